@@ -1,0 +1,587 @@
+"""The HANS scoring core: label mapping, the 30 subcases and the accuracy breakdown.
+
+It needs only numpy and stays one file, because `evaluate` copies it beside the metric script.
+Scoring has three steps: `read_predictions` validates, `decide` maps to two labels, `breakdown` counts.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
+Collapse: TypeAlias = Literal["argmax", "sum"]
+LabelOrder: TypeAlias = "str | Sequence[str] | Mapping[Any, Any]"
+
+HEURISTICS = ("lexical_overlap", "subsequence", "constituent")
+
+# In the order of the official files. The prefix gives the heuristic and the gold label.
+SUBCASES = (
+    "ln_subject/object_swap", "ln_preposition", "ln_relative_clause", "ln_passive", "ln_conjunction",
+    "le_relative_clause", "le_around_prepositional_phrase", "le_around_relative_clause",
+    "le_conjunction", "le_passive",
+    "sn_NP/S", "sn_PP_on_subject", "sn_relative_clause_on_subject", "sn_past_participle", "sn_NP/Z",
+    "se_conjunction", "se_adjective", "se_understood_object", "se_relative_clause_on_obj", "se_PP_on_obj",
+    "cn_embedded_under_if", "cn_after_if_clause", "cn_embedded_under_verb", "cn_disjunction", "cn_adverb",
+    "ce_embedded_under_since", "ce_after_since_clause", "ce_embedded_under_verb", "ce_conjunction",
+    "ce_adverb",
+)  # fmt: skip
+
+LABELS = ("entailment", "non-entailment", "neutral", "contradiction", "unparsed")
+ENTAILMENT, NON_ENTAILMENT, NEUTRAL, CONTRADICTION, UNPARSED = range(5)
+
+# The three-to-two mapping of McCoy et al. (2019), indexed by label. `unparsed` matches no gold label.
+TWO_WAY = np.array([ENTAILMENT, NON_ENTAILMENT, NON_ENTAILMENT, NON_ENTAILMENT, UNPARSED], np.int8)
+
+# Lower case, without spaces, hyphens and underscores.
+_SPELLINGS = {
+    ENTAILMENT: "entailment entailments entails entailed entail e true yes",
+    NON_ENTAILMENT: "nonentailment notentailment noentailment nonentailed notentailed notentail false no",
+    NEUTRAL: "neutral n",
+    CONTRADICTION: "contradiction contradictory contradicts contradict c",
+    UNPARSED: "unparsed",
+}
+_LABEL_OF = {word: label for label, words in _SPELLINGS.items() for word in words.split()}
+
+SUBCASE_GOLD = np.array([ENTAILMENT if name[1] == "e" else NON_ENTAILMENT for name in SUBCASES], np.int8)
+SUBCASE_HEURISTIC = tuple(HEURISTICS["lsc".index(name[0])] for name in SUBCASES)
+_SUBCASE_OF = {name.lower(): index for index, name in enumerate(SUBCASES)}
+
+
+def _members(gold: int, heuristic: str | None = None) -> list[int]:
+    return [i for i, h in enumerate(SUBCASE_HEURISTIC) if SUBCASE_GOLD[i] == gold and heuristic in (h, None)]
+
+
+_GOLD_KEYS = {"entailment": ENTAILMENT, "non_entailment": NON_ENTAILMENT}
+CELLS = {f"{h}_{key}": _members(gold, h) for h in HEURISTICS for key, gold in _GOLD_KEYS.items()}
+# Every result key, with the subcases that it covers.
+GROUPS = {
+    "accuracy": list(range(len(SUBCASES))),
+    **{f"{key}_accuracy": _members(gold) for key, gold in _GOLD_KEYS.items()},
+    **CELLS,
+    **{name: [index] for index, name in enumerate(SUBCASES)},
+}
+
+MAX_CLASSES = 3
+PROBABILITY_TOLERANCE = 0.02
+MIN_ENTAILED_TO_CHECK_ORDER = 100
+
+# What a prediction is before the label order is known. Codes 0-2 are class ids.
+_PLACEHOLDER = MAX_CLASSES  # LABEL_0, LABEL_1, LABEL_2
+_NAMED = _PLACEHOLDER + MAX_CLASSES  # the five LABELS
+_SCORED = _NAMED + len(LABELS)  # see the score matrix
+
+_EXPECTED = "Expected entailment, non-entailment, neutral or contradiction."
+_ORDER_OPTION = "--label-order (label_order= in Python)"
+# The orders that published checkpoints use, by (number of classes, position of entailment).
+_USUAL_ORDERS = {
+    (2, 0): "entailment,non-entailment",
+    (2, 1): "non-entailment,entailment",
+    (3, 0): "entailment,neutral,contradiction",
+    (3, 1): "contradiction,entailment,neutral",
+    (3, 2): "contradiction,neutral,entailment",
+}
+
+
+class HansError(ValueError):
+    """Bad input. The message names the place, the value and the fix."""
+
+
+class RowError(HansError):
+    """One bad value. File readers use `index` and `problem` to name the line instead."""
+
+    def __init__(self, column: str, index: int, problem: str) -> None:
+        super().__init__(column, index, problem)
+        self.column, self.index, self.problem = column, index, problem
+
+    def __str__(self) -> str:
+        return f"{self.column}[{self.index}]: {self.problem}"
+
+
+class HansWarning(UserWarning):
+    """The score was computed, but it may not mean what you think."""
+
+
+class Predictions(NamedTuple):
+    """Validated predictions, kept as given so that options can still apply to them."""
+
+    codes: Array
+    scores: Array | None = None  # one row for each prediction that has scores
+    order: tuple[int, ...] | None = None  # when the score columns were named for their labels
+
+
+class Rule(NamedTuple):
+    """How scores become one of two labels."""
+
+    collapse: Collapse = "argmax"
+    threshold: float | None = None
+
+    def __str__(self) -> str:
+        return self.collapse if self.threshold is None else f"threshold={self.threshold!r}"
+
+
+class Decisions(NamedTuple):
+    """What a model said about each pair."""
+
+    two_way: Array  # ENTAILMENT, NON_ENTAILMENT or UNPARSED
+    top: Array  # the top label before the mapping
+    classes: Array  # the top class id, or -1 where the label came as a name
+    order: tuple[int, ...] | None  # None: entailment was assumed to be first
+    probabilities: Array | None = None
+
+    @property
+    def entailment_probability(self) -> Array | None:
+        if self.probabilities is None:
+            return None
+        return self.probabilities[:, self.order.index(ENTAILMENT) if self.order else 0]
+
+
+def quote(value: object) -> str:
+    """Show a user's value in a message: short, and with control characters spelled out."""
+    text = repr(str(value))[1:-1] if isinstance(value, str) else repr(value)
+    text = text if len(text) <= 60 else text[:57] + "..."
+    return f'"{text}"' if isinstance(value, str) else text
+
+
+def _squeeze(text: str) -> str:
+    return re.sub(r"[\s_\-\u2010-\u2015]+", "", unicodedata.normalize("NFKC", text).lower())
+
+
+def parse_label(name: object) -> int | None:
+    """The label that a name or boolean stands for, or None."""
+    if isinstance(name, bool):
+        return ENTAILMENT if name else NON_ENTAILMENT
+    return _LABEL_OF.get(_squeeze(name)) if isinstance(name, str) else None
+
+
+def usual_order(classes: int, entailment_position: int) -> str:
+    return _USUAL_ORDERS[classes, entailment_position]
+
+
+def format_order(order: Sequence[int]) -> str:
+    return ",".join(LABELS[label] for label in order)
+
+
+def read_label_order(order: LabelOrder | None) -> tuple[int, ...] | None:
+    """Read names, a comma-separated string, `id2label` or `label2id` into the label of each class id."""
+    if order is None:
+        return None
+    if isinstance(order, Mapping):
+        by_id = order if all(str(key).isdecimal() for key in order) else {v: k for k, v in order.items()}
+        if sorted(map(str, by_id)) != [str(i) for i in range(len(order))]:
+            raise HansError(f"The label order {quote(dict(order))} must use each id from 0 upward once.")
+        names = [by_id[key] for key in sorted(by_id, key=int)]
+    else:
+        names = order.split(",") if isinstance(order, str) else list(_column(order, "label_order"))
+    labels = []
+    for name in names:
+        label = parse_label(str(name))
+        if label is None or label == UNPARSED:
+            raise HansError(f"The label order has {quote(name)}, which is not an NLI label. {_EXPECTED}")
+        labels.append(label)
+    repeats = labels.count(NEUTRAL) > 1 or labels.count(CONTRADICTION) > 1
+    if labels.count(ENTAILMENT) != 1 or repeats or not 2 <= len(labels) <= MAX_CLASSES:
+        raise HansError(
+            f"The label order {quote(format_order(labels))} needs entailment once and one or two other "
+            f"labels, such as {usual_order(3, 1)}."
+        )
+    return tuple(labels)
+
+
+def read_rule(collapse: str | None = None, threshold: float | None = None) -> Rule:
+    if collapse not in (None, "argmax", "sum"):
+        raise HansError(f'collapse is {quote(collapse)}. Expected "argmax" or "sum".')
+    if threshold is None:
+        return Rule("sum" if collapse == "sum" else "argmax")
+    if isinstance(threshold, bool) or not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
+        raise HansError(f"threshold is {quote(threshold)}. Expected a probability from 0 to 1.")
+    if collapse == "sum":
+        raise HansError('collapse "sum" and a threshold are two rules for one decision. Give one of them.')
+    return Rule("argmax", float(threshold))
+
+
+def _column(values: Any, name: str) -> Array | list[Any]:
+    """Turn any array-like into a numeric array, or a list of plain Python values."""
+    if isinstance(values, (str, bytes, Mapping, set, frozenset)) or not (
+        hasattr(values, "__iter__") or hasattr(values, "__array__")
+    ):
+        raise HansError(f"{name} is {quote(values)}. Expected a list or an array, in order.")
+    if hasattr(values, "column_name"):  # a datasets Column is slow to iterate
+        values = values[:]
+    if hasattr(values, "detach"):  # numpy has no bfloat16
+        values = values.detach().cpu()
+        values = values.double() if values.is_floating_point() else values
+    if isinstance(values, np.ndarray) and hasattr(values, "mask"):
+        values = values.tolist()
+    if not hasattr(values, "__array__"):
+        return values if isinstance(values, list) else list(values)
+    array = np.asarray(values)
+    if array.ndim not in (1, 2):
+        raise HansError(f"{name} has the shape {array.shape}. Expected one value or one row per example.")
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    return array if array.dtype.kind in "iuf" else list(array.tolist())
+
+
+def _plain(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, (list, tuple)) and len(value) == 1:
+        return _plain(value[0])
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
+
+
+def _simplify(values: Array | list[Any]) -> Array | list[Any]:
+    """Make a list of numbers an array. Booleans stay, since numpy would make ids of them."""
+    if not isinstance(values, list):
+        return values
+    types = set(map(type, values))
+    if not types <= {str, bool, int, float}:
+        values = [_plain(value) for value in values]
+        types = set(map(type, values))
+    if types <= {int, float} and (array := np.array(values)).dtype.kind in "iuf":
+        return array
+    return values
+
+
+def _encode(values: Array | list[Any], name: str, encode_one: Callable[[Any], int]) -> Array:
+    """Apply `encode_one`, which raises HansError, and name the first value that it refuses."""
+    items = values if isinstance(values, list) else values.tolist()
+    try:
+        if set(map(type, items)) == {str}:
+            codes = {text: encode_one(text) for text in set(items)}
+            return np.frombuffer(bytes(map(codes.__getitem__, items)), np.int8)
+        return np.array([encode_one(item) for item in items], np.int8)
+    except HansError:
+        for index, item in enumerate(items):
+            try:
+                encode_one(item)
+            except HansError as error:
+                raise RowError(name, index, str(error)) from None
+        raise
+
+
+def _whole_number(value: Any) -> int | None:
+    if isinstance(value, str) and re.fullmatch(r"\s*-?\d{1,9}(\.0*)?\s*", value):
+        return int(float(value))
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value if isinstance(value, int) else None
+
+
+def _are_ids(values: Array | list[Any], kinds: str) -> bool:
+    if isinstance(values, list) or values.ndim != 1 or values.dtype.kind not in kinds:
+        return False
+    if values.dtype.kind == "f":
+        return bool(np.isin(values, range(MAX_CLASSES)).all())
+    return bool(values.size == 0 or (values.min() >= 0 and values.max() < MAX_CLASSES))
+
+
+def _not_a_label(value: Any) -> HansError:
+    if value is None or (isinstance(value, float) and np.isnan(value)) or str(value).strip() == "":
+        return HansError(f"the label is missing ({quote(value)}). {_EXPECTED}")
+    return HansError(f"{quote(value)} is not an NLI label. {_EXPECTED}")
+
+
+def _prediction_code(value: Any) -> int:
+    if isinstance(value, Mapping) and set(value) == {"label", "score"}:  # from a transformers pipeline
+        value = value["label"]
+    if (label := parse_label(value)) is not None:
+        return _NAMED + label
+    if isinstance(value, str) and (match := re.fullmatch("label([012])", _squeeze(value))):
+        return _PLACEHOLDER + int(match[1])
+    number = _whole_number(value)
+    if number is None:
+        raise _not_a_label(value)
+    if not 0 <= number < MAX_CLASSES:
+        raise HansError(f"{quote(number)} is not a class id. Expected 0, 1 or 2, or a label name.")
+    return number
+
+
+def _score_matrix(rows: list[Any]) -> Array:
+    width = len(rows[0])
+    for index, row in enumerate(rows):
+        if not isinstance(row, (list, tuple)) or len(row) != width:
+            problem = f"{quote(row)} is not a row of {width} scores like the first. Rows must be alike."
+            raise RowError("predictions", index, problem)
+    cells = _simplify([cell for row in rows for cell in row])
+    if isinstance(cells, list):
+        at = next((i for i, cell in enumerate(cells) if type(cell) not in (int, float)), 0)
+        problem = f"{quote(cells[at])} is not a score. Expected a probability or a logit."
+        raise RowError("predictions", at // width, problem)
+    return cells.reshape(len(rows), width)
+
+
+def _first(mask: Array) -> int:
+    return int(np.argmax(mask))
+
+
+def read_predictions(values: Any, column_names: Sequence[Any] | None = None) -> Predictions:
+    """Validate label names, class ids, score rows or single probabilities."""
+    names = list(getattr(values, "columns", ()) if column_names is None else column_names)
+    named = len(names) > 1 and any(parse_label(name) is not None for name in names)
+    order = read_label_order(names) if named else None
+
+    column = _simplify(_column(values, "predictions"))
+    if isinstance(column, list) and isinstance(column[0], (list, tuple)):
+        column = _score_matrix(column)
+    if not isinstance(column, list) and (len(column) == 0 or _are_ids(column, "iu")):
+        return Predictions(column.astype(np.int8).ravel())
+    if isinstance(column, list) or (column.ndim == 1 and column.dtype.kind != "f"):
+        return Predictions(_encode(column, "predictions", _prediction_code))
+
+    scores = column.astype(np.float64).reshape(len(column), -1)
+    if not 1 <= scores.shape[1] <= MAX_CLASSES:
+        raise HansError(
+            f"predictions have {scores.shape[1]} scores per example. Expected 2 or 3, one for each label."
+        )
+    if column.ndim == 1:  # ids or P(entailment): only the options can tell which
+        bad = ~(((column >= 0) & (column <= 1)) | (column == 2))
+        expected = "Expected a label name, a class id (0, 1 or 2) or a probability."
+    else:  # -inf is a valid log-probability, so only a row's maximum has to be finite
+        bad = ~np.isfinite(scores.max(axis=1))
+        expected = "Expected finite probabilities or logits."
+    if bad.any():
+        at = _first(bad)
+        raise RowError("predictions", at, f"{quote(column[at].tolist())} cannot be scored. {expected}")
+    return Predictions(np.full(len(scores), _SCORED, np.int8), scores, order)
+
+
+def join_predictions(parts: Sequence[Predictions]) -> Predictions:
+    scored = [part for part in parts if part.scores is not None]
+    matrices = [part.scores for part in scored if part.scores is not None]
+    if len(widths := {matrix.shape[1] for matrix in matrices}) > 1:
+        counts = " and ".join(map(str, sorted(widths)))
+        raise HansError(f"The batches have {counts} scores per example. All need the same number.")
+    if len({part.order for part in scored}) > 1:
+        raise HansError("The batches name their score columns differently. Use the same columns in all.")
+    codes = np.concatenate([part.codes for part in parts])
+    return Predictions(codes, np.concatenate(matrices), scored[0].order) if scored else Predictions(codes)
+
+
+def _gold_label(value: Any) -> int:
+    label = parse_label(value)
+    if label is not None and label != UNPARSED:
+        return int(TWO_WAY[label])
+    number = _whole_number(value)
+    if number in (-1, -100) or value == "-":
+        raise HansError(f"{quote(value)} marks an unlabelled row. Filter unlabelled rows out first.")
+    if number is None:
+        raise _not_a_label(value)
+    if not 0 <= number < MAX_CLASSES:
+        raise HansError(f"{number} is not a gold label. Expected 0 for entailment, or 1 or 2 otherwise.")
+    return min(number, NON_ENTAILMENT)
+
+
+def read_references(values: Any) -> Array:
+    """Two-way gold labels. An integer is 0 for entailment, whatever the predictions' label order."""
+    column = _simplify(_column(values, "references"))
+    if _are_ids(column, "iuf"):
+        return (np.asarray(column) != 0).astype(np.int8)
+    return _encode(column, "references", _gold_label)
+
+
+def _subcase_index(value: Any) -> int:
+    index = _SUBCASE_OF.get(value.strip().lower()) if isinstance(value, str) else None
+    if index is None:
+        raise HansError(f"{quote(value)} is not a HANS subcase. Expected a name such as {SUBCASES[0]}.")
+    return index
+
+
+def read_subcases(values: Any) -> Array:
+    return _encode(_simplify(_column(values, "subcases")), "subcases", _subcase_index)
+
+
+def check_aligned(gold: Array, subcases: Array) -> None:
+    """A subcase fixes the gold label, so a mismatch means that the columns are out of step."""
+    if len(gold) != len(subcases):
+        raise HansError(f"There are {len(gold):,} references but {len(subcases):,} subcases. Give one each.")
+    if (wrong := SUBCASE_GOLD[subcases] != gold).any():
+        at = _first(wrong)
+        raise RowError(
+            "references",
+            at,
+            f"{LABELS[gold[at]]} contradicts the subcase {SUBCASES[subcases[at]]}. The columns are out of "
+            "step: take them from the same rows, with 0 for entailment.",
+        )
+
+
+def are_probabilities(scores: Array) -> bool:
+    in_range = scores.min() >= 0 and scores.max() <= 1
+    return bool(in_range and np.abs(scores.sum(axis=1) - 1).max() <= PROBABILITY_TOLERANCE + 1e-6)
+
+
+def softmax(logits: Array) -> Array:
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+def _reaches(given: Array, threshold: float) -> Array:
+    # In float32, so that a tensor's 0.9 reaches a threshold of 0.9 as a list's does.
+    return given.astype(np.float32) >= np.float32(threshold)
+
+
+def _decide_fractions(predictions: Predictions, fractions: Array, threshold: float) -> Decisions:
+    if (too_large := fractions > 1).any():
+        problem = "2.0 is not a probability. For class ids, leave out the threshold."
+        raise RowError("predictions", _first(too_large), problem)
+    two_way = (~_reaches(fractions, threshold)).astype(np.int8)
+    no_classes = np.full_like(predictions.codes, -1)
+    both = np.column_stack([fractions, 1 - fractions])
+    return Decisions(two_way, two_way, no_classes, (ENTAILMENT, NON_ENTAILMENT), both)
+
+
+def _class_codes(predictions: Predictions, order: tuple[int, ...] | None) -> Array:
+    """Replace each row of scores with its class id."""
+    codes, scores = predictions.codes, predictions.scores
+    if scores is None:
+        return codes
+    rows = np.flatnonzero(codes == _SCORED)
+    if scores.shape[1] == 1:
+        classes = scores[:, 0]
+        if (fractional := classes % 1 != 0).any():
+            problem = (
+                f"{classes[_first(fractional)]} is not a class id. If it is P(entailment), give "
+                "--threshold (threshold= in Python), such as 0.5."
+            )
+            raise RowError("predictions", int(rows[_first(fractional)]), problem)
+    elif order and len(order) != scores.shape[1]:
+        raise HansError(
+            f"predictions have {scores.shape[1]} scores per example, but the label order "
+            f"{format_order(order)} has {len(order)} labels. Name one label for each column."
+        )
+    else:
+        classes = scores.argmax(axis=1)
+    codes = codes.copy()
+    codes[rows] = classes
+    return codes
+
+
+def _top_labels(codes: Array, order: tuple[int, ...] | None) -> Array:
+    # Without an order, nothing says which of the other ids is neutral and which is contradiction.
+    by_id = order or (ENTAILMENT, NON_ENTAILMENT, NON_ENTAILMENT)
+    label_of = np.full(_SCORED, -1, np.int8)
+    label_of[: len(by_id)] = by_id
+    label_of[_NAMED:] = range(len(LABELS))
+    if order:
+        label_of[_PLACEHOLDER : _PLACEHOLDER + len(order)] = order
+    top = label_of.take(codes)
+    if top.min() >= 0:
+        return top
+    at = _first(top < 0)
+    class_id = codes[at] % MAX_CLASSES
+    if order:
+        problem = f"class {class_id} is not in the label order {format_order(order)}. Name every class."
+    else:
+        problem = f'"LABEL_{class_id}" needs a label order. Give {_ORDER_OPTION}, like {usual_order(3, 1)}.'
+    raise RowError("predictions", at, problem)
+
+
+def decide(predictions: Predictions, order: tuple[int, ...] | None, rule: Rule) -> Decisions:
+    """Map every prediction to entailment or non-entailment."""
+    if order and predictions.order and order != predictions.order:
+        raise HansError(
+            f"The label order {format_order(order)} contradicts the score columns, which are named "
+            f"{format_order(predictions.order)}. Leave out the label order."
+        )
+    order = order or predictions.order
+    scores = predictions.scores
+    complete = scores if scores is not None and len(scores) == len(predictions.codes) else None
+    if complete is not None and complete.shape[1] == 1:
+        if rule.threshold is not None:
+            return _decide_fractions(predictions, complete[:, 0], rule.threshold)
+        complete = None
+
+    codes = _class_codes(predictions, order)
+    top = _top_labels(codes, order)
+    classes = np.array([*range(MAX_CLASSES)] * 2 + [-1] * len(LABELS), np.int8).take(codes)
+    if complete is None:
+        if rule != Rule():
+            raise HansError(
+                f"The rule {rule} needs probabilities or logits for every example, but these predictions "
+                "have labels. Give scores, or leave the option out."
+            )
+        return Decisions(TWO_WAY.take(top), top, classes, order)
+
+    given = are_probabilities(complete)
+    probabilities = complete if given else softmax(complete)
+    column = order.index(ENTAILMENT) if order else 0
+    entailment = probabilities[:, column]
+    if rule.threshold is not None:
+        entailed = _reaches(entailment, rule.threshold) if given else entailment >= rule.threshold
+    elif rule.collapse == "sum":
+        lead = entailment - np.delete(probabilities, column, axis=1).sum(axis=1)
+        entailed = np.where(np.abs(lead) < 1e-12, column == 0, lead > 0)  # a tie goes to the first column
+    else:
+        entailed = TWO_WAY.take(top) == ENTAILMENT
+    return Decisions((~entailed).astype(np.int8), top, classes, order, probabilities)
+
+
+def tally(correct: Array, groups: Array, size: int = len(SUBCASES)) -> tuple[Array, Array]:
+    """The number right and the number of examples in each of `size` groups."""
+    counts = np.bincount(groups.astype(np.intp) * 2 + correct, minlength=2 * size).reshape(size, 2)
+    return counts[:, 1], counts.sum(axis=1)
+
+
+def breakdown(two_way: Array, gold: Array, subcases: Array | None = None) -> dict[str, float]:
+    """Accuracy under every result key that has examples."""
+    if subcases is None:
+        groups = {"accuracy": [0, 1], **{f"{key}_accuracy": [label] for key, label in _GOLD_KEYS.items()}}
+        right, total = tally(two_way == gold, gold, 2)
+    else:
+        groups = GROUPS
+        right, total = tally(two_way == gold, subcases)
+    return {
+        key: int(right[members].sum()) / size
+        for key, members in groups.items()
+        if (size := int(total[members].sum()))
+    }
+
+
+def label_order_doubt(decisions: Decisions, gold: Array) -> str | None:
+    """Say so if a class other than entailment wins most of the entailed examples.
+
+    Only entailed examples count: models get those right with or without the shortcuts, so the
+    HANS score itself plays no part in the advice.
+    """
+    on_entailed = decisions.classes[gold == ENTAILMENT]
+    wins = [int(np.count_nonzero(on_entailed == class_id)) for class_id in range(MAX_CLASSES)]
+    winner, order = wins.index(max(wins)), decisions.order
+    assumed = order.index(ENTAILMENT) if order else 0
+    if sum(wins) < MIN_ENTAILED_TO_CHECK_ORDER or winner == assumed or 2 * wins[winner] <= sum(wins):
+        return None
+    if decisions.probabilities is not None:
+        width = decisions.probabilities.shape[1]
+    else:
+        width = len(order) if order else max(2, int(decisions.classes.max()) + 1)
+    used = f"The label order is {format_order(order)}" if order else "With no label order, 0 is entailment"
+    return (
+        f"{used}, but class {winner} wins {wins[winner] / sum(wins):.0%} of the entailed examples. "
+        f"The order {usual_order(width, winner)} would fit. Check the model's id2label, and give "
+        f"{_ORDER_OPTION}."
+    )
+
+
+def cautions(decisions: Decisions, gold: Array, subcases: Array | None = None) -> list[str]:
+    """What a reader of the score should be told, label order aside."""
+    found = []
+    two_way = decisions.two_way
+    if two_way.min() == two_way.max() and (gold.min() != gold.max() or len(gold) >= 100):
+        found.append(f"Every prediction is {LABELS[two_way[0]]}, so the score says nothing about the model.")
+    if unparsed := np.count_nonzero(two_way == UNPARSED):
+        found.append(f"{unparsed:,} of {len(gold):,} answers are unparsed. They count as wrong.")
+    probability = decisions.entailment_probability
+    if probability is not None and decisions.classes[0] < 0 and np.isin(probability, (0, 1)).all():
+        found.append("Every value is 0 or 1, read as P(entailment). For class ids, leave out the threshold.")
+    if subcases is not None:
+        sizes = np.bincount(subcases, minlength=len(SUBCASES))
+        if sizes.min() != sizes.max():
+            found.append(
+                f"The subcases are unevenly covered ({sizes.min():,} to {sizes.max():,} pairs each), so "
+                "overall accuracy is not comparable with a full HANS score."
+            )
+    return found
