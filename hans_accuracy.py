@@ -126,7 +126,7 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
     def __init__(
         self,
         *args: Any,
-        label_order: "LabelOrder | None" = None,
+        label_order: LabelOrder | None = None,
         collapse: str | None = None,
         threshold: float | None = None,
         **kwargs: Any,
@@ -197,7 +197,7 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
         predictions: Any = None,
         references: Any = None,
         subcases: Any = None,
-        label_order: "LabelOrder | None" = None,
+        label_order: LabelOrder | None = None,
         collapse: str | None = None,
         threshold: float | None = None,
         **unknown: Any,

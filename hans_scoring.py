@@ -14,9 +14,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-Array: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Collapse: TypeAlias = Literal["argmax", "sum"]
-LabelOrder: TypeAlias = "str | Sequence[str] | Mapping[Any, Any]"
+LabelOrder: TypeAlias = str | Sequence[str] | Mapping[Any, Any]
 
 HEURISTICS = ("lexical_overlap", "subsequence", "constituent")
 
@@ -336,9 +336,7 @@ def read_predictions(values: Any, column_names: Sequence[Any] | None = None) -> 
 
     scores = column.astype(np.float64).reshape(len(column), -1)
     if not 1 <= scores.shape[1] <= MAX_CLASSES:
-        raise HansError(
-            f"predictions have {scores.shape[1]} scores per example. Expected 2 or 3, one for each label."
-        )
+        raise HansError(f"predictions have {scores.shape[1]} scores per example. Expected 2 or 3, one for each label.")
     if column.ndim == 1:  # ids or P(entailment): only the options can tell which
         bad = ~(((column >= 0) & (column <= 1)) | (column == 2))
         expected = "Expected a label name, a class id (0, 1 or 2) or a probability."
@@ -349,6 +347,14 @@ def read_predictions(values: Any, column_names: Sequence[Any] | None = None) -> 
         at = _first(bad)
         raise RowError("predictions", at, f"{quote(column[at].tolist())} cannot be scored. {expected}")
     return Predictions(np.full(len(scores), _SCORED, np.int8), scores, order)
+
+
+def plain_predictions(predictions: Predictions) -> list[Any]:
+    """As JSON values from which `read_predictions` gets the same again."""
+    if (scores := predictions.scores) is not None:
+        return list((scores[:, 0] if scores.shape[1] == 1 else scores).tolist())
+    values = [*range(MAX_CLASSES), *(f"LABEL_{class_id}" for class_id in range(MAX_CLASSES)), *LABELS]
+    return [values[code] for code in predictions.codes]
 
 
 def join_predictions(parts: Sequence[Predictions]) -> Predictions:
@@ -422,7 +428,7 @@ def softmax(logits: Array) -> Array:
 
 def _reaches(given: Array, threshold: float) -> Array:
     # In float32, so that a tensor's 0.9 reaches a threshold of 0.9 as a list's does.
-    return given.astype(np.float32) >= np.float32(threshold)
+    return np.asarray(given.astype(np.float32) >= np.float32(threshold))
 
 
 def _decide_fractions(predictions: Predictions, fractions: Array, threshold: float) -> Decisions:
@@ -536,9 +542,7 @@ def breakdown(two_way: Array, gold: Array, subcases: Array | None = None) -> dic
         groups = GROUPS
         right, total = tally(two_way == gold, subcases)
     return {
-        key: int(right[members].sum()) / size
-        for key, members in groups.items()
-        if (size := int(total[members].sum()))
+        key: int(right[members].sum()) / size for key, members in groups.items() if (size := int(total[members].sum()))
     }
 
 

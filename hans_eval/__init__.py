@@ -1,0 +1,79 @@
+"""Is it right for the right reasons? Score NLI models on HANS, and audit NLI data sets."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from hans_eval.version import __version__
+
+if TYPE_CHECKING:
+    from hans_eval.analysis.comparison import Comparison
+    from hans_eval.analysis.report import Report
+    from hans_eval.artifacts.auditing import audit
+    from hans_eval.artifacts.result import Audit
+    from hans_eval.data.generator.recipe import generate
+    from hans_eval.data.pairs import Pair
+    from hans_eval.hub.exporting import export
+    from hans_eval.hub.loading import load_hans, load_metric
+    from hans_eval.hub.publishing import publish
+    from hans_eval.models.callback import HansCallback as HansCallback
+    from hans_eval.models.endpoint_settings import Endpoint
+    from hans_eval.models.running import run
+    from hans_eval.scoring import compare, score
+    from hans_eval.web.launching import launch_app
+    from hans_scoring import HansError, HansWarning
+
+# Each name is imported on first use, so that no feature pays for another's libraries.
+_HOMES = {
+    "Audit": "hans_eval.artifacts.result",
+    "Comparison": "hans_eval.analysis.comparison",
+    "Endpoint": "hans_eval.models.endpoint_settings",
+    "HansCallback": "hans_eval.models.callback",
+    "HansError": "hans_scoring",
+    "HansWarning": "hans_scoring",
+    "Pair": "hans_eval.data.pairs",
+    "Report": "hans_eval.analysis.report",
+    "audit": "hans_eval.artifacts.auditing",
+    "compare": "hans_eval.scoring",
+    "export": "hans_eval.hub.exporting",
+    "generate": "hans_eval.data.generator.recipe",
+    "launch_app": "hans_eval.web.launching",
+    "load_hans": "hans_eval.hub.loading",
+    "load_metric": "hans_eval.hub.loading",
+    "publish": "hans_eval.hub.publishing",
+    "run": "hans_eval.models.running",
+    "score": "hans_eval.scoring",
+}
+
+# Without HansCallback, whose base class needs transformers.
+__all__ = [
+    "Audit",
+    "Comparison",
+    "Endpoint",
+    "HansError",
+    "HansWarning",
+    "Pair",
+    "Report",
+    "__version__",
+    "audit",
+    "compare",
+    "export",
+    "generate",
+    "launch_app",
+    "load_hans",
+    "load_metric",
+    "publish",
+    "run",
+    "score",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hans_eval' has no attribute {name!r}")
+    if name == "HansCallback":
+        import_module("hans_eval.errors").require_extra("models", name)
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, "__version__"]

@@ -1,0 +1,1 @@
+"""HANS examples: the official files, the generator, users' own files, and samples of them."""

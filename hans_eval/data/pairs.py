@@ -1,0 +1,108 @@
+"""A HANS pair, a set of them, and the official file layout."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from operator import attrgetter
+from typing import Literal, NamedTuple, TypeAlias
+
+from hans_scoring import Array
+
+Kind: TypeAlias = Literal["official", "generated", "custom"]
+
+
+class Pair(NamedTuple):
+    """One example, with the columns of the Hub's HANS data set."""
+
+    premise: str
+    hypothesis: str
+    label: str
+    parse_premise: str
+    parse_hypothesis: str
+    binary_parse_premise: str
+    binary_parse_hypothesis: str
+    heuristic: str
+    subcase: str
+    template: str
+    pair_id: str
+
+
+# The columns of the official files, in their order, with the field that each one holds.
+LAYOUT = {
+    "gold_label": "label",
+    "sentence1_binary_parse": "binary_parse_premise",
+    "sentence2_binary_parse": "binary_parse_hypothesis",
+    "sentence1_parse": "parse_premise",
+    "sentence2_parse": "parse_hypothesis",
+    "sentence1": "premise",
+    "sentence2": "hypothesis",
+    "pairID": "pair_id",
+    "heuristic": "heuristic",
+    "subcase": "subcase",
+    "template": "template",
+}
+_in_layout = attrgetter(*LAYOUT.values())
+
+
+def tsv_lines(pairs: Iterable[Pair]) -> Iterator[str]:
+    yield "\t".join(LAYOUT) + "\n"
+    for pair in pairs:
+        yield "\t".join(_in_layout(pair)) + "\n"
+
+
+def jsonl_lines(pairs: Iterable[Pair]) -> Iterator[str]:
+    import json
+
+    for pair in pairs:
+        yield json.dumps(dict(zip(LAYOUT, _in_layout(pair)))) + "\n"
+
+
+def content_hash(pairs: Iterable[Pair]) -> str:
+    """SHA-256 of the pairs in the official layout. For the official pairs, that is the file's checksum."""
+    import hashlib
+
+    digest = hashlib.sha256()
+    for line in tsv_lines(pairs):
+        digest.update(line.encode(errors="replace"))
+    return digest.hexdigest()
+
+
+class PairSet:
+    """Pairs whose subcases are known at once, and whose text is read only on demand."""
+
+    def __init__(
+        self,
+        kind: Kind,
+        subcases: Array,
+        load: Callable[[], list[Pair]],
+        *,
+        id_prefix: str | None = None,
+        digest: str | None = None,
+        at_hand: Callable[[], bool] = lambda: True,
+    ) -> None:
+        self.kind = kind
+        self.subcases = subcases
+        self.id_prefix = id_prefix  # when row i has the id f"{id_prefix}{i}"
+        self.at_hand = at_hand  # whether the text can be had without a download
+        self._load = load
+        self._digest = digest
+
+    def __len__(self) -> int:
+        return len(self.subcases)
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        return self._load()
+
+    @cached_property
+    def digest(self) -> str:
+        return self._digest or content_hash(self.pairs)
+
+    @property
+    def tag(self) -> str:
+        """Names these very pairs, in signatures and saved runs."""
+        return f"{self.kind}@{self.digest[:12]}"
+
+    def pair_id(self, row: int) -> str:
+        return self.pairs[row].pair_id if self.id_prefix is None else f"{self.id_prefix}{row}"

@@ -1,0 +1,28 @@
+"""Progress bars and notices, on stderr."""
+
+import sys
+from typing import Any
+
+
+def progress_bar(description: str, total: int | None, unit: str, show: bool = True, **options: Any) -> Any:
+    from tqdm.auto import tqdm
+
+    # A log file gets a line now and then, not ten a second.
+    interactive = sys.stderr.isatty() or "ipykernel" in sys.modules
+    interval = 0.1 if interactive else 15
+    return tqdm(
+        desc=description,
+        total=total,
+        unit=unit,
+        disable=not show,
+        mininterval=interval,
+        maxinterval=max(interval, 10),
+        dynamic_ncols=True,
+        **options,
+    )
+
+
+def notify(message: str) -> None:
+    from hans_eval.render.escape import for_terminal
+
+    print(for_terminal(message), file=sys.stderr, flush=True)

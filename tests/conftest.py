@@ -1,0 +1,101 @@
+import atexit
+import json
+import os
+import shutil
+import socket
+import tempfile
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+# Set before any Hugging Face library is imported. Models keep their usual cache; all else starts empty.
+_usual_home = Path(os.environ.get("HF_HOME") or Path.home() / ".cache" / "huggingface")
+os.environ.setdefault("HF_HUB_CACHE", str(_usual_home / "hub"))
+os.environ["HF_HOME"] = tempfile.mkdtemp(prefix="hans-eval-tests-")
+atexit.register(shutil.rmtree, os.environ["HF_HOME"], ignore_errors=True)
+os.environ.update(
+    HF_UPDATE_DOWNLOAD_COUNTS="0",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    HF_HUB_DISABLE_UPDATE_CHECK="1",
+    DISABLE_SAFETENSORS_CONVERSION="1",
+    GRADIO_ANALYTICS_ENABLED="False",
+)
+for _name in ("HANS_DATA_DIR", "HF_TOKEN", "OPENAI_API_KEY", "SPACE_ID"):
+    os.environ.pop(_name, None)
+
+# A loopback port that is ours and never listens, so a download fails at once.
+_closed_port = socket.socket()
+_closed_port.bind(("127.0.0.1", 0))
+os.environ["HANS_DATA_URL"] = f"http://127.0.0.1:{_closed_port.getsockname()[1]}"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("filterwarnings", "ignore::hans_scoring.HansWarning")
+
+
+def pytest_sessionfinish(session):
+    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
+    if skipped and os.environ.get("HANS_TEST_NO_SKIPS"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("HANS_TEST_DATA"):
+        pytest.skip("set HANS_TEST_DATA to the folder of real HANS, prediction and NLI files")
+    return Path(os.environ["HANS_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def predictions_dir(real_data):
+    return real_data / "predictions"
+
+
+@pytest.fixture(scope="session")
+def expected_scores(real_data):
+    return json.loads((real_data / "expected" / "scores.json").read_text())
+
+
+@pytest.fixture
+def official(real_data, monkeypatch):
+    """The official files, at hand."""
+    monkeypatch.setenv("HANS_DATA_DIR", str(real_data / "hans"))
+    return real_data / "hans"
+
+
+@pytest.fixture
+def cli(capsys):
+    from hans_eval.cli import main
+
+    def call(*arguments):
+        capsys.readouterr()
+        status = main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=" ".join(err.split()), json=lambda: json.loads(out))
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    from tests.support.models import save_tiny_bert
+
+    return save_tiny_bert(tmp_path_factory.mktemp("tiny-bert"))
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not path:
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=path, args=["--disable-quic", "--disable-gpu"])
+        yield launched
+        launched.close()

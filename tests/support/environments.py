@@ -1,0 +1,25 @@
+"""Fresh virtual environments and processes."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def call(*command, cwd=None, env=None, status=0):
+    environment = {**os.environ, **(env or {})}
+    done = subprocess.run(
+        list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True, timeout=600
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def new_environment(folder, *packages, options=()):
+    """Returns the environment's Python."""
+    call(sys.executable, "-m", "uv", "venv", "--quiet", "--python", sys.executable, folder)
+    python = folder / ("Scripts" if os.name == "nt" else "bin") / "python"
+    call(sys.executable, "-m", "uv", "pip", "install", "--quiet", "--python", python, *options, *packages)
+    return python
