@@ -1,0 +1,130 @@
+"""Compile `templates.txt` into format strings, so that a pair costs a few draws and one `format`."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from hans_eval.data.generator.lexicon import CLASSES
+from hans_eval.data.generator.trees import Tree, Written, is_word, read_trees, write
+
+_SLOT = re.compile(r"([A-Z][a-z]+)(\d+(?:_\d+)*)(?:\.(\w+))?")
+_FIELD = re.compile(r"\{([^}]+)\}")
+
+
+class Slot(NamedTuple):
+    families: list[str]  # of each entry
+    fillers: list[tuple[str, ...]]  # the strings that each entry supplies to the pattern
+
+
+class Shape(NamedTuple):
+    """A template with its phrases expanded."""
+
+    slots: list[Slot]
+    pattern: str  # tab-separated: both sentences, both parses, both binary parses
+
+
+class Template(NamedTuple):
+    name: str
+    shapes: list[Shape]
+
+    @property
+    def capacity(self) -> int:
+        """An upper bound on the number of different pairs."""
+        return sum(math.prod(len(slot.families) for slot in shape.slots) for shape in self.shapes)
+
+
+def _slot_parts(slot: str) -> tuple[str, str, str]:
+    if not (match := _SLOT.fullmatch(slot)):
+        raise ValueError(f"{slot} is not a slot. Expected a class and a number, such as Person1.")
+    return match[1], match[2], match[3] or ""
+
+
+def _slots_in(tree: Tree) -> Iterator[str]:
+    if isinstance(tree, str):
+        yield tree
+    elif not is_word(tree):
+        for child in tree[1:]:
+            yield from _slots_in(child)
+
+
+def _substitute(tree: Tree, replacements: dict[str, Tree]) -> Tree:
+    if isinstance(tree, str):
+        return replacements.get(tree, tree)
+    return tree if is_word(tree) else [tree[0], *(_substitute(child, replacements) for child in tree[1:])]
+
+
+def _expand(tree: Tree, phrases: dict[str, list[Tree]], numbers: Iterator[int]) -> Iterator[Tree]:
+    """Every way to replace the phrase slots. Slots inside a phrase are renumbered to stay its own."""
+    slot = next((slot for slot in _slots_in(tree) if _slot_parts(slot)[0] in phrases), None)
+    if slot is None:
+        yield tree
+        return
+    for option in phrases[_slot_parts(slot)[0]]:
+        suffix = f"_{next(numbers)}"
+        own: dict[str, Tree] = {inner: re.sub(r"\d+", rf"\g<0>{suffix}", inner) for inner in _slots_in(option)}
+        yield from _expand(_substitute(tree, {slot: _substitute(option, own)}), phrases, numbers)
+
+
+@cache
+def _slot(word_class: str, uses: tuple[tuple[str, bool], ...]) -> Slot:
+    if word_class not in CLASSES:
+        raise ValueError(f"{word_class} is neither a class in lexicon.py nor a phrase.")
+    columns = [_written(word_class, form, capital) for form, capital in uses]
+    fillers = [tuple(itertools.chain.from_iterable(row)) for row in zip(*columns)]
+    return Slot([entry.family for entry in CLASSES[word_class]], fillers)
+
+
+@cache
+def _written(word_class: str, form: str, capital: bool) -> list[Written]:
+    return [write(read_trees(entry.forms[form]), capital) for entry in CLASSES[word_class]]
+
+
+def _sentence(tree: Tree) -> Written:
+    written = write([[*tree, [".", "."]]], capital=True)
+    return written._replace(parse=f"(ROOT {written.parse})")
+
+
+def _shape(premise: Tree, hypothesis: Tree) -> Shape:
+    sides = _sentence(premise), _sentence(hypothesis)
+    uses: dict[tuple[str, str], dict[str, tuple[str, bool]]] = {}
+    for field in _FIELD.findall(sides[0].text + sides[1].text):
+        word_class, number, form = _slot_parts(field.rstrip("^"))
+        uses.setdefault((word_class, number), {})[field] = form, field.endswith("^")
+    fields = [field for of_slot in uses.values() for field in of_slot]
+    columns = [_number_fields(side[way], fields, way) for way in range(len(Written._fields)) for side in sides]
+    return Shape([_slot(name, tuple(used.values())) for (name, _), used in uses.items()], "\t".join(columns))
+
+
+def _number_fields(pattern: str, fields: list[str], way: int) -> str:
+    return _FIELD.sub(lambda field: f"{{{len(Written._fields) * fields.index(field[1]) + way}}}", pattern)
+
+
+def compile_grammar(source: str) -> dict[str, list[Template]]:
+    """The templates of each subcase."""
+    source = re.sub(r"\n\s+=>", " =>", re.sub(r"(?m)^#.*\n", "", source))
+    phrases: dict[str, list[Tree]] = {}
+    grammar: dict[str, list[Template]] = {}
+    section = ""
+    for line in filter(None, map(str.strip, source.splitlines())):
+        if line.startswith("["):
+            section = line[1:-1]
+        elif section == "phrases":
+            name, options = line.split(" = ")
+            phrases[name] = read_trees(options.replace("|", " "))
+        else:
+            name, sides = line.split(": ")
+            pair: Tree = ["PAIR", *read_trees(sides.replace("=>", " "))]
+            shapes = [_shape(tree[1], tree[2]) for tree in _expand(pair, phrases, itertools.count())]
+            grammar.setdefault(section, []).append(Template(name, shapes))
+    return grammar
+
+
+@cache
+def built_in_grammar() -> dict[str, list[Template]]:
+    return compile_grammar(Path(__file__).with_name("templates.txt").read_text(encoding="utf-8"))
