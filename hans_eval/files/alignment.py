@@ -1,0 +1,127 @@
+"""Match a file's rows to HANS pairs, and check that they are the pairs that the file says."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import numpy as np
+
+from hans_eval.data.pairs import PairSet
+from hans_eval.files.cells import as_number
+from hans_eval.files.layout import GOLD, HYPOTHESES, LABELS_OR_GOLD, PREMISES, Layout
+from hans_eval.files.table import Table, column_key, is_blank
+from hans_scoring import SUBCASE_GOLD, SUBCASES, Array, HansError, quote, read_subcases
+
+
+def _regular_rows(cells: list[Any], prefix: str) -> Array | None:
+    """The quick way, for ids that are all written the usual way."""
+    try:
+        text = "\n".join(cells)
+    except TypeError:
+        return None
+    if not text.startswith(prefix) or text.count("\n" + prefix) != len(cells) - 1:
+        return None
+    digits = text[len(prefix) :].replace("\n" + prefix, "\n")
+    if not (digits.isascii() and digits.replace("\n", "").isdecimal()):
+        return None
+    rows = np.fromstring(digits, np.int64, sep="\n")
+    return rows if len(rows) == len(cells) else None
+
+
+def rows_by_id(table: Table, column: int, data: PairSet) -> Array:
+    cells, prefix = table.columns[column], data.id_prefix
+    rows = None if prefix is None else _regular_rows(cells, prefix)
+    if rows is None:
+        by_id = {} if prefix else {pair.pair_id.lower(): row for row, pair in enumerate(data.pairs)}
+        # Where the data's own ids are numbers, a number is never a position.
+        positional = not any(pair_id.isdecimal() for pair_id in by_id)
+
+        def find(cell: Any) -> int:
+            text = str(cell).strip().lower()
+            if text in by_id:
+                return by_id[text]
+            number = as_number(text.removeprefix(prefix or ""))
+            if number is None or not number.is_integer():
+                return -1
+            if by_id and (not positional or "ex" in data.pair_id(0).lower()):
+                return by_id.get(f"{number:.0f}", by_id.get(f"ex{number:.0f}", -1))
+            return int(number) if 0 <= number < len(data) else -1
+
+        rows = np.array([find(cell) for cell in cells], np.int64)
+    if (unknown := (rows < 0) | (rows >= len(data))).any():
+        row = int(np.argmax(unknown))
+        from_one = as_number(cells[row]) == len(data)
+        fix = "Row numbers must start at 0." if from_one else "If the pairs are from other data, give --data."
+        raise HansError(
+            f"{table.place(row)}: {quote(cells[row])} is not an id of the {data.kind} pairs, which run from "
+            f"{data.pair_id(0)} to {data.pair_id(len(data) - 1)}. {fix}"
+        )
+    return rows
+
+
+def one_row_per_pair(table: Table, rows: Array, answers: list[Array], data: PairSet) -> Array:
+    """The file's rows in the data's order. A repeated id must repeat its answer too."""
+    order = np.argsort(rows, kind="stable")
+    repeats = rows[order][1:] == rows[order][:-1]
+    if repeats.any():
+        earlier, later = order[:-1][repeats], order[1:][repeats]
+        differs = np.any([values[earlier] != values[later] for values in answers], axis=0)
+        if differs.any():
+            first, second = int(earlier[np.argmax(differs)]), int(later[np.argmax(differs)])
+            raise HansError(
+                f"{table.place(second)}: {data.pair_id(rows[second])} has a different prediction on "
+                f"{table.unit} {table.numbers[first]}. Keep one prediction per pair."
+            )
+    return np.asarray(order[np.concatenate([[True], ~repeats])])
+
+
+def check_same_pairs(table: Table, layout: Layout, rows: Array, data: PairSet) -> list[str]:
+    """Compare whatever else the file says about its pairs with the data. Returns warnings."""
+    fix = "Add a pairID column, or keep the data's order." if layout.ids is None else "Give --data for other pairs."
+    if (column := table.find(["subcase"])) is not None:
+        with table.naming_rows():
+            wrong = read_subcases(table.columns[column]) != data.subcases[rows]
+        if wrong.any():
+            row = int(np.argmax(wrong))
+            raise HansError(
+                f"{table.place(row)}: the subcase is {quote(table.columns[column][row])}, but "
+                f"{data.pair_id(rows[row])} is {SUBCASES[data.subcases[rows[row]]]}. {fix}"
+            )
+    column = table.find((*GOLD, *LABELS_OR_GOLD))
+    if layout.ids is None and column is not None and column != layout.labels:
+        _check_gold_in_step(table, column, SUBCASE_GOLD[data.subcases[rows]], fix)
+
+    sentences = {"premise": table.find(PREMISES), "hypothesis": table.find(HYPOTHESES)}
+    present = {field: column for field, column in sentences.items() if column is not None}
+    if present and not data.at_hand():
+        return [f"The sentences in {table.name} were not checked against the official ones. --details does it."]
+    for field, column in present.items():
+        for row, (cell, index) in enumerate(zip(table.columns[column], rows.tolist())):
+            expected = getattr(data.pairs[index], field)
+            if cell != expected and not is_blank(cell) and column_key(cell) != column_key(expected):
+                raise HansError(
+                    f"{table.place(row)}: the {field} {quote(cell)} does not match {data.pair_id(index)}, "
+                    f"{quote(expected)}. The train split has the same ids as the evaluation set. {fix}"
+                )
+    return []
+
+
+def _check_gold_in_step(table: Table, column: int, gold: Array, fix: str) -> None:
+    """However the file codes its gold labels, one value cannot stand for both of them."""
+    values = [str(cell).strip().lower() for cell in table.columns[column]]
+    if len(set(values)) == 1:  # a placeholder, as test sets have
+        return
+    meaning: dict[str, int] = {}
+    for row, (value, label) in enumerate(zip(values, gold.tolist())):
+        if meaning.setdefault(value, label) != label:
+            raise HansError(
+                f"{table.place(row)}: the gold labels in {table.title(column)} are out of step with the data "
+                f"by here, at {quote(value)}. {fix}"
+            )
+
+
+def is_gold_column(cells: list[Any], gold: Array) -> bool:
+    """Whether the cells are the gold labels, in any coding."""
+    values = [re.sub(r"\W", "", str(cell).lower()) for cell in cells]
+    return len(set(zip(values, gold.tolist()))) == len(set(values)) == len(set(gold.tolist()))
