@@ -1,0 +1,1 @@
+"""From decisions to findings: intervals, diagnosis, seeds, comparison and gates."""

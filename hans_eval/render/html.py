@@ -1,0 +1,36 @@
+"""One self-contained HTML page, with no script and no outside resource."""
+
+from __future__ import annotations
+
+import base64
+from functools import cache
+from pathlib import Path
+
+import jinja2
+
+from hans_eval.render.document import Document, percent, span
+from hans_eval.render.escape import for_terminal
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "percent": percent,
+        "span": span,
+        "plain": for_terminal,
+        "kind": lambda block: type(block).__name__,
+        "base64": lambda data: base64.b64encode(data).decode(),
+    }
+    return environment.get_template("report.html.jinja")
+
+
+def to_html(document: Document, *, whole_page: bool = True) -> str:
+    """Without `whole_page`, a fragment that takes its text colour from the notebook or app around it."""
+    return _template().render(document=document, whole_page=whole_page)

@@ -1,0 +1,57 @@
+"""Plain text for an 80-column terminal."""
+
+from __future__ import annotations
+
+import unicodedata
+
+from hans_eval.render.document import Block, Document, Quotes, Table, Text
+from hans_eval.render.escape import for_terminal
+
+WIDTH = 80
+
+
+def wrap(text: str, indent: str = "", hanging: str = "") -> list[str]:
+    line = indent + for_terminal(text)
+    if len(line) <= WIDTH:
+        return [line]
+    import textwrap
+
+    return textwrap.wrap(line, WIDTH, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def _table(table: Table) -> list[str]:
+    rows = [[for_terminal(cell) for cell in row] for row in (table.header, *table.rows)]
+    widths = [max(map(_width, column)) for column in zip(*rows)]
+    lines = []
+    for row in rows:
+        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths)]
+        cells = [cell + gap if side == "l" else gap + cell for cell, gap, side in zip(row, gaps, table.align)]
+        lines.append("  ".join(cells).rstrip())
+    return lines
+
+
+def _block(block: Block) -> list[str]:
+    if isinstance(block, Table):
+        return _table(block)
+    if isinstance(block, Text):
+        return [part for line in block.lines for part in wrap(line, hanging="  ")]
+    lines = []
+    if isinstance(block, Quotes):
+        lines += wrap(block.title)
+        for caption, premise, hypothesis in block.pairs:
+            lines += (
+                wrap(caption, "  ", "  ") + wrap(premise, "    P: ", " " * 7) + wrap(hypothesis, "    H: ", " " * 7)
+            )
+    return lines
+
+
+def to_text(document: Document) -> str:
+    parts = [wrap(document.title) + wrap(document.headline), *map(_block, document.blocks)]
+    parts.append([for_terminal(document.signature)])  # never wrapped, so that it can be copied
+    return "\n\n".join("\n".join(lines) for lines in parts if lines) + "\n"

@@ -1,0 +1,89 @@
+import csv
+import io
+import shutil
+
+import pytest
+from markdown_it import MarkdownIt
+
+import hans_eval
+from hans_eval.files.formats import Content
+from tests.support.environments import call
+from tests.support.predictions import IDS, SCORES, probabilities
+
+HOSTILE = "=1+1 <img src=x onerror=alert(1)> \\input{/x} ^^5c 100% a_b & [l](http://x) |*é* 寒 \x1b[31m\n# $~"
+
+
+@pytest.fixture(scope="module")
+def results():
+    pairs = [pair._replace(premise=HOSTILE, template=HOSTILE) for pair in hans_eval.generate(per_subcase=1)]
+    files = [Content(HOSTILE, label * 30) for label in (b"neutral\n", b"entailment\n")]
+    rows = [{"premise": f"p{i}", "hypothesis": f"h{i % 2}", "label": i % 2} for i in range(200)]
+    audit = hans_eval.audit(rows, baselines="hypothesis_only", sizes=[50], progress=False)
+    audit.train_name = HOSTILE
+    return [
+        hans_eval.score(files[0], data=pairs),
+        hans_eval.score(*files, data=pairs),
+        hans_eval.compare(*files, data=pairs),
+        audit,
+    ]
+
+
+def test_the_default_text_fits_one_screen():
+    for report in (hans_eval.score(SCORES), hans_eval.score(SCORES, probabilities(1))):
+        assert len(report.render().splitlines()) <= 25
+    assert len(hans_eval.score(SCORES).render().splitlines()) <= 24
+
+
+def test_details_fit_80_columns(official):
+    report = hans_eval.score(SCORES, label_order="e,n,c")
+    for result in (report, hans_eval.score(SCORES, probabilities(1)), hans_eval.compare(IDS, probabilities(1, 4))):
+        assert max(map(len, result.render(details=True).splitlines()[:-1])) <= 80
+    assert all(name in report.render(details=True) for name in (*list(report.metrics)[9:], *report.templates))
+
+
+def test_users_text_cannot_control_the_terminal(results):
+    for result in results:
+        for form in ("text", "csv", "markdown", "latex", "json"):
+            text = result.render(form, details=True)
+            assert "\x1b" not in text and "\n# $" not in text
+
+
+def test_users_text_stays_text_in_markdown(results):
+    for result in results:
+        html = MarkdownIt().enable("table").render(result.render("markdown", details=True))
+        assert "<table>" in html and "&lt;img src=x" in html
+        assert not any(tag in html for tag in ("<img", "<a ", "<em>", "<h1>"))
+
+
+def test_csv_has_exact_numbers_and_no_formulas(results):
+    rows = list(csv.DictReader(io.StringIO(results[0].render("csv", details=True))))
+    assert {row["key"]: float(row["accuracy"]) for row in rows[:-1]} == results[0].metrics
+    assert rows[-1]["key"].startswith("'=1+1")
+
+
+def test_latex_compiles_with_and_without_booktabs(results, tmp_path):
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not on PATH")
+    tables = "\\clearpage\n".join(result.render("latex", details=True) for result in results)
+    for preamble in ("", r"\usepackage{booktabs}"):
+        (tmp_path / "paper.tex").write_text(
+            rf"\documentclass{{article}}{preamble}\begin{{document}}{tables}\end{{document}}"
+        )
+        call("pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex", cwd=tmp_path)
+        assert (tmp_path / "paper.pdf").stat().st_size
+
+
+def test_html_is_self_contained_and_keeps_text_as_text(results, browser, tmp_path):
+    page, requests = browser.new_page(), []
+    page.on("request", lambda request: requests.append(request.url))
+    for result in results:
+        result.save_html(tmp_path / "report.html")
+        page.goto((tmp_path / "report.html").as_uri())
+        assert "<img src=x onerror" in page.inner_text("body")
+        assert page.locator("img[src=x], script").count() == 0 < page.locator(".bar").count()
+    assert all(url.startswith(("file:", "data:")) for url in requests)
+    page.close()
+
+
+def test_a_notebook_shows_a_fragment(results):
+    assert all("hans-report" in r._repr_html_() and "<html" not in r._repr_html_() for r in results)
