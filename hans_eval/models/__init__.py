@@ -1,0 +1,1 @@
+"""Run a model on HANS: classifiers, prompted models, endpoints and Python functions."""

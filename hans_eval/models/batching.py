@@ -1,0 +1,48 @@
+"""Batches of equal length, which need no padding, spread over the cores."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+
+from hans_eval.models.parallel import map_unordered
+from hans_eval.models.predictor import Batch, Batches
+
+# On a CPU, enough rows for a matrix product to run at full speed, and few enough to stay in cache.
+_CPU_TOKENS, _ACCELERATOR_TOKENS = 768, 8192
+_MAX_WORKERS = 8
+
+
+def equal_length_batches(lengths: Sequence[int], device: torch.device, batch_size: int | None) -> list[list[int]]:
+    by_length = defaultdict(list)
+    for position, length in enumerate(lengths):
+        by_length[length].append(position)
+    tokens = _CPU_TOKENS if device.type == "cpu" else _ACCELERATOR_TOKENS
+    batches = []
+    for length, positions in sorted(by_length.items(), reverse=True):
+        size = batch_size or max(1, tokens // length)
+        batches += [positions[start : start + size] for start in range(0, len(positions), size)]
+    return batches
+
+
+def run_batches(
+    forward: Callable[[list[int]], torch.Tensor], batches: list[list[int]], device: torch.device, parallel: bool
+) -> Batches:
+    """On a CPU, one batch per core beats all cores on one batch, because no core waits for another."""
+    threads = torch.get_num_threads()
+    workers = min(threads, _MAX_WORKERS, len(batches)) if parallel and device.type == "cpu" else 1
+
+    def work(positions: list[int]) -> Batch:
+        if workers > 1:
+            torch.set_num_threads(threads // workers)
+        with torch.inference_mode():
+            rows: list[Any] = forward(positions).float().tolist()
+        return positions, rows
+
+    try:
+        yield from map_unordered(work, batches, workers) if workers > 1 else map(work, batches)
+    finally:
+        torch.set_num_threads(threads)

@@ -1,0 +1,103 @@
+"""Fine-tuned sequence classifiers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from hans_eval.errors import LabelOrderError
+from hans_eval.models.batching import equal_length_batches, run_batches
+from hans_eval.models.loading import LocalModel
+from hans_eval.models.predictor import Batches, TextPair, predict_all
+from hans_eval.models.probes import PROBE_PAIRS, suggested_order
+from hans_eval.models.shortcuts import FOR_CLASSIFIERS, accelerate
+from hans_scoring import ENTAILMENT, MAX_CLASSES, HansError, format_order, read_label_order
+
+# Of one length, so that they make a batch, and with words that repeat, as in HANS.
+_SHORTCUT_PROBE = [
+    ("The dog saw the cat .", "The cat saw the dog ."),
+    ("The cat saw the dog .", "The dog saw the cat ."),
+]
+
+
+class Classifier:
+    def __init__(
+        self, local: LocalModel, order: tuple[int, ...] | None, batch_size: int | None, *, fast: bool = True
+    ) -> None:
+        self._model, self._tokenizer = local.model, local.tokenizer
+        self.identity, self.warnings = local.identity, list(local.warnings)
+        self._device, self._parallel = local.model.device, fast
+        config = local.model.config
+        # A decoder finds its last token by the padding id, and refuses batches when it has none.
+        self._batch_size = 1 if getattr(config, "pad_token_id", None) is None else batch_size
+        self._max_length = min(
+            self._tokenizer.model_max_length, getattr(config, "max_position_embeddings", None) or 10**6
+        )
+        self.shortcuts: list[str] = []
+        if fast:
+            self._model, self.shortcuts = accelerate(self._model, self._probe, FOR_CLASSIFIERS)
+        self.order: tuple[int, ...] | None = self._settle_order(config, order)
+
+    def _encode(self, pairs: Sequence[TextPair]) -> dict[str, list[list[int]]]:
+        columns: dict[str, list[list[int]]] = {}
+        for start in range(0, len(pairs), 1000):  # the tokenizer's own records are large
+            premises, hypotheses = map(list, zip(*pairs[start : start + 1000]))
+            for name, rows in self._tokenizer(premises, hypotheses, verbose=False).items():
+                columns.setdefault(name, []).extend(rows)
+        for pair, ids in zip(pairs, columns["input_ids"]):
+            if len(ids) > self._max_length:
+                raise HansError(
+                    f"The pair that starts {pair[0][:40]!r} has {len(ids):,} tokens, and this model takes "
+                    f"{self._max_length:,}. Shorten it."
+                )
+        return columns
+
+    def _forward(self, model: Any, encoded: dict[str, list[list[int]]], positions: list[int]) -> torch.Tensor:
+        inputs = {
+            name: torch.tensor([rows[p] for p in positions], device=self._device) for name, rows in encoded.items()
+        }
+        logits: torch.Tensor = model(**inputs)["logits"]
+        return logits
+
+    def _batches(self, encoded: dict[str, list[list[int]]]) -> list[list[int]]:
+        return equal_length_batches(list(map(len, encoded["input_ids"])), self._device, self._batch_size)
+
+    def _probe(self, model: Any) -> torch.Tensor:
+        encoded = self._encode([*_SHORTCUT_PROBE, PROBE_PAIRS[0]])
+        return torch.cat([self._forward(model, encoded, batch) for batch in self._batches(encoded)])
+
+    def predict(self, pairs: Sequence[TextPair]) -> Batches:
+        encoded = self._encode(pairs)
+        return run_batches(
+            lambda positions: self._forward(self._model, encoded, positions),
+            self._batches(encoded),
+            self._device,
+            self._parallel,
+        )
+
+    def _settle_order(self, config: Any, given: tuple[int, ...] | None) -> tuple[int, ...]:
+        name, names = self.identity["model"], ", ".join(map(str, list(config.id2label.values())[:5]))
+        if not 2 <= config.num_labels <= MAX_CLASSES:
+            raise HansError(f"{name} has {config.num_labels} output(s), and an NLI classifier has 2 or 3. Use one.")
+        if given and len(given) != config.num_labels:
+            raise HansError(
+                f"{name} has {config.num_labels} outputs, but the label order {format_order(given)} has "
+                f"{len(given)} labels. Name one label for each output."
+            )
+        try:
+            declared = read_label_order(config.id2label)
+        except HansError:
+            declared = None
+        if given and declared and given.index(ENTAILMENT) != declared.index(ENTAILMENT):
+            self.warnings.append(f"The given label order overrides the model's own, {format_order(declared)}.")
+        if order := given or declared:
+            return order
+        suggestion = suggested_order(predict_all(self.predict(PROBE_PAIRS)))
+        advice = (
+            f"Probe pairs suggest --label-order {format_order(suggestion)}. Check that, and give it."
+            if suggestion
+            else "Probe pairs suggest no order. If it is an NLI model, give --label-order."
+        )
+        raise LabelOrderError(f"{name} calls its labels {names}, so their order is unknown. {advice}")

@@ -1,0 +1,69 @@
+"""Any Python callable as a model."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from hans_eval.models.predictor import Batches, TextPair, short_hash
+from hans_scoring import HansError, RowError, plain_predictions, read_predictions
+
+_DEFAULT_BATCH_SIZE = 64
+
+
+def _required_parameters(function: Callable[..., Any]) -> list[str]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return []
+    positional = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    return [p.name for p in parameters if p.kind in positional and p.default is p.empty]
+
+
+def _code_hash(function: Callable[..., Any]) -> str:
+    code = getattr(function, "__code__", None)
+    constants = [c for c in code.co_consts if isinstance(c, (str, int, float))] if code else []
+    return "code-" + short_hash(code and (code.co_code, code.co_names), constants)
+
+
+class FunctionModel:
+    """Calls `function(premises, hypotheses)` with two lists, or `function(pairs)` with a list of tuples.
+
+    A function whose parameters are named `premise` and `hypothesis` is called once for each pair.
+    """
+
+    def __init__(self, function: Callable[..., Any], order: tuple[int, ...] | None, batch_size: int | None) -> None:
+        self._function, self._batch_size = function, batch_size or _DEFAULT_BATCH_SIZE
+        self._parameters = _required_parameters(function)
+        name = getattr(function, "__name__", type(function).__name__)
+        self.identity = {"model": name, "revision": _code_hash(function)}
+        self.order = order
+        self.warnings: list[str] = []
+
+    def _call(self, pairs: Sequence[TextPair]) -> Any:
+        if self._parameters == ["premise", "hypothesis"]:
+            return [self._function(*pair) for pair in pairs]
+        if len(self._parameters) == 1:
+            return self._function(list(pairs))
+        return self._function(*map(list, zip(*pairs)))
+
+    def predict(self, pairs: Sequence[TextPair]) -> Batches:
+        name = self.identity["model"]
+        for start in range(0, len(pairs), self._batch_size):
+            batch = pairs[start : start + self._batch_size]
+            returned = self._call(batch)
+            try:
+                read = read_predictions(returned)
+            except RowError as error:
+                pair = batch[min(error.index, len(batch) - 1)]
+                raise HansError(f"{name}, on the pair {pair}: {error.problem}") from None
+            except HansError as error:
+                raise HansError(
+                    f"{name} was given lists of {len(batch)} premises and hypotheses, but {error} To be called "
+                    "once per pair, name the parameters premise and hypothesis."
+                ) from None
+            if len(read.codes) != len(batch):
+                raise HansError(f"{name} gave {len(read.codes)} predictions for {len(batch)} pairs. Return one each.")
+            self.order = self.order or read.order
+            yield range(start, start + len(batch)), plain_predictions(read)

@@ -1,0 +1,173 @@
+"""Load a transformers model from the Hub or a folder, and say exactly which one it is."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+import transformers
+
+from hans_scoring import HansError, quote
+
+DTYPES = {"float32": torch.float32, "float16": torch.float16, "bfloat16": torch.bfloat16}
+
+
+class LocalModel(NamedTuple):
+    model: Any
+    tokenizer: Any
+    identity: dict[str, str]
+    warnings: list[str]
+
+
+def is_classifier(model: Any) -> bool:
+    return not (hasattr(model, "can_generate") and model.can_generate())
+
+
+def choose_device(name: str | None) -> torch.device:
+    available = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
+    name = name or next(kind for kind in ("cuda", "mps", "cpu") if available[kind])
+    kind, _, index = name.partition(":")
+    if kind == "cuda" and not index and available["cuda"]:  # one GPU for each process of a launcher
+        index = str(int(os.environ.get("LOCAL_RANK", 0)) % available["cuda"])
+    if not re.fullmatch(r"\d*", index) or int(index or 0) >= available.get(kind, 0):
+        present = ", ".join(kind for kind, count in available.items() if count)
+        raise HansError(f"The device {quote(name)} is not available. This machine has: {present}.")
+    return torch.device(kind, int(index)) if kind == "cuda" else torch.device(kind)
+
+
+def _auto_class(name: str, config: Any) -> Any:
+    architecture = (config.architectures or ["ForSequenceClassification"])[0]
+    if architecture.endswith("ForSequenceClassification"):
+        return transformers.AutoModelForSequenceClassification
+    if config.is_encoder_decoder:
+        return transformers.AutoModelForSeq2SeqLM
+    if architecture.endswith(("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")):
+        return transformers.AutoModelForCausalLM
+    raise HansError(
+        f"{name} is a {architecture}, which has no NLI head and cannot be prompted. Use a model that was "
+        "fine-tuned on NLI, or a language model."
+    )
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    """Silence transformers' loading reports, and turn its errors into one line with a fix."""
+    logging = transformers.utils.logging
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    except HansError:
+        raise
+    except Exception as error:  # transformers, the Hub client and safetensors each have their own
+        reason = " ".join(str(error).split())
+        if "trust_remote_code" in reason:
+            raise HansError(f"{name} needs to run its own code. Read it, then give --trust-remote-code.") from None
+        if "safetensors" in reason and isinstance(error, OSError):
+            raise HansError(
+                f"{name} has no safetensors weights, and pickled ones are never loaded. Convert them, or "
+                "load the model yourself and pass it to hans_eval.run."
+            ) from None
+        raise HansError(f"Cannot load the model {name}: {reason[:300]} Check the name or the folder.") from None
+    finally:
+        logging.set_verbosity(verbosity)
+
+
+def weights_hash(model: Any) -> str:
+    digest = hashlib.sha256()
+    for tensor in model.state_dict().values():
+        if isinstance(tensor, torch.Tensor) and not tensor.is_meta:
+            digest.update(tensor.detach().cpu().contiguous().flatten().view(torch.uint8).numpy().data)
+    return "weights-" + digest.hexdigest()[:12]
+
+
+def _file_of(name: str, revision: str | None, file_name: str) -> Path | None:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        path = (
+            Path(name, file_name) if Path(name).is_dir() else Path(hf_hub_download(name, file_name, revision=revision))
+        )
+    except Exception:  # both uses are optional, and a missing file is normal
+        return None
+    return path if path.is_file() else None
+
+
+def _contamination(name: str, revision: str | None) -> list[str]:
+    import yaml
+
+    card = _file_of(name, revision, "README.md")
+    front_matter = card and re.match(r"\s*---\n(.*?)\n---", card.read_text("utf-8-sig", "replace"), re.DOTALL)
+    try:
+        metadata = yaml.safe_load(front_matter[1]) if front_matter else None
+    except yaml.YAMLError:
+        return []
+    listed = metadata.get("datasets") or [] if isinstance(metadata, dict) else []
+    if any(str(entry).lower().split("/")[-1] == "hans" for entry in (listed if isinstance(listed, list) else [listed])):
+        return [f"The card of {name} lists HANS as training data. For pairs it has not seen, use --data generated."]
+    return []
+
+
+def _identity(name: str, revision: str, model: Any) -> dict[str, str]:
+    return {"model": name, "revision": revision, "dtype": str(model.dtype).removeprefix("torch.")}
+
+
+def _load_tokenizer(name: str, **source: Any) -> Any:
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, **source)
+    # Given a folder without tokenizer files, transformers builds an empty one that reads everything as unknown.
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise HansError(f"{name} has no tokenizer files. Save them there with tokenizer.save_pretrained.")
+    return tokenizer
+
+
+def load_model(
+    name: str, *, tokenizer: Any, revision: str | None, device: str | None, dtype: str | None, trust_remote_code: bool
+) -> LocalModel:
+    target = choose_device(device)
+    if dtype is not None and dtype not in DTYPES:
+        raise HansError(f"The dtype {quote(dtype)} is unknown. Expected one of: {', '.join(DTYPES)}.")
+    source = {"revision": revision, "trust_remote_code": trust_remote_code}
+    with _loading(name):
+        config = transformers.AutoConfig.from_pretrained(name, **source)
+        model, loaded = _auto_class(name, config).from_pretrained(
+            name, dtype=DTYPES[dtype or "float32"], use_safetensors=True, output_loading_info=True, **source
+        )
+        if missing := sorted(loaded["missing_keys"]):
+            raise HansError(
+                f"{name} lacks {len(missing)} weights, such as {missing[0]}, which would be random. "
+                "Use a checkpoint that was fine-tuned on NLI."
+            )
+        tokenizer = tokenizer or _load_tokenizer(name, **source)
+    cached_config = None if Path(name).is_dir() else _file_of(name, revision, "config.json")
+    exact = cached_config.parent.name[:12] if cached_config else weights_hash(model)  # the snapshot's commit
+    return LocalModel(model.to(target).eval(), tokenizer, _identity(name, exact, model), _contamination(name, revision))
+
+
+def adopt_model(model: Any, tokenizer: Any) -> LocalModel:
+    """A model that the caller holds. It stays on its device, in its precision."""
+    name = str(getattr(model.config, "name_or_path", "") or "")
+    if tokenizer is None:
+        if not name:
+            raise HansError("This model does not say where its tokenizer is. Pass tokenizer= as well.")
+        with _loading(name):
+            tokenizer = _load_tokenizer(name, trust_remote_code=False)
+    name = name or type(model).__name__
+    return LocalModel(model, tokenizer, _identity(name, weights_hash(model), model), [])
+
+
+@contextmanager
+def evaluating(model: Any) -> Iterator[None]:
+    """Switch dropout off, then put every module back in the mode that it had."""
+    modes = [(module, module.training) for module in model.modules()]
+    model.eval()
+    try:
+        yield
+    finally:
+        for module, training in modes:
+            module.training = training

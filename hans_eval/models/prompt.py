@@ -1,0 +1,63 @@
+"""The question that a language model is asked, and the words that count as its answers."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from hans_eval.files.formats import decode
+from hans_eval.models.predictor import TextPair
+from hans_scoring import CONTRADICTION, ENTAILMENT, NEUTRAL, NON_ENTAILMENT, TWO_WAY, HansError, parse_label, quote
+
+DEFAULT_PROMPT = (
+    "Premise: {premise}\nHypothesis: {hypothesis}\nDoes the premise entail the hypothesis? Answer yes or no."
+)
+_ORDERS = {2: (ENTAILMENT, NON_ENTAILMENT), 3: (ENTAILMENT, NEUTRAL, CONTRADICTION)}
+
+
+class Prompt(NamedTuple):
+    template: str
+    answers: tuple[str, ...]
+
+    @property
+    def order(self) -> tuple[int, ...]:
+        return _ORDERS[len(self.answers)]
+
+    def fill(self, pair: TextPair) -> str:
+        # Not str.format: a prompt may show JSON.
+        return re.sub(r"\{(premise|hypothesis)\}", lambda field: pair[field[1] == "hypothesis"], self.template)
+
+
+def _answers_asked_for(template: str) -> tuple[str, ...] | None:
+    words = set(re.findall(r"[a-z]+", template.lower()))
+    options = (("yes", "maybe", "no"), ("yes", "no"), ("entailment", "neutral", "contradiction"), ("true", "false"))
+    return next((answers for answers in options if words >= set(answers)), None)
+
+
+def make_prompt(template: str | None, answers: str | Sequence[str] | None) -> Prompt:
+    """Without `answers`, they are the usual set that the prompt mentions, or else yes and no."""
+    template = DEFAULT_PROMPT if template is None else template
+    if "{premise}" not in template or "{hypothesis}" not in template:
+        raise HansError(
+            f"The prompt {quote(template)} needs both {{premise}} and {{hypothesis}}. If it is a file, check the path."
+        )
+    if answers is None:
+        return Prompt(template, _answers_asked_for(template) or ("yes", "no"))
+    words = tuple(word.strip() for word in (answers.split(",") if isinstance(answers, str) else answers))
+    if len(words) not in _ORDERS or not all(words) or len({word.lower() for word in words}) < len(words):
+        raise HansError(f"The answers are {quote(words)}. Expected two or three different words, such as yes,no.")
+    prompt = Prompt(template, words)
+    for word, label in zip(words, prompt.order):
+        if len(word) > 5 and (named := parse_label(word)) is not None and TWO_WAY[named] != TWO_WAY[label]:
+            raise HansError(f"The answer {quote(word)} is in the wrong place. Put the word for entailment first.")
+    return prompt
+
+
+def read_prompt_option(text_or_path: str | None) -> str | None:
+    # os.path, because Path raises on a long prompt that is no file name.
+    if text_or_path is not None and os.path.isfile(text_or_path):  # noqa: PTH113
+        return decode(text_or_path, Path(text_or_path).read_bytes()).rstrip("\n")
+    return text_or_path

@@ -1,0 +1,86 @@
+"""Read a label from free text. When in doubt the reply is unparsed: a guess would be a wrong number."""
+
+from __future__ import annotations
+
+import re
+
+from hans_eval.models.prompt import Prompt
+from hans_scoring import CONTRADICTION, ENTAILMENT, NEUTRAL, NON_ENTAILMENT, TWO_WAY, UNPARSED
+
+_ADVERBS = r"(?:(?:necessarily|logically|strictly|directly|actually|really|be|an?) )*"
+_DENIED_ENTAILMENT = re.compile(rf"(?:\b(?:not|no|non|cannot|never|fails to)|n't) ?{_ADVERBS}entail(?:s|ed|ment)?\b")
+_LABEL_WORDS = {r"entail(?:s|ed|ment)?": ENTAILMENT, r"neutral": NEUTRAL, r"contradict(?:s|ed|ion|ory)?": CONTRADICTION}
+_BARE_ANSWERS = {"yes": ENTAILMENT, "no": NON_ENTAILMENT, "true": ENTAILMENT, "false": NON_ENTAILMENT}
+_NEGATION = re.compile(
+    r"\b(?:not|no|nor|neither|never|cannot|nothing|without|lacks?|fails?|false|incorrect|wrong)\b|n't"
+)
+_HEDGE = re.compile(
+    r"\?|\b(?:whether|if|might|may|maybe|could|would|perhaps|possibly|unsure|unclear|either|seems?|suppose|"
+    r"means|determine|decide|check|asks?|question)\b|\b(?:yes|entailment) (?:or|and) "
+)
+_MARKER = re.compile(r"\b(?:answer|label|verdict|conclusion|classification|relationship|relation)(?: is:?|:) ?|\\boxed")
+_CONCLUSION = re.compile(r"(?:so|therefore|thus|hence|in conclusion)\b")
+
+
+def _clean(reply: str) -> str:
+    text = reply.lower().replace("\u2019", "'").rpartition("</think>")[2]
+    if "<think>" in text:
+        return ""
+    text = re.sub(r"\\text|</?answer>|[*`\"\u201c\u201d#{}\[\]()$]|(?<!\w)'|'(?!\w)", "", text)
+    text = re.sub(r"(?<=\w)[_\-\u2010-\u2015](?=entail)", " ", text)
+    return re.sub(r"[^\S\n]+", " ", text).strip()
+
+
+def _agree(labels: list[int]) -> int | None:
+    if not labels or len({TWO_WAY[label] for label in labels}) > 1:
+        return None
+    return labels[0] if len(set(labels)) == 1 else NON_ENTAILMENT
+
+
+class ReplyReader:
+    def __init__(self, prompt: Prompt) -> None:
+        self._answers = _BARE_ANSWERS | {_clean(word): label for word, label in zip(prompt.answers, prompt.order)}
+        words = "|".join(map(re.escape, sorted(self._answers, key=len, reverse=True)))
+        # "No, ..." is an answer, but "No one knows" is not.
+        self._opening = re.compile(rf"({words})(?:$|[.,!:;]| ?[-\u2013\u2014] ?(?!\S*\?)| because| since| it | the )")
+        self._closing = re.compile(rf"(?:^|[,:] |\b(?:so|therefore|thus|hence|say) )({words})[.!]?$")
+
+    def _claims(self, sentence: str) -> list[int]:
+        """The labels that one sentence asserts."""
+        claims = []
+        opening = self._opening.match(sentence)
+        if opening and not sentence.endswith("?"):
+            claims.append(self._answers[opening[1]])
+            sentence = sentence[opening.end() :].strip()
+        if _HEDGE.search(sentence):
+            return claims
+        if closing := self._closing.search(sentence):
+            claims.append(self._answers[closing[1]])
+            sentence = sentence[: closing.start()]
+        sentence, denials = _DENIED_ENTAILMENT.subn("", sentence)
+        if _NEGATION.search(sentence) and (not denials or re.search(r"(?:not|n't|false) (?:\w+ )*that\b", sentence)):
+            return claims  # "not a contradiction" names no label
+        claims += [NON_ENTAILMENT] * denials
+        return claims + [label for word, label in _LABEL_WORDS.items() if re.search(rf"\b{word}\b", sentence)]
+
+    def read(self, reply: str, *, cut_off: bool = False) -> int:
+        text = re.sub(r":\s*\n\s*", ": ", _clean(reply))
+        sentences = [s for s in map(str.strip, re.split(r"(?<=[.!?])\s+|\n", text)) if s]
+        if cut_off:  # the conclusion never came, so only an answer given up front counts
+            if not sentences or not self._opening.match(sentences[0]):
+                return UNPARSED
+            sentences = sentences[:-1] or sentences
+        for position, sentence in reversed(list(enumerate(sentences))):
+            marker = [*_MARKER.finditer(sentence)][-1:]
+            if marker and not _HEDGE.search(before := sentence[: marker[0].start()]) and "think" not in before:
+                stated = self._claims(sentence[marker[0].end() :].strip())
+                later = [claim for other in sentences[position + 1 :] for claim in self._claims(other)]
+                if stated:
+                    return UNPARSED if (label := _agree(stated + later)) is None else label
+        claims = [self._claims(sentence) for sentence in sentences]
+        label = _agree([claim for of_sentence in claims for claim in of_sentence])
+        if label is None and len(sentences) > 1 and not self._opening.match(sentences[0]):
+            last = sentences[-1]
+            if _CONCLUSION.match(last) or len(last.split()) <= 2:  # reasoning, then the answer
+                label = _agree(claims[-1])
+        return UNPARSED if label is None else label

@@ -1,0 +1,162 @@
+"""Ways to get the same logits sooner. Each is tried on a copy, and kept only if a probe shows no change."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+import platform
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import torch
+from torch import Tensor, nn
+
+Shortcut: TypeAlias = Callable[[Any], bool]  # changes the model, or returns False if it does not apply
+
+_TOLERANCE = 1e-4
+# Packing copies the weights. Above this many parameters the memory matters more than the last few percent.
+_MAX_PACKED_PARAMETERS = 500_000_000
+
+
+class _OneDnnLinear(nn.Module):
+    """float32 through oneDNN. torch's default, MKL, leaves much of a non-Intel core unused."""
+
+    def __init__(self, linear: nn.Linear, pack: bool) -> None:
+        super().__init__()
+        self.weight, self.bias = linear.weight, linear.bias
+        self.activation = "none"
+        self.operand = nn.Buffer(linear.weight.detach(), persistent=False)
+        if pack:
+            self.operand = torch.ops.mkldnn._reorder_linear_weight(self.operand, 512)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        algorithm = "none" if self.activation == "gelu" else ""
+        result: Tensor = torch.ops.mkldnn._linear_pointwise(
+            inputs, self.operand, self.bias, self.activation, [], algorithm
+        )
+        return result
+
+
+class _FirstToken(nn.Module):
+    """Project the first token only, and let the others borrow its result."""
+
+    def __init__(self, projection: nn.Module) -> None:
+        super().__init__()
+        self.projection = projection
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        first: Tensor = self.projection(hidden[:, :1].contiguous())
+        return first.expand(-1, hidden.shape[1], -1)
+
+
+class _DistinctRows(nn.Module):
+    """Project each distinct row once."""
+
+    def __init__(self, projection: nn.Module) -> None:
+        super().__init__()
+        self.projection = projection
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        rows = hidden.reshape(-1, hidden.shape[-1])
+        # Two float32 values, read as one integer, nearly always identify a row. The check makes it always.
+        keys, inverse = torch.unique(rows[:, :2].contiguous().view(torch.int64).flatten(), return_inverse=True)
+        distinct = rows[inverse.new_empty(len(keys)).scatter_(0, inverse, torch.arange(len(rows)))]
+        if not torch.equal(distinct.index_select(0, inverse), rows):
+            distinct, inverse = rows, torch.arange(len(rows))
+        projected: Tensor = self.projection(distinct)
+        return projected.index_select(0, inverse).view(*hidden.shape[:-1], -1)
+
+
+def _is_float32_on_cpu(model: Any) -> bool:
+    return all(p.device.type == "cpu" and p.dtype == torch.float32 for p in model.parameters())
+
+
+def _encoder_layers(model: Any) -> Any:
+    """The layers of a model that is built like BERT."""
+    return model.base_model.encoder.layer
+
+
+def onednn_linears(model: Any) -> bool:
+    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    if not (is_x86 and torch.backends.mkldnn.is_available() and _is_float32_on_cpu(model)):
+        return False
+    pack = sum(parameter.numel() for parameter in model.parameters()) <= _MAX_PACKED_PARAMETERS
+    for parent in list(model.modules()):
+        for name, child in parent.named_children():
+            if type(child) is nn.Linear:
+                setattr(parent, name, _OneDnnLinear(child, pack))
+    return True
+
+
+def fused_gelu(model: Any) -> bool:
+    blocks = [layer.intermediate for layer in _encoder_layers(model)]
+    if model.config.hidden_act != "gelu" or not all(isinstance(block.dense, _OneDnnLinear) for block in blocks):
+        return False
+    for block in blocks:
+        block.dense.activation, block.intermediate_act_fn = "gelu", nn.Identity()
+    return True
+
+
+def _keep_first_token(module: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+    return tuple(tensor[:, :1].contiguous() for tensor in inputs)
+
+
+def first_token_after_last_attention(model: Any) -> bool:
+    """The head reads the first token alone, and after the last attention no token affects another."""
+    _encoder_layers(model)[-1].attention.output.register_forward_pre_hook(_keep_first_token)
+    return True
+
+
+def first_query_in_last_attention(model: Any) -> bool:
+    attention = _encoder_layers(model)[-1].attention.self
+    attention.query = _FirstToken(attention.query)
+    return True
+
+
+def distinct_tokens_in_first_attention(model: Any) -> bool:
+    """Before any attention, a token's state depends only on its word and position, and HANS repeats those."""
+    if not _is_float32_on_cpu(model):
+        return False
+    attention = _encoder_layers(model)[0].attention.self
+    for name in ("query", "key", "value"):
+        setattr(attention, name, _DistinctRows(getattr(attention, name)))
+    return True
+
+
+FOR_CLASSIFIERS = (
+    onednn_linears,
+    fused_gelu,
+    first_token_after_last_attention,
+    first_query_in_last_attention,
+    distinct_tokens_in_first_attention,
+)
+FOR_LANGUAGE_MODELS = (onednn_linears,)
+
+
+def sharing_copy(model: Any) -> Any:
+    """New modules over the same weights, so that a caller's model is never changed."""
+    shared = {id(tensor): tensor for tensor in itertools.chain(model.parameters(), model.buffers())}
+    return copy.deepcopy(model, shared)
+
+
+def accelerate(model: Any, probe: Callable[[Any], Tensor], shortcuts: Sequence[Shortcut]) -> tuple[Any, list[str]]:
+    """The model with every shortcut that reproduces `probe(model)`, and the names of those shortcuts."""
+    kept = []
+    with torch.inference_mode():
+        expected = probe(model).float()
+    scale = float(expected.abs().max())
+    # Relative for small logits, or an untrained model would pass anything.
+    tolerance = max(_TOLERANCE * min(1.0, scale), 4 * torch.finfo(model.dtype).eps * scale)
+    for shortcut in shortcuts:
+        try:
+            candidate = sharing_copy(model)
+            if not shortcut(candidate):
+                continue
+            with torch.inference_mode():
+                found = probe(candidate).float()
+        except Exception:  # an architecture that the shortcut does not fit can fail in any way
+            continue
+        if found.shape == expected.shape and float((found - expected).abs().max()) <= tolerance:
+            model = candidate
+            kept.append(shortcut.__name__)
+    return model, kept
