@@ -1,0 +1,77 @@
+"""The baselines: which features go into which learner."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeAlias
+
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
+
+from hans_eval.artifacts import features, learners
+from hans_eval.artifacts.corpus import Corpus
+from hans_eval.artifacts.learners import Predict, Training
+from hans_eval.artifacts.tagging import find_pipeline, release_pipeline, tag_words, word_vectors
+from hans_eval.models.parallel import map_unordered
+from hans_eval.progress import progress_bar
+from hans_scoring import Array
+
+_NEED_TAGS, _NEEDS_VECTORS = ("cross_unigrams", "lexicalized"), "summed_vectors"
+
+# For each baseline, its predictions after each training.
+Predicted: TypeAlias = dict[str, list[Array]]
+
+
+class Baselines:
+    def __init__(self, names: Sequence[str], corpus: Corpus, spacy_model: str | None, show_progress: bool) -> None:
+        self._corpus, self._show_progress = corpus, show_progress
+        self.skipped: dict[str, str] = {}
+        self.pipeline_name = ""
+        if set(names) & {*_NEED_TAGS, _NEEDS_VECTORS}:
+            pipeline = find_pipeline(spacy_model)
+            problems = dict.fromkeys(_NEED_TAGS, pipeline.no_tags) | {_NEEDS_VECTORS: pipeline.no_vectors}
+            self.skipped = {name: problem for name in names if (problem := problems.get(name))}
+            self.pipeline_name = pipeline.name
+        self.names = [name for name in names if name not in self.skipped]
+        if _NEEDS_VECTORS in self.names:
+            self._vectors = word_vectors(pipeline, corpus)
+        if set(self.names) & set(_NEED_TAGS):
+            self._tags = tag_words(pipeline, corpus, show_progress)
+        release_pipeline()
+
+    def _learner(self, name: str, on_epoch: Callable[[], object]) -> Callable[[Training], Predict]:
+        corpus = self._corpus
+        if name in ("majority", "random"):
+            return learners.majority if name == "majority" else learners.stratified_guess
+        if name == _NEEDS_VECTORS:
+            return partial(
+                learners.perceptron, partial(features.summed_vectors, corpus, self._vectors), on_epoch=on_epoch
+            )
+        matrix = {
+            "premise_only": lambda: features.bag_of_words(corpus, corpus.premises),
+            "hypothesis_only": lambda: features.bag_of_words(corpus, corpus.hypotheses),
+            "cross_unigrams": lambda: features.cross_unigrams(corpus, self._tags).matrix,
+            "lexicalized": lambda: features.lexicalized(corpus, self._tags),
+        }[name]()
+        return partial(learners.logistic_regression, matrix)
+
+    def train_and_predict(self, trainings: Sequence[Training], rows: Array) -> Predicted:
+        bar = progress_bar("Training", len(self.names) * len(trainings), "model", self._show_progress)
+
+        def work(names: list[str]) -> Predicted:
+            predicted: Predicted = {}
+            for name in names:
+                learner = self._learner(name, bar.refresh)
+                for training in trainings:
+                    predicted.setdefault(name, []).append(learner(training)(rows))
+                    bar.update()
+            return predicted
+
+        # The regressions share one thread, because liblinear has one random state for the whole process.
+        lanes = [[name for name in self.names if (name == _NEEDS_VECTORS) == side] for side in (False, True)]
+        with bar, threadpool_limits(1 if all(lanes) else None), warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            done = list(map_unordered(work, lanes, 2, wait_on_exit=False))
+        return {name: lane[name] for name in self.names for lane in done if name in lane}

@@ -1,0 +1,92 @@
+"""All the sentences of an audit, each distinct one tokenised once and stored as word ids."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hans_scoring import Array
+
+# Clitics split off as in the Penn Treebank, which taggers expect. Hyphenated words stay whole.
+_TOKEN = re.compile(r"(?i)\w+(?=n't\b)|n't\b|'(?:s|re|ve|ll|d|m)\b|\w+(?:-\w+)*|[^\w\s]")
+_WORD = re.compile(r"\w+")
+
+
+def tokenize(sentence: str) -> list[str]:
+    return _TOKEN.findall(unicodedata.normalize("NFC", sentence).replace("\u2019", "'"))
+
+
+def normalized(sentence: str) -> str:
+    """Without case, punctuation and spacing, for telling whether two sentences are the same."""
+    return " ".join(_WORD.findall(unicodedata.normalize("NFC", sentence).lower()))
+
+
+def _number(values: Any, ids: dict[str, int]) -> Array:
+    return np.fromiter((ids.setdefault(value, len(ids)) for value in values), np.int32)
+
+
+class Corpus:
+    """Row `i` is the pair of sentences `premises[i]` and `hypotheses[i]`.
+
+    Tokens keep their case and punctuation, for the tagger. Words are the tokens with a letter or digit, in
+    lower case. Both are stored end to end, with the position at which each sentence starts.
+    """
+
+    def __init__(self, premises: Sequence[str], hypotheses: Sequence[str]) -> None:
+        sentence_ids: dict[str, int] = {}
+        self.premises, self.hypotheses = _number(premises, sentence_ids), _number(hypotheses, sentence_ids)
+        self.sentences = list(sentence_ids)
+
+        lengths = []
+
+        def counted(sentence: str) -> list[str]:
+            lengths.append(len(tokens := tokenize(sentence)))
+            return tokens
+
+        token_ids: dict[str, int] = {}
+        self.tokens = _number(chain.from_iterable(map(counted, self.sentences)), token_ids)
+        self.token_starts = np.concatenate([[0], np.cumsum(lengths)])
+        self.token_texts = list(token_ids)
+
+        word_ids: dict[str, int] = {}
+        word_of = [word_ids.setdefault(t.lower(), len(word_ids)) if _WORD.search(t) else -1 for t in token_ids]
+        as_words = np.array(word_of, np.int32)[self.tokens]
+        self.is_word = as_words >= 0
+        self.words, self.vocabulary = as_words[self.is_word], list(word_ids)
+        self.starts = np.concatenate([[0], np.cumsum(self.is_word)])[self.token_starts]
+        self.lengths = np.diff(self.starts)
+
+    def __len__(self) -> int:
+        return len(self.premises)
+
+    def sentence_words(self, sentence: int) -> list[int]:
+        return list(self.words[self.starts[sentence] : self.starts[sentence + 1]].tolist())
+
+    def count(self, items: Array) -> Any:
+        """A sentence-by-item matrix from one item for each word position. A negative item is left out."""
+        present = items >= 0
+        starts = np.concatenate([[0], np.cumsum(present)])[self.starts]
+        shape = len(self.sentences), int(items.max(initial=0)) + 1
+        matrix = sparse.csr_matrix((np.ones(int(present.sum()), np.float32), items[present], starts), shape=shape)
+        matrix.sum_duplicates()
+        return matrix
+
+    @cached_property
+    def word_counts(self) -> Any:
+        return self.count(self.words)
+
+    def longer_ngrams(self, shorter: Array) -> Array:
+        """Given an id for the n-gram that ends at each word position, the same for n + 1. -1 means none."""
+        before = np.roll(shorter, 1).astype(np.int64)
+        before[self.starts[:-1][self.lengths > 0]] = -1
+        exists = before >= 0
+        ids = np.full(len(shorter), -1, np.int32)
+        ids[exists] = np.unique(before[exists] * len(self.vocabulary) + self.words[exists], return_inverse=True)[1]
+        return ids

@@ -1,0 +1,63 @@
+"""Scores with intervals, and what the one-sided ones say about the data set."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from hans_eval.analysis.intervals import Interval, stratified_interval
+from hans_scoring import Array
+
+ONE_SIDED = {"hypothesis_only": "premise", "premise_only": "hypothesis"}  # with what each never reads
+MIN_LEAD = 0.02
+
+
+class BaselineScore(NamedTuple):
+    accuracy: float
+    interval: Interval
+
+
+class Verdict(NamedTuple):
+    status: Literal["artifacts", "clean", "unknown"]
+    headline: str
+    explanation: str
+
+
+def score_baseline(correct: Array, premises: Array) -> BaselineScore:
+    """Agresti-Coull, widened by the design effect where the rows of one premise rise and fall together."""
+    accuracy = float(correct.mean())
+    residuals = correct - accuracy
+    clustered = float((np.bincount(premises, residuals) ** 2).sum())
+    size = len(correct) / max(1.0, clustered / float((residuals**2).sum()) if clustered else 1.0)
+    return BaselineScore(accuracy, stratified_interval(np.array([accuracy * size]), np.array([size])))
+
+
+def judge(scores: Mapping[str, BaselineScore], majority_rate: float) -> Verdict:
+    """`majority_rate` is the eval set's own, which no guess that ignores the text can expect to beat."""
+    one_sided = {name: scores[name] for name in ONE_SIDED if name in scores}
+    if not one_sided:
+        return Verdict("unknown", "No verdict", "A verdict needs the hypothesis_only or premise_only baseline.")
+    leaders = {
+        n: s for n, s in one_sided.items() if s.interval[0] > majority_rate and s.accuracy >= majority_rate + MIN_LEAD
+    }
+    if not leaders:
+        ceiling = max(score.interval[1] for score in one_sided.values())
+        return Verdict(
+            "clean",
+            "Clean: no one-sided baseline clearly beats the majority rate",
+            f"The majority rate is {majority_rate:.1%}, and the interval of {' and of '.join(one_sided)} ends at "
+            f"or below {ceiling:.1%}. A stronger model may still find artifacts that word counts miss.",
+        )
+    sentences = [
+        f"A model that never reads the {ONE_SIDED[name]} gets {score.accuracy:.1%}, against a majority rate of "
+        f"{majority_rate:.1%}."
+        for name, score in leaders.items()
+    ]
+    best = max(leaders, key=lambda name: leaders[name].accuracy)
+    return Verdict(
+        "artifacts",
+        f"Artifacts found: the {best.removesuffix('_only')} alone gives {leaders[best].accuracy:.1%} accuracy",
+        " ".join([*sentences, "That, not chance, is the bar that a real NLI model has to clear."]),
+    )
