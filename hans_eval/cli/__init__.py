@@ -1,0 +1,77 @@
+"""The `hans-eval` command. Each module here only turns arguments into one call of the Python API."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from hans_eval.version import __version__
+
+COMMANDS = {
+    "score": "score prediction files",
+    "run": "run a model on HANS and score it",
+    "compare": "test a candidate against a baseline",
+    "audit": "look for annotation artifacts in an NLI data set",
+    "generate": "write fresh HANS-style pairs",
+    "export": "write the evaluate metric and the data set to a folder",
+    "publish": "upload the metric, the Space and the data set to the Hub",
+    "app": "open the web app",
+}
+ERROR, INTERRUPTED = 2, 130
+
+
+def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="hans-eval",
+        description="Is it right for the right reasons? Score NLI models on HANS, and audit NLI data sets.",
+        epilog="Exit status: 0 done, 1 a gate failed, 2 an error.",
+    )
+    parser.add_argument("--version", action="version", version=f"hans-eval {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    chosen = arguments[0] if arguments and arguments[0] in COMMANDS else None
+    for name in [chosen] if chosen else COMMANDS:
+        summary = COMMANDS[name]
+        command = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
+        )
+        if chosen:
+            module = import_module(f"hans_eval.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(execute=module.execute)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    options = _parser(arguments).parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+    from hans_eval.progress import notify
+    from hans_scoring import HansError, HansWarning
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", HansWarning)  # printed with the result instead
+            status: int = options.execute(options)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as in `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return ERROR
+    except (HansError, OSError) as error:
+        notify(f"error: {error}")
+        return ERROR
+    except KeyboardInterrupt:
+        notify("Interrupted.")
+        return INTERRUPTED
+    except Exception:  # a bug: show it, but do not exit with the status of a failed gate
+        import traceback
+
+        traceback.print_exc()
+        return ERROR
+    return status

@@ -1,0 +1,71 @@
+"""Write the metric and the data set as folders that `evaluate` and `datasets` load by name."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Literal
+
+from hans_eval.errors import DataUnavailableError
+from hans_eval.hub.space import space_files
+from hans_eval.storage import StrPath, atomic_writer, write_text
+from hans_scoring import HansError, quote
+
+METRIC_NAME, DATA_SET_NAME = "hans_accuracy", "hans"
+# Lists the files that export wrote, which are the only ones that it ever replaces.
+MANIFEST = ".hans-eval-export.json"
+
+
+def check_data_choice(data: str) -> None:
+    if data not in ("official", "generated"):
+        raise HansError(f"The data is {quote(data)}. Expected official or generated.")
+
+
+def _own_files(folder: Path) -> set[str]:
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return set()
+    try:
+        names = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))["files"]
+        return {name for name in names if (folder / name).resolve().is_relative_to(folder.resolve())}
+    except (OSError, ValueError, KeyError, TypeError):
+        raise HansError(
+            f"{folder} exists, and export did not write it. Move it, or export to another folder."
+        ) from None
+
+
+def _write_folder(folder: Path, files: dict[str, bytes]) -> None:
+    def record(names: set[str]) -> None:
+        write_text(folder / MANIFEST, json.dumps({"format_version": 1, "files": sorted(names)}, indent=1))
+
+    earlier = _own_files(folder)
+    if taken := [name for name in files if name not in earlier and (folder / name).exists()]:
+        raise HansError(f"{folder / taken[0]} exists, and export did not write it. Move it first.")
+    folder.mkdir(parents=True, exist_ok=True)
+    record(earlier | set(files))  # first, so that an interrupted export can be repeated
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with atomic_writer(folder / name) as stream:
+            stream.write(content)
+    for name in earlier - set(files):
+        (folder / name).unlink(missing_ok=True)
+    record(set(files))
+
+
+def export(
+    folder: StrPath = ".", *, data: Literal["official", "generated"] = "official", static: bool = False
+) -> tuple[Path, Path]:
+    """Write `hans_accuracy/` and `hans/` into `folder`, and return their paths.
+
+    They hold what `publish` uploads. With `static`, the first has a static page instead of the Gradio app.
+    """
+    check_data_choice(data)
+    metric, data_set = Path(folder, METRIC_NAME), Path(folder, DATA_SET_NAME)
+    _own_files(data_set)  # refuse before anything is written
+    _write_folder(metric, space_files(static))
+    from hans_eval.hub.data_set import data_set_files
+
+    try:
+        _write_folder(data_set, data_set_files(data))
+    except DataUnavailableError as error:
+        raise DataUnavailableError(f"Wrote the metric to {metric}, but not the data set. {error}") from None
+    return metric, data_set

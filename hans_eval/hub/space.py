@@ -1,0 +1,44 @@
+"""The files of the Space, which also hosts the metric."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from hans_eval.hub.loading import SOURCE_ROOT
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+_METRIC_FILES = ("hans_accuracy.py", "hans_scoring.py", "LICENSE")
+_APP_FILES = ("app.py", "hans_dataset.py", "requirements.txt")
+_CARD_PICTURES = re.compile(r"!\[[^\]]*\]\(docs/[^)]*\)\n+")
+_CARD_LINKS = re.compile(r"\[([^\]]*)\]\(docs/[^)]*\)")
+
+
+def project_file(name: str) -> bytes:
+    """A wheel keeps the project's loose files in `bundled`. A checkout and a Space have them at the root."""
+    bundled = _PACKAGE / "hub" / "bundled" / name
+    return (bundled if bundled.is_file() else SOURCE_ROOT / name).read_bytes()
+
+
+def _card(static: bool) -> bytes:
+    card = project_file("README.md").decode().replace("\r\n", "\n")
+    card = _CARD_LINKS.sub(r"\1", _CARD_PICTURES.sub("", card))  # docs/ does not travel
+    if static:
+        card = re.sub(r"(?m)^(sdk_version|python_version): .*\n", "", card)
+        card = card.replace("sdk: gradio", "sdk: static").replace("app_file: app.py", "app_file: index.html")
+    return card.encode()
+
+
+def _package_files() -> list[str]:
+    """From a list, so that a stray file in the package's folder is never published."""
+    listed = (_PACKAGE / "hub" / "package_files.txt").read_text(encoding="utf-8").split()
+    return [f"hans_eval/{name}" for name in listed]
+
+
+def space_files(static: bool) -> dict[str, bytes]:
+    files = {"README.md": _card(static)} | {name: project_file(name) for name in _METRIC_FILES}
+    if static:
+        from hans_eval.hub.static_page import static_page
+
+        return files | {"index.html": static_page().encode()}
+    return files | {name: project_file(name) for name in (*_APP_FILES, *_package_files())}

@@ -1,0 +1,34 @@
+"""The page of a static Space: how to use the metric, and what HANS tests."""
+
+from hans_eval.analysis.published import PAPER_ACCURACY, PAPER_MODELS
+from hans_eval.data.constructions import EXPLANATIONS, HEURISTIC_ASSUMPTIONS
+from hans_eval.render.document import Document, Table, Text, key_title, percent
+from hans_eval.render.html import to_html
+from hans_eval.version import __version__
+from hans_scoring import CELLS, LABELS, SUBCASE_GOLD, SUBCASES
+
+_PAIRS_PER_CELL = 5000
+
+
+def static_page() -> str:
+    usage = [
+        "Pass this Space's name, USER/hans_accuracy, to evaluate.load.",
+        "Call compute with predictions (label names, ids or scores), references and, for the full "
+        "breakdown, subcases. With ids or scores, also give label_order=model.config.id2label.",
+        "The README in the Files tab is the metric card.",
+    ]
+    shortcuts = [f"{name.replace('_', ' ').capitalize()}: {text}" for name, text in HEURISTIC_ASSUMPTIONS.items()]
+    published = [["overall", *map(percent, PAPER_ACCURACY.values())]]
+    published += [
+        [key_title(key), *(percent(right / _PAIRS_PER_CELL) for right in of_cell)]
+        for key, of_cell in zip(CELLS, zip(*PAPER_MODELS.values()))
+    ]
+    subcases = [[name, LABELS[gold], EXPLANATIONS[name]] for name, gold in zip(SUBCASES, SUBCASE_GOLD)]
+    blocks = (
+        Text("Use the metric", usage),
+        Text("Three shortcuts that HANS exposes", shortcuts),
+        Table("Accuracy in McCoy et al. 2019, %", ["Pairs", *PAPER_MODELS], published, "lrrrr"),
+        Table("The 30 subcases", ["Subcase", "Gold label", "Construction"], subcases, "lll"),
+    )
+    headline = "Is your NLI model right for the right reasons?"
+    return to_html(Document("HANS accuracy", headline, blocks, [], f"hans-eval:{__version__}"))

@@ -1,0 +1,56 @@
+"""The whole page, and how it is served."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+from starlette.middleware import Middleware
+
+from hans_eval.web import explore_tab, metric_tab, model_tab, score_tab
+from hans_eval.web.common import UPLOAD_LIMIT_MB, app_data, message_html, on_space
+from hans_eval.web.guard import UploadsOnly
+
+_TABS = {"Score": score_tab, "Try the metric": metric_tab, "Explore": explore_tab, "Run a model": model_tab}
+_HOUR = 3600
+
+_INTRODUCTION = """
+<h1>Is your NLI model right for the right reasons?</h1>
+<p>A natural language inference (NLI) model says whether one sentence follows from another. Many models just check
+whether the words match, and so they accept this:</p>
+<p class="hans-pair"><span>The pilot was paid by the nurse.</span> <b>does not mean</b>
+<span>The pilot paid the nurse.</span></p>
+<p><b>HANS</b> (McCoy, Pavlick and Linzen 2019) has 30,000 pairs in which the words match, and only half follow.
+A model that takes the shortcut scores 50%.</p>
+"""
+
+
+def build_page() -> gr.Blocks:
+    page = gr.Blocks(title="HANS accuracy", analytics_enabled=False, delete_cache=(_HOUR, _HOUR))
+    with page:
+        gr.HTML(_INTRODUCTION, elem_id="introduction", padding=False)
+        if app_data().notice:
+            notice = "The official HANS pairs could not be downloaded, so this page shows and runs generated ones."
+            gr.HTML(message_html(f"{notice} Scores on them are not official HANS scores.", "note"), padding=False)
+        for title, tab in _TABS.items():
+            with gr.Tab(title):
+                tab.build()
+    page.queue(max_size=100, api_open=False)
+    return page
+
+
+def launch_options() -> dict[str, Any]:
+    return {
+        "server_name": "0.0.0.0" if on_space() else "127.0.0.1",
+        "share": False,
+        "max_file_size": f"{UPLOAD_LIMIT_MB}mb",
+        "app_kwargs": {"middleware": [Middleware(UploadsOnly)]},
+        "ssr_mode": False,
+        "footer_links": [],
+        # System fonts, so that the page asks no other host for anything.
+        "theme": gr.themes.Default(
+            primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]
+        ),
+        "css": Path(__file__).with_name("page.css").read_text(encoding="utf-8"),
+    }
