@@ -51,7 +51,9 @@ def make_prompt(template: str | None, answers: str | Sequence[str] | None) -> Pr
         raise HansError(f"The answers are {quote(words)}. Expected two or three different words, such as yes,no.")
     prompt = Prompt(template, words)
     for word, label in zip(words, prompt.order):
-        if len(word) > 5 and (named := parse_label(word)) is not None and TWO_WAY[named] != TWO_WAY[label]:
+        # Under a question of the user's own, "no" can mean entailment. A label's name never changes sides.
+        is_fixed = template == DEFAULT_PROMPT or len(word) > len("false")
+        if is_fixed and (named := parse_label(word)) is not None and TWO_WAY[named] != TWO_WAY[label]:
             raise HansError(f"The answer {quote(word)} is in the wrong place. Put the word for entailment first.")
     return prompt
 

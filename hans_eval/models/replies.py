@@ -12,7 +12,8 @@ _DENIED_ENTAILMENT = re.compile(rf"(?:\b(?:not|no|non|cannot|never|fails to)|n't
 _LABEL_WORDS = {r"entail(?:s|ed|ment)?": ENTAILMENT, r"neutral": NEUTRAL, r"contradict(?:s|ed|ion|ory)?": CONTRADICTION}
 _BARE_ANSWERS = {"yes": ENTAILMENT, "no": NON_ENTAILMENT, "true": ENTAILMENT, "false": NON_ENTAILMENT}
 _NEGATION = re.compile(
-    r"\b(?:not|no|nor|neither|never|cannot|nothing|without|lacks?|fails?|false|incorrect|wrong)\b|n't"
+    r"n't|\b(?:not|no|nor|neither|never|cannot|nothing|none|without|lacks?|fails?|false|incorrect|wrong|hardly|"
+    r"unlikely|impossible|doubt\w*|insufficient|absence|rules? out|rather than|instead of|far from)\b"
 )
 _HEDGE = re.compile(
     r"\?|\b(?:whether|if|might|may|maybe|could|would|perhaps|possibly|unsure|unclear|either|seems?|suppose|"
@@ -28,6 +29,7 @@ def _clean(reply: str) -> str:
         return ""
     text = re.sub(r"\\text|</?answer>|[*`\"\u201c\u201d#{}\[\]()$]|(?<!\w)'|'(?!\w)", "", text)
     text = re.sub(r"(?<=\w)[_\-\u2010-\u2015](?=entail)", " ", text)
+    text = re.sub(r"\bentail(?:s|ed|ment)?: *(?:no|false)(?=[.,\n]|$)", "not entailed", text)
     return re.sub(r"[^\S\n]+", " ", text).strip()
 
 

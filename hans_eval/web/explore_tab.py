@@ -73,7 +73,7 @@ def build() -> None:
         [heuristic.input, label.input], _narrow_subcases, [heuristic, label], subcase, api_visibility="private", **quiet
     ).then(lambda *chosen: (browse(*chosen), 1), filters, [table, page], api_visibility="private", **quiet)
     gr.on(
-        [subcase.input, query.input],
+        [subcase.input, query.change],
         lambda *chosen: (browse(*chosen), 1),
         filters,
         [table, page],

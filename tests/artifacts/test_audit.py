@@ -1,0 +1,154 @@
+import json
+import random
+from importlib.util import find_spec
+
+import datasets
+import numpy as np
+import pandas as pd
+import pytest
+from statsmodels.stats.proportion import proportion_confint, proportions_ztest
+
+import hans_eval
+from hans_eval.artifacts import features
+from hans_eval.artifacts.corpus import Corpus
+from hans_eval.artifacts.splits import HubChoice, load_splits
+from hans_eval.artifacts.tagging import TAGS
+from hans_eval.artifacts.verdict import score_baseline
+from hans_eval.files.nli import Columns
+
+NAMES = ["entailment", "neutral", "contradiction"]
+QUICK = {"baselines": "majority,premise_only,hypothesis_only", "progress": False}
+
+
+def rows(count, seed=0, cue=None):
+    """Labels at random, so only a planted cue can predict them."""
+    draw, made = random.Random(seed), []
+    for pair in hans_eval.generate(seed=seed, per_subcase=count // 30):
+        label = draw.choice(NAMES)
+        planted = f" {cue}" if cue and label == "neutral" and draw.random() < 0.6 else ""
+        made.append({"premise": pair.premise, "hypothesis": pair.hypothesis + planted, "label": label})
+    return made
+
+
+@pytest.fixture(scope="module")
+def large_pipeline():
+    if not find_spec("en_core_web_lg"):
+        pytest.skip("the spaCy pipeline en_core_web_lg is not installed")
+
+
+def cross_features(premise, hypothesis, tags):
+    found = features.cross_unigrams(Corpus([premise], [hypothesis]), np.array([TAGS.index(t) for t in tags.split()]))
+    return sorted(map(found.name, found.matrix[0].indices))
+
+
+def test_a_word_pair_is_one_feature():
+    found = cross_features("multiple males playing", "some men sleep", "ADJ NOUN VERB DET NOUN VERB")
+    assert found == sorted(["some", "men", "sleep", "males__men", "playing__sleep"])
+
+
+def test_hyphens_clitics_and_single_letters_survive():
+    found = cross_features("A top.", "A T-shirt isn\u2019t.", "DET NOUN DET NOUN AUX PART")
+    assert found == sorted(["a", "t-shirt", "is", "n't", "a__a", "top__t-shirt"])
+
+
+def test_bleu_by_hand():
+    found = features.bleu(Corpus(["a b c d", "x y"], ["a b a", "x y"]))
+    brevity = np.exp(1 - 4 / 3)
+    assert found[0, :2] == pytest.approx([brevity * 2 / 3, brevity * (2 / 3 * 2 / 3) ** 0.5])
+    assert found[1] == pytest.approx(1)
+
+
+def test_intervals_widen_when_rows_of_a_premise_agree():
+    correct = np.arange(400) < 100
+    assert score_baseline(correct, np.arange(400)).interval == pytest.approx(
+        proportion_confint(100, 400, method="agresti_coull")
+    )
+    assert score_baseline(correct, np.arange(400) // 4).interval == pytest.approx(
+        proportion_confint(25, 100, method="agresti_coull")
+    )
+
+
+def test_a_planted_cue_comes_first(tmp_path):
+    train, evaluation = rows(1500, cue="zebra"), rows(600, 1, "zebra")
+    audit = hans_eval.audit(train, pd.DataFrame(evaluation), hard_output=tmp_path / "hard.jsonl", **QUICK)
+    cue, prior = audit.cues["neutral"][0], np.mean([row["label"] == "neutral" for row in train])
+    assert (cue.word, audit.verdict.status) == ("zebra", "artifacts")
+    assert cue.pmi == pytest.approx(np.log2(1 / prior))
+    assert cue.z == pytest.approx(proportions_ztest(cue.count, cue.total, prior, prop_var=prior)[0])
+    hard = list(map(json.loads, (tmp_path / "hard.jsonl").read_text().splitlines()))
+    assert len(hard) == round(600 * (1 - audit.baselines["hypothesis_only"].accuracy))
+    assert all(row in evaluation and "zebra" not in row["hypothesis"] for row in hard)
+
+
+def test_heuristic_support_and_leaks():
+    pairs = hans_eval.generate(per_subcase=2)
+    train = [pair._asdict() for pair in pairs] + [{**pairs[0]._asdict(), "label": "entailment"}]
+    evaluation = [
+        {"premise": pairs[3].premise.upper(), "hypothesis": pairs[3].hypothesis, "label": pairs[3].label},
+        {"premise": pairs[4].premise, "hypothesis": "New.", "label": "entailment"},
+        {"premise": "New.", "hypothesis": "Also new.", "label": "entailment"},
+    ]
+    audit = hans_eval.audit(train, evaluation, **QUICK)
+    assert [list(counts.values()) for counts in audit.heuristics.values()] == [[31, 30], [20, 20], [10, 10]]
+    assert audit.leaks == {"shared_pairs": 1, "shared_premises": 2, "conflicting_duplicates": 1}
+
+
+def test_a_split_keeps_each_premise_together():
+    triples = [{**row, "label": label} for row in rows(300) for label in NAMES]
+    train, evaluation, _ = load_splits(triples, None, HubChoice(), Columns(), None, 0)
+    assert (len(train.labels), len(evaluation.labels)) == (720, 180)
+    assert not set(train.premises) & set(evaluation.premises)
+
+
+def test_label_sets_that_differ():
+    three = rows(90)
+    two = [{**row, "label": "entailment" if row["label"] == "entailment" else "not_entailment"} for row in three]
+    assert list(hans_eval.audit(three, two, **QUICK).cues) == ["entailment", "non-entailment"]
+    with pytest.raises(ValueError, match=r"entailment, neutral, and .* entailment, neutral, contradiction"):
+        hans_eval.audit([row for row in three if row["label"] != "contradiction"], three, **QUICK)
+
+
+def test_a_data_set_by_name_uses_its_validation_split(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for split, count in (("train", 90), ("validation", 60)):
+        datasets.Dataset.from_list(rows(count)).to_parquet(f"my_nli/{split}.parquet")
+    assert hans_eval.audit("my_nli", **QUICK).rows == {"train": 90, "eval": 60, "dropped": 0}
+
+
+def test_without_a_pipeline_the_rest_runs_with_sizes_and_hans(cli, tmp_path):
+    pd.DataFrame(rows(600, cue="zebra")).to_csv(tmp_path / "train.csv")
+    options = ["--spacy-model", "xx_missing", "--sizes", "100,200", "--plot", tmp_path / "plot.png", "--hans"]
+    result = cli("audit", tmp_path / "train.csv", *options, "--format", "json").json()
+    assert (
+        list(result["baselines"]) == list(result["hans"]) == ["majority", "random", "premise_only", "hypothesis_only"]
+    )
+    assert list(result["skipped"]) == ["cross_unigrams", "lexicalized", "summed_vectors"]
+    assert "spacy download" in result["skipped"]["lexicalized"]
+    assert list(result["sizes"]) == ["100", "200", "480"]
+    assert (result["hans_data"], result["hans"]["majority"]["accuracy"]) == ("generated", 0.5)
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_pipeline_without_vectors_skips_only_those():
+    if not find_spec("en_core_web_sm"):
+        pytest.skip("the spaCy pipeline en_core_web_sm is not installed")
+    audit = hans_eval.audit(rows(90), spacy_model="en_core_web_sm", progress=False)
+    assert list(audit.skipped) == ["summed_vectors"] and len(audit.baselines) == 6
+
+
+def test_snli(large_pipeline, real_data):
+    audit = hans_eval.audit(real_data / "nli" / "snli_train_25k.jsonl.gz", real_data / "nli" / "snli_1.0_dev.jsonl.gz")
+    accuracy = {name: score.accuracy for name, score in audit.baselines.items()}
+    assert audit.rows == {"train": 25_000, "eval": 9842, "dropped": 158}
+    assert all(abs(accuracy[name] - 1 / 3) < 0.015 for name in ("majority", "random", "premise_only"))
+    targets = {"hypothesis_only": 0.595, "cross_unigrams": 0.645, "lexicalized": 0.69, "summed_vectors": 0.62}
+    assert all(accuracy[name] >= target for name, target in targets.items()), accuracy
+    assert {"nobody", "sleeping"} <= {cue.word for cue in audit.cues["contradiction"][:10]}
+    assert "outdoors" in [cue.word for cue in audit.cues["entailment"][:10]]
+
+
+def test_shuffled_labels_leave_every_baseline_at_chance(large_pipeline, real_data):
+    frame = pd.read_json(real_data / "nli" / "snli_train_25k.jsonl.gz", lines=True)[:6000]
+    audit = hans_eval.audit(frame.assign(label=np.random.default_rng(0).permutation(frame["label"])), progress=False)
+    assert len(audit.baselines) == 7 and audit.verdict.status == "clean" and not any(audit.cues.values())
+    assert all(abs(score.accuracy - 1 / 3) < 0.04 for score in audit.baselines.values())

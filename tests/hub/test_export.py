@@ -1,0 +1,84 @@
+import json
+import re
+import sys
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+
+import hans_eval
+from hans_eval.hub import data_set
+from tests.support.environments import ROOT, call
+
+LOAD = """
+import json, datasets, evaluate
+hans = datasets.load_dataset("hans")
+val = hans["validation"]
+streamed = next(iter(datasets.load_dataset("hans", split="validation", streaming=True)))
+metric = evaluate.load("hans_accuracy")
+result = metric.compute(predictions=val["label"], references=val["label"], subcases=val["subcase"])
+sizes = {name: len(split) for name, split in hans.items()}
+print(json.dumps([sizes, val[0], streamed, val.features["label"].names, result["accuracy"]]))
+"""
+
+
+def front_matter(path):
+    return yaml.safe_load(path.read_text(encoding="utf-8").split("---")[1])
+
+
+def test_the_literal_calls_work_and_a_new_export_is_never_stale(official, tmp_path, monkeypatch):
+    hans_eval.export(tmp_path)
+    sizes, first, streamed, names, accuracy = json.loads(call(sys.executable, "-c", LOAD, cwd=tmp_path).stdout)
+    assert sizes == dict.fromkeys(["train", "validation", "test"], 30_000)
+    assert first == streamed == hans_eval.load_hans(split="validation")[0]
+    assert (names, accuracy) == (["entailment", "non-entailment"], 1.0)
+    assert front_matter(tmp_path / "hans" / "README.md")["license"] == "mit"
+    assert "@inproceedings" in (tmp_path / "hans" / "README.md").read_text()
+
+    edited = [(0, first | {"premise": "Edited ."})]
+    monkeypatch.setattr(data_set.Hans, "examples", lambda config, split: edited)
+    hans_eval.export(tmp_path)
+    assert json.loads(call(sys.executable, "-c", LOAD, cwd=tmp_path).stdout)[1]["premise"] == "Edited ."
+    assert len(list(tmp_path.rglob("*.parquet"))) == 4
+
+
+def test_without_official_files_only_the_metric_is_written(cli, tmp_path):
+    result = cli("export", tmp_path)
+    assert result.status == 2 and "--data generated" in result.err
+    assert [path.name for path in tmp_path.iterdir()] == ["hans_accuracy"]
+    (tmp_path / "hans_accuracy" / "notes.txt").write_text("mine")
+    assert cli("export", tmp_path, "--data", "generated", "--static").status == 0
+    assert "not the official HANS" in (tmp_path / "hans" / "README.md").read_text()
+    assert front_matter(tmp_path / "hans_accuracy" / "README.md")["sdk"] == "static"
+    assert (tmp_path / "hans_accuracy" / "notes.txt").read_text() == "mine"
+    assert not (tmp_path / "hans_accuracy" / "app.py").exists()
+
+
+@pytest.mark.parametrize("name", ["hans", "hans_accuracy"])
+def test_a_foreign_folder_is_never_touched(tmp_path, name):
+    (tmp_path / name).mkdir()
+    (tmp_path / name / "README.md").write_text("mine")
+    with pytest.raises(ValueError, match="did not write"):
+        hans_eval.export(tmp_path, data="generated")
+    assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["mine"]
+
+
+def test_the_list_of_published_files_is_complete():
+    package = ROOT / "hans_eval"
+    sources = [p for p in package.rglob("*") if p.suffix in (".py", ".txt", ".css", ".jinja", ".md", ".typed")]
+    listed = (package / "hub" / "package_files.txt").read_text().split()
+    assert sorted(listed) == sorted(path.relative_to(package).as_posix() for path in sources)
+
+
+def test_the_space_front_matter_and_requirements_agree_with_the_package():
+    from importlib.metadata import requires
+
+    card = front_matter(ROOT / "README.md")
+    assert (card["sdk"], card["app_file"]) == ("gradio", "app.py") and len(card["short_description"]) <= 60
+    assert isinstance(card["python_version"], str)
+    lines = re.findall(r"(?m)^\w.*", (ROOT / "requirements.txt").read_text())
+    listed = {need.name.lower().replace("_", "-"): need.specifier for need in map(Requirement, lines)}
+    needs = list(map(Requirement, requires("hans-eval")))
+    wanted = [n for n in needs if not n.marker or any(n.marker.evaluate({"extra": e}) for e in ("models", "app"))]
+    assert listed == {need.name.lower().replace("_", "-"): need.specifier for need in wanted}
+    assert card["sdk_version"] in listed["gradio"]

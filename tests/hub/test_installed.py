@@ -1,0 +1,56 @@
+"""The product outside the checkout, in environments that have only what it asks for."""
+
+import json
+import os
+import re
+import sys
+
+import pytest
+import requests
+
+import hans_eval
+from tests.support.environments import ROOT, call, new_environment
+from tests.support.predictions import ACCURACY, OFFICIAL_LAYOUT, write
+from tests.support.servers import free_port, server_process
+
+CLEAN = {"PYTHONPATH": ""}
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("export")
+    hans_eval.export(folder, data="generated")
+    return folder
+
+
+def test_the_exported_metric_needs_only_evaluate(exported, tmp_path):
+    python = new_environment(tmp_path / "env", "evaluate")
+    script = "import evaluate; metric = evaluate.load('hans_accuracy')\n"
+    script += "print(metric.compute(predictions=['n', 'e'], references=[1, 1])['accuracy'])"
+    assert call(python, "-c", script, cwd=exported, env=CLEAN).stdout == "0.5\n"
+
+
+def test_a_wheel_works_outside_the_checkout_and_names_missing_extras(tmp_path, exported):
+    call(sys.executable, "-m", "uv", "build", "--quiet", "--out-dir", tmp_path, ROOT)
+    command = new_environment(tmp_path / "env", *tmp_path.glob("*.whl")).with_name("hans-eval")
+    here = {"cwd": tmp_path, "env": CLEAN}
+    scored = call(
+        command, "score", write(tmp_path, OFFICIAL_LAYOUT), "--format", "json", "--html", "report.html", **here
+    )
+    assert json.loads(scored.stdout)["metrics"]["accuracy"] == ACCURACY
+    call(command, "export", "--data", "generated", **here)
+    for path in (path for path in (exported / "hans_accuracy").rglob("*") if path.is_file()):
+        assert (tmp_path / path.relative_to(exported)).read_bytes() == path.read_bytes()
+    for extra, arguments in {"models": ["run", "m"], "audit": ["audit", "x.csv"], "app": ["app"]}.items():
+        assert f'".[{extra}]"' in call(command, *arguments, status=2, **here).stderr
+
+
+def test_the_exported_space_starts_from_its_requirements(exported, tmp_path):
+    space, port = exported / "hans_accuracy", free_port()
+    # Without torch, whose default build is several gigabytes. Its tab must then say how to install it.
+    needs = [line for line in re.findall(r"(?m)^\w.*", (space / "requirements.txt").read_text()) if "torch" not in line]
+    python, url = new_environment(tmp_path / "env", *needs), f"http://127.0.0.1:{port}"
+    environment = {**os.environ, **CLEAN, "GRADIO_SERVER_PORT": str(port), "PYTHONDONTWRITEBYTECODE": "1"}
+    with server_process([python, "app.py"], url, tmp_path / "log", cwd=space, env=environment):
+        page = requests.get(f"{url}/config", timeout=30).text
+    assert "right for the right reasons" in page and "[models]" in page and "generated ones" in page

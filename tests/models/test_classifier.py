@@ -1,0 +1,205 @@
+import copy
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+import hans_eval
+from hans_eval.data.official import official_set
+from hans_eval.data.sampling import stratified_sample
+from hans_eval.models.classifier import Classifier
+from hans_eval.models.loading import adopt_model, choose_device
+from hans_eval.models.predictor import predict_all
+from tests.support.models import (
+    DEBERTA,
+    MINILM,
+    NLI_LABELS,
+    from_hub,
+    make_tiny_bert,
+    plain_logits,
+    save_tiny_bert,
+    some_pairs,
+    tiny_tokenizer,
+)
+
+QUICK = {"data": "generated", "sample": 30, "progress": False}
+
+
+def load(name):
+    return transformers.AutoModelForSequenceClassification.from_pretrained(
+        name
+    ), transformers.AutoTokenizer.from_pretrained(name)
+
+
+def tiny(config_class, **sizes):
+    torch.manual_seed(0)
+    tokenizer = tiny_tokenizer()
+    tokenizer.model_input_names = ["input_ids", "attention_mask"]
+    config = config_class(vocab_size=len(tokenizer), id2label=NLI_LABELS, **sizes)
+    return transformers.AutoModelForSequenceClassification.from_config(config).eval(), tokenizer
+
+
+class MeanPooler(torch.nn.Module):
+    def forward(self, hidden):
+        return hidden.mean(dim=1)
+
+
+def mean_pooling_bert():
+    model, tokenizer = make_tiny_bert()
+    model.bert.pooler = MeanPooler()
+    return model, tokenizer
+
+
+BART_SIZES = {"d_model": 32, "encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_dim": 64, "decoder_ffn_dim": 64}
+MODELS = {
+    "bert": (make_tiny_bert, True),
+    "deberta": (lambda: load(from_hub(DEBERTA)), True),
+    "mean pooling": (mean_pooling_bert, False),
+    "bart": (lambda: tiny(transformers.BartConfig, **BART_SIZES, init_std=0.3, pad_token_id=0, eos_token_id=3), False),
+    "gpt2": (lambda: tiny(transformers.GPT2Config, n_embd=32, n_layer=1, n_head=2, initializer_range=0.3), False),
+}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_fast_path_equals_the_plain_forward_pass(name):
+    make, reads_first_token = MODELS[name]
+    (model, tokenizer), pairs = make(), some_pairs(1)
+    classifier = Classifier(adopt_model(model, tokenizer), None, None)
+    assert ("first_token_after_last_attention" in classifier.shortcuts) == reads_first_token
+    assert np.abs(predict_all(classifier.predict(pairs)) - plain_logits(model, tokenizer, pairs)).max() < 1e-4
+
+
+def test_minilm_matches_its_reference_logits(official, predictions_dir):
+    data = official_set()
+    rows = stratified_sample(data.subcases, 300, 0)
+    classifier = Classifier(adopt_model(*load(from_hub(MINILM))), None, None)
+    logits = predict_all(classifier.predict([data.pairs[row][:2] for row in rows]))
+    assert np.abs(logits - np.load(predictions_dir / "minilm_logits.npy")[rows]).max() < 1e-4
+
+
+def test_a_model_in_memory_is_left_as_it_was(tiny_bert):
+    model, tokenizer = make_tiny_bert()
+    model.train().bert.embeddings.eval()
+    before, threads = (
+        [(type(m), m.training, len(m._forward_pre_hooks)) for m in model.modules()],
+        torch.get_num_threads(),
+    )
+    report = hans_eval.run(model, tokenizer=tokenizer, **QUICK)
+    assert [(type(m), m.training, len(m._forward_pre_hooks)) for m in model.modules()] == before
+    assert torch.get_num_threads() == threads
+    assert report.metrics == hans_eval.run(tiny_bert, **QUICK).metrics
+    assert (
+        report.metrics == hans_eval.run(transformers.pipeline("text-classification", str(tiny_bert)), **QUICK).metrics
+    )
+
+
+def test_a_two_way_head(tmp_path):
+    model, tokenizer = make_tiny_bert({0: "NOT_ENTAILMENT", 1: "Entailment"})
+    pairs = hans_eval.generate(per_subcase=2)
+    entailed = plain_logits(model, tokenizer, [pair[:2] for pair in pairs]).argmax(axis=1) == 1
+    expected = np.mean(entailed == [pair.label == "entailment" for pair in pairs])
+    assert hans_eval.run(model, tokenizer=tokenizer, data=pairs).metrics["accuracy"] == expected
+
+
+def test_unnamed_labels_are_refused_with_the_order_that_probes_suggest():
+    model, tokenizer = load(from_hub(MINILM))
+    model.config.id2label = {i: f"LABEL_{i}" for i in range(3)}
+    with pytest.raises(ValueError, match="--label-order contradiction,entailment,neutral"):
+        hans_eval.run(model, tokenizer=tokenizer, **QUICK)
+    assert hans_eval.run(model, tokenizer=tokenizer, label_order="c,e,n", **QUICK).metrics["entailment_accuracy"] > 0.9
+
+
+@pytest.fixture
+def folder(tiny_bert, tmp_path):
+    return shutil.copytree(tiny_bert, tmp_path / "model")
+
+
+def test_a_card_that_lists_hans_gives_a_warning(folder, tmp_path):
+    (folder / "README.md").write_text("---\ndatasets:\n- glue\n- jhu-cogsci/hans\n---\nA model.")
+    custom = hans_eval.generate(per_subcase=1)[::-1]
+    assert any("--data generated" in warning for warning in hans_eval.run(folder, data=custom).warnings)
+    assert not any("card" in warning for warning in hans_eval.run(folder, **QUICK).warnings)
+
+
+def test_remote_code_runs_only_on_request(folder, tmp_path):
+    (folder / "custom.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(
+        json.dumps(config | {"model_type": "own", "auto_map": {"AutoConfig": "custom.C"}})
+    )
+    with pytest.raises(ValueError, match="--trust-remote-code"):
+        hans_eval.run(folder, **QUICK)
+    assert not (tmp_path / "ran").exists()
+    with pytest.raises(ValueError, match="Cannot load"):
+        hans_eval.run(folder, trust_remote_code=True, **QUICK)
+    assert (tmp_path / "ran").exists()
+
+
+def test_pickled_weights_are_not_loaded(folder):
+    (folder / "model.safetensors").unlink()
+    torch.save(make_tiny_bert()[0].state_dict(), folder / "pytorch_model.bin")
+    with pytest.raises(ValueError, match="pickled"):
+        hans_eval.run(folder, **QUICK)
+
+
+def test_a_missing_head_or_tokenizer_is_not_made_up(folder, tmp_path):
+    make_tiny_bert()[0].save_pretrained(tmp_path / "bare")
+    with pytest.raises(ValueError, match="tokenizer"):
+        hans_eval.run(tmp_path / "bare", **QUICK)
+    config = (folder / "config.json").read_text()
+    make_tiny_bert()[0].bert.save_pretrained(folder)
+    (folder / "config.json").write_text(config)
+    with pytest.raises(ValueError, match="would be random"):
+        hans_eval.run(folder, **QUICK)
+
+
+def test_the_signature_tells_weights_and_precision_apart(tiny_bert, tmp_path):
+    def field(report, name):
+        return dict(part.split(":", 1) for part in report.signature.split("|"))[name]
+
+    first, other = hans_eval.run(tiny_bert, **QUICK), hans_eval.run(save_tiny_bert(tmp_path, seed=1), **QUICK)
+    assert field(first, "revision") != field(other, "revision")
+    assert (field(first, "dtype"), field(hans_eval.run(tiny_bert, dtype="bfloat16", **QUICK), "dtype")) == (
+        "float32",
+        "bfloat16",
+    )
+
+
+def test_devices(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setenv("LOCAL_RANK", "1")
+    assert [str(choose_device(name)) for name in (None, "cuda:0", "cpu")] == ["cuda:1", "cuda:0", "cpu"]
+    with pytest.raises(ValueError, match="not available"):
+        choose_device("cuda:2")
+
+
+def test_the_trainer_callback_logs_and_changes_nothing(tmp_path):
+    model, tokenizer = make_tiny_bert()
+    rows = [{**tokenizer(*pair), "label": i % 3} for i, pair in enumerate(some_pairs(1))]
+    arguments = transformers.TrainingArguments(
+        tmp_path, num_train_epochs=2, logging_steps=1, save_strategy="no", report_to=[], use_cpu=True
+    )
+
+    def train(make_callback):
+        trainer = transformers.Trainer(copy.deepcopy(model), arguments, train_dataset=rows, processing_class=tokenizer)
+        if make_callback:
+            trainer.add_callback(make_callback(trainer))
+        trainer.train()
+        return trainer.model, trainer.state.log_history
+
+    plain, plain_logs = train(None)
+    options = {"sample": 30, "data": "generated", "every_steps": 3}
+    for make in (
+        lambda trainer: hans_eval.HansCallback(trainer, **options),
+        lambda _: hans_eval.HansCallback(**options),
+    ):
+        watched, logs = train(make)
+        assert all(map(torch.equal, plain.parameters(), watched.parameters()))
+        assert [log["loss"] for log in logs if "loss" in log] == [log["loss"] for log in plain_logs if "loss" in log]
+        own = [log for log in logs if "hans_generated_accuracy" in log]
+        assert [log["step"] for log in own] == [3, 4, 6, 8]
+        expected = hans_eval.run(watched, tokenizer=tokenizer, **QUICK).metrics
+        assert {key: own[-1][f"hans_generated_{key}"] for key in expected} == expected

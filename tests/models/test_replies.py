@@ -1,0 +1,54 @@
+import pytest
+
+from hans_eval.models.prompt import make_prompt
+from hans_eval.models.replies import ReplyReader
+from hans_scoring import LABELS
+
+REPLIES = {
+    "entailment": [
+        "yes", "Yes.", "**Yes**", "ENTAILMENT", "Yes, the premise entails the hypothesis.", '{"label": "entailment"}',
+        "The premise entails the hypothesis.", "<think>Maybe not entailed. No.</think>\nYes",
+        "At first it seems not to be entailed.\nBut the passive means the same.\nAnswer: yes",
+        "It is not a contradiction. It is entailment.", "Final answer:\n\\boxed{\\text{Yes}}",
+        "There is no contradiction here, so the answer is yes.", "Yes\n\nNothing in the premise is denied.",
+    ],
+    "non-entailment": [
+        "no", "No.", "not entailment", "not_entailment", "Non-entailment", "nonentailment", "No entailment.",
+        "The premise does not entail the hypothesis.", "It doesn\u2019t necessarily entail it.",
+        "This is not an entailment",
+        "Does the premise entail the hypothesis? No.", "No, it cannot be entailed.", "The hypothesis is not entailed.",
+        "We must decide whether the premise entails the hypothesis. The roles are swapped. So, no.",
+        "Entailment means that it follows.\n\nThe answer is: **no**", "Entailment: no",
+    ],
+    "neutral": ["Neutral", "The relationship is neutral."],
+    "contradiction": ["contradiction.", "The hypothesis contradicts the premise."],
+    "unparsed": [
+        "", "   ", "I cannot tell.", "No one knows.", "Yes or no?", "yes and no", "Yesterday", "maybe", "I don't know",
+        "Yes, the premise does not entail the hypothesis.", "It is not a contradiction.", "<think>Yes, it is",
+        "Answer yes or no.", "It might entail it.", "entailment, neutral, contradiction", "The answer is not yes.",
+        "I am not sure that it is entailed.", "Does the premise entail the hypothesis?", "Yes. No.", "No idea.",
+        "Nothing here entails it.", "Yes, no", "Yes/No", "The premise hardly entails the hypothesis.",
+    ],
+}  # fmt: skip
+
+
+def read(reply, answers=None, **options):
+    return LABELS[ReplyReader(make_prompt(None, answers)).read(reply, **options)]
+
+
+@pytest.mark.parametrize(("reply", "label"), [(reply, label) for label in REPLIES for reply in REPLIES[label]])
+def test_replies(reply, label):
+    assert read(reply) == label
+
+
+def test_a_reply_that_was_cut_off_counts_only_if_it_opened_with_the_answer():
+    assert read("No. The premise says that the pilot was", cut_off=True) == "non-entailment"
+    assert read("One reading entails the hypothesis. However", cut_off=True) == "unparsed"
+
+
+def test_own_answer_words():
+    assert [read(reply, "A,B,C") for reply in ("A", "Answer: B.", "A pilot is no nurse.")] == [
+        "entailment",
+        "neutral",
+        "unparsed",
+    ]
