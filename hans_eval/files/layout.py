@@ -16,7 +16,7 @@ from hans_eval.files.cells import (
     mostly,
     sample,
 )
-from hans_eval.files.table import Table, is_blank
+from hans_eval.files.table import HEADER_SEARCH_ROWS, Table, is_blank
 from hans_scoring import HansError, parse_label
 
 # Column keys (see `column_key`), the most telling first.
@@ -68,9 +68,25 @@ def _is_index(cells: list[Any]) -> bool:
     return different > 3 and 2 * different > len(values) and all(map(is_whole, values))
 
 
+def _is_data(cell: Any) -> bool:
+    return any(test(cell) for test in (is_label_name, is_number, is_score_row, _is_pair_id))
+
+
+def _drop_titles(table: Table) -> None:
+    """A title starts with words, and fills fewer cells than the rows below it."""
+    for _ in range(min(HEADER_SEARCH_ROWS, len(table) - 1)):
+        first, last = (sum(not is_blank(cells[row]) for cells in table.columns) for row in (0, -1))
+        if first >= last or is_blank(corner := table.columns[0][0]) or _is_data(corner):
+            return
+        table.drop_first_row()
+
+
 def settle_header(table: Table) -> None:
     """Recognise a header that has no known name in it: label names, pandas' 0,1,2, or a user's own."""
     if table.header is not None or len(table) < 2 or table.unit == "item":
+        return
+    _drop_titles(table)
+    if len(table) < 2:
         return
     first, second = ([cells[row] for cells in table.columns] for row in (0, 1))
     named = [(cell, below) for cell, below in zip(first, second) if not is_blank(cell)]
@@ -80,8 +96,7 @@ def settle_header(table: Table) -> None:
     elif len(named) > 1 and all(is_label_name(cell) and is_number(below) for cell, below in named):
         is_header = True
     else:
-        tests = (is_label_name, is_number, is_score_row, _is_pair_id)
-        is_header = not any(test(cell) for cell, _ in named for test in tests) and bool(named)
+        is_header = bool(named) and not any(_is_data(cell) for cell, _ in named)
     if is_header:
         table.promote_first_row()
 

@@ -94,15 +94,18 @@ class Table:
 
     def promote_first_row(self) -> None:
         self.header = ["" if cells[0] is None else str(cells[0]).strip() for cells in self.columns]
+        self.drop_first_row()
+
+    def drop_first_row(self) -> None:
         self.columns = [cells[1:] for cells in self.columns]
         self.numbers = self.numbers[1:]
-        self.long_rows = [row - 1 for row in self.long_rows]
+        self.long_rows = [row - 1 for row in self.long_rows if row]
 
     def refuse_long_rows(self) -> None:
         if self.long_rows:
             raise HansError(
                 f"{self.place(self.long_rows[0])}: this row has more than the {len(self.columns)} fields of "
-                "the first. Remove the extra ones, or quote a value that contains the separator."
+                "the table. Remove the extra ones, or quote a value that contains the separator."
             )
 
     @contextmanager
@@ -136,8 +139,9 @@ def from_rows(name: str, rows: Iterable[tuple[int, Sequence[Any]]], unit: str, i
     numbered = numbered if at is None else numbered[at + 1 :]
     if not numbered:
         return Table(name, header, [])
-    width = len(numbered[0][1] if header is None else header)
     cells = [row for _, row in numbered]
+    widths = [len(row) for row in cells[: 3 * HEADER_SEARCH_ROWS]]
+    width = max(widths, key=widths.count) if header is None else len(header)
     columns = [list(column) for column in zip_longest(*(row[:width] for row in cells), fillvalue="")]
     columns += [[""] * len(cells) for _ in range(width - len(columns))]
     table = Table(name, header, columns, [number for number, _ in numbered], unit)

@@ -21,7 +21,7 @@ from hans_eval.render.document import (
     span,
     with_interval,
 )
-from hans_scoring import CELLS, GROUPS, HEURISTICS, LABELS, SUBCASE_GOLD, SUBCASES, tally
+from hans_scoring import CELLS, GROUPS, HEURISTICS, SUBCASE_GOLD, SUBCASES, tally
 
 if TYPE_CHECKING:
     from hans_eval.analysis.report import Report
@@ -63,7 +63,7 @@ def _heuristic_table(report: Report) -> Table:
         for h in HEURISTICS
     ]
     if report.runs:
-        rows.append(["both labels, all", _cell(report, "accuracy"), ""])
+        rows.append(["overall", _cell(report, "accuracy"), ""])
     return Table(
         "Accuracy by heuristic and gold label", [_cell_meaning(report), "Entailment", "Non-entailment"], rows, "lrr"
     )
@@ -82,7 +82,7 @@ def _context(report: Report) -> Iterator[str]:
     outcomes = report._outcomes
     shares = diagnosis.label_shares(outcomes)["accuracy"]
     yield "Top labels: " + ", ".join(f"{percent(share)}% {label}" for label, share in shares.items()) + "."
-    if overall := diagnosis.auc(outcomes).get("overall"):
+    if (overall := diagnosis.auc(outcomes).get("overall")) is not None:
         yield f"AUC {overall:.3f}: real learning raises it, a moved threshold does not."
     if report._is_comparable_with_published:
         yield "McCoy et al. 2019: " + ", ".join(f"{n} {percent(v)}" for n, v in PAPER_ACCURACY.items()) + "."
@@ -125,8 +125,8 @@ def _details(report: Report) -> Iterator[Block]:
     yield from _hidden_by_mapping(report)
     present = [name for name in SUBCASES if name in report.metrics]
     yield _chart(report, "Accuracy by subcase, %", {name: name for name in present})
-    rows = [[name, LABELS[SUBCASE_GOLD[SUBCASES.index(name)]], _cell(report, name)] for name in present]
-    yield Table("Accuracy by subcase", ["Subcase", "Gold label", _cell_meaning(report)], rows, "llr")
+    rows = [[name, _cell(report, name)] for name in present]
+    yield Table("Accuracy by subcase", ["Subcase", _cell_meaning(report)], rows, "lr")
     if not report._text_problem and report.templates:
         subcase_of = {pair.template: pair.subcase for pair in report._outcomes[0].data.pairs}
         rows = [[name, subcase_of[name], percent(value)] for name, value in report.templates.items()]

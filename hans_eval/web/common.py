@@ -65,7 +65,7 @@ class ReportView:
     """A report in the page, with buttons to download it."""
 
     def __init__(self, element_id: str) -> None:
-        self._html = gr.HTML(elem_id=element_id, padding=False)
+        self._html = gr.HTML(elem_id=element_id, padding=False, apply_default_css=False)
         with gr.Row():
             self._page = gr.DownloadButton("Download the report (HTML)", visible=False)
             self._json = gr.DownloadButton("Download the figures (JSON)", visible=False)

@@ -62,7 +62,7 @@ def build() -> None:
         label = gr.Dropdown([_ALL, *LABELS[:2]], value="", label="Gold label")
         subcase = gr.Dropdown([_ALL, *SUBCASES], value="", label="Subcase")
         query = gr.Textbox(label="Search", placeholder="words, or an id", max_length=_MAX_QUERY)
-        page = gr.Number(1, label="Page", precision=0, scale=0, min_width=90)
+        page = gr.Number(1, label="Page", precision=0, min_width=90)
     prepare = gr.Button("Get all pairs to predict on")
     download = gr.DownloadButton("Download the pairs (TSV)", visible=False, variant="primary")
     table = gr.HTML(browse("", "", "", ""), elem_id="explore-result", padding=False)

@@ -54,13 +54,16 @@ def build() -> None:
         return
     with gr.Row():
         info = "Models that fit this Space" if on_space() else "Or type the name of any model on the Hub"
-        model = gr.Dropdown(list(MODELS), label="Model", info=info, allow_custom_value=not on_space(), scale=2)
+        model = gr.Dropdown(
+            list(MODELS), label="Model", info=info, allow_custom_value=not on_space(), scale=2, min_width=300
+        )
         order = gr.Dropdown(
             [("from the model", ""), *LABEL_ORDERS],
             value="",
             label="The model's label order",
             info="For a model whose labels have no names",
             visible=not on_space(),
+            min_width=300,
         )
     with gr.Row():
         with gr.Column():

@@ -18,7 +18,7 @@ _HOUR = 3600
 _INTRODUCTION = """
 <h1>Is your NLI model right for the right reasons?</h1>
 <p>A natural language inference (NLI) model says whether one sentence follows from another. Many models just check
-whether the words match, and so they accept this:</p>
+whether the words match, and so they miss that</p>
 <p class="hans-pair"><span>The pilot was paid by the nurse.</span> <b>does not mean</b>
 <span>The pilot paid the nurse.</span></p>
 <p><b>HANS</b> (McCoy, Pavlick and Linzen 2019) has 30,000 pairs in which the words match, and only half follow.
@@ -27,7 +27,7 @@ A model that takes the shortcut scores 50%.</p>
 
 
 def build_page() -> gr.Blocks:
-    page = gr.Blocks(title="HANS accuracy", analytics_enabled=False, delete_cache=(_HOUR, _HOUR))
+    page = gr.Blocks(title="HANS accuracy", fill_width=True, analytics_enabled=False, delete_cache=(_HOUR, _HOUR))
     with page:
         gr.HTML(_INTRODUCTION, elem_id="introduction", padding=False)
         if app_data().notice:

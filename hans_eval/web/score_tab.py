@@ -67,10 +67,10 @@ def _score_inputs(
 
 def build() -> None:
     with gr.Row(equal_height=True, elem_classes="hans-examples"):
-        gr.HTML("<b>See it catch a shortcut:</b>", padding=False, min_width=190)
+        gr.HTML("<b>See it catch a shortcut:</b>", padding=False, min_width=230)
         examples = {name: gr.Button(name, variant="secondary" if i else "primary") for i, name in enumerate(_EXAMPLES)}
     with gr.Row():
-        label = f"Or upload your predictions (up to {UPLOAD_LIMIT_MB} MB each; several are seeds)"
+        label = f"Or upload predictions, up to {UPLOAD_LIMIT_MB} MB"
         files = gr.File(label=label, file_count="multiple", height=170, elem_id="upload", min_width=300)
         pasted = gr.Textbox(
             label="Or paste them",
@@ -89,7 +89,7 @@ def build() -> None:
         )
         column = gr.Textbox(label="Prediction column", info="Only if the file leaves it open")
         is_partial = gr.Checkbox(label="Partial", info="Score a file that lacks some pairs")
-    button = gr.Button("Score my predictions")
+    button = gr.Button("Score my predictions (several files are seeds)")
     view = ReportView("score-result")
 
     def on_score(*inputs: Any) -> list[Any]:

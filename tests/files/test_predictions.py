@@ -61,6 +61,7 @@ READABLE = {
     "spaces after commas": lambda: OFFICIAL_LAYOUT.replace(",", ", "),
     "blank rows": lambda: OFFICIAL_LAYOUT.replace("\nex7,", "\n\n,\n  \nex7,") + ",\n,\n",
     "title": lambda: "My run, final\n\n" + OFFICIAL_LAYOUT,
+    "title, no header": lambda: "My run\nDate:\t2020\n\n" + lines("{e}\t{n}\t{c}"),
     "quoted tsv": lambda: lines('"ex{i}"\t"{label}"', '"pairID"\t"gold_label"'),
     "a repeated row": lambda: OFFICIAL_LAYOUT + lines("ex{i},{label}", rows=[5]),
     "pandas index": lambda: FRAME[::-1].reset_index(drop=True).to_csv(),
