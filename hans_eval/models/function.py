@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from hans_eval.models.predictor import Batches, TextPair, short_hash
-from hans_scoring import HansError, RowError, plain_predictions, read_predictions
+from hans_scoring import HansError, RowError, format_order, plain_predictions, read_predictions
 
 _DEFAULT_BATCH_SIZE = 64
 
@@ -31,6 +31,7 @@ class FunctionModel:
     """Calls `function(premises, hypotheses)` with two lists, or `function(pairs)` with a list of tuples.
 
     A function whose parameters are named `premise` and `hypothesis` is called once for each pair.
+    Parameters that are named the other way round get their arguments the other way round.
     """
 
     def __init__(self, function: Callable[..., Any], order: tuple[int, ...] | None, batch_size: int | None) -> None:
@@ -42,10 +43,13 @@ class FunctionModel:
         self.warnings: list[str] = []
 
     def _call(self, pairs: Sequence[TextPair]) -> Any:
-        if self._parameters == ["premise", "hypothesis"]:
-            return [self._function(*pair) for pair in pairs]
         if len(self._parameters) == 1:
             return self._function(list(pairs))
+        first, second = [name.lower() for name in self._parameters[:2]] or ("", "")
+        if first.startswith("hyp") or second.startswith("prem"):
+            pairs = [(hypothesis, premise) for premise, hypothesis in pairs]
+        if sorted(self._parameters) == ["hypothesis", "premise"]:
+            return [self._function(*pair) for pair in pairs]
         return self._function(*map(list, zip(*pairs)))
 
     def predict(self, pairs: Sequence[TextPair]) -> Batches:
@@ -66,4 +70,9 @@ class FunctionModel:
             if len(read.codes) != len(batch):
                 raise HansError(f"{name} gave {len(read.codes)} predictions for {len(batch)} pairs. Return one each.")
             self.order = self.order or read.order
+            if read.order and self.order and read.order != self.order:
+                raise HansError(
+                    f"{name} named its scores {format_order(read.order)}, but the label order is "
+                    f"{format_order(self.order)}. Return the same columns each time, and give no label order."
+                )
             yield range(start, start + len(batch)), plain_predictions(read)

@@ -7,10 +7,38 @@ import re
 from hans_eval.models.prompt import Prompt
 from hans_scoring import CONTRADICTION, ENTAILMENT, NEUTRAL, NON_ENTAILMENT, TWO_WAY, UNPARSED
 
-_ADVERBS = r"(?:(?:necessarily|logically|strictly|directly|actually|really|be|an?) )*"
-_DENIED_ENTAILMENT = re.compile(rf"(?:\b(?:not|no|non|cannot|never|fails to)|n't) ?{_ADVERBS}entail(?:s|ed|ment)?\b")
-_LABEL_WORDS = {r"entail(?:s|ed|ment)?": ENTAILMENT, r"neutral": NEUTRAL, r"contradict(?:s|ed|ion|ory)?": CONTRADICTION}
-_BARE_ANSWERS = {"yes": ENTAILMENT, "no": NON_ENTAILMENT, "true": ENTAILMENT, "false": NON_ENTAILMENT}
+_ADVERBS = (
+    r"(?:(?:necessarily|logically|strictly|directly|actually|really|fully|always|clearly|indeed|therefore|thus|"
+    r"does|be|an?|a case of|an example of|one of) )*"
+)
+_DENIED_ENTAILMENT = re.compile(
+    rf"(?:\b(?:not|no|non|cannot|never|fails to)|n't) ?{_ADVERBS}entail(?:s|ed|ment)?\b"
+    r"|\bentailment (?:does not|doesn't|fails to) hold\b"
+)
+_END = r"(?=$|[.!;]| [-\u2013\u2014] |,? (?:because|since|as|here)\b|, (?:so|and|which|neutral|contradiction)\b)"
+
+
+def _assertion(noun: str, verb: str | None = None) -> re.Pattern[str]:
+    """The ways to assert a label. To mention it, as in "entailment requires ...", asserts nothing."""
+    lead_in = r"(?:^|[,:] |\b(?:so|therefore|thus|hence|say|as|(?<!premise )is) |'s )"
+    ways = [rf"{lead_in}{_ADVERBS}(?:{noun})(?: holds| (?:by|from|to|with) the premise)?{_END}"]
+    if verb:
+        subject, target = r"(?:premise|it|this|first sentence)", r"(?:the hypothesis|it|the second sentence)"
+        if verb == "contradict":  # it goes both ways
+            subject, target = f"(?:{subject}|hypothesis)", f"(?:{target}|the premise)"
+        ways.append(rf"(?:^|\b{subject} ){_ADVERBS}{verb}s?(?: {target}\b|{_END})")
+    return re.compile("|".join(ways))
+
+
+_ASSERTIONS = {
+    ENTAILMENT: _assertion("entailment|entailed", "entail"),
+    NEUTRAL: _assertion("neutral"),
+    CONTRADICTION: _assertion("contradiction|contradictory|contradicted", "contradict"),
+}
+_BARE_ANSWERS = {
+    "yes": ENTAILMENT, "true": ENTAILMENT, "entailment": ENTAILMENT, "no": NON_ENTAILMENT, "false": NON_ENTAILMENT,
+    "neutral": NEUTRAL, "contradiction": CONTRADICTION,
+}  # fmt: skip
 _NEGATION = re.compile(
     r"n't|\b(?:not|no|nor|neither|never|cannot|nothing|none|without|lacks?|fails?|false|incorrect|wrong|hardly|"
     r"unlikely|impossible|doubt\w*|insufficient|absence|rules? out|rather than|instead of|far from)\b"
@@ -19,7 +47,11 @@ _HEDGE = re.compile(
     r"\?|\b(?:whether|if|might|may|maybe|could|would|perhaps|possibly|unsure|unclear|either|seems?|suppose|"
     r"means|determine|decide|check|asks?|question)\b|\b(?:yes|entailment) (?:or|and) "
 )
-_MARKER = re.compile(r"\b(?:answer|label|verdict|conclusion|classification|relationship|relation)(?: is:?|:) ?|\\boxed")
+_MARKER = re.compile(
+    r"\b(?:answer|label|verdict|conclusion|classification|relationship|relation)(?: is:?|:| -) ?|\\boxed"
+)
+_RETRACTION = re.compile(r"(?:however|but|actually|wait|that said)\b")
+_PICTOGRAPHS = "\u2600-\u27bf\ufe0f\U0001f300-\U0001faff"
 _CONCLUSION = re.compile(r"(?:so|therefore|thus|hence|in conclusion)\b")
 
 
@@ -28,8 +60,10 @@ def _clean(reply: str) -> str:
     if "<think>" in text:
         return ""
     text = re.sub(r"\\text|</?answer>|[*`\"\u201c\u201d#{}\[\]()$]|(?<!\w)'|'(?!\w)", "", text)
+    text = re.sub(f"[{_PICTOGRAPHS}]", "", text)
     text = re.sub(r"(?<=\w)[_\-\u2010-\u2015](?=entail)", " ", text)
     text = re.sub(r"\bentail(?:s|ed|ment)?: *(?:no|false)(?=[.,\n]|$)", "not entailed", text)
+    text = re.sub(r"\bentail(?:s|ed|ment)?: *(?:yes|true)(?=[.,\n]|$)", "entailed", text)
     return re.sub(r"[^\S\n]+", " ", text).strip()
 
 
@@ -43,8 +77,11 @@ class ReplyReader:
     def __init__(self, prompt: Prompt) -> None:
         self._answers = _BARE_ANSWERS | {_clean(word): label for word, label in zip(prompt.answers, prompt.order)}
         words = "|".join(map(re.escape, sorted(self._answers, key=len, reverse=True)))
-        # "No, ..." is an answer, but "No one knows" is not.
-        self._opening = re.compile(rf"({words})(?:$|[.,!:;]| ?[-\u2013\u2014] ?(?!\S*\?)| because| since| it | the )")
+        # "No, ..." is an answer, but "No one knows" is not. Nor is "Entailment: ...", which starts a definition.
+        self._opening = re.compile(
+            rf"(?!(?:entailment|neutral|contradiction)(?!{_END}))({words})"
+            r"(?:$|[.,!:;]| ?[-\u2013\u2014] ?(?!\S*\?)| because| since| it | the )"
+        )
         self._closing = re.compile(rf"(?:^|[,:] |\b(?:so|therefore|thus|hence|say) )({words})[.!]?$")
 
     def _claims(self, sentence: str) -> list[int]:
@@ -63,26 +100,41 @@ class ReplyReader:
         if _NEGATION.search(sentence) and (not denials or re.search(r"(?:not|n't|false) (?:\w+ )*that\b", sentence)):
             return claims  # "not a contradiction" names no label
         claims += [NON_ENTAILMENT] * denials
-        return claims + [label for word, label in _LABEL_WORDS.items() if re.search(rf"\b{word}\b", sentence)]
+        return claims + [label for label, assertion in _ASSERTIONS.items() if assertion.search(sentence)]
+
+    def _marked(self, sentences: list[str]) -> int | None:
+        """The label after the last "Answer:" or the like, if there is one."""
+        for position, sentence in reversed(list(enumerate(sentences))):
+            marker = [*_MARKER.finditer(sentence)][-1:]
+            if not marker or _HEDGE.search(before := sentence[: marker[0].start()]) or "think" in before:
+                continue
+            if claims := self._claims(sentence[marker[0].end() :].strip()):
+                if position and self._opening.match(sentences[0]) and "final" not in before:
+                    claims += self._claims(sentences[0])
+                claims += [claim for other in sentences[position + 1 :] for claim in self._claims(other)]
+                return UNPARSED if (label := _agree(claims)) is None else label
+        return None
 
     def read(self, reply: str, *, cut_off: bool = False) -> int:
         text = re.sub(r":\s*\n\s*", ": ", _clean(reply))
         sentences = [s for s in map(str.strip, re.split(r"(?<=[.!?])\s+|\n", text)) if s]
+        invented = next((i for i, s in enumerate(sentences) if s.startswith("premise:")), 0)
+        if any(map(self._claims, sentences[:invented])):  # a base model answers, then makes up the next example
+            sentences, cut_off = sentences[:invented], False
         if cut_off:  # the conclusion never came, so only an answer given up front counts
             if not sentences or not self._opening.match(sentences[0]):
                 return UNPARSED
             sentences = sentences[:-1] or sentences
-        for position, sentence in reversed(list(enumerate(sentences))):
-            marker = [*_MARKER.finditer(sentence)][-1:]
-            if marker and not _HEDGE.search(before := sentence[: marker[0].start()]) and "think" not in before:
-                stated = self._claims(sentence[marker[0].end() :].strip())
-                later = [claim for other in sentences[position + 1 :] for claim in self._claims(other)]
-                if stated:
-                    return UNPARSED if (label := _agree(stated + later)) is None else label
+        if (label := self._marked(sentences)) is not None:
+            return label
         claims = [self._claims(sentence) for sentence in sentences]
         label = _agree([claim for of_sentence in claims for claim in of_sentence])
         if label is None and len(sentences) > 1 and not self._opening.match(sentences[0]):
             last = sentences[-1]
             if _CONCLUSION.match(last) or len(last.split()) <= 2:  # reasoning, then the answer
                 label = _agree(claims[-1])
+        if label == ENTAILMENT:
+            after = sentences[max(position for position, made in enumerate(claims) if made) + 1 :]
+            if any(_RETRACTION.match(sentence) and _NEGATION.search(sentence) for sentence in after):
+                return UNPARSED
         return UNPARSED if label is None else label

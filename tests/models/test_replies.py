@@ -11,6 +11,9 @@ REPLIES = {
         "At first it seems not to be entailed.\nBut the passive means the same.\nAnswer: yes",
         "It is not a contradiction. It is entailment.", "Final answer:\n\\boxed{\\text{Yes}}",
         "There is no contradiction here, so the answer is yes.", "Yes\n\nNothing in the premise is denied.",
+        "Answer - yes", "Yes \u2705", "Entailment: yes", "Entailment, because the passive means the same.",
+        "The hypothesis is entailed by the premise.", "This is a case of entailment.", "It does entail it.",
+        "Yes\n\nPremise: A dog ran.\nHypothesis: A cat ran.\nAnswer: no",
     ],
     "non-entailment": [
         "no", "No.", "not entailment", "not_entailment", "Non-entailment", "nonentailment", "No entailment.",
@@ -19,6 +22,8 @@ REPLIES = {
         "Does the premise entail the hypothesis? No.", "No, it cannot be entailed.", "The hypothesis is not entailed.",
         "We must decide whether the premise entails the hypothesis. The roles are swapped. So, no.",
         "Entailment means that it follows.\n\nThe answer is: **no**", "Entailment: no",
+        "No. The premise entails only that the nurse left.", "It does not fully entail the hypothesis.",
+        "Entailment does not hold.", "No. Entailment requires that it must be true.", "Yes. Wait. Final answer: no",
     ],
     "neutral": ["Neutral", "The relationship is neutral."],
     "contradiction": ["contradiction.", "The hypothesis contradicts the premise."],
@@ -28,6 +33,10 @@ REPLIES = {
         "Answer yes or no.", "It might entail it.", "entailment, neutral, contradiction", "The answer is not yes.",
         "I am not sure that it is entailed.", "Does the premise entail the hypothesis?", "Yes. No.", "No idea.",
         "Nothing here entails it.", "Yes, no", "Yes/No", "The premise hardly entails the hypothesis.",
+        "Entailment requires that the hypothesis be true.", "Let me analyze the entailment.", "Entailment: 0",
+        "The premise entails the opposite.", "The hypothesis entails the premise.", "Yes. Hmm.\nAnswer: no",
+        "The premise is entailed by the hypothesis.", "One may think so. It is entailed. However, it is not.",
+        "Here is my neutral assessment.", "A contradiction needs opposite facts.", "Entailment, in logic, is strict.",
     ],
 }  # fmt: skip
 

@@ -34,6 +34,24 @@ def test_functions_of_each_shape():
     assert [report.metrics["accuracy"] for report in (by_lists, by_tuples, by_pair)] == [expected] * 3
 
 
+def test_parameters_are_bound_by_name():
+    by_lists = hans_eval.run(lambda hypotheses, premises: [len(h) > 30 for h in hypotheses], data=PAIRS)
+    by_pair = hans_eval.run(lambda hypothesis, premise: len(hypothesis) > 30, data=PAIRS)
+    usual = hans_eval.run(lambda premise, hypothesis: len(hypothesis) > 30, data=PAIRS)
+    assert by_lists.metrics == by_pair.metrics == usual.metrics
+
+
+def test_named_scores_cannot_contradict_the_label_order():
+    with pytest.raises(ValueError, match="named its scores entailment,non-entailment"):
+        hans_eval.run(lambda premise, hypothesis: {"yes": 0.9, "no": 0.1}, data=PAIRS, label_order="no,yes")
+
+
+def test_a_saved_run_that_had_no_label_order_takes_one_later(tmp_path):
+    hans_eval.run(scores, data=PAIRS, output=tmp_path / "out.csv")
+    later = hans_eval.score(tmp_path / "out.csv", label_order="c,n,e")
+    assert later.metrics == hans_eval.run(scores, data=PAIRS, label_order="c,n,e").metrics
+
+
 def test_the_word_overlap_rule_is_right_exactly_on_entailed_pairs(official):
     metrics = hans_eval.run(heuristic_models.word_overlap).metrics
     assert (metrics["entailment_accuracy"], metrics["non_entailment_accuracy"]) == (1.0, 0.0)
