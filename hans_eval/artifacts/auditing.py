@@ -116,6 +116,8 @@ def audit(
     columns = Columns(premise_column, hypothesis_column, label_column)
     hub = HubChoice(config, train_split, eval_split)
     train_set, eval_set, notes = load_splits(train, eval, hub, columns, read_label_order(label_order), seed)
+    if hard_output is not None:
+        hard_rows.check_fits(hard_output, eval_set)
     trainings = _trainings(train_set, sizes, seed)
     hans_set, notice = open_with_fallback(data) if hans else (None, None)
     hans_pairs = hans_set.pairs if hans_set else []
@@ -140,7 +142,7 @@ def audit(
         wrong = predicted["hypothesis_only"][-1][:n_eval] != eval_set.labels
         hard_rows.write_rows(hard_output, eval_set, np.flatnonzero(wrong))
 
-    majority_rate = float(np.bincount(eval_set.labels).max() / n_eval)
+    label_shares = np.array([np.mean(eval_set.labels == label) for label in np.unique(train_set.labels)])
     leaks = find_leaks(corpus, train_set.labels, eval_set.labels)
     if leaks["shared_pairs"] > 0.01 * n_eval:
         notes.append(
@@ -151,10 +153,10 @@ def audit(
     result = Audit(
         train_name=train_set.name,
         eval_name=eval_set.name,
-        verdict=judge(by_size[n_train], majority_rate),
+        verdict=judge(by_size[n_train], label_shares),
         baselines=by_size[n_train],
         skipped=runner.skipped,
-        majority_rate=majority_rate,
+        majority_rate=float(label_shares.max()),
         cues=cue_words(corpus, train_set.labels),
         lengths=hypothesis_lengths(corpus, train_set.labels),
         heuristics=heuristic_support(corpus, train_set),

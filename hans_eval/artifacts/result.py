@@ -26,7 +26,7 @@ class Audit(Result):
     """What simple baselines find in an NLI data set. Made by `hans_eval.audit`.
 
     Attributes:
-        verdict: its `status` is "artifacts", "clean", or "unknown" if no one-sided baseline ran.
+        verdict: its `status` is "artifacts", "clean", or "unknown", and its `explanation` says why.
         baselines: each one's `accuracy` and 95% `interval` on the eval set.
         skipped: baselines that could not run, with the reason and the fix.
         majority_rate: the share of the eval set's most frequent label.

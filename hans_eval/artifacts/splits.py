@@ -50,7 +50,8 @@ def _is_hub_name(source: Any) -> bool:
 
 def _all_splits(source: Any, config: str | None) -> Mapping[str, Any] | None:
     if not _is_hub_name(source):
-        return source if hasattr(source, "column_names") and isinstance(source, Mapping) else None
+        is_splits = isinstance(source, Mapping) and (hasattr(source, "column_names") or "train" in source)
+        return source if is_splits else None
     import datasets
 
     try:

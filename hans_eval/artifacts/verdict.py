@@ -12,6 +12,7 @@ from hans_scoring import Array
 
 ONE_SIDED = {"hypothesis_only": "premise", "premise_only": "hypothesis"}  # with what each never reads
 MIN_LEAD = 0.02
+MAX_UNSEEN_LEAD = 0.15  # an interval that leaves room for more cannot show that a data set is clean
 
 
 class BaselineScore(NamedTuple):
@@ -34,8 +35,9 @@ def score_baseline(correct: Array, premises: Array) -> BaselineScore:
     return BaselineScore(accuracy, stratified_interval(np.array([accuracy * size]), np.array([size])))
 
 
-def judge(scores: Mapping[str, BaselineScore], majority_rate: float) -> Verdict:
-    """`majority_rate` is the eval set's own, which no guess that ignores the text can expect to beat."""
+def judge(scores: Mapping[str, BaselineScore], label_shares: Array) -> Verdict:
+    """The shares are the eval set's own. A guess that ignores the text gets between the least and the greatest."""
+    majority_rate = float(label_shares.max())
     one_sided = {name: scores[name] for name in ONE_SIDED if name in scores}
     if not one_sided:
         return Verdict("unknown", "No verdict", "A verdict needs the hypothesis_only or premise_only baseline.")
@@ -44,6 +46,21 @@ def judge(scores: Mapping[str, BaselineScore], majority_rate: float) -> Verdict:
     }
     if not leaders:
         ceiling = max(score.interval[1] for score in one_sided.values())
+        worst = min(one_sided, key=lambda name: one_sided[name].interval[1])
+        if one_sided[worst].interval[1] < label_shares.min() - MIN_LEAD:
+            return Verdict(
+                "unknown",
+                f"No verdict: {worst} is far below chance",
+                f"It gets {one_sided[worst].accuracy:.1%}. Either the labels mean different things in the two "
+                "sets, or the eval set was filtered against such a model. For label ids, check --label-order.",
+            )
+        if ceiling > majority_rate + MAX_UNSEEN_LEAD:
+            return Verdict(
+                "unknown",
+                "No verdict: the eval set is too small",
+                f"The majority rate is {majority_rate:.1%}, and a one-sided baseline could be as high as "
+                f"{ceiling:.1%}. A few hundred eval rows would tell.",
+            )
         return Verdict(
             "clean",
             "Clean: no one-sided baseline clearly beats the majority rate",

@@ -42,7 +42,8 @@ _PARSES = (
     "premiseparse",
 )
 _UNLABELLED = -1
-_NO_LABEL = ("", "-", "-1", "-1.0", "-100", "hidden", "none", "nan")
+_NO_LABEL = ("", "-", "-1", "-1.0", "-100", "hidden", "none", "nan", "null")
+_MAX_USUAL_UNLABELLED_SHARE = 0.1
 
 
 class Columns(NamedTuple):
@@ -147,6 +148,11 @@ def read_nli(source: Any, role: str, columns: Columns, order: tuple[int, ...] | 
     if (labels == _UNLABELLED).all():
         raise HansError(f"{table.name} has no labels: every row is unlabelled, as in a test file. Use another split.")
 
+    if (unlabelled := float(np.mean(labels == _UNLABELLED))) > _MAX_USUAL_UNLABELLED_SHARE:
+        notes.append(
+            f"{unlabelled:.0%} of the rows of {table.name} have no label, and were dropped. If -1, - or none is "
+            "a class there, give it a label name."
+        )
     empty = [row for row, pair in enumerate(zip(premises, hypotheses)) if not all(pair)]
     labels[empty] = _UNLABELLED
     notes += _about_rows(table, empty, "lack a sentence, and were dropped")

@@ -10,9 +10,9 @@ from typing import Any
 from hans_eval.render.escape import for_spreadsheet, for_terminal
 
 
-def to_csv(header: Sequence[str], rows: Iterable[Iterable[Any]], separator: str = ",") -> str:
+def to_csv(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
     buffer = io.StringIO()
-    writer = csv.writer(buffer, delimiter=separator, lineterminator="\n")
+    writer = csv.writer(buffer, lineterminator="\n")
     writer.writerow(map(for_spreadsheet, header))
     writer.writerows(map(for_spreadsheet, row) for row in rows)
     return buffer.getvalue()

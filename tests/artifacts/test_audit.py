@@ -1,3 +1,4 @@
+import csv
 import json
 import random
 from importlib.util import find_spec
@@ -28,6 +29,10 @@ def rows(count, seed=0, cue=None):
         planted = f" {cue}" if cue and label == "neutral" and draw.random() < 0.6 else ""
         made.append({"premise": pair.premise, "hypothesis": pair.hypothesis + planted, "label": label})
     return made
+
+
+def read_tsv(path):
+    return pd.read_csv(path, sep="\t", quoting=csv.QUOTE_NONE)
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +85,29 @@ def test_a_planted_cue_comes_first(tmp_path):
     assert all(row in evaluation and "zebra" not in row["hypothesis"] for row in hard)
 
 
+@pytest.mark.parametrize(
+    ("name", "read"), [("hard.json", pd.read_json), ("hard.csv", pd.read_csv), ("hard.tsv", read_tsv)]
+)
+def test_hard_rows_open_in_other_tools(tmp_path, name, read):
+    evaluation = [{**row, "premise": f'"Hi, {row["premise"]}'} for row in rows(60, 1)]
+    hans_eval.audit({"train": pd.DataFrame(rows(90)), "dev": evaluation}, hard_output=tmp_path / name, **QUICK)
+    hard = read(tmp_path / name).to_dict("records")
+    assert hard and all(row in evaluation for row in hard)
+
+
+def test_no_verdict_where_clean_would_mislead():
+    train = rows(1500, cue="zebra")
+    assert "too small" in hans_eval.audit(train, rows(30, 1), **QUICK).verdict.headline
+    told, renamed = ([{**row, "hypothesis": row["label"]} for row in train], dict(zip(NAMES, np.roll(NAMES, 1))))
+    rotated = [{**row, "label": renamed[row["label"]]} for row in told]
+    assert "far below chance" in hans_eval.audit(told, rotated, **QUICK).verdict.headline
+
+
+def test_many_unlabelled_rows_get_a_warning():
+    train = [{**row, "label": -1} if row["label"] == "contradiction" else row for row in rows(300)]
+    assert "have no label" in hans_eval.audit(train, **QUICK).warnings[0]
+
+
 def test_heuristic_support_and_leaks():
     pairs = hans_eval.generate(per_subcase=2)
     train = [pair._asdict() for pair in pairs] + [{**pairs[0]._asdict(), "label": "entailment"}]
@@ -89,7 +117,8 @@ def test_heuristic_support_and_leaks():
         {"premise": "New.", "hypothesis": "Also new.", "label": "entailment"},
     ]
     audit = hans_eval.audit(train, evaluation, **QUICK)
-    assert [list(counts.values()) for counts in audit.heuristics.values()] == [[31, 30], [20, 20], [10, 10]]
+    # The two sn_past_participle hypotheses are no clauses, but they are noun phrases of their premises.
+    assert [list(counts.values()) for counts in audit.heuristics.values()] == [[31, 30], [20, 20], [10, 12]]
     assert audit.leaks == {"shared_pairs": 1, "shared_premises": 2, "conflicting_duplicates": 1}
 
 
