@@ -70,6 +70,7 @@ GROUPS = {
 MAX_CLASSES = 3
 PROBABILITY_TOLERANCE = 0.02
 MIN_ENTAILED_TO_CHECK_ORDER = 100
+_MIN_ROWS_TO_TELL_PERCENTAGES = 100  # fewer rows of logits could each sum to 100 by design
 
 # What a prediction is before the label order is known. Codes 0-2 are class ids.
 _PLACEHOLDER = MAX_CLASSES  # LABEL_0, LABEL_1, LABEL_2
@@ -316,6 +317,30 @@ def _score_matrix(rows: list[Any]) -> Array:
     return cells.reshape(len(rows), width)
 
 
+def _by_label(row: Any) -> Mapping[Any, Any] | None:
+    if isinstance(row, (list, tuple)) and len(row) > 1 and all(isinstance(item, Mapping) for item in row):
+        return {item.get("label"): item.get("score") for item in row}  # a pipeline's, with top_k=None
+    return row if isinstance(row, Mapping) and len(row) > 1 and set(row) != {"label", "score"} else None
+
+
+def unpack_named_scores(rows: list[Any]) -> tuple[list[Any], list[str] | None]:
+    """Turn mappings from label to score into plain rows, with the names of their columns."""
+    if (first := _by_label(rows[0])) is None:
+        return rows, None
+    numbered = [f"label{class_id}" for class_id in range(len(first))]
+    keys = [_squeeze(str(name)) for name in first]
+    if sorted(keys) != numbered and not set(keys) <= set(_LABEL_OF):
+        raise RowError("predictions", 0, f"{quote(rows[0])} is not a score for each label. {_EXPECTED}")
+    # Sorted, because a pipeline orders each row by score.
+    names = sorted(first, key=lambda name: (parse_label(str(name)) or 0, _squeeze(str(name))))
+    unpacked = []
+    for index, row in enumerate(rows):
+        if (scores := _by_label(row)) is None or set(scores) != set(names):
+            raise RowError("predictions", index, f"{quote(row)} does not have the labels of the first row.")
+        unpacked.append([scores[name] for name in names])
+    return unpacked, list(map(str, names))
+
+
 def _first(mask: Array) -> int:
     return int(np.argmax(mask))
 
@@ -323,10 +348,13 @@ def _first(mask: Array) -> int:
 def read_predictions(values: Any, column_names: Sequence[Any] | None = None) -> Predictions:
     """Validate label names, class ids, score rows or single probabilities."""
     names = list(getattr(values, "columns", ()) if column_names is None else column_names)
+    column = _simplify(_column(values, "predictions"))
+    if isinstance(column, list):
+        column, keys = unpack_named_scores(column)
+        names = keys or names
     named = len(names) > 1 and any(parse_label(name) is not None for name in names)
     order = read_label_order(names) if named else None
 
-    column = _simplify(_column(values, "predictions"))
     if isinstance(column, list) and isinstance(column[0], (list, tuple)):
         column = _score_matrix(column)
     if not isinstance(column, list) and (len(column) == 0 or _are_ids(column, "iu")):
@@ -387,7 +415,7 @@ def read_references(values: Any) -> Array:
     """Two-way gold labels. An integer is 0 for entailment, whatever the predictions' label order."""
     column = _simplify(_column(values, "references"))
     if _are_ids(column, "iuf"):
-        return (np.asarray(column) != 0).astype(np.int8)
+        return np.asarray(np.asarray(column) != 0, np.int8)
     return _encode(column, "references", _gold_label)
 
 
@@ -513,6 +541,10 @@ def decide(predictions: Predictions, order: tuple[int, ...] | None, rule: Rule) 
             )
         return Decisions(TWO_WAY.take(top), top, classes, order)
 
+    if len(complete) >= _MIN_ROWS_TO_TELL_PERCENTAGES and complete.min() >= 0 and are_probabilities(complete / 100):
+        if rule != Rule():
+            raise HansError(f"The scores are percentages, and the rule {rule} needs probabilities. Divide by 100.")
+        complete = complete / 100
     given = are_probabilities(complete)
     probabilities = complete if given else softmax(complete)
     column = order.index(ENTAILMENT) if order else 0

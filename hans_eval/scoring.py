@@ -13,7 +13,16 @@ from hans_eval.data.sources import Data, open_data
 from hans_eval.files.formats import Content
 from hans_eval.files.predictions import ReadOptions, is_file, read_outcome
 from hans_eval.render.result import Result
-from hans_scoring import Collapse, HansError, HansWarning, LabelOrder, parse_label, read_label_order, read_rule
+from hans_scoring import (
+    SUBCASES,
+    Collapse,
+    HansError,
+    HansWarning,
+    LabelOrder,
+    parse_label,
+    read_label_order,
+    read_rule,
+)
 
 if TYPE_CHECKING:
     from hans_eval.analysis.comparison import Comparison
@@ -35,12 +44,13 @@ def _files_in(folder: Path) -> list[Path]:
     return files
 
 
-def _is_list_of_files(source: Any) -> bool:
+def _is_list_of_runs(source: Any) -> bool:
     if not isinstance(source, (list, tuple)) or isinstance(source, Content) or not source:
         return False
     first = source[0]
     if not isinstance(first, str):
-        return is_file(first)
+        shape = getattr(first, "shape", None) or (len(first) if isinstance(first, list) else 0,)
+        return is_file(first) or isinstance(first, Report) or shape[0] >= len(SUBCASES)
     return parse_label(first) is None and (bool(Path(first).suffix[1:2].isalpha()) or Path(first).is_file())
 
 
@@ -53,7 +63,7 @@ def _read(sources: Any, options: ReadOptions) -> list[Outcome]:
             outcomes += source._outcomes
         elif isinstance(source, (str, os.PathLike)) and Path(source).is_dir():
             outcomes += _read(_files_in(Path(source)), options)
-        elif _is_list_of_files(source) or (isinstance(source, list) and source and isinstance(source[0], Report)):
+        elif _is_list_of_runs(source):
             outcomes += _read(source, options)
         else:
             outcomes.append(read_outcome(source, options))

@@ -63,6 +63,8 @@ def metric(metric_class):
         ([[0.0, -np.inf, -np.inf]], [E], {"collapse": "sum"}),
         (pd.DataFrame([[0.1, 0.2, 0.7]], columns=REVERSED), [E], {}),
         ([{"label": "neutral", "score": 0.9}], [NE], {}),
+        ([{"neutral": 0.3, E: 0.7}, {E: 0.4, "neutral": 0.6}], [E, NE], {}),
+        ([[{"label": "LABEL_1", "score": 0.9}, {"label": "LABEL_0", "score": 0.1}]], [NE], {}),
     ],
 )
 def test_ways_to_be_right(metric, predictions, references, options):
@@ -88,7 +90,8 @@ def test_ways_to_be_right(metric, predictions, references, options):
         ([[1, 2, 3]], [0], {"label_order": [E, NE]}, "3 scores.*2 labels"),
         ([[1, float("nan"), 3]], [0], {}, "finite"),
         ([[1, None, 3]], [0], {}, "None is not a score"),
-        ([{E: 0.1, "neutral": 0.9}], [0], {}, "not an NLI label"),
+        ([{E: 0.1, "banana": 0.9}], [0], {}, "not a score for each label"),
+        ([{E: 0.1, NE: 0.9}, {E: 0.1, "neutral": 0.9}], [0, 0], {}, r"\[1\].*labels of the first row"),
         ({E: 1}, [0], {}, "Expected a list"),
         ([], [], {}, "0 predictions and 0 references"),
         ([0, 1, 1], [0, 1], {}, "3 predictions but 2 references"),

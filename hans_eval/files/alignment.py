@@ -9,9 +9,11 @@ import numpy as np
 
 from hans_eval.data.pairs import PairSet
 from hans_eval.files.cells import as_number
-from hans_eval.files.layout import GOLD, HYPOTHESES, LABELS_OR_GOLD, PREMISES, Layout
+from hans_eval.files.column_names import HYPOTHESES, PREMISES
+from hans_eval.files.id_column import SPLIT_PREFIX
+from hans_eval.files.layout import Layout
 from hans_eval.files.table import Table, column_key, is_blank
-from hans_scoring import SUBCASE_GOLD, SUBCASES, Array, HansError, quote, read_subcases
+from hans_scoring import HEURISTICS, SUBCASE_HEURISTIC, SUBCASES, Array, HansError, quote, read_subcases
 
 
 def _regular_rows(cells: list[Any], prefix: str) -> Array | None:
@@ -41,7 +43,7 @@ def rows_by_id(table: Table, column: int, data: PairSet) -> Array:
             text = str(cell).strip().lower()
             if text in by_id:
                 return by_id[text]
-            number = as_number(text.removeprefix(prefix or ""))
+            number = as_number(re.sub(f"^{SPLIT_PREFIX}", "", text).removeprefix(prefix or ""))
             if number is None or not number.is_integer():
                 return -1
             if by_id and (not positional or "ex" in data.pair_id(0).lower()):
@@ -78,7 +80,7 @@ def one_row_per_pair(table: Table, rows: Array, answers: list[Array], data: Pair
 
 def check_same_pairs(table: Table, layout: Layout, rows: Array, data: PairSet) -> list[str]:
     """Compare whatever else the file says about its pairs with the data. Returns warnings."""
-    fix = "Add a pairID column, or keep the data's order." if layout.ids is None else "Give --data for other pairs."
+    fix = "Add a pairID column, or keep the data's order." if layout.ids is None else "Check the ids and --data."
     if (column := table.find(["subcase"])) is not None:
         with table.naming_rows():
             wrong = read_subcases(table.columns[column]) != data.subcases[rows]
@@ -88,9 +90,15 @@ def check_same_pairs(table: Table, layout: Layout, rows: Array, data: PairSet) -
                 f"{table.place(row)}: the subcase is {quote(table.columns[column][row])}, but "
                 f"{data.pair_id(rows[row])} is {SUBCASES[data.subcases[rows[row]]]}. {fix}"
             )
-    column = table.find((*GOLD, *LABELS_OR_GOLD))
-    if layout.ids is None and column is not None and column != layout.labels:
-        _check_gold_in_step(table, column, SUBCASE_GOLD[data.subcases[rows]], fix)
+    elif (column := table.find(["heuristic"])) is not None:
+        heuristics = {column_key(name): name for name in HEURISTICS}
+        named = {cell: heuristics.get(column_key(cell)) for cell in set(map(str, table.columns[column]))}
+        for row, (cell, subcase) in enumerate(zip(table.columns[column], data.subcases[rows].tolist())):
+            if named[str(cell)] not in (None, SUBCASE_HEURISTIC[subcase]):
+                raise HansError(
+                    f"{table.place(row)}: the heuristic is {quote(cell)}, but {data.pair_id(rows[row])} tests "
+                    f"{SUBCASE_HEURISTIC[subcase]}. {fix}"
+                )
 
     sentences = {"premise": table.find(PREMISES), "hypothesis": table.find(HYPOTHESES)}
     present = {field: column for field, column in sentences.items() if column is not None}
@@ -105,23 +113,3 @@ def check_same_pairs(table: Table, layout: Layout, rows: Array, data: PairSet) -
                     f"{quote(expected)}. The train split has the same ids as the evaluation set. {fix}"
                 )
     return []
-
-
-def _check_gold_in_step(table: Table, column: int, gold: Array, fix: str) -> None:
-    """However the file codes its gold labels, one value cannot stand for both of them."""
-    values = [str(cell).strip().lower() for cell in table.columns[column]]
-    if len(set(values)) == 1:  # a placeholder, as test sets have
-        return
-    meaning: dict[str, int] = {}
-    for row, (value, label) in enumerate(zip(values, gold.tolist())):
-        if meaning.setdefault(value, label) != label:
-            raise HansError(
-                f"{table.place(row)}: the gold labels in {table.title(column)} are out of step with the data "
-                f"by here, at {quote(value)}. {fix}"
-            )
-
-
-def is_gold_column(cells: list[Any], gold: Array) -> bool:
-    """Whether the cells are the gold labels, in any coding."""
-    values = [re.sub(r"\W", "", str(cell).lower()) for cell in cells]
-    return len(set(zip(values, gold.tolist()))) == len(set(values)) == len(set(gold.tolist()))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from hans_eval.files import cells
+from hans_eval.files.gold import MIN_AGREEMENT
 from hans_eval.files.layout import Layout
 from hans_eval.files.table import Table
 from hans_scoring import (
@@ -20,9 +21,6 @@ from hans_scoring import (
     read_label_order,
     read_predictions,
 )
-
-# A spreadsheet that rounds the scores flips a few close calls. Columns that are mismatched flip many.
-_MIN_AGREEMENT = 0.98
 
 
 def _labels(table: Table, column: int) -> Predictions:
@@ -78,7 +76,10 @@ def read_decisions(
             return decide(scores, order, asked or saved), []
         labels = _labels(table, layout.labels)
         if scores is None:
-            return decide(labels, order, asked or Rule()), []
+            decisions = decide(labels, order, asked or Rule())
+            if order and labels.scores is None and decisions.classes.max() < 0:
+                return decisions, [f"The label order has no effect on {table.name}, which has label names."]
+            return decisions, []
 
         by_label = decide(labels, order or scores.order, Rule())
         if order is None and scores.order is None:
@@ -90,7 +91,7 @@ def read_decisions(
             return decide(scores, order, asked), []
         by_score = decide(scores, order, saved)
         agreement = np.mean((by_score.two_way == ENTAILMENT) == (by_label.two_way == ENTAILMENT))
-        if agreement >= _MIN_AGREEMENT:
+        if agreement >= MIN_AGREEMENT:
             return (decide(scores, order, asked) if asked else by_score._replace(two_way=by_label.two_way)), []
     mismatch = f"In {table.name}, the labels and the top scores agree on only {agreement:.0%} of the rows."
     if asked:

@@ -64,6 +64,8 @@ def read_xlsx(file: Content, is_column_name: IsColumnName, size_limit: int) -> T
         members = archive.infolist()
     if any(member.filename.endswith(".pkl") for member in members):
         raise HansError(f"{file.name} is a torch pickle, which is never loaded. Save it as CSV or .npy.")
+    if any(member.filename.endswith(".npy") for member in members):
+        raise HansError(f"{file.name} is an .npz archive. Save the predictions alone, with numpy.save.")
     if not any(member.filename.startswith("xl/") for member in members):
         raise HansError(f"{file.name} is a zip archive, not an Excel workbook. Unpack it and give one file.")
     if sum(member.file_size for member in members) > size_limit:

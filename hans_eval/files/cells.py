@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hans_eval.files.table import is_blank
-from hans_scoring import Array, RowError, parse_label, quote
+from hans_scoring import Array, RowError, parse_label, quote, unpack_named_scores
 
 # Enough rows to tell what a column is. Every row is still validated when it is read.
 _SAMPLE_ROWS = 200
@@ -50,6 +50,10 @@ def is_whole(cell: Any) -> bool:
     return number is not None and number.is_integer()
 
 
+def holds_names(cells: Sequence[Any]) -> bool:
+    return mostly(cells, lambda cell: parse_label(cell) is not None)
+
+
 def holds_labels(cells: Sequence[Any]) -> bool:
     return mostly(cells, lambda cell: is_label_name(cell) or as_number(cell) in (0, 1, 2))
 
@@ -73,12 +77,10 @@ def numbers(cells: Sequence[Any]) -> Array:
 
 def score_rows(cells: Sequence[Any]) -> tuple[list[Any], list[str] | None]:
     """Lists, mappings from label to score, or lists that were printed into a CSV cell. With their names."""
-    names = list(cells[0]) if isinstance(cells[0], dict) else None
     rows = []
+    cells, names = unpack_named_scores(list(cells))
     for index, cell in enumerate(cells):
-        if names is not None:
-            values = [cell.get(name) for name in names] if isinstance(cell, dict) and len(cell) == len(names) else []
-        elif isinstance(cell, str):
+        if isinstance(cell, str):
             values = re.split(r"[\s,]+", cell.strip("[] \t\n"))
         else:
             values = cell if isinstance(cell, list) else []

@@ -86,6 +86,7 @@ def _read_regular(name: str, lines: list[str], separator: str, is_column_name: I
 def read_delimited(name: str, text: str, is_column_name: IsColumnName) -> Table:
     # Not splitlines(), which also breaks at characters that can occur inside a sentence.
     lines = text.rstrip("\n").split("\n")
+    lines[0] = lines[0].removeprefix("# ")  # np.savetxt puts it before the header
     if hint := re.fullmatch(r'"?sep=(.)"?', lines[0], re.IGNORECASE):  # Excel's
         separator, lines[0] = hint[1], ""
     else:

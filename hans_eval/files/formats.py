@@ -116,6 +116,8 @@ def read_table(source: StrPath | Content, *, is_column_name: IsColumnName, size_
         text = decode(name, data)
         del data
         check_size(name, text.count("\n") - 100)
+        if re.match(r"\s*\[+ *[-\d.e+]+ +[-\d]", text):  # rows as numpy prints them
+            text = text.replace("[", "").replace("]", "")
         if re.match(r'\s*(?://.*\n\s*)*(?:\{\s*["}]|\[\s*(?:[-\d"\[\]{]|true|false|null|NaN))', text):
             from hans_eval.files.json_records import read_json
 

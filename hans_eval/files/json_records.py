@@ -42,7 +42,7 @@ def _from_items(name: str, items: list[Any], numbers: Sequence[int], unit: str, 
     if len(set(kinds)) > 1:
         row = next(row for row, kind in enumerate(kinds) if kind != kinds[0])
         raise HansError(f"{name}, {unit} {numbers[row]}: {quote(items[row])} is unlike the first {unit}. Mend it.")
-    if not items or kinds[0] is None:
+    if not items or kinds[0] is None or (kinds[0] is list and any(isinstance(cell, dict) for cell in items[0][:1])):
         return Table(name, None, [items], numbers, unit)
     if kinds[0] is list:
         return from_rows(name, zip(numbers, items), unit, known)

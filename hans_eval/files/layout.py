@@ -1,14 +1,14 @@
-"""Work out which columns of a prediction file hold the ids, the labels and the scores."""
+"""Work out which columns of a prediction file hold the labels and the scores."""
 
 from __future__ import annotations
 
-import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hans_eval.files.cells import (
     as_number,
     holds_fractions,
     holds_labels,
+    holds_names,
     is_label_name,
     is_number,
     is_score_row,
@@ -16,30 +16,20 @@ from hans_eval.files.cells import (
     mostly,
     sample,
 )
-from hans_eval.files.table import HEADER_SEARCH_ROWS, Table, is_blank
+from hans_eval.files.column_names import (
+    DATA_COLUMNS,
+    GOLD,
+    LABELS_OR_GOLD,
+    PREDICTIONS,
+    ROW_INDEXES,
+    SCORE_ROWS,
+    VERDICTS,
+    score_name,
+)
+from hans_eval.files.id_column import find_id_column, is_index
+from hans_eval.files.table import Table
 from hans_scoring import HansError, parse_label
 
-# Column keys (see `column_key`), the most telling first.
-PAIR_IDS = ("pairid", "pairids", "exampleid", "guid", "uid", "id", "ids")
-ROW_INDEXES = ("idx", "index", "unnamed0")
-PREDICTIONS = (
-    "prediction", "predictions", "predictedlabel", "predictedlabels", "predlabel", "predlabels", "pred",
-    "preds", "predicted", "predictionlabel", "labelpred", "ypred", "predictedclass", "predclass",
-    "modelprediction", "predict", "guess",
-)  # fmt: skip
-SCORE_ROWS = (
-    "predictedscores", "logits", "probabilities", "probs", "scores", "predictedprobabilities",
-    "predictedprobs", "predprobs", "labelprobs", "labellogits", "logprobs",
-)  # fmt: skip
-# The official layout calls its predictions gold_label. Elsewhere these hold the real gold label.
-LABELS_OR_GOLD = ("goldlabel", "label", "labels")
-GOLD = ("gold", "truelabel", "ytrue", "reference", "references", "target", "groundtruth", "labelids")
-PREMISES, HYPOTHESES = ("sentence1", "premise"), ("sentence2", "hypothesis")
-DATA_COLUMNS = (*PREMISES, *HYPOTHESES, "heuristic", "subcase", "template")
-
-_KNOWN = {*PAIR_IDS, *ROW_INDEXES, *PREDICTIONS, *SCORE_ROWS, *LABELS_OR_GOLD, *GOLD, *DATA_COLUMNS}
-_AFFIX = "probability|probs?|proba|scores?|logits?|logprob|label|class|pred|p"
-_SCORE_NAME = re.compile(rf"({_AFFIX})?((?:non|not)?entail(?:ment|ed|s)?|neutral|contradiction|[enc\d])({_AFFIX})?")
 OPTION = "--prediction-column (prediction_column= in Python)"
 
 
@@ -51,80 +41,12 @@ class Layout(NamedTuple):
     may_be_gold: bool = False  # `labels` has a name that gold labels have too
 
 
-def is_column_name(key: str) -> bool:
-    """Bare label names and digits do not count, since they are also data."""
-    return key in _KNOWN or bool(
-        (match := _SCORE_NAME.fullmatch(key)) and (match[1] or match[3]) and not is_label_name(key)
-    )
-
-
-def _is_pair_id(cell: Any) -> bool:
-    return isinstance(cell, str) and bool(re.fullmatch(r"(?i)\s*(ex|row|gen\d+-[\w-]*-)\d+\s*", cell))
-
-
-def _is_index(cells: list[Any]) -> bool:
-    values = sample(cells)
-    different = len(set(map(str, values)))
-    return different > 3 and 2 * different > len(values) and all(map(is_whole, values))
-
-
-def _is_data(cell: Any) -> bool:
-    return any(test(cell) for test in (is_label_name, is_number, is_score_row, _is_pair_id))
-
-
-def _drop_titles(table: Table) -> None:
-    """A title starts with words, and fills fewer cells than the rows below it."""
-    for _ in range(min(HEADER_SEARCH_ROWS, len(table) - 1)):
-        first, last = (sum(not is_blank(cells[row]) for cells in table.columns) for row in (0, -1))
-        if first >= last or is_blank(corner := table.columns[0][0]) or _is_data(corner):
-            return
-        table.drop_first_row()
-
-
-def settle_header(table: Table) -> None:
-    """Recognise a header that has no known name in it: label names, pandas' 0,1,2, or a user's own."""
-    if table.header is not None or len(table) < 2 or table.unit == "item":
-        return
-    _drop_titles(table)
-    if len(table) < 2:
-        return
-    first, second = ([cells[row] for cells in table.columns] for row in (0, 1))
-    named = [(cell, below) for cell, below in zip(first, second) if not is_blank(cell)]
-    if [as_number(cell) for cell, _ in named] == list(range(len(named))):
-        over_data = not all(is_whole(below) for _, below in named) and (len(named) > 1 or not is_number(named[0][1]))
-        is_header = isinstance(first[-1], (str, int)) and (over_data or is_blank(first[0]))
-    elif len(named) > 1 and all(is_label_name(cell) and is_number(below) for cell, below in named):
-        is_header = True
-    else:
-        is_header = bool(named) and not any(_is_data(cell) for cell, _ in named)
-    if is_header:
-        table.promote_first_row()
-
-
-def _id_column(table: Table) -> int | None:
-    by_content = [column for column, cells in enumerate(table.columns) if mostly(cells, _is_pair_id)]
-    named = table.find(PAIR_IDS)
-    if by_content:
-        return named if named in by_content else by_content[0]
-    if named is not None or (named := table.find(ROW_INDEXES)) is not None:
-        return named
-    if len(table.columns) < 2:
-        return None
-    if table.header is None:
-        return 0 if _is_index(table.columns[0]) else None
-    unnamed = next((column for column, key in enumerate(table.keys) if not key), None)
-    if unnamed is None or not _is_index(cells := table.columns[unnamed]):
-        return None
-    from_one = as_number(cells[0]) == 1 and list(map(as_number, cells)) == list(range(1, len(cells) + 1))
-    return None if from_one else unnamed  # R numbers its rows from 1
-
-
 def _score_columns(table: Table) -> tuple[list[int], list[str] | None]:
     """Columns such as p_entailment, p_neutral or logit_0, logit_1, with the labels that they name."""
     families: dict[tuple[str, str], dict[int, str]] = {}
     for column, key in enumerate(table.keys):
-        if (match := _SCORE_NAME.fullmatch(key)) and mostly(table.columns[column], is_number):
-            families.setdefault((match[1], match[3]), {})[column] = match[2]
+        if (found := score_name(key)) and mostly(table.columns[column], is_number):
+            families.setdefault(found[0], {})[column] = found[1]
     for family in sorted(families.values(), key=len, reverse=True):
         names = list(family.values())
         if len(names) > 1 and all(name.isdecimal() for name in names):
@@ -144,15 +66,22 @@ def _is_one_hot(table: Table, columns: list[int]) -> bool:
     return all(sum(as_number(cell) or 0 for cell in row) == 1 for row in rows)
 
 
-def _by_content(table: Table, ids: int | None) -> Layout:
-    keys = table.keys
+def open_columns(table: Table, ids: int | None) -> list[int]:
+    """The columns that could hold predictions, since they are not known to hold something else."""
     rest = [
         column
-        for column, cells in enumerate(table.columns)
-        if column != ids and sample(cells) and keys[column] not in (*GOLD, *DATA_COLUMNS, *ROW_INDEXES)
+        for column, (key, cells) in enumerate(zip(table.keys, table.columns))
+        if column != ids
+        and sample(cells)
+        and key not in (*GOLD, *VERDICTS, *DATA_COLUMNS, *ROW_INDEXES)
+        and "parse" not in key.replace("parsed", "")
+        and not (key == "score" and holds_labels(cells) and not holds_fractions(cells))
     ]
-    if len(rest) > 1:
-        rest = [column for column in rest if not _is_index(table.columns[column])] or rest
+    return [column for column in rest if not is_index(table.columns[column])] or rest
+
+
+def _by_content(table: Table, ids: int | None) -> Layout:
+    rest = open_columns(table, ids)
     if len(rest) == 1:
         return _single(table, ids, rest[0])
     names = [column for column in rest if mostly(table.columns[column], is_label_name)]
@@ -179,8 +108,19 @@ def _single(table: Table, ids: int | None, column: int) -> Layout:
     return Layout(ids, None, [column]) if mostly(table.columns[column], is_score_row) else Layout(ids, column, [])
 
 
+def _names_for(table: Table, labels: int) -> int:
+    """Where a file has its predictions as ids and again as names, the names, which need no label order."""
+    ids = table.columns[labels]
+    for column, (key, cells) in enumerate(zip(table.keys, table.columns)):
+        if key in PREDICTIONS and mostly(ids, is_whole) and holds_names(cells):
+            both = set(zip(map(str, ids), map(str, cells)))
+            if len(both) == len(dict(both)):
+                return column
+    return labels
+
+
 def find_layout(table: Table, prediction_column: str | None) -> Layout:
-    ids = _id_column(table)
+    ids = find_id_column(table)
     scores, names = _score_columns(table)
     if prediction_column is not None:
         parts = [prediction_column] if prediction_column in (table.header or ()) else prediction_column.split(",")
@@ -191,6 +131,7 @@ def find_layout(table: Table, prediction_column: str | None) -> Layout:
         named = names and set(chosen) <= set(scores)
         return Layout(ids, None, chosen, [(names or [])[scores.index(c)] for c in chosen] if named else None)
     if (labels := table.find(PREDICTIONS)) is not None:
+        labels = _names_for(table, labels)
         layout = _single(table, ids, labels)
         return layout if layout.scores else Layout(ids, labels, scores, names)
     if scores:

@@ -11,12 +11,15 @@ from hans_eval.analysis.outcome import Outcome
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.sources import open_data
 from hans_eval.errors import LabelOrderError
-from hans_eval.files.alignment import check_same_pairs, is_gold_column, one_row_per_pair, rows_by_id
+from hans_eval.files.alignment import check_same_pairs, one_row_per_pair, rows_by_id
 from hans_eval.files.answers import read_decisions
-from hans_eval.files.cells import holds_fractions, holds_labels, is_score_row, mostly
+from hans_eval.files.column_names import is_column_name
 from hans_eval.files.formats import Content, read_table
+from hans_eval.files.gold import account_for_labels, check_not_gold
+from hans_eval.files.header import settle_header
+from hans_eval.files.id_column import is_unnamed_index
 from hans_eval.files.in_memory import in_memory_table
-from hans_eval.files.layout import DATA_COLUMNS, OPTION, Layout, find_layout, is_column_name, settle_header
+from hans_eval.files.layout import Layout, find_layout
 from hans_eval.files.provenance import Provenance, read_provenance
 from hans_eval.files.table import Table
 from hans_scoring import SUBCASE_GOLD, Array, Decisions, HansError, Rule, decide, label_order_doubt, read_predictions
@@ -40,7 +43,7 @@ def is_file(source: object) -> bool:
 def read_outcome(source: Any, options: ReadOptions) -> Outcome:
     if is_file(source):
         outcome = _from_table(read_table(source, is_column_name=is_column_name, size_limit=SIZE_LIMIT), options)
-    elif (table := in_memory_table("predictions", source)) is not None:
+    elif (table := in_memory_table("predictions", source, with_index=True)) is not None:
         outcome = _from_table(table, options)
     else:
         outcome = _from_values(source, options)
@@ -85,26 +88,6 @@ def _data_for(table: Table, layout: Layout, chosen: PairSet | None, provenance: 
     return data
 
 
-def _refuse_gold_labels(table: Table, layout: Layout, gold: Array) -> None:
-    """A perfect score is only believable when nothing else in the file could be the predictions."""
-    if not layout.may_be_gold or layout.labels is None:
-        return
-    others = [column for column in range(len(table.columns)) if column not in (layout.ids, layout.labels)]
-    if not others or not is_gold_column(table.columns[layout.labels], gold):
-        return
-    tests = (holds_labels, holds_fractions, lambda cells: mostly(cells, is_score_row))
-    if rivals := [column for column in others if any(test(table.columns[column]) for test in tests)]:
-        raise HansError(
-            f"{table.name}: {table.title(layout.labels)} holds the gold labels. Are the predictions in "
-            f"{table.titles(rivals)}? Name their column with {OPTION}."
-        )
-    if set(table.keys) & set(DATA_COLUMNS):
-        raise HansError(
-            f"{table.name} is HANS data: it holds gold labels but no predictions. Add a column named "
-            "prediction, or get predictions with `hans-eval run`."
-        )
-
-
 def _count_missing(table: Table, rows: Array, data: PairSet, provenance: Provenance | None) -> tuple[int, str]:
     """How many of the expected pairs have no prediction, and a description of them."""
     expected = np.ones(len(data), bool)
@@ -142,7 +125,9 @@ def _from_table(table: Table, options: ReadOptions) -> Outcome:
     provenance = read_provenance(table)
     layout = find_layout(table, options.prediction_column)
     if provenance and options.prediction_column is None:
-        layout = layout._replace(labels=table.find(["goldlabel"]), may_be_gold=False)
+        # A run that knew no label order wrote its labels by the default one, so a given order overrules them.
+        overruled = options.order and layout.scores and not layout.score_names
+        layout = layout._replace(labels=None if overruled else table.find(["goldlabel"]), may_be_gold=False)
     saved_rule = provenance.rule if provenance else Rule()
     asked = None if options.rule == saved_rule else options.rule
     decisions, warnings = read_decisions(table, layout, options.order, asked, saved_rule)
@@ -154,7 +139,18 @@ def _from_table(table: Table, options: ReadOptions) -> Outcome:
         rows = _in_order(table.name, len(table), data, hint)
     else:
         rows = rows_by_id(table, layout.ids, data)
-    _refuse_gold_labels(table, layout, SUBCASE_GOLD[data.subcases[rows]])
+    gold, chosen = SUBCASE_GOLD[data.subcases[rows]], options.prediction_column is not None
+    if not provenance and (better := account_for_labels(table, layout, decisions, gold, chosen)) != layout:
+        decisions, warnings = read_decisions(table, better, options.order, asked, saved_rule)
+    if layout.may_be_gold:
+        warnings += check_not_gold(table, layout, decisions, gold)
+    in_order = np.array_equal(rows, np.arange(len(data)))
+    by_index = layout.ids is not None and is_unnamed_index(table, layout.ids)
+    if by_index and (np.diff(rows) < 0).any():
+        warnings.append(
+            f"The rows of {table.name} were matched to the pairs by their unnamed index. If that is not each "
+            "pair's position in the data, remove it."
+        )
     warnings += check_same_pairs(table, layout, rows, data)
 
     keep = one_row_per_pair(table, rows, [decisions.two_way, decisions.top], data)
@@ -173,6 +169,6 @@ def _from_table(table: Table, options: ReadOptions) -> Outcome:
         seed=provenance.seed if provenance else None,
         model=provenance.model if provenance else {},
         partial=bool(missing),
-        assumed_order=layout.ids is None,
+        assumed_order=layout.ids is None or (by_index and in_order),
         warnings=tuple(warnings),
     )

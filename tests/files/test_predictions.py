@@ -10,10 +10,16 @@ import pytest
 
 import hans_eval
 from hans_eval.files import predictions
-from tests.support.predictions import ACCURACY, GOLD, IDS, LABELS, OFFICIAL_LAYOUT, SCORES, lines, write
+from tests.support.predictions import ACCURACY, GOLD, IDS, LABELS, NAMES, OFFICIAL_LAYOUT, SCORES, lines, write
 
 BACKWARDS = range(29_999, -1, -1)
 FRAME = pd.DataFrame({"pairID": [f"ex{i}" for i in range(30_000)], "prediction": LABELS})
+SHUFFLED = np.arange(30_000) * 7 % 30_000
+PIPELINE_SCORES = [[{"label": NAMES[i], "score": row[i]} for i in np.argsort(row)[::-1]] for row in SCORES]
+
+
+def read_shuffled(template, header):
+    return pd.read_csv(io.StringIO(lines(template, header, SHUFFLED)))
 
 
 def saved(writer):
@@ -71,6 +77,14 @@ READABLE = {
     "pandas series": lambda: pd.Series(IDS).to_csv(),
     "pandas json": lambda: FRAME[::-1].to_json(),
     "pandas split json": lambda: FRAME[::-1].to_json(orient="split"),
+    "own id name": lambda: lines("{i},{label}", "doc_id,prediction", BACKWARDS),
+    "processor guids": lambda: lines("dev-ex{i},{label}", rows=BACKWARDS),
+    "savetxt header": lambda: saved(lambda f: np.savetxt(f, SCORES[:, ::-1], header="p_contra p_neutral p_entail")),
+    "printed arrays": lambda: "\n".join(map(str, SCORES.round(6))),
+    "pipeline scores": lambda: json.dumps(PIPELINE_SCORES),
+    "ids and names": lambda: lines("{reversed_id},{label}", "prediction,predicted_label"),
+    "names called label": lambda: lines("ex{i},{label},{c},{n},{e}", "id,label,logit_0,logit_1,logit_2"),
+    "a column of verdicts": lambda: lines("ex{i},{right},{label}", "id,is_correct,bert"),
     "r row names": lambda: '"","prediction"\n' + "".join(f'"{i + 1}","{label}"\n' for i, label in enumerate(LABELS)),
 }
 
@@ -86,11 +100,23 @@ REFUSED = {
     "ids from one": (lambda: lines("{i},{label}", rows=range(1, 30_000)) + "30000,neutral\n", "start at 0"),
     "two models": (lambda: lines("ex{i},{label},{gold}", "id,bert,esim"), "bert, esim.*--prediction-column"),
     "gold beside unknown": (lambda: lines("ex{i},{gold},{label}", "id,label,bert"), "bert.*--prediction-column"),
+    "three-way gold": (lambda: lines("ex{i},{gold3},{label}", "id,label,bert"), "bert.*--prediction-column"),
+    "gold beside replies": (lambda: lines("ex{i},{gold},I say {label}", "id,label,reply"), "reply.*--prediction-col"),
+    "shuffled gold beside unknown": (lambda: lines("{gold},{label}", "label,bert", SHUFFLED), "may hold the gold"),
+    "only verdicts": (lambda: lines("ex{i},{right}", "id,correct"), "holds no predictions"),
+    "unknown row numbers": (lambda: lines("{i},{label}", "row,prediction", SHUFFLED), "rename it to pairID"),
+    "shuffled, new index": (lambda: read_shuffled("{gold},{label}", "label,prediction").to_csv(), "out of step"),
+    "shuffled heuristics": (lambda: FRAME[["prediction"]].assign(heuristic="subsequence").to_csv(), "line 2.*tests"),
+    "a second model called label": (
+        lambda: FRAME.assign(label=np.roll(LABELS, 1)).to_csv(),
+        "label is neither the gold labels nor the predictions",
+    ),
+    "npz": (lambda: saved(lambda f: np.savez(f, logits=SCORES)), "numpy.save"),
     "two id columns": (lambda: lines("{id}\t{id}"), "--prediction-column"),
     "unknown numbers": (lambda: lines("{e},{n}", "loss,confidence"), "--prediction-column"),
     "fractions": (lambda: lines("{e}"), "--threshold"),
     "two of three scores": (lambda: lines("{e},{c}", "entailment,contradiction"), "only two of the three"),
-    "shuffled, no ids": (lambda: lines("{gold},{label}", "label,prediction", np.arange(30_000) * 7 % 30_000), "step"),
+    "shuffled, no ids": (lambda: lines("{gold},{label}", "label,prediction", SHUFFLED), "step"),
     "empty": (lambda: "", "empty"),
     "header only": (lambda: "pairID,gold_label\n", "empty"),
     "pickle": (lambda: pickle.dumps(LABELS), "pickle"),
@@ -115,13 +141,46 @@ def test_doubtful_files_are_refused_with_the_cause(tmp_path, kind):
         hans_eval.score(write(tmp_path, content()))
 
 
+IN_MEMORY = {
+    "names": LABELS,
+    "ids": IDS,
+    "scores": SCORES,
+    "frame": FRAME[::-1],
+    "matrix frame": pd.DataFrame(SCORES),
+    "shuffled matrix frame": pd.DataFrame(SCORES).iloc[SHUFFLED],
+    "shuffled series": FRAME["prediction"].iloc[SHUFFLED],
+    "series by id": FRAME.set_index("pairID")["prediction"].iloc[SHUFFLED],
+    "by id": dict(FRAME[::-1].values),
+    "scores by id": dict(zip(FRAME["pairID"], SCORES)),
+    "records": FRAME[::-1].to_dict("records"),
+    "pipeline scores": PIPELINE_SCORES,
+    "two seeds": [SCORES, LABELS],
+}
+
+
+@pytest.mark.parametrize("kind", IN_MEMORY)
+def test_predictions_in_memory(kind):
+    assert hans_eval.score(IN_MEMORY[kind]).metrics["accuracy"] == ACCURACY
+
+
 @pytest.mark.parametrize(
-    "source",
-    [LABELS, IDS, SCORES, FRAME[::-1], pd.DataFrame(SCORES), dict(FRAME[::-1].values), FRAME[::-1].to_dict("records")],
-    ids=["names", "ids", "scores", "frame", "matrix frame", "by id", "records"],
+    ("content", "options", "warning"),
+    [
+        (lambda: lines("ex{i},{gold}", "pairID,gold_label"), {}, "matches the gold labels in every row"),
+        (READABLE["pandas shuffled index"], {}, "unnamed index"),
+        (lambda: OFFICIAL_LAYOUT, {"label_order": "contradiction,neutral,entailment"}, "has no effect"),
+    ],
 )
-def test_predictions_in_memory(source):
-    assert hans_eval.score(source).metrics["accuracy"] == ACCURACY
+def test_a_reading_that_could_surprise_gets_a_warning(tmp_path, content, options, warning):
+    assert warning in hans_eval.score(write(tmp_path, content()), **options).warnings[0]
+
+
+def test_percentages_never_get_a_softmax():
+    assert hans_eval.score(SCORES * 100).to_dict()["confidence"] == pytest.approx(
+        hans_eval.score(SCORES).to_dict()["confidence"]
+    )
+    with pytest.raises(ValueError, match="percentages"):
+        hans_eval.score(SCORES * 100, threshold=0.9)
 
 
 def test_the_gold_labels_score_one():

@@ -18,13 +18,23 @@ IDS = SCORES.argmax(axis=1)
 LABELS = NAMES[IDS].tolist()
 ACCURACY = float(np.mean((IDS == 0) == ENTAILED))
 GOLD = np.where(ENTAILED, "entailment", "non-entailment").tolist()
+_FIELDS = [
+    {
+        "i": i,
+        "label": LABELS[i],
+        "id": IDS[i],
+        "reversed_id": 2 - IDS[i],
+        "gold": GOLD[i],
+        "gold3": NAMES[0 if ENTAILED[i] else 1 + i % 2],
+        "right": (IDS[i] == 0) == ENTAILED[i],
+        **dict(zip("enc", SCORES[i])),
+    }
+    for i in range(30_000)
+]
 
 
 def lines(template, header=None, rows=range(30_000)):
-    body = [
-        template.format(i=i, label=LABELS[i], id=IDS[i], gold=GOLD[i], e=SCORES[i, 0], n=SCORES[i, 1], c=SCORES[i, 2])
-        for i in rows
-    ]
+    body = [template.format_map(_FIELDS[i]) for i in rows]
     return "\n".join([header, *body] if header else body) + "\n"
 
 
