@@ -607,7 +607,7 @@ def cautions(decisions: Decisions, gold: Array, subcases: Array | None = None) -
     found = []
     two_way = decisions.two_way
     if two_way.min() == two_way.max() and (gold.min() != gold.max() or len(gold) >= 100):
-        found.append(f"Every prediction is {LABELS[two_way[0]]}, so the score says nothing about the model.")
+        found.append(f"Every prediction is {LABELS[two_way[0]]}, so the score is that of a constant guess.")
     if unparsed := np.count_nonzero(two_way == UNPARSED):
         found.append(f"{unparsed:,} of {len(gold):,} answers are unparsed. They count as wrong.")
     probability = decisions.entailment_probability
