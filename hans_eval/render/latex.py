@@ -12,7 +12,8 @@ _ROWS_PER_FLOAT = 40  # a float cannot break across pages
 
 
 def _cell(text: str) -> str:
-    return re.sub(r"(?<![\w)])-(?=\d)", "$-$", re.sub(r"(?<=\.\d)-(?=\d+\.\d)", "--", for_latex(text)))
+    with_minus_signs = re.sub(r"(?<![\w)])-(?=\d)", "$-$", for_latex(text))
+    return re.sub(r"(?<=\.\d)-(?=\d+\.\d)", "--", with_minus_signs)
 
 
 def _float(table: Table, start: int, caption: str) -> str:

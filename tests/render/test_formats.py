@@ -73,6 +73,13 @@ def test_latex_compiles_with_and_without_booktabs(results, tmp_path):
         assert (tmp_path / "paper.pdf").stat().st_size
 
 
+def test_latex_tells_a_range_from_a_minus_sign():
+    report = hans_eval.score(SCORES)
+    low, high = report.intervals["subsequence_entailment"]
+    assert f"({100 * low:.1f}--{100 * high:.1f})" in report.render("latex") and "$-$" not in report.render("latex")
+    assert "$-$" in hans_eval.compare(SCORES, probabilities(1, skill=0)).render("latex")
+
+
 def test_html_is_self_contained_and_keeps_text_as_text(results, browser, tmp_path):
     page, requests = browser.new_page(), []
     page.on("request", lambda request: requests.append(request.url))
