@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from hans_eval.models.prompt import Prompt
+from hans_eval.models.reply_text import clean, sentences_of
 from hans_scoring import CONTRADICTION, ENTAILMENT, NEUTRAL, NON_ENTAILMENT, TWO_WAY, UNPARSED
 
 _ADVERBS = (
@@ -51,20 +52,7 @@ _MARKER = re.compile(
     r"\b(?:answer|label|verdict|conclusion|classification|relationship|relation)(?: is:?|:| -) ?|\\boxed"
 )
 _RETRACTION = re.compile(r"(?:however|but|actually|wait|that said)\b")
-_PICTOGRAPHS = "\u2600-\u27bf\ufe0f\U0001f300-\U0001faff"
 _CONCLUSION = re.compile(r"(?:so|therefore|thus|hence|in conclusion)\b")
-
-
-def _clean(reply: str) -> str:
-    text = reply.lower().replace("\u2019", "'").rpartition("</think>")[2]
-    if "<think>" in text:
-        return ""
-    text = re.sub(r"\\text|</?answer>|[*`\"\u201c\u201d#{}\[\]()$]|(?<!\w)'|'(?!\w)", "", text)
-    text = re.sub(f"[{_PICTOGRAPHS}]", "", text)
-    text = re.sub(r"(?<=\w)[_\-\u2010-\u2015](?=entail)", " ", text)
-    text = re.sub(r"\bentail(?:s|ed|ment)?: *(?:no|false)(?=[.,\n]|$)", "not entailed", text)
-    text = re.sub(r"\bentail(?:s|ed|ment)?: *(?:yes|true)(?=[.,\n]|$)", "entailed", text)
-    return re.sub(r"[^\S\n]+", " ", text).strip()
 
 
 def _agree(labels: list[int]) -> int | None:
@@ -75,7 +63,7 @@ def _agree(labels: list[int]) -> int | None:
 
 class ReplyReader:
     def __init__(self, prompt: Prompt) -> None:
-        self._answers = _BARE_ANSWERS | {_clean(word): label for word, label in zip(prompt.answers, prompt.order)}
+        self._answers = _BARE_ANSWERS | {clean(word): label for word, label in zip(prompt.answers, prompt.order)}
         words = "|".join(map(re.escape, sorted(self._answers, key=len, reverse=True)))
         # "No, ..." is an answer, but "No one knows" is not. Nor is "Entailment: ...", which starts a definition.
         self._opening = re.compile(
@@ -116,8 +104,7 @@ class ReplyReader:
         return None
 
     def read(self, reply: str, *, cut_off: bool = False) -> int:
-        text = re.sub(r":\s*\n\s*", ": ", _clean(reply))
-        sentences = [s for s in map(str.strip, re.split(r"(?<=[.!?])\s+|\n", text)) if s]
+        sentences = sentences_of(reply)
         invented = next((i for i, s in enumerate(sentences) if s.startswith("premise:")), 0)
         if any(map(self._claims, sentences[:invented])):  # a base model answers, then makes up the next example
             sentences, cut_off = sentences[:invented], False

@@ -13,6 +13,8 @@ REPLIES = {
         "There is no contradiction here, so the answer is yes.", "Yes\n\nNothing in the premise is denied.",
         "Answer - yes", "Yes \u2705", "Entailment: yes", "Entailment, because the passive means the same.",
         "The hypothesis is entailed by the premise.", "This is a case of entailment.", "It does entail it.",
+        "Yes<|im_end|>", "yes</s>", "Is there any contradiction? No. The hypothesis follows from the premise.",
+        "The hypothesis follows from the premise, although the hypothesis does not entail the premise.",
         "Yes\n\nPremise: A dog ran.\nHypothesis: A cat ran.\nAnswer: no",
     ],
     "non-entailment": [
@@ -24,6 +26,9 @@ REPLIES = {
         "Entailment means that it follows.\n\nThe answer is: **no**", "Entailment: no",
         "No. The premise entails only that the nurse left.", "It does not fully entail the hypothesis.",
         "Entailment does not hold.", "No. Entailment requires that it must be true.", "Yes. Wait. Final answer: no",
+        "Lexical overlap: yes\nThe hypothesis does not follow from the premise.", "Not necessarily.",
+        "1. Same subject? Yes.\n2. Same object? Yes.\nThe hypothesis does not follow, because the roles differ.",
+        "Entailment - no, the roles are swapped.", "Entailment: No (roles swapped)", "[THINK]Yes[/THINK]No",
     ],
     "neutral": ["Neutral", "The relationship is neutral."],
     "contradiction": ["contradiction.", "The hypothesis contradicts the premise."],
@@ -37,6 +42,8 @@ REPLIES = {
         "The premise entails the opposite.", "The hypothesis entails the premise.", "Yes. Hmm.\nAnswer: no",
         "The premise is entailed by the hypothesis.", "One may think so. It is entailed. However, it is not.",
         "Here is my neutral assessment.", "A contradiction needs opposite facts.", "Entailment, in logic, is strict.",
+        "Yes, the sentences share words, but the hypothesis does not follow from the premise.",
+        "Yes.\n\nCorrection: the hypothesis does not follow.", "Does the hypothesis entail the premise? Yes.",
     ],
 }  # fmt: skip
 
