@@ -157,7 +157,7 @@ def parse_label(name: object) -> int | None:
     """The label that a name or boolean stands for, or None."""
     if isinstance(name, bool):
         return ENTAILMENT if name else NON_ENTAILMENT
-    return _LABEL_OF.get(_squeeze(name)) if isinstance(name, str) else None
+    return _LABEL_OF.get(_squeeze(name).removesuffix(".")) if isinstance(name, str) else None
 
 
 def usual_order(classes: int, entailment_position: int) -> str:

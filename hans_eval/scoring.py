@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from hans_eval.analysis.outcome import Outcome
 from hans_eval.analysis.report import Report
 from hans_eval.data.sources import Data, open_data
-from hans_eval.files.formats import Content
 from hans_eval.files.predictions import ReadOptions, is_file, read_outcome
 from hans_eval.render.result import Result
 from hans_scoring import (
@@ -38,14 +37,16 @@ def with_warnings(result: _R) -> _R:
 
 
 def _files_in(folder: Path) -> list[Path]:
-    files = sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith((".", "~$")))
+    files = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
+    if inner := next((path for path in files if path.is_dir()), None):
+        raise HansError(f"{inner} is a folder, which would be left out. Keep only one file per seed in {folder}.")
     if not files:
         raise HansError(f"The folder {folder} has no files. Put one prediction file per seed in it.")
     return files
 
 
 def _is_list_of_runs(source: Any) -> bool:
-    if not isinstance(source, (list, tuple)) or isinstance(source, Content) or not source:
+    if not isinstance(source, (list, tuple)) or hasattr(source, "_fields") or not source:
         return False
     first = source[0]
     if not isinstance(first, str):

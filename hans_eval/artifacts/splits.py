@@ -75,9 +75,9 @@ def _pick(splits: Mapping[str, Any], wanted: str | None, usual: Sequence[str], o
 
 def _same_labels(train: NliData, evaluation: NliData) -> tuple[NliData, NliData, list[str]]:
     def names(data: NliData) -> str:
-        return f"{data.name} has the labels {', '.join(LABELS[label] for label in np.unique(data.labels))}"
+        return ", ".join(LABELS[label] for label in np.unique(data.labels))
 
-    both, notes = f"{names(train)}, and {names(evaluation)}", []
+    both, notes = f"The train set has the labels {names(train)}, and the eval set has {names(evaluation)}", []
     used = set(np.unique(np.concatenate([train.labels, evaluation.labels])).tolist())
     if NON_ENTAILMENT in used and len(used) > 2:
         notes.append(f"{both}. All were mapped to entailment or non-entailment.")

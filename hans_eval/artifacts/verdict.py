@@ -54,7 +54,8 @@ def judge(scores: Mapping[str, BaselineScore], label_shares: Array) -> Verdict:
                 f"It gets {one_sided[worst].accuracy:.1%}. Either the labels mean different things in the two "
                 "sets, or the eval set was filtered against such a model. For label ids, check --label-order.",
             )
-        if ceiling > majority_rate + MAX_UNSEEN_LEAD:
+        widest = max(high - low for _, (low, high) in one_sided.values())
+        if ceiling > majority_rate + MAX_UNSEEN_LEAD or widest > 2 * MAX_UNSEEN_LEAD:
             return Verdict(
                 "unknown",
                 "No verdict: the eval set is too small",

@@ -35,7 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("input").add_argument
     for role in ("premise", "hypothesis", "label"):
-        add(f"--{role}-column", metavar="NAME")
+        add(f"--{role}-column", metavar="NAME", help="if its name is unusual")
     add("--label-order", metavar="A,B,C", help="what integer labels mean")
     for option in ("--config", "--train-split", "--eval-split"):
         add(option, metavar="NAME", help="of a Hub data set")

@@ -38,7 +38,12 @@ def add_reading(parser: ArgumentParser) -> None:
 
 def add_output(parser: ArgumentParser, *more_formats: str) -> None:
     add = parser.add_argument_group("output").add_argument
-    add("--format", choices=["text", "json", "markdown", "latex", "csv", *more_formats], default="text")
+    add(
+        "--format",
+        choices=["text", "json", "markdown", "latex", "csv", *more_formats],
+        default="text",
+        help="default: text",
+    )
     add("--details", action="store_true", help="show every table, with examples")
     add("--html", metavar="FILE", help="also write a self-contained page")
 

@@ -5,7 +5,9 @@ from hans_eval.scoring import score
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="predictions; several are seeds; - is standard input")
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="predictions; several, or a folder, are seeds; - is stdin"
+    )
     common.add_scoring(parser)
     common.add_reading(parser)
     common.add_output(parser, "official")

@@ -32,9 +32,12 @@ def _text(table: Table, field: str) -> list[str]:
     return ["" if value is None else str(value).strip() for value in values]
 
 
-def read_pairs(path: StrPath) -> list[Pair]:
+def read_pairs(source: StrPath | Table) -> list[Pair]:
     known = {name for names in _NAMES.values() for name in names}
-    table = read_table(path, is_column_name=known.__contains__, size_limit=_SIZE_LIMIT)
+    if isinstance(source, Table):
+        table = source
+    else:
+        table = read_table(source, is_column_name=known.__contains__, size_limit=_SIZE_LIMIT)
     table.refuse_long_rows()
     missing = [name for name, field in LAYOUT.items() if field in _REQUIRED and table.find(_NAMES[field]) is None]
     if missing:
@@ -66,7 +69,7 @@ def read_pairs(path: StrPath) -> list[Pair]:
 def identify(pairs: list[Pair]) -> PairSet:
     """Pairs count as official or generated only if their content is exactly that set's."""
     if not pairs or not all(isinstance(pair, Pair) for pair in pairs):
-        raise HansError("data must be official, generated, a path, or the pairs from hans_eval.generate().")
+        raise HansError("data must be official, generated, a path, a table, or the pairs from hans_eval.generate().")
     digest = content_hash(pairs)
     subcases = read_subcases([pair.subcase for pair in pairs])
     if digest == FILES["validation"].sha256:

@@ -10,6 +10,7 @@ from typing import TypeAlias
 from hans_eval.data.official import fetch, official_set
 from hans_eval.data.pairs import Pair, PairSet
 from hans_eval.errors import DataUnavailableError
+from hans_eval.files.in_memory import in_memory_table
 from hans_scoring import HansError, quote
 
 Data: TypeAlias = str | os.PathLike[str] | Sequence[Pair] | PairSet
@@ -19,16 +20,17 @@ def open_data(data: Data) -> PairSet:
     """The pairs that `data` names. Official text is not fetched until it is needed."""
     if isinstance(data, PairSet):
         return data
-    if data == "official":
+    if isinstance(data, str) and data == "official":
         return official_set()
-    if data == "generated":
+    if isinstance(data, str) and data == "generated":
         from hans_eval.data.generator.recipe import Recipe
 
         return Recipe().pair_set()
     from hans_eval.data.custom import identify, read_pairs
 
     if not isinstance(data, (str, os.PathLike)):
-        return identify(list(data))
+        table = in_memory_table("data", data)
+        return identify(list(data) if table is None else read_pairs(table))
     if not Path(data).exists():
         raise HansError(f"The data {quote(str(data))} does not exist. Expected official, generated or a file.")
     return identify(read_pairs(data))

@@ -10,7 +10,7 @@ import numpy as np
 from hans_eval.data.pairs import PairSet
 from hans_eval.files.cells import as_number
 from hans_eval.files.column_names import HYPOTHESES, PREMISES
-from hans_eval.files.id_column import SPLIT_PREFIX
+from hans_eval.files.id_column import SPLIT_PREFIX, is_called_pair_id
 from hans_eval.files.layout import Layout
 from hans_eval.files.table import Table, column_key, is_blank
 from hans_scoring import HEURISTICS, SUBCASE_HEURISTIC, SUBCASES, Array, HansError, quote, read_subcases
@@ -31,26 +31,34 @@ def _regular_rows(cells: list[Any], prefix: str) -> Array | None:
     return rows if len(rows) == len(cells) else None
 
 
+def _number_in(text: str, prefix: str) -> int:
+    number = as_number(re.sub(f"^{SPLIT_PREFIX}", "", text).removeprefix(prefix))
+    return int(number) if number is not None and number.is_integer() and 0 <= number < 2**31 else -1
+
+
+def _custom_rows(table: Table, column: int, texts: list[str], data: PairSet) -> list[int]:
+    """In a user's own data, a bare number can be a position, or stand for an id such as ex7."""
+    by_id = {pair.pair_id.lower(): row for row, pair in enumerate(data.pairs)}
+    numbers = [_number_in(text, "") for text in texts]
+    by_name = [by_id.get(text, by_id.get(str(n), by_id.get(f"ex{n}", -1))) for text, n in zip(texts, numbers)]
+    if max(by_name) < 0 and not any(re.fullmatch(r"(ex)?\d+", pair_id) for pair_id in by_id):
+        return numbers
+    if is_called_pair_id(table, column) or by_name == numbers or not 0 <= min(numbers) <= max(numbers) < len(data):
+        return by_name
+    if min(by_name) >= 0:
+        raise HansError(
+            f"{table.name}: {table.title(column)} could hold positions in the data, or its ids. If ids, rename it "
+            "to pairID. If the rows are in the data's order, remove it."
+        )
+    return numbers if len(set(numbers)) == len(data) else by_name
+
+
 def rows_by_id(table: Table, column: int, data: PairSet) -> Array:
     cells, prefix = table.columns[column], data.id_prefix
     rows = None if prefix is None else _regular_rows(cells, prefix)
     if rows is None:
-        by_id = {} if prefix else {pair.pair_id.lower(): row for row, pair in enumerate(data.pairs)}
-        # Where the data's own ids are numbers, a number is never a position.
-        positional = not any(pair_id.isdecimal() for pair_id in by_id)
-
-        def find(cell: Any) -> int:
-            text = str(cell).strip().lower()
-            if text in by_id:
-                return by_id[text]
-            number = as_number(re.sub(f"^{SPLIT_PREFIX}", "", text).removeprefix(prefix or ""))
-            if number is None or not number.is_integer():
-                return -1
-            if by_id and (not positional or "ex" in data.pair_id(0).lower()):
-                return by_id.get(f"{number:.0f}", by_id.get(f"ex{number:.0f}", -1))
-            return int(number) if 0 <= number < len(data) else -1
-
-        rows = np.array([find(cell) for cell in cells], np.int64)
+        texts = [str(cell).strip().lower() for cell in cells]
+        rows = np.array([_number_in(t, prefix) for t in texts] if prefix else _custom_rows(table, column, texts, data))
     if (unknown := (rows < 0) | (rows >= len(data))).any():
         row = int(np.argmax(unknown))
         from_one = as_number(cells[row]) == len(data)
@@ -80,7 +88,7 @@ def one_row_per_pair(table: Table, rows: Array, answers: list[Array], data: Pair
 
 def check_same_pairs(table: Table, layout: Layout, rows: Array, data: PairSet) -> list[str]:
     """Compare whatever else the file says about its pairs with the data. Returns warnings."""
-    fix = "Add a pairID column, or keep the data's order." if layout.ids is None else "Check the ids and --data."
+    fix = "Add a pairID column, or keep the data's order." if layout.ids is None else "Check the ids."
     if (column := table.find(["subcase"])) is not None:
         with table.naming_rows():
             wrong = read_subcases(table.columns[column]) != data.subcases[rows]
@@ -99,6 +107,8 @@ def check_same_pairs(table: Table, layout: Layout, rows: Array, data: PairSet) -
                     f"{table.place(row)}: the heuristic is {quote(cell)}, but {data.pair_id(rows[row])} tests "
                     f"{SUBCASE_HEURISTIC[subcase]}. {fix}"
                 )
+    if (column := table.find(["template"])) is not None:
+        _check_templates(table, column, data.subcases[rows], fix)
 
     sentences = {"premise": table.find(PREMISES), "hypothesis": table.find(HYPOTHESES)}
     present = {field: column for field, column in sentences.items() if column is not None}
@@ -110,6 +120,17 @@ def check_same_pairs(table: Table, layout: Layout, rows: Array, data: PairSet) -
             if cell != expected and not is_blank(cell) and column_key(cell) != column_key(expected):
                 raise HansError(
                     f"{table.place(row)}: the {field} {quote(cell)} does not match {data.pair_id(index)}, "
-                    f"{quote(expected)}. The train split has the same ids as the evaluation set. {fix}"
+                    f"{quote(expected)}. If these are generated pairs or the train split, give --data. {fix}"
                 )
     return []
+
+
+def _check_templates(table: Table, column: int, subcases: Array, fix: str) -> None:
+    """A HANS template belongs to one subcase. Other templates, such as a prompt's, do not count."""
+    cells = list(map(str, table.columns[column]))
+    if len(set(cells)) <= len(SUBCASES):
+        return
+    subcase_of: dict[str, int] = {}
+    for row, (cell, subcase) in enumerate(zip(cells, subcases.tolist())):
+        if subcase_of.setdefault(cell, subcase) != subcase:
+            raise HansError(f"{table.place(row)}: the template {quote(cell)} is out of step with the data. {fix}")

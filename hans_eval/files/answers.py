@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from hans_eval.files import cells
-from hans_eval.files.gold import MIN_AGREEMENT
-from hans_eval.files.layout import Layout
+from hans_eval.files.gold import MIN_AGREEMENT, follows
+from hans_eval.files.layout import OPTION, Layout
 from hans_eval.files.table import Table
 from hans_scoring import (
     ENTAILMENT,
@@ -93,7 +93,12 @@ def read_decisions(
         agreement = np.mean((by_score.two_way == ENTAILMENT) == (by_label.two_way == ENTAILMENT))
         if agreement >= MIN_AGREEMENT:
             return (decide(scores, order, asked) if asked else by_score._replace(two_way=by_label.two_way)), []
+    ids_of_unknown_order = order is None and scores.order is not None and by_label.classes.min() >= 0
+    if ids_of_unknown_order and follows(by_label.classes, by_score.classes):  # they only number the classes otherwise
+        return by_score, []
     mismatch = f"In {table.name}, the labels and the top scores agree on only {agreement:.0%} of the rows."
+    if ids_of_unknown_order:
+        raise HansError(f"{mismatch} Name the labels or the score columns with {OPTION}.")
     if asked:
         raise HansError(f"{mismatch} Give --label-order for the scores.")
     return by_label, [f"{mismatch} The labels were scored, and the scores left out."]

@@ -29,7 +29,9 @@ def is_label_name(cell: Any) -> bool:
 
 
 def is_score_row(cell: Any) -> bool:
-    return isinstance(cell, (list, dict)) or (isinstance(cell, str) and cell.lstrip().startswith("["))
+    if isinstance(cell, dict):
+        return "label" not in cell  # a pipeline's top label with its score
+    return isinstance(cell, list) or (isinstance(cell, str) and cell.lstrip().startswith("["))
 
 
 def sample(cells: Sequence[Any]) -> list[Any]:

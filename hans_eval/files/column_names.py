@@ -22,13 +22,16 @@ SCORE_ROWS = (
 )  # fmt: skip
 # The official layout calls its predictions gold_label. Elsewhere these hold the real gold label.
 LABELS_OR_GOLD = ("goldlabel", "label", "labels")
-GOLD = ("gold", "truelabel", "ytrue", "reference", "references", "target", "groundtruth", "labelids")
+GOLD = (
+    "gold", "golds", "goldanswer", "truelabel", "truelabels", "trueclass", "ytrue", "truth", "groundtruth", "gt",
+    "actual", "expected", "reference", "references", "target", "targets", "labelids",
+)  # fmt: skip
 # Whether a prediction was right. As True and False, or 1 and 0, these look just like predictions.
 VERDICTS = (
     "correct", "iscorrect", "correctness", "acc", "accuracy", "match", "exactmatch", "right", "isright", "wrong",
     "incorrect", "error", "iserror", "hit", "pass", "passed", "success", "ok",
 )  # fmt: skip
-PREMISES, HYPOTHESES = ("sentence1", "premise"), ("sentence2", "hypothesis")
+PREMISES, HYPOTHESES = ("sentence1", "premise", "texta"), ("sentence2", "hypothesis", "textb")
 DATA_COLUMNS = (*PREMISES, *HYPOTHESES, "heuristic", "subcase", "template")
 
 _KNOWN = {*PAIR_IDS, *ROW_INDEXES, *PREDICTIONS, *SCORE_ROWS, *LABELS_OR_GOLD, *GOLD, *DATA_COLUMNS}
@@ -41,7 +44,9 @@ _SHORT_NAMES = {
     "con": "contradiction",
     "contra": "contradiction",
 }
-_CLASS = rf"(?:non|not)?entail(?:ment|ed|s)?|neutral|contradict(?:ion)?|{'|'.join(_SHORT_NAMES)}|[enc\d]"
+_CLASS = (
+    rf"(?:non|not)?entail(?:ment|ed|s)?|neutral|contradict(?:ion)?|{'|'.join(_SHORT_NAMES)}|(?<=.)(?:yes|no)|[enc\d]"
+)
 _SCORE_NAME = re.compile(rf"({_AFFIX})?({_CLASS})({_AFFIX})?")
 
 

@@ -1,4 +1,4 @@
-"""Tell a prediction file's gold labels from its predictions. Both can be called `label` or `gold_label`."""
+"""Tell a prediction file's gold labels from its predictions, and one model's predictions from another's."""
 
 from __future__ import annotations
 
@@ -48,26 +48,47 @@ def _is_gold(codes: Array, gold: Array) -> bool:
     return int(codes.max()) < most and _first_out_of_step(codes, gold) is None
 
 
-def _follows(codes: Array, classes: Array) -> bool:
-    """Whether each class nearly always comes with the same value."""
+def follows(codes: Array, classes: Array, share: float = MIN_AGREEMENT) -> bool:
+    """Whether each class comes with one value, in that share of the rows."""
     commonest: dict[int, int] = {}
     for (class_id, _), count in Counter(zip(classes.tolist(), codes.tolist())).items():
         commonest[class_id] = max(count, commonest.get(class_id, 0))
-    return sum(commonest.values()) >= MIN_AGREEMENT * len(codes)
+    return sum(commonest.values()) >= share * len(codes)
+
+
+def _has_gold_counts(codes: Array, gold: Array) -> bool:
+    """As gold labels have even when their rows are out of order."""
+    return np.count_nonzero(gold == ENTAILMENT) in np.bincount(codes + 1)[1:] and gold.min() != gold.max()
+
+
+def _other_predictions(table: Table, columns: list[int], decisions: Decisions) -> list[int]:
+    """Those of the columns that hold labels, and not the same ones as were read."""
+    labelled = {column: _codes(table.columns[column]) for column in columns if holds_labels(table.columns[column])}
+    said = _said(decisions) if labelled else decisions.top
+    varied = {column: codes for column, codes in labelled.items() if codes.max() > 0}
+    return [c for c, codes in varied.items() if not (follows(codes, said, 1) or follows(said, codes, 1))]
+
+
+def check_one_model(table: Table, layout: Layout, decisions: Decisions) -> None:
+    """Refuse a file with columns such as `pred` and `pred_debiased`."""
+    named = [c for c in open_columns(table, layout.ids) if "pred" in table.keys[c] and c not in layout.scores]
+    if layout.labels is not None and len(named) > 1 and (rivals := _other_predictions(table, named, decisions)):
+        raise HansError(
+            f"{table.name} has different predictions in {table.titles([layout.labels, *rivals])}. Name one "
+            f"column with {OPTION}."
+        )
 
 
 def check_not_gold(table: Table, layout: Layout, decisions: Decisions, gold: Array) -> list[str]:
-    """For predictions under a name that gold labels have too: could another column be the real ones?"""
+    """For labels whose column does not say that they are predictions: could the real ones be elsewhere?"""
     assert layout.labels is not None
-    title = table.title(layout.labels)
-    is_gold = _is_gold(_said(decisions), gold)
-    others = {c: _codes(table.columns[c]) for c in open_columns(table, layout.ids) if c != layout.labels}
-    if is_gold:
-        rivals = [c for c, codes in others.items() if codes.max() > 0 or holds_names(table.columns[c])]
+    title, said = table.title(layout.labels), _said(decisions)
+    is_gold = _is_gold(said, gold)
+    others = [column for column in open_columns(table, layout.ids) if column != layout.labels]
+    if is_gold or _has_gold_counts(said, gold):
+        rivals = [c for c in others if _codes(table.columns[c]).max() > 0 or holds_names(table.columns[c])]
     else:
-        own = _said(decisions)
-        varied = (c for c, codes in others.items() if codes.max() > 0 and holds_labels(table.columns[c]))
-        rivals = [c for c in varied if not (_follows(others[c], own) or _follows(own, others[c]))]
+        rivals = _other_predictions(table, others, decisions)
     if rivals:
         raise HansError(
             f"{table.name}: {title} {'holds' if is_gold else 'may hold'} the gold labels. Are the predictions "
@@ -95,14 +116,14 @@ def account_for_labels(table: Table, layout: Layout, decisions: Decisions, gold:
     codes = _codes(cells)
     if codes.max() < 1 or (row := _first_out_of_step(codes, gold)) is None:  # test sets have one placeholder
         return layout
-    if table.keys[column] in GOLD or np.count_nonzero(gold == ENTAILMENT) in np.bincount(codes + 1)[1:]:
+    if table.keys[column] in GOLD or _has_gold_counts(codes, gold):
         raise HansError(
             f"{table.place(row)}: the gold labels in {title} are out of step with the data by here, at "
             f"{quote(cells[row])}. Give each row its pairID, or keep the data's order."
         )
     if chosen:
         return layout
-    if not _follows(codes, _said(decisions)):
+    if not follows(codes, _said(decisions)):
         used = table.titles(layout.scores if layout.labels is None else [layout.labels])
         raise HansError(
             f"{table.name}: {title} is neither the gold labels nor the predictions in {used}. Name the column "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from hans_eval.files.cells import (
@@ -27,10 +28,11 @@ from hans_eval.files.column_names import (
     score_name,
 )
 from hans_eval.files.id_column import find_id_column, is_index
-from hans_eval.files.table import Table
-from hans_scoring import HansError, parse_label
+from hans_eval.files.table import Table, column_key
+from hans_scoring import MAX_CLASSES, HansError, parse_label
 
 OPTION = "--prediction-column (prediction_column= in Python)"
+_TRUTH_VALUES = ("true", "false", "yes", "no", "0", "1")
 
 
 class Layout(NamedTuple):
@@ -50,7 +52,9 @@ def _score_columns(table: Table) -> tuple[list[int], list[str] | None]:
     for family in sorted(families.values(), key=len, reverse=True):
         names = list(family.values())
         if len(names) > 1 and all(name.isdecimal() for name in names):
-            if all(holds_labels(table.columns[column]) for column in family) and not _is_one_hot(table, list(family)):
+            if all(holds_labels(table.columns[column]) for column in family) and not _are_whole_scores(
+                table, list(family)
+            ):
                 continue
             return sorted(family, key=family.__getitem__), None
         if len(names) > 1 and not any(name.isdecimal() for name in names):
@@ -61,9 +65,13 @@ def _score_columns(table: Table) -> tuple[list[int], list[str] | None]:
     return ([rows] if rows is not None and mostly(table.columns[rows], is_score_row) else []), None
 
 
-def _is_one_hot(table: Table, columns: list[int]) -> bool:
-    rows = zip(*(table.columns[column] for column in columns))
-    return all(sum(as_number(cell) or 0 for cell in row) == 1 for row in rows)
+def _are_whole_scores(table: Table, columns: list[int]) -> bool:
+    """Whole numbers are scores if they are one-hot, or if no column could be class ids."""
+    values = [[as_number(cell) or 0 for cell in table.columns[column]] for column in columns]
+    first, *others = {tuple(sorted(row)) for row in zip(*values)}
+    if not others:
+        return bool(first[-1] > first[-2])
+    return len(columns) == MAX_CLASSES and not any(len(seen) > 1 and seen <= {0, 1, 2} for seen in map(set, values))
 
 
 def open_columns(table: Table, ids: int | None) -> list[int]:
@@ -74,6 +82,7 @@ def open_columns(table: Table, ids: int | None) -> list[int]:
         if column != ids
         and sample(cells)
         and key not in (*GOLD, *VERDICTS, *DATA_COLUMNS, *ROW_INDEXES)
+        and not key.endswith("correct")
         and "parse" not in key.replace("parsed", "")
         and not (key == "score" and holds_labels(cells) and not holds_fractions(cells))
     ]
@@ -83,17 +92,16 @@ def open_columns(table: Table, ids: int | None) -> list[int]:
 def _by_content(table: Table, ids: int | None) -> Layout:
     rest = open_columns(table, ids)
     if len(rest) == 1:
-        return _single(table, ids, rest[0])
+        layout = _single(table, ids, rest[0])
+        return layout._replace(may_be_gold=layout.labels is not None)
     names = [column for column in rest if mostly(table.columns[column], is_label_name)]
     numeric = [column for column in rest if mostly(table.columns[column], is_number)]
     fractional = [column for column in numeric if holds_fractions(table.columns[column])]
     if len(names) == 1 and numeric == fractional:
-        return Layout(ids, names[0], [])
+        return _single(table, ids, names[0])._replace(may_be_gold=True)
     # A header that says nothing known about its numbers could just as well mean loss and confidence.
-    if not names and table.header is None and numeric == rest:
-        whole_scores = len(rest) == 3 and not any(holds_labels(table.columns[column]) for column in rest)
-        if rest and (numeric == fractional or whole_scores or _is_one_hot(table, rest)):
-            return Layout(ids, None, rest)
+    if table.header is None and rest and numeric == rest and (numeric == fractional or _are_whole_scores(table, rest)):
+        return Layout(ids, None, rest)
     if not names and not numeric:
         raise HansError(
             f"{table.name} holds no predictions. Its columns are: {table.titles()}. Add one named prediction."
@@ -105,7 +113,16 @@ def _by_content(table: Table, ids: int | None) -> Layout:
 
 
 def _single(table: Table, ids: int | None, column: int) -> Layout:
-    return Layout(ids, None, [column]) if mostly(table.columns[column], is_score_row) else Layout(ids, column, [])
+    cells = table.columns[column]
+    if mostly(cells, is_score_row):
+        return Layout(ids, None, [column])
+    says_no = re.search("(?:non|not)entail|contradict|neutral", table.keys[column])
+    if says_no and (holds_fractions(cells) or mostly(cells, lambda cell: column_key(cell) in _TRUTH_VALUES)):
+        raise HansError(
+            f"{table.name}: {table.title(column)} is named for another label than entailment. Turn it into "
+            "label names or P(entailment), in a column named prediction."
+        )
+    return Layout(ids, column, [])
 
 
 def _names_for(table: Table, labels: int) -> int:

@@ -15,7 +15,7 @@ from hans_eval.files.alignment import check_same_pairs, one_row_per_pair, rows_b
 from hans_eval.files.answers import read_decisions
 from hans_eval.files.column_names import is_column_name
 from hans_eval.files.formats import Content, read_table
-from hans_eval.files.gold import account_for_labels, check_not_gold
+from hans_eval.files.gold import account_for_labels, check_not_gold, check_one_model
 from hans_eval.files.header import settle_header
 from hans_eval.files.id_column import is_unnamed_index
 from hans_eval.files.in_memory import in_memory_table
@@ -41,6 +41,8 @@ def is_file(source: object) -> bool:
 
 
 def read_outcome(source: Any, options: ReadOptions) -> Outcome:
+    if isinstance(source, tuple) and hasattr(source, "predictions"):  # from Trainer.predict
+        source = source.predictions
     if is_file(source):
         outcome = _from_table(read_table(source, is_column_name=is_column_name, size_limit=SIZE_LIMIT), options)
     elif (table := in_memory_table("predictions", source, with_index=True)) is not None:
@@ -65,7 +67,11 @@ def _in_order(name: str, count: int, data: PairSet, hint: str = "") -> Array:
 def _from_values(values: Any, options: ReadOptions) -> Outcome:
     data, rule = options.data or open_data("official"), options.rule or Rule()
     predictions = read_predictions(values)
-    rows = _in_order("The input", len(predictions.codes), data)
+    scores = predictions.scores
+    if scores is not None and scores.shape[1] > 1 and not predictions.order and not (scores % 1).any():
+        # Whole numbers may be ids beside gold labels, which only the rules for tables tell from scores.
+        return _from_table(Table("predictions", None, scores.T.tolist(), range(len(scores)), "index"), options)
+    rows = _in_order("The input", len(predictions.codes), data, " Join batches into one list or array.")
     return Outcome("predictions", data, rows, decide(predictions, options.order, rule), rule, assumed_order=True)
 
 
@@ -144,6 +150,8 @@ def _from_table(table: Table, options: ReadOptions) -> Outcome:
         decisions, warnings = read_decisions(table, better, options.order, asked, saved_rule)
     if layout.may_be_gold:
         warnings += check_not_gold(table, layout, decisions, gold)
+    elif not chosen:
+        check_one_model(table, layout, decisions)
     in_order = np.array_equal(rows, np.arange(len(data)))
     by_index = layout.ids is not None and is_unnamed_index(table, layout.ids)
     if by_index and (np.diff(rows) < 0).any():

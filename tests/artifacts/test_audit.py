@@ -98,6 +98,7 @@ def test_hard_rows_open_in_other_tools(tmp_path, name, read):
 def test_no_verdict_where_clean_would_mislead():
     train = rows(1500, cue="zebra")
     assert "too small" in hans_eval.audit(train, rows(30, 1), **QUICK).verdict.headline
+    assert "too small" in hans_eval.audit(train, train[:1], **QUICK).verdict.headline
     told, renamed = ([{**row, "hypothesis": row["label"]} for row in train], dict(zip(NAMES, np.roll(NAMES, 1))))
     rotated = [{**row, "label": renamed[row["label"]]} for row in told]
     assert "far below chance" in hans_eval.audit(told, rotated, **QUICK).verdict.headline

@@ -3,6 +3,7 @@ import io
 import json
 import pickle
 import sys
+from collections import namedtuple
 
 import numpy as np
 import pandas as pd
@@ -85,6 +86,12 @@ READABLE = {
     "ids and names": lambda: lines("{reversed_id},{label}", "prediction,predicted_label"),
     "names called label": lambda: lines("ex{i},{label},{c},{n},{e}", "id,label,logit_0,logit_1,logit_2"),
     "a column of verdicts": lambda: lines("ex{i},{right},{label}", "id,is_correct,bert"),
+    "full stops": lambda: lines("{label}."),
+    "pipeline records": lambda: lines('{{"prediction": {{"label": "{label}", "score": {e}}}}}'),
+    "gold under another name": lambda: lines("ex{i},{gold},{label}", "id,actual,bert"),
+    "ids beside named scores": lambda: lines("{id},{c},{e},{n}", "prediction,contradiction,entailment,neutral"),
+    "whole scores": lambda: saved(lambda f: np.save(f, 9 * np.eye(3, dtype=int)[IDS])),
+    "sorted back by id": lambda: read_shuffled("{i},{label}", "id,prediction").sort_values("id").to_csv(),
     "r row names": lambda: '"","prediction"\n' + "".join(f'"{i + 1}","{label}"\n' for i, label in enumerate(LABELS)),
 }
 
@@ -104,13 +111,29 @@ REFUSED = {
     "gold beside replies": (lambda: lines("ex{i},{gold},I say {label}", "id,label,reply"), "reply.*--prediction-col"),
     "shuffled gold beside unknown": (lambda: lines("{gold},{label}", "label,bert", SHUFFLED), "may hold the gold"),
     "only verdicts": (lambda: lines("ex{i},{right}", "id,correct"), "holds no predictions"),
-    "unknown row numbers": (lambda: lines("{i},{label}", "row,prediction", SHUFFLED), "rename it to pairID"),
+    "unknown row numbers": (lambda: lines("{i},{label}", "row,prediction", SHUFFLED), "column named pairID"),
     "shuffled, new index": (lambda: read_shuffled("{gold},{label}", "label,prediction").to_csv(), "out of step"),
     "shuffled heuristics": (lambda: FRAME[["prediction"]].assign(heuristic="subsequence").to_csv(), "line 2.*tests"),
     "a second model called label": (
         lambda: FRAME.assign(label=np.roll(LABELS, 1)).to_csv(),
         "label is neither the gold labels nor the predictions",
     ),
+    "gold beside odd scores": (lambda: lines("ex{i},{gold},{e},{n}", "id,y,bert_a,bert_b"), "y holds the gold"),
+    "shuffled gold beside odd scores": (lambda: lines("{gold},{e},{n}", "y,a,b", SHUFFLED), "y may hold the gold"),
+    "a counter beside the ids": (
+        lambda: read_shuffled("{i},{label}", "orig_idx,prediction").to_csv(index_label="id"),
+        "orig_idx numbers the rows",
+    ),
+    "request ids": (lambda: lines("request-{i},{label}", "custom_id,prediction", SHUFFLED), "custom_id numbers"),
+    "shuffled templates": (
+        lambda: FRAME.assign(template=SHUFFLED // 500).drop(columns="pairID").to_csv(),
+        "template.*out of step",
+    ),
+    "two prediction columns": (
+        lambda: FRAME.assign(pred_debiased=np.roll(LABELS, 1)).to_csv(),
+        "different predictions in prediction, pred_debiased",
+    ),
+    "named for the other label": (lambda: lines("{right}", "is_non_entailment"), "another label than entailment"),
     "npz": (lambda: saved(lambda f: np.savez(f, logits=SCORES)), "numpy.save"),
     "two id columns": (lambda: lines("{id}\t{id}"), "--prediction-column"),
     "unknown numbers": (lambda: lines("{e},{n}", "loss,confidence"), "--prediction-column"),
@@ -154,6 +177,8 @@ IN_MEMORY = {
     "scores by id": dict(zip(FRAME["pairID"], SCORES)),
     "records": FRAME[::-1].to_dict("records"),
     "pipeline scores": PIPELINE_SCORES,
+    "ids beside row numbers": np.column_stack([SHUFFLED, IDS[SHUFFLED]]),
+    "from a trainer": namedtuple("PredictionOutput", "predictions label_ids metrics")(SCORES, None, {}),
     "two seeds": [SCORES, LABELS],
 }
 
@@ -173,6 +198,30 @@ def test_predictions_in_memory(kind):
 )
 def test_a_reading_that_could_surprise_gets_a_warning(tmp_path, content, options, warning):
     assert warning in hans_eval.score(write(tmp_path, content()), **options).warnings[0]
+
+
+def test_ids_beside_gold_labels_are_not_taken_for_logits():
+    with pytest.raises(ValueError, match="cannot tell where"):
+        hans_eval.score(np.column_stack([IDS, np.equal(GOLD, "non-entailment")]))
+
+
+def test_a_seed_in_a_subfolder_is_not_left_out(tmp_path):
+    write(tmp_path, OFFICIAL_LAYOUT)
+    (tmp_path / "seed2").mkdir()
+    with pytest.raises(ValueError, match="seed2 is a folder"):
+        hans_eval.score(tmp_path)
+
+
+def test_bare_numbers_in_custom_data_are_never_guessed():
+    pairs = pd.DataFrame(hans_eval.generate(per_subcase=2)).assign(pair_id=[f"ex{i}" for i in range(60)])
+    shuffled, subset = pairs[::-1], pairs[30:]
+    perfect = {"index": range(60), "prediction": shuffled["label"].tolist()}
+    with pytest.raises(ValueError, match="positions in the data, or its ids"):
+        hans_eval.score(perfect, data=shuffled)
+    by_id = {"pairID": range(60), "prediction": pairs["label"].tolist()}
+    by_position = {"index": range(30), "prediction": subset["label"].tolist()}
+    assert hans_eval.score(by_id, data=shuffled).metrics["accuracy"] == 1.0
+    assert hans_eval.score(by_position, data=subset).metrics["accuracy"] == 1.0
 
 
 def test_percentages_never_get_a_softmax():
