@@ -62,8 +62,6 @@ def _heuristic_table(report: Report) -> Table:
         [h.replace("_", " "), _cell(report, f"{h}_entailment"), _cell(report, f"{h}_non_entailment")]
         for h in HEURISTICS
     ]
-    if report.runs:
-        rows.append(["overall", _cell(report, "accuracy"), ""])
     return Table(
         "Accuracy by heuristic and gold label", [_cell_meaning(report), "Entailment", "Non-entailment"], rows, "lrr"
     )
@@ -139,6 +137,9 @@ def score_document(report: Report, details: bool) -> Document:
         _chart(report, "Accuracy by heuristic, %", {key: key_title(key) for key in CELLS}),
         _heuristic_table(report),
     ]
+    if report.runs:
+        rows = [[f"{len(report.runs)} runs", _cell(report, "accuracy")]]
+        blocks.append(Table("Overall accuracy across runs", ["Overall, %", _cell_meaning(report)], rows, "lr"))
     if findings:
         blocks.append(Text("Which shortcuts it takes", [finding.sentence for finding in findings.values()]))
     if weakest := diagnosis.weakest_subcases(report.metrics, 3):
