@@ -42,7 +42,9 @@ def _headline(report: Report) -> str:
     sampled = report._outcomes[0].sample is not None
     pairs = f"{'a sample of ' if sampled else ''}{report.n:,} pairs"
     accuracy, interval = percent(report.metrics["accuracy"]), span(report.intervals["accuracy"])
-    return f"{'Mean accuracy' if report.runs else 'Accuracy'} {accuracy}% (95% interval {interval}) on {pairs}"
+    if report.runs:
+        return f"Mean accuracy {accuracy}% (SD {100 * report.std['accuracy']:.1f}, 95% interval {interval}) on {pairs}"
+    return f"Accuracy {accuracy}% (95% interval {interval}) on {pairs}"
 
 
 def _cell(report: Report, key: str) -> str:
@@ -78,6 +80,8 @@ def _chart(report: Report, title: str, labels: dict[str, str]) -> Chart:
 
 def _context(report: Report) -> Iterator[str]:
     outcomes = report._outcomes
+    if report.runs:
+        yield "The runs range from {}% to {}%.".format(*map(percent, report._range("accuracy")))
     shares = diagnosis.label_shares(outcomes)["accuracy"]
     yield "Top labels: " + ", ".join(f"{percent(share)}% {label}" for label, share in shares.items()) + "."
     if (overall := diagnosis.auc(outcomes).get("overall")) is not None:
@@ -137,9 +141,6 @@ def score_document(report: Report, details: bool) -> Document:
         _chart(report, "Accuracy by heuristic, %", {key: key_title(key) for key in CELLS}),
         _heuristic_table(report),
     ]
-    if report.runs:
-        rows = [[f"{len(report.runs)} runs", _cell(report, "accuracy")]]
-        blocks.append(Table("Overall accuracy across runs", ["Overall, %", _cell_meaning(report)], rows, "lr"))
     if findings:
         blocks.append(Text("Which shortcuts it takes", [finding.sentence for finding in findings.values()]))
     if weakest := diagnosis.weakest_subcases(report.metrics, 3):
