@@ -1,27 +1,38 @@
-"""MiniLM2 on the same 3,000 official pairs: `hans_eval.run` beside its peers, each in its own process."""
+"""MiniLM2 on the same 3,000 official pairs: hans-eval beside its peers, each in its own process."""
 
 import json
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from common import MINILM, measure, print_table
 
 from hans_eval.data.official import official_set
 from hans_eval.data.sampling import stratified_sample
 
-SAMPLE = 3000
+SAMPLE, ROUNDS = 3000, 2
 Pairs = list[tuple[str, str]]
 Job = Callable[[], list[bool]]  # whether each pair is entailed
 
 
-def with_hans_eval(pairs: Pairs) -> Job:
+def with_fast_path(pairs: Pairs) -> Job:
+    from hans_eval.models.classifier import Classifier
+    from hans_eval.models.loading import load_model
+    from hans_eval.models.predictor import predict_all
+
+    local = load_model(MINILM, tokenizer=None, revision=None, device="cpu", dtype=None, trust_remote_code=False)
+    model, entailment = Classifier(local, None, None), local.model.config.label2id["entailment"]
+    return lambda: [row.index(max(row)) == entailment for row in predict_all(model.predict(pairs))]
+
+
+def with_whole_run(pairs: Pairs) -> Job:
+    """The only way whose time includes reading the data, loading the model, saving for resume and scoring."""
     import transformers
 
     import hans_eval
 
     transformers.AutoModelForSequenceClassification, transformers.RobertaModel, transformers.AutoTokenizer  # noqa: B018
-    # The whole call is timed, with loading, checking the shortcuts, saving for resume and scoring.
     return lambda: (hans_eval.run(MINILM, data="official", sample=SAMPLE)._outcomes[0].decisions.two_way == 0).tolist()
 
 
@@ -42,7 +53,8 @@ def with_pipeline(pairs: Pairs) -> Job:
 
 
 WAYS = {
-    "hans_eval.run": with_hans_eval,
+    "hans-eval": with_fast_path,
+    "hans_eval.run, with loading and scoring": with_whole_run,
     "CrossEncoder.predict": with_cross_encoder,
     "pipeline, its defaults": with_pipeline,
 }
@@ -54,32 +66,38 @@ def sample_pairs() -> Pairs:
 
 
 def peak_flops() -> float:
-    """The best float32 matrix product that torch reaches here, through either of its libraries."""
+    """The best float32 matrix product that torch reaches here, with either of its libraries on every core."""
     import torch
 
-    inputs, weight = torch.randn(4096, 768), torch.randn(3072, 768)
+    cores, repeats = torch.get_num_threads(), 20
+    inputs, weight = torch.randn(768, 3072), torch.randn(768, 3072)
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, len(inputs))
-    best = float("inf")
-    for product in (
-        lambda: inputs @ weight.T,
-        lambda: torch.ops.mkldnn._linear_pointwise(inputs, packed, None, "none", [], ""),
-    ):
-        for _ in range(30):
-            start = time.perf_counter()
+
+    def repeat(product: Callable[[], object]) -> None:
+        torch.set_num_threads(1)
+        for _ in range(repeats):
             product()
+
+    best = float("inf")
+    with ThreadPoolExecutor(cores) as pool:
+        for product in 5 * [
+            lambda: inputs @ weight.T,
+            lambda: torch.ops.mkldnn._linear_pointwise(inputs, packed, None, "none", [], ""),
+        ]:
+            start = time.perf_counter()
+            list(pool.map(repeat, [product] * cores))
             best = min(best, time.perf_counter() - start)
-    return 2 * inputs.numel() * len(weight) / best
+    return cores * repeats * 2 * inputs.numel() * len(weight) / best
 
 
 def needed_flops(pairs: Pairs) -> float:
-    """In the linear layers. The last layer needs keys and values for all tokens, and the rest for one."""
+    """In the linear layers. The last layer is needed for one token only."""
     from transformers import AutoConfig, AutoTokenizer
 
     config = AutoConfig.from_pretrained(MINILM)
     tokens = sum(map(len, AutoTokenizer.from_pretrained(MINILM)(pairs)["input_ids"]))
-    square = config.hidden_size**2
-    layer = 4 * square + 2 * config.hidden_size * config.intermediate_size
-    return 2 * (tokens * ((config.num_hidden_layers - 1) * layer + 2 * square) + len(pairs) * (layer - 2 * square))
+    layer = 4 * config.hidden_size**2 + 2 * config.hidden_size * config.intermediate_size
+    return 2 * layer * (tokens * (config.num_hidden_layers - 1) + len(pairs))
 
 
 def main(way: str | None = None) -> None:
@@ -89,16 +107,17 @@ def main(way: str | None = None) -> None:
         labels = job()
         print(json.dumps([time.perf_counter() - start, labels]))
         return
-    usages = {name: measure([sys.executable, __file__, name]) for name in WAYS}
-    results = {name: json.loads(usage.output) for name, usage in usages.items()}
-    (own_seconds, own_labels), peak, work = results["hans_eval.run"], peak_flops(), needed_flops(sample_pairs())
+    # In turns, and each way's best round counts, since a busy machine only ever adds time.
+    rounds = [{name: measure([sys.executable, __file__, name]) for name in WAYS} for _ in range(ROUNDS)]
+    results = {name: min(json.loads(usages[name].output) for usages in rounds) for name in WAYS}
+    (own_seconds, own_labels), peak, work = results["hans-eval"], peak_flops(), needed_flops(sample_pairs())
     rows = [
         [
             name,
             f"{SAMPLE / seconds:.0f}",
             f"{seconds / own_seconds:.2f}x",
             f"{work / seconds / peak:.0%}",
-            f"{usages[name].megabytes:,.0f}",
+            f"{max(usages[name].megabytes for usages in rounds):,.0f}",
             labels == own_labels,
         ]
         for name, (seconds, labels) in results.items()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import itertools
-import platform
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -14,39 +13,51 @@ from torch import Tensor, nn
 Shortcut: TypeAlias = Callable[[Any], bool]  # changes the model, or returns False if it does not apply
 
 _TOLERANCE = 1e-4
-# Packing copies the weights. Above this many parameters the memory matters more than the last few percent.
-_MAX_PACKED_PARAMETERS = 500_000_000
+# torch's default library, MKL, leaves AVX-512 unused on AMD cores. With AVX2 alone it is the faster one.
+_HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+_PLAIN_ATTENTION = ("bert", "roberta", "xlm-roberta", "camembert", "electra")
 
 
 class _OneDnnLinear(nn.Module):
-    """float32 through oneDNN. torch's default, MKL, leaves much of a non-Intel core unused."""
+    """float32 through oneDNN. Packing the weights would gain a few percent, but hold them twice."""
 
-    def __init__(self, linear: nn.Linear, pack: bool) -> None:
+    def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         self.weight, self.bias = linear.weight, linear.bias
         self.activation = "none"
-        self.operand = nn.Buffer(linear.weight.detach(), persistent=False)
-        if pack:
-            self.operand = torch.ops.mkldnn._reorder_linear_weight(self.operand, 512)
 
     def forward(self, inputs: Tensor) -> Tensor:
         algorithm = "none" if self.activation == "gelu" else ""
         result: Tensor = torch.ops.mkldnn._linear_pointwise(
-            inputs, self.operand, self.bias, self.activation, [], algorithm
+            inputs, self.weight, self.bias, self.activation, [], algorithm
         )
         return result
 
 
-class _FirstToken(nn.Module):
-    """Project the first token only, and let the others borrow its result."""
+class _GeluInPlace(nn.Module):
+    def forward(self, inputs: Tensor) -> Tensor:
+        result: Tensor = torch.ops.aten.gelu_(inputs)
+        return result
 
-    def __init__(self, projection: nn.Module) -> None:
+
+class _FirstTokenAttention(nn.Module):
+    """Self-attention for the first token alone, in batches without padding.
+
+    With one query, the key weights can go onto that query and the value weights onto the weighted sum, so
+    no other token is projected. The keys' bias moves all scores alike, and softmax ignores it.
+    """
+
+    def __init__(self, attention: Any) -> None:
         super().__init__()
-        self.projection = projection
+        self.query, self.key, self.value = attention.query, attention.key, attention.value
+        self.by_head = attention.num_attention_heads, attention.attention_head_size
 
-    def forward(self, hidden: Tensor) -> Tensor:
-        first: Tensor = self.projection(hidden[:, :1].contiguous())
-        return first.expand(-1, hidden.shape[1], -1)
+    def forward(self, hidden: Tensor, *args: Any, **kwargs: Any) -> tuple[Tensor, None]:
+        query = self.query(hidden[:, 0].contiguous()).view(-1, *self.by_head) / self.by_head[1] ** 0.5
+        wanted = torch.einsum("bhd,hdw->bhw", query, self.key.weight.view(*self.by_head, -1))
+        attended = (wanted @ hidden.transpose(1, 2)).softmax(dim=-1) @ hidden
+        values = torch.einsum("bhw,hdw->bhd", attended, self.value.weight.view(*self.by_head, -1))
+        return values.reshape(len(hidden), 1, -1) + self.value.bias, None
 
 
 class _DistinctRows(nn.Module):
@@ -77,23 +88,24 @@ def _encoder_layers(model: Any) -> Any:
 
 
 def onednn_linears(model: Any) -> bool:
-    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    if not (is_x86 and torch.backends.mkldnn.is_available() and _is_float32_on_cpu(model)):
+    if not (_HAS_AVX512 and torch.backends.mkldnn.is_available() and _is_float32_on_cpu(model)):
         return False
-    pack = sum(parameter.numel() for parameter in model.parameters()) <= _MAX_PACKED_PARAMETERS
     for parent in list(model.modules()):
         for name, child in parent.named_children():
             if type(child) is nn.Linear:
-                setattr(parent, name, _OneDnnLinear(child, pack))
+                setattr(parent, name, _OneDnnLinear(child))
     return True
 
 
 def fused_gelu(model: Any) -> bool:
-    blocks = [layer.intermediate for layer in _encoder_layers(model)]
-    if model.config.hidden_act != "gelu" or not all(isinstance(block.dense, _OneDnnLinear) for block in blocks):
+    """The widest tensor of each layer is written once, not twice."""
+    if model.config.hidden_act != "gelu":
         return False
-    for block in blocks:
-        block.dense.activation, block.intermediate_act_fn = "gelu", nn.Identity()
+    for block in (layer.intermediate for layer in _encoder_layers(model)):
+        if isinstance(block.dense, _OneDnnLinear):
+            block.dense.activation, block.intermediate_act_fn = "gelu", nn.Identity()
+        else:
+            block.intermediate_act_fn = _GeluInPlace()
     return True
 
 
@@ -108,8 +120,11 @@ def first_token_after_last_attention(model: Any) -> bool:
 
 
 def first_query_in_last_attention(model: Any) -> bool:
-    attention = _encoder_layers(model)[-1].attention.self
-    attention.query = _FirstToken(attention.query)
+    attention = _encoder_layers(model)[-1].attention
+    # Others may attend differently only on inputs that are longer than the probe.
+    if model.config.model_type not in _PLAIN_ATTENTION or model.dtype != torch.float32:
+        return False
+    attention.self = _FirstTokenAttention(attention.self)
     return True
 
 

@@ -10,6 +10,7 @@ import transformers
 import hans_eval
 from hans_eval.data.official import official_set
 from hans_eval.data.sampling import stratified_sample
+from hans_eval.models import shortcuts
 from hans_eval.models.classifier import Classifier
 from hans_eval.models.loading import adopt_model, choose_device
 from hans_eval.models.predictor import predict_all
@@ -72,10 +73,14 @@ def test_the_fast_path_equals_the_plain_forward_pass(name):
     assert np.abs(predict_all(classifier.predict(pairs)) - plain_logits(model, tokenizer, pairs)).max() < 1e-4
 
 
-def test_minilm_matches_its_reference_logits(official, predictions_dir):
+@pytest.mark.parametrize("onednn", [False, True])
+def test_minilm_matches_its_reference_logits(official, predictions_dir, monkeypatch, onednn):
+    monkeypatch.setattr(shortcuts, "_HAS_AVX512", onednn)
     data = official_set()
     rows = stratified_sample(data.subcases, 300, 0)
     classifier = Classifier(adopt_model(*load(from_hub(MINILM))), None, None)
+    unused = {shortcut.__name__ for shortcut in shortcuts.FOR_CLASSIFIERS} - set(classifier.shortcuts)
+    assert unused == (set() if onednn and torch.backends.mkldnn.is_available() else {"onednn_linears"})
     logits = predict_all(classifier.predict([data.pairs[row][:2] for row in rows]))
     assert np.abs(logits - np.load(predictions_dir / "minilm_logits.npy")[rows]).max() < 1e-4
 
