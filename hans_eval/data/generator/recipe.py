@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +24,18 @@ MAX_SEED = 2**64 - 1
 
 _ALL = tuple(range(len(SUBCASES)))
 _ID = re.compile(r"gen(\d{1,3})-s(\d{1,20})-n(\d{1,9})(?:-m([0-9a-f]{1,8}))?-\d+")
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Pairs hold no cycles, and rescanning them makes time grow faster than their number."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @dataclass(frozen=True)
@@ -57,6 +71,7 @@ class Recipe:
         mask = "" if self.subcases == _ALL else f"m{sum(1 << i for i in self.subcases):x}-"
         return f"gen{GRAMMAR_VERSION}-s{self.seed}-n{self.per_subcase}-{mask}"
 
+    @_collector_paused()
     def pairs(self) -> list[Pair]:
         grammar, prefix = built_in_grammar(), self.id_prefix
         pairs: list[Pair] = []
