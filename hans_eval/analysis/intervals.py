@@ -30,10 +30,6 @@ def stratified_interval(right: Array, total: Array) -> Interval:
     return max(0.0, min(observed, center - half_width)), min(1.0, max(observed, center + half_width))
 
 
-def binomial_interval(right: int, total: int) -> Interval:
-    return stratified_interval(np.array([right]), np.array([total]))
-
-
 def key_intervals(correct: Array, subcases: Array) -> dict[str, Interval]:
     right, total = tally(correct, subcases)
     return {key: stratified_interval(right[i], total[i]) for key, i in GROUPS.items() if total[i].any()}

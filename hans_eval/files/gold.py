@@ -61,10 +61,9 @@ def _has_gold_counts(codes: Array, gold: Array) -> bool:
     return np.count_nonzero(gold == ENTAILMENT) in np.bincount(codes + 1)[1:] and gold.min() != gold.max()
 
 
-def _other_predictions(table: Table, columns: list[int], decisions: Decisions) -> list[int]:
+def _other_predictions(table: Table, columns: list[int], said: Array) -> list[int]:
     """Those of the columns that hold labels, and not the same ones as were read."""
     labelled = {column: _codes(table.columns[column]) for column in columns if holds_labels(table.columns[column])}
-    said = _said(decisions) if labelled else decisions.top
     varied = {column: codes for column, codes in labelled.items() if codes.max() > 0}
     return [c for c, codes in varied.items() if not (follows(codes, said, 1) or follows(said, codes, 1))]
 
@@ -72,7 +71,7 @@ def _other_predictions(table: Table, columns: list[int], decisions: Decisions) -
 def check_one_model(table: Table, layout: Layout, decisions: Decisions) -> None:
     """Refuse a file with columns such as `pred` and `pred_debiased`."""
     named = [c for c in open_columns(table, layout.ids) if "pred" in table.keys[c] and c not in layout.scores]
-    if layout.labels is not None and len(named) > 1 and (rivals := _other_predictions(table, named, decisions)):
+    if layout.labels is not None and len(named) > 1 and (rivals := _other_predictions(table, named, _said(decisions))):
         raise HansError(
             f"{table.name} has different predictions in {table.titles([layout.labels, *rivals])}. Name one "
             f"column with {OPTION}."
@@ -88,7 +87,7 @@ def check_not_gold(table: Table, layout: Layout, decisions: Decisions, gold: Arr
     if is_gold or _has_gold_counts(said, gold):
         rivals = [c for c in others if _codes(table.columns[c]).max() > 0 or holds_names(table.columns[c])]
     else:
-        rivals = _other_predictions(table, others, decisions)
+        rivals = _other_predictions(table, others, said)
     if rivals:
         raise HansError(
             f"{table.name}: {title} {'holds' if is_gold else 'may hold'} the gold labels. Are the predictions "

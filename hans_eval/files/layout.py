@@ -40,7 +40,7 @@ class Layout(NamedTuple):
     labels: int | None
     scores: list[int]  # one column for each class, or one column of whole rows
     score_names: list[str] | None = None
-    may_be_gold: bool = False  # `labels` has a name that gold labels have too
+    may_be_gold: bool = False  # nothing in the name of `labels` says that it holds predictions
 
 
 def _score_columns(table: Table) -> tuple[list[int], list[str] | None]:
