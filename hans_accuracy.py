@@ -226,7 +226,7 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
         doubt = label_order_doubt(decisions, gold) if decisions.order is None else None
         self._batches, self._scored_example = [], []
         for message in filter(None, [doubt, *cautions(decisions, gold, known_subcases)]):
-            warnings.warn(message, HansWarning, stacklevel=2)
+            warnings.warn(HansWarning(message), stacklevel=2)
         return breakdown(decisions.two_way, gold, known_subcases)
 
     def _share(self, batches: list[_Batch]) -> None:

@@ -6,11 +6,13 @@ from typing import Any, ClassVar
 
 import datasets
 
-from hans_eval.data.official import FILES
+from hans_eval.data.generator.recipe import DEFAULT_PER_SUBCASE, Recipe
+from hans_eval.data.official import CITATION, FILES, find_local, read_official
 from hans_eval.data.pairs import Pair, content_hash
-from hans_eval.data.splits import GENERATED_CONFIG, OFFICIAL_CONFIG, SPLITS, check_local_files, read_split
-from hans_eval.hub.citation import CITATION
 
+OFFICIAL_CONFIG, GENERATED_CONFIG = "plain_text", "generated"
+# Each split, with the one whose pairs it holds.
+SPLITS = {"train": "train", "validation": "validation", "test": "validation"}
 FEATURES = datasets.Features(
     {
         name: datasets.ClassLabel(names=["entailment", "non-entailment"])
@@ -25,12 +27,23 @@ _DESCRIPTIONS = {
 }
 
 
+def _read_split(config: str, split: str) -> list[Pair]:
+    if config == OFFICIAL_CONFIG:
+        return read_official(SPLITS[split])
+    if SPLITS[split] == "validation":
+        return Recipe().pairs()
+    # A larger set starts with the smaller one, so its second half shares no pair with `validation`.
+    double = Recipe(per_subcase=2 * DEFAULT_PER_SUBCASE).pairs()
+    return [pair for row, pair in enumerate(double) if row // DEFAULT_PER_SUBCASE % 2]
+
+
 def _content_key(config: str) -> str:
     if config == OFFICIAL_CONFIG:
-        check_local_files()
+        for split in FILES:  # refuses edited files, even when rows from before the edit are cached
+            find_local(split)
         hashes = [file.sha256 for file in FILES.values()]
     else:
-        hashes = [content_hash(read_split(config, "validation"))]
+        hashes = [content_hash(_read_split(config, "validation"))]
     return hashlib.sha256(repr((hashes, Pair._fields)).encode()).hexdigest()[:16]
 
 
@@ -63,4 +76,4 @@ class Hans(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
 
     @staticmethod
     def examples(config: str, split: str) -> Iterator[tuple[int, dict[str, str]]]:
-        return enumerate(map(Pair._asdict, read_split(config, split)))
+        return enumerate(map(Pair._asdict, _read_split(config, split)))

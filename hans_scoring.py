@@ -78,7 +78,7 @@ _NAMED = _PLACEHOLDER + MAX_CLASSES  # the five LABELS
 _SCORED = _NAMED + len(LABELS)  # see the score matrix
 
 _EXPECTED = "Expected entailment, non-entailment, neutral or contradiction."
-_ORDER_OPTION = "--label-order (label_order= in Python)"
+_OPTION = re.compile(r"<([a-z_]+)(?:=([^>]+))?>")
 # The orders that published checkpoints use, by (number of classes, position of entailment).
 _USUAL_ORDERS = {
     (2, 0): "entailment,non-entailment",
@@ -89,7 +89,51 @@ _USUAL_ORDERS = {
 }
 
 
-class HansError(ValueError):
+def _as_keyword(option: str, value: str) -> str:
+    return f"{option}={value}" if re.fullmatch(r"True|[\d.]*", value) else f'{option}="{value}"'
+
+
+class Message(str):
+    """A problem and its fix. The fix writes the options that settle it as <name> or <name=value>.
+
+    As a string it names them as Python keywords. The command line and the app word them their own way.
+    """
+
+    problem: str
+    fix: str
+
+    def __new__(cls, problem: str, fix: str = "") -> Message:
+        if isinstance(problem, Message) and not fix:
+            return problem
+        message = super().__new__(cls, cls._join(problem, fix, _as_keyword))
+        message.problem, message.fix = problem, fix
+        return message
+
+    @staticmethod
+    def _join(problem: str, fix: str, wording: Callable[[str, str], str]) -> str:
+        return f"{problem} {_OPTION.sub(lambda option: wording(*option.groups('')), fix)}" if fix else problem
+
+    @property
+    def options(self) -> list[str]:
+        return [name for name, _ in _OPTION.findall(self.fix)]
+
+    def worded(self, wording: Callable[[str, str], str]) -> str:
+        return self._join(self.problem, self.fix, wording)
+
+    def at(self, place: str) -> Message:
+        return type(self)(f"{place}: {self.problem}", self.fix)
+
+
+class _WithMessage(Exception):
+    def __init__(self, *args: Any, fix: str = "") -> None:
+        super().__init__(*([Message(args[0], fix)] if fix else args))
+
+    @property
+    def message(self) -> Message:
+        return next((arg for arg in self.args if isinstance(arg, Message)), Message(str(self)))
+
+
+class HansError(_WithMessage, ValueError):
     """Bad input. The message names the place, the value and the fix."""
 
 
@@ -98,13 +142,17 @@ class RowError(HansError):
 
     def __init__(self, column: str, index: int, problem: str) -> None:
         super().__init__(column, index, problem)
-        self.column, self.index, self.problem = column, index, problem
+        self.column, self.index, self.problem = column, index, Message(problem)
+
+    @property
+    def message(self) -> Message:
+        return self.problem.at(f"{self.column}[{self.index}]")
 
     def __str__(self) -> str:
-        return f"{self.column}[{self.index}]: {self.problem}"
+        return str(self.message)
 
 
-class HansWarning(UserWarning):
+class HansWarning(_WithMessage, UserWarning):
     """The score was computed, but it may not mean what you think."""
 
 
@@ -262,7 +310,7 @@ def _encode(values: Array | list[Any], name: str, encode_one: Callable[[Any], in
             try:
                 encode_one(item)
             except HansError as error:
-                raise RowError(name, index, str(error)) from None
+                raise RowError(name, index, error.message) from None
         raise
 
 
@@ -478,9 +526,8 @@ def _class_codes(predictions: Predictions, order: tuple[int, ...] | None) -> Arr
     if scores.shape[1] == 1:
         classes = scores[:, 0]
         if (fractional := classes % 1 != 0).any():
-            problem = (
-                f"{classes[_first(fractional)]} is not a class id. If it is P(entailment), give "
-                "--threshold (threshold= in Python), such as 0.5."
+            problem = Message(
+                f"{classes[_first(fractional)]} is not a class id.", "If it is P(entailment), give <threshold=0.5>."
             )
             raise RowError("predictions", int(rows[_first(fractional)]), problem)
     elif order and len(order) != scores.shape[1]:
@@ -511,7 +558,7 @@ def _top_labels(codes: Array, order: tuple[int, ...] | None) -> Array:
     if order:
         problem = f"class {class_id} is not in the label order {format_order(order)}. Name every class."
     else:
-        problem = f'"LABEL_{class_id}" needs a label order. Give {_ORDER_OPTION}, like {usual_order(3, 1)}.'
+        problem = Message(f'"LABEL_{class_id}" needs a label order.', f"Give <label_order>, like {usual_order(3, 1)}.")
     raise RowError("predictions", at, problem)
 
 
@@ -565,14 +612,15 @@ def tally(correct: Array, groups: Array, size: int = len(SUBCASES)) -> tuple[Arr
     return counts[:, 1], counts.sum(axis=1)
 
 
-def breakdown(two_way: Array, gold: Array, subcases: Array | None = None) -> dict[str, float]:
-    """Accuracy under every result key that has examples."""
+def breakdown(
+    two_way: Array, gold: Array, subcases: Array | None = None, groups: Mapping[str, list[int]] = GROUPS
+) -> dict[str, float]:
+    """Accuracy under every result key that has examples. `groups` has the subcases that each key covers."""
     if subcases is None:
         groups = {"accuracy": [0, 1], **{f"{key}_accuracy": [label] for key, label in _GOLD_KEYS.items()}}
         right, total = tally(two_way == gold, gold, 2)
     else:
-        groups = GROUPS
-        right, total = tally(two_way == gold, subcases)
+        right, total = tally(two_way == gold, subcases, len(groups["accuracy"]))
     return {
         key: int(right[members].sum()) / size for key, members in groups.items() if (size := int(total[members].sum()))
     }
@@ -595,10 +643,10 @@ def label_order_doubt(decisions: Decisions, gold: Array) -> str | None:
     else:
         width = len(order) if order else max(2, int(decisions.classes.max()) + 1)
     used = f"The label order is {format_order(order)}" if order else "With no label order, 0 is entailment"
-    return (
+    return Message(
         f"{used}, but class {winner} wins {wins[winner] / sum(wins):.0%} of the entailed examples. "
-        f"The order {usual_order(width, winner)} would fit. Check the model's id2label, and give "
-        f"{_ORDER_OPTION}."
+        f"The order {usual_order(width, winner)} would fit.",
+        "Check the model's id2label, and give <label_order>.",
     )
 
 

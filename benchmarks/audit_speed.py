@@ -12,7 +12,7 @@ from pathlib import Path
 
 from common import Usage, measure, print_table
 
-from hans_eval.files.nli import Columns, NliData, read_nli
+from hans_eval.data.nli import NliData, NliOptions, read_nli
 from hans_scoring import LABELS
 
 
@@ -28,7 +28,7 @@ def against_spacy(*files: str) -> None:
     import spacy
 
     own = audit(*files)
-    sets = [read_nli(file, "", Columns(), None) for file in files]
+    sets = [read_nli(file, "", NliOptions()) for file in files]
     sentences = [sentence for data in sets for sentence in (*data.premises, *data.hypotheses)]
     nlp = spacy.load("en_core_web_lg", exclude=["parser", "ner", "lemmatizer"])
     start = time.perf_counter()
@@ -66,7 +66,7 @@ def write_varied(data: NliData, size: int, path: Path) -> int:
 
 
 def at_scale(train: str, evaluation: str) -> None:
-    data, rows = read_nli(train, "train", Columns(), None), []
+    data, rows = read_nli(train, "train", NliOptions()), []
     with tempfile.TemporaryDirectory() as folder:
         for size in (110_000, 550_000):
             distinct = write_varied(data, size, path := Path(folder, "train.jsonl"))

@@ -5,13 +5,13 @@ from functools import partial
 from common import MINILM, median_seconds, print_table
 
 import hans_eval
-from hans_eval.models.choosing import ModelOptions, open_predictor
 from hans_eval.models.predictor import predict_all
+from hans_eval.models.predictors import ModelOptions, open_predictor
 
 
 def main() -> None:
     pairs = [pair[:2] for pair in hans_eval.generate(per_subcase=10)]
-    with open_predictor(MINILM, None, ModelOptions()) as model:
+    with open_predictor(MINILM, ModelOptions()) as model:
         calls = {
             "MiniLM2 labels 300 pairs (fast path, loading not counted)": lambda: predict_all(model.predict(pairs)),
             "Generate 30,000 pairs": hans_eval.generate,

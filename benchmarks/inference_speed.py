@@ -1,17 +1,22 @@
-"""MiniLM2 on the same 3,000 official pairs: hans-eval beside its peers, each in its own process."""
+"""MiniLM2 on the same 3,000 official pairs: hans-eval beside its peers, each in its own process.
+
+Usage: python benchmarks/inference_speed.py [--pipeline]
+The option adds transformers' pipeline, which is slow.
+"""
 
 import json
+import statistics
 import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from common import MINILM, measure, print_table
+from common import MINILM, Usage, measure, print_table
 
 from hans_eval.data.official import official_set
 from hans_eval.data.sampling import stratified_sample
 
-SAMPLE, ROUNDS = 3000, 2
+SAMPLE, ROUNDS = 3000, 3
 Pairs = list[tuple[str, str]]
 Job = Callable[[], list[bool]]  # whether each pair is entailed
 
@@ -19,9 +24,9 @@ Job = Callable[[], list[bool]]  # whether each pair is entailed
 def with_fast_path(pairs: Pairs) -> Job:
     from hans_eval.models.classifier import Classifier
     from hans_eval.models.loading import load_model
-    from hans_eval.models.predictor import predict_all
+    from hans_eval.models.predictor import Loading, predict_all
 
-    local = load_model(MINILM, tokenizer=None, revision=None, device="cpu", dtype=None, trust_remote_code=False)
+    local = load_model(MINILM, Loading(device="cpu"))
     model, entailment = Classifier(local, None, None), local.model.config.label2id["entailment"]
     return lambda: [row.index(max(row)) == entailment for row in predict_all(model.predict(pairs))]
 
@@ -33,7 +38,7 @@ def with_whole_run(pairs: Pairs) -> Job:
     import hans_eval
 
     transformers.AutoModelForSequenceClassification, transformers.RobertaModel, transformers.AutoTokenizer  # noqa: B018
-    return lambda: (hans_eval.run(MINILM, data="official", sample=SAMPLE)._outcomes[0].decisions.two_way == 0).tolist()
+    return lambda: (hans_eval.run(MINILM, data="official", sample=SAMPLE)._runs[0].decisions.two_way == 0).tolist()
 
 
 def with_cross_encoder(pairs: Pairs) -> Job:
@@ -62,7 +67,7 @@ WAYS = {
 
 def sample_pairs() -> Pairs:
     data = official_set()
-    return [data.pairs[row][:2] for row in stratified_sample(data.subcases, SAMPLE, 0)]
+    return [data.pairs[row][:2] for row in stratified_sample(data.strata, SAMPLE, 0)]
 
 
 def peak_flops() -> float:
@@ -101,27 +106,34 @@ def needed_flops(pairs: Pairs) -> float:
 
 
 def main(way: str | None = None) -> None:
-    if way:
+    everything = way == "--pipeline"
+    if way and not everything:
         job = WAYS[way](sample_pairs())
         start = time.perf_counter()
         labels = job()
         print(json.dumps([time.perf_counter() - start, labels]))
         return
-    # In turns, and each way's best round counts, since a busy machine only ever adds time.
-    rounds = [{name: measure([sys.executable, __file__, name]) for name in WAYS} for _ in range(ROUNDS)]
-    results = {name: min(json.loads(usages[name].output) for usages in rounds) for name in WAYS}
-    (own_seconds, own_labels), peak, work = results["hans-eval"], peak_flops(), needed_flops(sample_pairs())
-    rows = [
-        [
-            name,
-            f"{SAMPLE / seconds:.0f}",
-            f"{seconds / own_seconds:.2f}x",
-            f"{work / seconds / peak:.0%}",
-            f"{max(usages[name].megabytes for usages in rounds):,.0f}",
-            labels == own_labels,
-        ]
-        for name, (seconds, labels) in results.items()
-    ]
+    ways = list(WAYS)[: None if everything else -1]
+    usages: dict[str, list[Usage]] = {name: [] for name in ways}
+    for turn in range(ROUNDS):  # forward and backward in turns, so that a slow spell falls on all ways alike
+        for name in ways[:: -1 if turn % 2 else 1]:
+            usages[name].append(measure([sys.executable, __file__, name]))
+    times = {name: [json.loads(usage.output)[0] for usage in own] for name, own in usages.items()}
+    labels = {name: json.loads(own[0].output)[1] for name, own in usages.items()}
+    peak, work, rows = peak_flops(), needed_flops(sample_pairs()), []
+    for name in ways:
+        seconds = statistics.median(times[name])
+        ratios = [theirs / ours for theirs, ours in zip(times[name], times[ways[0]])]
+        rows.append(
+            [
+                name,
+                f"{SAMPLE / seconds:.0f}",
+                f"{statistics.median(ratios):.2f}x ({min(ratios):.2f}-{max(ratios):.2f})",
+                f"{work / seconds / peak:.0%}",
+                f"{statistics.median(usage.megabytes for usage in usages[name]):,.0f}",
+                labels[name] == labels[ways[0]],
+            ]
+        )
     print_table(["Way", "Pairs/s", "Time", f"Share of {peak / 1e9:.0f} GFLOP/s", "Peak MB", "Same labels"], rows)
 
 

@@ -6,65 +6,47 @@ from typing import TYPE_CHECKING, Any
 from hans_eval.version import __version__
 
 if TYPE_CHECKING:
-    from hans_eval.analysis.comparison import Comparison
-    from hans_eval.analysis.report import Report
-    from hans_eval.artifacts.auditing import audit
-    from hans_eval.artifacts.result import Audit
-    from hans_eval.data.generator.recipe import generate
+    from hans_eval.api.audit import Audit, audit
+    from hans_eval.api.callback import HansCallback as HansCallback
+    from hans_eval.api.compare import Comparison, compare
+    from hans_eval.api.generate import generate
+    from hans_eval.api.run import run
+    from hans_eval.api.score import Report, score
     from hans_eval.data.pairs import Pair
     from hans_eval.hub.exporting import export
     from hans_eval.hub.loading import load_hans, load_metric
     from hans_eval.hub.publishing import publish
-    from hans_eval.models.callback import HansCallback as HansCallback
-    from hans_eval.models.endpoint_settings import Endpoint
-    from hans_eval.models.running import run
-    from hans_eval.scoring import compare, score
-    from hans_eval.web.launching import launch_app
+    from hans_eval.models.endpoint import Endpoint
+    from hans_eval.web import launch_app
     from hans_scoring import HansError, HansWarning
 
 # Each name is imported on first use, so that no feature pays for another's libraries.
 _HOMES = {
-    "Audit": "hans_eval.artifacts.result",
-    "Comparison": "hans_eval.analysis.comparison",
-    "Endpoint": "hans_eval.models.endpoint_settings",
-    "HansCallback": "hans_eval.models.callback",
+    "Audit": "hans_eval.api.audit",
+    "Comparison": "hans_eval.api.compare",
+    "Endpoint": "hans_eval.models.endpoint",
+    "HansCallback": "hans_eval.api.callback",
     "HansError": "hans_scoring",
     "HansWarning": "hans_scoring",
     "Pair": "hans_eval.data.pairs",
-    "Report": "hans_eval.analysis.report",
-    "audit": "hans_eval.artifacts.auditing",
-    "compare": "hans_eval.scoring",
+    "Report": "hans_eval.api.score",
+    "audit": "hans_eval.api.audit",
+    "compare": "hans_eval.api.compare",
     "export": "hans_eval.hub.exporting",
-    "generate": "hans_eval.data.generator.recipe",
-    "launch_app": "hans_eval.web.launching",
+    "generate": "hans_eval.api.generate",
+    "launch_app": "hans_eval.web",
     "load_hans": "hans_eval.hub.loading",
     "load_metric": "hans_eval.hub.loading",
     "publish": "hans_eval.hub.publishing",
-    "run": "hans_eval.models.running",
-    "score": "hans_eval.scoring",
+    "run": "hans_eval.api.run",
+    "score": "hans_eval.api.score",
 }
 
 # Without HansCallback, whose base class needs transformers.
 __all__ = [
-    "Audit",
-    "Comparison",
-    "Endpoint",
-    "HansError",
-    "HansWarning",
-    "Pair",
-    "Report",
-    "__version__",
-    "audit",
-    "compare",
-    "export",
-    "generate",
-    "launch_app",
-    "load_hans",
-    "load_metric",
-    "publish",
-    "run",
-    "score",
-]
+    "Audit", "Comparison", "Endpoint", "HansError", "HansWarning", "Pair", "Report", "__version__", "audit", "compare",
+    "export", "generate", "launch_app", "load_hans", "load_metric", "publish", "run", "score",
+]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:

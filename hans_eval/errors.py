@@ -1,8 +1,9 @@
-"""The errors that callers may want to tell apart. All are `ValueError`s."""
+"""The errors that callers may want to tell apart, and the checks that every layer needs."""
 
 from importlib.util import find_spec
+from numbers import Integral
 
-from hans_scoring import HansError
+from hans_scoring import HansError, quote
 
 EXTRAS = {"models": ("torch", "transformers"), "audit": ("sklearn",), "app": ("gradio",)}
 
@@ -26,3 +27,8 @@ def install_hint(extra: str) -> str:
 def require_extra(extra: str, feature: str) -> None:
     if missing := [module for module in EXTRAS[extra] if find_spec(module) is None]:
         raise MissingExtraError(f"{feature} needs {' and '.join(missing)}. {install_hint(extra)}")
+
+
+def check_whole_number(name: str, value: object, minimum: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+        raise HansError(f"{name} is {quote(value)}. Expected a whole number of at least {minimum}.")

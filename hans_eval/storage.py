@@ -14,9 +14,9 @@ StrPath: TypeAlias = str | os.PathLike[str]
 
 
 def cache_dir() -> Path:
-    # The rule of huggingface_hub, which is too slow to import for `score`.
-    default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "huggingface"
-    return Path(os.path.expandvars(os.environ.get("HF_HOME") or default)).expanduser() / "hans_eval"
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HOME, "hans_eval")
 
 
 def check_writable(path: StrPath, inputs: tuple[object, ...] = ()) -> None:
@@ -52,7 +52,7 @@ def atomic_writer(path: StrPath) -> Iterator[BinaryIO]:
         scratch.unlink(missing_ok=True)
 
 
-def write_text(path: StrPath, text: str) -> None:
+def write_file(path: StrPath, content: str | bytes) -> None:
     check_writable(path)
     with atomic_writer(path) as stream:
-        stream.write(text.encode(errors="replace"))
+        stream.write(content.encode(errors="replace") if isinstance(content, str) else content)

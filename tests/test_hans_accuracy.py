@@ -235,6 +235,7 @@ def test_evaluator(metric, tiny_bert):
     assert result["accuracy"]["score"] == hans_eval.run(tiny_bert, data=pairs).metrics["accuracy"]
 
 
+@pytest.mark.slow
 def test_several_processes(tmp_path):
     script = f"""
 import json, sys, evaluate
@@ -250,6 +251,7 @@ print(json.dumps(metric.compute(threshold=0.9)))
     assert (main["accuracy"], main["le_passive"], main["ln_passive"]) == (2 / 3, 0.0, 1.0)
 
 
+@pytest.mark.slow
 def test_documented_examples(metric_class, tmp_path, monkeypatch):
     hans_eval.export(tmp_path, data="generated")
     monkeypatch.chdir(tmp_path)
@@ -259,6 +261,7 @@ def test_documented_examples(metric_class, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["bert_preds", "esim_heur_preds", "spinn_preds_heur", "decomp_attn_heur_preds"])
+@pytest.mark.slow
 def test_the_papers_models(metric, official, predictions_dir, expected_scores, name):
     by_id = dict(csv.reader((predictions_dir / f"{name}.txt").read_text().splitlines()))
     val = hans_eval.load_hans(split="validation")

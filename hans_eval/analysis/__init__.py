@@ -1,1 +1,1 @@
-"""From decisions to findings: intervals, diagnosis, seeds, comparison and gates."""
+"""Pure functions from runs to frozen figures."""

@@ -7,25 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hans_eval.analysis.outcome import Outcome
-from hans_eval.analysis.published import BERT_RUN_ACCURACY, PAPER_ACCURACY
-from hans_scoring import (
-    CELLS,
-    CONTRADICTION,
-    ENTAILMENT,
-    GROUPS,
-    HEURISTICS,
-    LABELS,
-    NEUTRAL,
-    SUBCASES,
-    UNPARSED,
-    Array,
-    tally,
-)
+from hans_eval.analysis.published import Standing, standing
+from hans_eval.analysis.scores import Scores
+from hans_eval.errors import DataUnavailableError
+from hans_eval.predictions.run import Run
+from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, NEUTRAL, UNPARSED, Array, tally
 
 # The lowest false-entailment rate for each wording.
 _HOW_OFTEN = ((0.9, "Almost always"), (0.6, "Usually"), (0.4, "Often"), (0.1, "Sometimes"), (0, "Rarely"))
-SUMMARY_KEYS = ("accuracy", "entailment_accuracy", "non_entailment_accuracy", *CELLS)
+_WEAKEST_GROUPS, _FAILURES_EACH = 5, 3
 
 
 class HeuristicFinding(NamedTuple):
@@ -42,25 +32,40 @@ class Failure(NamedTuple):
     predicted: str
 
 
-def _pooled(outcomes: Sequence[Outcome], field: str) -> Array:
-    return np.concatenate([getattr(outcome.decisions, field) for outcome in outcomes])
+class Diagnosis(NamedTuple):
+    heuristics: Mapping[str, HeuristicFinding]
+    label_shares: Mapping[str, Mapping[str, float]]  # for each summary key, how often each label was the top one
+    confidence: Mapping[str, float]  # the top label's mean probability. Empty unless every run has scores, like `auc`.
+    auc: Mapping[str, float]  # of P(entailment), overall and per heuristic
+    standing: Standing | None
 
 
-def _share(mask: Array, subcases: Array) -> dict[str, float]:
-    """The share of each summary group that `mask` covers."""
-    hits, total = tally(mask, subcases)
-    return {key: int(hits[GROUPS[key]].sum()) / n for key in SUMMARY_KEYS if (n := int(total[GROUPS[key]].sum()))}
+class Details(NamedTuple):
+    """What needs the pairs' text."""
+
+    templates: Mapping[str, float]
+    template_groups: Mapping[str, str]
+    failures: Mapping[str, Sequence[Failure]]  # of the weakest groups
+    left_out: str | None = None  # why the others are empty
 
 
-def heuristic_findings(outcomes: Sequence[Outcome]) -> dict[str, HeuristicFinding]:
-    subcases, two_way = np.tile(outcomes[0].subcases, len(outcomes)), _pooled(outcomes, "two_way")
-    entailed, unparsed = _share(two_way == ENTAILMENT, subcases), _share(two_way == UNPARSED, subcases)
+def _share(runs: Sequence[Run], masks: Sequence[Array]) -> dict[str, float]:
+    """The share of each summary key's pairs that the masks, one for each run, cover."""
+    grouping = runs[0].data.grouping
+    hits, total = tally(np.concatenate(masks), np.tile(runs[0].strata, len(runs)), len(grouping.names))
+    members = {key: grouping.keys[key] for key in grouping.summary_keys}
+    return {key: int(hits[own].sum()) / n for key, own in members.items() if (n := int(total[own].sum()))}
+
+
+def _heuristic_findings(runs: Sequence[Run]) -> dict[str, HeuristicFinding]:
+    entailed, unparsed = (
+        _share(runs, [run.decisions.two_way == label for run in runs]) for label in (ENTAILMENT, UNPARSED)
+    )
     findings = {}
-    for heuristic in HEURISTICS:
-        key, name = f"{heuristic}_non_entailment", heuristic.replace("_", " ")
+    for heuristic, (entailed_key, key) in runs[0].data.grouping.cells.items():
         if key not in entailed:
             continue
-        rate, hits = entailed[key], entailed.get(f"{heuristic}_entailment", 1.0)
+        name, rate, hits = heuristic.replace("_", " "), entailed[key], entailed.get(entailed_key, 1.0)
         # A low rate is no virtue in a model that gives no answer, or the same one to everything.
         if rate < 0.6 and unparsed[key] > 0.1:
             opening = f"Too many unparsed answers to judge {name}"
@@ -73,13 +78,12 @@ def heuristic_findings(outcomes: Sequence[Outcome]) -> dict[str, HeuristicFindin
     return findings
 
 
-def label_shares(outcomes: Sequence[Outcome]) -> dict[str, dict[str, float]]:
-    """For each group, how often each label was the top one."""
-    subcases, top = np.tile(outcomes[0].subcases, len(outcomes)), _pooled(outcomes, "top")
-    used = set(np.flatnonzero(np.bincount(top)).tolist()) | {ENTAILMENT}
+def _label_shares(runs: Sequence[Run]) -> dict[str, dict[str, float]]:
+    tops = [run.decisions.top for run in runs]
+    used = set(np.flatnonzero(np.bincount(np.concatenate(tops))).tolist()) | {ENTAILMENT}
     if used & {NEUTRAL, CONTRADICTION}:
         used |= {NEUTRAL, CONTRADICTION}
-    by_label = {LABELS[label]: _share(top == label, subcases) for label in sorted(used)}
+    by_label = {LABELS[label]: _share(runs, [top == label for top in tops]) for label in sorted(used)}
     return {key: {label: shares[key] for label, shares in by_label.items()} for key in by_label["entailment"]}
 
 
@@ -90,62 +94,58 @@ def area_under_curve(scores: Array, positive: Array) -> float:
     return float(beaten.sum() / (2 * len(negatives) * len(positives)))
 
 
-def auc(outcomes: Sequence[Outcome]) -> dict[str, float]:
-    """Of P(entailment), overall and per heuristic. Empty unless every run has scores."""
-    scores = [p for outcome in outcomes if (p := outcome.decisions.entailment_probability) is not None]
-    if len(scores) < len(outcomes):
+def _auc(runs: Sequence[Run]) -> dict[str, float]:
+    scores = [p for run in runs if (p := run.decisions.entailment_probability) is not None]
+    if len(scores) < len(runs):
         return {}
-    subcases, entailed = outcomes[0].subcases, outcomes[0].gold == ENTAILMENT
-    groups = {"overall": GROUPS["accuracy"]}
-    groups |= {h: CELLS[f"{h}_entailment"] + CELLS[f"{h}_non_entailment"] for h in HEURISTICS}
-    found = {}
-    for name, members in groups.items():
-        rows = np.isin(subcases, members)
+    first, found = runs[0], {}
+    entailed = first.gold == ENTAILMENT
+    for name, keys in {"overall": ("accuracy",), **first.data.grouping.cells}.items():
+        rows = np.any([first.covered_by(key) for key in keys], axis=0)
         if entailed[rows].any() and not entailed[rows].all():
-            found[name] = float(np.mean([area_under_curve(run[rows], entailed[rows]) for run in scores]))
+            found[name] = float(np.mean([area_under_curve(own[rows], entailed[rows]) for own in scores]))
     return found
 
 
-def confidence(outcomes: Sequence[Outcome]) -> dict[str, float]:
-    """The mean probability of the top label, per group. Empty unless every run has scores."""
-    tops = [p.max(axis=1) for outcome in outcomes if (p := outcome.decisions.probabilities) is not None]
-    if len(tops) < len(outcomes):
+def _confidence(runs: Sequence[Run]) -> dict[str, float]:
+    tops = [p.max(axis=1) for run in runs if (p := run.decisions.probabilities) is not None]
+    if len(tops) < len(runs):
         return {}
-    mean, subcases = np.mean(tops, axis=0), outcomes[0].subcases
-    groups = {key: np.isin(subcases, GROUPS[key]) for key in SUMMARY_KEYS}
-    return {key: float(mean[rows].mean()) for key, rows in groups.items() if rows.any()}
+    mean, keys = np.mean(tops, axis=0), runs[0].data.grouping.summary_keys
+    return {key: float(mean[rows].mean()) for key in keys if (rows := runs[0].covered_by(key)).any()}
 
 
-def weakest_subcases(metrics: Mapping[str, float], count: int) -> list[str]:
-    return sorted((name for name in SUBCASES if metrics.get(name, 1) < 1), key=metrics.__getitem__)[:count]
+def diagnose(runs: Sequence[Run], scores: Scores) -> Diagnosis:
+    among_published = standing(scores.metrics["accuracy"]) if scores.data == "official" and not scores.partial else None
+    return Diagnosis(_heuristic_findings(runs), _label_shares(runs), _confidence(runs), _auc(runs), among_published)
 
 
-def standing(accuracy: float) -> dict[str, object]:
-    return {
-        "paper_models": dict(PAPER_ACCURACY),
-        "bert_runs_below": sum(run < accuracy for run in BERT_RUN_ACCURACY),
-        "bert_runs": len(BERT_RUN_ACCURACY),
-    }
-
-
-def template_accuracy(outcomes: Sequence[Outcome]) -> dict[str, float]:
-    """In the order of first appearance. Reads the data."""
-    pairs = outcomes[0].data.pairs
+def template_accuracy(runs: Sequence[Run]) -> dict[str, float]:
+    """In the order of first appearance."""
+    pairs = runs[0].data.pairs
     index: dict[str, int] = {}
-    groups = np.array([index.setdefault(pairs[row].template, len(index)) for row in outcomes[0].rows.tolist()])
-    correct = np.concatenate([outcome.correct for outcome in outcomes])
-    right, total = tally(correct, np.tile(groups, len(outcomes)), len(index))
+    templates = np.array([index.setdefault(pairs[row].template, len(index)) for row in runs[0].rows.tolist()])
+    right, total = tally(np.concatenate([run.correct for run in runs]), np.tile(templates, len(runs)), len(index))
     return {name: int(right[i]) / int(total[i]) for name, i in index.items() if name}
 
 
-def failures(outcomes: Sequence[Outcome], subcase: str, count: int) -> list[Failure]:
-    """The pairs that most runs got wrong, in the data's order. Reads the data."""
-    first = outcomes[0]
-    positions = np.flatnonzero(first.subcases == SUBCASES.index(subcase))
-    wrong = np.array([~outcome.correct[positions] for outcome in outcomes])
+def failures(runs: Sequence[Run], group: str, count: int) -> list[Failure]:
+    """The pairs that most runs got wrong, in the data's order."""
+    first = runs[0]
+    positions = np.flatnonzero(first.covered_by(group))
+    wrong = np.array([~run.correct[positions] for run in runs])
     found = []
     for at in np.argsort(-wrong.sum(axis=0), kind="stable")[: min(count, int(wrong.any(axis=0).sum()))]:
-        position, decisions = positions[at], outcomes[int(wrong[:, at].argmax())].decisions
+        position, decisions = positions[at], runs[int(wrong[:, at].argmax())].decisions
         pair, predicted = first.data.pairs[first.rows[position]], LABELS[decisions.two_way[position]]
-        found.append(Failure(pair.pair_id, subcase, pair.premise, pair.hypothesis, pair.label, predicted))
+        found.append(Failure(pair.pair_id, group, pair.premise, pair.hypothesis, pair.label, predicted))
     return found
+
+
+def find_details(runs: Sequence[Run], scores: Scores) -> Details:
+    try:
+        groups = {pair.template: pair.subcase for pair in runs[0].data.pairs}
+    except DataUnavailableError as error:
+        return Details({}, {}, {}, f"Templates and failing pairs are left out. {error.message.problem}")
+    weakest = scores.weakest_groups(_WEAKEST_GROUPS)
+    return Details(template_accuracy(runs), groups, {name: failures(runs, name, _FAILURES_EACH) for name in weakest})

@@ -7,7 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from hans_scoring import GROUPS, Array, tally
+from hans_eval.data.pairs import Grouping
+from hans_scoring import Array, tally
 
 Interval: TypeAlias = tuple[float, float]
 
@@ -30,14 +31,14 @@ def stratified_interval(right: Array, total: Array) -> Interval:
     return max(0.0, min(observed, center - half_width)), min(1.0, max(observed, center + half_width))
 
 
-def key_intervals(correct: Array, subcases: Array) -> dict[str, Interval]:
-    right, total = tally(correct, subcases)
-    return {key: stratified_interval(right[i], total[i]) for key, i in GROUPS.items() if total[i].any()}
+def key_intervals(correct: Array, strata: Array, grouping: Grouping) -> dict[str, Interval]:
+    right, total = tally(correct, strata, len(grouping.names))
+    return {key: stratified_interval(right[i], total[i]) for key, i in grouping.keys.items() if total[i].any()}
 
 
-def margin_of_error(correct: Array, subcases: Array) -> float:
+def margin_of_error(correct: Array, strata: Array) -> float:
     """Half the width of the interval for overall accuracy."""
-    low, high = stratified_interval(*tally(correct, subcases))
+    low, high = stratified_interval(*tally(correct, strata, int(strata.max()) + 1))
     return (high - low) / 2
 
 

@@ -1,5 +1,8 @@
 """Published results on the official evaluation set, from github.com/tommccoy1/hans (MIT, R. Thomas McCoy)."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 # McCoy, Pavlick and Linzen (2019), all trained on MNLI: pairs right out of 5,000 in each cell, computed
 # from the authors' prediction files. In the order of `hans_scoring.CELLS`.
 PAPER_MODELS = {
@@ -27,3 +30,15 @@ BERT_RUNS = (
 PAIRS = 30_000
 PAPER_ACCURACY = {name: sum(cells) / PAIRS for name, cells in PAPER_MODELS.items()}
 BERT_RUN_ACCURACY = tuple(right / PAIRS for right in BERT_RUNS)
+
+
+class Standing(NamedTuple):
+    paper_models: Mapping[str, float]
+    bert_runs_below: int
+    bert_runs: int
+    bert_range: tuple[float, float]
+
+
+def standing(accuracy: float) -> Standing:
+    below = sum(run < accuracy for run in BERT_RUN_ACCURACY)
+    return Standing(PAPER_ACCURACY, below, len(BERT_RUNS), (BERT_RUN_ACCURACY[0], BERT_RUN_ACCURACY[-1]))

@@ -1,4 +1,7 @@
-"""Tests for a difference between two models, or between two sets of seeds."""
+"""Tests for a difference between two models, or between two sets of seeds.
+
+They use scipy.special, because scipy.stats takes a second to import.
+"""
 
 from __future__ import annotations
 

@@ -14,8 +14,8 @@ from hans_eval.artifacts import features, learners
 from hans_eval.artifacts.corpus import Corpus
 from hans_eval.artifacts.learners import Predict, Training
 from hans_eval.artifacts.tagging import find_pipeline, release_pipeline, tag_words, word_vectors
-from hans_eval.models.parallel import map_unordered
-from hans_eval.progress import progress_bar
+from hans_eval.terminal import progress_bar
+from hans_eval.threads import map_unordered
 from hans_scoring import Array
 
 _NEED_TAGS, _NEEDS_VECTORS = ("cross_unigrams", "lexicalized"), "summed_vectors"

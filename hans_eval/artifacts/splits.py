@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import os
 import random
-import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hans_eval.artifacts.corpus import normalized
-from hans_eval.files.nli import Columns, NliData, read_nli
+from hans_eval.data.nli import NliData, NliOptions, is_hub_name, open_splits, read_nli
 from hans_scoring import LABELS, NON_ENTAILMENT, TWO_WAY, Array, HansError
 
 EVAL_SHARE = 0.2
 _EVAL_SPLITS = ("validation", "dev", "validation_matched")
-_FILE_ENDINGS = re.compile(r"(?i)\.(jsonl?|[ct]sv|txt|gz|bz2|xz|zip|parquet|xlsx?)$")
 
 
 class HubChoice(NamedTuple):
@@ -40,35 +36,12 @@ def held_out(groups: Array, share: float) -> Array:
     return np.asarray(groups <= cut if cut < groups.max() else groups < cut)
 
 
-def _is_hub_name(source: Any) -> bool:
-    if not isinstance(source, (str, os.PathLike)):
-        return False
-    name = os.fspath(source)
-    looks_like_one = re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name) and not _FILE_ENDINGS.search(name)
-    return Path(name).is_dir() or (isinstance(source, str) and bool(looks_like_one) and not Path(name).exists())
-
-
-def _all_splits(source: Any, config: str | None) -> Mapping[str, Any] | None:
-    if not _is_hub_name(source):
-        is_splits = isinstance(source, Mapping) and (hasattr(source, "column_names") or "train" in source)
-        return source if is_splits else None
-    import datasets
-
-    try:
-        splits: Mapping[str, Any] = datasets.load_dataset(os.fspath(source), config)
-    except Exception as error:  # datasets and the Hub client raise many kinds
-        reason = " ".join(str(error).split())[:300]
-        raise HansError(
-            f"{source} is not a file, and did not load as a data set: {reason} Check it and --config."
-        ) from None
-    return splits
-
-
 def _pick(splits: Mapping[str, Any], wanted: str | None, usual: Sequence[str], option: str | None) -> str | None:
     name = next((name for name in ([wanted] if wanted else usual) if name in splits), None)
     if name is None and (wanted or option):
         raise HansError(
-            f"There is no split {wanted or usual[0]}. Give {option or '--eval-split'} one of: {', '.join(splits)}."
+            f"There is no split {wanted or usual[0]}, only {', '.join(splits)}.",
+            fix=f"Give <{option or 'eval_split'}> one of those.",
         )
     return name
 
@@ -91,20 +64,20 @@ def _same_labels(train: NliData, evaluation: NliData) -> tuple[NliData, NliData,
 
 
 def load_splits(
-    train_source: Any, eval_source: Any, hub: HubChoice, columns: Columns, order: tuple[int, ...] | None, seed: int
+    train_source: Any, eval_source: Any, hub: HubChoice, options: NliOptions, seed: int
 ) -> tuple[NliData, NliData, list[str]]:
     def read(role: str, source: Any, splits: Mapping[str, Any] | None, split: str | None) -> NliData:
         if splits is None or split is None:
-            return read_nli(source, role, columns, order)
-        name = f"{source} ({split})" if _is_hub_name(source) else f"the {split} split"
-        return read_nli(splits[split], role, columns, order)._replace(name=name)
+            return read_nli(source, role, options)
+        name = f"{source} ({split})" if is_hub_name(source) else f"the {split} split"
+        return read_nli(splits[split], role, options)._replace(name=name)
 
-    train_splits = _all_splits(train_source, hub.config)
-    eval_splits = train_splits if eval_source is None else _all_splits(eval_source, hub.config)
+    train_splits = open_splits(train_source, hub.config)
+    eval_splits = train_splits if eval_source is None else open_splits(eval_source, hub.config)
     if train_splits is None and eval_splits is None and any(hub):
-        raise HansError("--config, --train-split and --eval-split are for Hub data sets, not files. Leave them out.")
-    train_split = _pick(train_splits, hub.train_split, ["train"], "--train-split") if train_splits else None
-    required = None if eval_source is None else "--eval-split"
+        raise HansError("Files have no configs or splits.", fix="Leave out <config>, <train_split> and <eval_split>.")
+    train_split = _pick(train_splits, hub.train_split, ["train"], "train_split") if train_splits else None
+    required = None if eval_source is None else "eval_split"
     eval_split = _pick(eval_splits, hub.eval_split, _EVAL_SPLITS, required) if eval_splits else None
 
     train = read("train", train_source, train_splits, train_split)
@@ -114,7 +87,7 @@ def load_splits(
     else:
         mask = held_out(premise_groups(train.premises, seed), EVAL_SHARE)
         if not mask.any():
-            raise HansError(f"{train.name} has only one premise, so it cannot be split. Give --eval.")
+            raise HansError(f"{train.name} has only one premise, so it cannot be split.", fix="Give <eval>.")
         name = f"{mask.mean():.0%} of it, split by premise"
         evaluation = train.take(np.flatnonzero(mask))._replace(name=name, dropped=0, notes=())
         train = train.take(np.flatnonzero(~mask))

@@ -13,7 +13,7 @@ import numpy as np
 
 from hans_eval.artifacts.corpus import Corpus
 from hans_eval.errors import install_hint
-from hans_eval.progress import progress_bar
+from hans_eval.terminal import progress_bar
 from hans_scoring import Array
 
 DEFAULT_PIPELINES = ("en_core_web_lg", "en_core_web_md", "en_core_web_sm")

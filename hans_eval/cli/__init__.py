@@ -1,4 +1,4 @@
-"""The `hans-eval` command. Each module here only turns arguments into one call of the Python API."""
+"""The `hans-eval` command."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib import import_module
 
+from hans_eval.cli import arguments as flags
 from hans_eval.version import __version__
 
 COMMANDS = {
@@ -40,9 +40,7 @@ def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
             name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
         )
         if chosen:
-            module = import_module(f"hans_eval.cli.{name}")
-            module.add_arguments(command)
-            command.set_defaults(execute=module.execute)
+            getattr(flags, name)(command)
     return parser
 
 
@@ -52,19 +50,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
-    from hans_eval.progress import notify
+    from hans_eval.cli import commands
+    from hans_eval.cli.output import name_flags
+    from hans_eval.terminal import notify
     from hans_scoring import HansError, HansWarning
 
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", HansWarning)  # printed with the result instead
-            status: int = options.execute(options)
+            status: int = getattr(commands, options.command)(options)
         sys.stdout.flush()
     except BrokenPipeError:  # as in `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return ERROR
     except (HansError, OSError) as error:
-        notify(f"error: {error}")
+        notify(f"error: {name_flags(error.message) if isinstance(error, HansError) else error}")
         return ERROR
     except KeyboardInterrupt:
         notify("Interrupted.")

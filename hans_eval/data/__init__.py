@@ -1,1 +1,1 @@
-"""HANS examples: the official files, the generator, users' own files, and samples of them."""
+"""Sets of pairs: official, generated, or a user's own. A set carries its gold labels and its groups."""

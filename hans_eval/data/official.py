@@ -4,20 +4,31 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hans_eval.data.pairs import LAYOUT, Pair, PairSet
+from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.errors import DataUnavailableError
 from hans_eval.storage import cache_dir
-from hans_scoring import SUBCASES, HansError
+from hans_eval.terminal import progress_bar
+from hans_scoring import HansError
 
 COMMIT = "7299f6f657089ce06a0f98e7e81f8d0f5b7741ce"
 BASE_URL = f"https://raw.githubusercontent.com/tommccoy1/hans/{COMMIT}"
 PER_SUBCASE = 1000
+SILENCE_SECONDS, TOTAL_SECONDS = 20.0, 900.0
+CITATION = """\
+@inproceedings{mccoy-etal-2019-right,
+  title = {Right for the Wrong Reasons: Diagnosing Syntactic Heuristics in Natural Language Inference},
+  author = {McCoy, R. Thomas and Pavlick, Ellie and Linzen, Tal},
+  booktitle = {Proceedings of the 57th Annual Meeting of the Association for Computational Linguistics},
+  year = {2019},
+}"""
 
 
 class OfficialFile(NamedTuple):
@@ -53,38 +64,59 @@ def find_local(split: str) -> Path | None:
         if path.is_file():
             if not _is_intact(path, file):
                 raise HansError(
-                    f"{path} (from HANS_DATA_DIR) is not the official file: its SHA-256 checksum differs. "
-                    "Restore it, unset HANS_DATA_DIR, or give its path as --data to use it as custom data."
+                    f"{path} (from HANS_DATA_DIR) is not the official file: its SHA-256 checksum differs.",
+                    fix="Restore it, unset HANS_DATA_DIR, or give its path as <data> to use it as custom data.",
                 )
             return path
     cached = cache_dir() / COMMIT / file.name
-    if not cached.is_file():
-        return None
-    if _is_intact(cached, file):
-        return cached
-    cached.unlink(missing_ok=True)
-    return None
+    return cached if cached.is_file() and _is_intact(cached, file) else None
+
+
+def _download(base_url: str, file: OfficialFile) -> Path:
+    import pooch
+    from huggingface_hub import constants
+
+    if constants.HF_HUB_OFFLINE and base_url == BASE_URL:
+        raise OSError("HF_HUB_OFFLINE is set")
+    deadline = time.monotonic() + TOTAL_SECONDS
+    with progress_bar(file.name, file.size, "B", unit_scale=True, delay=1) as bar:
+        advance = bar.update
+
+        def advance_within_limits(count: int) -> Any:
+            # pooch bounds neither the whole time nor the size, and reports to nothing but its bar.
+            if time.monotonic() > deadline or bar.n > 2 * file.size:
+                raise OSError(f"the server sent too much, or took more than {TOTAL_SECONDS:g} s")
+            return advance(count)
+
+        bar.update = advance_within_limits
+        downloader = pooch.HTTPDownloader(progressbar=bar, timeout=SILENCE_SECONDS)
+        url, folder = f"{base_url}/{file.name}", cache_dir() / COMMIT
+        return Path(pooch.retrieve(url, file.sha256, file.name, folder, downloader=downloader))
 
 
 def fetch(split: str) -> Path:
     """The verified file, downloaded if need be."""
     if path := find_local(split):
         return path
-    from hans_eval.data.download import DownloadError, download
+    import requests
 
     file = FILES[split]
-    base_url = (os.environ.get("HANS_DATA_URL") or BASE_URL).rstrip("/")
-    target = cache_dir() / COMMIT / file.name
     try:
-        download(f"{base_url}/{file.name}", target, size=file.size, sha256=file.sha256)
-    except DownloadError as error:
-        folder = os.environ.get("HANS_DATA_DIR")
-        looked = f" It is not in {folder} either." if folder else ""
-        raise DataUnavailableError(
-            f"Could not download the official HANS file {file.name}: {error}.{looked} Set HANS_DATA_DIR "
-            "to a folder that has it, set HANS_DATA_URL to a mirror, or use --data generated."
-        ) from None
-    return target
+        return _download((os.environ.get("HANS_DATA_URL") or BASE_URL).rstrip("/"), file)
+    except requests.HTTPError as error:
+        reason = f"the server answered HTTP {getattr(error.response, 'status_code', '')}"
+    except requests.RequestException as error:
+        reason = f"the connection failed ({type(error).__name__})"
+    except ValueError:
+        reason = "it was cut off or changed, and its SHA-256 checksum is wrong"
+    except OSError as error:
+        reason = str(error)
+    looked = f" It is not in {folder} either." if (folder := os.environ.get("HANS_DATA_DIR")) else ""
+    raise DataUnavailableError(
+        f"Could not download the official HANS file {file.name}: {reason}.{looked} Set HANS_DATA_DIR "
+        "to a folder that has it, or set HANS_DATA_URL to a mirror.",
+        fix="Or give <data=generated>.",
+    )
 
 
 def read_official(split: str) -> list[Pair]:
@@ -99,7 +131,8 @@ def official_set() -> PairSet:
     """The evaluation set. `ex{i}` has subcase `i // 1000`, so scoring needs no download."""
     return PairSet(
         "official",
-        np.repeat(np.arange(len(SUBCASES), dtype=np.int8), PER_SUBCASE),
+        HANS_SUBCASES,
+        np.repeat(np.arange(len(HANS_SUBCASES.names), dtype=np.int8), PER_SUBCASE),
         lambda: read_official("validation"),
         id_prefix="ex",
         digest=FILES["validation"].sha256,

@@ -1,8 +1,8 @@
-"""A HANS pair, a set of them, and the official file layout."""
+"""A pair, a set of them with its groups, and the official file layout."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
 from typing import Literal, NamedTuple, TypeAlias
@@ -68,28 +68,52 @@ def content_hash(pairs: Iterable[Pair]) -> str:
     return digest.hexdigest()
 
 
+class Grouping(NamedTuple):
+    """How a set is divided. A stratum is the pairs of one group that have one gold label."""
+
+    names: Sequence[str]  # each stratum's group
+    gold: Array  # each stratum's label
+    keys: Mapping[str, list[int]]  # every result key, with the strata that it covers
+    heuristics: Sequence[str]  # the one that each stratum tests. Empty if the set tests none.
+    explanations: Mapping[str, str]  # of groups
+
+    @property
+    def summary_keys(self) -> list[str]:
+        return [key for key in self.keys if key not in self.names]
+
+    @property
+    def cells(self) -> dict[str, tuple[str, str]]:
+        """For each heuristic, the keys of its entailed and its non-entailed pairs."""
+        return {name: (f"{name}_entailment", f"{name}_non_entailment") for name in self.heuristics}
+
+    @property
+    def cell_keys(self) -> list[str]:
+        return [key for keys in self.cells.values() for key in keys]
+
+
 class PairSet:
-    """Pairs whose subcases are known at once, and whose text is read only on demand."""
+    """Pairs whose gold labels and groups are known at once, and whose text is read only on demand."""
 
     def __init__(
         self,
         kind: Kind,
-        subcases: Array,
+        grouping: Grouping,
+        strata: Array,
         load: Callable[[], list[Pair]],
         *,
         id_prefix: str | None = None,
         digest: str | None = None,
         at_hand: Callable[[], bool] = lambda: True,
     ) -> None:
-        self.kind = kind
-        self.subcases = subcases
+        self.kind, self.grouping = kind, grouping
+        self.strata, self.gold = strata, grouping.gold[strata]  # of each pair
         self.id_prefix = id_prefix  # when row i has the id f"{id_prefix}{i}"
         self.at_hand = at_hand  # whether the text can be had without a download
         self._load = load
         self._digest = digest
 
     def __len__(self) -> int:
-        return len(self.subcases)
+        return len(self.strata)
 
     @cached_property
     def pairs(self) -> list[Pair]:

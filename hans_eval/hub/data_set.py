@@ -11,10 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
 
-from hans_dataset import FEATURES, Hans
-from hans_eval.data.official import COMMIT
-from hans_eval.data.splits import GENERATED_CONFIG, OFFICIAL_CONFIG, SPLITS
-from hans_eval.hub.citation import CITATION
+from hans_dataset import FEATURES, GENERATED_CONFIG, OFFICIAL_CONFIG, SPLITS, Hans
+from hans_eval.data.official import CITATION, COMMIT
 from hans_eval.hub.space import project_file
 
 _ORIGINS = {

@@ -8,7 +8,7 @@ from typing import Literal
 
 from hans_eval.errors import DataUnavailableError
 from hans_eval.hub.space import space_files
-from hans_eval.storage import StrPath, atomic_writer, write_text
+from hans_eval.storage import StrPath, write_file
 from hans_scoring import HansError, quote
 
 METRIC_NAME, DATA_SET_NAME = "hans_accuracy", "hans"
@@ -35,7 +35,7 @@ def _own_files(folder: Path) -> set[str]:
 
 def _write_folder(folder: Path, files: dict[str, bytes]) -> None:
     def record(names: set[str]) -> None:
-        write_text(folder / MANIFEST, json.dumps({"format_version": 1, "files": sorted(names)}, indent=1))
+        write_file(folder / MANIFEST, json.dumps({"format_version": 1, "files": sorted(names)}, indent=1))
 
     earlier = _own_files(folder)
     if taken := [name for name in files if name not in earlier and (folder / name).exists()]:
@@ -44,8 +44,7 @@ def _write_folder(folder: Path, files: dict[str, bytes]) -> None:
     record(earlier | set(files))  # first, so that an interrupted export can be repeated
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        with atomic_writer(folder / name) as stream:
-            stream.write(content)
+        write_file(folder / name, content)
     for name in earlier - set(files):
         (folder / name).unlink(missing_ok=True)
     record(set(files))
@@ -67,5 +66,5 @@ def export(
     try:
         _write_folder(data_set, data_set_files(data))
     except DataUnavailableError as error:
-        raise DataUnavailableError(f"Wrote the metric to {metric}, but not the data set. {error}") from None
+        raise DataUnavailableError(error.message.at(f"Wrote the metric to {metric}, but not the data set")) from None
     return metric, data_set

@@ -16,7 +16,7 @@ from hans_scoring import HansError, quote
 _LOG_IN = "Run `hf auth login` with a write token, or set HF_TOKEN."
 _ADVICE = {
     401: f"The token was not accepted. {_LOG_IN}",
-    402: "This account needs a paid plan for that. A static Space is free: give --static.",
+    402: "This account needs a paid plan for that. A static Space is free: give <static=True>.",
     403: "The token may not write there. Check the name, and use a token with write access to it.",
 }
 # Files of an earlier publish that a new one may have to remove. Nothing else is ever deleted.
@@ -26,7 +26,9 @@ _OWN_FILES = re.compile(r"(plain_text|generated)/(train|validation)-[0-9a-f]{12}
 def _upload(api: HfApi, repo_id: str, repo_type: str, files: dict[str, bytes], private: bool, sdk: str | None) -> None:
     api.create_repo(repo_id, repo_type=repo_type, private=private, exist_ok=True, space_sdk=sdk)
     if private and not api.repo_info(repo_id, repo_type=repo_type).private:
-        raise HansError(f"{repo_id} already exists and is public. Make it private on the Hub, or leave out --private.")
+        raise HansError(
+            f"{repo_id} already exists and is public.", fix="Make it private on the Hub, or leave out <private>."
+        )
     present = api.list_repo_files(repo_id, repo_type=repo_type)
     operations: list[CommitOperationAdd | CommitOperationDelete] = [
         *(CommitOperationAdd(name, content) for name, content in files.items()),
@@ -66,8 +68,9 @@ def publish(
             raise
         except HfHubHTTPError as error:
             status = error.response.status_code
-            advice = _ADVICE.get(status, f"{error.server_message or 'It gave no reason'}. Try again.")
-            raise HansError(f"The Hub refused the {repo_type} {repo_id} with HTTP {status}. {advice}") from None
+            refusal = f"The Hub refused the {repo_type} {repo_id} with HTTP {status}"
+            reason = "" if status in _ADVICE else f": {error.server_message or 'it gave no reason'}"
+            raise HansError(f"{refusal}{reason}.", fix=_ADVICE.get(status, "Try again.")) from None
         except Exception as error:  # the client's transport errors change with its version
             raise HansError(f"Could not upload {repo_id} ({error}). Check the connection, and try again.") from error
     return {f"{repo_type}s/{repo_id}": sorted(files) for repo_type, repo_id, files, _ in repositories}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from hans_eval.hub.loading import SOURCE_ROOT
@@ -29,10 +30,14 @@ def _card(static: bool) -> bytes:
     return card.encode()
 
 
-def _package_files() -> list[str]:
-    """From a list, so that a stray file in the package's folder is never published."""
-    listed = (_PACKAGE / "hub" / "package_files.txt").read_text(encoding="utf-8").split()
-    return [f"hans_eval/{name}" for name in listed]
+def _package_files() -> Iterator[str]:
+    """The modules, and the files that their code names. So a stray file in the package is never published."""
+    for folder in sorted(marker.parent for marker in _PACKAGE.rglob("__init__.py")):
+        files = sorted(path for path in folder.iterdir() if path.is_file())
+        code = "".join(path.read_text("utf-8") for path in files if path.suffix in (".py", ".jinja"))
+        for path in files:
+            if (path.suffix == ".py" and path.stem.isidentifier()) or f'"{path.name}"' in code:
+                yield path.relative_to(_PACKAGE.parent).as_posix()
 
 
 def space_files(static: bool) -> dict[str, bytes]:

@@ -1,11 +1,11 @@
 """The page of a static Space: how to use the metric, and what HANS tests."""
 
 from hans_eval.analysis.published import PAPER_ACCURACY, PAPER_MODELS
-from hans_eval.data.constructions import EXPLANATIONS, HEURISTIC_ASSUMPTIONS
+from hans_eval.analysis.signature import Signature
+from hans_eval.data.subcases import HANS_SUBCASES, HEURISTIC_ASSUMPTIONS
 from hans_eval.render.document import Document, Table, Text, key_title, percent
 from hans_eval.render.html import to_html
-from hans_eval.version import __version__
-from hans_scoring import CELLS, LABELS, SUBCASE_GOLD, SUBCASES
+from hans_scoring import LABELS
 
 _PAIRS_PER_CELL = 5000
 
@@ -21,9 +21,9 @@ def static_page() -> str:
     published = [["overall", *map(percent, PAPER_ACCURACY.values())]]
     published += [
         [key_title(key), *(percent(right / _PAIRS_PER_CELL) for right in of_cell)]
-        for key, of_cell in zip(CELLS, zip(*PAPER_MODELS.values()))
+        for key, of_cell in zip(HANS_SUBCASES.cell_keys, zip(*PAPER_MODELS.values()))
     ]
-    subcases = [[name, LABELS[gold], EXPLANATIONS[name]] for name, gold in zip(SUBCASES, SUBCASE_GOLD)]
+    subcases = [[name, LABELS[gold], HANS_SUBCASES.explanations[name]] for name, gold in zip(*HANS_SUBCASES[:2])]
     blocks = (
         Text("Use the metric", usage),
         Text("Three shortcuts that HANS exposes", shortcuts),
@@ -31,4 +31,4 @@ def static_page() -> str:
         Table("The 30 subcases", ["Subcase", "Gold label", "Construction"], subcases, "lll"),
     )
     headline = "Is your NLI model right for the right reasons?"
-    return to_html(Document("HANS accuracy", headline, blocks, [], f"hans-eval:{__version__}"))
+    return to_html(Document("HANS accuracy", headline, blocks, [], str(Signature())))

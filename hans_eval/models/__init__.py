@@ -1,1 +1,1 @@
-"""Run a model on HANS: classifiers, prompted models, endpoints and Python functions."""
+"""Classifiers, prompted models, endpoints and Python functions, and the resumable loop that makes a `Run`."""

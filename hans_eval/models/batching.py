@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 
-from hans_eval.models.parallel import map_unordered
 from hans_eval.models.predictor import Batch, Batches
+from hans_eval.threads import map_unordered
 
 # On a CPU, enough rows for a matrix product to run at full speed, and few enough to stay in cache.
 _CPU_TOKENS, _ACCELERATOR_TOKENS = 768, 8192

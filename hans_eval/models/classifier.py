@@ -10,16 +10,37 @@ import torch
 from hans_eval.errors import LabelOrderError
 from hans_eval.models.batching import equal_length_batches, run_batches
 from hans_eval.models.loading import LocalModel
-from hans_eval.models.predictor import Batches, TextPair, predict_all
-from hans_eval.models.probes import PROBE_PAIRS, suggested_order
-from hans_eval.models.shortcuts import FOR_CLASSIFIERS, accelerate
-from hans_scoring import ENTAILMENT, MAX_CLASSES, HansError, format_order, read_label_order
+from hans_eval.models.predictor import PROBE_PAIRS, PROBES, Batches, TextPair, predict_all
+from hans_eval.models.speedups import FOR_CLASSIFIERS, accelerate
+from hans_scoring import (
+    CONTRADICTION,
+    ENTAILMENT,
+    MAX_CLASSES,
+    NEUTRAL,
+    NON_ENTAILMENT,
+    HansError,
+    format_order,
+    read_label_order,
+)
 
 # Of one length, so that they make a batch, and with words that repeat, as in HANS.
-_SHORTCUT_PROBE = [
+_SPEEDUP_PROBE = [
     ("The dog saw the cat .", "The cat saw the dog ."),
     ("The cat saw the dog .", "The dog saw the cat ."),
 ]
+
+
+def _suggested_order(scores: Sequence[Sequence[float]]) -> tuple[int, ...] | None:
+    """The label order that the scores for `PROBE_PAIRS` point to, if they point to one."""
+    winners = iter(list(row).index(max(row)) for row in scores)
+    votes = {label: [next(winners) for _ in pairs] for label, pairs in PROBES.items()}
+    class_of = {label: max(cast, key=cast.count) for label, cast in votes.items()}
+    if len(set(votes[ENTAILMENT])) > 1 or class_of[ENTAILMENT] in votes[CONTRADICTION]:
+        return None
+    if len(scores[0]) == 2:
+        return (ENTAILMENT, NON_ENTAILMENT) if class_of[ENTAILMENT] == 0 else (NON_ENTAILMENT, ENTAILMENT)
+    label_of = {class_of[label]: label for label in (ENTAILMENT, CONTRADICTION)}
+    return tuple(label_of.get(class_id, NEUTRAL) for class_id in range(3))
 
 
 class Classifier:
@@ -27,7 +48,7 @@ class Classifier:
         self, local: LocalModel, order: tuple[int, ...] | None, batch_size: int | None, *, fast: bool = True
     ) -> None:
         self._model, self._tokenizer = local.model, local.tokenizer
-        self.identity, self.warnings = local.identity, list(local.warnings)
+        self.system, self.warnings = local.system, list(local.warnings)
         self._device, self._parallel = local.model.device, fast
         config = local.model.config
         # A decoder finds its last token by the padding id, and refuses batches when it has none.
@@ -35,9 +56,9 @@ class Classifier:
         self._max_length = min(
             self._tokenizer.model_max_length, getattr(config, "max_position_embeddings", None) or 10**6
         )
-        self.shortcuts: list[str] = []
+        self.speedups: list[str] = []
         if fast:
-            self._model, self.shortcuts = accelerate(self._model, self._probe, FOR_CLASSIFIERS)
+            self._model, self.speedups = accelerate(self._model, self._probe, FOR_CLASSIFIERS)
         self.order: tuple[int, ...] | None = self._settle_order(config, order)
 
     def _encode(self, pairs: Sequence[TextPair]) -> dict[str, list[list[int]]]:
@@ -65,7 +86,7 @@ class Classifier:
         return equal_length_batches(list(map(len, encoded["input_ids"])), self._device, self._batch_size)
 
     def _probe(self, model: Any) -> torch.Tensor:
-        encoded = self._encode([*_SHORTCUT_PROBE, PROBE_PAIRS[0]])
+        encoded = self._encode([*_SPEEDUP_PROBE, PROBE_PAIRS[0]])
         return torch.cat([self._forward(model, encoded, batch) for batch in self._batches(encoded)])
 
     def predict(self, pairs: Sequence[TextPair]) -> Batches:
@@ -78,7 +99,7 @@ class Classifier:
         )
 
     def _settle_order(self, config: Any, given: tuple[int, ...] | None) -> tuple[int, ...]:
-        name, names = self.identity["model"], ", ".join(map(str, list(config.id2label.values())[:5]))
+        name, names = self.system.model, ", ".join(map(str, list(config.id2label.values())[:5]))
         if not 2 <= config.num_labels <= MAX_CLASSES:
             raise HansError(f"{name} has {config.num_labels} output(s), and an NLI classifier has 2 or 3. Use one.")
         if given and len(given) != config.num_labels:
@@ -94,10 +115,10 @@ class Classifier:
             self.warnings.append(f"The given label order overrides the model's own, {format_order(declared)}.")
         if order := given or declared:
             return order
-        suggestion = suggested_order(predict_all(self.predict(PROBE_PAIRS)))
+        suggestion = _suggested_order(predict_all(self.predict(PROBE_PAIRS)))
         advice = (
-            f"Probe pairs suggest --label-order {format_order(suggestion)}. Check that, and give it."
+            f"Probe pairs suggest <label_order={format_order(suggestion)}>. Check that, and give it."
             if suggestion
-            else "Probe pairs suggest no order. If it is an NLI model, give --label-order."
+            else "Probe pairs suggest no order. If it is an NLI model, give <label_order>."
         )
-        raise LabelOrderError(f"{name} calls its labels {names}, so their order is unknown. {advice}")
+        raise LabelOrderError(f"{name} calls its labels {names}, so their order is unknown.", fix=advice)

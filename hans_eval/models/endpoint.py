@@ -4,27 +4,50 @@ from __future__ import annotations
 
 import json
 import os
-import random
 import threading
 import time
-from collections.abc import Sequence
-from email.utils import parsedate_to_datetime
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 import requests
+from urllib3 import Retry
+from urllib3.exceptions import InvalidHeader
 
-from hans_eval.data.sampling import check_whole_number
-from hans_eval.models.endpoint_settings import Endpoint
-from hans_eval.models.parallel import map_unordered
+from hans_eval.errors import check_whole_number
 from hans_eval.models.predictor import Batch, Batches, TextPair, short_hash
 from hans_eval.models.prompt import Prompt
-from hans_eval.models.replies import ReplyReader
-from hans_scoring import LABELS, UNPARSED, HansError, quote
+from hans_eval.predictions.replies import ReplyReader
+from hans_eval.predictions.run import System
+from hans_eval.threads import map_unordered
+from hans_scoring import LABELS, UNPARSED, HansError, Message, quote
 
 FIRST_DELAY_SECONDS, MAX_DELAY_SECONDS = 0.5, 30.0
 MAX_RETRY_AFTER_SECONDS = 600.0
 MAX_CONCURRENCY = 256
 _DEFAULT_REQUEST = {"temperature": 0, "max_tokens": 1024}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """An OpenAI-compatible chat API, for `hans_eval.run` when the URL alone is not enough.
+
+    Attributes:
+        url: the base URL, such as http://localhost:8000/v1.
+        api_key_env: the environment variable that holds the key.
+        concurrency: the most requests in flight at once.
+        timeout: seconds to wait for a reply.
+        retries: how often to repeat a request that failed in a way that may pass.
+        request: more fields for the request's body. None removes a field.
+    """
+
+    url: str = field(repr=False)
+    api_key_env: str = "OPENAI_API_KEY"
+    concurrency: int = 8
+    timeout: float = 120.0
+    retries: int = 6
+    request: Mapping[str, Any] = field(default_factory=dict)
 
 
 class _PassingFault(Exception):
@@ -35,12 +58,9 @@ class _PassingFault(Exception):
 
 def _retry_after(header: str) -> float:
     try:
-        return max(0.0, float(header))
-    except ValueError:
-        try:
-            return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
-        except ValueError:
-            return 0.0
+        return Retry().parse_retry_after(header.partition(".")[0])  # some servers send a fraction
+    except InvalidHeader:
+        return 0.0
 
 
 class EndpointModel:
@@ -66,13 +86,14 @@ class EndpointModel:
         self._secrets = [s for s in (self._key, url.password, *(value for _, value in parse_qsl(url.query))) if s]
         fields = {**_DEFAULT_REQUEST, **settings.request, "model": model}
         self._body = {name: value for name, value in fields.items() if value is not None}
-        self._settings, self._prompt, self._reader = settings, prompt, ReplyReader(prompt)
+        self._settings, self._prompt = settings, prompt
+        self._reader = ReplyReader(dict(zip(prompt.answers, prompt.order)))
         self._sessions = threading.local()
         self._not_before = 0.0
         self.order: tuple[int, ...] | None = None
         self.warnings: list[str] = []
         request_hash = short_hash(*prompt, json.dumps(self._body, sort_keys=True))
-        self.identity = {"model": model, "prompt": request_hash, "endpoint": self._address}
+        self.system = System(model, prompt=request_hash, endpoint=self._address)
 
     def _redact(self, text: str) -> str:
         for secret in self._secrets:
@@ -107,8 +128,8 @@ class EndpointModel:
             raise HansError(f"{self._address} answered HTTP {status}. Put a valid key in {self._settings.api_key_env}.")
         if status != 200:
             raise HansError(
-                f"{self._address} answered HTTP {status}: {self._redact(response.text)} Check the URL and the "
-                "model's name. --request changes the request's fields."
+                f"{self._address} answered HTTP {status}: {self._redact(response.text)}",
+                fix="Check the URL and the model's name. <request> changes the request's fields.",
             )
         try:
             reply = response.json()["choices"]
@@ -119,21 +140,23 @@ class EndpointModel:
             raise _PassingFault(f"the reply is not a chat completion: {self._redact(response.text)!r}") from None
 
     def _ask(self, question: str, stopped: threading.Event) -> tuple[str, bool]:
-        attempt, had_empty_reply = 0, False
+        # The loop is not left to urllib3 or the openai SDK: they cannot see a failure inside an HTTP 200.
+        delays: dict[str, Any] = {"backoff_factor": FIRST_DELAY_SECONDS, "backoff_jitter": FIRST_DELAY_SECONDS}
+        retry, had_empty_reply = Retry(self._settings.retries, backoff_max=MAX_DELAY_SECONDS, **delays), False
         while not stopped.wait(max(0.0, self._not_before - time.monotonic())):
             try:
                 text, cut_off = self._request(question)
             except _PassingFault as fault:
-                attempt += 1
-                if attempt > self._settings.retries or fault.retry_after > MAX_RETRY_AFTER_SECONDS:
+                attempt = len(retry.history) + 1
+                if not retry.total or fault.retry_after > MAX_RETRY_AFTER_SECONDS:
                     asked = f" It asks for a pause of {fault.retry_after:.0f} s." if fault.retry_after else ""
                     raise HansError(
                         f"{self._address} failed {attempt} time(s); last: {fault}.{asked} Check the server."
                     ) from None
                 # Retry-After holds for every worker, not only the one that was told.
                 self._not_before = max(self._not_before, time.monotonic() + fault.retry_after)
-                delay = min(MAX_DELAY_SECONDS, FIRST_DELAY_SECONDS * 2 ** min(attempt - 1, 20))
-                stopped.wait(delay * random.SystemRandom().uniform(0.5, 1))
+                retry = retry.increment()
+                stopped.wait(retry.get_backoff_time())
                 continue
             if text.strip() or cut_off or had_empty_reply:
                 return text, cut_off
@@ -147,8 +170,8 @@ class EndpointModel:
             text, cut_off = self._ask(self._prompt.fill(pairs[position]), stopped)
             label = self._reader.read(text, cut_off=cut_off)
             if label == UNPARSED and not self.warnings:
-                fix = " It hit the token limit: raise max_tokens with --request." if cut_off else ""
-                self.warnings.append(f"An example of an unparsed answer: {quote(self._redact(text))}.{fix}")
+                fix = "It hit the token limit: raise max_tokens with <request>." if cut_off else ""
+                self.warnings.append(Message(f"An example of an unparsed answer: {quote(self._redact(text))}.", fix))
             return [position], [LABELS[label]]
 
         try:

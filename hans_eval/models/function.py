@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from hans_eval.models.predictor import Batches, TextPair, short_hash
+from hans_eval.predictions.run import System
 from hans_scoring import HansError, RowError, format_order, plain_predictions, read_predictions
 
 _DEFAULT_BATCH_SIZE = 64
@@ -38,7 +39,7 @@ class FunctionModel:
         self._function, self._batch_size = function, batch_size or _DEFAULT_BATCH_SIZE
         self._parameters = _required_parameters(function)
         name = getattr(function, "__name__", type(function).__name__)
-        self.identity = {"model": name, "revision": _code_hash(function)}
+        self.system = System(name, _code_hash(function))
         self.order = order
         self.warnings: list[str] = []
 
@@ -53,7 +54,7 @@ class FunctionModel:
         return self._function(*map(list, zip(*pairs)))
 
     def predict(self, pairs: Sequence[TextPair]) -> Batches:
-        name = self.identity["model"]
+        name = self.system.model
         for start in range(0, len(pairs), self._batch_size):
             batch = pairs[start : start + self._batch_size]
             returned = self._call(batch)
@@ -61,7 +62,7 @@ class FunctionModel:
                 read = read_predictions(returned)
             except RowError as error:
                 pair = batch[min(error.index, len(batch) - 1)]
-                raise HansError(f"{name}, on the pair {pair}: {error.problem}") from None
+                raise HansError(error.problem.at(f"{name}, on the pair {pair}")) from None
             except HansError as error:
                 raise HansError(
                     f"{name} was given lists of {len(batch)} premises and hypotheses, but {error} To be called "

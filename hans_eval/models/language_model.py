@@ -10,11 +10,10 @@ import torch
 
 from hans_eval.models.batching import equal_length_batches, run_batches
 from hans_eval.models.loading import LocalModel
-from hans_eval.models.predictor import Batches, TextPair, short_hash
-from hans_eval.models.probes import PROBE_PAIRS
+from hans_eval.models.predictor import PROBE_PAIRS, Batches, TextPair, short_hash
 from hans_eval.models.prompt import Prompt
-from hans_eval.models.shortcuts import FOR_LANGUAGE_MODELS, accelerate
-from hans_scoring import HansError, quote
+from hans_eval.models.speedups import FOR_LANGUAGE_MODELS, accelerate
+from hans_scoring import HansError, Message, quote
 
 # Below this, the model was about to say something other than the answers that are being compared.
 _MIN_ANSWER_PROBABILITY = 0.05
@@ -28,24 +27,20 @@ class LanguageModel:
         self._keeps_logits = "logits_to_keep" in inspect.signature(local.model.forward).parameters
         self._max_length = getattr(local.model.config, "max_position_embeddings", None) or 10**6
         self.order: tuple[int, ...] | None = prompt.order
-        self.identity = local.identity | {
-            "prompt": short_hash(*prompt, self._is_chat and self._tokenizer.chat_template)
-        }
+        self.system = local.system._replace(prompt=short_hash(*prompt, self._is_chat and self._tokenizer.chat_template))
         self.warnings = list(local.warnings)
         self._spellings = [self._spell(answer) for answer in prompt.answers]
         if len(set().union(*self._spellings)) < sum(map(len, self._spellings)):
             raise HansError(f"This model cannot tell the answers {quote(prompt.answers)} apart. Choose others.")
 
         probe = torch.tensor(self._encode(PROBE_PAIRS[:1]), device=self._device)
-        self._model, self.shortcuts = accelerate(
-            local.model, lambda m: self._likelihoods(m, probe), FOR_LANGUAGE_MODELS
-        )
+        self._model, self.speedups = accelerate(local.model, lambda m: self._likelihoods(m, probe), FOR_LANGUAGE_MODELS)
         with torch.inference_mode():
             on_answers = float(self._likelihoods(self._model, probe).exp().sum())
         if on_answers < _MIN_ANSWER_PROBABILITY:
+            share = f"the answers {', '.join(prompt.answers)} only {on_answers:.1%} of its probability"
             self.warnings.append(
-                f"On a probe pair, the model gives the answers {', '.join(prompt.answers)} only {on_answers:.1%} "
-                "of its probability. Try another --prompt or --answers."
+                Message(f"On a probe pair, the model gives {share}.", "Try another <prompt> or <answers>.")
             )
 
     def _text(self, pair: TextPair) -> str:
@@ -58,12 +53,9 @@ class LanguageModel:
             return question
         return question.rstrip(" ") if question.rstrip().endswith(":") else f"{question}\nAnswer:"
 
-    def _tokens(self, texts: list[str]) -> list[list[int]]:
-        # A chat template writes its own special tokens.
-        tokens: list[list[int]] = self._tokenizer(texts, add_special_tokens=not self._is_chat, verbose=False)[
-            "input_ids"
-        ]
-        return tokens
+    def _tokens(self, texts: list[str], special: bool = True) -> list[list[int]]:
+        special = special and not self._is_chat  # a chat template writes its own special tokens
+        return list(self._tokenizer(texts, add_special_tokens=special, verbose=False)["input_ids"])
 
     def _encode(self, pairs: Sequence[TextPair]) -> list[list[int]]:
         encoded = self._tokens([self._text(pair) for pair in pairs])
@@ -84,11 +76,7 @@ class LanguageModel:
             if not self._is_seq2seq and joined[: len(before)] == before:
                 spellings.add(tuple(joined[len(before) :]))
             else:
-                spellings.add(
-                    tuple(
-                        self._tokenizer(word if self._is_seq2seq else gap + word, add_special_tokens=False)["input_ids"]
-                    )
-                )
+                spellings.add(tuple(self._tokens([word if self._is_seq2seq else gap + word], special=False)[0]))
         return spellings
 
     def _log_probabilities(self, model: Any, prompts: torch.Tensor, start: tuple[int, ...]) -> torch.Tensor:

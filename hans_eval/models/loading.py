@@ -12,7 +12,11 @@ from typing import Any, NamedTuple
 
 import torch
 import transformers
+import yaml
+from huggingface_hub import ModelCard, hf_hub_download
 
+from hans_eval.models.predictor import Loading, SawHans
+from hans_eval.predictions.run import System
 from hans_scoring import HansError, quote
 
 DTYPES = {"float32": torch.float32, "float16": torch.float16, "bfloat16": torch.bfloat16}
@@ -21,7 +25,7 @@ DTYPES = {"float32": torch.float32, "float16": torch.float16, "bfloat16": torch.
 class LocalModel(NamedTuple):
     model: Any
     tokenizer: Any
-    identity: dict[str, str]
+    system: System
     warnings: list[str]
 
 
@@ -68,7 +72,9 @@ def _loading(name: str) -> Iterator[None]:
     except Exception as error:  # transformers, the Hub client and safetensors each have their own
         reason = " ".join(str(error).split())
         if "trust_remote_code" in reason:
-            raise HansError(f"{name} needs to run its own code. Read it, then give --trust-remote-code.") from None
+            raise HansError(
+                f"{name} needs to run its own code.", fix="Read it, then give <trust_remote_code=True>."
+            ) from None
         if "safetensors" in reason and isinstance(error, OSError):
             raise HansError(
                 f"{name} has no safetensors weights, and pickled ones are never loaded. Convert them, or "
@@ -88,8 +94,6 @@ def weights_hash(model: Any) -> str:
 
 
 def _file_of(name: str, revision: str | None, file_name: str) -> Path | None:
-    from huggingface_hub import hf_hub_download
-
     try:
         path = (
             Path(name, file_name) if Path(name).is_dir() else Path(hf_hub_download(name, file_name, revision=revision))
@@ -100,22 +104,19 @@ def _file_of(name: str, revision: str | None, file_name: str) -> Path | None:
 
 
 def _contamination(name: str, revision: str | None) -> list[str]:
-    import yaml
-
     card = _file_of(name, revision, "README.md")
-    front_matter = card and re.match(r"\s*---\n(.*?)\n---", card.read_text("utf-8-sig", "replace"), re.DOTALL)
     try:
-        metadata = yaml.safe_load(front_matter[1]) if front_matter else None
-    except yaml.YAMLError:
+        listed = card and ModelCard.load(card, ignore_metadata_errors=True).data.get("datasets")
+    except (ValueError, yaml.YAMLError):  # a broken card says nothing
         return []
-    listed = metadata.get("datasets") or [] if isinstance(metadata, dict) else []
     if any(str(entry).lower().split("/")[-1] == "hans" for entry in (listed if isinstance(listed, list) else [listed])):
-        return [f"The card of {name} lists HANS as training data. For pairs it has not seen, use --data generated."]
+        problem = f"The card of {name} lists HANS as training data."
+        return [SawHans(problem, "For pairs it has not seen, give <data=generated>.")]
     return []
 
 
-def _identity(name: str, revision: str, model: Any) -> dict[str, str]:
-    return {"model": name, "revision": revision, "dtype": str(model.dtype).removeprefix("torch.")}
+def _system(name: str, revision: str, model: Any) -> System:
+    return System(name, revision, str(model.dtype).removeprefix("torch."))
 
 
 def _load_tokenizer(name: str, **source: Any) -> Any:
@@ -126,9 +127,8 @@ def _load_tokenizer(name: str, **source: Any) -> Any:
     return tokenizer
 
 
-def load_model(
-    name: str, *, tokenizer: Any, revision: str | None, device: str | None, dtype: str | None, trust_remote_code: bool
-) -> LocalModel:
+def load_model(name: str, options: Loading) -> LocalModel:
+    tokenizer, device, dtype, revision, trust_remote_code = options
     target = choose_device(device)
     if dtype is not None and dtype not in DTYPES:
         raise HansError(f"The dtype {quote(dtype)} is unknown. Expected one of: {', '.join(DTYPES)}.")
@@ -146,7 +146,7 @@ def load_model(
         tokenizer = tokenizer or _load_tokenizer(name, **source)
     cached_config = None if Path(name).is_dir() else _file_of(name, revision, "config.json")
     exact = cached_config.parent.name[:12] if cached_config else weights_hash(model)  # the snapshot's commit
-    return LocalModel(model.to(target).eval(), tokenizer, _identity(name, exact, model), _contamination(name, revision))
+    return LocalModel(model.to(target).eval(), tokenizer, _system(name, exact, model), _contamination(name, revision))
 
 
 def adopt_model(model: Any, tokenizer: Any) -> LocalModel:
@@ -158,7 +158,7 @@ def adopt_model(model: Any, tokenizer: Any) -> LocalModel:
         with _loading(name):
             tokenizer = _load_tokenizer(name, trust_remote_code=False)
     name = name or type(model).__name__
-    return LocalModel(model, tokenizer, _identity(name, weights_hash(model), model), [])
+    return LocalModel(model, tokenizer, _system(name, weights_hash(model), model), [])
 
 
 @contextmanager

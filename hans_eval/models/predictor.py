@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Generator, Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from hans_eval.predictions.run import System
+from hans_scoring import CONTRADICTION, ENTAILMENT, NEUTRAL, Message
 
 TextPair: TypeAlias = tuple[str, str]
 # Positions in the input, with a prediction for each in plain JSON types.
@@ -12,13 +15,48 @@ Batch: TypeAlias = tuple[Sequence[int], Sequence[Any]]
 Batches: TypeAlias = Generator[Batch, None, None]
 
 
+class Loading(NamedTuple):
+    """How to load a named model."""
+
+    tokenizer: Any = None
+    device: str | None = None
+    dtype: str | None = None
+    revision: str | None = None
+    trust_remote_code: bool = False
+
+
+class SawHans(Message):
+    """A warning that does not concern generated pairs."""
+
+
 class Predictor(Protocol):
-    identity: dict[str, str]  # keyed by `provenance.MODEL_FIELDS`; goes into the signature
+    system: System
     order: tuple[int, ...] | None
     warnings: list[str]
 
     def predict(self, pairs: Sequence[TextPair]) -> Batches:
         """Yield batches as they finish, in any order, so that each can be saved at once."""
+
+
+# Pairs that any NLI model gets right. None is from HANS, so they can reveal a label order honestly.
+PROBES = {
+    ENTAILMENT: [
+        ("A puppy is chewing a bone in the yard.", "An animal is outside."),
+        ("She bought three apples and a loaf of bread.", "She bought some food."),
+        ("The train left the station ten minutes late.", "The train was delayed."),
+    ],
+    NEUTRAL: [
+        ("A woman is reading on a bench.", "The woman is waiting for her sister."),
+        ("Two boys are kicking a ball.", "The boys are training for a big match."),
+        ("A man is cooking pasta.", "The man is cooking for his wife's birthday."),
+    ],
+    CONTRADICTION: [
+        ("A cat is sleeping on the sofa.", "The cat is running through a field."),
+        ("The shop is open every day of the week.", "The shop is never open."),
+        ("The room was completely empty.", "The room was full of people."),
+    ],
+}
+PROBE_PAIRS = [pair for pairs in PROBES.values() for pair in pairs]
 
 
 def short_hash(*parts: object) -> str:

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-from hans_eval.files.formats import decode
 from hans_eval.models.predictor import TextPair
 from hans_scoring import CONTRADICTION, ENTAILMENT, NEUTRAL, NON_ENTAILMENT, TWO_WAY, HansError, parse_label, quote
 
@@ -56,10 +53,3 @@ def make_prompt(template: str | None, answers: str | Sequence[str] | None) -> Pr
         if is_fixed and (named := parse_label(word)) is not None and TWO_WAY[named] != TWO_WAY[label]:
             raise HansError(f"The answer {quote(word)} is in the wrong place. Put the word for entailment first.")
     return prompt
-
-
-def read_prompt_option(text_or_path: str | None) -> str | None:
-    # os.path, because Path raises on a long prompt that is no file name.
-    if text_or_path is not None and os.path.isfile(text_or_path):  # noqa: PTH113
-        return decode(text_or_path, Path(text_or_path).read_bytes()).rstrip("\n")
-    return text_or_path

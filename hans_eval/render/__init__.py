@@ -1,1 +1,1 @@
-"""Results become a format-neutral `Document`, and a document becomes text, Markdown, LaTeX or HTML."""
+"""Figures become a format-neutral `Document`, and a document becomes text, Markdown, LaTeX or HTML."""

@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 
 from hans_eval.render.document import Document, percent, span
-from hans_eval.render.escape import for_terminal
+from hans_eval.terminal import for_terminal
 
 
 @cache

@@ -1,11 +1,11 @@
-"""Plain text for an 80-column terminal."""
+"""Plain text for an 80-column terminal. Not through tabulate, whose import is too slow for `score`."""
 
 from __future__ import annotations
 
 import unicodedata
 
 from hans_eval.render.document import Block, Document, Quotes, Table, Text
-from hans_eval.render.escape import for_terminal
+from hans_eval.terminal import for_terminal
 
 WIDTH = 80
 

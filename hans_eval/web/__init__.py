@@ -1,1 +1,23 @@
 """The Gradio app: one module for each tab."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+from hans_eval.errors import require_extra
+from hans_scoring import HansWarning
+
+
+def launch_app(*, port: int | None = None, block: bool = True) -> Any:
+    """Serve the web app: on loopback, or on a Space to its visitors.
+
+    Without `block`, return the running `gradio.Blocks`, whose `close()` stops it.
+    """
+    require_extra("app", "The app")
+    from hans_eval.web.page import build_page, launch_options
+
+    warnings.filterwarnings("ignore", category=HansWarning)  # they are shown in the page
+    page = build_page()
+    page.launch(server_port=port, prevent_thread_lock=not block, **launch_options())
+    return page

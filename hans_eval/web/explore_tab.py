@@ -4,20 +4,31 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import gradio as gr
 
-from hans_eval.data.browsing import find_pairs
-from hans_eval.data.constructions import EXPLANATIONS, HEURISTIC_ASSUMPTIONS
 from hans_eval.data.pairs import Pair, tsv_lines
-from hans_eval.web.common import app_data, message_html, offer_file
-from hans_eval.web.tables import table_html
-from hans_scoring import HEURISTICS, LABELS, SUBCASE_GOLD, SUBCASE_HEURISTIC, SUBCASES
+from hans_eval.data.subcases import HANS_SUBCASES, HEURISTIC_ASSUMPTIONS
+from hans_eval.web.views import app_data, message_html, offer_file, table_html
+from hans_scoring import LABELS
 
 PAGE_SIZE = 30
 _MAX_QUERY = 200
 _ALL = ("all", "")
+
+
+def find_pairs(pairs: Iterable[Pair], text: str = "", **fields: str | None) -> list[Pair]:
+    """Pairs that have every word of `text`, or its id, and the given value in each field that has one."""
+    wanted = [(field, value) for field, value in fields.items() if value]
+    words = text.lower().split()
+
+    def matches(pair: Pair) -> bool:
+        sentences = f"{pair.premise} {pair.hypothesis}".lower()
+        return all(word in sentences or word == pair.pair_id for word in words)
+
+    return [pair for pair in pairs if all(getattr(pair, field) == value for field, value in wanted) and matches(pair)]
 
 
 def _interleaved(pairs: list[Pair]) -> list[Pair]:
@@ -42,7 +53,13 @@ def browse(heuristic: str, label: str, subcase: str, query: str | None, page: fl
     if len(heuristics := {pair.heuristic for pair in found}) == 1:
         summary += f" The shortcut under test: {HEURISTIC_ASSUMPTIONS[heuristics.pop()]}"
     rows = (
-        [pair.premise, pair.hypothesis, pair.label, EXPLANATIONS[pair.subcase], f"{pair.subcase}, {pair.pair_id}"]
+        [
+            pair.premise,
+            pair.hypothesis,
+            pair.label,
+            data.grouping.explanations[pair.subcase],
+            f"{pair.subcase}, {pair.pair_id}",
+        ]
         for pair in _interleaved(found)[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
     )
     return message_html(summary, "note") + table_html(
@@ -51,16 +68,18 @@ def browse(heuristic: str, label: str, subcase: str, query: str | None, page: fl
 
 
 def _narrow_subcases(heuristic: str, label: str) -> Any:
-    kinds = zip(SUBCASES, SUBCASE_HEURISTIC, SUBCASE_GOLD)
+    kinds = zip(HANS_SUBCASES.names, HANS_SUBCASES.heuristics, HANS_SUBCASES.gold)
     names = [name for name, own, gold in kinds if heuristic in ("", own) and label in ("", LABELS[gold])]
     return gr.Dropdown(choices=[_ALL, *names], value="")
 
 
 def build() -> None:
     with gr.Row():
-        heuristic = gr.Dropdown([_ALL, *((h.replace("_", " "), h) for h in HEURISTICS)], value="", label="Heuristic")
+        heuristic = gr.Dropdown(
+            [_ALL, *((h.replace("_", " "), h) for h in HANS_SUBCASES.cells)], value="", label="Heuristic"
+        )
         label = gr.Dropdown([_ALL, *LABELS[:2]], value="", label="Gold label")
-        subcase = gr.Dropdown([_ALL, *SUBCASES], value="", label="Subcase")
+        subcase = gr.Dropdown([_ALL, *HANS_SUBCASES.names], value="", label="Subcase")
         query = gr.Textbox(label="Search", placeholder="words, or an id", max_length=_MAX_QUERY)
         page = gr.Number(1, label="Page", precision=0, min_width=90)
     prepare = gr.Button("Get all pairs to predict on")

@@ -14,7 +14,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from hans_eval.web.common import UPLOAD_LIMIT_MB
+from hans_eval.web.views import UPLOAD_LIMIT_MB
 
 # Pasted text grows when it is sent as JSON.
 _BODY_LIMIT = 2 * UPLOAD_LIMIT_MB << 20

@@ -6,12 +6,20 @@ from typing import Any
 
 import gradio as gr
 
-from hans_eval.analysis.steps import trace
-from hans_eval.files.cells import numbers
-from hans_eval.files.table import is_blank
-from hans_eval.web.common import message_html
-from hans_eval.web.tables import table_html
-from hans_scoring import HansError, RowError, Rule
+from hans_eval.predictions.answers import numbers
+from hans_eval.tables.table import is_blank
+from hans_eval.web.views import message_html, table_html
+from hans_scoring import (
+    LABELS,
+    HansError,
+    RowError,
+    Rule,
+    breakdown,
+    decide,
+    read_label_order,
+    read_predictions,
+    read_references,
+)
 
 MAX_ROWS = 100
 _LABELS = ["entailment", "neutral", "contradiction"]
@@ -20,6 +28,7 @@ _RULES = {
     "Entailment against the sum": Rule("sum"),
     "P(entailment) at least 0.9": Rule(threshold=0.9),
 }
+_VERDICTS = {True: "\u2713 right", False: "\u2717 wrong"}
 _START = [
     ["0.9", "0.07", "0.03", "entailment"],
     ["0.1", "0.7", "0.2", "non-entailment"],
@@ -32,23 +41,20 @@ def explain(rows: list[list[Any]], rule_name: str) -> str:
     filled = {number: row for number, row in enumerate(rows, 1) if not all(map(is_blank, row))}
     if not 0 < len(filled) <= MAX_ROWS or any(len(row) != len(_START[0]) for row in filled.values()):
         return message_html(f"Fill in 1 to {MAX_ROWS} rows, each with three scores and a gold label.")
-    *scores, gold = map(list, zip(*filled.values()))
+    *scores, references = map(list, zip(*filled.values()))
     try:
-        steps, accuracy = trace(list(zip(*map(numbers, scores))), gold, _LABELS, _RULES[rule_name])
+        predictions, gold = read_predictions(list(zip(*map(numbers, scores)))), read_references(references)
+        decisions = decide(predictions, read_label_order(_LABELS), _RULES[rule_name])
     except RowError as error:
-        return message_html(f"Row {list(filled)[error.index]}: {error.problem}")
+        return message_html(error.problem.at(f"Row {list(filled)[error.index]}"))
     except HansError as error:
-        return message_html(str(error))
+        return message_html(error.message)
+    assert decisions.probabilities is not None
     shown = (
-        [
-            " / ".join(f"{probability:.2f}" for probability in step.probabilities),
-            step.top_label,
-            step.two_way_label,
-            step.gold_label,
-            "\u2713 right" if step.two_way_label == step.gold_label else "\u2717 wrong",
-        ]
-        for step in steps
+        [" / ".join(f"{p:.2f}" for p in row), LABELS[top], LABELS[said], LABELS[truth], _VERDICTS[bool(said == truth)]]
+        for row, top, said, truth in zip(decisions.probabilities, decisions.top, decisions.two_way, gold)
     )
+    accuracy = breakdown(decisions.two_way, gold)["accuracy"]
     header = ["1. Probabilities", "2. Top label", "3. Two-way label", "Gold label", "4. Verdict"]
     return f"{table_html(header, shown)}<p class='hans-total'>Accuracy: {accuracy:.1%}</p>"
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import gradio as gr
 
+from hans_eval.api.run import run
 from hans_eval.errors import MissingExtraError, require_extra
-from hans_eval.models.one_pair import label_probabilities
-from hans_eval.models.running import run
-from hans_eval.web.common import ReportView, app_data, message_html, on_space
+from hans_eval.models.predictor import predict_all
+from hans_eval.models.predictors import ModelOptions, open_predictor
 from hans_eval.web.score_tab import LABEL_ORDERS
-from hans_eval.web.tables import table_html
-from hans_scoring import HansError, quote
+from hans_eval.web.views import ReportView, app_data, message_html, on_space, table_html
+from hans_scoring import LABELS, HansError, Rule, decide, quote, read_label_order, read_predictions
 
 MODELS = ("cross-encoder/nli-MiniLM2-L6-H768", "cross-encoder/nli-deberta-v3-xsmall", "google/flan-t5-small")
 MAX_SAMPLE = 3000
@@ -34,13 +34,23 @@ def _allowed(model: Any) -> str:
     return name
 
 
+def _probabilities(model: str, premise: str, hypothesis: str, order: str | None) -> dict[str, float]:
+    if not (premise.strip() and hypothesis.strip()):
+        raise HansError("The premise or the hypothesis is empty. Write a sentence for each.")
+    with open_predictor(model, ModelOptions(label_order=read_label_order(order))) as predictor:
+        scores = read_predictions(predict_all(predictor.predict([(premise, hypothesis)])))
+        decisions = decide(scores, predictor.order, Rule())
+    assert decisions.order is not None and decisions.probabilities is not None
+    return {LABELS[label]: share for label, share in zip(decisions.order, decisions.probabilities[0].tolist())}
+
+
 def _ask(model: Any, order: str | None, premise: str | None, hypothesis: str | None) -> str:
     try:
         if max(len(premise or ""), len(hypothesis or "")) > _MAX_SENTENCE:
             raise HansError(f"A sentence is over the limit of {_MAX_SENTENCE} characters. Shorten it.")
-        probabilities = label_probabilities(_allowed(model), premise or "", hypothesis or "", order or None)
+        probabilities = _probabilities(_allowed(model), premise or "", hypothesis or "", order or None)
     except HansError as error:
-        return message_html(str(error))
+        return message_html(error.message)
     ranked = sorted(probabilities.items(), key=lambda item: -item[1])
     table = table_html(["Label", "Probability"], ([label, f"{probability:.1%}"] for label, probability in ranked))
     return f"<p class='hans-total'>The model says: {ranked[0][0]}</p>{table}"
@@ -78,8 +88,8 @@ def build() -> None:
 
     def on_run(name: Any, label_order: str | None, sample: float, progress: gr.Progress = _PROGRESS) -> list[Any]:
         progress(0, desc="Loading the model")
-        return view.show(
-            lambda: run(
+        try:
+            report = run(
                 _allowed(name),
                 data=app_data().pairs,
                 sample=int(min(sample or 1, MAX_SAMPLE)),
@@ -87,7 +97,9 @@ def build() -> None:
                 progress=lambda done, total: progress((done, total), desc="Predicting", unit="pairs"),
                 distributed=False,
             )
-        )
+        except HansError as error:
+            return view.failure(error)
+        return view.show(report)
 
     # One model at a time, whichever button asked.
     queued: dict[str, Any] = {"concurrency_id": "model", "concurrency_limit": 1}

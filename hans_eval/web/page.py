@@ -9,8 +9,8 @@ import gradio as gr
 from starlette.middleware import Middleware
 
 from hans_eval.web import explore_tab, metric_tab, model_tab, score_tab
-from hans_eval.web.common import UPLOAD_LIMIT_MB, app_data, message_html, on_space
 from hans_eval.web.guard import UploadsOnly
+from hans_eval.web.views import UPLOAD_LIMIT_MB, app_data, message_html, on_space
 
 _TABS = {"Score": score_tab, "Try the metric": metric_tab, "Explore": explore_tab, "Run a model": model_tab}
 _HOUR = 3600

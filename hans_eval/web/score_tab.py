@@ -8,13 +8,12 @@ from typing import Any
 
 import gradio as gr
 
-from hans_eval.analysis.report import Report
-from hans_eval.files.formats import Content
-from hans_eval.models import heuristic_models
-from hans_eval.models.running import run
-from hans_eval.scoring import score
-from hans_eval.web.common import UPLOAD_LIMIT_MB, ReportView, app_data
+from hans_eval.api.run import run
+from hans_eval.api.score import Report, score
+from hans_eval.artifacts.corpus import normalized
+from hans_eval.tables.table import Content
 from hans_eval.web.guard import is_upload
+from hans_eval.web.views import UPLOAD_LIMIT_MB, ReportView, app_data
 from hans_scoring import HansError
 
 MAX_FILES = 20
@@ -25,11 +24,23 @@ LABEL_ORDERS = (
     "entailment,non-entailment",
     "non-entailment,entailment",
 )
-_EXAMPLES = {
-    "Word overlap": heuristic_models.word_overlap,
-    "Same words in a row": heuristic_models.word_sequence,
-    "Always entailment": heuristic_models.always_entailment,
-}
+
+
+def always_entailment(premise: str, hypothesis: str) -> bool:
+    return True
+
+
+def word_overlap(premise: str, hypothesis: str) -> bool:
+    """Entailed if every word of the hypothesis is in the premise."""
+    return set(normalized(hypothesis).split()) <= set(normalized(premise).split())
+
+
+def word_sequence(premise: str, hypothesis: str) -> bool:
+    """Entailed if the hypothesis is a run of the premise's words."""
+    return f" {normalized(hypothesis)} " in f" {normalized(premise)} "
+
+
+_EXAMPLES = {"Word overlap": word_overlap, "Same words in a row": word_sequence, "Always entailment": always_entailment}
 
 
 @cache
@@ -93,9 +104,10 @@ def build() -> None:
     view = ReportView("score-result")
 
     def on_score(*inputs: Any) -> list[Any]:
-        shown = view.show(lambda: _score_inputs(*inputs))
-        asks = any(f"--{option}" in shown[0][:2000] for option in ("label-order", "prediction-column", "partial"))
-        return [*shown, gr.Accordion(open=True) if asks else gr.skip()]
+        try:
+            return [*view.show(_score_inputs(*inputs)), gr.skip()]
+        except HansError as error:
+            return [*view.failure(error), gr.Accordion(open=True) if error.message.options else gr.skip()]
 
     gr.on(
         [button.click, files.upload],
@@ -107,7 +119,7 @@ def build() -> None:
         scroll_to_output=False,
     )
     for name, example in examples.items():
-        show = partial(view.show, partial(_example_report, name))
+        show = partial(lambda name: view.show(_example_report(name)), name)
         example.click(
             show, None, view.outputs, api_visibility="private", concurrency_id="examples", scroll_to_output=True
         )

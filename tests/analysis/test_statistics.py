@@ -11,7 +11,8 @@ from hans_eval.analysis.diagnosis import area_under_curve
 from hans_eval.analysis.intervals import across_runs, key_intervals, stratified_interval
 from hans_eval.analysis.significance import holm, paired_test, seeds_test
 from hans_eval.data.sampling import stratified_sample
-from hans_eval.models.planning import rows_for_margin
+from hans_eval.data.subcases import HANS_SUBCASES
+from hans_eval.models.prediction_loop import Plan
 from hans_scoring import CELLS
 
 
@@ -74,13 +75,14 @@ def test_auc_with_ties(random):
 
 @pytest.fixture(scope="module")
 def minilm(predictions_dir):
-    return hans_eval.score(predictions_dir / "minilm_logits.npy", label_order="c,e,n")._outcomes[0]
+    return hans_eval.score(predictions_dir / "minilm_logits.npy", label_order="c,e,n")._runs[0]
 
 
+@pytest.mark.slow
 def test_coverage_on_samples_of_300(minilm):
-    correct, subcases, truth = minilm.correct, minilm.subcases, minilm.metrics
+    correct, subcases, truth = minilm.correct, minilm.strata, minilm.metrics
     samples = (stratified_sample(subcases, 300, seed) for seed in range(2000))
-    intervals = [key_intervals(correct[rows], subcases[rows]) for rows in samples]
+    intervals = [key_intervals(correct[rows], subcases[rows], HANS_SUBCASES) for rows in samples]
     coverage = {key: np.mean([i[key][0] <= truth[key] <= i[key][1] for i in intervals]) for key in ("accuracy", *CELLS)}
     half_width = np.mean([np.ptp(interval["accuracy"]) / 2 for interval in intervals])
     print(coverage, half_width)
@@ -88,10 +90,11 @@ def test_coverage_on_samples_of_300(minilm):
     assert min(coverage.values()) >= 0.93
 
 
+@pytest.mark.slow
 def test_coverage_survives_the_stopping_rule(minilm):
-    correct, subcases, truth = minilm.correct, minilm.subcases, minilm.metrics["accuracy"]
-    samples = [rows_for_margin(subcases, 0.01, seed, correct.__getitem__) for seed in range(1000)]
-    intervals = [key_intervals(correct[rows], subcases[rows])["accuracy"] for rows in samples]
+    correct, subcases, truth = minilm.correct, minilm.strata, minilm.metrics["accuracy"]
+    samples = [Plan(margin=0.01, seed=seed).rows(subcases, correct.__getitem__) for seed in range(1000)]
+    intervals = [key_intervals(correct[rows], subcases[rows], HANS_SUBCASES)["accuracy"] for rows in samples]
     coverage, sizes = np.mean([low <= truth <= high for low, high in intervals]), list(map(len, samples))
     print(coverage, min(sizes), np.median(sizes), max(sizes))
     assert coverage >= 0.93 and max(sizes) <= 3000

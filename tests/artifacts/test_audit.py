@@ -12,10 +12,10 @@ from statsmodels.stats.proportion import proportion_confint, proportions_ztest
 import hans_eval
 from hans_eval.artifacts import features
 from hans_eval.artifacts.corpus import Corpus
+from hans_eval.artifacts.findings import score_baseline
 from hans_eval.artifacts.splits import HubChoice, load_splits
 from hans_eval.artifacts.tagging import TAGS
-from hans_eval.artifacts.verdict import score_baseline
-from hans_eval.files.nli import Columns
+from hans_eval.data.nli import NliOptions
 
 NAMES = ["entailment", "neutral", "contradiction"]
 QUICK = {"baselines": "majority,premise_only,hypothesis_only", "progress": False}
@@ -125,7 +125,7 @@ def test_heuristic_support_and_leaks():
 
 def test_a_split_keeps_each_premise_together():
     triples = [{**row, "label": label} for row in rows(300) for label in NAMES]
-    train, evaluation, _ = load_splits(triples, None, HubChoice(), Columns(), None, 0)
+    train, evaluation, _ = load_splits(triples, None, HubChoice(), NliOptions(), 0)
     assert (len(train.labels), len(evaluation.labels)) == (720, 180)
     assert not set(train.premises) & set(evaluation.premises)
 
@@ -145,6 +145,7 @@ def test_a_data_set_by_name_uses_its_validation_split(tmp_path, monkeypatch):
     assert hans_eval.audit("my_nli", **QUICK).rows == {"train": 90, "eval": 60, "dropped": 0}
 
 
+@pytest.mark.slow
 def test_without_a_pipeline_the_rest_runs_with_sizes_and_hans(cli, tmp_path):
     pd.DataFrame(rows(600, cue="zebra")).to_csv(tmp_path / "train.csv")
     options = ["--spacy-model", "xx_missing", "--sizes", "100,200", "--plot", tmp_path / "plot.png", "--hans"]
@@ -159,6 +160,7 @@ def test_without_a_pipeline_the_rest_runs_with_sizes_and_hans(cli, tmp_path):
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_a_pipeline_without_vectors_skips_only_those():
     if not find_spec("en_core_web_sm"):
         pytest.skip("the spaCy pipeline en_core_web_sm is not installed")
@@ -166,6 +168,7 @@ def test_a_pipeline_without_vectors_skips_only_those():
     assert list(audit.skipped) == ["summed_vectors"] and len(audit.baselines) == 6
 
 
+@pytest.mark.slow
 def test_snli(large_pipeline, real_data):
     audit = hans_eval.audit(real_data / "nli" / "snli_train_25k.jsonl.gz", real_data / "nli" / "snli_1.0_dev.jsonl.gz")
     accuracy = {name: score.accuracy for name, score in audit.baselines.items()}
@@ -177,6 +180,7 @@ def test_snli(large_pipeline, real_data):
     assert "outdoors" in [cue.word for cue in audit.cues["entailment"][:10]]
 
 
+@pytest.mark.slow
 def test_shuffled_labels_leave_every_baseline_at_chance(large_pipeline, real_data):
     frame = pd.read_json(real_data / "nli" / "snli_train_25k.jsonl.gz", lines=True)[:6000]
     audit = hans_eval.audit(frame.assign(label=np.random.default_rng(0).permutation(frame["label"])), progress=False)

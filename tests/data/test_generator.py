@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hans_eval
-from hans_eval.data.generator.drawing import draw
-from hans_eval.data.generator.grammar import compile_grammar
+from hans_eval.data.generator.grammar import compile_grammar, draw
 from hans_eval.data.generator.recipe import MAX_PER_SUBCASE
 from hans_eval.data.official import read_official
 from hans_eval.data.pairs import content_hash

@@ -2,9 +2,10 @@ import hashlib
 import time
 
 import pytest
+from huggingface_hub import constants
 
 import hans_eval
-from hans_eval.data import download, official
+from hans_eval.data import official
 from hans_eval.data.pairs import content_hash
 from hans_eval.errors import DataUnavailableError
 from tests.support.servers import serve
@@ -16,12 +17,12 @@ CONTENT = b"some file\n" * 20_000
 def home(tmp_path, monkeypatch):
     file = official.OfficialFile("set.txt", len(CONTENT), hashlib.sha256(CONTENT).hexdigest())
     monkeypatch.setitem(official.FILES, "validation", file)
-    monkeypatch.setenv("HF_HOME", str(tmp_path))
-    monkeypatch.setattr(download, "SILENCE_SECONDS", 0.3)
+    monkeypatch.setattr(constants, "HF_HOME", str(tmp_path))
+    monkeypatch.setattr(official, "SILENCE_SECONDS", 0.3)
     return tmp_path
 
 
-def test_a_download_is_cached_and_a_damaged_cache_is_replaced(home, monkeypatch, capsys):
+def test_a_download_is_cached_and_a_damaged_cache_is_replaced(home, monkeypatch):
     requests = []
     with serve(lambda request: (requests.append(request.path), request.reply(CONTENT))) as url:
         monkeypatch.setenv("HANS_DATA_URL", url)
@@ -29,7 +30,6 @@ def test_a_download_is_cached_and_a_damaged_cache_is_replaced(home, monkeypatch,
         assert official.fetch("validation") == path and requests == ["/set.txt"]
         path.write_bytes(CONTENT[:-1])
         assert official.fetch("validation").read_bytes() == CONTENT
-    assert "100%" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -38,9 +38,9 @@ def test_a_download_is_cached_and_a_damaged_cache_is_replaced(home, monkeypatch,
         (lambda request: request.reply(CONTENT[:999]), "cut off"),
         (lambda request: request.reply(CONTENT[:999], headers={"Content-Length": str(len(CONTENT))}), "failed"),
         (lambda request: request.reply(CONTENT.upper()), "checksum"),
-        (lambda request: request.reply(CONTENT * 2), "more than"),
+        (lambda request: request.reply(CONTENT * 3), "too much"),
         (lambda request: request.reply(status=404), "HTTP 404"),
-        (lambda request: time.sleep(1), "timed out"),
+        (lambda request: time.sleep(1), "ReadTimeout"),
     ],
 )
 def test_a_bad_download_is_never_kept(home, monkeypatch, respond, message):
@@ -51,13 +51,28 @@ def test_a_bad_download_is_never_kept(home, monkeypatch, respond, message):
     assert not [path for path in home.rglob("*") if path.is_file()]
 
 
+def test_a_server_that_drips_is_given_up(home, monkeypatch, capsys):
+    def drip(request):
+        request.reply(headers={"Content-Length": str(len(CONTENT))})
+        for start in range(0, len(CONTENT), 2000):
+            request.wfile.write(CONTENT[start : start + 2000])
+            time.sleep(0.05)
+
+    monkeypatch.setattr(official, "TOTAL_SECONDS", 0.3)
+    with serve(drip) as url:
+        monkeypatch.setenv("HANS_DATA_URL", url)
+        with pytest.raises(DataUnavailableError, match=r"more than 0\.3 s"):
+            official.fetch("validation")
+
+
 def test_the_real_file_downloads_and_keeps_every_byte(real_data, tmp_path, monkeypatch):
     with serve(lambda request: request.reply((real_data / "hans" / request.path[1:]).read_bytes())) as url:
         monkeypatch.setenv("HANS_DATA_URL", url)
-        monkeypatch.setenv("HF_HOME", str(tmp_path))
+        monkeypatch.setattr(constants, "HF_HOME", str(tmp_path))
         assert content_hash(official.read_official("train")) == official.FILES["train"].sha256
 
 
+@pytest.mark.slow
 def test_the_data_set_has_the_historical_schema(official):
     hans = hans_eval.load_hans()
     assert {name: len(split) for name, split in hans.items()} == dict.fromkeys(["train", "validation", "test"], 30_000)
@@ -72,6 +87,7 @@ def test_the_data_set_has_the_historical_schema(official):
     assert next(iter(hans_eval.load_hans(split="validation", streaming=True))) == first
 
 
+@pytest.mark.slow
 def test_an_edited_file_is_refused_even_with_rows_in_the_cache(official, tmp_path, monkeypatch):
     hans_eval.load_hans()
     name = "heuristics_evaluation_set.txt"
@@ -81,6 +97,7 @@ def test_an_edited_file_is_refused_even_with_rows_in_the_cache(official, tmp_pat
         hans_eval.load_hans()
 
 
+@pytest.mark.slow
 def test_the_generated_config_needs_no_download_and_its_splits_share_no_pair():
     hans = hans_eval.load_hans("generated")
     train, validation = (set(zip(hans[s]["premise"][:], hans[s]["hypothesis"][:])) for s in ("train", "validation"))

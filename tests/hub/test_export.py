@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import sys
 
 import pytest
@@ -7,7 +8,7 @@ import yaml
 from packaging.requirements import Requirement
 
 import hans_eval
-from hans_eval.hub import data_set
+from hans_eval.hub import data_set, space
 from tests.support.environments import ROOT, call
 
 LOAD = """
@@ -26,6 +27,7 @@ def front_matter(path):
     return yaml.safe_load(path.read_text(encoding="utf-8").split("---")[1])
 
 
+@pytest.mark.slow
 def test_the_literal_calls_work_and_a_new_export_is_never_stale(official, tmp_path, monkeypatch):
     hans_eval.export(tmp_path)
     sizes, first, streamed, names, accuracy = json.loads(call(sys.executable, "-c", LOAD, cwd=tmp_path).stdout)
@@ -42,6 +44,7 @@ def test_the_literal_calls_work_and_a_new_export_is_never_stale(official, tmp_pa
     assert len(list(tmp_path.rglob("*.parquet"))) == 4
 
 
+@pytest.mark.slow
 def test_without_official_files_only_the_metric_is_written(cli, tmp_path):
     result = cli("export", tmp_path)
     assert result.status == 2 and "--data generated" in result.err
@@ -63,11 +66,14 @@ def test_a_foreign_folder_is_never_touched(tmp_path, name):
     assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["mine"]
 
 
-def test_the_list_of_published_files_is_complete():
-    package = ROOT / "hans_eval"
-    sources = [p for p in package.rglob("*") if p.suffix in (".py", ".txt", ".css", ".jinja", ".md", ".typed")]
-    listed = (package / "hub" / "package_files.txt").read_text().split()
-    assert sorted(listed) == sorted(path.relative_to(package).as_posix() for path in sources)
+def test_the_space_gets_the_whole_package_and_no_stray_file(tmp_path, monkeypatch):
+    package = shutil.copytree(ROOT / "hans_eval", tmp_path / "hans_eval", ignore=shutil.ignore_patterns("__pycache__"))
+    sources = [path for path in package.rglob("*") if path.suffix in (".py", ".txt", ".css", ".jinja", ".md")]
+    for stray in ("notes.txt", ".env", "web/page copy.py", "web/page.css.orig", "scratch/try.py"):
+        (package / stray).parent.mkdir(exist_ok=True)
+        (package / stray).write_text("private")
+    monkeypatch.setattr(space, "_PACKAGE", package)
+    assert sorted(space._package_files()) == sorted(path.relative_to(tmp_path).as_posix() for path in sources)
 
 
 def test_the_space_front_matter_and_requirements_agree_with_the_package():

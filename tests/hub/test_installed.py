@@ -13,6 +13,8 @@ from tests.support.environments import ROOT, call, new_environment
 from tests.support.predictions import ACCURACY, OFFICIAL_LAYOUT, write
 from tests.support.servers import free_port, server_process
 
+pytestmark = pytest.mark.slow
+
 CLEAN = {"PYTHONPATH": ""}
 
 

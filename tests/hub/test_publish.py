@@ -9,6 +9,8 @@ from tests.support.environments import call
 from tests.support.hub import Hub
 from tests.support.servers import serve
 
+pytestmark = pytest.mark.slow
+
 SCORE_FROM_THE_HUB = """
 import csv, sys, datasets, evaluate, hans_eval
 datasets.config.USE_PARQUET_EXPORT = False

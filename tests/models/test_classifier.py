@@ -10,7 +10,7 @@ import transformers
 import hans_eval
 from hans_eval.data.official import official_set
 from hans_eval.data.sampling import stratified_sample
-from hans_eval.models import shortcuts
+from hans_eval.models import speedups
 from hans_eval.models.classifier import Classifier
 from hans_eval.models.loading import adopt_model, choose_device
 from hans_eval.models.predictor import predict_all
@@ -65,21 +65,23 @@ MODELS = {
 
 
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.slow
 def test_the_fast_path_equals_the_plain_forward_pass(name):
     make, reads_first_token = MODELS[name]
     (model, tokenizer), pairs = make(), some_pairs(1)
     classifier = Classifier(adopt_model(model, tokenizer), None, None)
-    assert ("first_token_after_last_attention" in classifier.shortcuts) == reads_first_token
+    assert ("first_token_after_last_attention" in classifier.speedups) == reads_first_token
     assert np.abs(predict_all(classifier.predict(pairs)) - plain_logits(model, tokenizer, pairs)).max() < 1e-4
 
 
 @pytest.mark.parametrize("onednn", [False, True])
+@pytest.mark.slow
 def test_minilm_matches_its_reference_logits(official, predictions_dir, monkeypatch, onednn):
-    monkeypatch.setattr(shortcuts, "_HAS_AVX512", onednn)
+    monkeypatch.setattr(speedups, "_HAS_AVX512", onednn)
     data = official_set()
-    rows = stratified_sample(data.subcases, 300, 0)
+    rows = stratified_sample(data.strata, 300, 0)
     classifier = Classifier(adopt_model(*load(from_hub(MINILM))), None, None)
-    unused = {shortcut.__name__ for shortcut in shortcuts.FOR_CLASSIFIERS} - set(classifier.shortcuts)
+    unused = {speedup.__name__ for speedup in speedups.FOR_CLASSIFIERS} - set(classifier.speedups)
     assert unused == (set() if onednn and torch.backends.mkldnn.is_available() else {"onednn_linears"})
     logits = predict_all(classifier.predict([data.pairs[row][:2] for row in rows]))
     assert np.abs(logits - np.load(predictions_dir / "minilm_logits.npy")[rows]).max() < 1e-4
@@ -109,10 +111,11 @@ def test_a_two_way_head(tmp_path):
     assert hans_eval.run(model, tokenizer=tokenizer, data=pairs).metrics["accuracy"] == expected
 
 
+@pytest.mark.slow
 def test_unnamed_labels_are_refused_with_the_order_that_probes_suggest():
     model, tokenizer = load(from_hub(MINILM))
     model.config.id2label = {i: f"LABEL_{i}" for i in range(3)}
-    with pytest.raises(ValueError, match="--label-order contradiction,entailment,neutral"):
+    with pytest.raises(ValueError, match='label_order="contradiction,entailment,neutral"'):
         hans_eval.run(model, tokenizer=tokenizer, **QUICK)
     assert hans_eval.run(model, tokenizer=tokenizer, label_order="c,e,n", **QUICK).metrics["entailment_accuracy"] > 0.9
 
@@ -125,7 +128,7 @@ def folder(tiny_bert, tmp_path):
 def test_a_card_that_lists_hans_gives_a_warning(folder, tmp_path):
     (folder / "README.md").write_text("---\ndatasets:\n- glue\n- jhu-cogsci/hans\n---\nA model.")
     custom = hans_eval.generate(per_subcase=1)[::-1]
-    assert any("--data generated" in warning for warning in hans_eval.run(folder, data=custom).warnings)
+    assert any('data="generated"' in warning for warning in hans_eval.run(folder, data=custom).warnings)
     assert not any("card" in warning for warning in hans_eval.run(folder, **QUICK).warnings)
 
 
@@ -135,7 +138,7 @@ def test_remote_code_runs_only_on_request(folder, tmp_path):
     (folder / "config.json").write_text(
         json.dumps(config | {"model_type": "own", "auto_map": {"AutoConfig": "custom.C"}})
     )
-    with pytest.raises(ValueError, match="--trust-remote-code"):
+    with pytest.raises(ValueError, match="trust_remote_code=True"):
         hans_eval.run(folder, **QUICK)
     assert not (tmp_path / "ran").exists()
     with pytest.raises(ValueError, match="Cannot load"):
@@ -181,6 +184,7 @@ def test_devices(monkeypatch):
         choose_device("cuda:2")
 
 
+@pytest.mark.slow
 def test_the_trainer_callback_logs_and_changes_nothing(tmp_path):
     model, tokenizer = make_tiny_bert()
     rows = [{**tokenizer(*pair), "label": i % 3} for i, pair in enumerate(some_pairs(1))]

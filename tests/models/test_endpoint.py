@@ -1,5 +1,4 @@
 import json
-import os
 import sys
 import threading
 import time
@@ -135,24 +134,16 @@ def test_a_refused_key_is_not_retried():
     assert set(attempts.values()) == {1}
 
 
-def test_against_transformers_serve(tmp_path):
+@pytest.mark.slow
+def test_transformers_serve_answers_each_pair_with_its_own_reply(tmp_path):
+    # The model repeats the word that it is given, so each pair's label is known.
+    words = ["Yes", "No", "No", "Yes", "Yes", "No"]
+    pairs = [pair._replace(premise="Repeat the word:", hypothesis=word) for pair, word in zip(PAIRS, words)]
+    prompt, expected = "{premise} {hypothesis}", ["entailment" if word == "Yes" else "non-entailment" for word in words]
     port = free_port()
-    command = [
-        sys.executable,
-        "-m",
-        "transformers.cli.transformers",
-        "serve",
-        from_hub(SMOLLM),
-        "--host",
-        "127.0.0.1",
-        "--port",
-        port,
-        "--dtype",
-        "float32",
-    ]
-    prompt = "{premise} {hypothesis} Is water wet? Answer with one word, yes or no."
-    with server_process(command, f"http://127.0.0.1:{port}/health", tmp_path / "log", env=os.environ):
-        settings = hans_eval.Endpoint(f"http://127.0.0.1:{port}/v1", concurrency=2, request={"max_tokens": 3})
-        report = hans_eval.run(SMOLLM, endpoint=settings, data=PAIRS[:8], prompt=prompt)
-    shares = report.to_dict()["label_shares"]["accuracy"]
-    assert report.n == 8 and shares.get("unparsed", 0) < 1
+    command = [sys.executable, "-m", "transformers.cli.transformers", "serve", from_hub(SMOLLM), "--dtype", "float32"]
+    url = f"http://127.0.0.1:{port}"
+    with server_process([*command, "--host", "127.0.0.1", "--port", port], f"{url}/health", tmp_path / "log"):
+        settings = hans_eval.Endpoint(f"{url}/v1", concurrency=2, request={"max_tokens": 8})
+        hans_eval.run(SMOLLM, endpoint=settings, data=pairs, prompt=prompt, output=tmp_path / "out.csv")
+    assert [line.split(",")[1] for line in (tmp_path / "out.csv").read_text().splitlines()[1:]] == expected

@@ -5,7 +5,7 @@ import torch
 import hans_eval
 from hans_eval.models.language_model import LanguageModel
 from hans_eval.models.loading import load_model
-from hans_eval.models.predictor import predict_all
+from hans_eval.models.predictor import Loading, predict_all
 from hans_eval.models.prompt import make_prompt
 from tests.support.models import FLAN, SMOLLM, from_hub, some_pairs
 
@@ -24,9 +24,9 @@ def likelihood(local, question, answer):
 
 
 @pytest.mark.parametrize("name", [SMOLLM, FLAN])
+@pytest.mark.slow
 def test_answers_are_scored_by_their_likelihood(name):
-    options = dict.fromkeys(["tokenizer", "revision", "device", "dtype"])
-    local, pairs = load_model(from_hub(name), trust_remote_code=False, **options), some_pairs(1)[:2]
+    local, pairs = load_model(from_hub(name), Loading()), some_pairs(1)[:2]
     own = '{"a": "{premise}", "b": "{hypothesis}"} Say entailment, neutral or contradiction.'
     for prompt in (make_prompt(None, None), make_prompt(own, None)):
         expected = [
@@ -41,6 +41,7 @@ def test_answers_are_scored_by_their_likelihood(name):
         )
 
 
+@pytest.mark.slow
 def test_a_prompt_from_a_file_changes_the_signature(cli, tmp_path):
     (tmp_path / "prompt.txt").write_text("{premise} So is it true that {hypothesis}? Yes or no?\n")
     command = ("run", from_hub(FLAN), "--data", "generated", "--sample", 30, "--format", "json")

@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import hans_eval
-from hans_eval.files.formats import Content
+from hans_eval.tables.table import Content
 from tests.support.environments import call
 from tests.support.predictions import IDS, SCORES, probabilities
 
@@ -61,6 +61,7 @@ def test_csv_has_exact_numbers_and_no_formulas(results):
     assert rows[-1]["key"].startswith("'=1+1")
 
 
+@pytest.mark.slow
 def test_latex_compiles_with_and_without_booktabs(results, tmp_path):
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not on PATH")
@@ -80,6 +81,7 @@ def test_latex_tells_a_range_from_a_minus_sign():
     assert "$-$" in hans_eval.compare(SCORES, probabilities(1, skill=0)).render("latex")
 
 
+@pytest.mark.slow
 def test_html_is_self_contained_and_keeps_text_as_text(results, browser, tmp_path):
     page, requests = browser.new_page(), []
     page.on("request", lambda request: requests.append(request.url))

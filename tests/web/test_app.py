@@ -14,6 +14,7 @@ from tests.support.models import MINILM, from_hub
 from tests.support.predictions import GOLD, OFFICIAL_LAYOUT, write
 from tests.support.servers import free_port, serve, server_process
 
+pytestmark = pytest.mark.slow
 expect.set_options(timeout=120_000)
 
 

@@ -10,19 +10,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hans_eval.data.generator.drawing import draw
-from hans_eval.data.generator.grammar import built_in_grammar
-from hans_eval.data.pairs import Pair, PairSet, jsonl_lines, tsv_lines
-from hans_eval.data.sampling import check_whole_number
-from hans_eval.storage import StrPath, atomic_writer, check_writable
-from hans_scoring import HEURISTICS, LABELS, SUBCASE_GOLD, SUBCASE_HEURISTIC, SUBCASES, HansError, quote
+from hans_eval.data.generator.grammar import built_in_grammar, draw
+from hans_eval.data.pairs import Pair, PairSet
+from hans_eval.data.subcases import HANS_SUBCASES
+from hans_eval.errors import check_whole_number
+from hans_scoring import LABELS, HansError, quote
 
 GRAMMAR_VERSION = 1
 DEFAULT_PER_SUBCASE = 1000
 MAX_PER_SUBCASE = 15_000  # se_understood_object runs out soon after
 MAX_SEED = 2**64 - 1
 
-_ALL = tuple(range(len(SUBCASES)))
+_NAMES, _HEURISTICS = HANS_SUBCASES.names, HANS_SUBCASES.heuristics
+_ALL = tuple(range(len(_NAMES)))
 _ID = re.compile(r"gen(\d{1,3})-s(\d{1,20})-n(\d{1,9})(?:-m([0-9a-f]{1,8}))?-\d+")
 
 
@@ -76,7 +76,7 @@ class Recipe:
         grammar, prefix = built_in_grammar(), self.id_prefix
         pairs: list[Pair] = []
         for index in self.subcases:
-            subcase, heuristic, label = SUBCASES[index], SUBCASE_HEURISTIC[index], LABELS[SUBCASE_GOLD[index]]
+            subcase, heuristic, label = _NAMES[index], _HEURISTICS[index], LABELS[HANS_SUBCASES.gold[index]]
             for template, strings in draw(subcase, grammar[subcase], self.seed, self.per_subcase):
                 pair_id = f"{prefix}{len(pairs)}"
                 pairs.append(Pair._make([*strings[:2], label, *strings[2:], heuristic, subcase, template, pair_id]))
@@ -84,49 +84,19 @@ class Recipe:
 
     def pair_set(self) -> PairSet:
         subcases = np.repeat(np.array(self.subcases, np.int8), self.per_subcase)
-        return PairSet("generated", subcases, self.pairs, id_prefix=self.id_prefix)
+        return PairSet("generated", HANS_SUBCASES, subcases, self.pairs, id_prefix=self.id_prefix)
 
 
-def _select(names: str | Iterable[str]) -> set[int]:
-    chosen = set()
-    for name in names.split(",") if isinstance(names, str) else names:
+def select_subcases(names: str | Iterable[str] | None) -> set[int]:
+    """From names of subcases or heuristics. None means all."""
+    chosen = set(_ALL if names is None else ())
+    for name in names.split(",") if isinstance(names, str) else names or ():
         wanted = str(name).strip().lower()
-        found = {i for i in _ALL if wanted in (SUBCASES[i].lower(), SUBCASE_HEURISTIC[i])}
+        found = {i for i in _ALL if wanted in (_NAMES[i].lower(), _HEURISTICS[i])}
         if not found:
             raise HansError(
-                f"{quote(name)} is not a subcase. Expected a heuristic ({', '.join(HEURISTICS)}) or one of: "
-                f"{', '.join(SUBCASES)}."
+                f"{quote(name)} is not a subcase. Expected a heuristic ({', '.join(HANS_SUBCASES.cells)}) or one "
+                f"of: {', '.join(_NAMES)}."
             )
         chosen |= found
     return chosen
-
-
-def generate(
-    *,
-    seed: int = 0,
-    per_subcase: int = DEFAULT_PER_SUBCASE,
-    subcases: str | Iterable[str] | None = None,
-    exclude: str | Iterable[str] = (),
-    output: StrPath | None = None,
-) -> list[Pair]:
-    """Make fresh HANS-style pairs. The same arguments give the same pairs everywhere.
-
-    Args:
-        seed: picks the set.
-        per_subcase: how many pairs of each subcase, up to 15,000.
-        subcases: names of subcases or heuristics to include. The default is all.
-        exclude: names to leave out, for example to hold them out of training.
-        output: a file to write in the official layout: JSONL if it ends in `.jsonl`, otherwise TSV.
-    """
-    chosen = (set(_ALL) if subcases is None else _select(subcases)) - _select(exclude)
-    recipe = Recipe(seed, per_subcase, tuple(sorted(chosen)))
-    if output is None:
-        return recipe.pairs()
-    check_writable(output)
-    name = str(output).lower()
-    if name.endswith((".csv", ".json", ".gz", ".xlsx", ".parquet")):
-        raise HansError(f"Cannot write {output} in that format. Use a name that ends in .tsv, .txt or .jsonl.")
-    pairs = recipe.pairs()
-    with atomic_writer(output) as stream:
-        stream.writelines(map(str.encode, (jsonl_lines if name.endswith(".jsonl") else tsv_lines)(pairs)))
-    return pairs

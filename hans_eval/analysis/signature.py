@@ -1,0 +1,38 @@
+"""One line with all that makes a result comparable."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hans_eval.predictions.run import Run
+from hans_eval.version import __version__
+
+
+class Signature(NamedTuple):
+    fields: tuple[tuple[str, str], ...] = (("hans-eval", __version__),)
+
+    def add(self, **fields: object) -> Signature:
+        """With these fields too, but for those that are None or empty."""
+        given = [(name, " ".join(str(value).split())) for name, value in fields.items() if value not in (None, "")]
+        return Signature((*self.fields, *given))
+
+    def __str__(self) -> str:
+        return "|".join(f"{name}:{value}" for name, value in self.fields)
+
+
+def sign(runs: Sequence[Run]) -> Signature:
+    """For runs on the same pairs. Of their systems, it has what all of them share."""
+    first = runs[0]
+    size, seed = first.sample or (None, None)
+    shared = set.intersection(*(set(run.system.known().items()) for run in runs))
+    return Signature().add(
+        data=first.data.tag,
+        n=len(first.rows),
+        sample=size,
+        seed=seed,
+        partial="yes" if any(run.partial for run in runs) else None,
+        collapse=",".join(dict.fromkeys(str(run.rule) for run in runs)),
+        runs=len(runs) if len(runs) > 1 else None,
+        **{field: value for field, value in first.system.known().items() if (field, value) in shared},
+    )

@@ -1,0 +1,95 @@
+"""Watch HANS accuracy while a transformers `Trainer` runs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+from transformers import TrainerCallback
+
+from hans_eval.data.sources import Data, open_with_fallback
+from hans_eval.models.classifier import Classifier
+from hans_eval.models.loading import LocalModel, evaluating
+from hans_eval.models.prediction_loop import Plan, PredictionLoop
+from hans_eval.predictions.run import System
+from hans_eval.terminal import notify
+from hans_scoring import HansError, LabelOrder, Rule, read_label_order
+
+
+class HansCallback(TrainerCallback):  # type: ignore[misc]
+    """Logs every result key on one fixed sample, as `hans_accuracy`, `hans_ln_passive` and so on.
+
+    It runs after each epoch and each evaluation, and also every `every_steps` steps if that is given.
+    The model's weights, modes and random state stay as they were.
+
+    Args:
+        trainer: give it to send the keys through `trainer.log` to TensorBoard, W&B and the like. Without
+            it, they go to `trainer.state.log_history`.
+        sample, seed, data, label_order: as in `run`. On other than official pairs, the prefix says so:
+            `hans_generated_` or `hans_custom_`.
+        tokenizer: the default is the trainer's `processing_class`.
+    """
+
+    def __init__(
+        self,
+        trainer: Any = None,
+        *,
+        sample: int = 600,
+        seed: int = 0,
+        every_steps: int | None = None,
+        data: Data | None = None,
+        label_order: LabelOrder | None = None,
+        tokenizer: Any = None,
+    ) -> None:
+        self._trainer, self._tokenizer, self._order = trainer, tokenizer, read_label_order(label_order)
+        self._plan, self._every_steps = Plan(sample, seed=seed), every_steps
+        self._data, notice = open_with_fallback(data)
+        if notice:
+            notify(notice)
+        self._prefix = "hans_" if self._data.kind == "official" else f"hans_{self._data.kind}_"
+        self._latest: tuple[int, dict[str, float]] | None = None
+
+    def _classifier(self, model: Any, processing_class: Any) -> Classifier:
+        tokenizer = self._tokenizer or processing_class
+        if tokenizer is None:
+            raise HansError("HansCallback needs a tokenizer. Give it tokenizer=, or the Trainer processing_class=.")
+        # The plain forward pass: a model in training may be wrapped or sharded in ways that a copy would break.
+        return Classifier(LocalModel(model, tokenizer, System("The model"), []), self._order, None, fast=False)
+
+    def _measure(
+        self, state: Any, control: Any, model: Any, processing_class: Any = None, **_: Any
+    ) -> dict[str, float]:
+        if self._latest and self._latest[0] == state.global_step:
+            return self._latest[1]
+        gpus = [model.device] if model.device.type == "cuda" else []
+        with evaluating(model), torch.random.fork_rng(gpus):
+            run = PredictionLoop(self._classifier(model, processing_class), self._data, Rule()).run(self._plan)
+        logs = {self._prefix + key: value for key, value in run.metrics.items()}
+        self._latest = state.global_step, logs
+        if self._trainer is None:
+            state.log_history.append({**logs, "epoch": state.epoch, "step": state.global_step})
+        else:
+            should_log = control.should_log  # `log` clears it, which would drop this step's loss
+            self._trainer.log(dict(logs))
+            control.should_log = should_log
+        return logs
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **context: Any) -> None:
+        self._latest = None
+        with evaluating(context["model"]):  # a missing tokenizer or label order should not cost an epoch
+            self._classifier(context["model"], context.get("processing_class"))
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **context: Any) -> None:
+        if self._every_steps and state.global_step % self._every_steps == 0:
+            self._measure(state, control, **context)
+
+    def on_epoch_end(self, args: Any, state: Any, control: Any, **context: Any) -> None:
+        self._measure(state, control, **context)
+
+    def on_evaluate(self, args: Any, state: Any, control: Any, metrics: Any = None, **context: Any) -> None:
+        logs = self._measure(state, control, **context)
+        if metrics is not None:  # for `trainer.evaluate()` and `metric_for_best_model`
+            metrics.update({f"eval_{key}": value for key, value in logs.items()})
+
+    def on_train_end(self, args: Any, state: Any, control: Any, **context: Any) -> None:
+        self._latest = None  # the best checkpoint may have been loaded

@@ -1,0 +1,41 @@
+"""`generate`: fresh HANS-style pairs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from hans_eval.data.generator.recipe import DEFAULT_PER_SUBCASE, Recipe, select_subcases
+from hans_eval.data.pairs import Pair, jsonl_lines, tsv_lines
+from hans_eval.storage import StrPath, atomic_writer, check_writable
+from hans_scoring import HansError
+
+
+def generate(
+    *,
+    seed: int = 0,
+    per_subcase: int = DEFAULT_PER_SUBCASE,
+    subcases: str | Iterable[str] | None = None,
+    exclude: str | Iterable[str] = (),
+    output: StrPath | None = None,
+) -> list[Pair]:
+    """Make fresh HANS-style pairs. The same arguments give the same pairs everywhere.
+
+    Args:
+        seed: picks the set.
+        per_subcase: how many pairs of each subcase, up to 15,000.
+        subcases: names of subcases or heuristics to include. The default is all.
+        exclude: names to leave out, for example to hold them out of training.
+        output: a file to write in the official layout: JSONL if it ends in `.jsonl`, otherwise TSV.
+    """
+    chosen = select_subcases(subcases) - select_subcases(exclude or ())
+    recipe = Recipe(seed, per_subcase, tuple(sorted(chosen)))
+    if output is None:
+        return recipe.pairs()
+    check_writable(output)
+    name = str(output).lower()
+    if name.endswith((".csv", ".json", ".gz", ".xlsx", ".parquet")):
+        raise HansError(f"Cannot write {output} in that format. Use a name that ends in .tsv, .txt or .jsonl.")
+    pairs = recipe.pairs()
+    with atomic_writer(output) as stream:
+        stream.writelines(map(str.encode, (jsonl_lines if name.endswith(".jsonl") else tsv_lines)(pairs)))
+    return pairs

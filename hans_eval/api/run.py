@@ -1,0 +1,156 @@
+"""`run`: from a model to a report."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import astuple
+from pathlib import Path
+from typing import Any
+
+from hans_eval.api.result import with_warnings
+from hans_eval.api.score import Report
+from hans_eval.data.sources import Data, open_with_fallback
+from hans_eval.errors import check_whole_number
+from hans_eval.models.endpoint import Endpoint
+from hans_eval.models.function import FunctionModel
+from hans_eval.models.prediction_loop import Plan, PredictionLoop
+from hans_eval.models.predictor import Loading, short_hash
+from hans_eval.models.predictors import ModelOptions, open_predictor
+from hans_eval.models.processes import Processes, join_processes
+from hans_eval.predictions.journal import Journal, JournalBusyError
+from hans_eval.predictions.run_file import run_file_text
+from hans_eval.storage import StrPath, cache_dir, check_writable, write_file
+from hans_eval.terminal import notify, progress_bar
+from hans_scoring import Collapse, HansError, LabelOrder, Rule, read_label_order, read_rule
+
+
+@contextmanager
+def _open_journal(
+    identity: dict[str, str], plan: Plan, output: StrPath | None, is_named: bool, processes: Processes
+) -> Iterator[Journal | None]:
+    """Beside the output. Without one, in the cache, for models that a later command can name again."""
+    journal = None
+    if output is not None and (Path(output).is_file() or not Path(output).exists()):
+        journal = Journal(Path(f"{os.fspath(output)}.partial"), identity, processes.rank)
+    elif is_named:
+        try:
+            (folder := cache_dir() / "runs").mkdir(parents=True, exist_ok=True)
+            journal = Journal(folder / f"{short_hash(identity, astuple(plan))}.partial", identity, processes.rank)
+        except (JournalBusyError, OSError) as error:
+            notify(f"This run cannot be resumed if it stops: {error}")
+    with closing(journal) if journal else ExitStack():
+        yield journal
+
+
+@contextmanager
+def _progress(setting: bool | Callable[[int, int], object]) -> Iterator[Callable[[int, int], object]]:
+    bars: list[Any] = []
+    with ExitStack() as stack:
+
+        def update(done: int, total: int) -> None:
+            if not bars:  # only now is it known how much was saved
+                bars.append(stack.enter_context(progress_bar("Predicting", total, "pair", bool(setting), initial=done)))
+            bars[0].total = total
+            bars[0].update(done - bars[0].n)
+
+        yield setting if callable(setting) else update
+
+
+def run(
+    model: Any,
+    *,
+    data: Data | None = None,
+    sample: int | None = None,
+    margin: float | None = None,
+    seed: int = 0,
+    output: StrPath | None = None,
+    restart: bool = False,
+    label_order: LabelOrder | None = None,
+    collapse: Collapse | None = None,
+    threshold: float | None = None,
+    tokenizer: Any = None,
+    device: str | None = None,
+    dtype: str | None = None,
+    batch_size: int | None = None,
+    revision: str | None = None,
+    trust_remote_code: bool = False,
+    prompt: str | None = None,
+    answers: str | Sequence[str] | None = None,
+    endpoint: str | Endpoint | None = None,
+    progress: bool | Callable[[int, int], object] = True,
+    distributed: bool = True,
+) -> Report:
+    """Run a model on HANS and score it. If the run stops, the same call goes on from what was saved.
+
+    Args:
+        model: a Hub name, a folder, a transformers model or pipeline, the name of a model at `endpoint`, or a
+            function from lists of premises and hypotheses to a list of predictions.
+        data: as in `score`. The default is the official pairs, or generated ones if those cannot be had.
+        sample: run this many pairs, rounded up to equally many per subcase.
+        margin: run pairs until the 95% interval of overall accuracy has at most this half-width.
+        seed: picks the sample.
+        output: a CSV file for the predictions.
+        restart: discard an unfinished run instead of resuming it.
+        label_order, collapse, threshold: as in `score`. A classifier's config gives the default order.
+        tokenizer: for a model that does not come with one.
+        device, dtype, revision, trust_remote_code: how to load a named model. The default dtype is float32.
+        batch_size: pairs per batch.
+        prompt: for language models, text with {premise} and {hypothesis}.
+        answers: the words for entailment and non-entailment, or for entailment, neutral and contradiction.
+        endpoint: the base URL of an OpenAI-compatible API, or an `Endpoint`.
+        progress: whether to show a bar, or a function that is given the pairs done and their total.
+        distributed: under a launcher, share the work. Every process must then make this call.
+    """
+    plan = Plan(sample, margin, seed)
+    rule = read_rule(collapse, threshold)
+    if endpoint is not None and rule != Rule():
+        raise HansError(f"The rule {rule} needs probabilities, and an endpoint gives labels. Leave it out.")
+    if batch_size is not None:
+        check_whole_number("The batch size", batch_size, 1)
+    if output is not None:
+        check_writable(output, (data,))
+    loading = Loading(tokenizer, device, dtype, revision, trust_remote_code)
+    options = ModelOptions(loading, read_label_order(label_order), batch_size, prompt, answers, endpoint)
+
+    with ExitStack() as stack:
+        processes = stack.enter_context(join_processes(distributed))
+        pairs, fallback_notice = open_with_fallback(data)
+        if fallback_notice and processes.rank == 0:
+            notify(fallback_notice)
+        predictor = stack.enter_context(open_predictor(model, options))
+        identity = {**predictor.system.known(), "data": pairs.tag}
+        if any(other != identity for other in processes.gather(identity)):
+            raise HansError(
+                "The processes have different models or data.", fix="Give the same model and <data> to all."
+            )
+        is_named = isinstance(model, (str, os.PathLike))
+        journal = stack.enter_context(_open_journal(identity, plan, output, is_named, processes))
+        if restart:
+            _discard(journal, processes)
+        on_progress = stack.enter_context(_progress(progress if processes.rank == 0 else False))
+        loop = PredictionLoop(predictor, pairs, rule, processes, journal, on_progress)
+        if isinstance(predictor, FunctionModel):
+            loop.recheck_saved()
+        if loop.predictions and processes.rank == 0:
+            notify(f"Resuming: {len(loop.predictions):,} predictions were saved.")
+        try:
+            finished = loop.run(plan)
+            if output is not None and processes.rank == 0:
+                write_file(output, run_file_text(finished))
+        except (HansError, OSError, KeyboardInterrupt):
+            if journal and journal.path.exists():
+                notify(f"The predictions so far are saved in {journal.path}. The same command goes on from there.")
+            raise
+        _discard(journal, processes)
+    if fallback_notice:
+        finished = finished._replace(warnings=("These are GENERATED pairs, not the official HANS.", *finished.warnings))
+    return with_warnings(Report([finished]))
+
+
+def _discard(journal: Journal | None, processes: Processes) -> None:
+    processes.gather(None)  # not before the output is written
+    if journal:
+        journal.discard()
+    processes.gather(None)

@@ -1,0 +1,125 @@
+"""`score`: from predictions to a `Report`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+from hans_eval.analysis import diagnosis
+from hans_eval.analysis.gates import failed_gates
+from hans_eval.analysis.scores import Scores, measure
+from hans_eval.api.result import Result, with_warnings
+from hans_eval.data.sources import Data, open_data
+from hans_eval.predictions.reading import ReadOptions
+from hans_eval.predictions.run import Run
+from hans_eval.predictions.sources import Scored, read_runs
+from hans_eval.render.document import Document
+from hans_eval.render.scores import official_text, score_document, score_json, score_rows
+from hans_scoring import Collapse, HansError, LabelOrder, quote, read_label_order, read_rule
+
+
+class Report(Result, Scored):
+    """HANS scores with their diagnosis. Made by `hans_eval.score` and `hans_eval.run`.
+
+    Attributes:
+        name: the file or model.
+        data: "official", "generated" or "custom".
+        n: the number of pairs scored in each run.
+        metrics: accuracy under each result key. With several runs, the mean.
+        intervals: the 95% interval for each key.
+        runs: with several runs, a report for each. Otherwise empty.
+        std: with several runs, each key's sample standard deviation. Otherwise empty.
+        partial: whether some pairs had no prediction.
+        signature: one line that says what makes the score comparable.
+        warnings: what a reader of the score should know.
+    """
+
+    def __init__(self, runs: Sequence[Run], scores: Scores | None = None) -> None:
+        Scored.__init__(self, runs)
+        self._scores = scores = scores or measure(runs)
+        self.name, self.data, self.n, self.partial = scores.name, scores.data, scores.n, scores.partial
+        self.metrics, self.intervals, self.std = dict(scores.metrics), dict(scores.intervals), dict(scores.std)
+        self.runs = [Report([run], own) for run, own in zip(runs, scores.runs)]
+        self.signature, self.warnings = str(scores.signature), list(scores.warnings)
+
+    def __repr__(self) -> str:
+        return f"<Report of {self.name!r}: accuracy {self.metrics['accuracy']:.5f} on {self.n} {self.data} pairs>"
+
+    @cached_property
+    def templates(self) -> dict[str, float]:
+        """Accuracy per template. Downloads the official pairs if they are not at hand."""
+        return diagnosis.template_accuracy(self._runs)
+
+    def failures(self, subcase: str, count: int = 3) -> list[diagnosis.Failure]:
+        """Pairs of this subcase that the model got wrong. Downloads the official pairs if need be."""
+        if subcase not in (names := self._scores.grouping.names):
+            raise HansError(f"{quote(subcase)} is not a HANS subcase. Expected one of: {', '.join(names)}.")
+        return diagnosis.failures(self._runs, subcase, count)
+
+    def failed_gates(self, minimums: Mapping[str, float]) -> list[str]:
+        """A message for each key that is below its minimum. An unknown key or a partial score is an error."""
+        return failed_gates(self._scores, minimums)
+
+    @cached_property
+    def _details(self) -> diagnosis.Details:
+        return diagnosis.find_details(self._runs, self._scores)
+
+    def _figures(self, details: bool) -> tuple[Scores, diagnosis.Diagnosis, diagnosis.Details | None]:
+        scores = self._scores._replace(name=self.name, warnings=tuple(self.warnings))  # a caller may set these
+        return scores, diagnosis.diagnose(self._runs, scores), self._details if details else None
+
+    def _json(self, details: bool) -> dict[str, Any]:
+        return score_json(*self._figures(details))
+
+    def _document(self, details: bool) -> Document:
+        return score_document(*self._figures(details))
+
+    def _rows(self, details: bool) -> list[dict[str, Any]]:
+        return score_rows(self._scores, self.templates if details else {})
+
+    def _official(self) -> str:
+        return official_text(self._scores, self.templates)
+
+
+def read_options(arguments: Mapping[str, Any]) -> ReadOptions:
+    """From the keywords that `score` and `compare` share."""
+    data, collapse, threshold, doubtful = map(arguments.get, ("data", "collapse", "threshold", "doubtful_order"))
+    if doubtful not in ("warn", "error"):
+        raise HansError(f'doubtful_order is {doubtful!r}. Expected "warn" or "error".')
+    return ReadOptions(
+        data=None if data is None else open_data(data),
+        order=read_label_order(arguments["label_order"]),
+        rule=None if collapse is None and threshold is None else read_rule(collapse, threshold),
+        partial=arguments["partial"],
+        prediction_column=arguments["prediction_column"],
+        refuse_doubtful_order=doubtful == "error",
+    )
+
+
+def score(
+    predictions: Any,
+    *more: Any,
+    data: Data | None = None,
+    label_order: LabelOrder | None = None,
+    collapse: Collapse | None = None,
+    threshold: float | None = None,
+    partial: bool = False,
+    prediction_column: str | None = None,
+    doubtful_order: Literal["warn", "error"] = "warn",
+) -> Report:
+    """Score predictions on HANS. Several sets of predictions are treated as seeds, and averaged.
+
+    Args:
+        predictions: a file, a folder or list of files, a table, or one label, id or score row per pair.
+        data: "official", "generated", a file in the HANS layout, or the pairs from `generate`. By default
+            the ids tell, and predictions without ids are taken for official ones.
+        label_order: the label of each id or score column, as names, `id2label` or `label2id`.
+        collapse: "argmax" (the default) takes the top label. "sum" compares P(entailment) with the rest.
+        threshold: call a pair entailed when P(entailment) is at least this.
+        partial: score a file that lacks some pairs.
+        prediction_column: where the predictions are, if the file leaves that open.
+        doubtful_order: what to do when no label order is given and the predictions contradict the default.
+    """
+    options = read_options(locals())
+    return with_warnings(Report(read_runs([predictions, *more], options)))

@@ -1,0 +1,104 @@
+"""From a train set and an eval set to the findings of an audit."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hans_eval.analysis.signature import Signature
+from hans_eval.artifacts.baselines import Baselines
+from hans_eval.artifacts.causes import cue_words, find_leaks, heuristic_support, hypothesis_lengths
+from hans_eval.artifacts.corpus import Corpus
+from hans_eval.artifacts.findings import Findings, judge, score_baseline
+from hans_eval.artifacts.learners import Training
+from hans_eval.artifacts.splits import held_out, premise_groups
+from hans_eval.data.nli import NliData
+from hans_eval.data.pairs import PairSet
+from hans_eval.errors import check_whole_number
+from hans_scoring import TWO_WAY, Array, HansError, breakdown
+
+TUNING_SHARE = 0.1
+
+
+class BaselineOptions(NamedTuple):
+    names: Sequence[str]
+    spacy_model: str | None
+    sizes: Sequence[int]
+    seed: int
+    progress: bool
+
+
+def _trainings(train: NliData, sizes: Sequence[int], seed: int) -> list[Training]:
+    """One for each smaller size, then the whole train set. Each is contained in the next."""
+    total = len(train.labels)
+    for size in sizes:
+        check_whole_number("A training size", size, 2)
+        if size > total:
+            raise HansError(f"The training size {size:,} is more than the {total:,} train rows. Ask for fewer.")
+    groups = premise_groups(train.premises, seed + 1)
+    order = np.argsort(groups, kind="stable")
+    subsets = (np.sort(order[:size]) for size in sorted({*sizes, total}))
+    return [Training(rows, train.labels[rows], held_out(groups[rows], TUNING_SHARE), seed) for rows in subsets]
+
+
+def _tag(data: NliData) -> str:
+    digest = hashlib.sha256(data.labels.tobytes())
+    for pair in zip(data.premises, data.hypotheses):
+        digest.update("\t".join([*pair, ""]).encode(errors="replace"))
+    return f"{len(data.labels)}@{digest.hexdigest()[:8]}"
+
+
+def _hans_scores(labels: Array, pairs: PairSet) -> dict[str, float]:
+    return breakdown(TWO_WAY[labels], pairs.gold, pairs.strata, pairs.grouping.keys)
+
+
+def inspect(
+    train_set: NliData, eval_set: NliData, hans_set: PairSet | None, options: BaselineOptions, notes: Sequence[str]
+) -> tuple[Findings, dict[str, Array]]:
+    """The findings, and for each baseline a mask of the eval rows that it gets wrong."""
+    trainings = _trainings(train_set, options.sizes, options.seed)
+    hans_pairs = hans_set.pairs if hans_set else []
+
+    corpus = Corpus(
+        [*train_set.premises, *eval_set.premises, *(pair.premise for pair in hans_pairs)],
+        [*train_set.hypotheses, *eval_set.hypotheses, *(pair.hypothesis for pair in hans_pairs)],
+    )
+    if not corpus.vocabulary:
+        raise HansError(f"The sentences of {train_set.name} have no words. Check the columns.")
+    n_train, n_eval = len(train_set.labels), len(eval_set.labels)
+    runner = Baselines(options.names, corpus, options.spacy_model, options.progress)
+    predicted = runner.train_and_predict(trainings, np.arange(n_train, len(corpus)))
+    premises = corpus.premises[n_train : n_train + n_eval]
+    by_size = {
+        len(training.rows): {
+            n: score_baseline(runs[i][:n_eval] == eval_set.labels, premises) for n, runs in predicted.items()
+        }
+        for i, training in enumerate(trainings)
+    }
+    label_shares = np.array([np.mean(eval_set.labels == label) for label in np.unique(train_set.labels)])
+    leaks, warnings = find_leaks(corpus, train_set.labels, eval_set.labels), list(notes)
+    if (shared := leaks["shared_pairs"]) > 0.01 * n_eval:
+        warnings.append(f"{shared:,} of {n_eval:,} eval pairs are in the train set, which inflates every score.")
+    signature = Signature().add(train=_tag(train_set), eval=_tag(eval_set), seed=options.seed)
+    findings = Findings(
+        train_name=train_set.name,
+        eval_name=eval_set.name,
+        verdict=judge(by_size[n_train], label_shares),
+        baselines=by_size[n_train],
+        skipped=runner.skipped,
+        majority_rate=float(label_shares.max()),
+        cues=cue_words(corpus, train_set.labels),
+        lengths=hypothesis_lengths(corpus, train_set.labels),
+        heuristics=heuristic_support(corpus, train_set),
+        leaks=leaks,
+        rows={"train": n_train, "eval": n_eval, "dropped": train_set.dropped + eval_set.dropped},
+        sizes=by_size if options.sizes else {},
+        hans={name: _hans_scores(runs[-1][n_eval:], hans_set) for name, runs in predicted.items()} if hans_set else {},
+        hans_data=hans_set.kind if hans_set else None,
+        signature=str(signature.add(spacy=runner.pipeline_name, hans=hans_set.tag if hans_set else None)),
+        warnings=warnings,
+    )
+    return findings, {name: runs[-1][:n_eval] != eval_set.labels for name, runs in predicted.items()}

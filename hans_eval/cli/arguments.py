@@ -1,0 +1,141 @@
+"""The arguments of each command. A flag has the name of the Python keyword that it sets."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, ArgumentTypeError
+
+
+def _add_data(parser: ArgumentParser) -> None:
+    parser.add_argument("--data", metavar="DATA", help="official, generated, or a file in the HANS layout")
+
+
+def _add_scoring(parser: ArgumentParser) -> None:
+    _add_data(parser)
+    add = parser.add_argument_group("scoring").add_argument
+    add("--label-order", metavar="A,B,C", help="the label of each id or score column")
+    add("--collapse", choices=["argmax", "sum"], help="top label (default), or P(entailment) against the rest")
+    add("--threshold", type=float, metavar="P", help="entailed when P(entailment) is at least P")
+    add("--fail-under", action="append", default=[], metavar="KEY=VALUE", help="exit with 1 below this; repeatable")
+
+
+def _add_reading(parser: ArgumentParser) -> None:
+    parser.add_argument("--partial", action="store_true", help="score a file that lacks some pairs")
+    parser.add_argument("--prediction-column", metavar="NAME", help="where the predictions are, if that is unclear")
+
+
+def _add_output(parser: ArgumentParser, *more_formats: str) -> None:
+    add = parser.add_argument_group("output").add_argument
+    formats = ["text", "json", "markdown", "latex", "csv", *more_formats]
+    add("--format", choices=formats, default="text", help="default: text")
+    add("--details", action="store_true", help="show every table, with examples")
+    add("--html", metavar="FILE", help="also write a self-contained page")
+
+
+def _sizes(text: str) -> list[int]:
+    try:
+        return [int(size) for size in text.split(",")]
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a list of row counts, such as 1000,5000") from None
+
+
+def score(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="predictions; several, or a folder, are seeds; - is stdin"
+    )
+    _add_scoring(parser)
+    _add_reading(parser)
+    _add_output(parser, "official")
+
+
+def run(parser: ArgumentParser) -> None:
+    from hans_eval.models.endpoint import Endpoint
+
+    parser.add_argument("model", metavar="MODEL", help="a Hub name, a local folder, or the endpoint's model name")
+    size = parser.add_mutually_exclusive_group()
+    size.add_argument("--sample", type=int, metavar="N", help="a stratified sample, rounded up to a multiple of 30")
+    size.add_argument("--margin", type=float, metavar="M", help="draw pairs until the 95%% interval is within M")
+    parser.add_argument("--seed", type=int, default=0, metavar="S", help="of the sample; default: 0")
+    parser.add_argument("--output", metavar="FILE", help="save the predictions as CSV")
+    parser.add_argument("--restart", action="store_true", help="discard an unfinished run instead of resuming it")
+    _add_scoring(parser)
+
+    add = parser.add_argument_group("local models").add_argument
+    add("--device", help="cpu, cuda, cuda:1 or mps; default: the best there is")
+    add("--dtype", choices=["float32", "float16", "bfloat16"], help="default: float32; the others can flip labels")
+    add("--batch-size", type=int, metavar="N", help="pairs per batch; default: by length and device")
+    add("--revision", help="a branch, tag or commit on the Hub")
+    add("--trust-remote-code", action="store_true", help="run code that comes with the model")
+
+    add = parser.add_argument_group("prompted models").add_argument
+    add("--prompt", metavar="TEXT", help="text, or a file, with {premise} and {hypothesis}")
+    add("--answers", metavar="A,B[,C]", help="words for entailment,non-entailment or entailment,neutral,contradiction")
+    add("--endpoint", metavar="URL", help="an OpenAI-compatible API, such as http://localhost:8000/v1")
+    defaults = Endpoint("")
+    add("--api-key-env", default=defaults.api_key_env, metavar="NAME", help="holds the key; default: %(default)s")
+    add("--concurrency", type=int, default=defaults.concurrency, metavar="N", help="default: %(default)s")
+    add("--timeout", type=float, default=defaults.timeout, metavar="SECONDS", help="default: %(default)s")
+    add("--retries", type=int, default=defaults.retries, metavar="N", help="default: %(default)s")
+    add("--request", metavar="JSON", help='more request fields, such as {"max_tokens": 4096}; null removes one')
+    _add_output(parser, "official")
+
+
+def compare(parser: ArgumentParser) -> None:
+    parser.add_argument("baseline", metavar="BASELINE", help="a prediction file, or a folder with one file per seed")
+    parser.add_argument("candidate", metavar="CANDIDATE", help="the same; gates apply to this side")
+    _add_scoring(parser)
+    _add_reading(parser)
+    _add_output(parser)
+
+
+def audit(parser: ArgumentParser) -> None:
+    from hans_eval.artifacts.findings import BASELINES
+
+    add = parser.add_argument
+    add("train", metavar="TRAIN", help="a file, or the name of a Hub data set")
+    add("--eval", metavar="FILE", help="default: the validation split, or else a fifth of the premises")
+    add("--baselines", metavar="A,B", help=f"default: all of {', '.join(BASELINES)}")
+    add("--spacy-model", metavar="NAME", help="a name or folder; default: the largest installed en_core_web one")
+    add("--seed", type=int, default=0, metavar="S", help="default: 0")
+    add("--hans", action="store_true", help="also score each baseline on HANS")
+    _add_data(parser)
+    add("--hard-output", metavar="FILE", help="write the eval rows that the hypothesis-only model gets wrong")
+    add("--sizes", type=_sizes, default=(), metavar="N,M", help="also train on this many rows each")
+    add("--plot", metavar="FILE", help="plot those sizes, as PNG, SVG or PDF")
+
+    add = parser.add_argument_group("input").add_argument
+    for role in ("premise", "hypothesis", "label"):
+        add(f"--{role}-column", metavar="NAME", help="if its name is unusual")
+    add("--label-order", metavar="A,B,C", help="what integer labels mean")
+    for option in ("--config", "--train-split", "--eval-split"):
+        add(option, metavar="NAME", help="of a Hub data set")
+    _add_output(parser)
+
+
+def generate(parser: ArgumentParser) -> None:
+    from hans_eval.data.generator.recipe import DEFAULT_PER_SUBCASE
+
+    add = parser.add_argument
+    add("--output", required=True, metavar="FILE", help="JSONL if it ends in .jsonl, otherwise TSV")
+    add("--seed", type=int, default=0, metavar="S", help="default: 0")
+    add("--per-subcase", type=int, default=DEFAULT_PER_SUBCASE, metavar="N", help="default: %(default)s")
+    add("--subcases", metavar="A,B", help="only these subcases or heuristics")
+    add("--exclude", metavar="A,B", default=(), help="all but these subcases or heuristics")
+
+
+def export(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", default=".", metavar="DIR", help="default: the current folder")
+    parser.add_argument("--data", choices=["official", "generated"], default="official", help="what hans/ holds")
+    parser.add_argument("--static", action="store_true", help="a static page instead of the Gradio app")
+
+
+def publish(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("user", metavar="USER", help="your Hub user or organisation")
+    add("--dry-run", action="store_true", help="list the files, and upload nothing")
+    add("--private", action="store_true", help="create private repositories")
+    add("--static", action="store_true", help="a static page, for accounts that cannot host Gradio")
+    add("--data", choices=["official", "generated"], default="official", help="what the data set holds")
+
+
+def app(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, help="default: the first free port from 7860")

@@ -1,0 +1,134 @@
+"""Each command turns its arguments into one call of the Python API, and returns the exit status."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import hans_eval
+from hans_eval.analysis.gates import check_gates
+from hans_eval.cli.output import show, tell
+from hans_eval.data.subcases import HANS_SUBCASES
+from hans_eval.storage import check_writable
+from hans_eval.tables.reading import decode, open_file
+from hans_eval.terminal import notify
+from hans_scoring import HansError, quote
+
+GATE_FAILED = 1
+_PROMPT_SIZE_LIMIT = 16 << 20
+_T = TypeVar("_T")
+
+
+def _call(function: Callable[..., _T], options: Namespace, *arguments: Any, **overrides: Any) -> _T:
+    """Call with every flag that is one of the function's keywords."""
+    given = {name: value for name, value in vars(options).items() if name in (function.__kwdefaults__ or ())}
+    return function(*arguments, **given | overrides)
+
+
+def _gates(options: Namespace) -> dict[str, float]:
+    """Read KEY=VALUE. Of two gates on one key, the stricter holds."""
+    gates: dict[str, float] = {}
+    for text in getattr(options, "fail_under", ()):
+        key, _, value = (part.strip() for part in text.partition("="))
+        try:
+            minimum = float(value[:-1] + "e-2" if value.endswith("%") else value)
+        except ValueError:
+            raise HansError(f"The gate {quote(text)} is not KEY=VALUE. Expected, say, accuracy=0.6.") from None
+        check_gates({key: minimum}, HANS_SUBCASES.keys)
+        gates[key] = max(minimum, gates.get(key, 0))
+    return gates
+
+
+def _check_before_work(options: Namespace, *other_files: object) -> None:
+    _gates(options)
+    if options.html:
+        check_writable(options.html, (options.data, *other_files))
+
+
+def _show_with_gates(result: hans_eval.Report | hans_eval.Comparison, options: Namespace) -> int:
+    failures = result.failed_gates(_gates(options))
+    show(result, options)
+    for failure in failures:
+        tell("gate failed", failure)
+    return GATE_FAILED if failures else 0
+
+
+def score(options: Namespace) -> int:
+    _check_before_work(options, *options.files)
+    return _show_with_gates(_call(hans_eval.score, options, *options.files, doubtful_order="error"), options)
+
+
+def compare(options: Namespace) -> int:
+    sides = options.baseline, options.candidate
+    _check_before_work(options, *sides)
+    return _show_with_gates(_call(hans_eval.compare, options, *sides, doubtful_order="error"), options)
+
+
+def _request_fields(text: str | None) -> dict[str, Any]:
+    import json
+
+    try:
+        fields = json.loads(text or "{}")
+    except ValueError:
+        fields = None
+    if not isinstance(fields, dict):
+        raise HansError(f'--request is {quote(text)}. Expected a JSON object, such as {{"max_tokens": 4096}}.')
+    return fields
+
+
+def run(options: Namespace) -> int:
+    from hans_eval.models.processes import is_main_process
+
+    _check_before_work(options, options.output)
+    if options.fail_under:  # a gate must never be met on the fallback data
+        options.data = options.data or "official"
+    if options.endpoint:
+        settings = {name: getattr(options, name) for name in ("api_key_env", "concurrency", "timeout", "retries")}
+        options.endpoint = hans_eval.Endpoint(options.endpoint, **settings, request=_request_fields(options.request))
+    # os.path, because Path raises on a long prompt that is no file name.
+    if options.prompt is not None and os.path.isfile(options.prompt):  # noqa: PTH113
+        options.prompt = decode(open_file(options.prompt, _PROMPT_SIZE_LIMIT)).rstrip("\n")
+    report = _call(hans_eval.run, options, options.model)
+    return _show_with_gates(report, options) if is_main_process() else 0
+
+
+def audit(options: Namespace) -> int:
+    from hans_eval.render.plots import plot_format
+
+    _check_before_work(options, options.train, options.eval, options.hard_output, options.plot)
+    if options.plot:
+        if not options.sizes:
+            raise HansError("--plot shows accuracy by training size. Give --sizes too, such as 1000,5000.")
+        check_writable(options.plot, (options.train, options.eval))
+        plot_format(options.plot)
+    result = _call(hans_eval.audit, options, options.train, options.eval)
+    show(result, options)
+    if options.plot:
+        result.save_plot(options.plot)
+    return 0
+
+
+def generate(options: Namespace) -> int:
+    notify(f"Wrote {len(_call(hans_eval.generate, options)):,} generated pairs to {options.output}.")
+    return 0
+
+
+def export(options: Namespace) -> int:
+    metric, data_set = _call(hans_eval.export, options, options.folder)
+    notify(f"Wrote {metric} and {data_set} ({options.data} pairs).")
+    notify('In that folder, call evaluate.load("hans_accuracy") and load_dataset("hans").')
+    return 0
+
+
+def publish(options: Namespace) -> int:
+    for repository, files in _call(hans_eval.publish, options, options.user).items():
+        print(repository, *(files if options.dry_run else ()), sep="\n  ")
+    notify("Dry run: nothing was uploaded." if options.dry_run else "Published.")
+    return 0
+
+
+def app(options: Namespace) -> int:
+    _call(hans_eval.launch_app, options)
+    return 0

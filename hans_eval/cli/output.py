@@ -1,0 +1,32 @@
+"""Results on stdout, and all else on stderr, with options named as flags."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+
+from hans_eval.api.result import Result, present
+from hans_eval.render.text import wrap
+from hans_eval.storage import write_file
+from hans_scoring import Message
+
+
+def name_flags(message: Message) -> str:
+    def flag(option: str, value: str) -> str:
+        return f"--{option.replace('_', '-')}{'' if value in ('', 'True') else ' ' + value}"
+
+    return message.worded(flag)
+
+
+def tell(kind: str, message: str) -> None:
+    print(*wrap(f"{kind}: {name_flags(Message(message))}", hanging="  "), sep="\n", file=sys.stderr)
+
+
+def show(result: Result, options: Namespace) -> None:
+    output = present(result, options.format, options.details, name_flags)
+    if options.html:
+        write_file(options.html, present(result, "html", True, name_flags))
+    sys.stdout.write(output)
+    sys.stdout.flush()
+    for warning in result.warnings:
+        tell("warning", warning)

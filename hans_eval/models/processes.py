@@ -1,0 +1,67 @@
+"""The processes that `torchrun` or `accelerate launch` started, or this one alone."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any, NamedTuple, TypeVar
+
+from hans_eval.errors import require_extra
+
+_T = TypeVar("_T")
+
+
+def _launched_size() -> int:
+    return int(os.environ.get("WORLD_SIZE") or 1) if "RANK" in os.environ else 1
+
+
+def is_main_process() -> bool:
+    return _launched_size() == 1 or int(os.environ["RANK"]) == 0
+
+
+class Processes(NamedTuple):
+    rank: int = 0
+    size: int = 1
+    group: Any = None
+
+    def gather(self, value: _T) -> list[_T]:
+        """Everyone's JSON-compatible value. Each process waits here for the others."""
+        if self.size == 1:
+            return [value]
+        import json
+
+        import torch
+        import torch.distributed as dist
+
+        # As JSON, because torch's own all_gather_object would unpickle what arrives.
+        own = torch.frombuffer(bytearray(json.dumps(value).encode()), dtype=torch.uint8)
+        sizes = [torch.zeros(1, dtype=torch.int64) for _ in range(self.size)]
+        dist.all_gather(sizes, torch.tensor([len(own)]), group=self.group)
+        padded = torch.nn.functional.pad(own, (0, int(max(map(int, sizes))) - len(own)), value=ord(" "))
+        parts = [torch.empty_like(padded) for _ in range(self.size)]
+        dist.all_gather(parts, padded, group=self.group)
+        return [json.loads(part.numpy().tobytes()) for part in parts]
+
+
+ALONE = Processes()
+
+
+@contextmanager
+def join_processes(distributed: bool) -> Iterator[Processes]:
+    if not distributed or _launched_size() == 1:
+        yield ALONE
+        return
+    require_extra("models", "A run over several processes")
+    import torch.distributed as dist
+
+    # Only results travel, so Gloo serves any device. A fast process may wait long for a slow one.
+    patience = timedelta(hours=24)
+    if not dist.is_initialized():
+        import atexit
+
+        dist.init_process_group("gloo", timeout=patience)
+        atexit.register(lambda: dist.is_initialized() and dist.destroy_process_group())
+    group = None if dist.get_backend() == "gloo" else dist.new_group(backend="gloo", timeout=patience)
+    yield Processes(dist.get_rank(), dist.get_world_size(), group)

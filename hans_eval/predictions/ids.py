@@ -1,0 +1,146 @@
+"""Find the column that says which pair each row is, and join the rows to the pairs by it."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import numpy as np
+
+from hans_eval.data.pairs import PairSet
+from hans_eval.predictions.columns import ID_ENDINGS, PAIR_IDS, ROW_INDEXES, SPLIT_PREFIX, is_index, is_pair_id
+from hans_eval.tables.cells import as_number, is_number, mostly, sample
+from hans_eval.tables.table import Table
+from hans_scoring import MAX_CLASSES, Array, HansError, quote
+
+_NUMBERED = re.compile(r"\s*[A-Za-z_-]{0,40}(\d{1,9})(?:\.0)?\s*")
+_UNNAMED = ("", "unnamed0")
+
+
+def _row_numbers(cells: list[Any]) -> list[int] | None:
+    """The numbers in a column such as 7 or request-7, if they count all the rows."""
+    if not all(_NUMBERED.fullmatch(str(cell)) for cell in sample(cells)) or len(cells) <= MAX_CLASSES:
+        return None
+    numbers = [int(match[1]) if (match := _NUMBERED.fullmatch(str(cell))) else -1 for cell in cells]
+    return numbers if len(set(numbers)) == len(numbers) >= max(numbers) else None
+
+
+def _refuse_other_orders(table: Table, ids: int | None) -> None:
+    """A plain count of the rows would hide that another column has the real ids."""
+    for column, key in enumerate(table.keys):
+        numbers = (
+            _row_numbers(table.columns[column]) if column != ids and (key not in _UNNAMED or not table.header) else None
+        )
+        if numbers and numbers != sorted(numbers) and (ids is None or numbers != _row_numbers(table.columns[ids])):
+            raise HansError(
+                f"{table.name}: {table.title(column)} numbers the rows in another order. Put the numbers that "
+                "say which pair each row is in a column named pairID, or remove this one."
+            )
+
+
+def _row_index(table: Table) -> int | None:
+    indexes = {column: key for column, key in enumerate(table.keys) if is_index(table.columns[column])}
+    own_names = (c for c, key in indexes.items() if key.endswith(ID_ENDINGS) and key not in ROW_INDEXES)
+    if (named := next(own_names, table.find(ROW_INDEXES))) is not None:
+        return named
+    if len(table.columns) < 2:
+        return None
+    if table.header is None:
+        return 0 if 0 in indexes else None
+    unnamed = next((column for column, key in indexes.items() if not key), None)
+    if unnamed is None:
+        return None
+    cells = table.columns[unnamed]
+    from_one = as_number(cells[0]) == 1 and list(map(as_number, cells)) == list(range(1, len(cells) + 1))
+    return None if from_one else unnamed  # R numbers its rows from 1
+
+
+def find_id_column(table: Table) -> int | None:
+    by_content = [column for column, cells in enumerate(table.columns) if mostly(cells, is_pair_id)]
+    named = table.find(PAIR_IDS)
+    if by_content:
+        return named if named in by_content else by_content[0]
+    ids = _row_index(table) if named is None else named
+    if ids is None or not _is_called_pair_id(table, ids):
+        _refuse_other_orders(table, ids)
+    return ids
+
+
+def _is_called_pair_id(table: Table, column: int) -> bool:
+    return table.keys[column].startswith("pairid")
+
+
+def is_unnamed_index(table: Table, column: int) -> bool:
+    """Whether ids are only the row labels of a data frame."""
+    return table.header is not None and table.keys[column] in _UNNAMED and is_number(table.columns[column][0])
+
+
+def _regular_rows(cells: list[Any], prefix: str) -> Array | None:
+    """The quick way, for ids that are all written the usual way."""
+    try:
+        text = "\n".join(cells)
+    except TypeError:
+        return None
+    if not text.startswith(prefix) or text.count("\n" + prefix) != len(cells) - 1:
+        return None
+    digits = text[len(prefix) :].replace("\n" + prefix, "\n")
+    if not (digits.isascii() and digits.replace("\n", "").isdecimal()):
+        return None
+    rows = np.fromstring(digits, np.int64, sep="\n")
+    return rows if len(rows) == len(cells) else None
+
+
+def _number_in(text: str, prefix: str) -> int:
+    number = as_number(re.sub(f"^{SPLIT_PREFIX}", "", text).removeprefix(prefix))
+    return int(number) if number is not None and number.is_integer() and 0 <= number < 2**31 else -1
+
+
+def _custom_rows(table: Table, column: int, texts: list[str], data: PairSet) -> list[int]:
+    """In a user's own data, a bare number can be a position, or stand for an id such as ex7."""
+    by_id = {pair.pair_id.lower(): row for row, pair in enumerate(data.pairs)}
+    numbers = [_number_in(text, "") for text in texts]
+    by_name = [by_id.get(text, by_id.get(str(n), by_id.get(f"ex{n}", -1))) for text, n in zip(texts, numbers)]
+    if max(by_name) < 0 and not any(re.fullmatch(r"(ex)?\d+", pair_id) for pair_id in by_id):
+        return numbers
+    if _is_called_pair_id(table, column) or by_name == numbers or not 0 <= min(numbers) <= max(numbers) < len(data):
+        return by_name
+    if min(by_name) >= 0:
+        raise HansError(
+            f"{table.name}: {table.title(column)} could hold positions in the data, or its ids. If ids, rename it "
+            "to pairID. If the rows are in the data's order, remove it."
+        )
+    return numbers if len(set(numbers)) == len(data) else by_name
+
+
+def rows_by_id(table: Table, column: int, data: PairSet) -> Array:
+    cells, prefix = table.columns[column], data.id_prefix
+    rows = None if prefix is None else _regular_rows(cells, prefix)
+    if rows is None:
+        texts = [str(cell).strip().lower() for cell in cells]
+        rows = np.array([_number_in(t, prefix) for t in texts] if prefix else _custom_rows(table, column, texts, data))
+    if (unknown := (rows < 0) | (rows >= len(data))).any():
+        row = int(np.argmax(unknown))
+        from_one = as_number(cells[row]) == len(data)
+        fix = "Row numbers must start at 0." if from_one else "If the pairs are from other data, give <data>."
+        raise HansError(
+            f"{table.place(row)}: {quote(cells[row])} is not an id of the {data.kind} pairs, which run from "
+            f"{data.pair_id(0)} to {data.pair_id(len(data) - 1)}.",
+            fix=fix,
+        )
+    return rows
+
+
+def one_row_per_pair(table: Table, rows: Array, answers: list[Array], data: PairSet) -> Array:
+    """The file's rows in the data's order. A repeated id must repeat its answer too."""
+    order = np.argsort(rows, kind="stable")
+    repeats = rows[order][1:] == rows[order][:-1]
+    if repeats.any():
+        earlier, later = order[:-1][repeats], order[1:][repeats]
+        differs = np.any([values[earlier] != values[later] for values in answers], axis=0)
+        if differs.any():
+            first, second = int(earlier[np.argmax(differs)]), int(later[np.argmax(differs)])
+            raise HansError(
+                f"{table.place(second)}: {data.pair_id(rows[second])} has a different prediction on "
+                f"{table.unit} {table.numbers[first]}. Keep one prediction per pair."
+            )
+    return np.asarray(order[np.concatenate([[True], ~repeats])])

@@ -1,0 +1,127 @@
+"""Work out which columns of a prediction file hold the labels and the scores."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from hans_eval.predictions import columns as known
+from hans_eval.predictions.columns import holds_labels, is_index, is_label_name, is_score_row, score_name
+from hans_eval.tables.cells import as_number, holds_fractions, is_number, mostly, sample
+from hans_eval.tables.table import Table, column_key
+from hans_scoring import MAX_CLASSES, HansError, parse_label
+
+_TRUTH_VALUES = ("true", "false", "yes", "no", "0", "1")
+
+
+class Layout(NamedTuple):
+    ids: int | None
+    labels: int | None
+    scores: list[int]  # one column for each class, or one column of whole rows
+    score_names: list[str] | None = None
+    may_be_gold: bool = False  # nothing in the name of `labels` says that it holds predictions
+
+    @property
+    def prediction_columns(self) -> list[int]:
+        return self.scores if self.labels is None else [self.labels, *self.scores]
+
+
+def _score_columns(table: Table) -> tuple[list[int], list[str] | None]:
+    """Columns such as p_entailment, p_neutral or logit_0, logit_1, with the labels that they name."""
+    families: dict[tuple[str, str], dict[int, str]] = {}
+    for column, key in enumerate(table.keys):
+        if (found := score_name(key)) and mostly(table.columns[column], is_number):
+            families.setdefault(found[0], {})[column] = found[1]
+    for family in sorted(families.values(), key=len, reverse=True):
+        names = list(family.values())
+        if len(names) > 1 and all(name.isdecimal() for name in names):
+            could_be_ids = all(holds_labels(table.columns[column]) for column in family)
+            if could_be_ids and not _are_whole_scores(table, list(family)):
+                continue
+            return sorted(family, key=family.__getitem__), None
+        if len(names) > 1 and not any(name.isdecimal() for name in names):
+            return list(family), names
+        if names[0].startswith("entail") and parse_label(names[0]) is not None:
+            return list(family), names
+    rows = table.find(known.SCORE_ROWS)
+    return ([rows] if rows is not None and mostly(table.columns[rows], is_score_row) else []), None
+
+
+def _are_whole_scores(table: Table, columns: list[int]) -> bool:
+    """Whole numbers are scores if they are one-hot, or if no column could be class ids."""
+    values = [[as_number(cell) or 0 for cell in table.columns[column]] for column in columns]
+    first, *others = {tuple(sorted(row)) for row in zip(*values)}
+    if not others:
+        return bool(first[-1] > first[-2])
+    return len(columns) == MAX_CLASSES and not any(len(seen) > 1 and seen <= {0, 1, 2} for seen in map(set, values))
+
+
+def open_columns(table: Table, ids: int | None) -> list[int]:
+    """The columns that could hold predictions, since they are not known to hold something else."""
+    rest = [
+        column
+        for column, (key, cells) in enumerate(zip(table.keys, table.columns))
+        if column != ids
+        and sample(cells)
+        and key not in (*known.GOLD, *known.VERDICTS, *known.DATA_COLUMNS, *known.ROW_INDEXES)
+        and not key.endswith("correct")
+        and "parse" not in key.replace("parsed", "")
+        and not (key == "score" and holds_labels(cells) and not holds_fractions(cells))
+    ]
+    return [column for column in rest if not is_index(table.columns[column])] or rest
+
+
+def _by_content(table: Table, ids: int | None) -> Layout:
+    rest = open_columns(table, ids)
+    if len(rest) == 1:
+        layout = _single(table, ids, rest[0])
+        return layout._replace(may_be_gold=layout.labels is not None)
+    names = [column for column in rest if mostly(table.columns[column], is_label_name)]
+    numeric = [column for column in rest if mostly(table.columns[column], is_number)]
+    fractional = [column for column in numeric if holds_fractions(table.columns[column])]
+    if len(names) == 1 and numeric == fractional:
+        return _single(table, ids, names[0])._replace(may_be_gold=True)
+    # A header that says nothing known about its numbers could just as well mean loss and confidence.
+    if table.header is None and rest and numeric == rest and (numeric == fractional or _are_whole_scores(table, rest)):
+        return Layout(ids, None, rest)
+    if not names and not numeric:
+        raise HansError(
+            f"{table.name} holds no predictions. Its columns are: {table.titles()}. Add one named prediction."
+        )
+    raise HansError(
+        f"{table.name}: cannot tell where the predictions are among {table.titles(sorted(names + numeric))}.",
+        fix="Give <prediction_column> one column's name or number, or the score columns separated by commas.",
+    )
+
+
+def _single(table: Table, ids: int | None, column: int) -> Layout:
+    cells = table.columns[column]
+    if mostly(cells, is_score_row):
+        return Layout(ids, None, [column])
+    says_no = re.search("(?:non|not)entail|contradict|neutral", table.keys[column])
+    if says_no and (holds_fractions(cells) or mostly(cells, lambda cell: column_key(cell) in _TRUTH_VALUES)):
+        raise HansError(
+            f"{table.name}: {table.title(column)} is named for another label than entailment. Turn it into "
+            "label names or P(entailment), in a column named prediction."
+        )
+    return Layout(ids, column, [])
+
+
+def find_layout(table: Table, ids: int | None, prediction_column: str | None) -> Layout:
+    scores, names = _score_columns(table)
+    if prediction_column is not None:
+        parts = [prediction_column] if prediction_column in (table.header or ()) else prediction_column.split(",")
+        chosen = [table.choose(part.strip(), "prediction_column") for part in parts]
+        ids = None if ids in chosen else ids
+        if len(chosen) == 1:
+            return _single(table, ids, chosen[0])
+        named = names and set(chosen) <= set(scores)
+        return Layout(ids, None, chosen, [(names or [])[scores.index(c)] for c in chosen] if named else None)
+    if (labels := table.find(known.PREDICTIONS)) is not None:
+        layout = _single(table, ids, labels)
+        return layout if layout.scores else Layout(ids, labels, scores, names)
+    if scores:
+        return Layout(ids, None, scores, names)
+    if (labels := table.find(known.LABELS_OR_GOLD)) is not None:
+        return Layout(ids, labels, [], may_be_gold=True)
+    return _by_content(table, ids)

@@ -1,0 +1,86 @@
+"""The CSV in which a run is saved. The authors' script reads it, and its constant columns say how it was made."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hans_eval.predictions.run import Run, Sample, System
+from hans_eval.tables.cells import as_number, as_text
+from hans_eval.tables.table import Table, column_key
+from hans_scoring import LABELS, TWO_WAY, HansError, Rule, quote, read_rule
+
+FORMAT_VERSION = 1
+_VERSION_COLUMN = "hans_eval_format"
+LABEL_COLUMN = "gold_label"  # as the authors' script calls the predictions
+# The first key of the file in which an unfinished run keeps its results.
+UNFINISHED_RUN_MARK = "hans_eval_unfinished_run"
+
+
+class Provenance(NamedTuple):
+    data: str = ""  # `PairSet.tag`
+    rule: Rule = Rule()
+    system: System = System()
+    sample: Sample | None = None
+
+
+def _probability_columns(order: tuple[int, ...] | None, width: int) -> list[str]:
+    names = [LABELS[label].replace("-", "_") for label in order or ()]
+    if len(set(names)) < width:
+        # Without a name for each class, numbers keep them apart. `score` finds entailment from the labels.
+        names = [str(class_id) for class_id in range(width)]
+    return [f"p_{name}" for name in names]
+
+
+def run_file_text(run: Run) -> str:
+    from hans_eval.tables.writing import to_csv
+
+    decisions = run.decisions
+    # The top label where it agrees with the decision, which under a threshold it may not.
+    labels = np.where(TWO_WAY[decisions.top] == decisions.two_way, decisions.top, decisions.two_way)
+    probabilities = np.empty((len(labels), 0)) if decisions.probabilities is None else decisions.probabilities
+    size, seed = run.sample or ("all", "")
+    constants = {"data": run.data.tag, "sample": size, "seed": seed, "collapse": str(run.rule), **run.system.known()}
+    constants[_VERSION_COLUMN] = FORMAT_VERSION
+    header = ["pairID", LABEL_COLUMN, *_probability_columns(decisions.order, probabilities.shape[1]), *constants]
+    rows = (
+        [run.data.pair_id(row), LABELS[label], *scores, *constants.values()]
+        for row, label, scores in zip(run.rows.tolist(), labels.tolist(), probabilities.tolist())
+    )
+    return to_csv(header, rows)
+
+
+def _constant(table: Table, name: str) -> str:
+    column = table.find([column_key(name)])
+    if column is None:
+        return ""
+    values = list(map(as_text, table.columns[column]))
+    if len(set(values)) > 1:
+        row = next(row for row, value in enumerate(values) if value != values[0])
+        raise HansError(
+            f"{table.place(row)}: {name} is {quote(values[row])}, but it was {quote(values[0])} above. "
+            "Keep each run in its own file."
+        )
+    return values[0].removeprefix("'")
+
+
+def _whole_number(table: Table, name: str) -> int:
+    text = _constant(table, name)
+    number = as_number(text)
+    if number is None or not number.is_integer():
+        raise HansError(f"{table.place(0)}: {name} is {quote(text)}. Expected the whole number that run wrote.")
+    return int(text) if text.isdecimal() else int(number)
+
+
+def read_provenance(table: Table) -> Provenance | None:
+    if column_key(_VERSION_COLUMN) not in table.keys:
+        return None
+    if _whole_number(table, _VERSION_COLUMN) > FORMAT_VERSION:
+        raise HansError(f"{table.name} was written by a newer hans-eval. Upgrade to read it.")
+    collapse, _, threshold = _constant(table, "collapse").lower().partition("=")
+    rule = read_rule(threshold=as_number(threshold)) if as_number(threshold) is not None else read_rule(collapse)
+    sampled = _constant(table, "sample").lower() != "all"
+    sample = Sample(_whole_number(table, "sample"), _whole_number(table, "seed")) if sampled else None
+    system = System(*(_constant(table, field) for field in System._fields))
+    return Provenance(_constant(table, "data").lower(), rule, system, sample)

@@ -1,0 +1,110 @@
+"""From whatever a user gives as predictions, to runs: files, folders, lists, tables and arrays."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from hans_eval.data.official import official_set
+from hans_eval.errors import LabelOrderError
+from hans_eval.predictions.columns import is_column_name
+from hans_eval.predictions.reading import ReadOptions, in_order, read_run
+from hans_eval.predictions.run import Reading, Run
+from hans_eval.predictions.run_file import UNFINISHED_RUN_MARK
+from hans_eval.tables.in_memory import in_memory_table
+from hans_eval.tables.reading import open_file, read_table
+from hans_eval.tables.table import Table, is_file
+from hans_scoring import (
+    SUBCASES,
+    HansError,
+    Message,
+    Rule,
+    decide,
+    label_order_doubt,
+    parse_label,
+    read_predictions,
+)
+
+SIZE_LIMIT = 256 << 20
+_UNNAMED = "predictions"
+
+
+class Scored:
+    """A result that can stand in for the predictions that it was made from."""
+
+    def __init__(self, runs: Iterable[Run]) -> None:
+        self._runs = tuple(runs)
+
+
+def files_in(folder: Path) -> list[Path]:
+    files = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
+    if inner := next((path for path in files if path.is_dir()), None):
+        raise HansError(f"{inner} is a folder, which would be left out. Keep only one file per seed in {folder}.")
+    if not files:
+        raise HansError(f"The folder {folder} has no files. Put one prediction file per seed in it.")
+    return files
+
+
+def _is_list_of_runs(source: Any) -> bool:
+    if not isinstance(source, (list, tuple)) or hasattr(source, "_fields") or not source:
+        return False
+    first = source[0]
+    if not isinstance(first, str):
+        shape = getattr(first, "shape", None) or (len(first) if isinstance(first, list) else 0,)
+        return is_file(first) or isinstance(first, Scored) or shape[0] >= len(SUBCASES)
+    return parse_label(first) is None and (bool(Path(first).suffix[1:2].isalpha()) or Path(first).is_file())
+
+
+def read_runs(sources: Iterable[Any], options: ReadOptions) -> list[Run]:
+    """Each source is one run's predictions, a result, or a folder or list of those."""
+    runs: list[Run] = []
+    for source in sources:
+        if isinstance(source, Scored):
+            if options.rule or options.order:
+                raise HansError("A Report is already scored, so no option can apply to it. Pass its predictions.")
+            runs += source._runs
+        elif isinstance(source, (str, os.PathLike)) and Path(source).is_dir():
+            runs += read_runs(files_in(Path(source)), options)
+        elif _is_list_of_runs(source):
+            runs += read_runs(source, options)
+        else:
+            runs.append(_read_one(source, options))
+    if len(runs) > 1:
+        runs = [run._replace(name=f"run {i}") if run.name == _UNNAMED else run for i, run in enumerate(runs, 1)]
+    return runs
+
+
+def _read_one(source: Any, options: ReadOptions) -> Run:
+    if isinstance(source, tuple) and hasattr(source, "predictions"):  # from Trainer.predict
+        source = source.predictions
+    table = _open(source) if is_file(source) else in_memory_table(_UNNAMED, source, with_index=True)
+    run = _from_values(source, options) if table is None else read_run(table, options)
+    if (
+        options.refuse_doubtful_order
+        and run.decisions.order is None
+        and (doubt := label_order_doubt(run.decisions, run.gold))
+    ):
+        raise LabelOrderError(Message(doubt).at(run.name))
+    return run
+
+
+def _open(source: Any) -> Table:
+    file = open_file(source, SIZE_LIMIT)
+    if file.data.startswith(f'{{"{UNFINISHED_RUN_MARK}"'.encode()):
+        raise HansError(f"{file.name} is an unfinished run. Repeat the same run to finish it.")
+    return read_table(file, is_column_name, SIZE_LIMIT)
+
+
+def _from_values(values: Any, options: ReadOptions) -> Run:
+    data, rule = options.data or official_set(), options.rule or Rule()
+    predictions = read_predictions(values)
+    scores = predictions.scores
+    if scores is not None and scores.shape[1] > 1 and not predictions.order and not (scores % 1).any():
+        # Whole numbers may be ids beside gold labels, which only the rules for tables tell from scores.
+        return read_run(Table(_UNNAMED, None, scores.T.tolist(), range(len(scores)), "index"), options)
+    rows = in_order("The input", len(predictions.codes), data, " Join batches into one list or array.")
+    return Run(
+        _UNNAMED, data, rows, decide(predictions, options.order, rule), rule, reading=Reading(assumed_order=True)
+    )

@@ -1,0 +1,87 @@
+"""`.npy`, Parquet and Excel. Each one's unpacked size is checked before it is unpacked."""
+
+from __future__ import annotations
+
+import io
+import json
+import math
+import warnings
+import zipfile
+
+import numpy as np
+
+from hans_eval.tables.table import Content, IsColumnName, Table, check_size, from_rows, too_large
+from hans_scoring import HansError
+
+
+def read_npy(file: Content, is_column_name: IsColumnName, size_limit: int) -> Table:
+    stream = io.BytesIO(file.data)
+    old = np.lib.format.read_magic(stream) == (1, 0)
+    shape, _, dtype = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(stream)
+    if dtype.hasobject:
+        raise HansError(f"{file.name} holds pickled objects, which are never loaded. Save a numeric array.")
+    if math.prod(shape) * dtype.itemsize > size_limit:
+        raise too_large(file.name, size_limit)
+    if len(shape) not in (1, 2) or dtype.names:
+        raise HansError(f"{file.name} has the shape {shape}. Expected one value or one row per example.")
+    check_size(file.name, *shape)
+    array = np.load(io.BytesIO(file.data), allow_pickle=False)
+    columns = [array] if array.ndim == 1 else list(array.T)
+    return Table(file.name, None, [column.tolist() for column in columns])
+
+
+def read_parquet(file: Content, is_column_name: IsColumnName, size_limit: int) -> Table:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    parquet = pq.ParquetFile(pa.BufferReader(file.data))
+    metadata = parquet.metadata
+    check_size(file.name, metadata.num_rows, metadata.num_columns)
+    if sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups)) > size_limit:
+        raise too_large(file.name, size_limit)
+    names = parquet.schema_arrow.names
+    columns: list[list[object]] = [[] for _ in names]
+    size = 0
+    for batch in parquet.iter_batches(batch_size=1024):  # dictionary encoding hides size from the metadata
+        if (size := size + batch.nbytes) > size_limit:
+            raise too_large(file.name, size_limit)
+        for cells, column in zip(columns, batch.columns):
+            cells.extend(column.to_pylist())
+    table = Table(file.name, ["" if name == "__index_level_0__" else name for name in names], columns)
+    table.class_names = _class_names((parquet.schema_arrow.metadata or {}).get(b"huggingface"))
+    return table
+
+
+def _class_names(metadata: bytes | None) -> dict[str, list[str]]:
+    features = json.loads(metadata or "{}").get("info", {}).get("features", {})
+    return {name: kind["names"] for name, kind in features.items() if isinstance(kind, dict) and "names" in kind}
+
+
+def read_xlsx(file: Content, is_column_name: IsColumnName, size_limit: int) -> Table:
+    with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
+        members = archive.infolist()
+    if any(member.filename.endswith(".pkl") for member in members):
+        raise HansError(f"{file.name} is a torch pickle, which is never loaded. Save it as CSV or .npy.")
+    if any(member.filename.endswith(".npy") for member in members):
+        raise HansError(f"{file.name} is an .npz archive. Save the predictions alone, with numpy.save.")
+    if not any(member.filename.startswith("xl/") for member in members):
+        raise HansError(f"{file.name} is a zip archive, not an Excel workbook. Unpack it and give one file.")
+    if sum(member.file_size for member in members) > size_limit:
+        raise too_large(file.name, size_limit)
+    import openpyxl
+
+    tables = {}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about styles, which play no part here
+        for sheet in openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=True).worksheets:
+            if sheet.sheet_state == "visible":
+                sheet.reset_dimensions()  # some writers declare a wrong size
+                rows = enumerate(sheet.iter_rows(values_only=True), 1)
+                tables[sheet.title] = from_rows(file.name, rows, "row", is_column_name)
+    filled = {title: table for title, table in tables.items() if len(table)}
+    candidates = {title: table for title, table in filled.items() if table.header} or filled
+    if len(candidates) > 1:
+        raise HansError(f"{file.name} has data on several sheets ({', '.join(candidates)}). Keep one per file.")
+    table = next(iter(candidates.values()), Table(file.name, None, []))
+    table.short_rows = []  # a sheet does not store empty cells
+    return table

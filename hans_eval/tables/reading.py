@@ -1,0 +1,115 @@
+"""Open a file, unpack it, and choose its reader by content."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import IO
+
+from charset_normalizer import from_bytes
+
+from hans_eval.storage import StrPath
+from hans_eval.tables.delimited import read_delimited
+from hans_eval.tables.table import Content, IsColumnName, Table, check_size, too_large
+from hans_scoring import HansError
+
+# Not xopen, whose import alone would take `score` past twice the time of importing numpy.
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ\x00": "lzma"}
+_BINARY_READERS = {b"\x93NUMPY": "read_npy", b"PAR1": "read_parquet", b"PK\x03\x04": "read_xlsx"}
+_PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+def _read_within(stream: IO[bytes], name: str, size_limit: int) -> bytes:
+    chunks, size = [], 0
+    while chunk := stream.read(1 << 22):
+        size += len(chunk)
+        if size > size_limit:
+            raise too_large(name, size_limit)
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def _load(source: StrPath | Content, size_limit: int) -> Content:
+    if isinstance(source, Content):
+        return Content(source.name, _read_within(io.BytesIO(source.data), source.name, size_limit))
+    name = os.fspath(source)
+    if name == "-":
+        return Content("standard input", _read_within(sys.stdin.buffer, "standard input", size_limit))
+    try:
+        if Path(name).stat().st_size > size_limit:
+            raise too_large(name, size_limit)
+        with Path(name).open("rb") as stream:
+            return Content(name, _read_within(stream, name, size_limit))
+    except OSError as error:
+        raise HansError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
+
+
+def open_file(source: StrPath | Content, size_limit: int) -> Content:
+    """A file's bytes, decompressed."""
+    name, data = _load(source, size_limit)
+    module = next((module for magic, module in _COMPRESSIONS.items() if data.startswith(magic)), None)
+    if module is None:
+        return Content(name, data)
+    with _blaming(name, f"a damaged or cut-off {module} file"), import_module(module).open(io.BytesIO(data)) as stream:
+        return Content(name, _read_within(stream, name, size_limit))
+
+
+@contextmanager
+def _blaming(name: str, state: str) -> Iterator[None]:
+    try:
+        yield
+    except HansError:
+        raise
+    except Exception as error:  # each library has its own errors
+        raise HansError(f"{name} is {state} ({str(error)[:120]}). Write or copy it again.") from None
+
+
+def decode(file: Content) -> str:
+    """Text with Unix line ends, from whatever an editor or a spreadsheet wrote."""
+    match = from_bytes(file.data, cp_isolation=_ENCODINGS).best()
+    if match is None:
+        raise HansError(f"{file.name} is not text or a known table format. Save it as UTF-8 CSV.")
+    text = str(match).replace("\0", "")
+    if "\r" in text:  # \r\r\n is what Python's csv module writes on Windows without newline=""
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if text[:100].lstrip().startswith("```"):  # copied from a chat or a README
+        text = re.sub(r"(?m)^```\w*[ \t]*$", "", text)
+    return text
+
+
+def _read_text(name: str, text: str, is_column_name: IsColumnName) -> Table:
+    check_size(name, text.count("\n") - 100)
+    if re.match(r"\s*\[+ *[-\d.e+]+ +[-\d]", text):  # rows as numpy prints them
+        text = text.replace("[", "").replace("]", "")
+    if re.match(r'\s*(?://.*\n\s*)*(?:\{\s*["}]|\[\s*(?:[-\d"\[\]{]|true|false|null|NaN))', text):
+        from hans_eval.tables.json_records import read_json
+
+        return read_json(name, text, is_column_name)
+    return read_delimited(name, text, is_column_name)
+
+
+def read_table(file: Content, is_column_name: IsColumnName, size_limit: int) -> Table:
+    """Read any supported format. `is_column_name` tells the header from titles and data."""
+    name, data = file
+    if data.startswith(_PICKLES):
+        raise HansError(f"{name} is a pickle, which can run code and is never loaded. Save it as CSV or .npy.")
+    if data.startswith(_OLD_EXCEL):
+        raise HansError(f"{name} is an old or encrypted Excel file. Save it as .xlsx or CSV.")
+    if reader := next((reader for magic, reader in _BINARY_READERS.items() if data.startswith(magic)), None):
+        from hans_eval.tables import binary
+
+        with _blaming(name, "damaged or cut off"):
+            table: Table = getattr(binary, reader)(file, is_column_name, size_limit)
+    else:
+        table = _read_text(name, decode(file), is_column_name)
+    if not len(table):
+        raise HansError(f"{name} is empty: it has 0 rows of data. Check that the export finished.")
+    return table

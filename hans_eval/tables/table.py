@@ -1,0 +1,172 @@
+"""Columns of raw cells that remember where each row came from."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import zip_longest
+from typing import Any, NamedTuple, TypeAlias
+
+from hans_scoring import HansError, RowError
+
+IsColumnName: TypeAlias = Callable[[str], bool]
+
+# How far down the header may be, below titles and export details.
+HEADER_SEARCH_ROWS = 20
+MAX_ROWS = 3_000_000
+MAX_COLUMNS = 1000
+
+
+class Content(NamedTuple):
+    """A file that is already in memory, such as an upload."""
+
+    name: str
+    data: bytes
+
+
+def is_file(source: object) -> bool:
+    return isinstance(source, (str, os.PathLike, Content))
+
+
+def too_large(name: str, size_limit: int) -> HansError:
+    return HansError(
+        f"{name} is larger than the limit of {size_limit >> 20:,} MB, counted after decompression. "
+        "Keep only the columns that are needed."
+    )
+
+
+def column_key(name: object) -> str:
+    """A column name without case, spaces or punctuation."""
+    return "" if name is None else re.sub(r"[\W_]+", "", str(name).lower())
+
+
+def is_blank(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def check_size(name: str, rows: int, columns: int = 0) -> None:
+    if rows > MAX_ROWS:
+        raise HansError(f"{name} has more than {MAX_ROWS:,} rows, which is the limit. Is it the right file?")
+    if columns > MAX_COLUMNS:
+        raise HansError(f"{name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. Put one example per row.")
+
+
+class Table:
+    def __init__(
+        self,
+        name: str,
+        header: Sequence[object] | None,
+        columns: list[Any],
+        numbers: Sequence[int] | None = None,
+        unit: str = "row",
+    ) -> None:
+        self.name = name
+        self.header = None if header is None else ["" if cell is None else str(cell).strip() for cell in header]
+        self.columns = columns
+        self.numbers = range(1, len(self) + 1) if numbers is None else numbers
+        self.unit = unit
+        self.long_rows: list[int] = []  # rows with cells beyond the header
+        self.short_rows: list[int] = []
+        self.lines_above_header = 0
+        self.class_names: dict[str, list[str]] = {}  # of `datasets` ClassLabel columns
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    @property
+    def keys(self) -> list[str]:
+        return [column_key(name) for name in self.header or [""] * len(self.columns)]
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, {self.unit} {self.numbers[row]}"
+
+    def title(self, column: int) -> str:
+        return self.header[column] if self.header and self.header[column] else f"column {column + 1}"
+
+    def find(self, names: Iterable[str]) -> int | None:
+        """The column that has the first of these keys."""
+        keys = self.keys
+        name = next((name for name in names if name in keys), None)
+        if name is None:
+            return None
+        first, *others = (column for column, key in enumerate(keys) if key == name)
+        if any(list(self.columns[other]) != list(self.columns[first]) for other in others):
+            raise HansError(f"{self.name} has two different columns named {self.title(first)}. Rename one.")
+        return first
+
+    def choose(self, wanted: str, option: str) -> int:
+        """The column that a user named, by name or by number from 1."""
+        if self.header and wanted in self.header:
+            return self.header.index(wanted)
+        column = self.find([column_key(wanted)]) if column_key(wanted) else None
+        if column is None and wanted.isdecimal() and 1 <= int(wanted) <= len(self.columns):
+            column = int(wanted) - 1
+        if column is None:
+            raise HansError(
+                f"{self.name} has no column {wanted!r}. It has: {self.titles()}.", fix=f"Give <{option}> one of those."
+            )
+        return column
+
+    def titles(self, columns: Iterable[int] | None = None) -> str:
+        chosen = list(range(len(self.columns)) if columns is None else columns)
+        return ", ".join(self.title(column)[:40] for column in chosen[:20]) + (", ..." if chosen[20:] else "")
+
+    def promote_first_row(self) -> None:
+        self.header = ["" if cells[0] is None else str(cells[0]).strip() for cells in self.columns]
+        self.drop_first_row()
+
+    def drop_first_row(self) -> None:
+        self.columns = [cells[1:] for cells in self.columns]
+        self.numbers = self.numbers[1:]
+        self.long_rows = [row - 1 for row in self.long_rows if row]
+
+    def refuse_long_rows(self) -> None:
+        if self.long_rows:
+            raise HansError(
+                f"{self.place(self.long_rows[0])}: this row has more than the {len(self.columns)} fields of "
+                "the table. Remove the extra ones, or quote a value that contains the separator."
+            )
+
+    @contextmanager
+    def naming_rows(self) -> Iterator[None]:
+        """Turn an error about an index into one about a line of this file."""
+        try:
+            yield
+        except RowError as error:
+            raise HansError(error.problem.at(self.place(error.index))) from None
+
+
+def count_names(cells: Iterable[object], is_column_name: IsColumnName) -> int:
+    keys = {column_key(cell) for cell in cells if isinstance(cell, str) and len(cell) < 80}
+    return sum(map(is_column_name, keys))
+
+
+def find_header(rows: Sequence[Sequence[object]], is_column_name: IsColumnName) -> int | None:
+    """The row near the top with the most known column names. Of equals, the fullest and then the first."""
+    merits = [
+        (count_names(row, is_column_name), sum(not is_blank(cell) for cell in row)) for row in rows[:HEADER_SEARCH_ROWS]
+    ]
+    return merits.index(max(merits)) if merits and max(merits)[0] else None
+
+
+def from_rows(name: str, rows: Iterable[tuple[int, Sequence[Any]]], unit: str, is_column_name: IsColumnName) -> Table:
+    """Build a table from numbered rows, without blank rows and titles."""
+    numbered = [(number, row) for number, row in rows if not all(map(is_blank, row))]
+    check_size(name, len(numbered), max((len(row) for _, row in numbered), default=0))
+    at = find_header([row for _, row in numbered[:HEADER_SEARCH_ROWS]], is_column_name)
+    header = None if at is None else list(numbered[at][1])
+    numbered = numbered if at is None else numbered[at + 1 :]
+    if not numbered:
+        return Table(name, header, [])
+    cells = [row for _, row in numbered]
+    widths = [len(row) for row in cells[: 3 * HEADER_SEARCH_ROWS]]
+    width = max(widths, key=widths.count) if header is None else len(header)
+    columns = [list(column) for column in zip_longest(*(row[:width] for row in cells), fillvalue="")]
+    columns += [[""] * len(cells) for _ in range(width - len(columns))]
+    table = Table(name, header, columns, [number for number, _ in numbered], unit)
+    table.long_rows = [i for i, row in enumerate(cells) if not all(map(is_blank, row[width:]))]
+    table.short_rows = [i for i, row in enumerate(cells) if len(row) < width]
+    table.lines_above_header = at or 0
+    return table

@@ -1,0 +1,33 @@
+"""Progress bars and notices on stderr, and text that is safe to print."""
+
+import sys
+from typing import Any
+
+
+def progress_bar(description: str, total: int | None, unit: str, show: bool = True, **options: Any) -> Any:
+    from tqdm.auto import tqdm
+
+    # A log file gets a line now and then, not ten a second.
+    interactive = sys.stderr.isatty() or "ipykernel" in sys.modules
+    interval = 0.1 if interactive else 15
+    return tqdm(
+        desc=description,
+        total=total,
+        unit=unit,
+        disable=not show,
+        mininterval=interval,
+        maxinterval=max(interval, 10),
+        dynamic_ncols=True,
+        **options,
+    )
+
+
+def for_terminal(text: str) -> str:
+    """Spell out control characters, which could recolour the screen or forge a line."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in "\xa0\u200d" else ascii(c)[1:-1] for c in text)
+
+
+def notify(message: str) -> None:
+    print(for_terminal(message), file=sys.stderr, flush=True)

@@ -1,0 +1,85 @@
+import datasets
+import pandas as pd
+import pytest
+
+from hans_eval.data.nli import NliOptions, read_nli
+from hans_scoring import LABELS
+from tests.support.predictions import write
+
+
+def read(source, order=None, **columns):
+    data = read_nli(source, "train", NliOptions(**columns, order=order))
+    return list(zip(data.premises, data.hypotheses, (LABELS[label] for label in data.labels))), data
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "sentence1,sentence2,gold_label",
+        "premise,hypothesis,label",
+        "context,hypothesis,label",
+        "sentence_A,sentence_B,entailment_judgment",
+    ],
+)
+def test_usual_columns_are_found(tmp_path, header):
+    assert read(write(tmp_path, f"{header}\na,b,NEUTRAL\n"))[0] == [("a", "b", "neutral")]
+
+
+def test_options_name_other_columns(tmp_path):
+    path = write(tmp_path, "x,y,z\na,b,e\n")
+    with pytest.raises(ValueError, match="premise_column="):
+        read(path)
+    assert read(path, premise_column="x", hypothesis_column="y", label_column="z")[0] == [("a", "b", "entailment")]
+
+
+def test_unlabelled_rows_are_dropped_and_counted(tmp_path):
+    rows, data = read(write(tmp_path, "premise,hypothesis,label\na,b,-\nc,d,-1\ne,f,2\n"))
+    assert (rows, data.dropped) == ([("e", "f", "contradiction")], 2)
+    assert "label_order=" in data.notes[0]
+
+
+def test_a_tsv_is_not_quoted(tmp_path):
+    rows, _ = read(write(tmp_path, 'premise\thypothesis\tlabel\n"Hi\tn/a\te\nb"\tNone\tc\n"Yes"\tx\tn\n'))
+    assert [row[:2] for row in rows] == [('"Hi', "n/a"), ('b"', "None"), ('"Yes"', "x")]
+
+
+def test_a_csv_is_quoted(tmp_path):
+    rows, _ = read(write(tmp_path, 'premise,hypothesis,label\n"a, b;\nc","say ""hi""; ok",e\n'))
+    assert rows == [("a, b;\nc", 'say "hi"; ok', "entailment")]
+
+
+def test_ragged_rows_are_read_and_reported(tmp_path):
+    rows, data = read(write(tmp_path, "label\tpremise\thypothesis\tnote\ne\ta\tb\nc\ta\tb\tx\ty\nn\ta\n"))
+    assert (len(rows), data.dropped) == (2, 1)
+    assert [note[-8:-2] for note in data.notes] == ["line 4", "line 3", "line 2"]
+
+
+def test_an_unknown_label_names_its_line(tmp_path):
+    with pytest.raises(ValueError, match='line 3: "banana"'):
+        read(write(tmp_path, "premise,hypothesis,label\na,b,e\na,b,banana\n"))
+
+
+def test_class_names_give_the_meaning_of_ids(tmp_path):
+    columns = {"premise": ["a", "c"], "hypothesis": ["b", "d"], "label": [1, -1]}
+    data_set = datasets.Dataset.from_dict(columns).cast_column(
+        "label", datasets.ClassLabel(names=["not_entailment", "entailment"])
+    )
+    data_set.to_parquet(tmp_path / "set.parquet")
+    assert read(data_set)[0] == read(tmp_path / "set.parquet")[0] == [("a", "b", "entailment")]
+
+
+def test_a_frame_with_missing_labels():
+    rows, data = read(pd.DataFrame({"premise": ["a", "c"], "hypothesis": ["b", "d"], "label": [0, None]}))
+    assert (rows, data.dropped) == ([("a", "b", "entailment")], 1)
+
+
+def test_real_layouts(real_data):
+    folder = real_data / "nli"
+    released, data = read(folder / "snli_1.0_dev.jsonl.gz")
+    assert (len(released), data.dropped) == (9842, 158)
+    as_tsv, _ = read(folder / "snli_1.0_dev_first500.txt")
+    assert as_tsv == released[: len(as_tsv)]
+    for name in ("glue_dev_matched_sample.tsv", "glue_train_sample.tsv"):
+        assert len(read(folder / name)[0]) == len((folder / name).read_text().splitlines()) - 1
+    with pytest.raises(ValueError, match="has no labels"):
+        read(folder / "glue_test_matched_sample.tsv")

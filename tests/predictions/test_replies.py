@@ -1,0 +1,71 @@
+import pytest
+
+from hans_eval.models.prompt import make_prompt
+from hans_eval.predictions.replies import ReplyReader
+from hans_scoring import LABELS
+
+REPLIES = {
+    "entailment": [
+        "yes", "Yes.", "**Yes**", "ENTAILMENT", "Yes, the premise entails the hypothesis.", '{"label": "entailment"}',
+        "The premise entails the hypothesis.", "<think>Maybe not entailed. No.</think>\nYes",
+        "At first it seems not to be entailed.\nBut the passive means the same.\nAnswer: yes",
+        "It is not a contradiction. It is entailment.", "Final answer:\n\\boxed{\\text{Yes}}",
+        "There is no contradiction here, so the answer is yes.", "Yes\n\nNothing in the premise is denied.",
+        "Answer - yes", "Yes \u2705", "Entailment: yes", "Entailment, because the passive means the same.",
+        "The hypothesis is entailed by the premise.", "This is a case of entailment.", "It does entail it.",
+        "Yes<|im_end|>", "yes</s>", "Is there any contradiction? No. The hypothesis follows from the premise.",
+        "The hypothesis follows from the premise, although the hypothesis does not entail the premise.",
+        "Yes\n\nPremise: A dog ran.\nHypothesis: A cat ran.\nAnswer: no",
+    ],
+    "non-entailment": [
+        "no", "No.", "not entailment", "not_entailment", "Non-entailment", "nonentailment", "No entailment.",
+        "The premise does not entail the hypothesis.", "It doesn\u2019t necessarily entail it.",
+        "This is not an entailment",
+        "Does the premise entail the hypothesis? No.", "No, it cannot be entailed.", "The hypothesis is not entailed.",
+        "We must decide whether the premise entails the hypothesis. The roles are swapped. So, no.",
+        "Entailment means that it follows.\n\nThe answer is: **no**", "Entailment: no",
+        "No. The premise entails only that the nurse left.", "It does not fully entail the hypothesis.",
+        "Entailment does not hold.", "No. Entailment requires that it must be true.", "Yes. Wait. Final answer: no",
+        "Lexical overlap: yes\nThe hypothesis does not follow from the premise.", "Not necessarily.",
+        "1. Same subject? Yes.\n2. Same object? Yes.\nThe hypothesis does not follow, because the roles differ.",
+        "Entailment - no, the roles are swapped.", "Entailment: No (roles swapped)", "[THINK]Yes[/THINK]No",
+    ],
+    "neutral": ["Neutral", "The relationship is neutral."],
+    "contradiction": ["contradiction.", "The hypothesis contradicts the premise."],
+    "unparsed": [
+        "", "   ", "I cannot tell.", "No one knows.", "Yes or no?", "yes and no", "Yesterday", "maybe", "I don't know",
+        "Yes, the premise does not entail the hypothesis.", "It is not a contradiction.", "<think>Yes, it is",
+        "Answer yes or no.", "It might entail it.", "entailment, neutral, contradiction", "The answer is not yes.",
+        "I am not sure that it is entailed.", "Does the premise entail the hypothesis?", "Yes. No.", "No idea.",
+        "Nothing here entails it.", "Yes, no", "Yes/No", "The premise hardly entails the hypothesis.",
+        "Entailment requires that the hypothesis be true.", "Let me analyze the entailment.", "Entailment: 0",
+        "The premise entails the opposite.", "The hypothesis entails the premise.", "Yes. Hmm.\nAnswer: no",
+        "The premise is entailed by the hypothesis.", "One may think so. It is entailed. However, it is not.",
+        "Here is my neutral assessment.", "A contradiction needs opposite facts.", "Entailment, in logic, is strict.",
+        "Yes, the sentences share words, but the hypothesis does not follow from the premise.",
+        "Yes.\n\nCorrection: the hypothesis does not follow.", "Does the hypothesis entail the premise? Yes.",
+    ],
+}  # fmt: skip
+
+
+def read(reply, answers=None, **options):
+    prompt = make_prompt(None, answers)
+    return LABELS[ReplyReader(dict(zip(prompt.answers, prompt.order))).read(reply, **options)]
+
+
+@pytest.mark.parametrize(("reply", "label"), [(reply, label) for label in REPLIES for reply in REPLIES[label]])
+def test_replies(reply, label):
+    assert read(reply) == label
+
+
+def test_a_reply_that_was_cut_off_counts_only_if_it_opened_with_the_answer():
+    assert read("No. The premise says that the pilot was", cut_off=True) == "non-entailment"
+    assert read("One reading entails the hypothesis. However", cut_off=True) == "unparsed"
+
+
+def test_own_answer_words():
+    assert [read(reply, "A,B,C") for reply in ("A", "Answer: B.", "A pilot is no nurse.")] == [
+        "entailment",
+        "neutral",
+        "unparsed",
+    ]
