@@ -15,10 +15,13 @@ from .hans_scoring import (
     HansWarning,
     LabelOrder,
     Predictions,
+    ScoreKind,
     breakdown,
     cautions,
     check_aligned,
+    check_score_kind,
     decide,
+    describe_scores,
     join_predictions,
     label_order_doubt,
     read_label_order,
@@ -51,6 +54,7 @@ Args:
         `label2id`. Without it, entailment is first.
     collapse (optional): "argmax" takes the top label. "sum" compares P(entailment) with the rest.
     threshold (optional): a pair is entailed when P(entailment) is at least this.
+    scores (optional): "probabilities" or "logits". By default, numbers from 0 to 1 are probabilities.
 Returns:
     accuracy, entailment_accuracy and non_entailment_accuracy. With subcases, also one key for each
     heuristic and gold label, and one for each subcase. A group with no examples has no key.
@@ -129,13 +133,16 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
         label_order: LabelOrder | None = None,
         collapse: str | None = None,
         threshold: float | None = None,
+        scores: ScoreKind | None = None,
         **kwargs: Any,
     ) -> None:
         # evaluate would drop a misspelt option silently.
         known = inspect.signature(evaluate.EvaluationModule.__init__).parameters
-        _refuse_unknown(kwargs.keys() - known.keys(), "label_order, collapse or threshold")
+        _refuse_unknown(kwargs.keys() - known.keys(), "label_order, collapse, threshold or scores")
         self._order = read_label_order(label_order)
         self._rule = read_rule(collapse, threshold)
+        check_score_kind(scores)
+        self._scores = scores
         self._batches: list[_Batch] = []
         self._scored_example: list[_Batch] = []
         super().__init__(*args, **kwargs)
@@ -200,12 +207,14 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
         label_order: LabelOrder | None = None,
         collapse: str | None = None,
         threshold: float | None = None,
+        scores: ScoreKind | None = None,
         **unknown: Any,
     ) -> dict[str, float] | None:
         """Score these examples and all that were added. After an error, the added ones are still there."""
-        _refuse_unknown(unknown, "subcases, label_order, collapse or threshold")
+        _refuse_unknown(unknown, "subcases, label_order, collapse, threshold or scores")
         order = read_label_order(label_order) or self._order
         rule = self._rule if collapse is None and threshold is None else read_rule(collapse, threshold)
+        check_score_kind(scores := scores or self._scores)
         batches = list(self._batches)
         if predictions is not None or references is not None or subcases is not None:
             batches.append(_read_batch(predictions, references, subcases))
@@ -222,10 +231,11 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
             raise HansError("There are 0 predictions and 0 references. Give at least one example.")
 
         everything, gold, known_subcases = _join(batches)
-        decisions = decide(everything, order, rule)
-        doubt = label_order_doubt(decisions, gold) if decisions.order is None else None
+        decisions = decide(everything, order, rule, scores)
+        _, log_odds, doubt = describe_scores(everything, decisions, scores)
         self._batches, self._scored_example = [], []
-        for message in filter(None, [doubt, *cautions(decisions, gold, known_subcases)]):
+        doubts = [doubt and doubt.message, label_order_doubt(decisions, gold)]
+        for message in filter(None, [*doubts, *cautions(decisions, gold, known_subcases, log_odds)]):
             warnings.warn(HansWarning(message), stacklevel=2)
         return breakdown(decisions.two_way, gold, known_subcases)
 

@@ -2,6 +2,7 @@
 
 It needs only numpy and stays one file, because `evaluate` copies it beside the metric script.
 Scoring has three steps: `read_predictions` validates, `decide` maps to two labels, `breakdown` counts.
+Then `describe_scores`, `label_order_doubt` and `cautions` test that reading against the data.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ import numpy as np
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Collapse: TypeAlias = Literal["argmax", "sum"]
+ScoreKind: TypeAlias = Literal["probabilities", "logits"]
 LabelOrder: TypeAlias = str | Sequence[str] | Mapping[Any, Any]
 
 HEURISTICS = ("lexical_overlap", "subsequence", "constituent")
@@ -69,7 +71,13 @@ GROUPS = {
 
 MAX_CLASSES = 3
 PROBABILITY_TOLERANCE = 0.02
-MIN_ENTAILED_TO_CHECK_ORDER = 100
+_CLEAR_Z = 3.09  # p < 0.001, one-sided
+MIN_ENTAILED_TO_CHECK_ORDER = 10  # the fewest with which a sign test reaches that
+_MIN_ROWS_TO_DOUBT_SCORES = 10
+_MAX_LABEL_LENGTH = 1000
+# Chi-square of the predictions against the subcase, beyond its degrees of freedom, per prediction of the rarer label.
+# Real runs have 1.5 to 4.7, unless they are close to guessing.
+_WEAKEST_DEPENDENCE = 1.5
 _MIN_ROWS_TO_TELL_PERCENTAGES = 100  # fewer rows of logits could each sum to 100 by design
 
 # What a prediction is before the label order is known. Codes 0-2 are class ids.
@@ -190,9 +198,19 @@ class Decisions(NamedTuple):
         return self.probabilities[:, self.order.index(ENTAILMENT) if self.order else 0]
 
 
+class ScoreReading(NamedTuple):
+    """What the predictions were taken for."""
+
+    kind: str  # "label names", "class ids", "probabilities", "percentages" or "logits"
+    log_odds: Array | None = None  # of entailment, for each pair
+    doubt: HansError | None = None  # to be shown as a warning
+
+
 def quote(value: object) -> str:
     """Show a user's value in a message: short, and with control characters spelled out."""
-    text = repr(str(value))[1:-1] if isinstance(value, str) else repr(value)
+    if isinstance(value, int) and value.bit_length() > 200:
+        return "a huge number"
+    text = repr(str(value)[:100])[1:-1] if isinstance(value, str) else repr(value)
     text = text if len(text) <= 60 else text[:57] + "..."
     return f'"{text}"' if isinstance(value, str) else text
 
@@ -205,7 +223,8 @@ def parse_label(name: object) -> int | None:
     """The label that a name or boolean stands for, or None."""
     if isinstance(name, bool):
         return ENTAILMENT if name else NON_ENTAILMENT
-    return _LABEL_OF.get(_squeeze(name).removesuffix(".")) if isinstance(name, str) else None
+    is_text = isinstance(name, str) and len(name) <= _MAX_LABEL_LENGTH
+    return _LABEL_OF.get(_squeeze(str(name)).removesuffix(".")) if is_text else None
 
 
 def usual_order(classes: int, entailment_position: int) -> str:
@@ -252,6 +271,11 @@ def read_rule(collapse: str | None = None, threshold: float | None = None) -> Ru
     if collapse == "sum":
         raise HansError('collapse "sum" and a threshold are two rules for one decision. Give one of them.')
     return Rule("argmax", float(threshold))
+
+
+def check_score_kind(scores: object) -> None:
+    if scores not in (None, "probabilities", "logits"):
+        raise HansError(f'scores is {quote(scores)}. Expected "probabilities" or "logits".')
 
 
 def _column(values: Any, name: str) -> Array | list[Any]:
@@ -331,7 +355,11 @@ def _are_ids(values: Array | list[Any], kinds: str) -> bool:
 
 
 def _not_a_label(value: Any) -> HansError:
-    if value is None or (isinstance(value, float) and np.isnan(value)) or str(value).strip() == "":
+    if (
+        value is None
+        or (isinstance(value, float) and np.isnan(value))
+        or (isinstance(value, str) and not value.strip())
+    ):
         return HansError(f"the label is missing ({quote(value)}). {_EXPECTED}")
     return HansError(f"{quote(value)} is not an NLI label. {_EXPECTED}")
 
@@ -341,7 +369,7 @@ def _prediction_code(value: Any) -> int:
         value = value["label"]
     if (label := parse_label(value)) is not None:
         return _NAMED + label
-    if isinstance(value, str) and (match := re.fullmatch("label([012])", _squeeze(value))):
+    if isinstance(value, str) and (match := re.fullmatch("label([012])", _squeeze(value[:_MAX_LABEL_LENGTH]))):
         return _PLACEHOLDER + int(match[1])
     number = _whole_number(value)
     if number is None:
@@ -492,9 +520,31 @@ def check_aligned(gold: Array, subcases: Array) -> None:
         )
 
 
+def _in_unit_range(scores: Array) -> Array:
+    return np.asarray((scores >= 0) & (scores <= 1 + 1e-6))
+
+
+def _probability_rows(scores: Array) -> Array:
+    sums_to_one = np.abs(scores.sum(axis=1) - 1) <= PROBABILITY_TOLERANCE + 1e-6
+    return np.asarray(_in_unit_range(scores).all(axis=1) & sums_to_one)
+
+
 def are_probabilities(scores: Array) -> bool:
-    in_range = scores.min() >= 0 and scores.max() <= 1
-    return bool(in_range and np.abs(scores.sum(axis=1) - 1).max() <= PROBABILITY_TOLERANCE + 1e-6)
+    return bool(_probability_rows(scores).all())
+
+
+def _kind_of(matrix: Array, given: ScoreKind | None) -> str:
+    """The kind of most rows, so that a few odd ones never change how all the others are read."""
+    check_score_kind(given)
+    if given == "logits":
+        return given
+    if len(matrix) >= _MIN_ROWS_TO_TELL_PERCENTAGES and _probability_rows(matrix / 100).mean() > 0.5:
+        return "percentages"
+    in_range = np.asarray(_in_unit_range(matrix).all(axis=1))
+    if given and not in_range.all():
+        problem = f"{quote(matrix[_first(~in_range)].tolist())} are not probabilities."
+        raise RowError("predictions", _first(~in_range), Message(problem, "Mend the row, or give <scores=logits>."))
+    return "probabilities" if in_range.mean() >= 0.99 or _probability_rows(matrix).mean() > 0.5 else "logits"
 
 
 def softmax(logits: Array) -> Array:
@@ -562,17 +612,23 @@ def _top_labels(codes: Array, order: tuple[int, ...] | None) -> Array:
     raise RowError("predictions", at, problem)
 
 
-def decide(predictions: Predictions, order: tuple[int, ...] | None, rule: Rule) -> Decisions:
-    """Map every prediction to entailment or non-entailment."""
+def decide(
+    predictions: Predictions, order: tuple[int, ...] | None, rule: Rule, scores: ScoreKind | None = None
+) -> Decisions:
+    """Map every prediction to entailment or non-entailment. `scores` says what the numbers are, if that is known."""
     if order and predictions.order and order != predictions.order:
         raise HansError(
             f"The label order {format_order(order)} contradicts the score columns, which are named "
             f"{format_order(predictions.order)}. Leave out the label order."
         )
     order = order or predictions.order
-    scores = predictions.scores
-    complete = scores if scores is not None and len(scores) == len(predictions.codes) else None
+    matrix = predictions.scores
+    complete = matrix if matrix is not None and len(matrix) == len(predictions.codes) else None
     if complete is not None and complete.shape[1] == 1:
+        if rule.threshold is not None and scores == "logits":
+            raise HansError(
+                "One score per pair is read as a probability.", fix="Apply the sigmoid, and leave out <scores>."
+            )
         if rule.threshold is not None:
             return _decide_fractions(predictions, complete[:, 0], rule.threshold)
         complete = None
@@ -588,12 +644,11 @@ def decide(predictions: Predictions, order: tuple[int, ...] | None, rule: Rule) 
             )
         return Decisions(TWO_WAY.take(top), top, classes, order)
 
-    if len(complete) >= _MIN_ROWS_TO_TELL_PERCENTAGES and complete.min() >= 0 and are_probabilities(complete / 100):
-        if rule != Rule():
-            raise HansError(f"The scores are percentages, and the rule {rule} needs probabilities. Divide by 100.")
-        complete = complete / 100
-    given = are_probabilities(complete)
-    probabilities = complete if given else softmax(complete)
+    kind = _kind_of(complete, scores)
+    if kind == "percentages" and rule != Rule():
+        raise HansError(f"The scores are percentages, and the rule {rule} needs probabilities. Divide by 100.")
+    given = kind != "logits"
+    probabilities = (complete / 100 if kind == "percentages" else complete) if given else softmax(complete)
     column = order.index(ENTAILMENT) if order else 0
     entailment = probabilities[:, column]
     if rule.threshold is not None:
@@ -626,8 +681,62 @@ def breakdown(
     }
 
 
+def _doubt_about_probabilities(matrix: Array, given: ScoreKind | None) -> HansError | None:
+    odd = ~_probability_rows(matrix)
+    if not odd.any() or (given and odd.mean() > 0.5):  # as from a sigmoid for each label, which the user confirms
+        return None
+    problem = (
+        f"the scores {quote(matrix[_first(odd)].tolist())} are not probabilities that sum to 1, as in {odd.sum():,} "
+        f"of {len(odd):,} rows. All were used as they are."
+    )
+    fix = "Mend those rows." if given else "Mend those rows, or give <scores=probabilities> or <scores=logits>."
+    return RowError("predictions", _first(odd), Message(problem, fix))
+
+
+def _doubt_about_logits(matrix: Array, are_named: bool) -> HansError | None:
+    if len(matrix) < _MIN_ROWS_TO_DOUBT_SCORES:
+        return None
+    shares = int((_probability_rows(matrix) | _probability_rows(matrix / 100)).sum())
+    bounded = _in_unit_range(matrix).all(axis=0) & (matrix.min(axis=0) < matrix.max(axis=0))
+    if bounded.any() and not are_named:
+        sign = f"only score {_first(bounded) + 1} stays from 0 to 1, so the columns may not be one score per label"
+    elif shares >= max(_MIN_ROWS_TO_DOUBT_SCORES, 0.1 * len(matrix)):
+        sign = f"{shares:,} of {len(matrix):,} rows sum to 1 or 100"
+    elif matrix.min() >= 0 and matrix.max(axis=1).std() > 0:
+        sign = "none is negative, so they may be counts, losses or the like"
+    else:
+        return None
+    return HansError(f"The scores were read as logits, but {sign}.", fix="If they are logits, give <scores=logits>.")
+
+
+def describe_scores(predictions: Predictions, decisions: Decisions, scores: ScoreKind | None = None) -> ScoreReading:
+    """What `decide` took the predictions for, and any reason to doubt that."""
+    matrix, probabilities = predictions.scores, decisions.probabilities
+    if matrix is None or probabilities is None:
+        return ScoreReading("label names" if decisions.classes.max() < 0 else "class ids")
+    column = decisions.order.index(ENTAILMENT) if decisions.order else 0
+    kind = "probabilities" if matrix.shape[1] == 1 else _kind_of(matrix, scores)
+    if kind == "logits":
+        log_odds = matrix[:, column] - np.logaddexp.reduce(np.delete(matrix, column, axis=1), axis=1)
+        return ScoreReading(kind, log_odds, None if scores else _doubt_about_logits(matrix, bool(predictions.order)))
+    entailment, rest = probabilities[:, column].clip(0, 1), np.delete(probabilities, column, axis=1).sum(axis=1)
+    # Where P(entailment) has been rounded to 1, the other probabilities still tell the pairs apart.
+    against = np.where(entailment > 1 - 1e-6, rest.clip(0, 1e-6), 1 - entailment)
+    with np.errstate(divide="ignore"):
+        return ScoreReading(
+            kind, np.log(entailment) - np.log(against), _doubt_about_probabilities(probabilities, scores)
+        )
+
+
+def area_under_curve(scores: Array, positive: Array) -> float:
+    """The chance that a positive example outscores a negative one, with ties as half."""
+    negatives, positives = np.sort(scores[~positive]), np.sort(scores[positive])
+    beaten = np.searchsorted(negatives, positives, "left") + np.searchsorted(negatives, positives, "right")
+    return float(beaten.sum() / (2 * len(negatives) * len(positives)))
+
+
 def label_order_doubt(decisions: Decisions, gold: Array) -> str | None:
-    """Say so if a class other than entailment wins most of the entailed examples.
+    """Say so if another class wins most of the entailed examples, and by a sign test more than entailment does.
 
     Only entailed examples count: models get those right with or without the shortcuts, so the
     HANS score itself plays no part in the advice.
@@ -635,8 +744,8 @@ def label_order_doubt(decisions: Decisions, gold: Array) -> str | None:
     on_entailed = decisions.classes[gold == ENTAILMENT]
     wins = [int(np.count_nonzero(on_entailed == class_id)) for class_id in range(MAX_CLASSES)]
     winner, order = wins.index(max(wins)), decisions.order
-    assumed = order.index(ENTAILMENT) if order else 0
-    if sum(wins) < MIN_ENTAILED_TO_CHECK_ORDER or winner == assumed or 2 * wins[winner] <= sum(wins):
+    most, own = wins[winner], wins[order.index(ENTAILMENT) if order else 0]
+    if sum(wins) < MIN_ENTAILED_TO_CHECK_ORDER or 2 * most <= sum(wins) or most - own < _CLEAR_Z * (most + own) ** 0.5:
         return None
     if decisions.probabilities is not None:
         width = decisions.probabilities.shape[1]
@@ -650,17 +759,63 @@ def label_order_doubt(decisions: Decisions, gold: Array) -> str | None:
     )
 
 
-def cautions(decisions: Decisions, gold: Array, subcases: Array | None = None) -> list[str]:
-    """What a reader of the score should be told, label order aside."""
-    found = []
+def _inversion(two_way: Array, gold: Array, log_odds: Array | None) -> str | None:
+    """Shortcuts take a model down to chance. Only a mix-up takes it far below."""
+    entailed, said = gold == ENTAILMENT, two_way == ENTAILMENT
+    positives, negatives = int(np.count_nonzero(entailed)), int(np.count_nonzero(~entailed))
+    if not positives or not negatives:
+        return None
+    hits, alarms = int(np.count_nonzero(said & entailed)), int(np.count_nonzero(said & ~entailed))
+    if log_odds is None:
+        rate = (hits + alarms) / len(gold)
+        auc, variance = 0.5 + (hits / positives - alarms / negatives) / 2, rate * (1 - rate) / 4
+        finding = f"Entailment is predicted for {hits / positives:.0%} of the entailed pairs and "
+        finding += f"{alarms / negatives:.0%} of the others"
+    else:
+        auc, variance = area_under_curve(log_odds, entailed), 1 / 12
+        finding = f"The AUC is {auc:.3f}"
+    is_clear = 0.5 - auc > _CLEAR_Z * (variance * (1 / positives + 1 / negatives)) ** 0.5
+    if not is_clear or (auc > (0.47 if log_odds is None else 0.4) and 2 * hits > positives):
+        return None
+    return Message(
+        f"{finding}: worse than chance. The labels seem swapped, or the rows out of order.",
+        "Check <label_order> against the model's id2label, and that gold label 0 means entailment.",
+    )
+
+
+def _independence(two_way: Array, subcases: Array) -> str | None:
+    """Say so if the predictions vary as if shuffled, in numbers with which no real model's would."""
+    hits, sizes = tally(two_way == ENTAILMENT, subcases)
+    hits, sizes = hits[sizes > 0], sizes[sizes > 0]
+    rate, freedom = hits.sum() / sizes.sum(), len(sizes) - 1
+    if len(sizes) < len(SUBCASES) // 3 or rate in (0, 1):
+        return None
+    chi_square = ((hits - rate * sizes) ** 2 / sizes).sum() / (rate * (1 - rate))
+    shift = _WEAKEST_DEPENDENCE * min(rate, 1 - rate) * sizes.sum()
+    too_low_for_a_model = chi_square < freedom + shift - _CLEAR_Z * (2 * freedom + 4 * shift) ** 0.5
+    # By Wilson and Hilferty's approximation, one shuffle in a million is above this.
+    if too_low_for_a_model and chi_square < freedom * (1 - 2 / (9 * freedom) + 4.75 * (2 / (9 * freedom)) ** 0.5) ** 3:
+        return (
+            "The predictions do not depend on the subcase, as a real model's do. The rows seem out of order, or the "
+            "model is guessing. Check that each prediction stands with its own pair's id."
+        )
+    return None
+
+
+def cautions(
+    decisions: Decisions, gold: Array, subcases: Array | None = None, log_odds: Array | None = None
+) -> list[str]:
+    """What a reader of the score should be told, besides `label_order_doubt`."""
     two_way = decisions.two_way
+    unordered = None if subcases is None else _independence(two_way, subcases)
+    found = list(filter(None, [_inversion(two_way, gold, log_odds), unordered]))
     if two_way.min() == two_way.max() and (gold.min() != gold.max() or len(gold) >= 100):
         found.append(f"Every prediction is {LABELS[two_way[0]]}, so the score is that of a constant guess.")
     if unparsed := np.count_nonzero(two_way == UNPARSED):
         found.append(f"{unparsed:,} of {len(gold):,} answers are unparsed. They count as wrong.")
     probability = decisions.entailment_probability
     if probability is not None and decisions.classes[0] < 0 and np.isin(probability, (0, 1)).all():
-        found.append("Every value is 0 or 1, read as P(entailment). For class ids, leave out the threshold.")
+        found.append(Message("Every value is 0 or 1, read as P(entailment).", "For class ids, leave out <threshold>."))
     if subcases is not None:
         sizes = np.bincount(subcases, minlength=len(SUBCASES))
         if sizes.min() != sizes.max():

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, NamedTuple, TypeAlias
 
 from hans_scoring import HansError
 
 StrPath: TypeAlias = str | os.PathLike[str]
+BACKUP_SUFFIX = ".bak"
 
 
 def cache_dir() -> Path:
@@ -19,7 +21,24 @@ def cache_dir() -> Path:
     return Path(constants.HF_HOME, "hans_eval")
 
 
-def check_writable(path: StrPath, inputs: tuple[object, ...] = ()) -> None:
+class FileKind(NamedTuple):
+    """What an output holds. It replaces only a file that holds the same."""
+
+    name: str
+    start: bytes  # a regular expression for the first bytes
+
+
+def _check_not_an_input(target: Path, inputs: Iterable[object]) -> None:
+    for source in (Path(source) for source in inputs if isinstance(source, (str, os.PathLike))):
+        # os.path, because Path raises on a long text that is no file name.
+        both_exist = target.exists() and os.path.exists(source)  # noqa: PTH110
+        if target.samefile(source) if both_exist else os.path.realpath(source) == os.path.realpath(target):
+            raise HansError(f"{target} is also used as {source} in this command. Choose another name.")
+        if both_exist and source.is_dir() and target.resolve().is_relative_to(source.resolve()):
+            raise HansError(f"{target} is in {source}, which this command reads. Choose another place.")
+
+
+def check_writable(path: StrPath, inputs: Iterable[object] = (), kind: FileKind | None = None) -> None:
     """Refuse a bad output path before the work, not after it."""
     target = Path(path)
     if target.is_dir():
@@ -28,9 +47,12 @@ def check_writable(path: StrPath, inputs: tuple[object, ...] = ()) -> None:
         raise HansError(f"Cannot write {target}: the folder {target.parent} does not exist. Create it first.")
     if not os.access(target if target.exists() else target.parent, os.W_OK):
         raise HansError(f"Cannot write {target}: permission denied. Choose another place.")
-    for source in inputs:
-        if isinstance(source, (str, os.PathLike)) and Path(source).resolve() == target.resolve():
-            raise HansError(f"{target} is also used as {source} in this command. Choose another name.")
+    _check_not_an_input(target, inputs)
+    if kind and target.is_file():
+        with target.open("rb") as stream:
+            start = stream.read(1 << 16).removeprefix(b"\xef\xbb\xbf")
+        if start and not re.match(kind.start, start):
+            raise HansError(f"{target} exists, and is not {kind.name}. Choose another name, or remove it first.")
 
 
 @contextmanager
@@ -52,7 +74,16 @@ def atomic_writer(path: StrPath) -> Iterator[BinaryIO]:
         scratch.unlink(missing_ok=True)
 
 
-def write_file(path: StrPath, content: str | bytes) -> None:
-    check_writable(path)
+def write_file(path: StrPath, content: str | bytes, kind: FileKind | None = None) -> None:
+    check_writable(path, kind=kind)
     with atomic_writer(path) as stream:
         stream.write(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
+def keep_backup(path: Path) -> Path:
+    """Copy a file to the first of NAME.bak, NAME.2.bak, ... that holds nothing else."""
+    content, number, backup = path.read_bytes(), 1, path.with_name(path.name + BACKUP_SUFFIX)
+    while backup.exists() and not (backup.is_file() and backup.read_bytes() == content):
+        backup = path.with_name(f"{path.name}.{(number := number + 1)}{BACKUP_SUFFIX}")
+    write_file(backup, content)
+    return backup

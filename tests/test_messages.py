@@ -22,7 +22,7 @@ def test_a_warning_is_worded_in_the_commands_json_too(cli, tmp_path):
     path = write(tmp_path, lines("{id}"))
     with pytest.warns(hans_eval.HansWarning, match="give label_order=") as caught:
         hans_eval.score(path, label_order="c,n,e")
-    assert caught[0].message.message.options == ["label_order"]
+    assert ["label_order"] in [warning.message.message.options for warning in caught]
     result = cli("score", path, "--label-order", "c,n,e", "--format", "json").json()
     assert "give --label-order" in result["warnings"][0]
 

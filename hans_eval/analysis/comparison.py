@@ -9,7 +9,7 @@ import numpy as np
 
 from hans_eval.analysis.intervals import Interval
 from hans_eval.analysis.scores import Scores, measure
-from hans_eval.analysis.signature import Signature, sign
+from hans_eval.analysis.signature import Signature, sign_sides
 from hans_eval.analysis.significance import ALPHA, holm, paired_test, seeds_test
 from hans_eval.predictions.run import Run, check_same_pairs
 from hans_scoring import HansError, Message
@@ -59,7 +59,8 @@ def _differences(baseline: Sequence[Run], candidate: Sequence[Run], old: Scores,
     }
 
 
-def contrast(baseline: Sequence[Run], candidate: Sequence[Run]) -> Contrast:
+def contrast(baseline: Sequence[Run], candidate: Sequence[Run], names: Sequence[str]) -> Contrast:
+    """`names` are for sides that have several runs."""
     if (len(baseline) == 1) != (len(candidate) == 1):
         raise HansError(
             f"The baseline has {len(baseline)} run(s) and the candidate {len(candidate)}. Give one file "
@@ -67,10 +68,12 @@ def contrast(baseline: Sequence[Run], candidate: Sequence[Run]) -> Contrast:
         )
     check_same_pairs([*baseline, *candidate])
     old, new = measure(baseline), measure(candidate)
+    if old.runs:
+        old, new = old._replace(name=names[0]), new._replace(name=names[1])
     sides = {"Baseline": old, "Candidate": new}
     warnings: list[str] = [Message(text).at(role) for role, side in sides.items() for text in side.warnings]
     if baseline[0].rule != candidate[0].rule:
         warnings.append(f"The two sides use different rules: {baseline[0].rule} and {candidate[0].rule}.")
     test: Literal["mcnemar", "welch"] = "welch" if old.runs else "mcnemar"
-    signature = sign([*baseline, *candidate]).add(test=test)
+    signature = sign_sides({"baseline": (old.name, baseline), "candidate": (new.name, candidate)}).add(test=test)
     return Contrast(old, new, test, _differences(baseline, candidate, old, new), signature, tuple(warnings))

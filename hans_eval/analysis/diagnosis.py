@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hans_eval.analysis.published import Standing, standing
+from hans_eval.analysis.intervals import stratified_interval
+from hans_eval.analysis.published import UNRANKED, Standing, standing
 from hans_eval.analysis.scores import Scores
 from hans_eval.errors import DataUnavailableError
 from hans_eval.predictions.run import Run
-from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, NEUTRAL, UNPARSED, Array, tally
+from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, NEUTRAL, UNPARSED, Array, Rule, area_under_curve, tally
 
-# The lowest false-entailment rate for each wording.
+# The lowest false-entailment rate for each wording. Of the rate's interval, the point nearest to a half counts.
 _HOW_OFTEN = ((0.9, "Almost always"), (0.6, "Usually"), (0.4, "Often"), (0.1, "Sometimes"), (0, "Rarely"))
+_WIDEST_TELLING_INTERVAL = 0.35
 _WEAKEST_GROUPS, _FAILURES_EACH = 5, 3
 
 
@@ -57,7 +59,7 @@ def _share(runs: Sequence[Run], masks: Sequence[Array]) -> dict[str, float]:
     return {key: int(hits[own].sum()) / n for key, own in members.items() if (n := int(total[own].sum()))}
 
 
-def _heuristic_findings(runs: Sequence[Run]) -> dict[str, HeuristicFinding]:
+def _heuristic_findings(runs: Sequence[Run], scores: Scores) -> dict[str, HeuristicFinding]:
     entailed, unparsed = (
         _share(runs, [run.decisions.two_way == label for run in runs]) for label in (ENTAILMENT, UNPARSED)
     )
@@ -66,13 +68,17 @@ def _heuristic_findings(runs: Sequence[Run]) -> dict[str, HeuristicFinding]:
         if key not in entailed:
             continue
         name, rate, hits = heuristic.replace("_", " "), entailed[key], entailed.get(entailed_key, 1.0)
+        count = scores.counts[key]
+        low, high = stratified_interval(np.array([rate * count]), np.array([count]))
         # A low rate is no virtue in a model that gives no answer, or the same one to everything.
-        if rate < 0.6 and unparsed[key] > 0.1:
+        if high - low > _WIDEST_TELLING_INTERVAL:
+            opening = f"Too few pairs to judge {name} ({count})"
+        elif rate < 0.6 and unparsed[key] > 0.1:
             opening = f"Too many unparsed answers to judge {name}"
         elif rate < 0.6 and hits < 0.5:
             opening = f"Rejects most {name} pairs, entailed or not"
         else:
-            how_often = next(words for least, words in _HOW_OFTEN if rate >= least)
+            how_often = next(words for least, words in _HOW_OFTEN if min(max(0.5, low), high) >= least)
             opening = f"{how_often} follows the {name} heuristic"
         findings[heuristic] = HeuristicFinding(rate, f"{opening}: {rate:.1%} false entailments.")
     return findings
@@ -87,15 +93,8 @@ def _label_shares(runs: Sequence[Run]) -> dict[str, dict[str, float]]:
     return {key: {label: shares[key] for label, shares in by_label.items()} for key in by_label["entailment"]}
 
 
-def area_under_curve(scores: Array, positive: Array) -> float:
-    """The chance that a positive example outscores a negative one, with ties as half."""
-    negatives, positives = np.sort(scores[~positive]), np.sort(scores[positive])
-    beaten = np.searchsorted(negatives, positives, "left") + np.searchsorted(negatives, positives, "right")
-    return float(beaten.sum() / (2 * len(negatives) * len(positives)))
-
-
 def _auc(runs: Sequence[Run]) -> dict[str, float]:
-    scores = [p for run in runs if (p := run.decisions.entailment_probability) is not None]
+    scores = [run.log_odds for run in runs if run.log_odds is not None]
     if len(scores) < len(runs):
         return {}
     first, found = runs[0], {}
@@ -116,8 +115,13 @@ def _confidence(runs: Sequence[Run]) -> dict[str, float]:
 
 
 def diagnose(runs: Sequence[Run], scores: Scores) -> Diagnosis:
-    among_published = standing(scores.metrics["accuracy"]) if scores.data == "official" and not scores.partial else None
-    return Diagnosis(_heuristic_findings(runs), _label_shares(runs), _confidence(runs), _auc(runs), among_published)
+    among_published = None
+    if scores.data == "official" and not scores.partial:
+        accuracy, low = scores.metrics["accuracy"], scores.intervals["accuracy"][0]
+        among_published = standing(accuracy, low, scores.sampled) if scores.rule == Rule() else UNRANKED
+    return Diagnosis(
+        _heuristic_findings(runs, scores), _label_shares(runs), _confidence(runs), _auc(runs), among_published
+    )
 
 
 def template_accuracy(runs: Sequence[Run]) -> dict[str, float]:

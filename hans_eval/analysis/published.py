@@ -33,12 +33,19 @@ BERT_RUN_ACCURACY = tuple(right / PAIRS for right in BERT_RUNS)
 
 
 class Standing(NamedTuple):
-    paper_models: Mapping[str, float]
-    bert_runs_below: int
-    bert_runs: int
-    bert_range: tuple[float, float]
+    bert_runs_below: int | None  # None: the score is not of the published kind
+    is_lower_bound: bool = False
+    paper_models: Mapping[str, float] = PAPER_ACCURACY
+    bert_runs: int = len(BERT_RUNS)
+    bert_range: tuple[float, float] = BERT_RUN_ACCURACY[0], BERT_RUN_ACCURACY[-1]
 
 
-def standing(accuracy: float) -> Standing:
-    below = sum(run < accuracy for run in BERT_RUN_ACCURACY)
-    return Standing(PAPER_ACCURACY, below, len(BERT_RUNS), (BERT_RUN_ACCURACY[0], BERT_RUN_ACCURACY[-1]))
+UNRANKED = Standing(None)
+
+
+def standing(accuracy: float, low: float, sampled: bool) -> Standing:
+    """On all pairs the rank is exact. On a sample, and for a claim to beat every run, the interval must bear it out."""
+    by_score, by_interval = (sum(run < bound for run in BERT_RUN_ACCURACY) for bound in (accuracy, low))
+    if sampled or by_score == len(BERT_RUNS):
+        return Standing(by_interval, is_lower_bound=by_interval < len(BERT_RUNS))
+    return Standing(by_score)

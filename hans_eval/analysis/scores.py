@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +13,11 @@ import numpy as np
 from hans_eval.analysis.intervals import Interval, across_runs, key_intervals
 from hans_eval.analysis.signature import Signature, sign
 from hans_eval.data.pairs import Grouping, Kind
-from hans_eval.predictions.run import Run, check_same_pairs
-from hans_scoring import HansError, Message, breakdown, cautions, label_order_doubt
+from hans_eval.predictions.run import Reading, Run, check_same_pairs
+from hans_scoring import HansError, Message, Rule, breakdown, cautions, label_order_doubt
+
+_MIN_PAIRS_TO_CALL_WEAK = 5
+_SEED_IN_NAME = re.compile(r"(?i)(?<![a-z])(?:seed|run|s)[-_=]?\d+")
 
 
 class Scores(NamedTuple):
@@ -26,7 +32,8 @@ class Scores(NamedTuple):
     ranges: Mapping[str, Interval]
     sampled: bool
     partial: bool
-    assumed_order: bool
+    rule: Rule
+    reading: Reading  # what all the runs' readings share
     signature: Signature
     warnings: tuple[str, ...]
 
@@ -38,14 +45,52 @@ class Scores(NamedTuple):
         flawed = (name for name in dict.fromkeys(self.grouping.names) if self.metrics.get(name, 1) < 1)
         return sorted(flawed, key=self.metrics.__getitem__)[:count]
 
+    def is_clearly_weak(self, group: str) -> bool:
+        """Whether enough pairs show it to be below the overall accuracy."""
+        own = self.runs or [self]  # the spread between seeds is no doubt about these runs
+        highest = np.mean([scores.intervals[group][1] for scores in own])
+        return self.counts[group] >= _MIN_PAIRS_TO_CALL_WEAK and bool(highest < self.metrics["accuracy"])
+
 
 def _own_warnings(run: Run) -> list[str]:
     doubt, subcases = label_order_doubt(run.decisions, run.gold), run.strata if run.data.grouping.heuristics else None
-    return [*run.warnings, *filter(None, [doubt]), *cautions(run.decisions, run.gold, subcases)]
+    return [*run.warnings, *filter(None, [doubt]), *cautions(run.decisions, run.gold, subcases, run.log_odds)]
+
+
+def _shared_reading(readings: Sequence[Reading]) -> Reading:
+    shared = {field: values[0] for field, values in zip(Reading._fields, zip(*readings)) if len(set(values)) == 1}
+    return Reading(**shared)._replace(assumed_order=any(reading.assumed_order for reading in readings))
+
+
+def _mixture(runs: Sequence[Run]) -> list[str]:
+    """Signs that these are not the seeds of one recipe."""
+    models = {run.system.model for run in runs}
+    are_seeds = len(models) > 1 and len({_SEED_IN_NAME.sub("", model) for model in models}) == 1
+    fields = ["prompt", "endpoint", "dtype"] if are_seeds else ["model", "prompt", "endpoint", "dtype", "revision"]
+    found = {field: list(dict.fromkeys(filter(None, (getattr(run.system, field) for run in runs)))) for field in fields}
+    if len(found.get("model", ())) > 1:
+        del found["revision"]  # it goes without saying
+    if any(run.folder for run in runs):
+        found["folder"] = list(dict.fromkeys(run.folder or run.name for run in runs))
+    else:  # as the shell expands a/* b/*. A folder for each seed is usual.
+        found["folder"] = [
+            str(name) for name, files in Counter(PurePath(run.name).parent for run in runs).items() if files > 1
+        ]
+    differences = [
+        f"{field} ({', '.join(values[:5])}{', ...' if values[5:] else ''})"
+        for field, values in found.items()
+        if values[1:]
+    ]
+    if not differences:
+        return []
+    return [
+        f"These runs were averaged as seeds, but they differ in {' and '.join(differences)}. For a row per system, "
+        "use `table`."
+    ]
 
 
 def _seeds_warnings(runs: Sequence[Run], each: Sequence[Scores]) -> list[str]:
-    found: list[str] = []
+    found = _mixture(runs)
     first_with: dict[bytes, Run] = {}
     for run, scores in zip(runs, each):
         own = list(scores.warnings)
@@ -82,7 +127,8 @@ def measure(runs: Sequence[Run]) -> Scores:
         ranges={key: (min(own), max(own)) for key, own in values.items()},
         sampled=first.sample is not None,
         partial=any(run.partial for run in runs),
-        assumed_order=any(run.reading.assumed_order for run in runs),
+        rule=first.rule,
+        reading=_shared_reading([run.reading for run in runs]),
         signature=sign(runs),
         warnings=tuple(_seeds_warnings(runs, each) if each else _own_warnings(first)),
     )

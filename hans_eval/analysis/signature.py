@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hans_eval.predictions.run import Run
@@ -14,7 +14,11 @@ class Signature(NamedTuple):
 
     def add(self, **fields: object) -> Signature:
         """With these fields too, but for those that are None or empty."""
-        given = [(name, " ".join(str(value).split())) for name, value in fields.items() if value not in (None, "")]
+        given = [
+            (name, " ".join(str(value).replace("|", " ").split()))
+            for name, value in fields.items()
+            if value not in (None, "")
+        ]
         return Signature((*self.fields, *given))
 
     def __str__(self) -> str:
@@ -36,3 +40,13 @@ def sign(runs: Sequence[Run]) -> Signature:
         runs=len(runs) if len(runs) > 1 else None,
         **{field: value for field, value in first.system.known().items() if (field, value) in shared},
     )
+
+
+def sign_sides(sides: Mapping[str, tuple[str, Sequence[Run]]]) -> Signature:
+    """What all sides share, then for each role its name and whatever sets it apart."""
+    shared = [field for field in sign([run for _, runs in sides.values() for run in runs]).fields if field[0] != "runs"]
+    signature = Signature(tuple(shared))
+    for role, (name, runs) in sides.items():
+        own = {f"{role}_{field}": value for field, value in sign(runs).fields if (field, value) not in shared}
+        signature = signature.add(**{role: name}, **own)
+    return signature

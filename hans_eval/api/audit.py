@@ -12,7 +12,7 @@ from hans_eval.data.sources import Data, open_with_fallback
 from hans_eval.errors import check_whole_number, require_extra
 from hans_eval.render.audit import audit_document, audit_json, audit_rows
 from hans_eval.render.document import Document
-from hans_eval.render.plots import learning_curve, plot_format
+from hans_eval.render.plots import PLOT_FILE, learning_curve, plot_format
 from hans_eval.storage import StrPath, check_writable, write_file
 from hans_eval.tables import writing
 from hans_scoring import HansError, LabelOrder, quote, read_label_order
@@ -44,7 +44,7 @@ class Audit(Findings, Result):
         """Plot accuracy against training size, as PNG, SVG or PDF by the file's name."""
         if not self.sizes:
             raise HansError("A plot needs several training sizes.", fix="Give <sizes>, such as 1000 and 5000.")
-        write_file(path, learning_curve(self.sizes, plot_format(path)))
+        write_file(path, learning_curve(self.sizes, plot_format(path)), PLOT_FILE)
 
     def _json(self, details: bool) -> dict[str, Any]:
         return audit_json(self)
@@ -116,6 +116,7 @@ def audit(
     train_set, eval_set, notes = load_splits(train, eval, HubChoice(config, train_split, eval_split), reading, seed)
     assert eval_set.table is not None
     if hard_output is not None:
+        check_writable(hard_output, kind=writing.rows_kind(eval_set.table))
         writing.check_fits(hard_output, eval_set.table, eval_set.source_rows.tolist())
     hans_set, notice = open_with_fallback(data) if hans else (None, None)
 

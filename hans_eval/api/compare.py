@@ -14,7 +14,7 @@ from hans_eval.predictions.run import Run
 from hans_eval.predictions.sources import read_runs
 from hans_eval.render.comparison import comparison_document, comparison_json, comparison_rows
 from hans_eval.render.document import Document
-from hans_scoring import Collapse, LabelOrder
+from hans_scoring import Collapse, LabelOrder, ScoreKind
 
 
 class Comparison(Result):
@@ -31,10 +31,8 @@ class Comparison(Result):
     """
 
     def __init__(self, baseline: Sequence[Run], candidate: Sequence[Run], names: Sequence[str]) -> None:
-        self._contrast = found = contrast(baseline, candidate)
+        self._contrast = found = contrast(baseline, candidate, names)
         self.baseline, self.candidate = Report(baseline, found.baseline), Report(candidate, found.candidate)
-        if self.baseline.runs:
-            self.baseline.name, self.candidate.name = names
         self.test, self.differences, self.regressions = found.test, dict(found.differences), found.regressions
         self.signature, self.warnings = str(found.signature), list(found.warnings)
 
@@ -71,6 +69,8 @@ def compare(
     threshold: float | None = None,
     partial: bool = False,
     prediction_column: str | None = None,
+    scores: ScoreKind | None = None,
+    id_column: str | None = None,
     doubtful_order: Literal["warn", "error"] = "warn",
 ) -> Comparison:
     """Test the differences between two checkpoints, or between two sets of seeds.

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 
 from hans_eval.data.generator.recipe import DEFAULT_PER_SUBCASE, Recipe, select_subcases
 from hans_eval.data.pairs import Pair, jsonl_lines, tsv_lines
-from hans_eval.storage import StrPath, atomic_writer, check_writable
+from hans_eval.storage import FileKind, StrPath, atomic_writer, check_writable
 from hans_scoring import HansError
+
+_GENERATED_FILE = FileKind("a file of generated pairs", rb'(gold_label\t.*\n.*\t|\{.*"pairID": ")gen\d+-s\d+-')
 
 
 def generate(
@@ -31,7 +33,7 @@ def generate(
     recipe = Recipe(seed, per_subcase, tuple(sorted(chosen)))
     if output is None:
         return recipe.pairs()
-    check_writable(output)
+    check_writable(output, kind=_GENERATED_FILE)
     name = str(output).lower()
     if name.endswith((".csv", ".json", ".gz", ".xlsx", ".parquet")):
         raise HansError(f"Cannot write {output} in that format. Use a name that ends in .tsv, .txt or .jsonl.")

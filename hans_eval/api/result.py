@@ -9,11 +9,12 @@ from importlib import import_module
 from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
 from hans_eval.render.document import Document
-from hans_eval.storage import StrPath, write_file
+from hans_eval.storage import FileKind, StrPath, write_file
 from hans_eval.terminal import for_terminal
 from hans_scoring import HansError, HansWarning, Message, quote
 
 FORMAT_VERSION = 1
+HTML_FILE = FileKind("an HTML page", rb"(?i)\s*<(!doctype html|html)")
 Format: TypeAlias = Literal["text", "json", "markdown", "latex", "csv", "html", "official"]
 Wording: TypeAlias = Callable[[Message], str]  # how an edge names the options in a message
 _R = TypeVar("_R", bound="Result")
@@ -45,7 +46,7 @@ class Result(ABC):
 
     def save_html(self, path: StrPath) -> None:
         """Write one page that works offline."""
-        write_file(path, self.render("html"))
+        write_file(path, self.render("html"), HTML_FILE)
 
     def __str__(self) -> str:
         return "".join(f"Warning: {for_terminal(warning)}\n" for warning in self.warnings) + self.render()
@@ -84,7 +85,9 @@ def present(result: Result, format: str, details: bool, wording: Wording) -> str
     if format == "csv":
         from hans_eval.tables.writing import records_to_csv
 
-        return records_to_csv([row | {"signature": result.signature} for row in result._rows(details)])
+        read = " ".join(result._document(False).read)
+        constants = {"signature": result.signature} | ({"read": read} if read else {})
+        return records_to_csv([row | constants for row in result._rows(details)])
     if format == "official":
         return result._official()
     raise HansError(f"The format {quote(format)} is unknown. Expected one of: {', '.join(get_args(Format))}.")

@@ -12,11 +12,20 @@ from hans_eval.analysis.scores import Scores, measure
 from hans_eval.api.result import Result, with_warnings
 from hans_eval.data.sources import Data, open_data
 from hans_eval.predictions.reading import ReadOptions
-from hans_eval.predictions.run import Run
+from hans_eval.predictions.run import Run, Scoring
 from hans_eval.predictions.sources import Scored, read_runs
 from hans_eval.render.document import Document
 from hans_eval.render.scores import official_text, score_document, score_json, score_rows
-from hans_scoring import Collapse, HansError, LabelOrder, quote, read_label_order, read_rule
+from hans_scoring import (
+    Collapse,
+    HansError,
+    LabelOrder,
+    ScoreKind,
+    check_score_kind,
+    quote,
+    read_label_order,
+    read_rule,
+)
 
 
 class Report(Result, Scored):
@@ -87,10 +96,12 @@ def read_options(arguments: Mapping[str, Any]) -> ReadOptions:
     data, collapse, threshold, doubtful = map(arguments.get, ("data", "collapse", "threshold", "doubtful_order"))
     if doubtful not in ("warn", "error"):
         raise HansError(f'doubtful_order is {doubtful!r}. Expected "warn" or "error".')
+    check_score_kind(arguments["scores"])
+    rule = None if collapse is None and threshold is None else read_rule(collapse, threshold)
     return ReadOptions(
         data=None if data is None else open_data(data),
-        order=read_label_order(arguments["label_order"]),
-        rule=None if collapse is None and threshold is None else read_rule(collapse, threshold),
+        scoring=Scoring(read_label_order(arguments["label_order"]), rule, arguments["scores"]),
+        id_column=arguments["id_column"],
         partial=arguments["partial"],
         prediction_column=arguments["prediction_column"],
         refuse_doubtful_order=doubtful == "error",
@@ -106,6 +117,8 @@ def score(
     threshold: float | None = None,
     partial: bool = False,
     prediction_column: str | None = None,
+    scores: ScoreKind | None = None,
+    id_column: str | None = None,
     doubtful_order: Literal["warn", "error"] = "warn",
 ) -> Report:
     """Score predictions on HANS. Several sets of predictions are treated as seeds, and averaged.
@@ -119,6 +132,8 @@ def score(
         threshold: call a pair entailed when P(entailment) is at least this.
         partial: score a file that lacks some pairs.
         prediction_column: where the predictions are, if the file leaves that open.
+        scores: "probabilities" or "logits". By default, numbers from 0 to 1 are probabilities.
+        id_column: the column that says which pair each row is, if the file leaves that open.
         doubtful_order: what to do when no label order is given and the predictions contradict the default.
     """
     options = read_options(locals())

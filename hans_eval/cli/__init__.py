@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import io
-import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -47,6 +46,7 @@ def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     options = _parser(arguments).parse_args(arguments)
+    sys.stderr = sys.stderr or io.StringIO()  # if it is closed, print would write warnings among the results
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
@@ -59,12 +59,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", HansWarning)  # printed with the result instead
             status: int = getattr(commands, options.command)(options)
-        sys.stdout.flush()
     except BrokenPipeError:  # as in `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return ERROR
     except (HansError, OSError) as error:
         notify(f"error: {name_flags(error.message) if isinstance(error, HansError) else error}")
+        return ERROR
+    except MemoryError:
+        notify("error: There is not enough memory for this input. Keep only the columns that are needed.")
         return ERROR
     except KeyboardInterrupt:
         notify("Interrupted.")

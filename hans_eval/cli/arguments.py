@@ -21,6 +21,8 @@ def _add_scoring(parser: ArgumentParser) -> None:
 def _add_reading(parser: ArgumentParser) -> None:
     parser.add_argument("--partial", action="store_true", help="score a file that lacks some pairs")
     parser.add_argument("--prediction-column", metavar="NAME", help="where the predictions are, if that is unclear")
+    parser.add_argument("--id-column", metavar="NAME", help="what says which pair each row is, if that is unclear")
+    parser.add_argument("--scores", choices=["probabilities", "logits"], help="default: 0 to 1 means probabilities")
 
 
 def _add_output(parser: ArgumentParser, *more_formats: str) -> None:

@@ -9,22 +9,27 @@ from typing import Any, TypeVar
 
 import hans_eval
 from hans_eval.analysis.gates import check_gates
-from hans_eval.cli.output import show, tell
+from hans_eval.api.result import HTML_FILE
+from hans_eval.cli.output import deliver, show, tell
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.storage import check_writable
 from hans_eval.tables.reading import decode, open_file
+from hans_eval.tables.table import Expected
 from hans_eval.terminal import notify
 from hans_scoring import HansError, quote
 
 GATE_FAILED = 1
-_PROMPT_SIZE_LIMIT = 16 << 20
+_PROMPT_FILE = Expected(lambda key: False, size=16 << 20, rows=0, cells=0)
 _T = TypeVar("_T")
 
 
+def _keywords(function: Callable[..., Any], options: Namespace) -> dict[str, Any]:
+    """The function's keywords, each set by its flag if it has one."""
+    return {name: getattr(options, name, default) for name, default in (function.__kwdefaults__ or {}).items()}
+
+
 def _call(function: Callable[..., _T], options: Namespace, *arguments: Any, **overrides: Any) -> _T:
-    """Call with every flag that is one of the function's keywords."""
-    given = {name: value for name, value in vars(options).items() if name in (function.__kwdefaults__ or ())}
-    return function(*arguments, **given | overrides)
+    return function(*arguments, **_keywords(function, options) | overrides)
 
 
 def _gates(options: Namespace) -> dict[str, float]:
@@ -44,7 +49,7 @@ def _gates(options: Namespace) -> dict[str, float]:
 def _check_before_work(options: Namespace, *other_files: object) -> None:
     _gates(options)
     if options.html:
-        check_writable(options.html, (options.data, *other_files))
+        check_writable(options.html, (options.data, *other_files), HTML_FILE)
 
 
 def _show_with_gates(result: hans_eval.Report | hans_eval.Comparison, options: Namespace) -> int:
@@ -79,9 +84,12 @@ def _request_fields(text: str | None) -> dict[str, Any]:
 
 
 def run(options: Namespace) -> int:
+    from hans_eval.api.run import run_options, running
     from hans_eval.models.processes import is_main_process
 
-    _check_before_work(options, options.output)
+    _check_before_work(options, options.output, options.prompt)
+    if options.output:
+        check_writable(options.output, [options.prompt])
     if options.fail_under:  # a gate must never be met on the fallback data
         options.data = options.data or "official"
     if options.endpoint:
@@ -89,19 +97,21 @@ def run(options: Namespace) -> int:
         options.endpoint = hans_eval.Endpoint(options.endpoint, **settings, request=_request_fields(options.request))
     # os.path, because Path raises on a long prompt that is no file name.
     if options.prompt is not None and os.path.isfile(options.prompt):  # noqa: PTH113
-        options.prompt = decode(open_file(options.prompt, _PROMPT_SIZE_LIMIT)).rstrip("\n")
-    report = _call(hans_eval.run, options, options.model)
-    return _show_with_gates(report, options) if is_main_process() else 0
+        options.prompt = decode(open_file(options.prompt, _PROMPT_FILE)).rstrip("\n")
+    with running(
+        options.model, run_options(_keywords(hans_eval.run, options))._replace(gates=_gates(options))
+    ) as report:
+        return _show_with_gates(report, options) if is_main_process() else 0
 
 
 def audit(options: Namespace) -> int:
-    from hans_eval.render.plots import plot_format
+    from hans_eval.render.plots import PLOT_FILE, plot_format
 
     _check_before_work(options, options.train, options.eval, options.hard_output, options.plot)
     if options.plot:
         if not options.sizes:
             raise HansError("--plot shows accuracy by training size. Give --sizes too, such as 1000,5000.")
-        check_writable(options.plot, (options.train, options.eval))
+        check_writable(options.plot, (options.train, options.eval, options.data, options.hard_output), PLOT_FILE)
         plot_format(options.plot)
     result = _call(hans_eval.audit, options, options.train, options.eval)
     show(result, options)
@@ -124,7 +134,7 @@ def export(options: Namespace) -> int:
 
 def publish(options: Namespace) -> int:
     for repository, files in _call(hans_eval.publish, options, options.user).items():
-        print(repository, *(files if options.dry_run else ()), sep="\n  ")
+        deliver("\n  ".join([repository, *(files if options.dry_run else ())]) + "\n")
     notify("Dry run: nothing was uploaded." if options.dry_run else "Published.")
     return 0
 

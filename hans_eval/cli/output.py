@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from argparse import Namespace
+from contextlib import suppress
 
 from hans_eval.api.result import Result, present
 from hans_eval.render.text import wrap
@@ -22,11 +24,24 @@ def tell(kind: str, message: str) -> None:
     print(*wrap(f"{kind}: {name_flags(Message(message))}", hanging="  "), sep="\n", file=sys.stderr)
 
 
+def deliver(text: str) -> None:
+    if sys.stdout is None:
+        raise OSError("standard output is closed")
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except OSError:
+        with suppress(OSError, ValueError):  # or Python would try again at exit, and print its own error
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
 def show(result: Result, options: Namespace) -> None:
     output = present(result, options.format, options.details, name_flags)
     if options.html:
         write_file(options.html, present(result, "html", True, name_flags))
-    sys.stdout.write(output)
-    sys.stdout.flush()
-    for warning in result.warnings:
-        tell("warning", warning)
+    try:
+        deliver(output)
+    finally:
+        for warning in result.warnings:
+            tell("warning", warning)

@@ -13,7 +13,7 @@ import numpy as np
 from hans_eval.tables.cells import as_number, as_text
 from hans_eval.tables.in_memory import in_memory_table
 from hans_eval.tables.reading import open_file, read_table
-from hans_eval.tables.table import Table, column_key, is_file
+from hans_eval.tables.table import Expected, Table, column_key, is_file
 from hans_scoring import (
     CONTRADICTION,
     ENTAILMENT,
@@ -27,8 +27,6 @@ from hans_scoring import (
     parse_label,
     quote,
 )
-
-SIZE_LIMIT = 2 << 30
 
 # Column keys (see `column_key`), the most telling first.
 _COLUMNS = {
@@ -111,8 +109,10 @@ def open_splits(source: Any, config: str | None) -> Mapping[str, Any] | None:
 def _open(source: Any, role: str, options: NliOptions) -> Table:
     if is_file(source):
         named = {key for key in map(column_key, options.columns.values()) if key and not key.isdecimal()}
-        known = named.union(*_COLUMNS.values())
-        return read_table(open_file(source, SIZE_LIMIT), known.__contains__, SIZE_LIMIT)
+        expected = Expected(
+            named.union(*_COLUMNS.values()).__contains__, size=2 << 30, rows=3_000_000, cells=100_000_000
+        )
+        return read_table(open_file(source, expected), expected)
     table = in_memory_table(f"the {role} set", source)
     if table is None or not len(table):
         raise HansError(f"The {role} set is {quote(source)}. Expected a file, a Dataset or a DataFrame with rows.")

@@ -14,14 +14,14 @@ from hans_eval.errors import DataUnavailableError
 from hans_eval.tables.cells import as_text
 from hans_eval.tables.in_memory import in_memory_table
 from hans_eval.tables.reading import open_file, read_table
-from hans_eval.tables.table import Table, column_key
+from hans_eval.tables.table import Expected, Table, column_key
 from hans_scoring import LABELS, HansError, check_aligned, quote, read_references, read_subcases
 
 Data: TypeAlias = str | os.PathLike[str] | Sequence[Pair] | PairSet
 
-_SIZE_LIMIT = 1 << 30
 _NAMES = {field: (column_key(column), column_key(field)) for column, field in LAYOUT.items()}
 _KNOWN = {name for names in _NAMES.values() for name in names}
+_EXPECTED = Expected(_KNOWN.__contains__, size=1 << 30, rows=3_000_000, cells=60_000_000)
 _REQUIRED = ("premise", "hypothesis", "label", "subcase")
 
 
@@ -91,7 +91,7 @@ def open_data(data: Data) -> PairSet:
         return _identify(list(data) if table is None else _read_pairs(table))
     if not Path(data).exists():
         raise HansError(f"The data {quote(str(data))} does not exist. Expected official, generated or a file.")
-    return _identify(_read_pairs(read_table(open_file(data, _SIZE_LIMIT), _KNOWN.__contains__, _SIZE_LIMIT)))
+    return _identify(_read_pairs(read_table(open_file(data, _EXPECTED), _EXPECTED)))
 
 
 def open_with_fallback(data: Data | None) -> tuple[PairSet, str | None]:

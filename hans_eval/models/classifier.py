@@ -19,6 +19,7 @@ from hans_scoring import (
     NEUTRAL,
     NON_ENTAILMENT,
     HansError,
+    ScoreKind,
     format_order,
     read_label_order,
 )
@@ -44,6 +45,9 @@ def _suggested_order(scores: Sequence[Sequence[float]]) -> tuple[int, ...] | Non
 
 
 class Classifier:
+    scores: ScoreKind | None = "logits"
+    answers: tuple[str, ...] = ()
+
     def __init__(
         self, local: LocalModel, order: tuple[int, ...] | None, batch_size: int | None, *, fast: bool = True
     ) -> None:

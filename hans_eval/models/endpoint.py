@@ -21,7 +21,7 @@ from hans_eval.models.prompt import Prompt
 from hans_eval.predictions.replies import ReplyReader
 from hans_eval.predictions.run import System
 from hans_eval.threads import map_unordered
-from hans_scoring import LABELS, UNPARSED, HansError, Message, quote
+from hans_scoring import LABELS, UNPARSED, HansError, Message, ScoreKind, quote
 
 FIRST_DELAY_SECONDS, MAX_DELAY_SECONDS = 0.5, 30.0
 MAX_RETRY_AFTER_SECONDS = 600.0
@@ -64,6 +64,8 @@ def _retry_after(header: str) -> float:
 
 
 class EndpointModel:
+    scores: ScoreKind | None = None
+
     def __init__(self, model: str, settings: Endpoint, prompt: Prompt) -> None:
         try:
             url = urlsplit(settings.url)
@@ -91,8 +93,8 @@ class EndpointModel:
         self._sessions = threading.local()
         self._not_before = 0.0
         self.order: tuple[int, ...] | None = None
-        self.warnings: list[str] = []
-        request_hash = short_hash(*prompt, json.dumps(self._body, sort_keys=True))
+        self.answers, self.warnings = prompt.answers, list(prompt.warnings)
+        request_hash = short_hash(prompt.template, prompt.answers, json.dumps(self._body, sort_keys=True))
         self.system = System(model, prompt=request_hash, endpoint=self._address)
 
     def _redact(self, text: str) -> str:
@@ -169,7 +171,7 @@ class EndpointModel:
         def answer(position: int) -> Batch:
             text, cut_off = self._ask(self._prompt.fill(pairs[position]), stopped)
             label = self._reader.read(text, cut_off=cut_off)
-            if label == UNPARSED and not self.warnings:
+            if label == UNPARSED and len(self.warnings) == len(self._prompt.warnings):
                 fix = "It hit the token limit: raise max_tokens with <request>." if cut_off else ""
                 self.warnings.append(Message(f"An example of an unparsed answer: {quote(self._redact(text))}.", fix))
             return [position], [LABELS[label]]

@@ -8,7 +8,7 @@ from typing import Any
 
 from hans_eval.models.predictor import Batches, TextPair, short_hash
 from hans_eval.predictions.run import System
-from hans_scoring import HansError, RowError, format_order, plain_predictions, read_predictions
+from hans_scoring import HansError, RowError, ScoreKind, format_order, plain_predictions, read_predictions
 
 _DEFAULT_BATCH_SIZE = 64
 
@@ -35,12 +35,19 @@ class FunctionModel:
     Parameters that are named the other way round get their arguments the other way round.
     """
 
-    def __init__(self, function: Callable[..., Any], order: tuple[int, ...] | None, batch_size: int | None) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        order: tuple[int, ...] | None,
+        scores: ScoreKind | None,
+        batch_size: int | None,
+    ) -> None:
         self._function, self._batch_size = function, batch_size or _DEFAULT_BATCH_SIZE
         self._parameters = _required_parameters(function)
         name = getattr(function, "__name__", type(function).__name__)
         self.system = System(name, _code_hash(function))
-        self.order = order
+        self.order, self.scores = order, scores
+        self.answers: tuple[str, ...] = ()
         self.warnings: list[str] = []
 
     def _call(self, pairs: Sequence[TextPair]) -> Any:

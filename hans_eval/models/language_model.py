@@ -13,13 +13,15 @@ from hans_eval.models.loading import LocalModel
 from hans_eval.models.predictor import PROBE_PAIRS, Batches, TextPair, short_hash
 from hans_eval.models.prompt import Prompt
 from hans_eval.models.speedups import FOR_LANGUAGE_MODELS, accelerate
-from hans_scoring import HansError, Message, quote
+from hans_scoring import HansError, Message, ScoreKind, quote
 
 # Below this, the model was about to say something other than the answers that are being compared.
 _MIN_ANSWER_PROBABILITY = 0.05
 
 
 class LanguageModel:
+    scores: ScoreKind | None = "logits"
+
     def __init__(self, local: LocalModel, prompt: Prompt, batch_size: int | None) -> None:
         self._tokenizer, self._prompt, self._batch_size = local.tokenizer, prompt, batch_size
         self._device, self._is_seq2seq = local.model.device, local.model.config.is_encoder_decoder
@@ -27,8 +29,10 @@ class LanguageModel:
         self._keeps_logits = "logits_to_keep" in inspect.signature(local.model.forward).parameters
         self._max_length = getattr(local.model.config, "max_position_embeddings", None) or 10**6
         self.order: tuple[int, ...] | None = prompt.order
-        self.system = local.system._replace(prompt=short_hash(*prompt, self._is_chat and self._tokenizer.chat_template))
-        self.warnings = list(local.warnings)
+        self.system = local.system._replace(
+            prompt=short_hash(prompt.template, prompt.answers, self._is_chat and self._tokenizer.chat_template)
+        )
+        self.answers, self.warnings = prompt.answers, [*local.warnings, *prompt.warnings]
         self._spellings = [self._spell(answer) for answer in prompt.answers]
         if len(set().union(*self._spellings)) < sum(map(len, self._spellings)):
             raise HansError(f"This model cannot tell the answers {quote(prompt.answers)} apart. Choose others.")

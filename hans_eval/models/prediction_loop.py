@@ -14,11 +14,13 @@ from hans_eval.analysis.intervals import margin_of_error
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.sampling import draw_order, stratified_sample
 from hans_eval.errors import check_whole_number
+from hans_eval.models.function import FunctionModel
 from hans_eval.models.predictor import Predictor, SawHans, TextPair, predict_all
 from hans_eval.models.processes import ALONE, Processes
+from hans_eval.predictions.guesses import label_order_guess
 from hans_eval.predictions.journal import Journal
-from hans_eval.predictions.run import Run, Sample
-from hans_scoring import Array, Decisions, HansError, RowError, Rule, decide, quote, read_predictions
+from hans_eval.predictions.run import Answers, Run, Sample, Scoring
+from hans_scoring import Array, HansError, Message, RowError, Rule, quote, read_predictions
 
 _ROWS_TO_RECHECK = 30
 # Per stratum. A first round that is too small could stop on a lucky streak.
@@ -68,6 +70,8 @@ class PredictionLoop:
         self._processes, self._journal, self._on_progress = processes, journal, on_progress
         self.predictions: dict[int, Any] = {}
         self._merge(journal.load() if journal else {})
+        if isinstance(predictor, FunctionModel):
+            self._recheck_saved()
 
     def _merge(self, own: dict[int, Any]) -> None:
         for items in self._processes.gather(list(own.items())):
@@ -76,31 +80,38 @@ class PredictionLoop:
     def _texts(self, rows: list[int]) -> list[TextPair]:
         return [(pair.premise, pair.hypothesis) for pair in map(self._data.pairs.__getitem__, rows)]
 
-    def _decide(self, rows: list[int], predictions: list[Any]) -> Decisions:
-        try:
-            return decide(read_predictions(predictions), self._predictor.order, self._rule)
-        except RowError as error:
-            place = f"{self._predictor.system.model}, on {self._data.pair_id(rows[error.index])}"
-            raise HansError(error.problem.at(place)) from None
+    def _place(self, error: HansError, rows: list[int]) -> Message:
+        if not isinstance(error, RowError):
+            return error.message
+        return error.problem.at(f"{self._predictor.system.model}, on {self._data.pair_id(rows[error.index])}")
 
-    def recheck_saved(self) -> None:
+    def _decide(self, rows: list[int], predictions: list[Any]) -> Answers:
+        try:
+            return Answers.of(
+                read_predictions(predictions), Scoring(self._predictor.order, self._rule, self._predictor.scores)
+            )
+        except RowError as error:
+            raise HansError(self._place(error, rows)) from None
+
+    def _recheck_saved(self) -> None:
         """For a function, whose name and code say too little about what it computes."""
         saved = sorted(self.predictions)
         rows = saved[:: max(1, len(saved) // _ROWS_TO_RECHECK)][:_ROWS_TO_RECHECK]
         if not rows or not self._journal:
             return
-        now = self._decide(rows, predict_all(self._predictor.predict(self._texts(rows))))
-        then = self._decide(rows, [self.predictions[row] for row in rows])
+        now = self._decide(rows, predict_all(self._predictor.predict(self._texts(rows)))).decisions
+        then = self._decide(rows, [self.predictions[row] for row in rows]).decisions
         scores = now.probabilities, then.probabilities
         moved = scores[0] is not None and scores[1] is not None and abs(scores[0] - scores[1]).max() > 0.01
         if moved or (now.top != then.top).any():
+            self._journal.is_ours = False
             raise HansError(
                 f"{self._journal.path} holds an unfinished run that this function does not reproduce, so it is "
                 "from another model.",
                 fix="Choose another output, or give <restart=True>.",
             )
 
-    def _decisions(self, rows: Array) -> Decisions:
+    def _answers(self, rows: Array) -> Answers:
         wanted: list[int] = rows.tolist()
         missing = [row for row in wanted if row not in self.predictions]
         share = missing[self._processes.rank :: self._processes.size]
@@ -121,12 +132,16 @@ class PredictionLoop:
 
     def run(self, plan: Plan) -> Run:
         data, system = self._data, self._predictor.system
-        rows = plan.rows(data.strata, lambda rows: self._decisions(rows).two_way == data.gold[rows])
+        rows = plan.rows(data.strata, lambda rows: self._answers(rows).decisions.two_way == data.gold[rows])
         sample = Sample(len(rows), plan.seed) if len(rows) < len(data) else None
-        run = Run(system.model, data, rows, self._decisions(rows), self._rule, system, sample)
+        answers = self._answers(rows)
+        reading = answers.reading._replace(answers=self._predictor.answers)
+        run = Run(system.model, data, rows, answers.decisions, answers.log_odds, self._rule, system, sample, reading)
         warnings = [
             text for text in self._predictor.warnings if not (isinstance(text, SawHans) and data.kind == "generated")
         ]
+        warnings += [self._place(answers.doubt, rows.tolist())] if answers.doubt else []
+        warnings += label_order_guess(run.decisions, run.gold)
         if plan.margin is not None and (reached := margin_of_error(run.correct, run.strata)) > plan.margin:
             warnings.append(
                 f"All {len(rows):,} pairs give a margin of {reached:.4f}, not the {plan.margin:g} asked for."

@@ -7,7 +7,7 @@ from collections.abc import Generator, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from hans_eval.predictions.run import System
-from hans_scoring import CONTRADICTION, ENTAILMENT, NEUTRAL, Message
+from hans_scoring import CONTRADICTION, ENTAILMENT, NEUTRAL, Message, ScoreKind
 
 TextPair: TypeAlias = tuple[str, str]
 # Positions in the input, with a prediction for each in plain JSON types.
@@ -32,6 +32,8 @@ class SawHans(Message):
 class Predictor(Protocol):
     system: System
     order: tuple[int, ...] | None
+    scores: ScoreKind | None
+    answers: tuple[str, ...]  # the words that it is asked to answer with
     warnings: list[str]
 
     def predict(self, pairs: Sequence[TextPair]) -> Batches:

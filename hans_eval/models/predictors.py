@@ -12,7 +12,7 @@ from hans_eval.models.endpoint import Endpoint, EndpointModel
 from hans_eval.models.function import FunctionModel
 from hans_eval.models.predictor import Loading, Predictor
 from hans_eval.models.prompt import Prompt, make_prompt
-from hans_scoring import HansError, quote
+from hans_scoring import HansError, ScoreKind, quote
 
 
 class ModelOptions(NamedTuple):
@@ -22,6 +22,7 @@ class ModelOptions(NamedTuple):
     prompt: str | None = None
     answers: str | Sequence[str] | None = None
     endpoint: str | Endpoint | None = None
+    scores: ScoreKind | None = None
 
     def allow_only(self, kind: str, *allowed: str) -> None:
         """An option that would do nothing is an error, since the user expects it to act."""
@@ -51,8 +52,8 @@ def open_predictor(model: Any, options: ModelOptions) -> Iterator[Predictor]:
         with _local_predictor(model, is_named, options) as predictor:
             yield predictor
     elif callable(model):
-        options.allow_only("a function", "label_order", "batch_size")
-        yield FunctionModel(model, options.label_order, options.batch_size)
+        options.allow_only("a function", "label_order", "scores", "batch_size")
+        yield FunctionModel(model, options.label_order, options.scores, options.batch_size)
     else:
         raise HansError(f"The model is {quote(model)}. Expected a name, a folder, a transformers model or a function.")
 

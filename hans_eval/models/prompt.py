@@ -7,7 +7,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hans_eval.models.predictor import TextPair
-from hans_scoring import CONTRADICTION, ENTAILMENT, NEUTRAL, NON_ENTAILMENT, TWO_WAY, HansError, parse_label, quote
+from hans_scoring import (
+    CONTRADICTION,
+    ENTAILMENT,
+    NEUTRAL,
+    NON_ENTAILMENT,
+    TWO_WAY,
+    HansError,
+    Message,
+    parse_label,
+    quote,
+)
 
 DEFAULT_PROMPT = (
     "Premise: {premise}\nHypothesis: {hypothesis}\nDoes the premise entail the hypothesis? Answer yes or no."
@@ -18,6 +28,7 @@ _ORDERS = {2: (ENTAILMENT, NON_ENTAILMENT), 3: (ENTAILMENT, NEUTRAL, CONTRADICTI
 class Prompt(NamedTuple):
     template: str
     answers: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
 
     @property
     def order(self) -> tuple[int, ...]:
@@ -42,7 +53,13 @@ def make_prompt(template: str | None, answers: str | Sequence[str] | None) -> Pr
             f"The prompt {quote(template)} needs both {{premise}} and {{hypothesis}}. If it is a file, check the path."
         )
     if answers is None:
-        return Prompt(template, _answers_asked_for(template) or ("yes", "no"))
+        if asked := _answers_asked_for(template):
+            return Prompt(template, asked)
+        guess = Message(
+            "The prompt names no usual answers, so yes was taken for entailment.",
+            "Give <answers=yes,no>, or your own words.",
+        )
+        return Prompt(template, ("yes", "no"), (guess,))
     words = tuple(word.strip() for word in (answers.split(",") if isinstance(answers, str) else answers))
     if len(words) not in _ORDERS or not all(words) or len({word.lower() for word in words}) < len(words):
         raise HansError(f"The answers are {quote(words)}. Expected two or three different words, such as yes,no.")

@@ -10,6 +10,7 @@ import numpy as np
 
 from hans_eval.predictions.cross_checks import MIN_AGREEMENT, follows
 from hans_eval.predictions.layout import Layout
+from hans_eval.predictions.run import Answers, Scoring
 from hans_eval.tables.cells import as_number, holds_fractions, is_number, mostly
 from hans_eval.tables.table import Table
 from hans_scoring import (
@@ -23,7 +24,7 @@ from hans_scoring import (
     RowError,
     Rule,
     are_probabilities,
-    decide,
+    parse_label,
     quote,
     read_label_order,
     read_predictions,
@@ -35,7 +36,7 @@ def numbers(cells: Sequence[Any]) -> Array:
     if bool not in set(map(type, cells)):
         try:
             return np.fromiter(map(float, cells), np.float64, len(cells))
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, OverflowError):
             pass
     values = list(map(as_number, cells))
     if None in values:
@@ -60,7 +61,7 @@ def _score_rows(cells: Sequence[Any]) -> tuple[list[Any], list[str] | None]:
     return rows, names
 
 
-def read_labels(table: Table, layout: Layout) -> Predictions | None:
+def _read_labels(table: Table, layout: Layout) -> Predictions | None:
     if layout.labels is None:
         return None
     values = table.columns[layout.labels]
@@ -72,9 +73,29 @@ def read_labels(table: Table, layout: Layout) -> Predictions | None:
     return read_predictions(values)
 
 
-def read_scores(table: Table, layout: Layout) -> Predictions | None:
+def _entailment_from_one(table: Table, layout: Layout, order: tuple[int, ...] | None) -> Predictions:
+    """P(entailment), from the probability of the label or class that the column is named for."""
+    name, values = str(layout.single_score), numbers(table.columns[layout.scores[0]])
+    read = read_predictions(values)
+    label = parse_label(name)
+    if name.isdecimal():  # without an order it is taken for entailment, which `guesses` looks into
+        label = ENTAILMENT if order is None else order[int(name)] if int(name) < len(order) else None
+    if label == ENTAILMENT:
+        return read
+    is_the_only_other = len(order) == 2 if order and name.isdecimal() else label == NON_ENTAILMENT
+    if label is None or not is_the_only_other:
+        raise HansError(
+            f"{table.name}: {table.title(layout.scores[0])} is named for another label than entailment, and that "
+            "leaves P(entailment) open. Add a column for each label."
+        )
+    return read_predictions((1 - values).round(12))  # so that 1 - 0.9 reaches a threshold of 0.1
+
+
+def read_scores(table: Table, layout: Layout, order: tuple[int, ...] | None) -> Predictions | None:
     if not layout.scores:
         return None
+    if layout.single_score:
+        return _entailment_from_one(table, layout, order)
     columns = [table.columns[column] for column in layout.scores]
     if len(columns) == 1 and layout.score_names is None:
         return read_predictions(*_score_rows(columns[0]))
@@ -104,28 +125,46 @@ def _order_shown_by(labels: Decisions, scores: Predictions) -> tuple[int, ...] |
         return None
 
 
-def decide_both(
-    name: str, labels: Predictions, scores: Predictions, order: tuple[int, ...] | None, asked: Rule | None, saved: Rule
-) -> tuple[Decisions, list[str]]:
-    """Where a file has labels and scores, the labels decide, unless a rule is `asked` for. Returns warnings too."""
-    by_label = decide(labels, order or scores.order, Rule())
+def _follow_labels(name: str, labels: Predictions, scores: Predictions, scoring: Scoring, saved: Rule) -> Answers:
+    """Where a file has labels and scores, the labels decide, unless another rule than theirs is asked for."""
+    order, asked = scoring.order, None if scoring.rule == saved else scoring.rule
+    by_label = Answers.of(labels, Scoring(order or scores.order))
     if order is None and scores.order is None:
-        order = _order_shown_by(by_label, scores)
+        order = _order_shown_by(by_label.decisions, scores)
     single = scores.scores is not None and scores.scores.shape[1] == 1
     if single and asked is None:
-        return by_label, []
+        return by_label
     if asked is not None and (order or scores.order or single):
-        return decide(scores, order, asked), []
-    by_score = decide(scores, order, saved)
-    agreement = np.mean((by_score.two_way == ENTAILMENT) == (by_label.two_way == ENTAILMENT))
+        return Answers.of(scores, scoring._replace(order=order))
+    by_score, said = Answers.of(scores, scoring._replace(order=order, rule=saved)), by_label.decisions
+    agreement = np.mean((by_score.decisions.two_way == ENTAILMENT) == (said.two_way == ENTAILMENT))
     if agreement >= MIN_AGREEMENT:
-        return (decide(scores, order, asked) if asked else by_score._replace(two_way=by_label.two_way)), []
-    ids_of_unknown_order = order is None and scores.order is not None and by_label.classes.min() >= 0
-    if ids_of_unknown_order and follows(by_label.classes, by_score.classes):  # they only number the classes otherwise
-        return by_score, []
+        kept = by_score._replace(decisions=by_score.decisions._replace(two_way=said.two_way))
+        return Answers.of(scores, scoring._replace(order=order)) if asked else kept
+    ids_of_unknown_order = order is None and scores.order is not None and said.classes.min() >= 0
+    if ids_of_unknown_order and follows(
+        said.classes, by_score.decisions.classes
+    ):  # they only number the classes otherwise
+        return by_score
     mismatch = f"In {name}, the labels and the top scores agree on only {agreement:.0%} of the rows."
     if ids_of_unknown_order:
         raise HansError(mismatch, fix="Name the labels or the score columns with <prediction_column>.")
     if asked:
         raise HansError(mismatch, fix="Give <label_order> for the scores.")
-    return by_label, [f"{mismatch} The labels were scored, and the scores left out."]
+    return by_label._replace(doubt=HansError(f"{mismatch} The labels were scored, and the scores left out."))
+
+
+def read_answers(table: Table, layout: Layout, scores: Predictions | None, scoring: Scoring, saved: Rule) -> Answers:
+    """`saved` is the rule by which the file's labels were made."""
+    labels = _read_labels(table, layout)
+    if labels and scores:
+        return _follow_labels(table.name, labels, scores, scoring, saved)
+    if scores:
+        rule = scoring.rule or saved
+        if layout.single_score and rule.threshold is None:
+            raise HansError(
+                f"{table.name} has one probability per pair.", fix="Give a threshold, such as <threshold=0.5>."
+            )
+        return Answers.of(scores, scoring._replace(rule=rule))
+    assert labels is not None
+    return Answers.of(labels, scoring._replace(rule=None if scoring.rule == saved else scoring.rule))

@@ -39,6 +39,7 @@ DATA_COLUMNS = (*PREMISES, *HYPOTHESES, "heuristic", "subcase", "template")
 _KNOWN = {*PAIR_IDS, *ROW_INDEXES, *PREDICTIONS, *SCORE_ROWS, *LABELS_OR_GOLD, *GOLD, *DATA_COLUMNS}
 ID_ENDINGS = ("id", "idx", "index")  # as in doc_id and example_idx
 SPLIT_PREFIX = "(?:dev|test|eval|val|validation)[-_]"  # as in the guids of transformers' processors
+_PAIR_ID = re.compile(r"(?<![a-z\d])(?:ex|row|gen\d+-s\d+-n\d+-(?:m[\da-f]+-)?)\d+(?![a-z\d])")
 _AFFIX = "probability|probs?|proba|scores?|logits?|logprob|label|class|pred|p"
 _SHORT_NAMES = {
     "ent": "entailment",
@@ -65,7 +66,7 @@ def is_column_name(key: str) -> bool:
 
 
 def is_label_name(cell: Any) -> bool:
-    return parse_label(cell) is not None or bool(re.fullmatch(r"(?i)\s*label[_ ]?\d\s*", str(cell)))
+    return parse_label(cell) is not None or bool(re.fullmatch(r"(?i)\s*label[_ ]?\d\s*", str(cell)[:100]))
 
 
 def is_score_row(cell: Any) -> bool:
@@ -74,8 +75,16 @@ def is_score_row(cell: Any) -> bool:
     return isinstance(cell, list) or (isinstance(cell, str) and cell.lstrip().startswith("["))
 
 
+def pair_id_in(cell: Any) -> str | None:
+    """An id such as ex17, alone or inside a key such as gpt4-ex17."""
+    found = (
+        _PAIR_ID.findall(cell.lower()) if isinstance(cell, str) and len(cell) <= 200 and len(cell.split()) == 1 else []
+    )
+    return str(found[0]) if len(found) == 1 else None
+
+
 def is_pair_id(cell: Any) -> bool:
-    return isinstance(cell, str) and bool(re.fullmatch(rf"(?i)\s*({SPLIT_PREFIX})?(ex|row|gen\d+-[\w-]*-)\d+\s*", cell))
+    return pair_id_in(cell) is not None
 
 
 def is_index(cells: list[Any]) -> bool:
@@ -123,3 +132,11 @@ def settle_header(table: Table) -> None:
         is_header = bool(named) and not any(_is_data(cell) for cell, _ in named)
     if is_header:
         table.promote_first_row()
+
+
+def promote_series_header(table: Table, pairs: int) -> bool:
+    """pandas writes 0 above a Series that has no name. It looks like a prediction, but for being one too many."""
+    is_there = table.header is None and len(table.columns) == 1 and len(table) == pairs + 1 and table.unit != "item"
+    if is_there := is_there and str(table.columns[0][0]).strip() == "0":
+        table.promote_first_row()
+    return is_there

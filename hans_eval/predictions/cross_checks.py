@@ -26,7 +26,7 @@ def _codes(cells: list[Any]) -> Array:
     texts = ["" if cell is None else str(cell) for cell in cells]
     seen: dict[str, int] = {}
     code = {
-        text: -1 if is_blank(text) else seen.setdefault(re.sub(r"\W", "", text.lower()), len(seen))
+        text: -1 if is_blank(text) else seen.setdefault(re.sub(r"\W", "", text[:200].lower()), len(seen))
         for text in dict.fromkeys(texts)
     }
     return np.fromiter(map(code.__getitem__, texts), np.int64, len(texts))
@@ -99,7 +99,12 @@ def _check_gold_column(table: Table, layout: Layout, said: Array | None, gold: A
         return
     cells, title = table.columns[column], table.title(column)
     codes = _codes(cells)
-    if codes.max() < 1 or (row := _first_out_of_step(codes, gold)) is None:  # test sets have one placeholder
+    # A file may number its gold labels in any way, but the word entailment has one meaning.
+    named = np.fromiter((cell == "entailment" for cell in cells), bool, len(cells))
+    row = _first_out_of_step(codes, gold)
+    if row is None and (misplaced := named & (gold != ENTAILMENT)).any():
+        row = int(misplaced.argmax())
+    if codes.max() < 1 or row is None:  # test sets have one placeholder
         return
     if table.keys[column] in known.GOLD or _has_gold_counts(codes, gold):
         raise HansError(
@@ -111,6 +116,30 @@ def _check_gold_column(table: Table, layout: Layout, said: Array | None, gold: A
         raise HansError(
             f"{table.name}: {title} is neither the gold labels nor the predictions in {used}.", fix=_NAME_IT
         )
+
+
+def _unnamed_gold(table: Table, layout: Layout, said: Array, gold: Array) -> list[str]:
+    """Under any name, labels that the predictions follow and that count up like the gold ones, but in another order."""
+    for column, cells in enumerate(table.columns):
+        if column not in (layout.ids, *layout.prediction_columns) and holds_labels(cells):
+            codes = _codes(cells)
+            is_shuffled = codes.max() < MAX_CLASSES and _has_gold_counts(codes, gold) and not _is_gold(codes, gold)
+            if is_shuffled and not follows(codes, said, 1) and (holds_names(cells) or _are_related(codes, said)):
+                return [
+                    f"In {table.name}, {table.title(column)} looks like the gold labels in another order than the "
+                    "data's. The rows seem out of order. Give each row its pairID, or keep the data's order."
+                ]
+    return []
+
+
+def _are_related(first: Array, second: Array) -> bool:
+    """Whether some value of one goes with some value of the other, four standard errors beyond chance."""
+    masks = [[codes == code for code in np.unique(codes)] for codes in (first, second)]
+    return any(
+        (np.mean(a & b) - a.mean() * b.mean()) * len(a) ** 0.5 > 4 * a.std() * b.std()
+        for a in masks[0]
+        for b in masks[1]
+    )
 
 
 def _check_one_model(table: Table, layout: Layout, said: Array) -> None:
@@ -149,11 +178,10 @@ def check_label_columns(table: Table, layout: Layout, decisions: Decisions, gold
     """Were the predictions told from the gold labels, and from another model's? Returns warnings."""
     said = _said(decisions)
     _check_gold_column(table, layout, None if chosen else said, gold)
-    if layout.may_be_gold:
-        return _check_not_gold(table, layout, said, gold)
-    if not chosen:
+    warnings = _check_not_gold(table, layout, said, gold) if layout.may_be_gold else []
+    if not chosen and not layout.may_be_gold:
         _check_one_model(table, layout, said)
-    return []
+    return warnings + _unnamed_gold(table, layout, said, gold)
 
 
 def _check_groups(table: Table, rows: Array, data: PairSet, fix: str) -> None:

@@ -8,18 +8,28 @@ from typing import Any
 import numpy as np
 
 from hans_eval.data.pairs import PairSet
-from hans_eval.predictions.columns import ID_ENDINGS, PAIR_IDS, ROW_INDEXES, SPLIT_PREFIX, is_index, is_pair_id
+from hans_eval.predictions.columns import (
+    ID_ENDINGS,
+    PAIR_IDS,
+    ROW_INDEXES,
+    SPLIT_PREFIX,
+    is_index,
+    is_pair_id,
+    pair_id_in,
+)
 from hans_eval.tables.cells import as_number, is_number, mostly, sample
 from hans_eval.tables.table import Table
 from hans_scoring import MAX_CLASSES, Array, HansError, quote
 
-_NUMBERED = re.compile(r"\s*[A-Za-z_-]{0,40}(\d{1,9})(?:\.0)?\s*")
+_NUMBERED = re.compile(r"\s*(?:[\w./-]{0,60}[-_/:#]|[A-Za-z]{0,40})(\d{1,9})(?:\.0)?\s*")
+_NAME_IT = "Name the column that says which pair each row is with <id_column>."
 _UNNAMED = ("", "unnamed0")
 
 
 def _row_numbers(cells: list[Any]) -> list[int] | None:
     """The numbers in a column such as 7 or request-7, if they count all the rows."""
-    if not all(_NUMBERED.fullmatch(str(cell)) for cell in sample(cells)) or len(cells) <= MAX_CLASSES:
+    some = list(map(str, sample(cells)))
+    if len(set(some)) < len(some) or not all(map(_NUMBERED.fullmatch, some)) or len(cells) <= MAX_CLASSES:
         return None
     numbers = [int(match[1]) if (match := _NUMBERED.fullmatch(str(cell))) else -1 for cell in cells]
     return numbers if len(set(numbers)) == len(numbers) >= max(numbers) else None
@@ -33,8 +43,8 @@ def _refuse_other_orders(table: Table, ids: int | None) -> None:
         )
         if numbers and numbers != sorted(numbers) and (ids is None or numbers != _row_numbers(table.columns[ids])):
             raise HansError(
-                f"{table.name}: {table.title(column)} numbers the rows in another order. Put the numbers that "
-                "say which pair each row is in a column named pairID, or remove this one."
+                f"{table.name}: {table.title(column)} numbers the rows in another order.",
+                fix=f"{_NAME_IT} Or remove this one.",
             )
 
 
@@ -55,10 +65,25 @@ def _row_index(table: Table) -> int | None:
     return None if from_one else unnamed  # R numbers its rows from 1
 
 
-def find_id_column(table: Table) -> int | None:
-    by_content = [column for column, cells in enumerate(table.columns) if mostly(cells, is_pair_id)]
+def _by_content(table: Table) -> list[int]:
+    """The columns of ids, as against a model's name that has something like one in it."""
+    found = []
+    for column, cells in enumerate(table.columns):
+        if mostly(cells, is_pair_id):
+            ids = {cell: pair_id_in(cell) for cell in map(str, sample(cells))}
+            if len(set(ids.values())) > 1 or all(cell.strip().lower() == pair_id for cell, pair_id in ids.items()):
+                found.append(column)
+    return found
+
+
+def find_id_column(table: Table, chosen: str | None) -> int | None:
+    if chosen is not None:
+        return table.choose(chosen, "id_column")
     named = table.find(PAIR_IDS)
-    if by_content:
+    if by_content := _by_content(table):
+        different = {tuple(map(pair_id_in, sample(table.columns[column]))) for column in by_content}
+        if len(different) > 1 and named not in by_content:
+            raise HansError(f"{table.name} has different ids in {table.titles(by_content)}.", fix=_NAME_IT)
         return named if named in by_content else by_content[0]
     ids = _row_index(table) if named is None else named
     if ids is None or not _is_called_pair_id(table, ids):
@@ -91,33 +116,48 @@ def _regular_rows(cells: list[Any], prefix: str) -> Array | None:
 
 
 def _number_in(text: str, prefix: str) -> int:
-    number = as_number(re.sub(f"^{SPLIT_PREFIX}", "", text).removeprefix(prefix))
+    number = as_number(text.removeprefix(prefix))
     return int(number) if number is not None and number.is_integer() and 0 <= number < 2**31 else -1
 
 
-def _custom_rows(table: Table, column: int, texts: list[str], data: PairSet) -> list[int]:
+def _id_text(cell: Any, chosen: bool) -> str:
+    """The id without what surrounds it. In a column that the user named, that can be a number, as in request-17."""
+    text = re.sub(f"^{SPLIT_PREFIX}", "", str(cell).strip().lower())
+    return pair_id_in(text) or (match[1] if chosen and (match := _NUMBERED.fullmatch(text)) else text)
+
+
+def _custom_rows(table: Table, column: int, chosen: bool, data: PairSet) -> list[int]:
     """In a user's own data, a bare number can be a position, or stand for an id such as ex7."""
     by_id = {pair.pair_id.lower(): row for row, pair in enumerate(data.pairs)}
+    cells = table.columns[column]
+    texts = [whole if (whole := str(cell).strip().lower()) in by_id else _id_text(cell, chosen) for cell in cells]
     numbers = [_number_in(text, "") for text in texts]
     by_name = [by_id.get(text, by_id.get(str(n), by_id.get(f"ex{n}", -1))) for text, n in zip(texts, numbers)]
     if max(by_name) < 0 and not any(re.fullmatch(r"(ex)?\d+", pair_id) for pair_id in by_id):
         return numbers
-    if _is_called_pair_id(table, column) or by_name == numbers or not 0 <= min(numbers) <= max(numbers) < len(data):
+    if (
+        (chosen and min(by_name) >= 0)
+        or _is_called_pair_id(table, column)
+        or by_name == numbers
+        or not 0 <= min(numbers) <= max(numbers) < len(data)
+    ):
         return by_name
     if min(by_name) >= 0:
         raise HansError(
-            f"{table.name}: {table.title(column)} could hold positions in the data, or its ids. If ids, rename it "
-            "to pairID. If the rows are in the data's order, remove it."
+            f"{table.name}: {table.title(column)} could hold positions in the data, or its ids.",
+            fix="If ids, name it with <id_column>. If the rows are in the data's order, remove it.",
         )
     return numbers if len(set(numbers)) == len(data) else by_name
 
 
-def rows_by_id(table: Table, column: int, data: PairSet) -> Array:
+def rows_by_id(table: Table, column: int, chosen: bool, data: PairSet) -> Array:
     cells, prefix = table.columns[column], data.id_prefix
-    rows = None if prefix is None else _regular_rows(cells, prefix)
-    if rows is None:
-        texts = [str(cell).strip().lower() for cell in cells]
-        rows = np.array([_number_in(t, prefix) for t in texts] if prefix else _custom_rows(table, column, texts, data))
+    if prefix is None:
+        rows = np.array(_custom_rows(table, column, chosen, data))
+    elif (regular := _regular_rows(cells, prefix)) is not None:
+        rows = regular
+    else:
+        rows = np.array([_number_in(_id_text(cell, chosen), prefix) for cell in cells])
     if (unknown := (rows < 0) | (rows >= len(data))).any():
         row = int(np.argmax(unknown))
         from_one = as_number(cells[row]) == len(data)

@@ -37,6 +37,7 @@ class Journal:
         self._lock = FileLock(f"{self._own}.lock")
         self._stream: BinaryIO | None = None
         self._synced = time.monotonic()
+        self.is_ours = False  # whether it holds predictions of this run
         try:
             self._lock.acquire(timeout=0)
         except Timeout:
@@ -76,6 +77,7 @@ class Journal:
                 with suppress(ValueError, TypeError):  # a kill or a full disk tore this line: its pairs run again
                     rows, predictions = json.loads(line)
                     saved.update(zip(rows, predictions, strict=True))
+        self.is_ours = bool(saved)
         return saved
 
     def append(self, rows: Sequence[int], predictions: Sequence[Any]) -> None:
@@ -87,6 +89,7 @@ class Journal:
         # The line break comes first, so that a batch never continues a torn line.
         self._stream.write(b"\n" + json.dumps([rows, predictions]).encode())
         self._stream.flush()
+        self.is_ours = True
         if time.monotonic() - self._synced > _SYNC_SECONDS:
             os.fsync(self._stream.fileno())
             self._synced = time.monotonic()

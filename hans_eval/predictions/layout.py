@@ -18,8 +18,12 @@ class Layout(NamedTuple):
     ids: int | None
     labels: int | None
     scores: list[int]  # one column for each class, or one column of whole rows
-    score_names: list[str] | None = None
+    score_names: list[str] | None = None  # labels, or for one probability also a class id
     may_be_gold: bool = False  # nothing in the name of `labels` says that it holds predictions
+
+    @property
+    def single_score(self) -> str | None:
+        return self.score_names[0] if self.score_names and len(self.score_names) == 1 else None
 
     @property
     def prediction_columns(self) -> list[int]:
@@ -82,7 +86,12 @@ def _by_content(table: Table, ids: int | None) -> Layout:
     if len(names) == 1 and numeric == fractional:
         return _single(table, ids, names[0])._replace(may_be_gold=True)
     # A header that says nothing known about its numbers could just as well mean loss and confidence.
-    if table.header is None and rest and numeric == rest and (numeric == fractional or _are_whole_scores(table, rest)):
+    if (
+        table.header is None
+        and 0 < len(rest) <= MAX_CLASSES
+        and numeric == rest
+        and (numeric == fractional or _are_whole_scores(table, rest))
+    ):
         return Layout(ids, None, rest)
     if not names and not numeric:
         raise HansError(
@@ -95,9 +104,11 @@ def _by_content(table: Table, ids: int | None) -> Layout:
 
 
 def _single(table: Table, ids: int | None, column: int) -> Layout:
-    cells = table.columns[column]
+    cells, named = table.columns[column], score_name(table.keys[column])
     if mostly(cells, is_score_row):
         return Layout(ids, None, [column])
+    if named and holds_fractions(cells) and (any(named[0]) or not named[1].isdecimal()):
+        return Layout(ids, None, [column], [named[1]])
     says_no = re.search("(?:non|not)entail|contradict|neutral", table.keys[column])
     if says_no and (holds_fractions(cells) or mostly(cells, lambda cell: column_key(cell) in _TRUTH_VALUES)):
         raise HansError(

@@ -8,29 +8,33 @@ import numpy as np
 
 from hans_eval.data.official import official_set
 from hans_eval.data.pairs import PairSet
-from hans_eval.predictions.answers import decide_both, read_labels, read_scores
-from hans_eval.predictions.columns import settle_header
+from hans_eval.predictions.answers import read_answers, read_scores
+from hans_eval.predictions.columns import is_column_name, pair_id_in, promote_series_header, settle_header
 from hans_eval.predictions.cross_checks import check_label_columns, check_same_pairs, prefer_names
+from hans_eval.predictions.guesses import label_order_guess, numbered_probability_guess, verdict_guess
 from hans_eval.predictions.ids import find_id_column, is_unnamed_index, one_row_per_pair, rows_by_id
 from hans_eval.predictions.layout import Layout, find_layout
-from hans_eval.predictions.run import Reading, Run, Sample
+from hans_eval.predictions.run import Answers, Run, Sample, Scoring
 from hans_eval.predictions.run_file import LABEL_COLUMN, Provenance, read_provenance
+from hans_eval.tables.cells import as_number
 from hans_eval.tables.table import Table, column_key
 from hans_scoring import (
     Array,
-    Decisions,
     HansError,
-    Predictions,
-    Rule,
-    decide,
+    Message,
+    RowError,
 )
+
+
+class NoEffect(Message):
+    """A warning that an option did nothing for one file."""
 
 
 class ReadOptions(NamedTuple):
     data: PairSet | None = None
-    order: tuple[int, ...] | None = None
-    rule: Rule | None = None
+    scoring: Scoring = Scoring()
     partial: bool = False
+    id_column: str | None = None
     prediction_column: str | None = None
     refuse_doubtful_order: bool = False
 
@@ -45,10 +49,10 @@ def in_order(name: str, count: int, data: PairSet, hint: str = "") -> Array:
 
 
 def _data_for(table: Table, layout: Layout, chosen: PairSet | None, provenance: Provenance | None) -> PairSet:
-    first_id = "" if layout.ids is None else str(table.columns[layout.ids][0])
+    first_id = "" if layout.ids is None else pair_id_in(table.columns[layout.ids][0]) or ""
     data = chosen
     # "generated" alone means the default set, but the ids know better which generated set it is.
-    if first_id.strip().lower().startswith("gen") and (chosen is None or chosen.kind == "generated"):
+    if first_id.startswith("gen") and (chosen is None or chosen.kind == "generated"):
         from hans_eval.data.generator.recipe import Recipe
 
         recipe = Recipe.from_id(first_id)
@@ -83,80 +87,90 @@ def _describe_missing(table: Table, rows: Array, data: PairSet, sample: Sample |
     return f"{expected.sum():,} of {total:,} pairs have no prediction (first: {data.pair_id(int(expected.argmax()))})"
 
 
-def _take(decisions: Decisions, rows: Array) -> Decisions:
-    two_way, top, classes, order, probabilities = decisions
-    return Decisions(
-        two_way[rows], top[rows], classes[rows], order, None if probabilities is None else probabilities[rows]
+def _find_layout(table: Table, options: ReadOptions, is_saved_run: bool) -> Layout:
+    layout = find_layout(table, find_id_column(table, options.id_column), options.prediction_column)
+    if not is_saved_run or options.prediction_column is not None:
+        return layout
+    # A run that knew no label order wrote its labels by the default one, so a given order overrules them.
+    overruled = options.scoring.order and layout.scores and not layout.score_names
+    return layout._replace(labels=None if overruled else table.find([column_key(LABEL_COLUMN)]), may_be_gold=False)
+
+
+def _align(table: Table, layout: Layout, chosen: bool, data: PairSet) -> tuple[Array, bool, list[str]]:
+    """Each row's pair, whether that rests on their order alone, and warnings."""
+    if layout.ids is None:
+        hint = (
+            f" Its first line, {table.titles()!r}, was read as a header."
+            if table.header and not any(map(is_column_name, table.keys))
+            else ""
+        )
+        return in_order(table.name, len(table), data, hint), True, []
+    if chosen or not is_unnamed_index(table, layout.ids):
+        return rows_by_id(table, layout.ids, chosen, data), False, []
+    try:
+        rows = rows_by_id(table, layout.ids, chosen, data)
+    except HansError:
+        labels = [as_number(cell) or 0 for cell in table.columns[layout.ids]]
+        if len(labels) != len(data) or (np.diff(labels) <= 0).any():
+            raise
+        rows = np.arange(len(data))  # the labels of a larger frame, from which these rows were cut in order
+    problem = f"The rows of {table.name} were matched to the pairs by their unnamed index."
+    fix = f"If that is each pair's position in the data, give <id_column={layout.ids + 1}>. Otherwise remove it."
+    return (
+        rows,
+        np.array_equal(rows, np.arange(len(data))),
+        [Message(problem, fix)] if (np.diff(rows) < 0).any() else [],
     )
 
 
-def _decide(
-    table: Table, layout: Layout, scores: Predictions | None, options: ReadOptions, saved: Rule
-) -> tuple[Decisions, list[str]]:
-    order, rule = options.order, options.rule or saved
-    labels = read_labels(table, layout)
-    if labels and scores:
-        return decide_both(table.name, labels, scores, order, None if rule == saved else rule, saved)
-    if scores:
-        if layout.score_names and len(layout.score_names) == 1 and rule.threshold is None:
-            raise HansError(f"{table.name} has only P(entailment).", fix="Give a threshold, such as <threshold=0.5>.")
-        return decide(scores, order, rule), []
-    assert labels is not None
-    decisions = decide(labels, order, Rule() if rule == saved else rule)
-    if order and labels.scores is None and decisions.classes.max() < 0:
-        return decisions, [f"The label order has no effect on {table.name}, which has label names."]
-    return decisions, []
+def _doubts(table: Table, layout: Layout, answers: Answers, gold: Array, options: ReadOptions) -> list[str]:
+    doubt, decisions, warnings = answers.doubt, answers.decisions, verdict_guess(table, layout)
+    if doubt:
+        warnings.append(doubt.problem.at(table.place(doubt.index)) if isinstance(doubt, RowError) else doubt.message)
+    if options.scoring.order is None:
+        warnings += numbered_probability_guess(table, layout, decisions, gold) + label_order_guess(decisions, gold)
+    elif answers.kind == "label names" and not layout.scores:
+        warnings.append(NoEffect(f"The label order has no effect on {table.name}, which has label names."))
+    return warnings
 
 
 def read_run(table: Table, options: ReadOptions) -> Run:
-    had_header = table.header is not None
+    warnings: list[str] = []
     settle_header(table)
+    if promote_series_header(table, len(options.data or official_set())) and options.prediction_column != "0":
+        problem = f"The first line of {table.name}, 0, was taken for the header that pandas gives a Series."
+        warnings.append(Message(problem, "Give <prediction_column=0> to confirm it."))
     table.refuse_long_rows()
     provenance, chosen = read_provenance(table), options.prediction_column is not None
     _, saved_rule, system, sample = provenance or Provenance()
-    layout = find_layout(table, find_id_column(table), options.prediction_column)
-    if provenance and not chosen:
-        # A run that knew no label order wrote its labels by the default one, so a given order overrules them.
-        overruled = options.order and layout.scores and not layout.score_names
-        layout = layout._replace(
-            labels=None if overruled else table.find([column_key(LABEL_COLUMN)]), may_be_gold=False
-        )
-
+    scoring = options.scoring._replace(scores="probabilities") if provenance else options.scoring
+    layout = _find_layout(table, options, provenance is not None)
     data = _data_for(table, layout, options.data, provenance)
-    with table.naming_rows():
-        scores = read_scores(table, layout)
-        if layout.ids is None and len(table) != len(data):
-            _decide(table, layout, scores, options, saved_rule)  # a bad cell may be the cause, and is named first
-        guessed = (
-            f" Its first line, {table.titles()!r}, was read as a header." if table.header and not had_header else ""
-        )
-        rows = (
-            in_order(table.name, len(table), data, guessed)
-            if layout.ids is None
-            else rows_by_id(table, layout.ids, data)
-        )
-        if not (provenance or chosen):
-            layout = prefer_names(table, layout, scores, data.gold[rows])
-        decisions, warnings = _decide(table, layout, scores, options, saved_rule)
 
-    if not provenance:
-        warnings += check_label_columns(table, layout, decisions, data.gold[rows], chosen)
-    by_index = layout.ids is not None and is_unnamed_index(table, layout.ids)
-    if by_index and (np.diff(rows) < 0).any():
-        warnings.append(
-            f"The rows of {table.name} were matched to the pairs by their unnamed index. If that is not each "
-            "pair's position in the data, remove it."
-        )
-    warnings += check_same_pairs(table, layout, rows, data)
-    keep = one_row_per_pair(table, rows, [decisions.two_way, decisions.top], data)
+    with table.naming_rows():
+        scores = read_scores(table, layout, scoring.order)
+        if layout.ids is None and len(table) != len(data):
+            read_answers(table, layout, scores, scoring, saved_rule)  # a bad cell may be the cause, so it comes first
+        rows, assumed_order, about_ids = _align(table, layout, options.id_column is not None, data)
+        gold = data.gold[rows]
+        layout = layout if provenance or chosen else prefer_names(table, layout, scores, gold)
+        answers = read_answers(table, layout, scores, scoring, saved_rule)
+    warnings += [] if provenance else check_label_columns(table, layout, answers.decisions, gold, chosen)
+    warnings += about_ids + _doubts(table, layout, answers, gold, options) + check_same_pairs(table, layout, rows, data)
+
+    keep = one_row_per_pair(table, rows, [answers.decisions.two_way, answers.decisions.top], data)
     if missing := _describe_missing(table, rows, data, sample):
         if not options.partial:
             raise HansError(f"{table.name}: {missing}.", fix="Add them, or give <partial=True> to score the rest.")
         warnings.append(f"Partial score: {missing}.")
-    reading = Reading(
-        None if layout.ids is None else table.title(layout.ids),
-        tuple(map(table.title, layout.prediction_columns)),
-        layout.ids is None or (by_index and np.array_equal(rows, np.arange(len(data)))),
+    answers = answers.take(keep)
+    used = layout.prediction_columns if answers.log_odds is not None else layout.prediction_columns[:1]
+    reading = answers.reading._replace(
+        id_column=None if layout.ids is None else table.title(layout.ids),
+        prediction_columns=tuple(map(table.title, used)),
+        assumed_order=assumed_order,
     )
-    rule, decisions = options.rule or saved_rule, _take(decisions, keep)
-    return Run(table.name, data, rows[keep], decisions, rule, system, sample, reading, bool(missing), tuple(warnings))
+    run = Run(
+        table.name, data, rows[keep], answers.decisions, answers.log_odds, scoring.rule or saved_rule, system, sample
+    )
+    return run._replace(reading=reading, partial=bool(missing), warnings=tuple(warnings))

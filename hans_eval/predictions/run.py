@@ -8,7 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from hans_eval.data.pairs import PairSet
-from hans_scoring import Array, Decisions, HansError, Rule, breakdown
+from hans_scoring import (
+    ENTAILMENT,
+    LABELS,
+    NON_ENTAILMENT,
+    Array,
+    Decisions,
+    HansError,
+    Predictions,
+    Rule,
+    ScoreKind,
+    breakdown,
+    decide,
+    describe_scores,
+)
 
 
 class System(NamedTuple):
@@ -29,12 +42,50 @@ class Sample(NamedTuple):
     seed: int
 
 
+class Scoring(NamedTuple):
+    """How predictions become decisions. None leaves it to the predictions."""
+
+    order: tuple[int, ...] | None = None
+    rule: Rule | None = None
+    scores: ScoreKind | None = None
+
+
 class Reading(NamedTuple):
-    """How a file, or predictions in memory, were read."""
+    """How the predictions were read. What does not apply is empty."""
 
     id_column: str | None = None
     prediction_columns: tuple[str, ...] = ()
+    scores: str | None = None  # their kind
+    label_order: tuple[str, ...] = ()
+    answers: tuple[str, ...] = ()  # the words that a prompted model was asked for
     assumed_order: bool = False  # nothing said which pair each row is
+
+
+class Answers(NamedTuple):
+    """Decisions, with what the predictions were taken for."""
+
+    decisions: Decisions
+    kind: str
+    log_odds: Array | None
+    doubt: HansError | None
+
+    @classmethod
+    def of(cls, predictions: Predictions, scoring: Scoring) -> Answers:
+        decisions = decide(predictions, scoring.order, scoring.rule or Rule(), scoring.scores)
+        return cls(decisions, *describe_scores(predictions, decisions, scoring.scores))
+
+    def take(self, rows: Array) -> Answers:
+        two_way, top, classes, order, probabilities = self.decisions
+        kept = Decisions(
+            two_way[rows], top[rows], classes[rows], order, None if probabilities is None else probabilities[rows]
+        )
+        return self._replace(decisions=kept, log_odds=None if self.log_odds is None else self.log_odds[rows])
+
+    @property
+    def reading(self) -> Reading:
+        order = self.decisions.order or (ENTAILMENT, NON_ENTAILMENT)
+        by_class = self.decisions.classes.max() >= 0
+        return Reading(scores=self.kind, label_order=tuple(LABELS[label] for label in order) if by_class else ())
 
 
 class Run(NamedTuple):
@@ -42,12 +93,14 @@ class Run(NamedTuple):
     data: PairSet
     rows: Array  # of `data`, ascending
     decisions: Decisions  # with the probabilities, if there are any
+    log_odds: Array | None  # of entailment
     rule: Rule
     system: System = System()
     sample: Sample | None = None
     reading: Reading = Reading()
     partial: bool = False
     warnings: tuple[str, ...] = ()
+    folder: str | None = None  # that was given as a set of seeds
 
     @property
     def strata(self) -> Array:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from hans_eval.predictions.run import Run, Sample, System
+from hans_eval.storage import FileKind, StrPath, keep_backup, write_file
 from hans_eval.tables.cells import as_number, as_text
 from hans_eval.tables.table import Table, column_key
 from hans_scoring import LABELS, TWO_WAY, HansError, Rule, quote, read_rule
@@ -14,6 +16,7 @@ from hans_scoring import LABELS, TWO_WAY, HansError, Rule, quote, read_rule
 FORMAT_VERSION = 1
 _VERSION_COLUMN = "hans_eval_format"
 LABEL_COLUMN = "gold_label"  # as the authors' script calls the predictions
+RUN_FILE = FileKind("a saved run", f".*{_VERSION_COLUMN}".encode())
 # The first key of the file in which an unfinished run keeps its results.
 UNFINISHED_RUN_MARK = "hans_eval_unfinished_run"
 
@@ -33,7 +36,7 @@ def _probability_columns(order: tuple[int, ...] | None, width: int) -> list[str]
     return [f"p_{name}" for name in names]
 
 
-def run_file_text(run: Run) -> str:
+def _as_csv(run: Run) -> str:
     from hans_eval.tables.writing import to_csv
 
     decisions = run.decisions
@@ -49,6 +52,14 @@ def run_file_text(run: Run) -> str:
         for row, label, scores in zip(run.rows.tolist(), labels.tolist(), probabilities.tolist())
     )
     return to_csv(header, rows)
+
+
+def write_run(path: StrPath, run: Run) -> Path | None:
+    """Returns where the run that was there before has been kept, if it was a different one."""
+    content, target = _as_csv(run).encode(errors="replace"), Path(path)
+    backup = keep_backup(target) if target.is_file() and target.read_bytes() not in (b"", content) else None
+    write_file(path, content)
+    return backup
 
 
 def _constant(table: Table, name: str) -> str:

@@ -9,25 +9,26 @@ from typing import Any
 
 from hans_eval.data.official import official_set
 from hans_eval.errors import LabelOrderError
-from hans_eval.predictions.columns import is_column_name
+from hans_eval.predictions.columns import is_column_name, score_name
+from hans_eval.predictions.guesses import label_order_guess
 from hans_eval.predictions.reading import ReadOptions, in_order, read_run
-from hans_eval.predictions.run import Reading, Run
+from hans_eval.predictions.run import Answers, Run
 from hans_eval.predictions.run_file import UNFINISHED_RUN_MARK
+from hans_eval.storage import BACKUP_SUFFIX
 from hans_eval.tables.in_memory import in_memory_table
 from hans_eval.tables.reading import open_file, read_table
-from hans_eval.tables.table import Table, is_file
+from hans_eval.tables.table import Expected, Table, column_key, is_file
 from hans_scoring import (
     SUBCASES,
     HansError,
     Message,
     Rule,
-    decide,
     label_order_doubt,
     parse_label,
     read_predictions,
 )
 
-SIZE_LIMIT = 256 << 20
+EXPECTED = Expected(is_column_name, size=256 << 20, rows=1_000_000, cells=8_000_000)
 _UNNAMED = "predictions"
 
 
@@ -39,7 +40,9 @@ class Scored:
 
 
 def files_in(folder: Path) -> list[Path]:
-    files = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
+    files = sorted(
+        path for path in folder.iterdir() if not path.name.startswith((".", "~$")) and path.suffix != BACKUP_SUFFIX
+    )
     if inner := next((path for path in files if path.is_dir()), None):
         raise HansError(f"{inner} is a folder, which would be left out. Keep only one file per seed in {folder}.")
     if not files:
@@ -62,11 +65,11 @@ def read_runs(sources: Iterable[Any], options: ReadOptions) -> list[Run]:
     runs: list[Run] = []
     for source in sources:
         if isinstance(source, Scored):
-            if options.rule or options.order:
+            if any(options.scoring):
                 raise HansError("A Report is already scored, so no option can apply to it. Pass its predictions.")
             runs += source._runs
         elif isinstance(source, (str, os.PathLike)) and Path(source).is_dir():
-            runs += read_runs(files_in(Path(source)), options)
+            runs += [run._replace(folder=os.fspath(source)) for run in read_runs(files_in(Path(source)), options)]
         elif _is_list_of_runs(source):
             runs += read_runs(source, options)
         else:
@@ -79,6 +82,8 @@ def read_runs(sources: Iterable[Any], options: ReadOptions) -> list[Run]:
 def _read_one(source: Any, options: ReadOptions) -> Run:
     if isinstance(source, tuple) and hasattr(source, "predictions"):  # from Trainer.predict
         source = source.predictions
+    if hasattr(source, "to_frame") and hasattr(source, "iloc") and is_column_name(key := column_key(source.name)):
+        source = source.to_frame() if score_name(key) else source  # the name says whose probability it is
     table = _open(source) if is_file(source) else in_memory_table(_UNNAMED, source, with_index=True)
     run = _from_values(source, options) if table is None else read_run(table, options)
     if (
@@ -91,20 +96,20 @@ def _read_one(source: Any, options: ReadOptions) -> Run:
 
 
 def _open(source: Any) -> Table:
-    file = open_file(source, SIZE_LIMIT)
+    file = open_file(source, EXPECTED)
     if file.data.startswith(f'{{"{UNFINISHED_RUN_MARK}"'.encode()):
         raise HansError(f"{file.name} is an unfinished run. Repeat the same run to finish it.")
-    return read_table(file, is_column_name, SIZE_LIMIT)
+    return read_table(file, EXPECTED)
 
 
 def _from_values(values: Any, options: ReadOptions) -> Run:
-    data, rule = options.data or official_set(), options.rule or Rule()
-    predictions = read_predictions(values)
+    data, predictions = options.data or official_set(), read_predictions(values)
     scores = predictions.scores
     if scores is not None and scores.shape[1] > 1 and not predictions.order and not (scores % 1).any():
         # Whole numbers may be ids beside gold labels, which only the rules for tables tell from scores.
         return read_run(Table(_UNNAMED, None, scores.T.tolist(), range(len(scores)), "index"), options)
     rows = in_order("The input", len(predictions.codes), data, " Join batches into one list or array.")
-    return Run(
-        _UNNAMED, data, rows, decide(predictions, options.order, rule), rule, reading=Reading(assumed_order=True)
-    )
+    answers = Answers.of(predictions, options.scoring)
+    warnings = [*([answers.doubt.message] if answers.doubt else []), *label_order_guess(answers.decisions, data.gold)]
+    run = Run(_UNNAMED, data, rows, answers.decisions, answers.log_odds, options.scoring.rule or Rule())
+    return run._replace(reading=answers.reading._replace(assumed_order=True), warnings=tuple(warnings))

@@ -7,6 +7,7 @@ from typing import Any
 
 from hans_eval.analysis.comparison import Contrast, Difference
 from hans_eval.render.document import Bar, Block, Chart, Document, Table, Text, p_value, percent
+from hans_eval.render.reading import read_json, read_lines
 from hans_eval.render.scores import data_title, key_name
 
 _LARGEST_CHANGES = 5
@@ -72,7 +73,7 @@ def comparison_document(comparison: Contrast, details: bool) -> Document:
         blocks.append(_table(comparison, "Largest changes by subcase", "Largest changes", largest))
     base, candidate = (f"{side.name} ({len(side.runs)} seeds)" if side.runs else side.name for side in sides)
     title = f"{data_title(comparison.candidate)}: baseline {base}, candidate {candidate}"
-    return Document(title, headline, blocks, comparison.warnings, str(comparison.signature))
+    return Document(title, headline, blocks, comparison.warnings, str(comparison.signature), read_lines(sides))
 
 
 def comparison_rows(comparison: Contrast) -> list[dict[str, Any]]:
@@ -96,6 +97,7 @@ def comparison_json(comparison: Contrast) -> dict[str, Any]:
         "data": comparison.baseline.data,
         "n": comparison.baseline.n,
         **{role: {"name": side.name, "runs": len(side.runs) or 1} for role, side in sides.items()},
+        "read": {role: read_json(side.reading) for role, side in sides.items()},
         "test": comparison.test,
         "scope": _SCOPE[comparison.test],
         "differences": {key: d._asdict() | {"interval": list(d.interval)} for key, d in comparison.differences.items()},

@@ -58,6 +58,7 @@ class Document(NamedTuple):
     blocks: Sequence[Block]
     warnings: Sequence[str]
     signature: str
+    read: Sequence[str] = ()  # a line for each way in which the input was read
 
 
 def percent(value: float) -> str:

@@ -56,7 +56,7 @@ def _float(table: Table, start: int, caption: str) -> str:
 
 
 def to_latex(document: Document) -> str:
-    comments = [document.signature, *(f"Warning: {warning}" for warning in document.warnings)]
+    comments = [document.signature, *document.read, *(f"Warning: {warning}" for warning in document.warnings)]
     parts = ["\n".join(f"% {_comment(comment)}" for comment in comments)]
     for table in (block for block in document.blocks if isinstance(block, Table) and block.in_paper):
         caption = f"{_escape(table.title)}. {_escape(document.title)}. {_cell(document.headline)}"

@@ -31,5 +31,5 @@ def to_markdown(document: Document) -> str:
     for block in document.blocks:
         if lines := _block(block):
             parts += [f"### {_escape(block.title)}", "\n".join(lines)]
-    parts.append(f"Signature: {_escape(document.signature)}")
+    parts += [*map(_escape, document.read), f"Signature: {_escape(document.signature)}"]
     return "\n\n".join(parts) + "\n"

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from hans_eval.artifacts.findings import BaselineScore
 from hans_eval.errors import MissingExtraError, install_hint
-from hans_eval.storage import StrPath
+from hans_eval.storage import FileKind, StrPath
 from hans_scoring import HansError
+
+PLOT_FILE = FileKind("a plot", rb"(?s)\x89PNG|%PDF-1.4\n%\xac\xdc|<\?xml.{0,500}<svg")
 
 
 def can_plot() -> bool:

@@ -21,6 +21,7 @@ from hans_eval.render.document import (
     span,
     with_interval,
 )
+from hans_eval.render.reading import read_json, read_lines
 from hans_eval.terminal import for_terminal
 
 _DATA_TITLES = {
@@ -90,12 +91,13 @@ def _context(scores: Scores, diagnosis: Diagnosis) -> Iterator[str]:
         yield f"AUC {overall:.3f}: real learning raises it, a moved threshold does not."
     if standing := diagnosis.standing:
         yield "McCoy et al. 2019: " + ", ".join(f"{n} {percent(v)}" for n, v in standing.paper_models.items()) + "."
-        yield (
-            f"Above {standing.bert_runs_below} of {standing.bert_runs} BERT runs ({span(standing.bert_range)}; "
-            "McCoy, Min and Linzen 2020)."
-        )
-    if scores.assumed_order:
-        yield f"No ids were given, so the {scores.data} order of the pairs was assumed."
+        below, runs = standing.bert_runs_below, f"BERT runs ({span(standing.bert_range)}; McCoy, Min and Linzen 2020)"
+        if below is None:
+            yield f"A score at {scores.rule} has no rank among the {runs}, which take the top label."
+        elif standing.is_lower_bound:
+            yield f"Clearly above {below} of {standing.bert_runs} {runs}."
+        else:
+            yield f"Above {below} of {standing.bert_runs} {runs}."
 
 
 def _standing_chart(scores: Scores, standing: Standing) -> Chart:
@@ -142,16 +144,16 @@ def _details(scores: Scores, diagnosis: Diagnosis, details: Details) -> Iterator
 
 def score_document(scores: Scores, diagnosis: Diagnosis, details: Details | None) -> Document:
     blocks = list(_by_heuristic(scores, diagnosis))
-    if weakest := scores.weakest_groups(3):
+    if weakest := list(filter(scores.is_clearly_weak, scores.weakest_groups(3))):
         rows = [[name, percent(scores.metrics[name]), scores.grouping.explanations.get(name, "")] for name in weakest]
         blocks.append(Table("Weakest subcases", ["Weakest subcases", "%", "Construction"], rows, "lrl", in_paper=False))
     blocks.append(Text("In context", list(_context(scores, diagnosis))))
-    if diagnosis.standing:
+    if diagnosis.standing and diagnosis.standing.bert_runs_below is not None:
         blocks.append(_standing_chart(scores, diagnosis.standing))
     if details:
         blocks += _details(scores, diagnosis, details)
     title = f"{data_title(scores)}: {scores.name}"
-    return Document(title, _headline(scores), blocks, scores.warnings, str(scores.signature))
+    return Document(title, _headline(scores), blocks, scores.warnings, str(scores.signature), read_lines([scores]))
 
 
 def score_rows(scores: Scores, templates: Mapping[str, float]) -> list[dict[str, Any]]:
@@ -168,7 +170,9 @@ def score_json(scores: Scores, diagnosis: Diagnosis, details: Details | None) ->
     result: dict[str, Any] = {
         "signature": str(scores.signature),
         "warnings": list(scores.warnings),
-        **{name: getattr(scores, name) for name in ("name", "data", "n", "partial", "assumed_order")},
+        **{name: getattr(scores, name) for name in ("name", "data", "n", "partial")},
+        "assumed_order": scores.reading.assumed_order,
+        "read": read_json(scores.reading),
         "metrics": dict(scores.metrics),
         "intervals": {key: list(interval) for key, interval in scores.intervals.items()},
         "heuristics": {name: finding._asdict() for name, finding in diagnosis.heuristics.items()},
@@ -183,7 +187,10 @@ def score_json(scores: Scores, diagnosis: Diagnosis, details: Details | None) ->
     if scores.runs:
         result["std"] = dict(scores.std)
         result["range"] = {key: list(extremes) for key, extremes in scores.ranges.items()}
-        result["runs"] = [{"name": r.name, "signature": str(r.signature), "metrics": r.metrics} for r in scores.runs]
+        result["runs"] = [
+            {"name": r.name, "signature": str(r.signature), "metrics": r.metrics, "read": read_json(r.reading)}
+            for r in scores.runs
+        ]
     if details and details.left_out:
         result["warnings"].append(details.left_out)
     elif details:

@@ -53,5 +53,6 @@ def _block(block: Block) -> list[str]:
 
 def to_text(document: Document) -> str:
     parts = [wrap(document.title) + wrap(document.headline), *map(_block, document.blocks)]
-    parts.append([for_terminal(document.signature)])  # never wrapped, so that it can be copied
+    read = [part for line in document.read for part in wrap(line, hanging="  ")]
+    parts.append([*read, for_terminal(document.signature)])  # that is never wrapped, so that it can be copied
     return "\n\n".join("\n".join(lines) for lines in parts if lines) + "\n"

@@ -10,45 +10,54 @@ import zipfile
 
 import numpy as np
 
-from hans_eval.tables.table import Content, IsColumnName, Table, check_size, from_rows, too_large
+from hans_eval.tables.table import Content, Expected, Table, from_rows
 from hans_scoring import HansError
 
 
-def read_npy(file: Content, is_column_name: IsColumnName, size_limit: int) -> Table:
+def read_npy(file: Content, expected: Expected) -> Table:
     stream = io.BytesIO(file.data)
     old = np.lib.format.read_magic(stream) == (1, 0)
     shape, _, dtype = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(stream)
     if dtype.hasobject:
         raise HansError(f"{file.name} holds pickled objects, which are never loaded. Save a numeric array.")
-    if math.prod(shape) * dtype.itemsize > size_limit:
-        raise too_large(file.name, size_limit)
+    expected.check_bytes(file.name, math.prod(shape) * dtype.itemsize)
     if len(shape) not in (1, 2) or dtype.names:
         raise HansError(f"{file.name} has the shape {shape}. Expected one value or one row per example.")
-    check_size(file.name, *shape)
+    expected.check_shape(file.name, *shape)
     array = np.load(io.BytesIO(file.data), allow_pickle=False)
+    array = np.char.decode(array, "utf-8", "replace") if dtype.kind == "S" else array
     columns = [array] if array.ndim == 1 else list(array.T)
     return Table(file.name, None, [column.tolist() for column in columns])
 
 
-def read_parquet(file: Content, is_column_name: IsColumnName, size_limit: int) -> Table:
+def read_parquet(file: Content, expected: Expected) -> Table:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     parquet = pq.ParquetFile(pa.BufferReader(file.data))
     metadata = parquet.metadata
-    check_size(file.name, metadata.num_rows, metadata.num_columns)
-    if sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups)) > size_limit:
-        raise too_large(file.name, size_limit)
+    expected.check_shape(file.name, metadata.num_rows, metadata.num_columns)
+    groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
+    expected.check_bytes(file.name, sum(group.total_byte_size for group in groups))
+    expected.check_cells(
+        file.name, sum(group.column(i).num_values for group in groups for i in range(group.num_columns))
+    )
     names = parquet.schema_arrow.names
     columns: list[list[object]] = [[] for _ in names]
     size = 0
     for batch in parquet.iter_batches(batch_size=1024):  # dictionary encoding hides size from the metadata
-        if (size := size + batch.nbytes) > size_limit:
-            raise too_large(file.name, size_limit)
+        expected.check_bytes(file.name, size := size + batch.nbytes)
         for cells, column in zip(columns, batch.columns):
             cells.extend(column.to_pylist())
-    table = Table(file.name, ["" if name == "__index_level_0__" else name for name in names], columns)
-    table.class_names = _class_names((parquet.schema_arrow.metadata or {}).get(b"huggingface"))
+    stored = parquet.schema_arrow.metadata or {}
+    names = ["" if name == "__index_level_0__" else name for name in names]
+    # pandas stores an evenly spaced index as a description, not as a column.
+    for index in json.loads(stored.get(b"pandas", "{}")).get("index_columns", ()):
+        labels = range(index["start"], index["stop"], index["step"]) if isinstance(index, dict) else ()
+        if len(labels) == metadata.num_rows and (index["name"] or labels != range(metadata.num_rows)):
+            names, columns = [index["name"], *names], [list(labels), *columns]
+    table = Table(file.name, names, columns)
+    table.class_names = _class_names(stored.get(b"huggingface"))
     return table
 
 
@@ -57,7 +66,7 @@ def _class_names(metadata: bytes | None) -> dict[str, list[str]]:
     return {name: kind["names"] for name, kind in features.items() if isinstance(kind, dict) and "names" in kind}
 
 
-def read_xlsx(file: Content, is_column_name: IsColumnName, size_limit: int) -> Table:
+def read_xlsx(file: Content, expected: Expected) -> Table:
     with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
         members = archive.infolist()
     if any(member.filename.endswith(".pkl") for member in members):
@@ -66,8 +75,7 @@ def read_xlsx(file: Content, is_column_name: IsColumnName, size_limit: int) -> T
         raise HansError(f"{file.name} is an .npz archive. Save the predictions alone, with numpy.save.")
     if not any(member.filename.startswith("xl/") for member in members):
         raise HansError(f"{file.name} is a zip archive, not an Excel workbook. Unpack it and give one file.")
-    if sum(member.file_size for member in members) > size_limit:
-        raise too_large(file.name, size_limit)
+    expected.check_bytes(file.name, sum(member.file_size for member in members))
     import openpyxl
 
     tables = {}
@@ -77,7 +85,7 @@ def read_xlsx(file: Content, is_column_name: IsColumnName, size_limit: int) -> T
             if sheet.sheet_state == "visible":
                 sheet.reset_dimensions()  # some writers declare a wrong size
                 rows = enumerate(sheet.iter_rows(values_only=True), 1)
-                tables[sheet.title] = from_rows(file.name, rows, "row", is_column_name)
+                tables[sheet.title] = from_rows(file.name, rows, "row", expected)
     filled = {title: table for title, table in tables.items() if len(table)}
     candidates = {title: table for title, table in filled.items() if table.header} or filled
     if len(candidates) > 1:

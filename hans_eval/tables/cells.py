@@ -9,15 +9,16 @@ from hans_eval.tables.table import is_blank
 
 # Enough rows to tell what a column is. Every row is still validated when it is read.
 _SAMPLE_ROWS = 200
+_MAX_NUMBER_LENGTH = 1000
 
 
 def as_number(cell: Any) -> float | None:
-    if isinstance(cell, str):
-        try:
+    try:
+        if isinstance(cell, str) and len(cell) <= _MAX_NUMBER_LENGTH:
             return float(cell.replace(",", ".").replace("\u2212", "-").replace("_", " "))
-        except ValueError:
-            return None
-    return float(cell) if isinstance(cell, (int, float)) and not isinstance(cell, bool) else None
+        return float(cell) if isinstance(cell, (int, float)) and not isinstance(cell, bool) else None
+    except (ValueError, OverflowError):
+        return None
 
 
 def is_number(cell: Any) -> bool:
@@ -35,7 +36,8 @@ def sample(cells: Sequence[Any]) -> list[Any]:
 
 def mostly(cells: Sequence[Any], test: Callable[[Any], bool]) -> bool:
     chosen = sample(cells)
-    return 2 * sum(map(test, chosen)) > len(chosen)
+    verdicts = {text: test(text) for text in {cell for cell in chosen if isinstance(cell, str)}}  # labels repeat
+    return 2 * sum(verdicts[cell] if isinstance(cell, str) else test(cell) for cell in chosen) > len(chosen)
 
 
 def holds_fractions(cells: Sequence[Any]) -> bool:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import islice, repeat
+from itertools import repeat
+from typing import TypeAlias
 
 from hans_eval.tables.table import (
     HEADER_SEARCH_ROWS,
-    IsColumnName,
+    MAX_COLUMNS,
+    Expected,
     Table,
-    check_size,
     count_names,
     find_header,
     from_rows,
@@ -21,18 +22,33 @@ from hans_scoring import HansError
 _SEPARATORS = ("\t", ";", ",", "|")
 _SPACES = " "
 _NONE = "\n"  # one column
-_SAMPLE_CHARACTERS = 100_000
+_SAMPLE_CHARACTERS = 2_000_000
+# A line, with the line breaks inside its quoted fields. The last of those may run past the sample.
+_ROW = re.compile(r'(?:(?<![^\n\t;,|])"[^"]*(?:""[^"]*)*(?:"(?![^\n\t;,|])|\Z(?<=(?s:.){1000000}))|[^"\n]+|")+')
+
+Rows: TypeAlias = Iterator[tuple[int, list[str]]]
 
 
-def _separator(lines: list[str], is_column_name: IsColumnName) -> str:
-    sample = list(islice((line[:_SAMPLE_CHARACTERS] for line in lines if line.strip()), 3 * HEADER_SEARCH_ROWS))
+def _sample_lines(text: str) -> list[str]:
+    """The first rows, each on one line."""
+    lines: list[str] = []
+    for row in _ROW.finditer(text, 0, _SAMPLE_CHARACTERS):
+        if row[0].strip():
+            lines.append(row[0][:100_000])
+        if len(lines) == 3 * HEADER_SEARCH_ROWS:
+            break
+    return lines
+
+
+def _separator(text: str, expected: Expected) -> str:
+    sample = _sample_lines(text)
     common = [mark for mark in _SEPARATORS if 2 * sum(mark in line for line in sample) >= len(sample)]
     if common:
         top = sample[:HEADER_SEARCH_ROWS]
-        names = [max((count_names(line.split(mark), is_column_name) for line in top), default=0) for mark in common]
+        names = [max((count_names(line.split(mark), expected) for line in top), default=0) for mark in common]
         return common[names.index(max(names))]
-    # Spaces separate only after a number or an id, since "not entailment" is one value.
-    spaced = sum(bool(re.match(r"\s*\S*\d\S* +\S", line)) for line in sample)
+    # Spaces separate only after a number, an id or a quoted field, since "not entailment" is one value.
+    spaced = sum(bool(re.match(r'\s*(?:[^\s\d]*\d\S*|"[^"]*") +\S', line)) for line in sample)
     return _SPACES if 2 * spaced > len(sample) else _NONE
 
 
@@ -45,17 +61,20 @@ def _unquote(cell: str, always: bool) -> str:
     return inner.replace('""', '"') if well_formed and (always or '""' in inner) else cell
 
 
-def _split_rows(name: str, lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    if separator in ("\t", _SPACES, _NONE):
-        first = next((line for line in lines if line.strip()), "")
-        always = separator != "\t" or any(_unquote(cell, True) != cell for cell in first.split("\t"))
-        for number, line in enumerate(lines, 1):
-            cells = line.split(None if separator == _SPACES else separator)
-            yield number, [_unquote(cell, always) for cell in cells] if '"' in line else cells
-        return
+def _split_plainly(lines: list[str], separator: str) -> Rows:
+    first = next((line for line in lines if line.strip()), "")
+    always = separator != "\t" or any(_unquote(cell, True) != cell for cell in first.split("\t", MAX_COLUMNS))
+    for number, line in enumerate(lines, 1):
+        cells = line.split(None if separator == _SPACES else separator)
+        yield number, [_unquote(cell, always) for cell in cells] if '"' in line else cells
+
+
+def _split_quoted(name: str, lines: list[str], separator: str) -> Rows:
     import csv
 
-    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True)
+    csv.field_size_limit(2**31 - 1)  # the default refuses a long reply
+    spaced = separator != "\t"
+    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=spaced, strict=True)
     number = 1
     try:
         for cells in reader:
@@ -68,13 +87,23 @@ def _split_rows(name: str, lines: list[str], separator: str) -> Iterator[tuple[i
         ) from None
 
 
-def _read_regular(name: str, lines: list[str], separator: str, is_column_name: IsColumnName) -> Table | None:
+def _is_quoted_tsv(lines: list[str]) -> bool:
+    """Most TSVs are not quoted. One is if its rows have equal lengths only when quotes are heeded."""
+    if len({line.count("\t") for line in lines if line.strip()}) == 1:
+        return False
+    try:
+        return len({len(row) for _, row in _split_quoted("", lines, "\t") if row}) == 1
+    except HansError:
+        return False
+
+
+def _read_regular(name: str, lines: list[str], separator: str, expected: Expected) -> Table | None:
     """The quick way, for a rectangle with no quotes, titles or blank rows."""
     if separator == _SPACES or len(set(map(str.count, lines, repeat(separator)))) != 1:
         return None
     width = lines[0].count(separator) + 1
-    check_size(name, len(lines) - 1, width)
-    at = find_header([line.split(separator) for line in lines[:HEADER_SEARCH_ROWS]], is_column_name)
+    expected.check_shape(name, len(lines) - 1, width)
+    at = find_header([line.split(separator) for line in lines[:HEADER_SEARCH_ROWS]], expected)
     if at or not all(map(str.strip, lines, repeat(separator + " \xa0"))):
         return None
     skip = 0 if at is None else 1
@@ -83,13 +112,19 @@ def _read_regular(name: str, lines: list[str], separator: str, is_column_name: I
     return Table(name, cells[:width] if skip else None, columns, range(1 + skip, len(lines) + 1), "line")
 
 
-def read_delimited(name: str, text: str, is_column_name: IsColumnName) -> Table:
-    # Not splitlines(), which also breaks at characters that can occur inside a sentence.
-    lines = text.rstrip("\n").split("\n")
-    lines[0] = lines[0].removeprefix("# ")  # np.savetxt puts it before the header
-    if hint := re.fullmatch(r'"?sep=(.)"?', lines[0], re.IGNORECASE):  # Excel's
-        separator, lines[0] = hint[1], ""
+def read_delimited(name: str, text: str, expected: Expected) -> Table:
+    text = text.rstrip("\n").removeprefix("# ")  # np.savetxt puts that before the header
+    if hint := re.match(r'(?i)"?sep=(.)"?$', text[:100].partition("\n")[0]):  # Excel's
+        separator, text = hint[1], text[hint.end() :]
     else:
-        separator = _separator(lines, is_column_name)
-    regular = None if '"' in text else _read_regular(name, lines, separator, is_column_name)
-    return regular or from_rows(name, _split_rows(name, lines, separator), "line", is_column_name)
+        separator = _separator(text, expected)
+    quoted, breaks = '"' in text, text.count("\n")
+    expected.check_cells(name, breaks + (0 if separator == _NONE else text.count(separator)))
+    expected.check_shape(name, 0 if quoted else breaks - 100)  # a quoted field may have line breaks
+    lines = text.split("\n")  # not splitlines(), which also breaks at characters that can occur inside a sentence
+    if not quoted and (regular := _read_regular(name, lines, separator, expected)):
+        return regular
+    heeds_quotes = quoted and separator != _NONE and (separator != "\t" or _is_quoted_tsv(lines))
+    if heeds_quotes or separator not in ("\t", _SPACES, _NONE):
+        return from_rows(name, _split_quoted(name, lines, separator), "line", expected)
+    return from_rows(name, _split_plainly(lines, separator), "line", expected)

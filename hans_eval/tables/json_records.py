@@ -7,11 +7,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from hans_eval.tables.table import IsColumnName, Table, check_size, column_key, from_rows
+from hans_eval.tables.table import Expected, Table, column_key, from_rows
 from hans_scoring import HansError, quote
 
 
-def _values(name: str, text: str) -> tuple[list[Any], list[int]]:
+def _values(name: str, text: str, expected: Expected) -> tuple[list[Any], list[int]]:
     """Every top-level value with its line, so that JSON and JSON Lines are one case."""
     decode = json.JSONDecoder().raw_decode
     skip = re.compile(r"(?:[\s,]+|//[^\n]*)*").match
@@ -30,11 +30,13 @@ def _values(name: str, text: str) -> tuple[list[Any], list[int]]:
             raise HansError(f"{name}, line {line}: this JSON is not a table. Write one record per row.") from None
         values.append(value)
         numbers.append(line)
+        if len(values) > expected.rows:
+            expected.check_shape(name, len(values))
     return values, numbers
 
 
-def _from_items(name: str, items: list[Any], numbers: Sequence[int], unit: str, known: IsColumnName) -> Table:
-    check_size(name, len(items))
+def _from_items(name: str, items: list[Any], numbers: Sequence[int], unit: str, expected: Expected) -> Table:
+    expected.check_shape(name, len(items))
     kinds = [type(item) if isinstance(item, (dict, list)) else None for item in items]
     if len(set(kinds)) > 1:
         row = next(row for row, kind in enumerate(kinds) if kind != kinds[0])
@@ -42,39 +44,42 @@ def _from_items(name: str, items: list[Any], numbers: Sequence[int], unit: str, 
     if not items or kinds[0] is None or (kinds[0] is list and any(isinstance(cell, dict) for cell in items[0][:1])):
         return Table(name, None, [items], numbers, unit)
     if kinds[0] is list:
-        return from_rows(name, zip(numbers, items), unit, known)
+        return from_rows(name, zip(numbers, items), unit, expected)
     header = list(dict.fromkeys(key for item in items for key in item))
-    check_size(name, len(items), len(header))
+    expected.check_shape(name, len(items), len(header))
     return Table(name, header, [[item.get(key) for item in items] for key in header], numbers, unit)
 
 
-def _from_object(name: str, whole: dict[str, Any], known: IsColumnName) -> Table:
+def _from_object(name: str, whole: dict[str, Any], expected: Expected) -> Table:
     values = list(whole.values())
+    expected.check_shape(name, max([len(values), *(len(value) for value in values if isinstance(value, (list, dict)))]))
     if isinstance(whole.get("data"), list):  # pandas' "split" and "table" layouts, and API replies
-        table = _from_items(name, whole["data"], range(1, len(whole["data"]) + 1), "item", known)
+        table = _from_items(name, whole["data"], range(1, len(whole["data"]) + 1), "item", expected)
         if isinstance(whole.get("columns"), list) and len(whole["columns"]) == len(table.columns):
             header, columns = whole["columns"], table.columns
             if isinstance(whole.get("index"), list) and len(whole["index"]) == len(table):
                 header, columns = ["", *header], [whole["index"], *columns]
             return Table(name, header, columns, unit="item")
         return table
-    has_names = any(known(column_key(key)) for key in list(whole)[:100])
+    has_names = any(expected.is_column_name(column_key(key)) for key in list(whole)[:100])
     if has_names and all(isinstance(value, dict) for value in values):  # pandas' default layout
         index = list(values[0])
+        expected.check_shape(name, len(index), len(values))
         return Table(name, ["", *whole], [index, *([value.get(i) for i in index] for value in values)], unit="item")
     lists = {key: value for key, value in whole.items() if isinstance(value, list)}
     if lists and (has_names or len(whole) == 1):
         if len(lists) == 1 and (only := next(iter(lists.values()))) and isinstance(only[0], dict):
-            return _from_items(name, only, range(1, len(only) + 1), "item", known)
+            return _from_items(name, only, range(1, len(only) + 1), "item", expected)
         if len({len(value) for value in lists.values()}) > 1:
             sizes = ", ".join(f"{quote(key)} has {len(value):,}" for key, value in list(lists.items())[:6])
             raise HansError(f"{name} has lists of different lengths ({sizes}). Keep one item per example.")
+        expected.check_shape(name, 1, len(lists))
         return Table(name, list(lists), list(lists.values()), unit="item")
     if has_names:
-        return _from_items(name, [whole], [1], "line", known)
+        return _from_items(name, [whole], [1], "line", expected)
     if all(isinstance(value, dict) for value in values):
         records = [{"id": key, **value} for key, value in whole.items()]
-        return _from_items(name, records, range(1, len(records) + 1), "item", known)
+        return _from_items(name, records, range(1, len(records) + 1), "item", expected)
     return Table(name, ["id", "prediction"], [list(whole), values], unit="item")
 
 
@@ -91,11 +96,13 @@ def _refuse_repeated_keys(name: str, text: str) -> None:
     json.JSONDecoder(object_pairs_hook=check).raw_decode(text, text.index("{"))
 
 
-def read_json(name: str, text: str, is_column_name: IsColumnName) -> Table:
-    values, numbers = _values(name, text)
+def read_json(name: str, text: str, expected: Expected) -> Table:
+    # Before parsing, which can take fifty times the text's memory. Each value but the last ends in one of these.
+    expected.check_cells(name, text.count(",") + text.count("]") + text.count("}"))
+    values, numbers = _values(name, text, expected)
     if len(values) > 1:
-        return _from_items(name, values, numbers, "line", is_column_name)
+        return _from_items(name, values, numbers, "line", expected)
     if isinstance(values[0], dict):
         _refuse_repeated_keys(name, text)
-        return _from_object(name, values[0], is_column_name)
-    return _from_items(name, values[0], range(1, len(values[0]) + 1), "item", is_column_name)
+        return _from_object(name, values[0], expected)
+    return _from_items(name, values[0], range(1, len(values[0]) + 1), "item", expected)

@@ -14,9 +14,10 @@ from typing import IO
 
 from charset_normalizer import from_bytes
 
+from hans_eval.memory import collector_paused
 from hans_eval.storage import StrPath
 from hans_eval.tables.delimited import read_delimited
-from hans_eval.tables.table import Content, IsColumnName, Table, check_size, too_large
+from hans_eval.tables.table import Content, Expected, Table
 from hans_scoring import HansError
 
 # Not xopen, whose import alone would take `score` past twice the time of importing numpy.
@@ -27,39 +28,38 @@ _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
-def _read_within(stream: IO[bytes], name: str, size_limit: int) -> bytes:
+def _read_within(stream: IO[bytes], name: str, expected: Expected) -> bytes:
     chunks, size = [], 0
     while chunk := stream.read(1 << 22):
-        size += len(chunk)
-        if size > size_limit:
-            raise too_large(name, size_limit)
+        expected.check_bytes(name, size := size + len(chunk))
         chunks.append(chunk)
     return b"".join(chunks)
 
 
-def _load(source: StrPath | Content, size_limit: int) -> Content:
+def _load(source: StrPath | Content, expected: Expected) -> Content:
     if isinstance(source, Content):
-        return Content(source.name, _read_within(io.BytesIO(source.data), source.name, size_limit))
+        return Content(source.name, _read_within(io.BytesIO(source.data), source.name, expected))
     name = os.fspath(source)
     if name == "-":
-        return Content("standard input", _read_within(sys.stdin.buffer, "standard input", size_limit))
+        if sys.stdin is None:
+            raise HansError("Standard input is closed. Give a file's name.")
+        return Content("standard input", _read_within(sys.stdin.buffer, "standard input", expected))
     try:
-        if Path(name).stat().st_size > size_limit:
-            raise too_large(name, size_limit)
+        expected.check_bytes(name, Path(name).stat().st_size)
         with Path(name).open("rb") as stream:
-            return Content(name, _read_within(stream, name, size_limit))
+            return Content(name, _read_within(stream, name, expected))
     except OSError as error:
         raise HansError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
 
 
-def open_file(source: StrPath | Content, size_limit: int) -> Content:
+def open_file(source: StrPath | Content, expected: Expected) -> Content:
     """A file's bytes, decompressed."""
-    name, data = _load(source, size_limit)
+    name, data = _load(source, expected)
     module = next((module for magic, module in _COMPRESSIONS.items() if data.startswith(magic)), None)
     if module is None:
         return Content(name, data)
     with _blaming(name, f"a damaged or cut-off {module} file"), import_module(module).open(io.BytesIO(data)) as stream:
-        return Content(name, _read_within(stream, name, size_limit))
+        return Content(name, _read_within(stream, name, expected))
 
 
 @contextmanager
@@ -85,19 +85,20 @@ def decode(file: Content) -> str:
     return text
 
 
-def _read_text(name: str, text: str, is_column_name: IsColumnName) -> Table:
-    check_size(name, text.count("\n") - 100)
-    if re.match(r"\s*\[+ *[-\d.e+]+ +[-\d]", text):  # rows as numpy prints them
-        text = text.replace("[", "").replace("]", "")
-    if re.match(r'\s*(?://.*\n\s*)*(?:\{\s*["}]|\[\s*(?:[-\d"\[\]{]|true|false|null|NaN))', text):
+def _read_text(name: str, text: str, expected: Expected) -> Table:
+    start = text[:100_000]
+    if re.match(r"\s*\[+ *[-\d.e+]+ +[-\d]", start):  # rows as numpy prints them
+        return read_delimited(name, text.replace("[", "").replace("]", ""), expected)
+    if re.match(r'\s*(?://.*\n\s*)*(?:\{\s*["}]|\[\s*(?:[-\d"\[\]{]|true|false|null|NaN))', start):
         from hans_eval.tables.json_records import read_json
 
-        return read_json(name, text, is_column_name)
-    return read_delimited(name, text, is_column_name)
+        return read_json(name, text, expected)
+    return read_delimited(name, text, expected)
 
 
-def read_table(file: Content, is_column_name: IsColumnName, size_limit: int) -> Table:
-    """Read any supported format. `is_column_name` tells the header from titles and data."""
+@collector_paused()
+def read_table(file: Content, expected: Expected) -> Table:
+    """Read any supported format."""
     name, data = file
     if data.startswith(_PICKLES):
         raise HansError(f"{name} is a pickle, which can run code and is never loaded. Save it as CSV or .npy.")
@@ -107,9 +108,9 @@ def read_table(file: Content, is_column_name: IsColumnName, size_limit: int) -> 
         from hans_eval.tables import binary
 
         with _blaming(name, "damaged or cut off"):
-            table: Table = getattr(binary, reader)(file, is_column_name, size_limit)
+            table: Table = getattr(binary, reader)(file, expected)
     else:
-        table = _read_text(name, decode(file), is_column_name)
+        table = _read_text(name, decode(file), expected)
     if not len(table):
         raise HansError(f"{name} is empty: it has 0 rows of data. Check that the export finished.")
     return table

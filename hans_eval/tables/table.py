@@ -6,17 +6,44 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import zip_longest
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from hans_scoring import HansError, RowError
 
-IsColumnName: TypeAlias = Callable[[str], bool]
-
 # How far down the header may be, below titles and export details.
 HEADER_SEARCH_ROWS = 20
-MAX_ROWS = 3_000_000
 MAX_COLUMNS = 1000
+
+
+class Expected(NamedTuple):
+    """What a reader looks for, and how much it takes."""
+
+    is_column_name: Callable[[str], bool]  # tells the header from titles and data
+    size: int  # in bytes, after decompression
+    rows: int
+    cells: int
+
+    def check_bytes(self, name: str, size: int) -> None:
+        if size > self.size:
+            raise HansError(
+                f"{name} is larger than the limit of {self.size >> 20:,} MB, counted after decompression. "
+                "Keep only the columns that are needed."
+            )
+
+    def check_cells(self, name: str, cells: int) -> None:
+        if cells > self.cells:
+            raise HansError(
+                f"{name} has more than {self.cells:,} cells, which is the limit. Keep only the columns that are needed."
+            )
+
+    def check_shape(self, name: str, rows: int, columns: int = 1) -> None:
+        if rows > self.rows:
+            raise HansError(f"{name} has more than {self.rows:,} rows, which is the limit. Is it the right file?")
+        if columns > MAX_COLUMNS:
+            raise HansError(f"{name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. Put one example per row.")
+        self.check_cells(name, rows * columns)
 
 
 class Content(NamedTuple):
@@ -30,27 +57,13 @@ def is_file(source: object) -> bool:
     return isinstance(source, (str, os.PathLike, Content))
 
 
-def too_large(name: str, size_limit: int) -> HansError:
-    return HansError(
-        f"{name} is larger than the limit of {size_limit >> 20:,} MB, counted after decompression. "
-        "Keep only the columns that are needed."
-    )
-
-
 def column_key(name: object) -> str:
     """A column name without case, spaces or punctuation."""
-    return "" if name is None else re.sub(r"[\W_]+", "", str(name).lower())
+    return "" if name is None else re.sub(r"[\W_]+", "", str(name)[:10_000].lower())
 
 
 def is_blank(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
-
-
-def check_size(name: str, rows: int, columns: int = 0) -> None:
-    if rows > MAX_ROWS:
-        raise HansError(f"{name} has more than {MAX_ROWS:,} rows, which is the limit. Is it the right file?")
-    if columns > MAX_COLUMNS:
-        raise HansError(f"{name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. Put one example per row.")
 
 
 class Table:
@@ -75,7 +88,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
-    @property
+    @cached_property
     def keys(self) -> list[str]:
         return [column_key(name) for name in self.header or [""] * len(self.columns)]
 
@@ -83,7 +96,7 @@ class Table:
         return f"{self.name}, {self.unit} {self.numbers[row]}"
 
     def title(self, column: int) -> str:
-        return self.header[column] if self.header and self.header[column] else f"column {column + 1}"
+        return self.header[column][:200] if self.header and self.header[column] else f"column {column + 1}"
 
     def find(self, names: Iterable[str]) -> int | None:
         """The column that has the first of these keys."""
@@ -115,6 +128,7 @@ class Table:
 
     def promote_first_row(self) -> None:
         self.header = ["" if cells[0] is None else str(cells[0]).strip() for cells in self.columns]
+        vars(self).pop("keys", None)
         self.drop_first_row()
 
     def drop_first_row(self) -> None:
@@ -138,35 +152,52 @@ class Table:
             raise HansError(error.problem.at(self.place(error.index))) from None
 
 
-def count_names(cells: Iterable[object], is_column_name: IsColumnName) -> int:
+def count_names(cells: Iterable[object], expected: Expected) -> int:
     keys = {column_key(cell) for cell in cells if isinstance(cell, str) and len(cell) < 80}
-    return sum(map(is_column_name, keys))
+    return sum(map(expected.is_column_name, keys))
 
 
-def find_header(rows: Sequence[Sequence[object]], is_column_name: IsColumnName) -> int | None:
+def find_header(rows: Sequence[Sequence[object]], expected: Expected) -> int | None:
     """The row near the top with the most known column names. Of equals, the fullest and then the first."""
     merits = [
-        (count_names(row, is_column_name), sum(not is_blank(cell) for cell in row)) for row in rows[:HEADER_SEARCH_ROWS]
+        (count_names(row, expected), sum(not is_blank(cell) for cell in row)) for row in rows[:HEADER_SEARCH_ROWS]
     ]
     return merits.index(max(merits)) if merits and max(merits)[0] else None
 
 
-def from_rows(name: str, rows: Iterable[tuple[int, Sequence[Any]]], unit: str, is_column_name: IsColumnName) -> Table:
+def _has_row_names(rows: Sequence[Sequence[Any]], named: int) -> bool:
+    """R numbers its rows from 1, in a first column that its header leaves out."""
+    numbered = all(
+        len(row) == named + 1 and not is_blank(row[-1]) and re.fullmatch(r"[1-9]\d*", str(row[0])) for row in rows
+    )
+    return numbered and len({row[0] for row in rows}) == len(rows)
+
+
+def from_rows(name: str, rows: Iterable[tuple[int, Sequence[Any]]], unit: str, expected: Expected) -> Table:
     """Build a table from numbered rows, without blank rows and titles."""
-    numbered = [(number, row) for number, row in rows if not all(map(is_blank, row))]
-    check_size(name, len(numbered), max((len(row) for _, row in numbered), default=0))
-    at = find_header([row for _, row in numbered[:HEADER_SEARCH_ROWS]], is_column_name)
+    numbered: list[tuple[int, Sequence[Any]]] = []
+    seen = 0
+    for number, row in rows:
+        if (seen := seen + (len(row) or 1)) > expected.cells or len(numbered) > expected.rows or len(row) > MAX_COLUMNS:
+            expected.check_cells(name, seen)
+            expected.check_shape(name, len(numbered), 1 if all(map(is_blank, row)) else len(row))
+        if not all(map(is_blank, row)):
+            numbered.append((number, row))
+    at = find_header([row for _, row in numbered[:HEADER_SEARCH_ROWS]], expected)
     header = None if at is None else list(numbered[at][1])
     numbered = numbered if at is None else numbered[at + 1 :]
     if not numbered:
         return Table(name, header, [])
     cells = [row for _, row in numbered]
+    if header and _has_row_names(cells, len(header)):
+        header = ["", *header]
     widths = [len(row) for row in cells[: 3 * HEADER_SEARCH_ROWS]]
     width = max(widths, key=widths.count) if header is None else len(header)
+    expected.check_shape(name, len(cells), width)
     columns = [list(column) for column in zip_longest(*(row[:width] for row in cells), fillvalue="")]
     columns += [[""] * len(cells) for _ in range(width - len(columns))]
     table = Table(name, header, columns, [number for number, _ in numbered], unit)
-    table.long_rows = [i for i, row in enumerate(cells) if not all(map(is_blank, row[width:]))]
+    table.long_rows = [i for i, row in enumerate(cells) if len(row) > width and not all(map(is_blank, row[width:]))]
     table.short_rows = [i for i, row in enumerate(cells) if len(row) < width]
     table.lines_above_header = at or 0
     return table

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from hans_eval.storage import StrPath, write_file
+from hans_eval.storage import FileKind, StrPath, write_file
 from hans_eval.tables.table import Table
 from hans_eval.terminal import for_terminal
 from hans_scoring import HansError, quote
@@ -45,6 +45,15 @@ def _suffix(path: StrPath) -> str:
 def check_format(path: StrPath) -> None:
     if _suffix(path) not in (".jsonl", ".json", ".csv", *_TAB_SEPARATED):
         raise HansError(f"Cannot write {path} in that format. Use a name that ends in .jsonl, .json, .csv or .tsv.")
+
+
+def rows_kind(table: Table) -> FileKind:
+    """A file that starts with this table's columns, in any of the formats."""
+    titles = (table.title(column) for column in range(len(table.columns)))
+    spellings = (f"(?:{re.escape(title)}|{re.escape(json.dumps(title))})" for title in titles)
+    return FileKind(
+        f"rows with the columns of {table.name}", (r"\[\]|" + "".join(f"(?=.*{s})" for s in spellings)).encode()
+    )
 
 
 def check_fits(path: StrPath, table: Table, rows: Sequence[int]) -> None:

@@ -16,6 +16,7 @@ from hans_scoring import (
     Rule,
     breakdown,
     decide,
+    describe_scores,
     read_label_order,
     read_predictions,
     read_references,
@@ -56,7 +57,9 @@ def explain(rows: list[list[Any]], rule_name: str) -> str:
     )
     accuracy = breakdown(decisions.two_way, gold)["accuracy"]
     header = ["1. Probabilities", "2. Top label", "3. Two-way label", "Gold label", "4. Verdict"]
-    return f"{table_html(header, shown)}<p class='hans-total'>Accuracy: {accuracy:.1%}</p>"
+    kind, _, doubt = describe_scores(predictions, decisions)
+    note = doubt.problem.at(f"Row {list(filled)[doubt.index]}") if isinstance(doubt, RowError) else f"Read as {kind}."
+    return f"{message_html(note, 'note')}{table_html(header, shown)}<p class='hans-total'>Accuracy: {accuracy:.1%}</p>"
 
 
 def build() -> None:

@@ -7,13 +7,12 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 import hans_eval
-from hans_eval.analysis.diagnosis import area_under_curve
 from hans_eval.analysis.intervals import across_runs, key_intervals, stratified_interval
 from hans_eval.analysis.significance import holm, paired_test, seeds_test
 from hans_eval.data.sampling import stratified_sample
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.models.prediction_loop import Plan
-from hans_scoring import CELLS
+from hans_scoring import CELLS, area_under_curve
 
 
 @pytest.fixture

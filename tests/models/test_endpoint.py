@@ -1,18 +1,15 @@
-import json
 import sys
 import threading
 import time
-from collections import Counter
-from contextlib import contextmanager
 
 import pytest
 
 import hans_eval
 from hans_eval.models import endpoint
+from tests.support.chat import PAIRS, completion, oracle
 from tests.support.models import SMOLLM, from_hub
-from tests.support.servers import free_port, serve, server_process
+from tests.support.servers import free_port, server_process
 
-PAIRS = hans_eval.generate(per_subcase=1)
 KEY = "sk-test-0123456789"
 
 
@@ -20,26 +17,6 @@ KEY = "sk-test-0123456789"
 def short_delays(monkeypatch):
     monkeypatch.setattr(endpoint, "FIRST_DELAY_SECONDS", 0.01)
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
-
-
-def completion(text):
-    return {"choices": [{"message": {"content": text}, "finish_reason": "stop"}]}
-
-
-@contextmanager
-def oracle(misbehave=lambda request, row, attempt: False):
-    """A server that answers every pair rightly, unless `misbehave` has replied instead."""
-    attempts = Counter()
-
-    def respond(request):
-        question = json.loads(request.body())["messages"][0]["content"]
-        row = next(row for row, pair in enumerate(PAIRS) if f"Premise: {pair.premise}" in question)
-        attempts[row] += 1
-        if misbehave(request, row, attempts[row]) is False:
-            request.reply(completion("Yes." if PAIRS[row].label == "entailment" else "It does not entail it."))
-
-    with serve(respond) as url:
-        yield url + "/v1", attempts
 
 
 def run(url, output=None, **settings):

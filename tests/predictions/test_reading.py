@@ -59,6 +59,11 @@ READABLE = {
     "pipeline output": lambda: lines("{label},{e}", "label,score"),
     "npy": lambda: saved(lambda f: np.save(f, SCORES.astype(np.float32))),
     "npy names": lambda: saved(lambda f: np.save(f, np.array(LABELS))),
+    "npy bytes": lambda: saved(lambda f: np.save(f, np.array(LABELS, "S"))),
+    "parquet, reversed index": lambda: saved(FRAME[["prediction"]][::-1].to_parquet),
+    "ids inside keys": lambda: lines("gpt4-ex{i}/try_1,run-ex2,{label}", "custom_id,model,prediction", SHUFFLED),
+    "r write.table": lambda: '"pairID" "pred"\n' + "".join(f'"{i + 1}" "ex{i}" "{LABELS[i]}"\n' for i in range(30_000)),
+    "pandas series, no index": lambda: pd.Series(IDS).to_csv(index=False),
     "parquet": lambda: saved(FRAME[::-1].to_parquet),
     "xlsx": lambda: saved(lambda f: FRAME.to_excel(f, startrow=2)),
     "gzip": lambda: gzip.compress(OFFICIAL_LAYOUT.encode()),
@@ -115,7 +120,7 @@ REFUSED = {
     "gold beside replies": (lambda: lines("ex{i},{gold},I say {label}", "id,label,reply"), "reply.*prediction_column="),
     "shuffled gold beside unknown": (lambda: lines("{gold},{label}", "label,bert", SHUFFLED), "may hold the gold"),
     "only verdicts": (lambda: lines("ex{i},{right}", "id,correct"), "holds no predictions"),
-    "unknown row numbers": (lambda: lines("{i},{label}", "row,prediction", SHUFFLED), "column named pairID"),
+    "unknown row numbers": (lambda: lines("{i},{label}", "row,prediction", SHUFFLED), "id_column="),
     "shuffled, new index": (lambda: read_shuffled("{gold},{label}", "label,prediction").to_csv(), "out of step"),
     "shuffled heuristics": (lambda: FRAME[["prediction"]].assign(heuristic="subsequence").to_csv(), "line 2.*tests"),
     "a second model called label": (
@@ -144,6 +149,7 @@ REFUSED = {
     "fractions": (lambda: lines("{e}"), "threshold="),
     "two of three scores": (lambda: lines("{e},{c}", "entailment,contradiction"), "only two of the three"),
     "shuffled, no ids": (lambda: lines("{gold},{label}", "label,prediction", SHUFFLED), "step"),
+    "backwards, no ids": (lambda: lines("{gold},{label}", "gold,prediction", BACKWARDS), "line 2.*out of step"),
     "empty": (lambda: "", "empty"),
     "header only": (lambda: "pairID,gold_label\n", "empty"),
     "pickle": (lambda: pickle.dumps(LABELS), "pickle"),
@@ -152,6 +158,9 @@ REFUSED = {
     "cut-off json": (lambda: json.dumps(IDS.tolist())[:999], "line 1.*not valid JSON"),
     "cut-off parquet": (lambda: saved(FRAME.to_parquet)[:999], "damaged"),
     "repeated json key": (lambda: '{"ex0": "neutral", "ex0": "entailment"}', "twice"),
+    "huge number": (lambda: f'[{{"pairID": "ex0", "prediction": {"9" * 400}}}]', "item 1: a huge number"),
+    "huge score": (lambda: f'[{{"pairID": "ex0", "logits": [{"9" * 400}, 1]}}]', "item 1.*not a row of scores"),
+    "two columns of ids": (lambda: FRAME.assign(a=FRAME["pairID"][::-1].values).to_csv(header=False), "different ids"),
     "binary": (lambda: bytes(range(256)) * 9, "not text"),
 }
 
@@ -264,7 +273,7 @@ def test_a_partial_score_is_marked_everywhere(tmp_path):
 
 
 def test_the_report_says_when_it_assumed_the_order(tmp_path):
-    assert "order of the pairs was assumed" in hans_eval.score(write(tmp_path, lines("{label}"))).render()
+    assert "no ids (order assumed)" in hans_eval.score(write(tmp_path, lines("{label}"))).render()
     assert "assumed" not in hans_eval.score(write(tmp_path, OFFICIAL_LAYOUT)).render()
 
 
@@ -279,7 +288,7 @@ def test_the_report_says_when_it_assumed_the_order(tmp_path):
     ids=["plain", "gzip", "parquet", "xlsx"],
 )
 def test_the_size_limit_applies_after_decompression(tmp_path, monkeypatch, content):
-    monkeypatch.setattr(sources, "SIZE_LIMIT", 1 << 20)
+    monkeypatch.setattr(sources, "EXPECTED", sources.EXPECTED._replace(size=1 << 20))
     with pytest.raises(ValueError, match="limit of 1 MB"):
         hans_eval.score(write(tmp_path, content()))
 

@@ -2,17 +2,19 @@ import bz2
 import gzip
 import lzma
 
+import pandas as pd
 import pytest
 
 from hans_eval.tables.reading import open_file, read_table
-from hans_eval.tables.table import Content
+from hans_eval.tables.table import Content, Expected
 
 SENTENCES = ["Le gar\u00e7on boit un caf\u00e9.", "It costs 5 \u20ac \u2013 \u201ccheap\u201d.", "Na\u00efve."]
 TEXT = "\r\n".join(["premise\tlabel", *(f"{sentence}\te" for sentence in SENTENCES)])
 
 
 def read(data):
-    return read_table(open_file(Content("file", data), 1 << 20), {"premise"}.__contains__, 1 << 20)
+    expected = Expected({"premise"}.__contains__, size=1 << 23, rows=100_000, cells=10**6)
+    return read_table(open_file(Content("file", data), expected), expected)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
@@ -33,3 +35,22 @@ def test_compression_changes_nothing_and_a_cut_is_noticed(codec):
     assert read(packed).columns[0] == SENTENCES
     with pytest.raises(ValueError, match="cut-off"):
         read(packed[:-9])
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize(
+    "cell", ["a\n\n\n\nb\nc\nd\ne", 'say "hi",\n\nthen;\tgo', "long, " * 30_000, "line\n" * 500_000], ids=range(4)
+)
+def test_quoted_cells_as_pandas_writes_them(separator, cell):
+    frame = pd.DataFrame({"premise": [cell, "plain", "last"], "label": ["e", "n", "c"]})
+    assert read(frame.to_csv(sep=separator, index=False).encode()).columns == [[cell, "plain", "last"], ["e", "n", "c"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['"premise" "label"\n"4" "A b." "e"\n"2" "c" "n"\n', "premise\tlabel\n4\tA b.\te\n2\tc\tn\n"],
+    ids=["default", "tabs"],
+)
+def test_row_names_as_r_writes_them(text):
+    table = read(text.encode())
+    assert (table.header, table.columns) == (["", "premise", "label"], [["4", "2"], ["A b.", "c"], ["e", "n"]])

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import gc
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +12,7 @@ from hans_eval.data.generator.grammar import built_in_grammar, draw
 from hans_eval.data.pairs import Pair, PairSet
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.errors import check_whole_number
+from hans_eval.memory import collector_paused
 from hans_scoring import LABELS, HansError, quote
 
 GRAMMAR_VERSION = 1
@@ -24,18 +23,6 @@ MAX_SEED = 2**64 - 1
 _NAMES, _HEURISTICS = HANS_SUBCASES.names, HANS_SUBCASES.heuristics
 _ALL = tuple(range(len(_NAMES)))
 _ID = re.compile(r"gen(\d{1,3})-s(\d{1,20})-n(\d{1,9})(?:-m([0-9a-f]{1,8}))?-\d+")
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Pairs hold no cycles, and rescanning them makes time grow faster than their number."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 @dataclass(frozen=True)
@@ -71,7 +58,7 @@ class Recipe:
         mask = "" if self.subcases == _ALL else f"m{sum(1 << i for i in self.subcases):x}-"
         return f"gen{GRAMMAR_VERSION}-s{self.seed}-n{self.per_subcase}-{mask}"
 
-    @_collector_paused()
+    @collector_paused()
     def pairs(self) -> list[Pair]:
         grammar, prefix = built_in_grammar(), self.id_prefix
         pairs: list[Pair] = []

@@ -1,0 +1,61 @@
+"""Readings that neither the user, nor a known name, nor the data settle. Each gets a warning."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from hans_eval.errors import LabelOrderError
+from hans_eval.predictions.columns import LABELS_OR_GOLD
+from hans_eval.predictions.layout import Layout, open_columns
+from hans_eval.tables.cells import as_number
+from hans_eval.tables.table import Table, column_key
+from hans_scoring import ENTAILMENT, Array, Decisions, Message, label_order_doubt
+
+_TRUTH_VALUES = {"true", "false", "yes", "no"}
+
+
+def label_order_guess(decisions: Decisions, gold: Array) -> list[str]:
+    """Class 0 is evidently entailment if it wins most of the entailed pairs."""
+    on_entailed = decisions.classes[(gold == ENTAILMENT) & (decisions.classes >= 0)]
+    is_settled = (
+        decisions.order or decisions.classes.max() < 0 or 2 * np.count_nonzero(on_entailed == 0) > len(on_entailed)
+    )
+    if is_settled or label_order_doubt(decisions, gold):
+        return []
+    problem = "Class 0 was taken for entailment, but the entailed pairs do not bear that out."
+    return [Message(problem, "Check the model's id2label, and give <label_order>.")]
+
+
+def numbered_probability_guess(table: Table, layout: Layout, decisions: Decisions, gold: Array) -> list[str]:
+    """For one column such as prob_1, with no label order to say what class 1 is."""
+    class_id, probability = layout.single_score or "", decisions.entailment_probability
+    if not class_id.isdecimal() or class_id == "0" or probability is None:
+        return []
+    named = f"In {table.name}, {table.title(layout.scores[0])} is the probability of class {class_id}"
+    on_entailed = probability[gold == ENTAILMENT]
+    if len(on_entailed) and np.median(on_entailed) < 0.5:
+        raise LabelOrderError(
+            f"{named}, which is low on most entailed pairs.",
+            fix="Say what the classes are, as in <label_order=entailment,non-entailment>.",
+        )
+    return [Message(f"{named}, which was taken for entailment.", "Give <label_order> to confirm it.")]
+
+
+def verdict_guess(table: Table, layout: Layout) -> list[str]:
+    """True and false, or 1 and 0, say "it was right" as often as "it is entailed". Only a name tells which."""
+    if layout.labels is None or not layout.may_be_gold:
+        return []
+    key = table.keys[layout.labels]
+    is_bare = key in ("", "0") and len(open_columns(table, layout.ids)) == 1  # a list of predictions needs no name
+    if is_bare or key in LABELS_OR_GOLD or re.search("pred|entail", key):
+        return []
+    values = set(map(str, table.columns[layout.labels]))
+    if not all(column_key(value) in _TRUTH_VALUES or as_number(value) in (0, 1) for value in values):
+        return []
+    problem = (
+        f"In {table.name}, {table.title(layout.labels)} was read as the predictions, but its two values could also "
+        "say whether a prediction was right."
+    )
+    return [Message(problem, "Name the column of predictions with <prediction_column>.")]

@@ -1,0 +1,41 @@
+"""What a report read, in one line and in JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from hans_eval.analysis.scores import Scores
+from hans_eval.predictions.run import Reading
+
+
+def _columns(titles: tuple[str, ...]) -> str:
+    numbers = [title.removeprefix("column ") for title in titles]
+    return f"columns {','.join(numbers)}" if len(titles) > 1 and all(map(str.isdecimal, numbers)) else ", ".join(titles)
+
+
+def describe(reading: Reading) -> str:
+    ids = "no ids (order assumed)" if reading.assumed_order else reading.id_column and f"ids in {reading.id_column}"
+    details = {
+        "in": _columns(reading.prediction_columns),
+        "as": ",".join(reading.label_order),
+        "for the answers": ",".join(reading.answers),
+    }
+    predictions = " ".join([str(reading.scores), *(f"{link} {text}" for link, text in details.items() if text)])
+    return f"{ids}; {predictions}" if ids else predictions
+
+
+def read_lines(sides: Iterable[Scores]) -> list[str]:
+    """One line if all runs were read alike, and otherwise one for each way."""
+    names: dict[str, list[str]] = {}
+    for side in sides:
+        for run in side.runs or [side]:
+            names.setdefault(describe(run.reading), []).append(run.name)
+    if len(names) == 1:
+        return [f"Read: {next(iter(names))}."]
+    return [f"Read {own[0]}{f' and {len(own) - 1} more' if own[1:] else ''}: {way}." for way, own in names.items()]
+
+
+def read_json(reading: Reading) -> dict[str, Any]:
+    fields = {name: value for name, value in reading._asdict().items() if name != "assumed_order"}
+    return {name: list(value) or None if isinstance(value, tuple) else value for name, value in fields.items()}
