@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from hans_eval.api.generate import generate
     from hans_eval.api.run import run
     from hans_eval.api.score import Report, score
+    from hans_eval.api.table import Table, table
     from hans_eval.data.pairs import Pair
     from hans_eval.hub.exporting import export
     from hans_eval.hub.loading import load_hans, load_metric
@@ -30,6 +31,7 @@ _HOMES = {
     "HansWarning": "hans_scoring",
     "Pair": "hans_eval.data.pairs",
     "Report": "hans_eval.api.score",
+    "Table": "hans_eval.api.table",
     "audit": "hans_eval.api.audit",
     "compare": "hans_eval.api.compare",
     "export": "hans_eval.hub.exporting",
@@ -40,12 +42,13 @@ _HOMES = {
     "publish": "hans_eval.hub.publishing",
     "run": "hans_eval.api.run",
     "score": "hans_eval.api.score",
+    "table": "hans_eval.api.table",
 }
 
 # Without HansCallback, whose base class needs transformers.
 __all__ = [
-    "Audit", "Comparison", "Endpoint", "HansError", "HansWarning", "Pair", "Report", "__version__", "audit", "compare",
-    "export", "generate", "launch_app", "load_hans", "load_metric", "publish", "run", "score",
+    "Audit", "Comparison", "Endpoint", "HansError", "HansWarning", "Pair", "Report", "Table", "__version__", "audit",
+    "compare", "export", "generate", "launch_app", "load_hans", "load_metric", "publish", "run", "score", "table",
 ]  # fmt: skip
 
 

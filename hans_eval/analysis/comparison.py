@@ -42,26 +42,36 @@ class Contrast(NamedTuple):
         return sorted(worse, key=lambda key: self.differences[key].delta)
 
 
-def _differences(baseline: Sequence[Run], candidate: Sequence[Run], old: Scores, new: Scores) -> dict[str, Difference]:
-    before, after = (np.array([run.correct for run in side]) for side in (baseline, candidate))
-    secondary = [key for key in old.metrics if key != "accuracy"]
-    evidence = {}
-    for key in old.metrics:
-        rows, alpha = baseline[0].covered_by(key), ALPHA if key == "accuracy" else ALPHA / len(secondary)
-        if old.runs:
-            evidence[key] = seeds_test(before[:, rows], after[:, rows], alpha)
-        else:
-            evidence[key] = paired_test(before[0, rows], after[0, rows], alpha)
-    corrected = dict(zip(secondary, holm([evidence[key].p_value for key in secondary]).tolist()))
-    return {
-        key: Difference(was := old.metrics[key], now := new.metrics[key], now - was, interval, corrected.get(key, p), p)
-        for key, (p, interval) in evidence.items()
-    }
+def can_be_tested(baseline: Sequence[Run], candidate: Sequence[Run]) -> bool:
+    return (len(baseline) == 1) == (len(candidate) == 1)
+
+
+def differences(baseline: Sequence[Run], candidates: Sequence[Sequence[Run]]) -> list[dict[str, Difference]]:
+    """Each candidate minus the baseline. The overall accuracies are one family of tests, and all other keys another."""
+    before, *afters = (np.array([run.correct for run in side]) for side in (baseline, *candidates))
+    rows_of = {key: baseline[0].covered_by(key) for key in baseline[0].metrics}
+    found: list[dict[str, Difference]] = [{} for _ in candidates]
+    for keys in (["accuracy"], [key for key in rows_of if key != "accuracy"]):
+        tests = [
+            (own, key, before[:, rows_of[key]], after[:, rows_of[key]])
+            for own, after in zip(found, afters)
+            for key in keys
+        ]
+        alpha = ALPHA / (len(tests) or 1)
+        evidence = [
+            seeds_test(old, new, alpha) if len(old) > 1 else paired_test(old[0], new[0], alpha)
+            for *_, old, new in tests
+        ]
+        corrected = holm([one.p_value for one in evidence]).tolist()
+        for (own, key, old, new), (raw, interval), p_value in zip(tests, evidence, corrected):
+            was, now = float(old.mean()), float(new.mean())
+            own[key] = Difference(was, now, now - was, interval, p_value, raw)
+    return found
 
 
 def contrast(baseline: Sequence[Run], candidate: Sequence[Run], names: Sequence[str]) -> Contrast:
     """`names` are for sides that have several runs."""
-    if (len(baseline) == 1) != (len(candidate) == 1):
+    if not can_be_tested(baseline, candidate):
         raise HansError(
             f"The baseline has {len(baseline)} run(s) and the candidate {len(candidate)}. Give one file "
             "for each side, or at least two seeds for each."
@@ -76,4 +86,4 @@ def contrast(baseline: Sequence[Run], candidate: Sequence[Run], names: Sequence[
         warnings.append(f"The two sides use different rules: {baseline[0].rule} and {candidate[0].rule}.")
     test: Literal["mcnemar", "welch"] = "welch" if old.runs else "mcnemar"
     signature = sign_sides({"baseline": (old.name, baseline), "candidate": (new.name, candidate)}).add(test=test)
-    return Contrast(old, new, test, _differences(baseline, candidate, old, new), signature, tuple(warnings))
+    return Contrast(old, new, test, differences(baseline, [candidate])[0], signature, tuple(warnings))

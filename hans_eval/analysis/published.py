@@ -27,7 +27,13 @@ BERT_RUNS = (
     18075, 18149, 18162, 18181, 18266, 18376, 18385, 18391, 18498, 18804,
 )  # fmt: skip
 
-PAIRS = 30_000
+# The same runs' mean and sample standard deviation in each cell.
+BERT_RUN_CELLS = (
+    (0.958374, 0.011357), (0.276572, 0.123643), (0.993344, 0.003698),
+    (0.051832, 0.024160), (0.990458, 0.005746), (0.130492, 0.040625),
+)  # fmt: skip
+
+PAIRS, PAIRS_PER_CELL = 30_000, 5000
 PAPER_ACCURACY = {name: sum(cells) / PAIRS for name, cells in PAPER_MODELS.items()}
 BERT_RUN_ACCURACY = tuple(right / PAIRS for right in BERT_RUNS)
 

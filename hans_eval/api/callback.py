@@ -12,12 +12,13 @@ from hans_eval.models.classifier import Classifier
 from hans_eval.models.loading import LocalModel, evaluating
 from hans_eval.models.prediction_loop import Plan, PredictionLoop
 from hans_eval.predictions.run import System
+from hans_eval.predictions.trainer_log import as_logs
 from hans_eval.terminal import notify
 from hans_scoring import HansError, LabelOrder, Rule, read_label_order
 
 
 class HansCallback(TrainerCallback):  # type: ignore[misc]
-    """Logs every result key on one fixed sample, as `hans_accuracy`, `hans_ln_passive` and so on.
+    """Logs every result key on one fixed sample, as `hans_accuracy` and so on, and its size as `hans_n`.
 
     It runs after each epoch and each evaluation, and also every `every_steps` steps if that is given.
     The model's weights, modes and random state stay as they were.
@@ -46,7 +47,6 @@ class HansCallback(TrainerCallback):  # type: ignore[misc]
         self._data, notice = open_with_fallback(data)
         if notice:
             notify(notice)
-        self._prefix = "hans_" if self._data.kind == "official" else f"hans_{self._data.kind}_"
         self._latest: tuple[int, dict[str, float]] | None = None
 
     def _classifier(self, model: Any, processing_class: Any) -> Classifier:
@@ -64,7 +64,7 @@ class HansCallback(TrainerCallback):  # type: ignore[misc]
         gpus = [model.device] if model.device.type == "cuda" else []
         with evaluating(model), torch.random.fork_rng(gpus):
             run = PredictionLoop(self._classifier(model, processing_class), self._data, Rule()).run(self._plan)
-        logs = {self._prefix + key: value for key, value in run.metrics.items()}
+        logs = as_logs(run)
         self._latest = state.global_step, logs
         if self._trainer is None:
             state.log_history.append({**logs, "epoch": state.epoch, "step": state.global_step})
@@ -85,6 +85,12 @@ class HansCallback(TrainerCallback):  # type: ignore[misc]
 
     def on_epoch_end(self, args: Any, state: Any, control: Any, **context: Any) -> None:
         self._measure(state, control, **context)
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **context: Any) -> None:
+        # An evaluation logs the very mapping that it then gives every `on_evaluate`. Keys that are added here reach
+        # early stopping whichever callback comes first.
+        if any(key.endswith("_runtime") and key != "train_runtime" for key in logs or ()):
+            self.on_evaluate(args, state, control, logs, **context)
 
     def on_evaluate(self, args: Any, state: Any, control: Any, metrics: Any = None, **context: Any) -> None:
         logs = self._measure(state, control, **context)

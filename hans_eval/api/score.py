@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal
@@ -13,12 +14,14 @@ from hans_eval.api.result import Result, with_warnings
 from hans_eval.data.sources import Data, open_data
 from hans_eval.predictions.reading import ReadOptions
 from hans_eval.predictions.run import Run, Scoring
+from hans_eval.predictions.run_file import pair_columns
 from hans_eval.predictions.sources import Scored, read_runs
 from hans_eval.render.document import Document
 from hans_eval.render.scores import official_text, score_document, score_json, score_rows
 from hans_scoring import (
     Collapse,
     HansError,
+    HansWarning,
     LabelOrder,
     ScoreKind,
     check_score_kind,
@@ -65,6 +68,23 @@ class Report(Result, Scored):
         if subcase not in (names := self._scores.grouping.names):
             raise HansError(f"{quote(subcase)} is not a HANS subcase. Expected one of: {', '.join(names)}.")
         return diagnosis.failures(self._runs, subcase, count)
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with a row for each pair of each run: its text, gold label, prediction and probabilities."""
+        import pandas as pd
+
+        if self._details.left_out:
+            warnings.warn(
+                HansWarning("The official pairs could not be downloaded, so their text is left out."), stacklevel=2
+            )
+        frames = [pd.DataFrame(pair_columns(run, with_text=not self._details.left_out)) for run in self._runs]
+        if len(frames) == 1:
+            return frames[0]
+        return (
+            pd.concat(frames, keys=[run.name for run in self._runs], names=["run"])
+            .reset_index(0)
+            .reset_index(drop=True)
+        )
 
     def failed_gates(self, minimums: Mapping[str, float]) -> list[str]:
         """A message for each key that is below its minimum. An unknown key or a partial score is an error."""

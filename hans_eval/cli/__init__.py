@@ -15,6 +15,7 @@ COMMANDS = {
     "score": "score prediction files",
     "run": "run a model on HANS and score it",
     "compare": "test a candidate against a baseline",
+    "table": "make a paper's table and figure from many systems",
     "audit": "look for annotation artifacts in an NLI data set",
     "generate": "write fresh HANS-style pairs",
     "export": "write the evaluate metric and the data set to a folder",

@@ -9,13 +9,21 @@ def _add_data(parser: ArgumentParser) -> None:
     parser.add_argument("--data", metavar="DATA", help="official, generated, or a file in the HANS layout")
 
 
-def _add_scoring(parser: ArgumentParser) -> None:
+def _add_scoring(parser: ArgumentParser, per_system: bool = False) -> None:
     _add_data(parser)
     add = parser.add_argument_group("scoring").add_argument
-    add("--label-order", metavar="A,B,C", help="the label of each id or score column")
+    if per_system:
+        add(
+            "--label-order",
+            action="append",
+            metavar="[NAME=]A,B,C",
+            help="for one system, or all that need one; repeatable",
+        )
+    else:
+        add("--label-order", metavar="A,B,C", help="the label of each id or score column")
+        add("--fail-under", action="append", default=[], metavar="KEY=VALUE", help="exit with 1 below this; repeatable")
     add("--collapse", choices=["argmax", "sum"], help="top label (default), or P(entailment) against the rest")
     add("--threshold", type=float, metavar="P", help="entailed when P(entailment) is at least P")
-    add("--fail-under", action="append", default=[], metavar="KEY=VALUE", help="exit with 1 below this; repeatable")
 
 
 def _add_reading(parser: ArgumentParser) -> None:
@@ -85,6 +93,18 @@ def compare(parser: ArgumentParser) -> None:
     parser.add_argument("baseline", metavar="BASELINE", help="a prediction file, or a folder with one file per seed")
     parser.add_argument("candidate", metavar="CANDIDATE", help="the same; gates apply to this side")
     _add_scoring(parser)
+    _add_reading(parser)
+    _add_output(parser)
+
+
+def table(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("systems", nargs="+", metavar="SYSTEM", help="a file, a folder of seeds, or NAME=PATH; PATH may have a *")
+    add("--baseline", metavar="NAME", help="give the differences from this system, and test them")
+    add("--published", action="store_true", help="add the HANS paper's four models and 100 BERT runs")
+    add("--curve", action="store_true", help="order by the step in the names, or read a trainer_state.json")
+    add("--plot", metavar="FILE", help="write the figure as PNG, SVG or PDF")
+    _add_scoring(parser, per_system=True)
     _add_reading(parser)
     _add_output(parser)
 

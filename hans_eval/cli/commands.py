@@ -71,6 +71,18 @@ def compare(options: Namespace) -> int:
     return _show_with_gates(_call(hans_eval.compare, options, *sides, doubtful_order="error"), options)
 
 
+def table(options: Namespace) -> int:
+    from hans_eval.predictions.systems import name_systems, paths_of
+
+    _check_before_work(options, options.plot, *paths_of(name_systems(options.systems)))
+    orders = {text.rpartition("=")[0] or None: text.rpartition("=")[2] for text in options.label_order or ()}
+    if len(orders) < len(options.label_order or ()):
+        raise HansError("One system has two label orders. Write each as --label-order NAME=A,B,C.")
+    label_order = {name: order.split(",") for name, order in orders.items()} or None
+    show(_call(hans_eval.table, options, *options.systems, label_order=label_order, doubtful_order="error"), options)
+    return 0
+
+
 def _request_fields(text: str | None) -> dict[str, Any]:
     import json
 

@@ -1,13 +1,11 @@
 """The page of a static Space: how to use the metric, and what HANS tests."""
 
-from hans_eval.analysis.published import PAPER_ACCURACY, PAPER_MODELS
+from hans_eval.analysis.published import PAIRS_PER_CELL, PAPER_ACCURACY, PAPER_MODELS
 from hans_eval.analysis.signature import Signature
 from hans_eval.data.subcases import HANS_SUBCASES, HEURISTIC_ASSUMPTIONS
 from hans_eval.render.document import Document, Table, Text, key_title, percent
 from hans_eval.render.html import to_html
 from hans_scoring import LABELS
-
-_PAIRS_PER_CELL = 5000
 
 
 def static_page() -> str:
@@ -20,7 +18,7 @@ def static_page() -> str:
     shortcuts = [f"{name.replace('_', ' ').capitalize()}: {text}" for name, text in HEURISTIC_ASSUMPTIONS.items()]
     published = [["overall", *map(percent, PAPER_ACCURACY.values())]]
     published += [
-        [key_title(key), *(percent(right / _PAIRS_PER_CELL) for right in of_cell)]
+        [key_title(key), *(percent(right / PAIRS_PER_CELL) for right in of_cell)]
         for key, of_cell in zip(HANS_SUBCASES.cell_keys, zip(*PAPER_MODELS.values()))
     ]
     subcases = [[name, LABELS[gold], HANS_SUBCASES.explanations[name]] for name, gold in zip(*HANS_SUBCASES[:2])]

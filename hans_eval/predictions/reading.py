@@ -18,12 +18,7 @@ from hans_eval.predictions.run import Answers, Run, Sample, Scoring
 from hans_eval.predictions.run_file import LABEL_COLUMN, Provenance, read_provenance
 from hans_eval.tables.cells import as_number
 from hans_eval.tables.table import Table, column_key
-from hans_scoring import (
-    Array,
-    HansError,
-    Message,
-    RowError,
-)
+from hans_scoring import Array, HansError, Message, Predictions, RowError
 
 
 class NoEffect(Message):
@@ -37,6 +32,10 @@ class ReadOptions(NamedTuple):
     id_column: str | None = None
     prediction_column: str | None = None
     refuse_doubtful_order: bool = False
+    order_is_fallback: bool = False  # for the files whose score columns are not named for their labels
+
+    def scoring_for(self, scores: Predictions | None) -> Scoring:
+        return self.scoring._replace(order=None) if self.order_is_fallback and scores and scores.order else self.scoring
 
 
 def in_order(name: str, count: int, data: PairSet, hint: str = "") -> Array:
@@ -129,7 +128,7 @@ def _doubts(table: Table, layout: Layout, answers: Answers, gold: Array, options
         warnings.append(doubt.problem.at(table.place(doubt.index)) if isinstance(doubt, RowError) else doubt.message)
     if options.scoring.order is None:
         warnings += numbered_probability_guess(table, layout, decisions, gold) + label_order_guess(decisions, gold)
-    elif answers.kind == "label names" and not layout.scores:
+    elif answers.kind == "label names" and not (layout.scores or options.order_is_fallback):
         warnings.append(NoEffect(f"The label order has no effect on {table.name}, which has label names."))
     return warnings
 
@@ -143,12 +142,13 @@ def read_run(table: Table, options: ReadOptions) -> Run:
     table.refuse_long_rows()
     provenance, chosen = read_provenance(table), options.prediction_column is not None
     _, saved_rule, system, sample = provenance or Provenance()
-    scoring = options.scoring._replace(scores="probabilities") if provenance else options.scoring
     layout = _find_layout(table, options, provenance is not None)
     data = _data_for(table, layout, options.data, provenance)
 
     with table.naming_rows():
-        scores = read_scores(table, layout, scoring.order)
+        scores = read_scores(table, layout, options.scoring.order)
+        scoring = options.scoring_for(scores)
+        scoring = scoring._replace(scores="probabilities") if provenance else scoring
         if layout.ids is None and len(table) != len(data):
             read_answers(table, layout, scores, scoring, saved_rule)  # a bad cell may be the cause, so it comes first
         rows, assumed_order, about_ids = _align(table, layout, options.id_column is not None, data)

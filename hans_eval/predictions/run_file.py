@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,28 @@ def _probability_columns(order: tuple[int, ...] | None, width: int) -> list[str]
         # Without a name for each class, numbers keep them apart. `score` finds entailment from the labels.
         names = [str(class_id) for class_id in range(width)]
     return [f"p_{name}" for name in names]
+
+
+def pair_columns(run: Run, with_text: bool) -> dict[str, Any]:
+    """All that is known about each pair, for a user's own analysis."""
+    decisions, grouping, rows, labels = run.decisions, run.data.grouping, run.rows.tolist(), np.array(LABELS)
+    columns: dict[str, Any] = {"pair_id": list(map(run.data.pair_id, rows))}
+    for field in ("premise", "hypothesis", "template") if with_text else ():
+        columns[field] = [getattr(run.data.pairs[row], field) for row in rows]
+    groups = {"heuristic": grouping.heuristics, "subcase": grouping.names}
+    columns |= {field: np.array(names)[run.strata] for field, names in groups.items() if names}
+    columns |= {
+        "gold_label": labels[run.gold],
+        "prediction": labels[decisions.two_way],
+        "top_label": labels[decisions.top],
+    }
+    columns["correct"] = run.correct
+    if decisions.probabilities is not None:
+        columns |= zip(
+            _probability_columns(decisions.order, decisions.probabilities.shape[1]), decisions.probabilities.T
+        )
+        columns.setdefault("p_entailment", decisions.entailment_probability)
+    return columns
 
 
 def _as_csv(run: Run) -> str:

@@ -18,15 +18,7 @@ from hans_eval.storage import BACKUP_SUFFIX
 from hans_eval.tables.in_memory import in_memory_table
 from hans_eval.tables.reading import open_file, read_table
 from hans_eval.tables.table import Expected, Table, column_key, is_file
-from hans_scoring import (
-    SUBCASES,
-    HansError,
-    Message,
-    Rule,
-    label_order_doubt,
-    parse_label,
-    read_predictions,
-)
+from hans_scoring import SUBCASES, HansError, Message, Rule, label_order_doubt, parse_label, read_predictions
 
 EXPECTED = Expected(is_column_name, size=256 << 20, rows=1_000_000, cells=8_000_000)
 _UNNAMED = "predictions"
@@ -65,7 +57,7 @@ def read_runs(sources: Iterable[Any], options: ReadOptions) -> list[Run]:
     runs: list[Run] = []
     for source in sources:
         if isinstance(source, Scored):
-            if any(options.scoring):
+            if options.scoring.rule or (any(options.scoring) and not options.order_is_fallback):
                 raise HansError("A Report is already scored, so no option can apply to it. Pass its predictions.")
             runs += source._runs
         elif isinstance(source, (str, os.PathLike)) and Path(source).is_dir():
@@ -109,7 +101,7 @@ def _from_values(values: Any, options: ReadOptions) -> Run:
         # Whole numbers may be ids beside gold labels, which only the rules for tables tell from scores.
         return read_run(Table(_UNNAMED, None, scores.T.tolist(), range(len(scores)), "index"), options)
     rows = in_order("The input", len(predictions.codes), data, " Join batches into one list or array.")
-    answers = Answers.of(predictions, options.scoring)
+    answers = Answers.of(predictions, options.scoring_for(predictions))
     warnings = [*([answers.doubt.message] if answers.doubt else []), *label_order_guess(answers.decisions, data.gold)]
     run = Run(_UNNAMED, data, rows, answers.decisions, answers.log_odds, options.scoring.rule or Rule())
     return run._replace(reading=answers.reading._replace(assumed_order=True), warnings=tuple(warnings))

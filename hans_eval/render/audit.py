@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from hans_eval.artifacts.findings import BaselineScore, Findings
 from hans_eval.render.document import Bar, Block, Chart, Document, Picture, Table, Text, p_value, percent, with_interval
-from hans_eval.render.plots import can_plot, learning_curve
+from hans_eval.render.plots import learning_curve
 
 _READS = {
     "majority": "nothing",
@@ -41,8 +42,7 @@ def _scores(audit: Findings) -> Iterator[Block]:
         ]
         header = ["Training pairs", *(f"{size:,}" for size in audit.sizes)]
         yield Table("Accuracy by training size, %", header, rows, "l" + "r" * len(audit.sizes))
-        if can_plot():
-            yield Picture("Learning curves", learning_curve(audit.sizes, "png"))
+        yield Picture("Learning curves", partial(learning_curve, audit.sizes))
     if audit.hans:
         pairs = "HANS" if audit.hans_data == "official" else f"{audit.hans_data} pairs"
         rows = [[name, *(percent(m[key]) if key in m else "" for key in _HANS_KEYS)] for name, m in audit.hans.items()]

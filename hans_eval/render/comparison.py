@@ -72,7 +72,7 @@ def comparison_document(comparison: Contrast, details: bool) -> Document:
     elif largest:
         blocks.append(_table(comparison, "Largest changes by subcase", "Largest changes", largest))
     base, candidate = (f"{side.name} ({len(side.runs)} seeds)" if side.runs else side.name for side in sides)
-    title = f"{data_title(comparison.candidate)}: baseline {base}, candidate {candidate}"
+    title = f"{data_title(sides[0].data, any(side.partial for side in sides))}: baseline {base}, candidate {candidate}"
     return Document(title, headline, blocks, comparison.warnings, str(comparison.signature), read_lines(sides))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 
@@ -12,6 +12,39 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[str]]
     align: str  # "l" or "r" for each column
     in_paper: bool = True  # whether LaTeX gets it
+
+
+class Cell(NamedTuple):
+    text: str
+    spread: str = ""  # a standard deviation
+    best: bool = False
+    significant: bool = False
+
+
+class Grid(NamedTuple):
+    """A table of systems, for the full width of a paper."""
+
+    title: str
+    corner: str
+    groups: Sequence[tuple[str, Sequence[str]]]  # each heading, with the columns under it
+    sections: Sequence[tuple[str, Sequence[tuple[str, Sequence[Cell]]]]]  # each heading, with its named rows
+    notes: Sequence[str] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        return [column for _, columns in self.groups for column in columns]
+
+    @property
+    def has_best(self) -> bool:
+        return any(cell.best for _, rows in self.sections for _, cells in rows for cell in cells)
+
+
+class HeatMap(NamedTuple):
+    """Shown in HTML only."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[tuple[str, Sequence[float]]]  # from 0 to 1
 
 
 class Text(NamedTuple):
@@ -39,7 +72,7 @@ class Picture(NamedTuple):
     """Shown in HTML only."""
 
     title: str
-    png: bytes
+    draw: Callable[[str], bytes]  # in a format, and only if it is shown
 
 
 class Quotes(NamedTuple):
@@ -49,7 +82,7 @@ class Quotes(NamedTuple):
     pairs: Sequence[tuple[str, str, str]]
 
 
-Block: TypeAlias = Table | Text | Chart | Picture | Quotes
+Block: TypeAlias = Table | Grid | HeatMap | Text | Chart | Picture | Quotes
 
 
 class Document(NamedTuple):

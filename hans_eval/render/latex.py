@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterator
 
-from hans_eval.render.document import Document, Table
+from hans_eval.render.document import Cell, Document, Grid, Table
 from hans_eval.terminal import for_terminal
 
 _LATEX = {
@@ -23,6 +24,8 @@ _LATEX = {
 }
 _LATEX_ACCENTS = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0308": '"', "\u0327": "c"}
 _RULES = "".join(rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom"))
+_PARTIAL_RULE = r"\ifdefined\cmidrule\else\def\cmidrule(#1)#2{\cline{#2}}\fi"
+_LONGEST_UNBROKEN_NAME = 24
 _ROWS_PER_FLOAT = 40  # a float cannot break across pages
 
 
@@ -55,12 +58,55 @@ def _float(table: Table, start: int, caption: str) -> str:
     return "\n".join([*lines, rf"  \caption{{{caption}}}", r"\end{table}"])
 
 
+def _grid_cell(cell: Cell) -> str:
+    text = rf"\textbf{{{_cell(cell.text)}}}" if cell.best else _cell(cell.text)
+    return text + (rf"{{\scriptsize$\pm${cell.spread}}}" if cell.spread else "") + (r"\rlap{$^*$}" * cell.significant)
+
+
+def _row_name(name: str) -> str:
+    """It may break after any punctuation, and a long run of letters anywhere."""
+    parts = re.findall(r"[^\W_]{1,12}[\W_]?|[\W_]", unicodedata.normalize("NFC", name.strip()))
+    text = _escape(name.strip()) if len(name) <= _LONGEST_UNBROKEN_NAME else r"\allowbreak{}".join(map(_escape, parts))
+    return r"\quad " * name.startswith(" ") + text
+
+
+def _grid_floats(grid: Grid, caption: str) -> Iterator[str]:
+    width, body = len(grid.columns) + 1, []
+    for title, rows in grid.sections:
+        body += [rf"\midrule \multicolumn{{{width}}}{{@{{}}l}}{{\textit{{{_escape(title)}}}}} \\"] if title else []
+        body += [" & ".join([_row_name(name), *map(_grid_cell, cells)]) + r" \\" for name, cells in rows]
+    head, start = [], 2
+    if any(title for title, _ in grid.groups):
+        titles, rules = [""], ""
+        for title, columns in grid.groups:
+            titles.append(rf"\multicolumn{{{len(columns)}}}{{c}}{{{_escape(title)}}}")
+            rules += rf"\cmidrule(lr){{{start}-{start + len(columns) - 1}}}" if title else ""
+            start += len(columns)
+        head = [" & ".join(titles) + r" \\", rules]
+    head.append(" & ".join(map(_escape, [grid.corner, *grid.columns])) + r" \\")
+    is_long = any(len(name) > _LONGEST_UNBROKEN_NAME for _, rows in grid.sections for name, _ in rows)
+    columns = r"@{\extracolsep{\fill}}" + (r"p{0.27\textwidth}" if is_long else "l") + "r" * (width - 1) + "@{\\ }"
+    notes = " ".join([*(["The best is in bold."] if grid.has_best else []), *map(_escape, grid.notes)])
+    for first in range(0, len(body), _ROWS_PER_FLOAT):
+        rows_here = [r"\toprule", *head, r"\midrule", *body[first : first + _ROWS_PER_FLOAT], r"\bottomrule"]
+        lines = [r"\centering\small\setlength{\tabcolsep}{3pt}", _RULES, _PARTIAL_RULE]
+        lines += [
+            rf"\begin{{tabular*}}{{\textwidth}}{{{columns}}}",
+            *(f"  {row}" for row in rows_here),
+            r"\end{tabular*}",
+        ]
+        lines.append(rf"\caption{{{caption}. {notes}}}")
+        yield "\n".join([r"\begin{table*}[t]", *(f"  {line}" for line in lines), r"\end{table*}"])
+
+
 def to_latex(document: Document) -> str:
     comments = [document.signature, *document.read, *(f"Warning: {warning}" for warning in document.warnings)]
     parts = ["\n".join(f"% {_comment(comment)}" for comment in comments)]
     for table in (block for block in document.blocks if isinstance(block, Table) and block.in_paper):
         caption = f"{_escape(table.title)}. {_escape(document.title)}. {_cell(document.headline)}"
         parts += [_float(table, start, caption) for start in range(0, len(table.rows), _ROWS_PER_FLOAT)]
+    for grid in (block for block in document.blocks if isinstance(block, Grid)):
+        parts += _grid_floats(grid, _escape(f"{grid.title}. {document.title}"))
     return "\n\n".join(parts) + "\n"
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from hans_eval.render.document import Block, Document, Quotes, Table, Text
+from hans_eval.render.document import Block, Cell, Document, Grid, Quotes, Table, Text
 from hans_eval.terminal import for_terminal
 
 
@@ -14,10 +14,25 @@ def _escape(text: str) -> str:
     return re.sub(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
 
 
+def _grid(grid: Grid) -> list[str]:
+    def cell(own: Cell) -> str:
+        text = _escape(own.text + "*" * own.significant)
+        return (f"**{text}**" if own.best else text) + (f" \u00b1 {own.spread}" if own.spread else "")
+
+    header = [f"{title}: {column}" if title else column for title, columns in grid.groups for column in columns]
+    rows = [list(map(_escape, [grid.corner, *header])), ["---", *["---:"] * len(header)]]
+    for title, own in grid.sections:
+        rows += [[f"*{_escape(title)}*", *[""] * len(header)]] if title else []
+        rows += [[_escape(name.strip()), *map(cell, cells)] for name, cells in own]
+    return [*(f"| {' | '.join(row)} |" for row in rows), *(["", _escape(" ".join(grid.notes))] if grid.notes else [])]
+
+
 def _block(block: Block) -> list[str]:
     if isinstance(block, Table):
         header, *rows = ("| " + " | ".join(map(_escape, row)) + " |" for row in (block.header, *block.rows))
         return [header, "|" + "|".join(" --- " if side == "l" else " ---: " for side in block.align) + "|", *rows]
+    if isinstance(block, Grid):
+        return _grid(block)
     if isinstance(block, Text):
         return [f"- {_escape(line)}" for line in block.lines]
     if isinstance(block, Quotes):

@@ -3,44 +3,145 @@
 from __future__ import annotations
 
 import io
-from importlib.util import find_spec
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import cycle
 from pathlib import Path
+from threading import Lock
+from typing import Any
 
+import numpy as np
+
+from hans_eval.analysis.standings import Row, Standings
 from hans_eval.artifacts.findings import BaselineScore
-from hans_eval.errors import MissingExtraError, install_hint
 from hans_eval.storage import FileKind, StrPath
+from hans_eval.terminal import for_terminal
 from hans_scoring import HansError
 
-PLOT_FILE = FileKind("a plot", rb"(?s)\x89PNG|%PDF-1.4\n%\xac\xdc|<\?xml.{0,500}<svg")
-
-
-def can_plot() -> bool:
-    return find_spec("matplotlib") is not None
+PLOT_FILE = FileKind("a plot", rb"(?s)\x89PNG|%PDF-1.4\n%\xac\xdc|<\?xml.{0,500}<svg")  # matplotlib's own PDF header
+MAX_BARS = 16
+_WIDTH = 6.3  # inches: the text of a two-column paper
+# Okabe and Ito's colours, dark and light in turn. Hatches, dashes and markers tell the series apart in grey.
+_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#F0E442", "#D55E00", "#56B4E9", "#CC79A7", "#BBBBBB")
+_HATCHES = ("", "////", "....", "", "\\\\\\\\", "xxxx", "----", "", "||||")
+_LINES = (("#0072B2", "-", "o"), ("#E69F00", "--", "s"), ("#009E73", ":", "^"))
+_STYLE: Any = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "hatch.linewidth": 0.4,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "text.parse_math": False,
+    "text.usetex": False,
+}
+_styling = Lock()  # matplotlib's settings are the whole process's
 
 
 def plot_format(path: StrPath) -> str:
-    if not can_plot():
-        raise MissingExtraError(f"A plot needs matplotlib. {install_hint('audit')}")
     if (ending := Path(path).suffix[1:].lower()) not in ("png", "svg", "pdf"):
         raise HansError(f"Cannot write {path} in that format. Use a name that ends in .png, .svg or .pdf.")
     return ending
 
 
-def learning_curve(by_size: dict[int, dict[str, BaselineScore]], file_format: str) -> bytes:
+@contextmanager
+def _figure(height: float, file_format: str, buffer: io.BytesIO) -> Iterator[Any]:
+    import matplotlib
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(7, 4), layout="constrained")
-    axes = figure.add_subplot(xscale="log", xlabel="Training pairs", ylabel="Eval accuracy, % (95% interval)")
-    sizes = list(by_size)
-    for name in by_size[sizes[0]]:
-        scores = [by_size[size][name] for size in sizes]
-        (line,) = axes.plot(sizes, [100 * score.accuracy for score in scores], marker="o", label=name)
-        low, high = ([100 * score.interval[end] for score in scores] for end in (0, 1))
-        axes.fill_between(sizes, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
-    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
-    axes.minorticks_off()
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside right center", frameon=False, reverse=True)
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format=file_format, dpi=150)
+    with _styling, matplotlib.rc_context(_STYLE):
+        yield (figure := Figure(figsize=(_WIDTH, height), layout="constrained"))
+        figure.savefig(buffer, format=file_format, dpi=300)
+
+
+def _percentages(rows: list[Row], keys: list[str]) -> Any:
+    """Values, lower ends and upper ends, each by row and key. Without an interval, the ends are not numbers."""
+    cells = [[(row.metrics[key], *row.intervals.get(key, (np.nan, np.nan))) for key in keys] for row in rows]
+    return 100 * np.array(cells).transpose(2, 0, 1)
+
+
+def _bars(figure: Any, standings: Standings, labels: list[str], legend_columns: int) -> None:
+    rows, keys, axes = [*standings.rows, *standings.published], standings.columns, figure.add_subplot()
+    cells = {key: (name, side) for name, pair in standings.grouping.cells.items() for side, key in enumerate(pair)}
+    places = np.arange(len(keys)) + [0.3 * (1 + cells[key][1]) if key in cells else 0 for key in keys]
+    width, bars = 0.84 / len(rows), []
+    for index, (value, low, high, colour, hatch) in enumerate(
+        zip(*_percentages(rows, keys), cycle(_COLOURS), cycle(_HATCHES))
+    ):
+        at = places + (index - (len(rows) - 1) / 2) * width
+        bars.append(axes.bar(at, value, width, color=colour, hatch=hatch, edgecolor="black", linewidth=0.4))
+        axes.errorbar(
+            at, value, [value - low, high - value], fmt="none", color="black", linewidth=0.7, capsize=1, capthick=0.7
+        )
+    axes.axhline(50, color="grey", linewidth=0.6, linestyle="--", zorder=0)
+    axes.set(ylim=(0, 102), ylabel="Accuracy, %", xlim=(places[0] - 0.6, places[-1] + 0.6))
+    axes.set_xticks(
+        places, [cells[key][0].replace("_", "\n").capitalize() if key in cells else "Overall" for key in keys]
+    )
+    for side, title in enumerate(("Entailment", "Non-entailment")):
+        if own := [place for place, key in zip(places, keys) if key in cells and cells[key][1] == side]:
+            axes.text(np.mean(own), 105, title, ha="center", fontweight="bold")
+    legend = figure.legend(bars, ["x"] * len(bars), loc="outside lower center", ncols=legend_columns, handleheight=1.2)
+    for text, label in zip(legend.get_texts(), labels):  # only now, or a name that starts with _ would be left out
+        text.set_text(label)
+
+
+def _curves(figure: Any, standings: Standings) -> None:
+    rows, cells = list(standings.rows), standings.grouping.cells
+    panels = {"Overall": {"accuracy": ("black", "-", "D")}}
+    for side, title in enumerate(("Entailment", "Non-entailment")):
+        panels[title] = {
+            keys[side]: look for keys, look in zip(cells.values(), _LINES) if keys[side] in standings.columns
+        }
+    panels, steps = {title: own for title, own in panels.items() if own}, [row.step for row in rows]
+    lines: dict[str, Any] = {}
+    for axes, (title, own) in zip(figure.subplots(1, len(panels), sharey=True, squeeze=False)[0], panels.items()):
+        for key, (colour, dashes, marker) in own.items():
+            value, low, high = _percentages(rows, [key])[:, :, 0]
+            look = {"color": colour, "linestyle": dashes, "marker": marker, "markevery": max(1, len(rows) // 12)}
+            (line,) = axes.plot(steps, value, **look, linewidth=1.1, markersize=3, clip_on=False)
+            axes.fill_between(steps, low, high, color=colour, alpha=0.18, linewidth=0)
+            lines |= {name.replace("_", " ").capitalize(): line for name, keys in cells.items() if key in keys}
+        axes.axhline(50, color="grey", linewidth=0.6, linestyle="--", zorder=0)
+        axes.set(title=title, xlabel="Training step", ylim=(0, 100))
+        axes.locator_params("x", nbins=4, integer=True)
+        axes.xaxis.set_major_formatter(lambda step, _: f"{step / 1000:g}k" if step >= 10_000 else f"{step:g}")
+    figure.axes[0].set_ylabel("Accuracy, %")
+    figure.legend(lines.values(), lines, loc="outside lower center", ncols=3, handlelength=3)
+
+
+def systems_plot(standings: Standings, title: str | None, file_format: str) -> bytes:
+    """Curves with bands, or grouped bars, each with 95% intervals."""
+    labels = [for_terminal(row.name if len(row.name) <= 90 else f"{row.name[:87]}...") for row in standings.rows]
+    labels += [f"{row.name} (published{f', {row.runs} runs' if row.runs > 1 else ''})" for row in standings.published]
+    if not standings.is_curve and len(labels) > MAX_BARS:
+        raise HansError(
+            f"{len(labels)} systems are too many for bars; the limit is {MAX_BARS}.",
+            fix="Plot fewer, or give <curve=True>.",
+        )
+    across = min(len(labels), max(1, 105 // (max(map(len, labels)) + 9)))
+    height = 2.3 if standings.is_curve else 2.3 + 0.18 * -(-len(labels) // across)
+    with _figure(height, file_format, buffer := io.BytesIO()) as figure:
+        if title:
+            figure.suptitle(title, fontsize=8)
+        if standings.is_curve:
+            _curves(figure, standings)
+        else:
+            _bars(figure, standings, labels, across)
+    return buffer.getvalue()
+
+
+def learning_curve(by_size: dict[int, dict[str, BaselineScore]], file_format: str) -> bytes:
+    with _figure(3.5, file_format, buffer := io.BytesIO()) as figure:
+        axes = figure.add_subplot(xscale="log", xlabel="Training pairs", ylabel="Eval accuracy, % (95% interval)")
+        sizes = list(by_size)
+        for name in by_size[sizes[0]]:
+            scores = [by_size[size][name] for size in sizes]
+            (line,) = axes.plot(sizes, [100 * score.accuracy for score in scores], marker="o", label=name)
+            low, high = ([100 * score.interval[end] for score in scores] for end in (0, 1))
+            axes.fill_between(sizes, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
+        axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+        axes.minorticks_off()
+        figure.legend(loc="outside right center", reverse=True)
     return buffer.getvalue()

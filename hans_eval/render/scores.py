@@ -32,8 +32,8 @@ _DATA_TITLES = {
 _GOLD_LEGEND = ("entailed: the shortcut is right", "not entailed: the shortcut is wrong")
 
 
-def data_title(scores: Scores) -> str:
-    return _DATA_TITLES[scores.data] + (", PARTIAL" if scores.partial else "")
+def data_title(data: str, partial: bool) -> str:
+    return _DATA_TITLES[data] + (", PARTIAL" if partial else "")
 
 
 def key_name(scores: Scores, key: str) -> str:
@@ -152,7 +152,7 @@ def score_document(scores: Scores, diagnosis: Diagnosis, details: Details | None
         blocks.append(_standing_chart(scores, diagnosis.standing))
     if details:
         blocks += _details(scores, diagnosis, details)
-    title = f"{data_title(scores)}: {scores.name}"
+    title = f"{data_title(scores.data, scores.partial)}: {scores.name}"
     return Document(title, _headline(scores), blocks, scores.warnings, str(scores.signature), read_lines([scores]))
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import unicodedata
+from collections.abc import Iterable
 
-from hans_eval.render.document import Block, Document, Quotes, Table, Text
+from hans_eval.render.document import Block, Document, Grid, Quotes, Table, Text
 from hans_eval.terminal import for_terminal
 
 WIDTH = 80
@@ -36,9 +37,42 @@ def _table(table: Table) -> list[str]:
     return lines
 
 
+def _grid(grid: Grid) -> list[str]:
+    """Standard deviations go under their means, and a long name on a line of its own."""
+    rows = [row for _, own in grid.sections for row in own]
+    columns = list(map(for_terminal, grid.columns))
+    widths = [max(_width(column) + 1, 7) for column in columns]
+    names = [grid.corner, *(for_terminal(name) for name, _ in rows)]
+    room = min(max(map(_width, names)), WIDTH - 1 - sum(widths) - len(widths))
+
+    def line(name: str, cells: Iterable[str]) -> list[str]:
+        above, name = (wrap(name), "") if _width(name) > room else ([], name)
+        figures = "".join(" " * (width + 1 - _width(cell)) + cell for cell, width in zip(cells, widths))
+        return [*above, (name + " " * (room - _width(name)) + figures).rstrip()]
+
+    spans, headings = iter(widths), ""
+    for title, own in grid.groups:
+        span = sum(next(spans) + 1 for _ in own)
+        headings += f"  {f' {title} '.center(span - 3, '-')[: span - 2]:{span - 2}}" if title else " " * span
+    lines = [(" " * room + headings).rstrip()] if headings.strip() else []
+    lines += line(grid.corner, (f"{column} " for column in columns))
+    for title, section in grid.sections:
+        lines += ["", *wrap(title)] if title else []
+        for name, cells in section:
+            lines += line(
+                for_terminal(name), (f"[{c.text}]" if c.best else c.text + " *"[c.significant] for c in cells)
+            )
+            if any(cell.spread for cell in cells):
+                lines += line("", (f"\u00b1{cell.spread} " if cell.spread else "" for cell in cells))
+    notes = " ".join([*(["[ ] marks the best."] if grid.has_best else []), *grid.notes])
+    return lines + (["", *wrap(notes)] if notes else [])
+
+
 def _block(block: Block) -> list[str]:
     if isinstance(block, Table):
         return _table(block)
+    if isinstance(block, Grid):
+        return _grid(block)
     if isinstance(block, Text):
         return [part for line in block.lines for part in wrap(line, hanging="  ")]
     lines = []

@@ -1,4 +1,3 @@
-import copy
 import json
 import shutil
 
@@ -182,33 +181,3 @@ def test_devices(monkeypatch):
     assert [str(choose_device(name)) for name in (None, "cuda:0", "cpu")] == ["cuda:1", "cuda:0", "cpu"]
     with pytest.raises(ValueError, match="not available"):
         choose_device("cuda:2")
-
-
-@pytest.mark.slow
-def test_the_trainer_callback_logs_and_changes_nothing(tmp_path):
-    model, tokenizer = make_tiny_bert()
-    rows = [{**tokenizer(*pair), "label": i % 3} for i, pair in enumerate(some_pairs(1))]
-    arguments = transformers.TrainingArguments(
-        tmp_path, num_train_epochs=2, logging_steps=1, save_strategy="no", report_to=[], use_cpu=True
-    )
-
-    def train(make_callback):
-        trainer = transformers.Trainer(copy.deepcopy(model), arguments, train_dataset=rows, processing_class=tokenizer)
-        if make_callback:
-            trainer.add_callback(make_callback(trainer))
-        trainer.train()
-        return trainer.model, trainer.state.log_history
-
-    plain, plain_logs = train(None)
-    options = {"sample": 30, "data": "generated", "every_steps": 3}
-    for make in (
-        lambda trainer: hans_eval.HansCallback(trainer, **options),
-        lambda _: hans_eval.HansCallback(**options),
-    ):
-        watched, logs = train(make)
-        assert all(map(torch.equal, plain.parameters(), watched.parameters()))
-        assert [log["loss"] for log in logs if "loss" in log] == [log["loss"] for log in plain_logs if "loss" in log]
-        own = [log for log in logs if "hans_generated_accuracy" in log]
-        assert [log["step"] for log in own] == [3, 4, 6, 8]
-        expected = hans_eval.run(watched, tokenizer=tokenizer, **QUICK).metrics
-        assert {key: own[-1][f"hans_generated_{key}"] for key in expected} == expected

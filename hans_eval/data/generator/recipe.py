@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -69,6 +70,7 @@ class Recipe:
                 pairs.append(Pair._make([*strings[:2], label, *strings[2:], heuristic, subcase, template, pair_id]))
         return pairs
 
+    @lru_cache(maxsize=1)  # noqa: B019  # or each of many files would make and hold its own copy of the pairs
     def pair_set(self) -> PairSet:
         subcases = np.repeat(np.array(self.subcases, np.int8), self.per_subcase)
         return PairSet("generated", HANS_SUBCASES, subcases, self.pairs, id_prefix=self.id_prefix)
