@@ -70,6 +70,11 @@ Examples:
     0.5
 """
 
+_RECODED = (
+    "The references have the id 2 but never 0, so none counts as entailment. An integer reference is 0 for "
+    "entailment, whatever the model's own ids are. Give the data set's labels as they are."
+)
+
 # Between processes, each batch travels whole as one row, so that evaluate casts none of its values.
 _SHARED = datasets.Features({name: datasets.Value("large_binary") for name in ("predictions", "references")})
 
@@ -78,6 +83,7 @@ class _Batch(NamedTuple):
     predictions: Predictions
     gold: Array
     subcases: Array | None
+    has_reference_2: bool = False  # looked for only among references without entailment
 
 
 def _read_batch(predictions: Any, references: Any, subcases: Any) -> _Batch:
@@ -93,6 +99,8 @@ def _read_batch(predictions: Any, references: Any, subcases: Any) -> _Batch:
         )
     if batch.subcases is not None:
         check_aligned(batch.gold, batch.subcases)
+    elif batch.gold.all():
+        return batch._replace(has_reference_2=any(not isinstance(value, str) and value == 2 for value in references))
     return batch
 
 
@@ -104,6 +112,7 @@ def _join(batches: list[_Batch]) -> _Batch:
         join_predictions([batch.predictions for batch in batches]),
         np.concatenate([batch.gold for batch in batches]),
         np.concatenate(subcases) if subcases else None,
+        any(batch.has_reference_2 for batch in batches),
     )
 
 
@@ -117,7 +126,7 @@ def _unpack(predictions: bytes, references: bytes) -> _Batch:
     arrays = {**np.load(io.BytesIO(predictions)), **np.load(io.BytesIO(references))}
     order = tuple(arrays["order"].tolist()) if "order" in arrays else None
     read = Predictions(arrays["codes"], arrays.get("scores"), order)
-    return _Batch(read, arrays["gold"], arrays.get("subcases"))
+    return _Batch(read, arrays["gold"], arrays.get("subcases"), bool(arrays["has_reference_2"]))
 
 
 def _refuse_unknown(options: Any, expected: str) -> None:
@@ -230,11 +239,13 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
         if not batches:
             raise HansError("There are 0 predictions and 0 references. Give at least one example.")
 
-        everything, gold, known_subcases = _join(batches)
+        everything, gold, known_subcases, has_reference_2 = _join(batches)
         decisions = decide(everything, order, rule, scores)
         _, log_odds, doubt = describe_scores(everything, decisions, scores)
         self._batches, self._scored_example = [], []
         doubts = [doubt and doubt.message, label_order_doubt(decisions, gold)]
+        if has_reference_2 and gold.all() and len(gold) >= 10:
+            doubts.append(_RECODED)
         for message in filter(None, [*doubts, *cautions(decisions, gold, known_subcases, log_odds)]):
             warnings.warn(HansWarning(message), stacklevel=2)
         return breakdown(decisions.two_way, gold, known_subcases)
@@ -242,7 +253,10 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
     def _share(self, batches: list[_Batch]) -> None:
         super().add_batch(
             predictions=[_pack(**batch.predictions._asdict()) for batch in batches],
-            references=[_pack(gold=batch.gold, subcases=batch.subcases) for batch in batches],
+            references=[
+                _pack(gold=batch.gold, subcases=batch.subcases, has_reference_2=batch.has_reference_2)
+                for batch in batches
+            ],
         )
 
     def _infer_feature_from_batch(self, batch: Any) -> Any:

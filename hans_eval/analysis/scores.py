@@ -14,6 +14,7 @@ from hans_eval.analysis.intervals import Interval, across_runs, key_intervals
 from hans_eval.analysis.signature import Signature, sign
 from hans_eval.data.pairs import Grouping, Kind
 from hans_eval.predictions.run import Reading, Run, check_same_pairs
+from hans_eval.storage import BACKUP_SUFFIX
 from hans_scoring import HansError, Message, Rule, breakdown, cautions, label_order_doubt
 
 _MIN_PAIRS_TO_CALL_WEAK = 5
@@ -96,6 +97,8 @@ def _seeds_warnings(runs: Sequence[Run], each: Sequence[Scores]) -> list[str]:
         own = list(scores.warnings)
         if (answers := run.decisions.top.tobytes()) in first_with:
             own.append(f"It has the same predictions as {first_with[answers].name}, so the spread is understated.")
+        if run.name.endswith(BACKUP_SUFFIX):
+            own.append("It is the backup of a run that was replaced, and was averaged with the others.")
         first_with.setdefault(answers, run)
         found += [Message(text).at(run.name) for text in own]
     return found

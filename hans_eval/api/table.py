@@ -9,7 +9,15 @@ from hans_eval.analysis.standings import Standings, tabulate, tabulate_logs, wit
 from hans_eval.api.result import Result, with_warnings
 from hans_eval.api.score import read_options
 from hans_eval.data.sources import Data
-from hans_eval.predictions.systems import find_logs, find_steps, name_systems, paths_of, read_logs, read_systems
+from hans_eval.predictions.systems import (
+    find_logs,
+    find_steps,
+    name_systems,
+    paths_of,
+    read_logs,
+    read_systems,
+    split_by_step,
+)
 from hans_eval.render.document import Document
 from hans_eval.render.plots import PLOT_FILE, plot_format
 from hans_eval.render.standings import draw, standings_document, standings_json, standings_rows
@@ -91,6 +99,7 @@ def table(
         by_step, warnings = read_logs(logs)
         standings = tabulate_logs(by_step, baseline, warnings)
     else:
+        named = split_by_step(named) if curve else named
         steps = find_steps(named) if curve else {}
         runs = read_systems(named, label_order, options)
         standings = tabulate({name: runs[name] for name in steps or runs}, steps, baseline)

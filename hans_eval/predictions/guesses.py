@@ -13,6 +13,8 @@ from hans_eval.tables.cells import as_number
 from hans_eval.tables.table import Table, column_key
 from hans_scoring import ENTAILMENT, Array, Decisions, Message, label_order_doubt
 
+_SAYS_PREDICTIONS = re.compile("(pred(ict(ed|ion))?|entail(ed|ment)?|label|answer|output|response)s?$")
+_CLEAR_SHIFT = 5  # standard errors
 _TRUTH_VALUES = {"true", "false", "yes", "no"}
 
 
@@ -49,7 +51,7 @@ def verdict_guess(table: Table, layout: Layout) -> list[str]:
         return []
     key = table.keys[layout.labels]
     is_bare = key in ("", "0") and len(open_columns(table, layout.ids)) == 1  # a list of predictions needs no name
-    if is_bare or key in LABELS_OR_GOLD or re.search("pred|entail", key):
+    if is_bare or key in LABELS_OR_GOLD or _SAYS_PREDICTIONS.search(key):
         return []
     values = set(map(str, table.columns[layout.labels]))
     if not all(column_key(value) in _TRUTH_VALUES or as_number(value) in (0, 1) for value in values):
@@ -59,3 +61,29 @@ def verdict_guess(table: Table, layout: Layout) -> list[str]:
         "say whether a prediction was right."
     )
     return [Message(problem, "Name the column of predictions with <prediction_column>.")]
+
+
+def confidence_guess(table: Table, layout: Layout, decisions: Decisions) -> list[str]:
+    """The top label's probability is never below a third. P(entailment) is, for any model that can say no."""
+    probability = decisions.entailment_probability
+    if layout.labels is None or not layout.may_be_gold or probability is None or probability.min() < 1 / 3:
+        return []
+    problem = (
+        f"In {table.name}, {table.title(layout.labels)} was read as P(entailment), but it is never low, like the "
+        "confidence in the top label."
+    )
+    return [Message(problem, "Name the column of predictions with <prediction_column>.")]
+
+
+def row_order_guess(decisions: Decisions, strata: Array) -> list[str]:
+    """A subcase's pairs are in random order, so its halves differ only if the rows came in another one."""
+    said, shifts = decisions.two_way == ENTAILMENT, []
+    for own in np.split(said, np.flatnonzero(np.diff(strata)) + 1):
+        if len(own) > 1 and (spread := own.std()):
+            shifts.append((own[: len(own) // 2].mean() - own[len(own) // 2 :].mean()) * len(own) ** 0.5 / (2 * spread))
+    if min(sum(shift > _CLEAR_SHIFT for shift in shifts), sum(shift < -_CLEAR_SHIFT for shift in shifts)) < 2:
+        return []
+    return [
+        "The predictions change abruptly inside several subcases. The rows seem out of order, as after sorting or "
+        "joining shards. Give each row its pairID, or keep the data's order."
+    ]

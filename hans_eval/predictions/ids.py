@@ -65,15 +65,31 @@ def _row_index(table: Table) -> int | None:
     return None if from_one else unnamed  # R numbers its rows from 1
 
 
+def _is_bare_id(cell: Any) -> bool:
+    return re.sub(f"^{SPLIT_PREFIX}", "", str(cell).strip().lower()) == pair_id_in(cell)
+
+
 def _by_content(table: Table) -> list[int]:
-    """The columns of ids, as against a model's name that has something like one in it."""
-    found = []
-    for column, cells in enumerate(table.columns):
-        if mostly(cells, is_pair_id):
-            ids = {cell: pair_id_in(cell) for cell in map(str, sample(cells))}
-            if len(set(ids.values())) > 1 or all(cell.strip().lower() == pair_id for cell, pair_id in ids.items()):
-                found.append(column)
-    return found
+    """Inside a longer key, what looks like an id is one only if it tells most rows apart."""
+    return [
+        column
+        for column, cells in enumerate(table.columns)
+        if mostly(cells, is_pair_id)
+        and (mostly(cells, _is_bare_id) or 2 * len(set(map(pair_id_in, cells))) > len(cells))
+    ]
+
+
+def is_by_pair_id(table: Table, column: int | None) -> bool:
+    return column is not None and mostly(table.columns[column], is_pair_id)
+
+
+def counts_upward(table: Table, column: int) -> bool:
+    """For a frame's index or for longer keys, either of which may be numbered otherwise than the pairs."""
+    cells = table.columns[column]
+    if not is_unnamed_index(table, column) and (not is_by_pair_id(table, column) or mostly(cells, _is_bare_id)):
+        return False
+    numbers = [as_number((pair_id_in(cell) or str(cell)).lstrip("exrow")) or 0 for cell in cells]
+    return bool((np.diff(numbers) > 0).all())
 
 
 def find_id_column(table: Table, chosen: str | None) -> int | None:
@@ -161,7 +177,11 @@ def rows_by_id(table: Table, column: int, chosen: bool, data: PairSet) -> Array:
     if (unknown := (rows < 0) | (rows >= len(data))).any():
         row = int(np.argmax(unknown))
         from_one = as_number(cells[row]) == len(data)
-        fix = "Row numbers must start at 0." if from_one else "If the pairs are from other data, give <data>."
+        fix = (
+            "Row numbers must start at 0."
+            if from_one
+            else "For other pairs give <data>, and for other ids <id_column>."
+        )
         raise HansError(
             f"{table.place(row)}: {quote(cells[row])} is not an id of the {data.kind} pairs, which run from "
             f"{data.pair_id(0)} to {data.pair_id(len(data) - 1)}.",

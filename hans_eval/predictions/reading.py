@@ -11,12 +11,24 @@ from hans_eval.data.pairs import PairSet
 from hans_eval.predictions.answers import read_answers, read_scores
 from hans_eval.predictions.columns import is_column_name, pair_id_in, promote_series_header, settle_header
 from hans_eval.predictions.cross_checks import check_label_columns, check_same_pairs, prefer_names
-from hans_eval.predictions.guesses import label_order_guess, numbered_probability_guess, verdict_guess
-from hans_eval.predictions.ids import find_id_column, is_unnamed_index, one_row_per_pair, rows_by_id
+from hans_eval.predictions.guesses import (
+    confidence_guess,
+    label_order_guess,
+    numbered_probability_guess,
+    row_order_guess,
+    verdict_guess,
+)
+from hans_eval.predictions.ids import (
+    counts_upward,
+    find_id_column,
+    is_by_pair_id,
+    is_unnamed_index,
+    one_row_per_pair,
+    rows_by_id,
+)
 from hans_eval.predictions.layout import Layout, find_layout
 from hans_eval.predictions.run import Answers, Run, Sample, Scoring
-from hans_eval.predictions.run_file import LABEL_COLUMN, Provenance, read_provenance
-from hans_eval.tables.cells import as_number
+from hans_eval.predictions.run_file import CLASS_COLUMN, LABEL_COLUMN, Provenance, read_provenance
 from hans_eval.tables.table import Table, column_key
 from hans_scoring import Array, HansError, Message, Predictions, RowError
 
@@ -91,6 +103,8 @@ def _find_layout(table: Table, options: ReadOptions, is_saved_run: bool) -> Layo
     if not is_saved_run or options.prediction_column is not None:
         return layout
     # A run that knew no label order wrote its labels by the default one, so a given order overrules them.
+    if options.scoring.order and (class_ids := table.find([column_key(CLASS_COLUMN)])) is not None:
+        return layout._replace(labels=class_ids, may_be_gold=False)
     overruled = options.scoring.order and layout.scores and not layout.score_names
     return layout._replace(labels=None if overruled else table.find([column_key(LABEL_COLUMN)]), may_be_gold=False)
 
@@ -104,15 +118,15 @@ def _align(table: Table, layout: Layout, chosen: bool, data: PairSet) -> tuple[A
             else ""
         )
         return in_order(table.name, len(table), data, hint), True, []
-    if chosen or not is_unnamed_index(table, layout.ids):
-        return rows_by_id(table, layout.ids, chosen, data), False, []
+    is_index = not chosen and is_unnamed_index(table, layout.ids)
     try:
         rows = rows_by_id(table, layout.ids, chosen, data)
     except HansError:
-        labels = [as_number(cell) or 0 for cell in table.columns[layout.ids]]
-        if len(labels) != len(data) or (np.diff(labels) <= 0).any():
+        if chosen or len(table) != len(data) or not counts_upward(table, layout.ids):
             raise
-        rows = np.arange(len(data))  # the labels of a larger frame, from which these rows were cut in order
+        return np.arange(len(data)), True, []  # the numbers are the user's own, and the rows are in their order
+    if not is_index:
+        return rows, False, []
     problem = f"The rows of {table.name} were matched to the pairs by their unnamed index."
     fix = f"If that is each pair's position in the data, give <id_column={layout.ids + 1}>. Otherwise remove it."
     return (
@@ -124,6 +138,7 @@ def _align(table: Table, layout: Layout, chosen: bool, data: PairSet) -> tuple[A
 
 def _doubts(table: Table, layout: Layout, answers: Answers, gold: Array, options: ReadOptions) -> list[str]:
     doubt, decisions, warnings = answers.doubt, answers.decisions, verdict_guess(table, layout)
+    warnings += confidence_guess(table, layout, decisions)
     if doubt:
         warnings.append(doubt.problem.at(table.place(doubt.index)) if isinstance(doubt, RowError) else doubt.message)
     if options.scoring.order is None:
@@ -148,7 +163,7 @@ def read_run(table: Table, options: ReadOptions) -> Run:
     with table.naming_rows():
         scores = read_scores(table, layout, options.scoring.order)
         scoring = options.scoring_for(scores)
-        scoring = scoring._replace(scores="probabilities") if provenance else scoring
+        scoring = scoring._replace(scores=None) if provenance else scoring
         if layout.ids is None and len(table) != len(data):
             read_answers(table, layout, scores, scoring, saved_rule)  # a bad cell may be the cause, so it comes first
         rows, assumed_order, about_ids = _align(table, layout, options.id_column is not None, data)
@@ -157,6 +172,8 @@ def read_run(table: Table, options: ReadOptions) -> Run:
         answers = read_answers(table, layout, scores, scoring, saved_rule)
     warnings += [] if provenance else check_label_columns(table, layout, answers.decisions, gold, chosen)
     warnings += about_ids + _doubts(table, layout, answers, gold, options) + check_same_pairs(table, layout, rows, data)
+    if data.kind != "custom" and np.array_equal(rows, np.arange(len(data))) and not is_by_pair_id(table, layout.ids):
+        warnings += row_order_guess(answers.decisions, data.strata)
 
     keep = one_row_per_pair(table, rows, [answers.decisions.two_way, answers.decisions.top], data)
     if missing := _describe_missing(table, rows, data, sample):

@@ -17,6 +17,7 @@ FORMAT_VERSION = 1
 _VERSION_COLUMN = "hans_eval_format"
 LABEL_COLUMN = "gold_label"  # as the authors' script calls the predictions
 RUN_FILE = FileKind("a saved run", f".*{_VERSION_COLUMN}".encode())
+CLASS_COLUMN = "class_id"  # only where no label order was known, so that one can be given later
 # The first key of the file in which an unfinished run keeps its results.
 UNFINISHED_RUN_MARK = "hans_eval_unfinished_run"
 
@@ -68,7 +69,10 @@ def _as_csv(run: Run) -> str:
     size, seed = run.sample or ("all", "")
     constants = {"data": run.data.tag, "sample": size, "seed": seed, "collapse": str(run.rule), **run.system.known()}
     constants[_VERSION_COLUMN] = FORMAT_VERSION
-    header = ["pairID", LABEL_COLUMN, *_probability_columns(decisions.order, probabilities.shape[1]), *constants]
+    names = _probability_columns(decisions.order, probabilities.shape[1])
+    if not names and decisions.order is None and decisions.classes.min() >= 0:
+        names, probabilities = [CLASS_COLUMN], decisions.classes[:, None]
+    header = ["pairID", LABEL_COLUMN, *names, *constants]
     rows = (
         [run.data.pair_id(row), LABELS[label], *scores, *constants.values()]
         for row, label, scores in zip(run.rows.tolist(), labels.tolist(), probabilities.tolist())

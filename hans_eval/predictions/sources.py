@@ -9,8 +9,8 @@ from typing import Any
 
 from hans_eval.data.official import official_set
 from hans_eval.errors import LabelOrderError
-from hans_eval.predictions.columns import is_column_name, score_name
-from hans_eval.predictions.guesses import label_order_guess
+from hans_eval.predictions.columns import GOLD, is_column_name, score_name
+from hans_eval.predictions.guesses import label_order_guess, row_order_guess
 from hans_eval.predictions.reading import ReadOptions, in_order, read_run
 from hans_eval.predictions.run import Answers, Run
 from hans_eval.predictions.run_file import UNFINISHED_RUN_MARK
@@ -31,10 +31,13 @@ class Scored:
         self._runs = tuple(runs)
 
 
+def may_be_a_run(path: Path) -> bool:
+    """Not hidden, and none of the backups, pages and plots that are written beside runs."""
+    return not path.name.startswith((".", "~$")) and path.suffix not in (BACKUP_SUFFIX, ".html", ".png", ".svg", ".pdf")
+
+
 def files_in(folder: Path) -> list[Path]:
-    files = sorted(
-        path for path in folder.iterdir() if not path.name.startswith((".", "~$")) and path.suffix != BACKUP_SUFFIX
-    )
+    files = sorted(filter(may_be_a_run, folder.iterdir()))
     if inner := next((path for path in files if path.is_dir()), None):
         raise HansError(f"{inner} is a folder, which would be left out. Keep only one file per seed in {folder}.")
     if not files:
@@ -74,8 +77,9 @@ def read_runs(sources: Iterable[Any], options: ReadOptions) -> list[Run]:
 def _read_one(source: Any, options: ReadOptions) -> Run:
     if isinstance(source, tuple) and hasattr(source, "predictions"):  # from Trainer.predict
         source = source.predictions
-    if hasattr(source, "to_frame") and hasattr(source, "iloc") and is_column_name(key := column_key(source.name)):
-        source = source.to_frame() if score_name(key) else source  # the name says whose probability it is
+    if hasattr(source, "to_frame") and hasattr(source, "iloc") and (key := column_key(source.name)) not in GOLD:
+        # A Series' name can say whose probability it is, or that it holds verdicts.
+        source = source.to_frame() if key and (score_name(key) or source.dtype.kind in "bi") else source
     table = _open(source) if is_file(source) else in_memory_table(_UNNAMED, source, with_index=True)
     run = _from_values(source, options) if table is None else read_run(table, options)
     if (
@@ -103,5 +107,6 @@ def _from_values(values: Any, options: ReadOptions) -> Run:
     rows = in_order("The input", len(predictions.codes), data, " Join batches into one list or array.")
     answers = Answers.of(predictions, options.scoring_for(predictions))
     warnings = [*([answers.doubt.message] if answers.doubt else []), *label_order_guess(answers.decisions, data.gold)]
+    warnings += row_order_guess(answers.decisions, data.strata) if data.kind != "custom" else []
     run = Run(_UNNAMED, data, rows, answers.decisions, answers.log_odds, options.scoring.rule or Rule())
     return run._replace(reading=answers.reading._replace(assumed_order=True), warnings=tuple(warnings))

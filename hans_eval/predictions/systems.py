@@ -5,26 +5,31 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import permutations
+from numbers import Integral
 from pathlib import Path, PurePath
 from typing import Any
 
 from hans_eval.predictions.reading import ReadOptions
 from hans_eval.predictions.run import Run
-from hans_eval.predictions.sources import read_runs
+from hans_eval.predictions.sources import files_in, may_be_a_run, read_runs
 from hans_eval.predictions.trainer_log import FILE_NAME, Logged, is_trainer_log, read_trainer_log
 from hans_scoring import HansError, quote, read_label_order
 
-# Not a part of 1.5 or of 10,000.
-_NUMBER = r"(?<![\d])(?<!\d[.,])(\d+)(k(?![a-z]))?(?!\d|[.,]\d|_\d{3}(?!\d))"
-_STEP_WORDS = ("checkpoint|ckpt|steps?|iter(?:ation)?", "epoch")  # the finer unit first
+# Not a part of 1.5, 10,000 or 2e4.
+_NUMBER = re.compile(r"(?i)(?<!\d)(\d{1,18})([km]?)(?![a-z\d]|[.,]\d|_\d{3}(?!\d))")
+_MULTIPLES = {"": 1, "k": 10**3, "m": 10**6}
+_STEP_WORDS = {  # the finer unit first
+    unit: re.compile(rf"(?i)(?<![a-z])(?:{words})[-_= ]?(?=\d)")
+    for unit, words in (("step", "checkpoint|ckpt|steps?|iter(?:ation)?"), ("epoch", "epoch"))
+}
 
 
 def _locate(text: str) -> Path | list[Path] | None:
     if text == "-" or (text and os.path.exists(text)):  # noqa: PTH110  # Path raises on a long name
         return Path(text)
-    return sorted(map(Path, glob.glob(text))) or None  # noqa: PTH207  # Path.glob takes no absolute pattern
+    return sorted(filter(may_be_a_run, map(Path, glob.glob(text)))) or None  # noqa: PTH207  # Path.glob takes no absolute pattern
 
 
 def _split(text: str) -> tuple[str | None, Any]:
@@ -90,7 +95,7 @@ def paths_of(systems: Mapping[str, Any]) -> list[Path]:
 def read_systems(systems: Mapping[str, Any], label_order: Any, options: ReadOptions) -> dict[str, list[Run]]:
     """`label_order` is one order for all that need one, or maps systems' names, and None, to orders."""
     by_system = isinstance(label_order, Mapping) and all(
-        not isinstance(order, (int, str)) or "," in str(order) for order in label_order.values()
+        not isinstance(order, (Integral, str)) or "," in str(order) for order in label_order.values()
     )
     orders = label_order if by_system else {None: label_order}
     if unknown := [name for name in orders if name is not None and name not in systems]:
@@ -117,9 +122,8 @@ def find_logs(systems: Mapping[str, Any]) -> list[list[Path]]:
 
 
 def read_logs(logs: Sequence[Sequence[Path]]) -> tuple[dict[int, list[Logged]], list[str]]:
-    """Each step's scores for each seed, and warnings. Logs may overlap, as those of a run's checkpoints do."""
-    by_step: dict[int, list[Logged]] = {}
-    warnings = []
+    """Each step's scores for each seed, and warnings. Several systems must be checkpoints of one training."""
+    curves, warnings = [], []
     for paths in logs:
         seeds, notes = zip(*map(read_trainer_log, paths))
         warnings += [note for own in notes for note in own]
@@ -127,38 +131,56 @@ def read_logs(logs: Sequence[Sequence[Path]]) -> tuple[dict[int, list[Logged]], 
             raise HansError(
                 f"{paths[0]} and the logs beside it repeat each other, so they are no seeds. Give the last one."
             )
-        for step in sorted(set().union(*seeds)):
-            own = [seed[step] for seed in seeds if step in seed]
-            if by_step.setdefault(step, own) != own:
-                raise HansError(
-                    f"The step {step} is ambiguous: {paths[0]} has other scores for it than an earlier log. Give the "
-                    "seeds of one method as one system, such as NAME=seed*/trainer_state.json."
-                )
-    return by_step, warnings
+        curves.append({step: [seed[step] for seed in seeds if step in seed] for step in set().union(*seeds)})
+    longest = max(curves, key=len)
+    for paths, curve in zip(logs, curves):
+        if differing := [step for step, scores in curve.items() if longest.get(step) != scores]:
+            raise HansError(
+                f"The step {min(differing)} is ambiguous: {paths[0]} is from another training than the others. Make "
+                "a curve for each method, and give its seeds as one system, such as NAME=seed*/trainer_state.json."
+            )
+    return longest, warnings
 
 
-def _step_in(name: str) -> int | None:
-    """The number after a word such as checkpoint, or else the only number that is not a seed's."""
-    for words in _STEP_WORDS:
-        if places := list(re.finditer(rf"(?i)(?<![a-z])(?:{words})[-_= ]?(?=\d)", name)):
-            numbers = [re.match(f"(?i){_NUMBER}", name[place.end() :]) for place in places]
-            break
+def _step_in(name: str) -> tuple[str, int] | None:
+    """The unit and the number after a word such as checkpoint, or else the only number that is not a seed's."""
+    unit = next((unit for unit, word in _STEP_WORDS.items() if word.search(name)), "")
+    if unit:
+        numbers = [_NUMBER.match(name, place.end()) for place in _STEP_WORDS[unit].finditer(name)]
     else:
         rest = re.sub(r"(?i)seed[-_= ]?\d+", "", name)
-        numbers = [re.search(f"(?i){_NUMBER}", rest)] if len(re.findall(r"\d+", rest)) == 1 else []
-    steps = {number and int(number[1][:18]) * (1000 if number[2] else 1) for number in numbers}
+        numbers = [_NUMBER.search(rest)] if len(re.findall(r"\d+", rest)) == 1 else []
+    steps = {number and (unit or "step", int(number[1]) * _MULTIPLES[number[2].lower()]) for number in numbers}
     return steps.pop() if len(steps) == 1 else None
 
 
-def find_steps(systems: Mapping[str, Any]) -> dict[str, int]:
+def split_by_step(systems: Mapping[str, Any]) -> dict[str, Any]:
+    """Files of a folder or pattern whose names have different steps are checkpoints, not seeds."""
+    split: dict[str, Any] = {}
+    for name, source in systems.items():
+        paths = [file for path in _as_paths(source) for file in (files_in(path) if path.is_dir() else [path])]
+        names = _short_names(paths)
+        steps = {_step_in(own) for own in names if any(word.search(own) for word in _STEP_WORDS.values())}
+        found = dict(zip(names, paths)) if len(steps) > 1 else {name: source}
+        if twice := found.keys() & split.keys():
+            raise HansError(
+                f"The step of {quote(twice.pop())} is ambiguous: two systems have it. Make a curve for each."
+            )
+        split |= found
+    return split
+
+
+def find_steps(names: Iterable[str]) -> dict[str, int]:
     """In the order of the steps."""
-    named: dict[int, str] = {}
-    for name in systems:
+    named: dict[tuple[str, int], str] = {}
+    for name in names:
         if (step := _step_in(name)) is None:
             raise HansError(f"The step of {quote(name)} is ambiguous or missing. Name it, as in step-500=PATH.")
         if named.setdefault(step, name) != name:
             raise HansError(
-                f"The step {step} is ambiguous: both {quote(named[step])} and {quote(name)} have it. Put the seeds of "
-                "a step in one folder, and make a curve for each method."
+                f"The step {step[1]} is ambiguous: both {quote(named[step])} and {quote(name)} have it. Put the seeds "
+                "of a step in one folder, and make a curve for each method."
             )
-    return {named[step]: step for step in sorted(named)}
+    if len({unit for unit, _ in named}) > 1:
+        raise HansError("The steps are ambiguous: some names count epochs, and others steps. Use one unit.")
+    return {named[step]: step[1] for step in sorted(named)}

@@ -172,24 +172,44 @@ def test_a_curve_is_in_the_numerical_order_of_its_steps(cli, tmp_path):
     for step in (500, 1000, 20_000):
         (tmp_path / f"checkpoint-{step}").mkdir()
         np.save(tmp_path / f"checkpoint-{step}" / "logits.npy", probabilities(0, step / 1000))
-    for pattern in ("checkpoint-*", "*/logits.npy"):
-        result = cli(
-            "table", *sorted(tmp_path.glob(pattern)), "--curve", "--plot", tmp_path / "c.svg", "--format", "json"
-        )
+    for systems in (
+        sorted(tmp_path.glob("checkpoint-*")),
+        sorted(tmp_path.glob("*/*.npy")),
+        [f"gpt2={tmp_path}/*/*.npy"],
+    ):
+        result = cli("table", *systems, "--curve", "--plot", tmp_path / "c.svg", "--format", "json")
         found = [(row["step"], row["metrics"]["accuracy"]) for row in result.json()["systems"]]
         assert found == [(step, accuracy(probabilities(0, step / 1000))) for step in (500, 1000, 20_000)]
 
 
 @pytest.mark.parametrize(
     ("name", "step"),
-    [("bert_step147264_3way", 147_264), ("v2/epoch3-ckpt_10k", 10_000), ("seed4-250", 250), ("epoch 2", 2), ("0", 0)],
+    [
+        ("bert_step147264_3way", 147_264),
+        ("v2/epoch3-ckpt_10k", 10_000),
+        ("seed4-250", 250),
+        ("epoch 2", 2),
+        ("0", 0),
+        ("step-2M", 2_000_000),
+    ],
 )
 def test_the_step_in_a_name(name, step):
     assert find_steps({name: None}) == {name: step}
 
 
 @pytest.mark.parametrize(
-    "names", [["final"], ["seed1"], ["v2-500"], ["epoch1.5"], ["step-10,000"], ["step5/ckpt6"], ["a-500", "b-500"]]
+    "names",
+    [
+        ["final"],
+        ["seed1"],
+        ["v2-500"],
+        ["epoch1.5"],
+        ["step-10,000"],
+        ["step5/ckpt6"],
+        ["a-500", "b-500"],
+        ["step_2e4"],
+        ["epoch-1", "step-9"],
+    ],
 )
 def test_an_ambiguous_step_is_an_error(names):
     with pytest.raises(ValueError, match="ambiguous"):
@@ -216,6 +236,7 @@ def test_logs_are_merged_or_averaged_but_never_mixed_up(tmp_path):
     for systems, options, message in (
         ([late, other], {"curve": True}, "step 5 is ambiguous"),
         ([{"m": [early, late]}], {"curve": True}, "no seeds"),
+        ([late, log(tmp_path / "e", s7=0.9)], {"curve": True}, "another training"),
         ([late], {}, "curve=True"),
         ([late], {"curve": True, "threshold": 0.5}, "already scored"),
         ([log(tmp_path / "d")], {"curve": True}, "no HANS scores"),

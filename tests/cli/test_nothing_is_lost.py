@@ -76,7 +76,9 @@ def test_every_replaced_run_is_kept_and_a_folder_of_seeds_ignores_those(tmp_path
     first, _, second, third = map(run, (40, 40, 50, 60))
     files = {path.name: path.read_text() for path in tmp_path.iterdir()}
     assert files == {"out.csv.bak": first, "out.csv.2.bak": second, "out.csv": third}
-    assert hans_eval.score(tmp_path).runs == []
+    hans_eval.score(tmp_path).save_html(tmp_path / "report.html")
+    assert hans_eval.score(tmp_path).runs == [] and hans_eval.table(f"m={tmp_path}/*").systems[0].runs == 1
+    assert any("backup" in text for text in hans_eval.score(*tmp_path.glob("out.*")).warnings)
 
 
 def test_a_result_that_was_not_delivered_costs_no_second_run(cli, folder, monkeypatch):

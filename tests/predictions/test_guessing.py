@@ -275,3 +275,37 @@ def test_samples_of_a_real_model_seldom_get_a_warning_and_shuffled_ones_mostly_d
     caught = sum(is_doubted(logits[shuffle(rows)], rows) for rows in samples)
     print(alarms, caught)
     assert alarms < 10 and caught > 900
+
+
+@pytest.mark.parametrize("name", ["pred_ok", "entailment_acc", "is_ok"])
+def test_a_name_that_only_mentions_predictions_does_not_settle_it(score, name):
+    right = (TOP == 0) == ENTAILED
+    assert name in score({"pairID": IDS, name: right}).warnings[0]
+    assert name in hans_eval.score(pd.Series(right, name=name), data=PAIRS).warnings[0]
+    assert not score({"pairID": IDS, "bert_pred": TOP == 0}).warnings
+
+
+def test_the_top_labels_confidence_is_not_taken_for_p_entailment_in_silence(score):
+    assert "never low" in score({"pairID": IDS, "prob": P.max(axis=1)}, threshold=0.5).warnings[0]
+    assert not score({"pairID": IDS, "prob": P[:, 0]}, threshold=0.5).warnings
+
+
+def test_the_metric_notices_references_with_no_zero():
+    with pytest.warns(UserWarning, match="never 0"):
+        hans_eval.load_metric().compute(predictions=LOGITS[:, [2, 0, 1]], references=2 - ENTAILED, label_order="c,e,n")
+
+
+def test_real_predictions_that_were_sharded_or_sorted_get_a_warning(predictions_dir):
+    logits, rows = np.load(predictions_dir / "minilm_logits.npy"), np.arange(30_000)
+    for order in (
+        np.argsort(rows % 2, kind="stable"),
+        np.argsort(rows % 4, kind="stable"),
+        np.argsort(rows.astype(str)),
+    ):
+        assert "out of order" in hans_eval.score(logits[order], label_order="c,e,n").warnings[0]
+
+
+def test_a_saved_run_of_ids_takes_its_label_order_later(tmp_path):
+    ids = dict(zip((pair[:2] for pair in PAIRS), 2 - TOP))
+    hans_eval.run(lambda pairs: [ids[pair] for pair in pairs], data=PAIRS, output=tmp_path / "out.csv")
+    assert hans_eval.score(tmp_path / "out.csv", label_order="c,n,e").metrics["accuracy"] == accuracy(TOP == 0)

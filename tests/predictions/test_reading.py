@@ -62,6 +62,10 @@ READABLE = {
     "npy bytes": lambda: saved(lambda f: np.save(f, np.array(LABELS, "S"))),
     "parquet, reversed index": lambda: saved(FRAME[["prediction"]][::-1].to_parquet),
     "ids inside keys": lambda: lines("gpt4-ex{i}/try_1,run-ex2,{label}", "custom_id,model,prediction", SHUFFLED),
+    "an id in a job's name": lambda: (
+        FRAME[["prediction"]].assign(run=["a-ex1", "a-ex2"] * 15_000).to_csv(index_label="idx")
+    ),
+    "own keys from one": lambda: FRAME.assign(pairID=[f"gpt4-ex{i + 1}" for i in range(30_000)]).to_csv(index=False),
     "r write.table": lambda: '"pairID" "pred"\n' + "".join(f'"{i + 1}" "ex{i}" "{LABELS[i]}"\n' for i in range(30_000)),
     "pandas series, no index": lambda: pd.Series(IDS).to_csv(index=False),
     "parquet": lambda: saved(FRAME[::-1].to_parquet),
