@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from hans_eval.data.official import CITATION
 from hans_eval.hub.loading import SOURCE_ROOT
+from hans_eval.hub.static_page import published_table, static_page
+from hans_eval.render.markdown import markdown_block
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _METRIC_FILES = ("hans_accuracy.py", "hans_scoring.py", "LICENSE")
 _APP_FILES = ("app.py", "hans_dataset.py", "requirements.txt")
-_CARD_PICTURES = re.compile(r"!\[[^\]]*\]\(docs/[^)]*\)\n+")
-_CARD_LINKS = re.compile(r"\[([^\]]*)\]\(docs/[^)]*\)")
 
 
 def project_file(name: str) -> bytes:
@@ -22,8 +23,12 @@ def project_file(name: str) -> bytes:
 
 
 def _card(static: bool) -> bytes:
-    card = project_file("README.md").decode().replace("\r\n", "\n")
-    card = _CARD_LINKS.sub(r"\1", _CARD_PICTURES.sub("", card))  # docs/ does not travel
+    """The Space's settings are the project's own, from the top of its README."""
+    settings = project_file("README.md").decode().replace("\r\n", "\n").partition("\n---\n")[0]
+    body = Path(__file__).with_name("metric_card.md").read_text(encoding="utf-8")
+    card = f"{settings}\n---\n\n" + body.format(
+        published="\n".join(markdown_block(published_table())), citation=CITATION
+    )
     if static:
         card = re.sub(r"(?m)^(sdk_version|python_version): .*\n", "", card)
         card = card.replace("sdk: gradio", "sdk: static").replace("app_file: app.py", "app_file: index.html")
@@ -43,7 +48,5 @@ def _package_files() -> Iterator[str]:
 def space_files(static: bool) -> dict[str, bytes]:
     files = {"README.md": _card(static)} | {name: project_file(name) for name in _METRIC_FILES}
     if static:
-        from hans_eval.hub.static_page import static_page
-
         return files | {"index.html": static_page().encode()}
     return files | {name: project_file(name) for name in (*_APP_FILES, *_package_files())}

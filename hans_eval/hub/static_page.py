@@ -8,6 +8,15 @@ from hans_eval.render.html import to_html
 from hans_scoring import LABELS
 
 
+def published_table() -> Table:
+    published = [["overall", *map(percent, PAPER_ACCURACY.values())]]
+    published += [
+        [key_title(key), *(percent(right / PAIRS_PER_CELL) for right in of_cell)]
+        for key, of_cell in zip(HANS_SUBCASES.cell_keys, zip(*PAPER_MODELS.values()))
+    ]
+    return Table("Accuracy in McCoy et al. 2019, %", ["Pairs", *PAPER_MODELS], published, "lrrrr")
+
+
 def static_page() -> str:
     usage = [
         "Pass this Space's name, USER/hans_accuracy, to evaluate.load.",
@@ -16,16 +25,11 @@ def static_page() -> str:
         "The README in the Files tab is the metric card.",
     ]
     shortcuts = [f"{name.replace('_', ' ').capitalize()}: {text}" for name, text in HEURISTIC_ASSUMPTIONS.items()]
-    published = [["overall", *map(percent, PAPER_ACCURACY.values())]]
-    published += [
-        [key_title(key), *(percent(right / PAIRS_PER_CELL) for right in of_cell)]
-        for key, of_cell in zip(HANS_SUBCASES.cell_keys, zip(*PAPER_MODELS.values()))
-    ]
     subcases = [[name, LABELS[gold], HANS_SUBCASES.explanations[name]] for name, gold in zip(*HANS_SUBCASES[:2])]
     blocks = (
         Text("Use the metric", usage),
-        Text("Three shortcuts that HANS exposes", shortcuts),
-        Table("Accuracy in McCoy et al. 2019, %", ["Pairs", *PAPER_MODELS], published, "lrrrr"),
+        Text("Three false assumptions that HANS exposes", shortcuts),
+        published_table(),
         Table("The 30 subcases", ["Subcase", "Gold label", "Construction"], subcases, "lll"),
     )
     headline = "Is your NLI model right for the right reasons?"

@@ -13,13 +13,19 @@ from typing import Any, NamedTuple
 import torch
 import transformers
 import yaml
-from huggingface_hub import ModelCard, hf_hub_download
+from huggingface_hub import ModelCard, errors, hf_hub_download
 
 from hans_eval.models.predictor import Loading, SawHans
 from hans_eval.predictions.run import System
 from hans_scoring import HansError, quote
 
 DTYPES = {"float32": torch.float32, "float16": torch.float16, "bfloat16": torch.bfloat16}
+_HUB_FAILURES = {
+    errors.GatedRepoError: "it is gated. Accept its terms on the Hub, and log in with `hf auth login`.",
+    errors.RepositoryNotFoundError: "there is no such folder, and no public model of that name on the Hub.",
+    errors.RevisionNotFoundError: "the Hub has no such revision of it.",
+    errors.LocalEntryNotFoundError: "the Hub cannot be reached, and it is not in the cache.",
+}
 
 
 class LocalModel(NamedTuple):
@@ -80,7 +86,12 @@ def _loading(name: str) -> Iterator[None]:
                 f"{name} has no safetensors weights, and pickled ones are never loaded. Convert them, or "
                 "load the model yourself and pass it to hans_eval.run."
             ) from None
-        raise HansError(f"Cannot load the model {name}: {reason[:300]} Check the name or the folder.") from None
+        causes = (error, error.__cause__, error.__cause__ and error.__cause__.__cause__)
+        known = (why for kind, why in _HUB_FAILURES.items() if any(isinstance(cause, kind) for cause in causes))
+        first_sentence = re.split(r"(?<=\.)\s", reason)[0][:200]
+        raise HansError(
+            f"Cannot load the model {name}: {next(known, f'{first_sentence} Check the name or the folder.')}"
+        ) from None
     finally:
         logging.set_verbosity(verbosity)
 

@@ -8,8 +8,14 @@ from pathlib import Path
 
 import jinja2
 
-from hans_eval.render.document import Document, percent, span
+from hans_eval.render.document import Block, Document, Grid, percent, span
 from hans_eval.terminal import for_terminal
+
+
+def _length(block: Block) -> int:
+    if isinstance(block, Grid):
+        return sum(len(rows) for _, rows in block.sections)
+    return len(getattr(block, "rows", None) or getattr(block, "bars", ()))
 
 
 @cache
@@ -26,11 +32,14 @@ def _template() -> jinja2.Template:
         "span": span,
         "plain": for_terminal,
         "kind": lambda block: type(block).__name__,
+        "length_of": _length,
         "base64": lambda data: base64.b64encode(data).decode(),
     }
     return environment.get_template("report.html.jinja")
 
 
 def to_html(document: Document, *, whole_page: bool = True) -> str:
-    """Without `whole_page`, a fragment that takes its text colour from the notebook or app around it."""
+    """Without `whole_page`, a fragment that takes its text colour from the notebook or app around it, and folds
+    what is long.
+    """
     return _template().render(document=document, whole_page=whole_page)

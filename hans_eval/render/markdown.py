@@ -27,7 +27,7 @@ def _grid(grid: Grid) -> list[str]:
     return [*(f"| {' | '.join(row)} |" for row in rows), *(["", _escape(" ".join(grid.notes))] if grid.notes else [])]
 
 
-def _block(block: Block) -> list[str]:
+def markdown_block(block: Block) -> list[str]:
     if isinstance(block, Table):
         header, *rows = ("| " + " | ".join(map(_escape, row)) + " |" for row in (block.header, *block.rows))
         return [header, "|" + "|".join(" --- " if side == "l" else " ---: " for side in block.align) + "|", *rows]
@@ -44,7 +44,7 @@ def to_markdown(document: Document) -> str:
     parts = [f"## {_escape(document.title)}", f"**{_escape(document.headline)}**"]
     parts += [f"> Warning: {_escape(warning)}" for warning in document.warnings]
     for block in document.blocks:
-        if lines := _block(block):
+        if lines := markdown_block(block):
             parts += [f"### {_escape(block.title)}", "\n".join(lines)]
     parts += [*map(_escape, document.read), f"Signature: {_escape(document.signature)}"]
     return "\n\n".join(parts) + "\n"

@@ -22,7 +22,7 @@ def describe(reading: Reading) -> str:
         "for the answers": ",".join(reading.answers),
     }
     predictions = " ".join([str(reading.scores), *(f"{link} {text}" for link, text in details.items() if text)])
-    return f"{ids}; {predictions}" if ids else predictions
+    return f"{ids}; {predictions}" if ids else f"the model's {predictions}"
 
 
 def read_lines(sides: Iterable[Scores]) -> list[str]:

@@ -109,7 +109,7 @@ def standings_document(standings: Standings, details: bool) -> Document:
         blocks.append(Picture(title, partial(draw, standings)))
     if subcases := [name for name in dict.fromkeys(standings.grouping.names) if name in rows[0].metrics]:
         values = [(name, [row.metrics[name] for row in rows]) for name in subcases]
-        blocks.append(HeatMap("Accuracy by subcase, %", [row.name for row in rows], values))
+        blocks.append(HeatMap("Heat map of accuracy by subcase, %", [row.name for row in rows], values))
         blocks += _subcase_grids(standings, subcases) if details else ()
     best = max(rows, key=lambda row: row.metrics["accuracy"])
     headline = f"{'Highest overall: ' * (len(rows) > 1)}{best.name}, {percent(best.metrics['accuracy'])}%"

@@ -3,53 +3,48 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Iterable
 from typing import Any
 
 import gradio as gr
 
 from hans_eval.data.pairs import Pair, tsv_lines
 from hans_eval.data.subcases import HANS_SUBCASES, HEURISTIC_ASSUMPTIONS
-from hans_eval.web.views import app_data, message_html, offer_file, table_html
+from hans_eval.web.search import find_pairs
+from hans_eval.web.views import LIVE, add_route, app_data, message_html, offer_file, table_html
 from hans_scoring import LABELS
 
 PAGE_SIZE = 30
-_MAX_QUERY = 200
+_MAX_QUERY = 300
 _ALL = ("all", "")
 
 
-def find_pairs(pairs: Iterable[Pair], text: str = "", **fields: str | None) -> list[Pair]:
-    """Pairs that have every word of `text`, or its id, and the given value in each field that has one."""
-    wanted = [(field, value) for field, value in fields.items() if value]
-    words = text.lower().split()
-
-    def matches(pair: Pair) -> bool:
-        sentences = f"{pair.premise} {pair.hypothesis}".lower()
-        return all(word in sentences or word == pair.pair_id for word in words)
-
-    return [pair for pair in pairs if all(getattr(pair, field) == value for field, value in wanted) and matches(pair)]
+def _find(heuristic: str, label: str, subcase: str, query: str | None) -> list[Pair]:
+    if len(query or "") > _MAX_QUERY:
+        return []
+    return find_pairs(app_data().pairs, query or "", heuristic=heuristic, label=label, subcase=subcase)
 
 
-def _interleaved(pairs: list[Pair]) -> list[Pair]:
-    """One of each subcase in turn, since the data's first thousand rows are all alike."""
-    seen: Counter[str] = Counter()
+def _why_none(subcase: str, query: str | None) -> str:
+    if len(query or "") > _MAX_QUERY:
+        return f"The search is over the limit of {_MAX_QUERY} characters. Shorten it."
+    about = [
+        f"Every pair of {name} tests {heuristic.replace('_', ' ')}, and is {LABELS[gold]}."
+        for name, heuristic, gold in zip(HANS_SUBCASES.names, HANS_SUBCASES.heuristics, HANS_SUBCASES.gold)
+        if name == subcase
+    ]
+    return " ".join(["No pair matches.", *about, "Try fewer words or filters."])
 
-    def turn(pair: Pair) -> int:
-        seen[pair.subcase] += 1
-        return seen[pair.subcase]
 
-    return sorted(pairs, key=turn)
+def _pages(found: list[Pair]) -> int:
+    return max(1, math.ceil(len(found) / PAGE_SIZE))
 
 
-def browse(heuristic: str, label: str, subcase: str, query: str | None, page: float | None = 1) -> str:
-    data = app_data().pairs
-    found = find_pairs(data.pairs, (query or "")[:_MAX_QUERY], heuristic=heuristic, label=label, subcase=subcase)
-    if not found:
-        return message_html("No pair matches. Try fewer words or filters.", "note")
-    pages = math.ceil(len(found) / PAGE_SIZE)
-    number = int(min(max(1, page or 1), pages))
-    summary = f"{len(found):,} {data.kind} pairs, page {number:,} of {pages:,}."
+def _in_range(found: list[Pair], page: float | None) -> int:
+    return int(min(max(1, page or 1), _pages(found)))
+
+
+def _page_html(found: list[Pair], number: int) -> str:
+    summary = f"{len(found):,} {app_data().pairs.kind} pairs, page {number:,} of {_pages(found):,}."
     if len(heuristics := {pair.heuristic for pair in found}) == 1:
         summary += f" The shortcut under test: {HEURISTIC_ASSUMPTIONS[heuristics.pop()]}"
     rows = (
@@ -57,49 +52,68 @@ def browse(heuristic: str, label: str, subcase: str, query: str | None, page: fl
             pair.premise,
             pair.hypothesis,
             pair.label,
-            data.grouping.explanations[pair.subcase],
+            HANS_SUBCASES.explanations[pair.subcase],
             f"{pair.subcase}, {pair.pair_id}",
         ]
-        for pair in _interleaved(found)[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
+        for pair in found[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
     )
     return message_html(summary, "note") + table_html(
         ["Premise", "Hypothesis", "Gold label", "Why", "Subcase, id"], rows
     )
 
 
-def _narrow_subcases(heuristic: str, label: str) -> Any:
-    kinds = zip(HANS_SUBCASES.names, HANS_SUBCASES.heuristics, HANS_SUBCASES.gold)
-    names = [name for name, own, gold in kinds if heuristic in ("", own) and label in ("", LABELS[gold])]
-    return gr.Dropdown(choices=[_ALL, *names], value="")
+def browse(heuristic: str, label: str, subcase: str, query: str | None, page: float | None = 1) -> str:
+    found = _find(heuristic, label, subcase, query)
+    return _page_html(found, _in_range(found, page)) if found else message_html(_why_none(subcase, query), "note")
+
+
+def _current(
+    heuristic: str, label: str, subcase: str, query: str | None, page: float | None, earlier: int
+) -> list[Any]:
+    """`earlier` stands for the pairs that were found before. The page stays for as long as they do."""
+    found = _find(heuristic, label, subcase, query)
+    number = _in_range(found, page) if _fingerprint(found) == earlier else 1
+    html = _page_html(found, number) if found else message_html(_why_none(subcase, query), "note")
+    turns = gr.Button(interactive=number > 1), gr.Button(interactive=number < _pages(found))
+    return [html, gr.skip() if page in (number, None) else number, _fingerprint(found), *turns]
+
+
+def _fingerprint(found: list[Pair]) -> int:
+    return hash(tuple(pair.pair_id for pair in found))
 
 
 def build() -> None:
     with gr.Row():
-        heuristic = gr.Dropdown(
-            [_ALL, *((h.replace("_", " "), h) for h in HANS_SUBCASES.cells)], value="", label="Heuristic"
-        )
-        label = gr.Dropdown([_ALL, *LABELS[:2]], value="", label="Gold label")
-        subcase = gr.Dropdown([_ALL, *HANS_SUBCASES.names], value="", label="Subcase")
-        query = gr.Textbox(label="Search", placeholder="words, or an id", max_length=_MAX_QUERY)
-        page = gr.Number(1, label="Page", precision=0, min_width=90)
+        heuristics = [(name.replace("_", " "), name) for name in HANS_SUBCASES.cells]
+        heuristic = gr.Dropdown([_ALL, *heuristics], value="", label="Heuristic", min_width=150)
+        label = gr.Dropdown([_ALL, *LABELS[:2]], value="", label="Gold label", min_width=150)
+        subcase = gr.Dropdown([_ALL, *HANS_SUBCASES.names], value="", label="Subcase", min_width=280)
+        query = gr.Textbox(label="Search", placeholder="words, a subcase or an id", max_lines=1, min_width=280)
+    with gr.Row(elem_classes="hans-pager"):
+        previous = gr.Button("Previous", interactive=False, min_width=0)
+        page = gr.Number(1, label="Page", precision=0, container=False, min_width=0)
+        following = gr.Button("Next", min_width=0)
     prepare = gr.Button("Get all pairs to predict on")
     download = gr.DownloadButton("Download the pairs (TSV)", visible=False, variant="primary")
+    gr.HTML(
+        "<small>To score a model, add its labels to that file in a column named <code>prediction</code>. Keep "
+        "<code>pairID</code>, drop the parses to make it smaller, and upload it under Score.</small>",
+        padding=False,
+    )
     table = gr.HTML(browse("", "", "", ""), elem_id="explore-result", padding=False)
 
-    filters = [heuristic, label, subcase, query]
-    quiet: dict[str, Any] = {"show_progress": "hidden", "trigger_mode": "always_last"}
+    inputs: list[Any] = [heuristic, label, subcase, query, page]
+    shown = gr.State(_fingerprint(_find("", "", "", "")))
     gr.on(
-        [heuristic.input, label.input], _narrow_subcases, [heuristic, label], subcase, api_visibility="private", **quiet
-    ).then(lambda *chosen: (browse(*chosen), 1), filters, [table, page], api_visibility="private", **quiet)
-    gr.on(
-        [subcase.input, query.change],
-        lambda *chosen: (browse(*chosen), 1),
-        filters,
-        [table, page],
-        api_visibility="private",
-        **quiet,
+        [field.change for field in inputs],
+        _current,
+        [*inputs, shown],
+        [table, page, shown, previous, following],
+        **LIVE,
     )
-    page.input(browse, [*filters, page], table, api_name="browse", **quiet)
+    for button, step in ((previous, -1), (following, 1)):
+        button.click(None, page, page, js=f"(page) => (page || 1) + {step}")
+    add_route("browse", browse, inputs, [table])
 
     def offer_pairs() -> tuple[Any, Any]:
         data = app_data().pairs

@@ -1,29 +1,30 @@
-"""A small editable table that shows each step of the metric."""
+"""A few editable scores that show each step of the metric."""
 
 from __future__ import annotations
 
+from html import escape
 from typing import Any
 
 import gradio as gr
 
 from hans_eval.predictions.answers import numbers
+from hans_eval.predictions.run import Answers, Scoring
 from hans_eval.tables.table import is_blank
-from hans_eval.web.views import message_html, table_html
+from hans_eval.web.views import LABEL_ORDERS, LIVE, add_route, message_html, table_html
 from hans_scoring import (
     LABELS,
     HansError,
     RowError,
     Rule,
+    ScoreKind,
     breakdown,
-    decide,
-    describe_scores,
     read_label_order,
     read_predictions,
     read_references,
 )
 
 MAX_ROWS = 100
-_LABELS = ["entailment", "neutral", "contradiction"]
+_FIELDS = {"scores": "The scores are", "label_order": "The columns mean"}
 _RULES = {
     "Top label": Rule(),
     "Entailment against the sum": Rule("sum"),
@@ -38,39 +39,84 @@ _START = [
 ]
 
 
-def explain(rows: list[list[Any]], rule_name: str) -> str:
+def _steps(rows: list[list[Any]], rule_name: str, order: str, kind: ScoreKind | None) -> str:
     filled = {number: row for number, row in enumerate(rows, 1) if not all(map(is_blank, row))}
     if not 0 < len(filled) <= MAX_ROWS or any(len(row) != len(_START[0]) for row in filled.values()):
         return message_html(f"Fill in 1 to {MAX_ROWS} rows, each with three scores and a gold label.")
+
+    def tell(error: HansError, style: str) -> str:
+        placed = error.problem.at(f"Row {list(filled)[error.index]}") if isinstance(error, RowError) else error.message
+        return message_html(placed, style, _FIELDS)
+
     *scores, references = map(list, zip(*filled.values()))
     try:
         predictions, gold = read_predictions(list(zip(*map(numbers, scores)))), read_references(references)
-        decisions = decide(predictions, read_label_order(_LABELS), _RULES[rule_name])
-    except RowError as error:
-        return message_html(error.problem.at(f"Row {list(filled)[error.index]}"))
+        decisions, read_as, _, doubt = Answers.of(
+            predictions, Scoring(read_label_order(order), _RULES[rule_name], kind)
+        )
     except HansError as error:
-        return message_html(error.message)
+        return tell(error, "error")
     assert decisions.probabilities is not None
     shown = (
         [" / ".join(f"{p:.2f}" for p in row), LABELS[top], LABELS[said], LABELS[truth], _VERDICTS[bool(said == truth)]]
         for row, top, said, truth in zip(decisions.probabilities, decisions.top, decisions.two_way, gold)
     )
     accuracy = breakdown(decisions.two_way, gold)["accuracy"]
-    header = ["1. Probabilities", "2. Top label", "3. Two-way label", "Gold label", "4. Verdict"]
-    kind, _, doubt = describe_scores(predictions, decisions)
-    note = doubt.problem.at(f"Row {list(filled)[doubt.index]}") if isinstance(doubt, RowError) else f"Read as {kind}."
-    return f"{message_html(note, 'note')}{table_html(header, shown)}<p class='hans-total'>Accuracy: {accuracy:.1%}</p>"
+    first = "1. Probabilities, by softmax" if read_as == "logits" else "1. Probabilities, as given"
+    table = table_html([first, "2. Top label", "3. Two-way label", "Gold label", "4. Verdict"], shown)
+    return f"<p class='hans-total'>Accuracy: {accuracy:.1%}</p>{tell(doubt, 'note') if doubt else ''}{table}"
+
+
+def explain(rows: list[list[Any]], rule_name: str) -> str:
+    return _steps(rows, rule_name, LABEL_ORDERS[0], None)
+
+
+def _current(rule_name: str, order: str, kind: ScoreKind, *cells: Any) -> list[str]:
+    rows = [list(cells[start : start + len(_START[0])]) for start in range(0, len(cells), len(_START[0]))]
+    headings = "".join(f"<b>{escape(name)}</b>" for name in (*order.split(","), "gold label"))
+    return [f'<div class="hans-scores">{headings}</div>', _steps(rows, rule_name, order, kind)]
 
 
 def build() -> None:
     gr.Markdown(
         "NLI models choose among three labels, but HANS has two, so *neutral* and *contradiction* both count as "
-        "*non-entailment*. Edit the scores, as probabilities or logits, and watch each step."
+        "*non-entailment*. Edit a model's scores for four pairs, and watch each step. Then change what the columns "
+        "mean: the wrong label order is the commonest mistake."
     )
-    table = gr.Dataframe(
-        _START, headers=[*_LABELS, "gold label"], type="array", datatype="str", interactive=True, elem_id="metric-input"
+    start = [next(iter(_RULES)), LABEL_ORDERS[0], "probabilities", *(cell for row in _START for cell in row)]
+    first_headings, first_steps = _current(*start)  # type: ignore[arg-type]
+    with gr.Row():
+        order = gr.Dropdown(list(LABEL_ORDERS[:3]), label=_FIELDS["label_order"], filterable=False, min_width=300)
+        kind = gr.Radio(["probabilities", "logits"], value="probabilities", label=_FIELDS["scores"], min_width=260)
+        rule = gr.Radio(list(_RULES), value=start[0], label="From scores to a two-way label", min_width=300)
+    with gr.Row():
+        with gr.Column(min_width=350, scale=3):
+            # Single fields, since a Dataframe lets its rows be sorted, and its columns renamed and deleted.
+            with gr.Column(elem_id="metric-input"):
+                headings, cells = gr.HTML(first_headings, padding=False), list[Any]()
+                for number, (*scores, gold) in enumerate(_START, 1):
+                    bare: dict[str, Any] = {"container": False, "min_width": 0}
+                    with gr.Row(elem_classes="hans-scores"):
+                        cells += [
+                            gr.Textbox(text, label=f"Pair {number}, score {at}", **bare)
+                            for at, text in enumerate(scores, 1)
+                        ]
+                        cells.append(
+                            gr.Dropdown(
+                                list(LABELS[:2]),
+                                value=gold,
+                                label=f"Pair {number}, gold label",
+                                filterable=False,
+                                **bare,
+                            )
+                        )
+            reset = gr.Button("Reset", size="md")
+        with gr.Column(min_width=300, scale=4):
+            steps = gr.HTML(first_steps, elem_id="metric-steps", padding=False)
+    inputs: list[Any] = [rule, order, kind, *cells]
+    gr.on([field.change for field in inputs], _current, inputs, [headings, steps], **LIVE)
+    reset.click(lambda: start, None, inputs, **LIVE)
+    rows = gr.Dataframe(
+        _START, headers=[*LABEL_ORDERS[0].split(","), "gold label"], type="array", datatype="str", visible=False
     )
-    first_rule = next(iter(_RULES))
-    rule = gr.Radio(list(_RULES), value=first_rule, label="From scores to a two-way label")
-    steps = gr.HTML(explain(_START, first_rule), elem_id="metric-steps", padding=False)
-    gr.on([table.change, rule.change], explain, [table, rule], steps, api_name="explain", show_progress="hidden")
+    add_route("explain", explain, [rows, rule], [steps])

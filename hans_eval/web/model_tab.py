@@ -4,56 +4,89 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
+from threading import Event, Lock
 from typing import Any
 
 import gradio as gr
 
 from hans_eval.api.run import run
+from hans_eval.api.score import Report
 from hans_eval.errors import MissingExtraError, require_extra
 from hans_eval.models.predictor import predict_all
 from hans_eval.models.predictors import ModelOptions, open_predictor
-from hans_eval.web.score_tab import LABEL_ORDERS
-from hans_eval.web.views import ReportView, app_data, message_html, on_space, table_html
+from hans_eval.web.views import LABEL_ORDERS, LIVE, ResultView, app_data, message_html, on_space, reveal, table_html
 from hans_scoring import LABELS, HansError, Rule, decide, quote, read_label_order, read_predictions
 
 MODELS = ("cross-encoder/nli-MiniLM2-L6-H768", "cross-encoder/nli-deberta-v3-xsmall", "google/flan-t5-small")
 MAX_SAMPLE = 3000
 _MAX_SENTENCE = 500
 _PROGRESS = gr.Progress()  # as a default argument, it asks Gradio for a progress bar
+_FIELDS = {"label_order": "The model's label order"}
+_HUB_LINK = re.compile(
+    r"(?:https?://)?(?:www\.)?(?:huggingface\.co|hf\.co)/(.+?)(?:/(?:tree|blob)/main\b.*)?/?(?:[?#].*)?"
+)
+_STOPPED = "The run was stopped."
+_one_model = Lock()  # a run that is told to stop needs a moment, and the next must wait for it
+_stop_signals: dict[str | None, Event] = {}  # by visitor
 
 
 def _allowed(model: Any) -> str:
     """The page may name a Hub model, but never a path on the server."""
-    name = str(model or "").strip()
+    name = str(model or "").strip()[:300]
+    name = link[1] if (link := _HUB_LINK.fullmatch(name)) else name
     if name in MODELS:
         return name
     if on_space():
         raise HansError(f"{quote(name)} does not run on this Space. Choose one of: {', '.join(MODELS)}.")
-    if not re.fullmatch(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", name, re.ASCII) or Path(name).exists():
+    if not re.fullmatch(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", name, re.ASCII) or Path(name).exists():
         raise HansError(f"{quote(name)} is not a Hub model's name. For a local folder, use `hans-eval run`.")
     return name
 
 
-def _probabilities(model: str, premise: str, hypothesis: str, order: str | None) -> dict[str, float]:
-    if not (premise.strip() and hypothesis.strip()):
-        raise HansError("The premise or the hypothesis is empty. Write a sentence for each.")
-    with open_predictor(model, ModelOptions(label_order=read_label_order(order))) as predictor:
-        scores = read_predictions(predict_all(predictor.predict([(premise, hypothesis)])))
-        decisions = decide(scores, predictor.order, Rule())
+def _verdict(model: str, order: str | None, pair: tuple[str, str]) -> str:
+    for role, sentence in zip(("premise", "hypothesis"), pair):
+        if not 0 < len(sentence.strip()) <= _MAX_SENTENCE:
+            raise HansError(f"The {role} has {len(sentence.strip()):,} characters. Write from 1 to {_MAX_SENTENCE}.")
+    with _one_model, open_predictor(model, ModelOptions(label_order=read_label_order(order))) as predictor:
+        scores = read_predictions(predict_all(predictor.predict([pair])))
+        decisions = decide(scores, predictor.order, Rule(), predictor.scores)
     assert decisions.order is not None and decisions.probabilities is not None
-    return {LABELS[label]: share for label, share in zip(decisions.order, decisions.probabilities[0].tolist())}
+    ranked = sorted(zip(decisions.probabilities[0].tolist(), decisions.order), key=lambda item: -item[0])
+    table = table_html(["Label", "Probability"], ([LABELS[label], f"{share:.1%}"] for share, label in ranked))
+    warnings = "".join(message_html(warning, "warning", _FIELDS) for warning in predictor.warnings)
+    says = "In the label order that you chose, the model says" if order else "The model says"
+    return f"{warnings}<p class='hans-total'>{says}: {LABELS[ranked[0][1]]}</p>{table}"
 
 
 def _ask(model: Any, order: str | None, premise: str | None, hypothesis: str | None) -> str:
     try:
-        if max(len(premise or ""), len(hypothesis or "")) > _MAX_SENTENCE:
-            raise HansError(f"A sentence is over the limit of {_MAX_SENTENCE} characters. Shorten it.")
-        probabilities = _probabilities(_allowed(model), premise or "", hypothesis or "", order or None)
+        return _verdict(_allowed(model), order or None, (premise or "", hypothesis or ""))
     except HansError as error:
-        return message_html(error.message)
-    ranked = sorted(probabilities.items(), key=lambda item: -item[1])
-    table = table_html(["Label", "Probability"], ([label, f"{probability:.1%}"] for label, probability in ranked))
-    return f"<p class='hans-total'>The model says: {ranked[0][0]}</p>{table}"
+        return message_html(error.message, fields=_FIELDS)
+
+
+def _run(model: Any, order: str | None, sample: float, progress: gr.Progress, stop: Event) -> Report:
+    def advance(done: int, total: int) -> None:
+        if stop.is_set():
+            raise HansError(_STOPPED)
+        progress((done, total), desc="Predicting", unit="pairs")
+
+    progress(0, desc="Loading the model")
+    with _one_model:
+        size = int(min(sample or 1, MAX_SAMPLE))
+        return run(
+            _allowed(model),
+            data=app_data().pairs,
+            sample=size,
+            label_order=order or None,
+            progress=advance,
+            distributed=False,
+        )
+
+
+def _stop(request: gr.Request) -> None:
+    if signal := _stop_signals.get(request.session_hash):
+        signal.set()
 
 
 def build() -> None:
@@ -63,45 +96,51 @@ def build() -> None:
         gr.HTML(message_html(str(error), "note"))
         return
     with gr.Row():
-        info = "Models that fit this Space" if on_space() else "Or type the name of any model on the Hub"
+        info = "Models that fit this Space" if on_space() else "Or paste the name or link of any model on the Hub"
         model = gr.Dropdown(
-            list(MODELS), label="Model", info=info, allow_custom_value=not on_space(), scale=2, min_width=300
+            list(MODELS), label="Model", info=info, allow_custom_value=not on_space(), scale=2, min_width=280
         )
+        orders: list[Any] = [("from the model", ""), *LABEL_ORDERS]
+        info = "For a model whose labels have no names"
         order = gr.Dropdown(
-            [("from the model", ""), *LABEL_ORDERS],
-            value="",
-            label="The model's label order",
-            info="For a model whose labels have no names",
-            visible=not on_space(),
-            min_width=300,
+            orders, value="", label=_FIELDS["label_order"], info=info, visible=not on_space(), min_width=280
         )
     with gr.Row():
-        with gr.Column():
-            premise = gr.Textbox("If the pilot slept, the nurse laughed.", label="Premise", max_length=_MAX_SENTENCE)
-            hypothesis = gr.Textbox("The nurse laughed.", label="Hypothesis", max_length=_MAX_SENTENCE)
+        with gr.Column(min_width=280):
+            premise = gr.Textbox("If the pilot slept, the nurse laughed.", label="Premise", max_lines=5)
+            hypothesis = gr.Textbox("The nurse laughed.", label="Hypothesis", max_lines=5)
             ask = gr.Button("Ask about this pair")
             answer = gr.HTML(elem_id="pair-result", padding=False)
-        with gr.Column():
+        with gr.Column(min_width=280):
             size = gr.Slider(30, MAX_SAMPLE, value=300, step=30, label="Pairs in the sample")
-            start = gr.Button("Run on a sample", variant="primary")
-    view = ReportView("run-result")
+            with gr.Row():
+                start, stop = gr.Button("Run on a sample", variant="primary", scale=2), gr.Button("Stop", min_width=80)
+    view = ResultView("run-result", _FIELDS)
 
-    def on_run(name: Any, label_order: str | None, sample: float, progress: gr.Progress = _PROGRESS) -> list[Any]:
-        progress(0, desc="Loading the model")
+    def on_run(
+        name: Any, label_order: str | None, sample: float, request: gr.Request, progress: gr.Progress = _PROGRESS
+    ) -> list[Any]:
+        signal = _stop_signals[request.session_hash] = Event()
         try:
-            report = run(
-                _allowed(name),
-                data=app_data().pairs,
-                sample=int(min(sample or 1, MAX_SAMPLE)),
-                label_order=label_order or None,
-                progress=lambda done, total: progress((done, total), desc="Predicting", unit="pairs"),
-                distributed=False,
-            )
+            return view.show(_run(name, label_order, sample, progress, signal))
         except HansError as error:
-            return view.failure(error)
-        return view.show(report)
+            return [gr.skip()] * len(view.outputs) if signal.is_set() else view.tell(error.message)
+        finally:
+            if _stop_signals.get(request.session_hash) is signal:
+                del _stop_signals[request.session_hash]
 
     # One model at a time, whichever button asked.
     queued: dict[str, Any] = {"concurrency_id": "model", "concurrency_limit": 1}
-    start.click(on_run, [model, order, size], view.outputs, api_name="run", show_progress_on=view.outputs[0], **queued)
-    ask.click(_ask, [model, order, premise, hypothesis], answer, api_name="ask", **queued)
+    running = start.click(
+        on_run, [model, order, size], view.outputs, api_name="run", show_progress_on=view.html, **queued
+    )
+    asking = ask.click(_ask, [model, order, premise, hypothesis], answer, api_name="ask", **queued)
+    reveal(running, view.element_id)
+    reveal(asking, "pair-result")
+
+    # An answer, and one that is on its way, go when their question changes.
+    changes = [model.change, order.change]
+    gr.on([*changes, premise.change, hypothesis.change], lambda: "", None, answer, cancels=asking, **LIVE)
+    gr.on([*changes, size.change, stop.click], _stop, cancels=running, **LIVE)
+    gr.on([*changes, size.change], lambda: view.tell(), None, view.outputs, **LIVE)
+    stop.click(lambda: view.tell(_STOPPED, "note"), None, view.outputs, **LIVE)

@@ -17,12 +17,11 @@ _HOUR = 3600
 
 _INTRODUCTION = """
 <h1>Is your NLI model right for the right reasons?</h1>
-<p>A natural language inference (NLI) model says whether one sentence follows from another. Many models just check
-whether the words match, and so they miss that</p>
+<p>A natural language inference (NLI) model says whether one sentence, the hypothesis, must be true if another, the
+premise, is. That is <b>entailment</b>. Many models just match words, and miss that</p>
 <p class="hans-pair"><span>The pilot was paid by the nurse.</span> <b>does not mean</b>
 <span>The pilot paid the nurse.</span></p>
-<p><b>HANS</b> (McCoy, Pavlick and Linzen 2019) has 30,000 pairs in which the words match, and only half follow.
-A model that takes the shortcut scores 50%.</p>
+<p><b>HANS</b> (McCoy et al. 2019) has 30,000 pairs whose words match. Only half are entailed.</p>
 """
 
 
@@ -40,6 +39,25 @@ def build_page() -> gr.Blocks:
     return page
 
 
+def _theme() -> Any:
+    """System fonts, so that the page asks no other host for anything. Colours with a contrast of at least 4.5."""
+    theme = gr.themes.Default(
+        primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]
+    )
+    hints = (
+        "body_text_color_subdued",
+        "block_info_text_color",
+        "block_label_text_color",
+        "block_title_text_color",
+        "input_placeholder_color",
+    )
+    colours = dict.fromkeys(hints, "*neutral_600") | {f"{name}_dark": "*neutral_300" for name in hints}
+    for mode in ("", "_dark"):
+        colours[f"button_primary_background_fill{mode}"] = "*primary_600"
+        colours[f"button_primary_background_fill_hover{mode}"] = "*primary_700"
+    return theme.set(**colours, link_text_color_dark="*primary_300", color_accent="*primary_600")
+
+
 def launch_options() -> dict[str, Any]:
     return {
         "server_name": "0.0.0.0" if on_space() else "127.0.0.1",
@@ -48,9 +66,7 @@ def launch_options() -> dict[str, Any]:
         "app_kwargs": {"middleware": [Middleware(UploadsOnly)]},
         "ssr_mode": False,
         "footer_links": [],
-        # System fonts, so that the page asks no other host for anything.
-        "theme": gr.themes.Default(
-            primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]
-        ),
+        "theme": _theme(),
         "css": Path(__file__).with_name("page.css").read_text(encoding="utf-8"),
+        "head": f"<script>{Path(__file__).with_name('page.js').read_text(encoding='utf-8')}</script>",
     }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from html import escape
 from pathlib import Path
@@ -13,14 +13,22 @@ from typing import Any, NamedTuple
 
 import gradio as gr
 
-from hans_eval.api.result import html_fragment, present
-from hans_eval.api.score import Report
+from hans_eval.api.result import Result, Wording, html_fragment, present
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.sources import open_with_fallback
 from hans_eval.terminal import for_terminal, notify
-from hans_scoring import HansError, Message
+from hans_scoring import Message
 
 UPLOAD_LIMIT_MB = 32
+LABEL_ORDERS = (
+    "entailment,neutral,contradiction",
+    "contradiction,entailment,neutral",
+    "contradiction,neutral,entailment",
+    "entailment,non-entailment",
+    "non-entailment,entailment",
+)
+# For events that follow the fields: the last one always runs, so what is shown ends up belonging to them.
+LIVE: dict[str, Any] = {"api_visibility": "private", "trigger_mode": "always_last", "show_progress": "hidden"}
 _loading = Lock()
 
 
@@ -47,13 +55,27 @@ def app_data() -> AppData:
         return _load_data()
 
 
-def name_fields(message: Message) -> str:
-    return message.worded(lambda option, value: f'"{option.replace("_", " ").capitalize()}"')
+def naming(fields: Mapping[str, str]) -> Wording:
+    """Name each option by its field's label. A fix that needs a field which the tab lacks cannot be followed here."""
+
+    def word(message: Message) -> str:
+        if not set(message.options) <= set(fields):
+            return f"{message.problem} The command line has an option for that."
+        return message.worded(
+            lambda option, value: f'"{fields[option]}"' + ("" if value in ("", "True") else f" ({value})")
+        )
+
+    return word
 
 
-def message_html(text: str, kind: str = "error") -> str:
-    role = "alert" if kind == "error" else "note"
-    return f'<p class="hans-message {kind}" role="{role}">{escape(for_terminal(name_fields(Message(text))))}</p>'
+def message_html(text: str, kind: str = "error", fields: Mapping[str, str] | None = None) -> str:
+    role, worded = "alert" if kind == "error" else "note", naming(fields or {})(Message(text))
+    return f'<p class="hans-message {kind}" role="{role}">{escape(for_terminal(worded))}</p>'
+
+
+def reveal(event: Any, element_id: str) -> None:
+    """Scroll to the element once the event has filled it."""
+    event.then(None, js=f"() => window.hansReveal('{element_id}')")
 
 
 def table_html(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -76,22 +98,32 @@ def offer_file(button: gr.DownloadButton, name: str, text: str) -> Any:
         return gr.DownloadButton(value=button.move_resource_to_block_cache(path), visible=True)
 
 
-class ReportView:
-    """A report in the page, with buttons to download it."""
+class ResultView:
+    """A result in the page, under the buttons to download it."""
 
-    def __init__(self, element_id: str) -> None:
-        self._html = gr.HTML(elem_id=element_id, padding=False, apply_default_css=False)
-        with gr.Row():
-            self._page = gr.DownloadButton("Download the report (HTML)", visible=False)
-            self._json = gr.DownloadButton("Download the figures (JSON)", visible=False)
-        self.outputs = [self._html, self._page, self._json]
+    def __init__(self, element_id: str, fields: Mapping[str, str]) -> None:
+        self.element_id, self._fields = f"{element_id}-view", fields
+        with gr.Column(elem_id=self.element_id, elem_classes="hans-view"):
+            with gr.Row(elem_classes="hans-downloads"):
+                self._page = gr.DownloadButton("Download the report (HTML)", visible=False, size="md", min_width=150)
+                self._json = gr.DownloadButton("Download the figures (JSON)", visible=False, size="md", min_width=150)
+            self.html = gr.HTML(elem_id=element_id, padding=False, apply_default_css=False)
+        self.outputs = [self.html, self._page, self._json]
 
-    def failure(self, error: HansError) -> list[Any]:
-        return [message_html(error.message), *(gr.DownloadButton(value=None, visible=False) for _ in range(2))]
+    def tell(self, message: str = "", kind: str = "error") -> list[Any]:
+        """In place of a result. Without a message, nothing is shown."""
+        html = message and message_html(message, kind, self._fields)
+        return [html, *(gr.DownloadButton(value=None, visible=False) for _ in range(2))]
 
-    def show(self, report: Report) -> list[Any]:
+    def show(self, result: Result, preface: str = "") -> list[Any]:
+        wording = naming(self._fields)
         return [
-            html_fragment(report, True, name_fields),
-            offer_file(self._page, "hans-report.html", present(report, "html", True, name_fields)),
-            offer_file(self._json, "hans-report.json", present(report, "json", True, name_fields)),
+            (preface and message_html(preface, "note")) + html_fragment(result, True, wording),
+            offer_file(self._page, "hans-report.html", present(result, "html", True, wording)),
+            offer_file(self._json, "hans-report.json", present(result, "json", True, wording)),
         ]
+
+
+def add_route(name: str, function: Callable[..., Any], inputs: list[Any], outputs: list[Any], **options: Any) -> None:
+    """A route of the API. It has a trigger of its own, so that its arguments stay when the page gains fields."""
+    gr.Button(visible=False).click(function, inputs, outputs, api_name=name, **options)

@@ -11,7 +11,7 @@ import pytest
 
 import hans_eval
 from hans_eval.predictions import journal
-from hans_eval.web.score_tab import word_overlap
+from hans_eval.web.examples import word_overlap
 from tests.support.environments import call
 from tests.support.models import save_tiny_bert
 from tests.support.servers import free_port

@@ -14,6 +14,7 @@ class Hub:
         self.repos, self.private, self.blobs = {}, {}, {}
         self.refuse = lambda created: None  # an HTTP status for a repository that is being created
         self.url = None
+        self.gated, self.moved = set(), {}  # models, and the full names of those that have a short one
 
     def sha(self, repo):
         return hashlib.sha1(repr(sorted(self.repos[repo].items())).encode()).hexdigest()
@@ -34,9 +35,25 @@ class Hub:
             self.blobs[path.split("/")[-1]] = body
             return request.reply()
         match = re.fullmatch(r"(?:/api)?/((?:spaces|datasets)/[^/]+/[^/]+)(?:/([\w-]+)/[^/]+/?(.*))?", path)
+        if (
+            model := None
+            if match
+            else re.fullmatch(r"/(api/models/)?(.+?)(?:/(resolve|tree|revision)/[^/]+/?(.*))?", path)
+        ):
+            return self._model(request, model, body)
         if not match or match[1] not in self.repos:
             return request.reply({"error": "no such repository"}, 404, {"X-Error-Code": "RepoNotFound"})
         return getattr(self, "_" + (match[2] or "revision").replace("-", "_"))(request, match[1], match[3], body)
+
+    def _model(self, request, match, body):
+        _, name, action, file = match.groups()
+        if name in self.moved:
+            return request.reply(b"", 307, {"Location": request.path.replace(name, self.moved[name], 1)})
+        if name in self.gated:
+            return request.reply({"error": "restricted"}, 401, {"X-Error-Code": "GatedRepo"})
+        if f"models/{name}" not in self.repos:
+            return request.reply({"error": "no such repository"}, 404, {"X-Error-Code": "RepoNotFound"})
+        return getattr(self, f"_{action or 'revision'}")(request, f"models/{name}", file, body)
 
     def _create(self, request, created):
         if status := self.refuse(created):
@@ -65,7 +82,7 @@ class Hub:
 
     def _revision(self, request, repo, name, body):
         siblings = [{"rfilename": path} for path in self.repos[repo]]
-        info = {"id": repo.split("/", 1)[1], "sha": self.sha(repo), "private": self.private[repo]}
+        info = {"id": repo.split("/", 1)[1], "sha": self.sha(repo), "private": self.private.get(repo, False)}
         request.reply(info | {"siblings": siblings})
 
     def _entries(self, repo):
