@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from hans_eval.api.score import Report, score
     from hans_eval.api.table import Table, table
     from hans_eval.data.pairs import Pair
+    from hans_eval.harnesses import tasks
     from hans_eval.hub.exporting import export
     from hans_eval.hub.loading import load_hans, load_metric
     from hans_eval.hub.publishing import publish
@@ -43,12 +44,14 @@ _HOMES = {
     "run": "hans_eval.api.run",
     "score": "hans_eval.api.score",
     "table": "hans_eval.api.table",
+    "tasks": "hans_eval.harnesses",
 }
 
 # Without HansCallback, whose base class needs transformers.
 __all__ = [
     "Audit", "Comparison", "Endpoint", "HansError", "HansWarning", "Pair", "Report", "Table", "__version__", "audit",
     "compare", "export", "generate", "launch_app", "load_hans", "load_metric", "publish", "run", "score", "table",
+    "tasks",
 ]  # fmt: skip
 
 

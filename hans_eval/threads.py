@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable
 from itertools import islice
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import TypeVar
 
@@ -43,7 +43,10 @@ def map_unordered(
     failure: BaseException | None = None
     try:
         while in_flight:
-            result = results.get()
+            try:
+                result = results.get(timeout=0.5)  # on Windows, a wait without an end is deaf to Ctrl-C
+            except Empty:
+                continue
             in_flight -= 1
             if isinstance(result, BaseException):
                 failure = failure or result

@@ -34,6 +34,7 @@ class Scores(NamedTuple):
     sampled: bool
     partial: bool
     rule: Rule
+    speedups: tuple[str, ...] | None
     reading: Reading  # what all the runs' readings share
     signature: Signature
     warnings: tuple[str, ...]
@@ -67,7 +68,11 @@ def _mixture(runs: Sequence[Run]) -> list[str]:
     """Signs that these are not the seeds of one recipe."""
     models = {run.system.model for run in runs}
     are_seeds = len(models) > 1 and len({_SEED_IN_NAME.sub("", model) for model in models}) == 1
-    fields = ["prompt", "endpoint", "dtype"] if are_seeds else ["model", "prompt", "endpoint", "dtype", "revision"]
+    fields = (
+        ["prompt", "endpoint", "dtype", "pattern"]
+        if are_seeds
+        else ["model", "prompt", "endpoint", "dtype", "pattern", "revision"]
+    )
     found = {field: list(dict.fromkeys(filter(None, (getattr(run.system, field) for run in runs)))) for field in fields}
     if len(found.get("model", ())) > 1:
         del found["revision"]  # it goes without saying
@@ -131,6 +136,7 @@ def measure(runs: Sequence[Run]) -> Scores:
         sampled=first.sample is not None,
         partial=any(run.partial for run in runs),
         rule=first.rule,
+        speedups=None if each else first.speedups,
         reading=_shared_reading([run.reading for run in runs]),
         signature=sign(runs),
         warnings=tuple(_seeds_warnings(runs, each) if each else _own_warnings(first)),

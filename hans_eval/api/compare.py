@@ -71,6 +71,8 @@ def compare(
     prediction_column: str | None = None,
     scores: ScoreKind | None = None,
     id_column: str | None = None,
+    answers: str | Sequence[str] | None = None,
+    answer_pattern: str | None = None,
     doubtful_order: Literal["warn", "error"] = "warn",
 ) -> Comparison:
     """Test the differences between two checkpoints, or between two sets of seeds.

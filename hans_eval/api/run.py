@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from hans_eval.analysis.gates import check_gates_apply
 from hans_eval.api.result import with_warnings
 from hans_eval.api.score import Report
+from hans_eval.data.examples import draw_examples
 from hans_eval.data.sources import Data, open_with_fallback
 from hans_eval.errors import check_whole_number
 from hans_eval.models.endpoint import Endpoint
@@ -78,6 +79,7 @@ class RunOptions(NamedTuple):
     restart: bool
     progress: bool | Callable[[int, int], object]
     distributed: bool
+    shots: int
     gates: Mapping[str, float] = MappingProxyType({})  # only checked for keys that the data lack
 
 
@@ -93,8 +95,20 @@ def run_options(keywords: Mapping[str, Any]) -> RunOptions:
         check_writable(given.output, [given.data], RUN_FILE)
     check_score_kind(given.scores)
     loading, order = Loading(*(keywords[name] for name in Loading._fields)), read_label_order(given.label_order)
-    model = ModelOptions(loading, order, given.batch_size, given.prompt, given.answers, given.endpoint, given.scores)
-    return RunOptions(given.data, plan, rule, model, given.output, given.restart, given.progress, given.distributed)
+    model = ModelOptions(
+        loading,
+        order,
+        given.batch_size,
+        given.prompt,
+        given.answers,
+        given.endpoint,
+        given.scores,
+        given.answer_pattern,
+        given.plain,
+    )
+    return RunOptions(
+        given.data, plan, rule, model, given.output, given.restart, given.progress, given.distributed, given.shots
+    )
 
 
 def _discard(journal: Journal | None, processes: Processes) -> None:
@@ -114,7 +128,10 @@ def running(model: Any, options: RunOptions) -> Iterator[Report]:
         if fallback_notice:
             tell(fallback_notice)
         check_gates_apply(options.gates, breakdown(pairs.gold, pairs.gold, pairs.strata, pairs.grouping.keys))
-        predictor = stack.enter_context(open_predictor(model, options.model))
+        examples = draw_examples(pairs, options.shots, options.plan.seed)
+        predictor = stack.enter_context(
+            open_predictor(model, options.model._replace(shots=examples if examples.pairs else None))
+        )
         identity = {**predictor.system.known(), "data": pairs.tag}
         if any(other != identity for other in processes.gather(identity)):
             raise HansError(
@@ -156,13 +173,16 @@ def run(
     threshold: float | None = None,
     scores: ScoreKind | None = None,
     tokenizer: Any = None,
-    device: str | None = None,
+    device: Any = None,
     dtype: str | None = None,
     batch_size: int | None = None,
     revision: str | None = None,
     trust_remote_code: bool = False,
     prompt: str | None = None,
     answers: str | Sequence[str] | None = None,
+    shots: int = 0,
+    answer_pattern: str | None = None,
+    plain: bool = False,
     endpoint: str | Endpoint | None = None,
     progress: bool | Callable[[int, int], object] = True,
     distributed: bool = True,
@@ -180,11 +200,14 @@ def run(
         restart: discard an unfinished run instead of resuming it.
         label_order, collapse, threshold: as in `score`. A classifier's config gives the default order.
         scores: whether a function returns "probabilities" or "logits".
-        tokenizer: for a model that does not come with one.
+        tokenizer: a tokenizer or its name, for a model that does not come with one.
         device, dtype, revision, trust_remote_code: how to load a named model. The default dtype is float32.
         batch_size: pairs per batch.
         prompt: for language models, text with {premise} and {hypothesis}.
         answers: the words for entailment and non-entailment, or for entailment, neutral and contradiction.
+        shots: how many labelled examples come before each pair. `seed` picks them.
+        answer_pattern: for an endpoint, a regular expression whose last match in a reply is the answer.
+        plain: turn all speed-ups off.
         endpoint: the base URL of an OpenAI-compatible API, or an `Endpoint`.
         progress: whether to show a bar, or a function that is given the pairs done and their total.
         distributed: under a launcher, share the work. Every process must then make this call.

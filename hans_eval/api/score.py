@@ -12,6 +12,7 @@ from hans_eval.analysis.gates import failed_gates
 from hans_eval.analysis.scores import Scores, measure
 from hans_eval.api.result import Result, with_warnings
 from hans_eval.data.sources import Data, open_data
+from hans_eval.predictions.extraction import Extraction
 from hans_eval.predictions.reading import ReadOptions
 from hans_eval.predictions.run import Run, Scoring
 from hans_eval.predictions.run_file import pair_columns
@@ -121,9 +122,8 @@ def read_options(arguments: Mapping[str, Any]) -> ReadOptions:
     return ReadOptions(
         data=None if data is None else open_data(data),
         scoring=Scoring(read_label_order(arguments["label_order"]), rule, arguments["scores"]),
-        id_column=arguments["id_column"],
+        extraction=Extraction(*(arguments[name] for name in Extraction._fields)),
         partial=arguments["partial"],
-        prediction_column=arguments["prediction_column"],
         refuse_doubtful_order=doubtful == "error",
     )
 
@@ -139,6 +139,8 @@ def score(
     prediction_column: str | None = None,
     scores: ScoreKind | None = None,
     id_column: str | None = None,
+    answers: str | Sequence[str] | None = None,
+    answer_pattern: str | None = None,
     doubtful_order: Literal["warn", "error"] = "warn",
 ) -> Report:
     """Score predictions on HANS. Several sets of predictions are treated as seeds, and averaged.
@@ -151,9 +153,11 @@ def score(
         collapse: "argmax" (the default) takes the top label. "sum" compares P(entailment) with the rest.
         threshold: call a pair entailed when P(entailment) is at least this.
         partial: score a file that lacks some pairs.
-        prediction_column: where the predictions are, if the file leaves that open.
+        prediction_column: where the predictions are, if the file leaves that open. In nested records, a dotted path.
         scores: "probabilities" or "logits". By default, numbers from 0 to 1 are probabilities.
         id_column: the column that says which pair each row is, if the file leaves that open.
+        answers: the words in replies for entailment and non-entailment, or for all three labels.
+        answer_pattern: a regular expression whose last match in a reply is the answer.
         doubtful_order: what to do when no label order is given and the predictions contradict the default.
     """
     options = read_options(locals())

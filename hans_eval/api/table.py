@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from hans_eval.analysis.standings import Standings, tabulate, tabulate_logs, with_published
@@ -69,6 +69,8 @@ def table(
     prediction_column: str | None = None,
     scores: ScoreKind | None = None,
     id_column: str | None = None,
+    answers: str | Sequence[str] | None = None,
+    answer_pattern: str | None = None,
     doubtful_order: Literal["warn", "error"] = "warn",
 ) -> Table:
     """Make the table of a paper: a row for each system, on the same pairs.

@@ -20,6 +20,7 @@ COMMANDS = {
     "generate": "write fresh HANS-style pairs",
     "export": "write the evaluate metric and the data set to a folder",
     "publish": "upload the metric, the Space and the data set to the Hub",
+    "tasks": "print the folder for lm_eval's --include_path",
     "app": "open the web app",
 }
 ERROR, INTERRUPTED = 2, 130
@@ -49,7 +50,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser(arguments).parse_args(arguments)
     sys.stderr = sys.stderr or io.StringIO()  # if it is closed, print would write warnings among the results
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # Windows would write a redirected report in its own code page.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
 
     from hans_eval.cli import commands
     from hans_eval.cli.output import name_flags

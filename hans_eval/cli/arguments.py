@@ -28,8 +28,10 @@ def _add_scoring(parser: ArgumentParser, per_system: bool = False) -> None:
 
 def _add_reading(parser: ArgumentParser) -> None:
     parser.add_argument("--partial", action="store_true", help="score a file that lacks some pairs")
-    parser.add_argument("--prediction-column", metavar="NAME", help="where the predictions are, if that is unclear")
+    parser.add_argument("--prediction-column", metavar="NAME", help="where the predictions are; also a dotted path")
     parser.add_argument("--id-column", metavar="NAME", help="what says which pair each row is, if that is unclear")
+    parser.add_argument("--answers", metavar="A,B[,C]", help="the words in replies, with the one for entailment first")
+    parser.add_argument("--answer-pattern", metavar="REGEX", help="its last match in a reply is the answer")
     parser.add_argument("--scores", choices=["probabilities", "logits"], help="default: 0 to 1 means probabilities")
 
 
@@ -64,7 +66,7 @@ def run(parser: ArgumentParser) -> None:
     size = parser.add_mutually_exclusive_group()
     size.add_argument("--sample", type=int, metavar="N", help="a stratified sample, rounded up to a multiple of 30")
     size.add_argument("--margin", type=float, metavar="M", help="draw pairs until the 95%% interval is within M")
-    parser.add_argument("--seed", type=int, default=0, metavar="S", help="of the sample; default: 0")
+    parser.add_argument("--seed", type=int, default=0, metavar="S", help="of the sample and the examples; default: 0")
     parser.add_argument("--output", metavar="FILE", help="save the predictions as CSV")
     parser.add_argument("--restart", action="store_true", help="discard an unfinished run instead of resuming it")
     _add_scoring(parser)
@@ -73,12 +75,15 @@ def run(parser: ArgumentParser) -> None:
     add("--device", help="cpu, cuda, cuda:1 or mps; default: the best there is")
     add("--dtype", choices=["float32", "float16", "bfloat16"], help="default: float32; the others can flip labels")
     add("--batch-size", type=int, metavar="N", help="pairs per batch; default: by length and device")
+    add("--plain", action="store_true", help="turn all speed-ups off")
     add("--revision", help="a branch, tag or commit on the Hub")
     add("--trust-remote-code", action="store_true", help="run code that comes with the model")
 
     add = parser.add_argument_group("prompted models").add_argument
-    add("--prompt", metavar="TEXT", help="text, or a file, with {premise} and {hypothesis}")
+    add("--prompt", action="append", metavar="TEXT", help="text, or a file, with {premise} and {hypothesis}")
     add("--answers", metavar="A,B[,C]", help="words for entailment,non-entailment or entailment,neutral,contradiction")
+    add("--shots", type=int, default=0, metavar="K", help="labelled examples before each pair; default: 0")
+    add("--answer-pattern", metavar="REGEX", help="its last match in a reply of an endpoint is the answer")
     add("--endpoint", metavar="URL", help="an OpenAI-compatible API, such as http://localhost:8000/v1")
     defaults = Endpoint("")
     add("--api-key-env", default=defaults.api_key_env, metavar="NAME", help="holds the key; default: %(default)s")
@@ -157,6 +162,10 @@ def publish(parser: ArgumentParser) -> None:
     add("--private", action="store_true", help="create private repositories")
     add("--static", action="store_true", help="a static page, for accounts that cannot host Gradio")
     add("--data", choices=["official", "generated"], default="official", help="what the data set holds")
+
+
+def tasks(parser: ArgumentParser) -> None:
+    parser.epilog = 'As in: lm_eval --tasks hans --include_path "$(hans-eval tasks)" --model hf ...'
 
 
 def app(parser: ArgumentParser) -> None:

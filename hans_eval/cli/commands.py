@@ -60,7 +60,17 @@ def _show_with_gates(result: hans_eval.Report | hans_eval.Comparison, options: N
     return GATE_FAILED if failures else 0
 
 
+def _expand(text: str) -> list[str]:
+    """As a Unix shell would have, and Windows' do not."""
+    if "*" not in text or os.path.exists(text):  # noqa: PTH110
+        return [text]
+    from glob import glob
+
+    return sorted(glob(text)) or [text]  # noqa: PTH207
+
+
 def score(options: Namespace) -> int:
+    options.files = [file for text in options.files for file in _expand(text)]
     _check_before_work(options, *options.files)
     return _show_with_gates(_call(hans_eval.score, options, *options.files, doubtful_order="error"), options)
 
@@ -99,9 +109,15 @@ def run(options: Namespace) -> int:
     from hans_eval.api.run import run_options, running
     from hans_eval.models.processes import is_main_process
 
-    _check_before_work(options, options.output, options.prompt)
+    *ignored, options.prompt = prompts = options.prompt or [None]
+    if ignored:
+        tell(
+            "warning",
+            f"Only the last of the {len(prompts)} prompts is used. Run once for each, and compare them with `table`.",
+        )
+    _check_before_work(options, options.output, *prompts)
     if options.output:
-        check_writable(options.output, [options.prompt])
+        check_writable(options.output, prompts)
     if options.fail_under:  # a gate must never be met on the fallback data
         options.data = options.data or "official"
     if options.endpoint:
@@ -148,6 +164,11 @@ def publish(options: Namespace) -> int:
     for repository, files in _call(hans_eval.publish, options, options.user).items():
         deliver("\n  ".join([repository, *(files if options.dry_run else ())]) + "\n")
     notify("Dry run: nothing was uploaded." if options.dry_run else "Published.")
+    return 0
+
+
+def tasks(options: Namespace) -> int:
+    deliver(f"{hans_eval.tasks()}\n")
     return 0
 
 

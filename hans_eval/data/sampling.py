@@ -21,6 +21,16 @@ def draw_order(strata: Array, seed: int) -> Array:
     return place
 
 
+def balanced_order(strata: Array, gold: Array) -> Array:
+    """All rows, so that any head is as even as it can be, and one of whole rounds is `stratified_sample` at seed 0."""
+    present, first, index = np.unique(strata, return_index=True, return_inverse=True)
+    turn = np.empty(len(present))
+    for label in np.unique(gold):  # the labels alternate, and so do HANS's heuristics, which have five strata each
+        own = np.flatnonzero(gold[first] == label)
+        turn[own] = np.argsort(np.argsort(np.arange(len(own)) % 5, kind="stable"))
+    return np.lexsort((gold, turn[index], draw_order(strata, 0)))
+
+
 def stratified_sample(strata: Array, size: int, seed: int) -> Array:
     """At least `size` rows, equally many of each stratum. A larger sample contains every smaller one."""
     check_whole_number("The sample size", size, 1)

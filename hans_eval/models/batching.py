@@ -28,6 +28,18 @@ def equal_length_batches(lengths: Sequence[int], device: torch.device, batch_siz
     return batches
 
 
+def sorted_batches(
+    prompts: Sequence[Sequence[int]], shared: int, device: torch.device, batch_size: int | None
+) -> list[list[int]]:
+    """Neighbours in sorted order start alike. Batches are of even size, and as many as suits the workers."""
+    order = sorted(range(len(prompts)), key=lambda position: list(prompts[position][shared:]))
+    workers = min(torch.get_num_threads(), _MAX_WORKERS) if device.type == "cpu" else 1
+    tokens = sum(map(len, prompts)) - shared * len(prompts)
+    count = workers * -(-tokens // (workers * (_CPU_TOKENS if device.type == "cpu" else _ACCELERATOR_TOKENS)))
+    size = batch_size or -(-len(prompts) // count)
+    return [order[start : start + size] for start in range(0, len(order), size)]
+
+
 def run_batches(
     forward: Callable[[list[int]], torch.Tensor], batches: list[list[int]], device: torch.device, parallel: bool
 ) -> Batches:

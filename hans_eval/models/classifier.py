@@ -9,9 +9,10 @@ import torch
 
 from hans_eval.errors import LabelOrderError
 from hans_eval.models.batching import equal_length_batches, run_batches
-from hans_eval.models.loading import LocalModel
+from hans_eval.models.loading import LocalModel, position_limit
 from hans_eval.models.predictor import PROBE_PAIRS, PROBES, Batches, TextPair, predict_all
-from hans_eval.models.speedups import FOR_CLASSIFIERS, accelerate
+from hans_eval.models.speedups import FOR_CLASSIFIERS, accelerate, sharing_copy
+from hans_eval.predictions.replies import ReplyReader
 from hans_scoring import (
     CONTRADICTION,
     ENTAILMENT,
@@ -47,6 +48,7 @@ def _suggested_order(scores: Sequence[Sequence[float]]) -> tuple[int, ...] | Non
 class Classifier:
     scores: ScoreKind | None = "logits"
     answers: tuple[str, ...] = ()
+    reader: ReplyReader | None = None
 
     def __init__(
         self, local: LocalModel, order: tuple[int, ...] | None, batch_size: int | None, *, fast: bool = True
@@ -55,12 +57,15 @@ class Classifier:
         self.system, self.warnings = local.system, list(local.warnings)
         self._device, self._parallel = local.model.device, fast
         config = local.model.config
-        # A decoder finds its last token by the padding id, and refuses batches when it has none.
-        self._batch_size = 1 if getattr(config, "pad_token_id", None) is None else batch_size
-        self._max_length = min(
-            self._tokenizer.model_max_length, getattr(config, "max_position_embeddings", None) or 10**6
-        )
-        self.speedups: list[str] = []
+        self._batch_size, self._max_length = batch_size, min(self._tokenizer.model_max_length, position_limit(config))
+        if getattr(config, "pad_token_id", None) is None:
+            # A decoder finds its last token by the padding id, and refuses batches without one. These have no padding.
+            if fast or batch_size:
+                self._model = sharing_copy(self._model)
+                self._model.config.pad_token_id = -1
+            else:
+                self._batch_size = 1
+        self.speedups: list[str] | None = []
         if fast:
             self._model, self.speedups = accelerate(self._model, self._probe, FOR_CLASSIFIERS)
         self.order: tuple[int, ...] | None = self._settle_order(config, order)

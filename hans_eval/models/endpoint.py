@@ -7,7 +7,10 @@ import os
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from concurrent.futures import TimeoutError as FutureTimeout
 from dataclasses import dataclass, field
+from ipaddress import ip_address
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -16,17 +19,29 @@ from urllib3 import Retry
 from urllib3.exceptions import InvalidHeader
 
 from hans_eval.errors import check_whole_number
-from hans_eval.models.predictor import Batch, Batches, TextPair, short_hash
+from hans_eval.models.predictor import Batch, Batches, TextPair
 from hans_eval.models.prompt import Prompt
 from hans_eval.predictions.replies import ReplyReader
-from hans_eval.predictions.run import System
+from hans_eval.predictions.run import ENDINGS, FILTERED, Reply, System, text_of
+from hans_eval.tables.cells import as_number
+from hans_eval.tables.paths import ABSENT, follow
+from hans_eval.terminal import notify
 from hans_eval.threads import map_unordered
-from hans_scoring import LABELS, UNPARSED, HansError, Message, ScoreKind, quote
+from hans_scoring import HansError, ScoreKind
 
 FIRST_DELAY_SECONDS, MAX_DELAY_SECONDS = 0.5, 30.0
 MAX_RETRY_AFTER_SECONDS = 600.0
 MAX_CONCURRENCY = 256
 _DEFAULT_REQUEST = {"temperature": 0, "max_tokens": 1024}
+# OpenAI's reasoning models refuse both defaults. Their limit also has to cover the reasoning.
+_ADAPTATIONS: dict[str, tuple[dict[str, int], str]] = {
+    "max_tokens": ({"max_completion_tokens": 8192}, "max_completion_tokens=8192 was sent instead"),
+    "temperature": ({}, "none was sent. Its replies may differ between runs"),
+}
+_REFUSAL_CODES = ("unsupported_parameter", "unsupported_value", None)
+_FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
+_CHECK_THE_REQUEST = "Check the URL and the model's name. <request> changes the request's fields."
+_SHORTEST_REAL_KEY = 12  # a dummy such as "none" could be a word of a reply
 
 
 @dataclass(frozen=True)
@@ -37,7 +52,7 @@ class Endpoint:
         url: the base URL, such as http://localhost:8000/v1.
         api_key_env: the environment variable that holds the key.
         concurrency: the most requests in flight at once.
-        timeout: seconds to wait for a reply.
+        timeout: seconds to wait for a whole reply.
         retries: how often to repeat a request that failed in a way that may pass.
         request: more fields for the request's body. None removes a field.
     """
@@ -56,17 +71,46 @@ class _PassingFault(Exception):
         self.retry_after = retry_after
 
 
-def _retry_after(header: str) -> float:
+def _retry_after(headers: Mapping[str, str]) -> float:
+    if milliseconds := as_number(headers.get("retry-after-ms")):
+        return milliseconds / 1000
     try:
-        return Retry().parse_retry_after(header.partition(".")[0])  # some servers send a fraction
+        return as_number(header := headers.get("Retry-After", "")) or Retry().parse_retry_after(header)
     except InvalidHeader:
         return 0.0
 
 
-class EndpointModel:
-    scores: ScoreKind | None = None
+def _error_in(body: Any) -> dict[str, Any] | None:
+    """Providers put it beside the choices or inside one, even under HTTP 200."""
+    body = body[0] if isinstance(body, list) and body else body
+    choice = follow(body, "choices.0")
+    errors = [follow(body, "error"), follow(choice, "error")]
+    errors += [{"message": "the model failed"}] if follow(choice, "finish_reason") == "error" else []
+    error = next((error for error in errors if error and error is not ABSENT), None)
+    return error if error is None or isinstance(error, dict) else {"message": error}
 
-    def __init__(self, model: str, settings: Endpoint, prompt: Prompt) -> None:
+
+def _is_filtered(status: int, error: dict[str, Any]) -> bool:
+    """As Azure and OpenAI say it, and OpenRouter."""
+    is_flagged = 403 in (status, error.get("code")) and follow(error, "metadata.reasons") is not ABSENT
+    return (
+        error.get("code") in _FILTER_CODES or is_flagged or (status == 403 and "flagged" in str(error.get("message")))
+    )
+
+
+def _is_this_machine(host: str) -> bool:
+    try:
+        return (address := ip_address(host)).is_loopback or address.is_unspecified
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
+
+class EndpointModel:
+    order: tuple[int, ...] | None = None
+    scores: ScoreKind | None = None
+    speedups: list[str] | None = None
+
+    def __init__(self, model: str, settings: Endpoint, prompt: Prompt, answer_pattern: str | None = None) -> None:
         try:
             url = urlsplit(settings.url)
             valid = url.scheme in ("http", "https") and url.hostname and url.port != 0
@@ -89,65 +133,102 @@ class EndpointModel:
         fields = {**_DEFAULT_REQUEST, **settings.request, "model": model}
         self._body = {name: value for name, value in fields.items() if value is not None}
         self._settings, self._prompt = settings, prompt
-        self._reader = ReplyReader(dict(zip(prompt.answers, prompt.order)))
-        self._sessions = threading.local()
+        self._sessions, self._adapting = threading.local(), threading.Lock()
         self._not_before = 0.0
-        self.order: tuple[int, ...] | None = None
         self.answers, self.warnings = prompt.answers, list(prompt.warnings)
-        request_hash = short_hash(prompt.template, prompt.answers, json.dumps(self._body, sort_keys=True))
-        self.system = System(model, prompt=request_hash, endpoint=self._address)
+        self.reader: ReplyReader | None = ReplyReader(prompt.answers, answer_pattern)
+        request_hash = prompt.hash_with(json.dumps(self._body, sort_keys=True))
+        self.system = System(model, prompt=request_hash, endpoint=self._address, shots=prompt.examples.tag)
+        if "max_completion_tokens" in self._body and "max_tokens" not in settings.request:
+            del self._body["max_tokens"]  # the user's limit replaces the default one
+        if self._key and url.scheme == "http" and not _is_this_machine(str(url.hostname)):
+            self.warnings.append(
+                f"The key in {settings.api_key_env} goes to {url.hostname} over plain HTTP. Use https, or unset it."
+            )
+            notify(f"warning: {self.warnings[-1]}")  # now, while the run can still be stopped
 
-    def _redact(self, text: str) -> str:
+    def _hide_secrets(self, text: str) -> str:
         for secret in self._secrets:
             text = text.replace(secret, "[hidden]")
-        return " ".join(text.split())[:300]
+        return text
 
     def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         request.headers["Authorization"] = f"Bearer {self._key}"
         return request
 
-    def _request(self, question: str) -> tuple[str, bool]:
-        """The reply, and whether the token limit cut it off."""
-        if not hasattr(self._sessions, "session"):
-            self._sessions.session = requests.Session()
+    def _post(self, body: dict[str, Any]) -> requests.Response:
+        """On a thread of its own, because the time-out of requests starts again with every byte."""
+        session = vars(self._sessions).pop("session", None) or requests.Session()
+        outcome: Future[requests.Response] = Future()
+        timeout, auth = self._settings.timeout, self._authorize if self._key else None
+
+        def send() -> None:
+            try:
+                outcome.set_result(
+                    session.post(self._url, json=body, auth=auth, timeout=timeout, allow_redirects=False)
+                )
+            except Exception as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=send, daemon=True).start()
         try:
-            response = self._sessions.session.post(
-                self._url,
-                json=self._body | {"messages": [{"role": "user", "content": question}]},
-                auth=self._authorize if self._key else None,
-                timeout=self._settings.timeout,
-                allow_redirects=False,
-            )
-        except requests.Timeout:
-            raise _PassingFault(f"no reply within {self._settings.timeout:g} s") from None
+            response = outcome.result(timeout)
+        except (FutureTimeout, requests.Timeout):
+            raise _PassingFault(f"no whole reply within {timeout:g} s") from None
         except requests.RequestException as error:
             raise _PassingFault(f"the connection failed ({type(error).__name__})") from None
-        status = response.status_code
-        if status in (408, 409, 429) or status >= 500:
-            wait = _retry_after(response.headers.get("Retry-After", ""))
-            raise _PassingFault(f"HTTP {status}: {self._redact(response.text)}", wait)
-        if status in (401, 403):  # such replies often quote a part of the key
-            raise HansError(f"{self._address} answered HTTP {status}. Put a valid key in {self._settings.api_key_env}.")
-        if status != 200:
-            raise HansError(
-                f"{self._address} answered HTTP {status}: {self._redact(response.text)}",
-                fix="Check the URL and the model's name. <request> changes the request's fields.",
-            )
-        try:
-            reply = response.json()["choices"]
-            content = (reply[0]["message"].get("content") if reply else None) or ""
-            text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
-            return text, bool(reply) and reply[0].get("finish_reason") == "length"
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise _PassingFault(f"the reply is not a chat completion: {self._redact(response.text)!r}") from None
+        self._sessions.session = session
+        return response
 
-    def _ask(self, question: str, stopped: threading.Event) -> tuple[str, bool]:
+    def _adapt(self, sent: dict[str, Any], error: dict[str, Any]) -> bool:
+        """Change a default field that the server refused. A field that the user set stays."""
+        defaults = [name for name in _DEFAULT_REQUEST if name in sent and name not in self._settings.request]
+        if (refused := error.get("param")) not in defaults or error.get("code") not in _REFUSAL_CODES:
+            return False
+        with self._adapting:
+            if refused in self._body:  # another worker may have been first
+                replacement, consequence = _ADAPTATIONS[refused]
+                self._body = {name: value for name, value in self._body.items() if name != refused} | replacement
+                self.system = self.system._replace(
+                    adapted=",".join(sorted([*filter(None, self.system.adapted.split(",")), refused]))
+                )
+                self.warnings.append(f"The server refused the default {refused}, so {consequence}.")
+        return True
+
+    def _request(self, messages: list[dict[str, str]]) -> Reply:
+        response = self._post((sent := self._body) | {"messages": messages})
+        try:
+            body = response.json()
+        except ValueError:
+            body = None
+        status, error = response.status_code, _error_in(body)
+        said = " ".join(self._hide_secrets(str((error or {}).get("message") or response.text)).split())[:300]
+        if error and _is_filtered(status, error):
+            return Reply(said, FILTERED)
+        if error and status == 400 and self._adapt(sent, error):
+            return self._request(messages)
+        if error and "insufficient_quota" in (error.get("code"), error.get("type")):
+            raise HansError(f"{self._address} has no quota left for this key: {said}")
+        if status in (408, 409, 429) or status >= 500 or (status == 200 and error):
+            raise _PassingFault(f"HTTP {status}: {said}", _retry_after(response.headers))
+        if status == 401:  # such replies often quote a part of the key
+            raise HansError(f"{self._address} answered HTTP 401. Put a valid key in {self._settings.api_key_env}.")
+        if status != 200:
+            fix = f"Check the key in {self._settings.api_key_env}." if status == 403 else _CHECK_THE_REQUEST
+            raise HansError(f"{self._address} answered HTTP {status}: {said}", fix=fix)
+        if not isinstance(message := follow(body, "choices.0.message"), dict):
+            raise _PassingFault(f"the reply is not a chat completion: {said!r}")
+        ending = FILTERED if message.get("refusal") else ENDINGS.get(str(follow(body, "choices.0.finish_reason")), "")
+        text = text_of(message.get("refusal") or message.get("content"))
+        return Reply(text.replace(self._key, "[hidden]") if len(self._key) >= _SHORTEST_REAL_KEY else text, ending)
+
+    def _ask(self, messages: list[dict[str, str]], stopped: threading.Event) -> Reply:
         # The loop is not left to urllib3 or the openai SDK: they cannot see a failure inside an HTTP 200.
         delays: dict[str, Any] = {"backoff_factor": FIRST_DELAY_SECONDS, "backoff_jitter": FIRST_DELAY_SECONDS}
         retry, had_empty_reply = Retry(self._settings.retries, backoff_max=MAX_DELAY_SECONDS, **delays), False
         while not stopped.wait(max(0.0, self._not_before - time.monotonic())):
             try:
-                text, cut_off = self._request(question)
+                reply = self._request(messages)
             except _PassingFault as fault:
                 attempt = len(retry.history) + 1
                 if not retry.total or fault.retry_after > MAX_RETRY_AFTER_SECONDS:
@@ -160,8 +241,8 @@ class EndpointModel:
                 retry = retry.increment()
                 stopped.wait(retry.get_backoff_time())
                 continue
-            if text.strip() or cut_off or had_empty_reply:
-                return text, cut_off
+            if reply.text.strip() or reply.ending or had_empty_reply:
+                return reply
             had_empty_reply = True  # once may be a hiccup; twice is the answer
         raise HansError("The run was stopped.")
 
@@ -169,12 +250,7 @@ class EndpointModel:
         stopped = threading.Event()
 
         def answer(position: int) -> Batch:
-            text, cut_off = self._ask(self._prompt.fill(pairs[position]), stopped)
-            label = self._reader.read(text, cut_off=cut_off)
-            if label == UNPARSED and len(self.warnings) == len(self._prompt.warnings):
-                fix = "It hit the token limit: raise max_tokens with <request>." if cut_off else ""
-                self.warnings.append(Message(f"An example of an unparsed answer: {quote(self._redact(text))}.", fix))
-            return [position], [LABELS[label]]
+            return [position], [self._ask(self._prompt.messages(pairs[position]), stopped)._asdict()]
 
         try:
             workers = min(self._settings.concurrency, MAX_CONCURRENCY)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from hans_eval.models.predictor import Batches, TextPair, short_hash
+from hans_eval.predictions.replies import ReplyReader
 from hans_eval.predictions.run import System
 from hans_scoring import HansError, RowError, ScoreKind, format_order, plain_predictions, read_predictions
 
@@ -35,6 +36,10 @@ class FunctionModel:
     Parameters that are named the other way round get their arguments the other way round.
     """
 
+    answers: tuple[str, ...] = ()
+    reader: ReplyReader | None = None
+    speedups: list[str] | None = None
+
     def __init__(
         self,
         function: Callable[..., Any],
@@ -47,7 +52,6 @@ class FunctionModel:
         name = getattr(function, "__name__", type(function).__name__)
         self.system = System(name, _code_hash(function))
         self.order, self.scores = order, scores
-        self.answers: tuple[str, ...] = ()
         self.warnings: list[str] = []
 
     def _call(self, pairs: Sequence[TextPair]) -> Any:

@@ -3,66 +3,92 @@
 from __future__ import annotations
 
 import inspect
+import math
+import re
+from array import array
 from collections.abc import Sequence
+from contextlib import closing
+from datetime import datetime
 from typing import Any
 
 import torch
+from torch import Tensor
 
-from hans_eval.models.batching import equal_length_batches, run_batches
-from hans_eval.models.loading import LocalModel
-from hans_eval.models.predictor import PROBE_PAIRS, Batches, TextPair, short_hash
-from hans_eval.models.prompt import Prompt
+from hans_eval.models import shared_prefixes as sharing
+from hans_eval.models.batching import equal_length_batches, run_batches, sorted_batches
+from hans_eval.models.loading import LocalModel, position_limit
+from hans_eval.models.predictor import PROBE_PAIRS, Batches, TextPair
+from hans_eval.models.prompt import Prompt, cued
 from hans_eval.models.speedups import FOR_LANGUAGE_MODELS, accelerate
+from hans_eval.predictions.replies import ReplyReader
 from hans_scoring import HansError, Message, ScoreKind, quote
 
 # Below this, the model was about to say something other than the answers that are being compared.
 _MIN_ANSWER_PROBABILITY = 0.05
+_TOLERANCE = 5e-4  # on logits, which keeps log-probabilities within 1e-3
+_TODAY = datetime(2025, 1, 1)  # for chat templates that show the date, so that a run is the same on any day
+# They share a start, then two of them go on alike, and one is longer.
+_SPEEDUP_PROBE = ("The dog saw the cat .", "The dog saw a bird near the tree .", "The cat ran .")
+
+
+def _with_fixed_date(template: str) -> str:
+    return re.sub(r"""strftime_now\(\s*(['"])(.*?)\1\s*\)""", lambda call: repr(_TODAY.strftime(call[2])), template)
 
 
 class LanguageModel:
     scores: ScoreKind | None = "logits"
+    reader: ReplyReader | None = None
 
-    def __init__(self, local: LocalModel, prompt: Prompt, batch_size: int | None) -> None:
-        self._tokenizer, self._prompt, self._batch_size = local.tokenizer, prompt, batch_size
+    def __init__(self, local: LocalModel, prompt: Prompt, batch_size: int | None, *, fast: bool = True) -> None:
+        self._tokenizer, self._prompt, self._batch_size, self._fast = local.tokenizer, prompt, batch_size, fast
         self._device, self._is_seq2seq = local.model.device, local.model.config.is_encoder_decoder
         self._is_chat = not self._is_seq2seq and bool(self._tokenizer.chat_template)
         self._keeps_logits = "logits_to_keep" in inspect.signature(local.model.forward).parameters
-        self._max_length = getattr(local.model.config, "max_position_embeddings", None) or 10**6
+        self._max_length = position_limit(local.model.config)
         self.order: tuple[int, ...] | None = prompt.order
-        self.system = local.system._replace(
-            prompt=short_hash(prompt.template, prompt.answers, self._is_chat and self._tokenizer.chat_template)
-        )
+        template = self._is_chat and self._tokenizer.chat_template
+        self._template = _with_fixed_date(self._tokenizer.get_chat_template()) if self._is_chat else None
+        dated = [str(_TODAY)] if "strftime_now" in str(template) else []
+        self.system = local.system._replace(prompt=prompt.hash_with(template, *dated), shots=prompt.examples.tag)
         self.answers, self.warnings = prompt.answers, [*local.warnings, *prompt.warnings]
         self._spellings = [self._spell(answer) for answer in prompt.answers]
         if len(set().union(*self._spellings)) < sum(map(len, self._spellings)):
             raise HansError(f"This model cannot tell the answers {quote(prompt.answers)} apart. Choose others.")
+        # An answer's tokens but the last must be fed in. Answers of one token, or with a common start, share that.
+        starts = {tokens[:-1] for spellings in self._spellings for tokens in spellings}
+        self._starts = sorted(s for s in starts if not any(other != s and other[: len(s)] == s for other in starts))
 
-        probe = torch.tensor(self._encode(PROBE_PAIRS[:1]), device=self._device)
-        self._model, self.speedups = accelerate(local.model, lambda m: self._likelihoods(m, probe), FOR_LANGUAGE_MODELS)
-        with torch.inference_mode():
-            on_answers = float(self._likelihoods(self._model, probe).exp().sum())
-        if on_answers < _MIN_ANSWER_PROBABILITY:
-            share = f"the answers {', '.join(prompt.answers)} only {on_answers:.1%} of its probability"
-            self.warnings.append(
-                Message(f"On a probe pair, the model gives {share}.", "Try another <prompt> or <answers>.")
-            )
+        self._model, self._sharing_model = local.model, None
+        self._general_speedups: list[str] = []
+        sharing_speedups: list[str] = []
+        if fast:
+            self._model, self._general_speedups = accelerate(local.model, self._probe, FOR_LANGUAGE_MODELS, _TOLERANCE)
+            speedups = (sharing.shared_prefixes, sharing.last_layer_for_last_tokens)
+            model, sharing_speedups = accelerate(self._model, self._probe, speedups, _TOLERANCE)
+            self._sharing_model = model if sharing_speedups else None
+        self.speedups: list[str] | None = self._general_speedups + sharing_speedups
+        self._prefix: tuple[sharing.Tokens, sharing.Prefix] | None = None
+        self._has_checked_answers = False
 
     def _text(self, pair: TextPair) -> str:
-        question = self._prompt.fill(pair)
+        messages = self._prompt.messages(pair)
         if self._is_chat:
-            messages = [{"role": "user", "content": question}]
             options = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": False}
-            return str(self._tokenizer.apply_chat_template(messages, **options))
-        if self._is_seq2seq:
-            return question
-        return question.rstrip(" ") if question.rstrip().endswith(":") else f"{question}\nAnswer:"
+            return str(self._tokenizer.apply_chat_template(messages, **options, chat_template=self._template))
+        *shown, question = (message["content"] for message in messages)
+        examples = "".join(f"{cued(asked)} {answer}\n\n" for asked, answer in zip(shown[::2], shown[1::2]))
+        return question if self._is_seq2seq and not examples else examples + cued(question)
 
-    def _tokens(self, texts: list[str], special: bool = True) -> list[list[int]]:
+    def _tokens(self, texts: Sequence[str], special: bool = True) -> list[list[int]]:
         special = special and not self._is_chat  # a chat template writes its own special tokens
-        return list(self._tokenizer(texts, add_special_tokens=special, verbose=False)["input_ids"])
+        return list(self._tokenizer(list(texts), add_special_tokens=special, verbose=False)["input_ids"])
 
-    def _encode(self, pairs: Sequence[TextPair]) -> list[list[int]]:
-        encoded = self._tokens([self._text(pair) for pair in pairs])
+    def _encode(self, pairs: Sequence[TextPair]) -> list[sharing.Tokens]:
+        encoded: list[sharing.Tokens] = []
+        for start in range(0, len(pairs), 200):  # as lists, 30,000 prompts with examples would take half a gigabyte
+            encoded += (
+                array("i", tokens) for tokens in self._tokens([self._text(pair) for pair in pairs[start : start + 200]])
+            )
         if (longest := max(map(len, encoded))) >= self._max_length:
             raise HansError(
                 f"The prompt has {longest:,} tokens, and this model takes {self._max_length:,}. Shorten it."
@@ -73,52 +99,101 @@ class LanguageModel:
         """The answer's tokens as they would follow the prompt, in lower case and capitalised."""
         context = self._text(PROBE_PAIRS[0])
         before = self._tokens([context])[0]
-        gap = "" if self._is_chat or context[-1].isspace() else " "
+        # After a template's own mark, such as [/INST], models differ in whether they leave a space.
+        gaps = [""] if self._is_seq2seq or context[-1].isspace() else ["", " "] if self._is_chat else [" "]
         spellings = set()
-        for word in {answer, answer.lower(), answer.capitalize()}:
-            joined = self._tokens([context + gap + word])[0]
-            if not self._is_seq2seq and joined[: len(before)] == before:
-                spellings.add(tuple(joined[len(before) :]))
-            else:
-                spellings.add(tuple(self._tokens([word if self._is_seq2seq else gap + word], special=False)[0]))
+        for word in {gap + form for gap in gaps for form in (answer, answer.lower(), answer.capitalize())}:
+            joined = self._tokens([context + word])[0]
+            follows = not self._is_seq2seq and joined[: len(before)] == before
+            spellings.add(tuple(joined[len(before) :] if follows else self._tokens([word], special=False)[0]))
         return spellings
 
-    def _log_probabilities(self, model: Any, prompts: torch.Tensor, start: tuple[int, ...]) -> torch.Tensor:
-        """Over the vocabulary, for each token of `start` and the one after it."""
+    def _plain_logits(self, model: Any, prompts: Sequence[sharing.Tokens], start: tuple[int, ...], keep: int) -> Tensor:
+        """For prompts of one length with `start` after them, at the last `keep` tokens."""
+        inputs = torch.tensor(
+            [[*prompt, *(() if self._is_seq2seq else start)] for prompt in prompts], device=self._device
+        )
         if self._is_seq2seq:
             first = getattr(model.config, "decoder_start_token_id", None)
             first = model.generation_config.decoder_start_token_id if first is None else first
             forced = getattr(model.generation_config, "forced_bos_token_id", None)  # BART's <s>
             opening = [first] if forced is None else [first, forced]
-            decoder_inputs = prompts.new_tensor([[*opening, *start]]).expand(len(prompts), -1)
-            logits = model(input_ids=prompts, decoder_input_ids=decoder_inputs, use_cache=False).logits
+            more = {"decoder_input_ids": inputs.new_tensor([[*opening, *start]]).expand(len(inputs), -1)}
         else:
-            inputs = torch.cat([prompts, prompts.new_tensor([start]).expand(len(prompts), -1)], dim=1)
-            only_last = {"logits_to_keep": len(start) + 1} if self._keeps_logits else {}
-            logits = model(
-                input_ids=inputs, attention_mask=torch.ones_like(inputs), use_cache=False, **only_last
-            ).logits
-        return torch.log_softmax(logits[:, -len(start) - 1 :].float(), dim=-1)
+            more = {"logits_to_keep": keep} if self._keeps_logits else {}  # type: ignore[dict-item]
+        logits: Tensor = model(input_ids=inputs, attention_mask=torch.ones_like(inputs), use_cache=False, **more).logits
+        return logits[:, -keep:]
 
-    def _likelihoods(self, model: Any, prompts: torch.Tensor) -> torch.Tensor:
-        """The log-probability of each answer. Answers of one token, or with a common start, share a pass."""
-        passes: dict[tuple[int, ...], torch.Tensor] = {}
-        by_spelling = {}
-        for tokens in sorted(set().union(*self._spellings), key=lambda tokens: (-len(tokens), tokens)):
-            start = next((done for done in passes if done[: len(tokens) - 1] == tokens[:-1]), tokens[:-1])
-            if start not in passes:
-                passes[start] = self._log_probabilities(model, prompts, start)
-            by_spelling[tokens] = passes[start][:, range(len(tokens)), list(tokens)].sum(dim=1)
-        by_answer = [
-            torch.stack([by_spelling[tokens] for tokens in sorted(same)]).logsumexp(0) for same in self._spellings
-        ]
-        return torch.stack(by_answer, dim=1)
+    def _probe(self, model: Any) -> Tensor:
+        prompts = self._tokens(_SPEEDUP_PROBE)
+        if not sharing.is_sharing(model):
+            # In one pass: tokens that are added on the right change nothing before them.
+            length = max(map(len, prompts))
+            logits = self._plain_logits(model, [(prompt * length)[:length] for prompt in prompts], (), keep=length)
+            return (
+                logits[:, -1]
+                if self._is_seq2seq
+                else logits[range(len(prompts)), [len(prompt) - 1 for prompt in prompts]]
+            )
+        prefix = sharing.run_prefix(model, sharing.common_start(prompts))
+        return torch.cat(sharing.logits_after(model, prefix, prompts, [1] * len(prompts)))
+
+    def _likelihoods(self, logits: Sequence[Tensor]) -> Tensor:
+        """The log-probability of each answer, from the logits for each of `_starts`."""
+        passes = {start: torch.log_softmax(own.float(), dim=-1) for start, own in zip(self._starts, logits)}
+
+        def of_spelling(tokens: tuple[int, ...]) -> Tensor:
+            start = next(start for start in passes if start[: len(tokens) - 1] == tokens[:-1])
+            return passes[start][:, range(len(tokens)), list(tokens)].sum(dim=1)
+
+        return torch.stack(
+            [torch.stack(list(map(of_spelling, sorted(same)))).logsumexp(0) for same in self._spellings], dim=1
+        )
+
+    def _predict_plainly(self, encoded: list[sharing.Tokens]) -> Batches:
+        def forward(positions: list[int]) -> Tensor:
+            prompts = [encoded[position] for position in positions]
+            return self._likelihoods(
+                [self._plain_logits(self._model, prompts, start, len(start) + 1) for start in self._starts]
+            )
+
+        batches = equal_length_batches(list(map(len, encoded)), self._device, self._batch_size)
+        return run_batches(forward, batches, self._device, self._fast)
+
+    def _predict_sharing(self, encoded: list[sharing.Tokens]) -> Batches:
+        model, shared = self._sharing_model, sharing.common_start(encoded)
+        if self._prefix is None or self._prefix[0] != shared:
+            with torch.inference_mode():
+                self._prefix = shared, sharing.run_prefix(model, shared)
+        prefix, starts = self._prefix[1], self._starts
+
+        def forward(positions: list[int]) -> Tensor:
+            sequences = [[*encoded[position], *start] for position in positions for start in starts]
+            logits = sharing.logits_after(
+                model, prefix, sequences, [len(start) + 1 for start in starts] * len(positions)
+            )
+            return self._likelihoods([torch.stack(logits[which :: len(starts)]) for which in range(len(starts))])
+
+        return run_batches(
+            forward, sorted_batches(encoded, len(shared), self._device, self._batch_size), self._device, True
+        )
+
+    def _check_answers(self, likelihoods: Sequence[Sequence[float]]) -> None:
+        self._has_checked_answers = True
+        share = sum(math.exp(value) for row in likelihoods for value in row) / len(likelihoods)
+        if share < _MIN_ANSWER_PROBABILITY:
+            problem = f"At first the model gives {', '.join(self.answers)} only {share:.1%} of its probability."
+            self.warnings.append(Message(problem, "Try another <prompt> or <answers>."))
 
     def predict(self, pairs: Sequence[TextPair]) -> Batches:
         encoded = self._encode(pairs)
-
-        def forward(positions: list[int]) -> torch.Tensor:
-            return self._likelihoods(self._model, torch.tensor([encoded[p] for p in positions], device=self._device))
-
-        batches = equal_length_batches(list(map(len, encoded)), self._device, self._batch_size)
-        return run_batches(forward, batches, self._device, parallel=True)
+        longest = max(map(len, encoded)) + max(map(len, self._starts))
+        if longest > sharing.attention_span(self._model.config):  # the probe was too short to show that
+            self._sharing_model, self.speedups = None, self._general_speedups
+        with closing(
+            self._predict_plainly(encoded) if self._sharing_model is None else self._predict_sharing(encoded)
+        ) as batches:
+            for positions, likelihoods in batches:
+                if not self._has_checked_answers:
+                    self._check_answers(likelihoods)
+                yield positions, likelihoods

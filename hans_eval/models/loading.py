@@ -8,13 +8,16 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import torch
 import transformers
 import yaml
-from huggingface_hub import ModelCard, errors, hf_hub_download
+from huggingface_hub import ModelCard, errors
 
+from hans_eval.models.adapters import file_of, find_adapter
 from hans_eval.models.predictor import Loading, SawHans
 from hans_eval.predictions.run import System
 from hans_scoring import HansError, quote
@@ -39,9 +42,19 @@ def is_classifier(model: Any) -> bool:
     return not (hasattr(model, "can_generate") and model.can_generate())
 
 
-def choose_device(name: str | None) -> torch.device:
-    available = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
-    name = name or next(kind for kind in ("cuda", "mps", "cpu") if available[kind])
+def position_limit(config: Any) -> int:
+    limit = getattr(config.get_text_config(), "max_position_embeddings", None) or 0
+    return int(limit) if limit > 0 else 10**6  # XLNet says -1
+
+
+def choose_device(name: Any) -> torch.device:
+    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0  # with an old driver, they only show
+    available = {"cpu": 1, "cuda": gpus, "mps": int(torch.backends.mps.is_available())}
+    name = (
+        f"cuda:{name}"
+        if isinstance(name, int)
+        else str(name or "") or next(kind for kind in ("cuda", "mps", "cpu") if available[kind])
+    )
     kind, _, index = name.partition(":")
     if kind == "cuda" and not index and available["cuda"]:  # one GPU for each process of a launcher
         index = str(int(os.environ.get("LOCAL_RANK", 0)) % available["cuda"])
@@ -57,12 +70,22 @@ def _auto_class(name: str, config: Any) -> Any:
         return transformers.AutoModelForSequenceClassification
     if config.is_encoder_decoder:
         return transformers.AutoModelForSeq2SeqLM
+    if (
+        architecture.endswith("ForConditionalGeneration")
+        and type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+    ):
+        return transformers.AutoModelForImageTextToText
     if architecture.endswith(("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")):
         return transformers.AutoModelForCausalLM
     raise HansError(
         f"{name} is a {architecture}, which has no NLI head and cannot be prompted. Use a model that was "
         "fine-tuned on NLI, or a language model."
     )
+
+
+def _reads_bin_safely() -> bool:
+    """Before 2.10, a crafted file could get around `weights_only`."""
+    return bool(torch.__version__ >= "2.10")
 
 
 @contextmanager
@@ -72,7 +95,9 @@ def _loading(name: str) -> Iterator[None]:
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
     try:
-        yield
+        # Or transformers would have a bot open a pull request on a repository that has no safetensors.
+        with patch.dict(os.environ, DISABLE_SAFETENSORS_CONVERSION="1"):
+            yield
     except HansError:
         raise
     except Exception as error:  # transformers, the Hub client and safetensors each have their own
@@ -81,10 +106,14 @@ def _loading(name: str) -> Iterator[None]:
             raise HansError(
                 f"{name} needs to run its own code.", fix="Read it, then give <trust_remote_code=True>."
             ) from None
-        if "safetensors" in reason and isinstance(error, OSError):
+        if isinstance(error, UnpicklingError):
             raise HansError(
-                f"{name} has no safetensors weights, and pickled ones are never loaded. Convert them, or "
-                "load the model yourself and pass it to hans_eval.run."
+                f"The weights of {name} hold objects that could run code. Use a copy in safetensors."
+            ) from None
+        if "safetensors" in reason and isinstance(error, OSError) and not _reads_bin_safely():
+            raise HansError(
+                f"{name} has no safetensors weights, and torch {torch.__version__} cannot load pickled ones safely. "
+                "Upgrade to torch 2.10 or newer."
             ) from None
         causes = (error, error.__cause__, error.__cause__ and error.__cause__.__cause__)
         known = (why for kind, why in _HUB_FAILURES.items() if any(isinstance(cause, kind) for cause in causes))
@@ -104,18 +133,8 @@ def weights_hash(model: Any) -> str:
     return "weights-" + digest.hexdigest()[:12]
 
 
-def _file_of(name: str, revision: str | None, file_name: str) -> Path | None:
-    try:
-        path = (
-            Path(name, file_name) if Path(name).is_dir() else Path(hf_hub_download(name, file_name, revision=revision))
-        )
-    except Exception:  # both uses are optional, and a missing file is normal
-        return None
-    return path if path.is_file() else None
-
-
 def _contamination(name: str, revision: str | None) -> list[str]:
-    card = _file_of(name, revision, "README.md")
+    card = file_of(name, revision, "README.md")
     try:
         listed = card and ModelCard.load(card, ignore_metadata_errors=True).data.get("datasets")
     except (ValueError, yaml.YAMLError):  # a broken card says nothing
@@ -144,18 +163,35 @@ def load_model(name: str, options: Loading) -> LocalModel:
     if dtype is not None and dtype not in DTYPES:
         raise HansError(f"The dtype {quote(dtype)} is unknown. Expected one of: {', '.join(DTYPES)}.")
     source = {"revision": revision, "trust_remote_code": trust_remote_code}
+    weights = {
+        "dtype": DTYPES[dtype or "float32"],
+        "weights_only": True,
+        "use_safetensors": None if _reads_bin_safely() else True,
+    }
     with _loading(name):
-        config = transformers.AutoConfig.from_pretrained(name, **source)
+        adapter = find_adapter(name, revision)
+        if adapter:
+            source["revision"] = adapter.base_revision
+        config = transformers.AutoConfig.from_pretrained(base := adapter.base if adapter else name, **source)
+        config = adapter.fit(config) if adapter else config
         model, loaded = _auto_class(name, config).from_pretrained(
-            name, dtype=DTYPES[dtype or "float32"], use_safetensors=True, output_loading_info=True, **source
+            base, config=config, output_loading_info=True, ignore_mismatched_sizes=bool(adapter), **weights, **source
         )
-        if missing := sorted(loaded["missing_keys"]):
+        missing = sorted({*loaded["missing_keys"], *(key for key, *_ in loaded["mismatched_keys"])})
+        if missing := [key for key in missing if not (adapter and adapter.has(key))]:
             raise HansError(
                 f"{name} lacks {len(missing)} weights, such as {missing[0]}, which would be random. "
                 "Use a checkpoint that was fine-tuned on NLI."
             )
-        tokenizer = tokenizer or _load_tokenizer(name, **source)
-    cached_config = None if Path(name).is_dir() else _file_of(name, revision, "config.json")
+        model = adapter.merge_into(model) if adapter else model
+        if isinstance(tokenizer, (str, os.PathLike)):
+            tokenizer = _load_tokenizer(str(tokenizer), trust_remote_code=trust_remote_code)
+        elif tokenizer is None:
+            has_own = adapter and file_of(name, revision, "tokenizer_config.json")
+            tokenizer = (
+                _load_tokenizer(name, **source | {"revision": revision}) if has_own else _load_tokenizer(base, **source)
+            )
+    cached_config = None if adapter or Path(name).is_dir() else file_of(name, revision, "config.json")
     exact = cached_config.parent.name[:12] if cached_config else weights_hash(model)  # the snapshot's commit
     return LocalModel(model.to(target).eval(), tokenizer, _system(name, exact, model), _contamination(name, revision))
 
@@ -163,6 +199,9 @@ def load_model(name: str, options: Loading) -> LocalModel:
 def adopt_model(model: Any, tokenizer: Any) -> LocalModel:
     """A model that the caller holds. It stays on its device, in its precision."""
     name = str(getattr(model.config, "name_or_path", "") or "")
+    if isinstance(tokenizer, (str, os.PathLike)):
+        with _loading(str(tokenizer)):
+            tokenizer = _load_tokenizer(str(tokenizer), trust_remote_code=False)
     if tokenizer is None:
         if not name:
             raise HansError("This model does not say where its tokenizer is. Pass tokenizer= as well.")
@@ -174,11 +213,18 @@ def adopt_model(model: Any, tokenizer: Any) -> LocalModel:
 
 @contextmanager
 def evaluating(model: Any) -> Iterator[None]:
-    """Switch dropout off, then put every module back in the mode that it had."""
+    """Switch dropout off and named outputs on, then put every module back as it was."""
     modes = [(module, module.training) for module in model.modules()]
+    configs = {
+        id(m.config): m.config for m, _ in modes if getattr(getattr(m, "config", None), "return_dict", True) is False
+    }
     model.eval()
     try:
+        for config in configs.values():
+            config.return_dict = True
         yield
     finally:
+        for config in configs.values():
+            config.return_dict = False
         for module, training in modes:
             module.training = training

@@ -19,8 +19,9 @@ from hans_eval.models.predictor import Predictor, SawHans, TextPair, predict_all
 from hans_eval.models.processes import ALONE, Processes
 from hans_eval.predictions.guesses import label_order_guess
 from hans_eval.predictions.journal import Journal
-from hans_eval.predictions.run import Answers, Run, Sample, Scoring
-from hans_scoring import Array, HansError, Message, RowError, Rule, quote, read_predictions
+from hans_eval.predictions.replies import label_replies
+from hans_eval.predictions.run import Answers, Reply, Run, Sample, Scoring
+from hans_scoring import LABELS, Array, HansError, Message, RowError, Rule, quote, read_predictions
 
 _ROWS_TO_RECHECK = 30
 # Per stratum. A first round that is too small could stop on a lucky streak.
@@ -85,7 +86,18 @@ class PredictionLoop:
             return error.message
         return error.problem.at(f"{self._predictor.system.model}, on {self._data.pair_id(rows[error.index])}")
 
+    def _replies(self, predictions: list[Any]) -> list[Reply | None]:
+        """None for a label that an unfinished run of format 1 saved without its reply."""
+        return (
+            [Reply(**value) if isinstance(value, dict) else None for value in predictions]
+            if self._predictor.reader
+            else []
+        )
+
     def _decide(self, rows: list[int], predictions: list[Any]) -> Answers:
+        if reader := self._predictor.reader:
+            replies = self._replies(predictions)
+            predictions = [LABELS[reader.read(reply)] if reply else saved for reply, saved in zip(replies, predictions)]
         try:
             return Answers.of(
                 read_predictions(predictions), Scoring(self._predictor.order, self._rule, self._predictor.scores)
@@ -131,10 +143,10 @@ class PredictionLoop:
         return self._decide(wanted, [self.predictions[row] for row in wanted])
 
     def run(self, plan: Plan) -> Run:
-        data, system = self._data, self._predictor.system
+        data = self._data
         rows = plan.rows(data.strata, lambda rows: self._answers(rows).decisions.two_way == data.gold[rows])
         sample = Sample(len(rows), plan.seed) if len(rows) < len(data) else None
-        answers = self._answers(rows)
+        answers, system = self._answers(rows), self._predictor.system  # which can change while it predicts
         reading = answers.reading._replace(answers=self._predictor.answers)
         run = Run(system.model, data, rows, answers.decisions, answers.log_odds, self._rule, system, sample, reading)
         warnings = [
@@ -146,4 +158,10 @@ class PredictionLoop:
             warnings.append(
                 f"All {len(rows):,} pairs give a margin of {reached:.4f}, not the {plan.margin:g} asked for."
             )
-        return run._replace(warnings=tuple(warnings))
+        if reader := self._predictor.reader:
+            replies = self._replies([self.predictions[row] for row in rows.tolist()])
+            warnings += label_replies(reader, list(filter(None, replies)))[1]
+            system, reading = system._replace(pattern=reader.pattern or ""), reading._replace(scores="replies")
+            run = run._replace(replies=tuple(replies), system=system, reading=reading)
+        speedups = self._predictor.speedups
+        return run._replace(warnings=tuple(warnings), speedups=None if speedups is None else tuple(speedups))

@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Generator, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
+from hans_eval.predictions.replies import ReplyReader
 from hans_eval.predictions.run import System
 from hans_scoring import CONTRADICTION, ENTAILMENT, NEUTRAL, Message, ScoreKind
 
@@ -19,7 +20,7 @@ class Loading(NamedTuple):
     """How to load a named model."""
 
     tokenizer: Any = None
-    device: str | None = None
+    device: Any = None
     dtype: str | None = None
     revision: str | None = None
     trust_remote_code: bool = False
@@ -34,6 +35,8 @@ class Predictor(Protocol):
     order: tuple[int, ...] | None
     scores: ScoreKind | None
     answers: tuple[str, ...]  # the words that it is asked to answer with
+    reader: ReplyReader | None  # if it predicts the fields of a `Reply`
+    speedups: list[str] | None
     warnings: list[str]
 
     def predict(self, pairs: Sequence[TextPair]) -> Batches:

@@ -7,12 +7,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from hans_eval.data.examples import Examples
 from hans_eval.errors import require_extra
 from hans_eval.models.endpoint import Endpoint, EndpointModel
 from hans_eval.models.function import FunctionModel
 from hans_eval.models.predictor import Loading, Predictor
 from hans_eval.models.prompt import Prompt, make_prompt
 from hans_scoring import HansError, ScoreKind, quote
+
+_PROMPTING = ("prompt", "answers", "shots")
 
 
 class ModelOptions(NamedTuple):
@@ -23,6 +26,9 @@ class ModelOptions(NamedTuple):
     answers: str | Sequence[str] | None = None
     endpoint: str | Endpoint | None = None
     scores: ScoreKind | None = None
+    answer_pattern: str | None = None
+    plain: bool = False
+    shots: Examples | None = None
 
     def allow_only(self, kind: str, *allowed: str) -> None:
         """An option that would do nothing is an error, since the user expects it to act."""
@@ -33,7 +39,7 @@ class ModelOptions(NamedTuple):
                 )
 
     def make_prompt(self) -> Prompt:
-        return make_prompt(self.prompt, self.answers)
+        return make_prompt(self.prompt, self.answers, self.shots)
 
 
 @contextmanager
@@ -43,11 +49,11 @@ def open_predictor(model: Any, options: ModelOptions) -> Iterator[Predictor]:
         model, options = model.model, options._replace(loading=loading)
     is_named, endpoint = isinstance(model, (str, os.PathLike)), options.endpoint
     if endpoint is not None:
-        options.allow_only("an endpoint", "endpoint", "prompt", "answers")
+        options.allow_only("an endpoint", "endpoint", *_PROMPTING, "answer_pattern")
         if not is_named:
             raise HansError(f"With an endpoint, the model is its name there, not {quote(model)}.")
         settings = endpoint if isinstance(endpoint, Endpoint) else Endpoint(endpoint)
-        yield EndpointModel(str(model), settings, options.make_prompt())
+        yield EndpointModel(str(model), settings, options.make_prompt(), options.answer_pattern)
     elif is_named or (hasattr(model, "config") and hasattr(model, "parameters")):
         with _local_predictor(model, is_named, options) as predictor:
             yield predictor
@@ -69,13 +75,13 @@ def _local_predictor(model: Any, is_named: bool, options: ModelOptions) -> Itera
         local = load_model(os.fspath(model), options.loading)
     else:
         options.allow_only(
-            "a model that is already loaded", "tokenizer", "label_order", "batch_size", "prompt", "answers"
+            "a model that is already loaded", "tokenizer", "label_order", "batch_size", "plain", *_PROMPTING
         )
         local = adopt_model(model, options.loading.tokenizer)
     with evaluating(local.model):
         if is_classifier(local.model):
-            options.allow_only("a classifier", *Loading._fields, "label_order", "batch_size")
-            yield Classifier(local, options.label_order, options.batch_size)
+            options.allow_only("a classifier", *Loading._fields, "label_order", "batch_size", "plain")
+            yield Classifier(local, options.label_order, options.batch_size, fast=not options.plain)
         else:
-            options.allow_only("a prompted model", *Loading._fields, "batch_size", "prompt", "answers")
-            yield LanguageModel(local, options.make_prompt(), options.batch_size)
+            options.allow_only("a prompted model", *Loading._fields, "batch_size", "plain", *_PROMPTING)
+            yield LanguageModel(local, options.make_prompt(), options.batch_size, fast=not options.plain)

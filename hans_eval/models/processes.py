@@ -6,11 +6,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import cache
+from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
 from hans_eval.errors import require_extra
 
 _T = TypeVar("_T")
+_runs = count()
 
 
 def _launched_size() -> int:
@@ -33,19 +36,26 @@ class Processes(NamedTuple):
         import json
 
         import torch
-        import torch.distributed as dist
 
         # As JSON, because torch's own all_gather_object would unpickle what arrives.
         own = torch.frombuffer(bytearray(json.dumps(value).encode()), dtype=torch.uint8)
         sizes = [torch.zeros(1, dtype=torch.int64) for _ in range(self.size)]
-        dist.all_gather(sizes, torch.tensor([len(own)]), group=self.group)
+        self.group.allgather([sizes], [torch.tensor([len(own)])]).wait()
         padded = torch.nn.functional.pad(own, (0, int(max(map(int, sizes))) - len(own)), value=ord(" "))
         parts = [torch.empty_like(padded) for _ in range(self.size)]
-        dist.all_gather(parts, padded, group=self.group)
+        self.group.allgather([parts], [padded]).wait()
         return [json.loads(part.numpy().tobytes()) for part in parts]
 
 
 ALONE = Processes()
+
+
+@cache
+def _rendezvous(patience: timedelta) -> Any:
+    """Kept, since the first process may host the store that the others are still reading."""
+    from torch.distributed.rendezvous import rendezvous
+
+    return next(rendezvous("env://", timeout=patience))
 
 
 @contextmanager
@@ -58,10 +68,11 @@ def join_processes(distributed: bool) -> Iterator[Processes]:
 
     # Only results travel, so Gloo serves any device. A fast process may wait long for a slow one.
     patience = timedelta(hours=24)
-    if not dist.is_initialized():
-        import atexit
-
-        dist.init_process_group("gloo", timeout=patience)
-        atexit.register(lambda: dist.is_initialized() and dist.destroy_process_group())
-    group = None if dist.get_backend() == "gloo" else dist.new_group(backend="gloo", timeout=patience)
-    yield Processes(dist.get_rank(), dist.get_world_size(), group)
+    if dist.is_initialized():
+        group = dist.group.WORLD if dist.get_backend() == "gloo" else dist.new_group(backend="gloo", timeout=patience)
+        yield Processes(dist.get_rank(), dist.get_world_size(), group)
+        return
+    # A group of its own, because a default one would be in the way of the caller's `init_process_group`.
+    store, rank, size = _rendezvous(patience)
+    own_store = dist.PrefixStore(f"hans_eval/{next(_runs)}", store)  # type: ignore[attr-defined]
+    yield Processes(rank, size, dist.ProcessGroupGloo(own_store, rank, size, patience))

@@ -6,67 +6,78 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hans_eval.models.predictor import TextPair
-from hans_scoring import (
-    CONTRADICTION,
-    ENTAILMENT,
-    NEUTRAL,
-    NON_ENTAILMENT,
-    TWO_WAY,
-    HansError,
-    Message,
-    parse_label,
-    quote,
-)
+from hans_eval.data.examples import Examples
+from hans_eval.models.predictor import TextPair, short_hash
+from hans_eval.predictions.replies import ANSWER_LABELS, read_answer_words
+from hans_scoring import LABELS, TWO_WAY, HansError, Message, parse_label, quote
 
 DEFAULT_PROMPT = (
     "Premise: {premise}\nHypothesis: {hypothesis}\nDoes the premise entail the hypothesis? Answer yes or no."
 )
-_ORDERS = {2: (ENTAILMENT, NON_ENTAILMENT), 3: (ENTAILMENT, NEUTRAL, CONTRADICTION)}
+_USUAL_ANSWERS = (("yes", "maybe", "no"), ("yes", "no"), ("entailment", "neutral", "contradiction"), ("true", "false"))
+# A word that is offered as an answer stands alone, or before a link. One that starts an example's sentence does not.
+_OFFERED = re.compile(r"\b([a-z]+)(?=[^\w ]| *$| [^\w\s]| (?:or|and|if|when|for|otherwise|means|only)\b)", re.MULTILINE)
 
 
 class Prompt(NamedTuple):
     template: str
     answers: tuple[str, ...]
+    examples: Examples = Examples()
     warnings: tuple[str, ...] = ()
 
     @property
     def order(self) -> tuple[int, ...]:
-        return _ORDERS[len(self.answers)]
+        return ANSWER_LABELS[len(self.answers)]
 
     def fill(self, pair: TextPair) -> str:
         # Not str.format: a prompt may show JSON.
         return re.sub(r"\{(premise|hypothesis)\}", lambda field: pair[field[1] == "hypothesis"], self.template)
 
+    def messages(self, pair: TextPair) -> list[dict[str, str]]:
+        """Each example as a question and its answer, then the pair's own question."""
+        turns = [
+            turn
+            for example in self.examples.pairs
+            for turn in (("user", self.fill(example[:2])), ("assistant", self.answers[LABELS.index(example.label)]))
+        ]
+        return [{"role": role, "content": content} for role, content in (*turns, ("user", self.fill(pair)))]
 
-def _answers_asked_for(template: str) -> tuple[str, ...] | None:
-    words = set(re.findall(r"[a-z]+", template.lower()))
-    options = (("yes", "maybe", "no"), ("yes", "no"), ("entailment", "neutral", "contradiction"), ("true", "false"))
-    return next((answers for answers in options if words >= set(answers)), None)
+    def hash_with(self, *more: object) -> str:
+        shown = [[example[:3] for example in self.examples.pairs]] if self.examples.pairs else []
+        return short_hash(self.template, self.answers, *more, *shown)
 
 
-def make_prompt(template: str | None, answers: str | Sequence[str] | None) -> Prompt:
-    """Without `answers`, they are the usual set that the prompt mentions, or else yes and no."""
+def cued(question: str) -> str:
+    """For a model without a chat template, whose next word should be the answer."""
+    return question.rstrip(" ") if question.rstrip().endswith(":") else f"{question}\nAnswer:"
+
+
+def _given_answers(template: str, answers: str | Sequence[str]) -> tuple[str, ...]:
+    words = read_answer_words(answers)
+    for word, label in zip(words, ANSWER_LABELS[len(words)]):
+        # Under a question of the user's own, "no" can mean entailment. A label's name never changes sides.
+        is_fixed = template == DEFAULT_PROMPT or len(word) > len("false")
+        if is_fixed and (named := parse_label(word)) is not None and TWO_WAY[named] != TWO_WAY[label]:
+            raise HansError(f"The answer {quote(word)} is in the wrong place. Put the word for entailment first.")
+    return words
+
+
+def make_prompt(template: str | None, answers: str | Sequence[str] | None, examples: Examples | None = None) -> Prompt:
+    """Without `answers`, they are the usual set that the prompt offers, or else yes and no."""
     template = DEFAULT_PROMPT if template is None else template
     if "{premise}" not in template or "{hypothesis}" not in template:
         raise HansError(
             f"The prompt {quote(template)} needs both {{premise}} and {{hypothesis}}. If it is a file, check the path."
         )
-    if answers is None:
-        if asked := _answers_asked_for(template):
-            return Prompt(template, asked)
-        guess = Message(
-            "The prompt names no usual answers, so yes was taken for entailment.",
-            "Give <answers=yes,no>, or your own words.",
+    offered, examples = set(_OFFERED.findall(template.lower())), examples or Examples()
+    usual = next((words for words in _USUAL_ANSWERS if offered >= set(words)), None)
+    words, warnings = usual if answers is None else _given_answers(template, answers), examples.warnings
+    if words is None:
+        problem = "The prompt names no usual answers, so yes was taken for entailment."
+        words, warnings = ("yes", "no"), (*warnings, Message(problem, "Give <answers=yes,no>, or your own words."))
+    if examples.pairs and len(words) > 2:
+        raise HansError(
+            "HANS does not say whether a pair is neutral or a contradiction, so its examples need two answers.",
+            fix="Give two <answers>, or leave out <shots>.",
         )
-        return Prompt(template, ("yes", "no"), (guess,))
-    words = tuple(word.strip() for word in (answers.split(",") if isinstance(answers, str) else answers))
-    if len(words) not in _ORDERS or not all(words) or len({word.lower() for word in words}) < len(words):
-        raise HansError(f"The answers are {quote(words)}. Expected two or three different words, such as yes,no.")
-    prompt = Prompt(template, words)
-    for word, label in zip(words, prompt.order):
-        # Under a question of the user's own, "no" can mean entailment. A label's name never changes sides.
-        is_fixed = template == DEFAULT_PROMPT or len(word) > len("false")
-        if is_fixed and (named := parse_label(word)) is not None and TWO_WAY[named] != TWO_WAY[label]:
-            raise HansError(f"The answer {quote(word)} is in the wrong place. Put the word for entailment first.")
-    return prompt
+    return Prompt(template, words, examples, warnings)

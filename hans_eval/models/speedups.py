@@ -5,12 +5,13 @@ from __future__ import annotations
 import copy
 import itertools
 from collections.abc import Callable, Sequence
+from types import MethodType
 from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor, nn
 
-Speedup: TypeAlias = Callable[[Any], bool]  # changes the model, or returns False if it does not apply
+Speedup: TypeAlias = Callable[[Any], bool]  # changes the model, or leaves it and returns False
 
 _TOLERANCE = 1e-4
 # torch's default library, MKL, leaves AVX-512 unused on AMD cores. With AVX2 alone it is the faster one.
@@ -78,6 +79,15 @@ class _DistinctRows(nn.Module):
         return projected.index_select(0, inverse).view(*hidden.shape[:-1], -1)
 
 
+def _gate_in_place(block: Any, hidden: Tensor) -> Any:
+    return block.down_proj(nn.functional.silu(block.gate_proj(hidden), inplace=True).mul_(block.up_proj(hidden)))
+
+
+def _norm_in_place(norm: Any, hidden: Tensor) -> Any:
+    mean_square = torch.linalg.vector_norm(hidden, dim=-1, keepdim=True).square_().div_(hidden.shape[-1])
+    return (hidden * mean_square.add_(norm.variance_epsilon).rsqrt_()).mul_(norm.weight)
+
+
 def _is_float32_on_cpu(model: Any) -> bool:
     return all(p.device.type == "cpu" and p.dtype == torch.float32 for p in model.parameters())
 
@@ -138,6 +148,22 @@ def distinct_tokens_in_first_attention(model: Any) -> bool:
     return True
 
 
+def gates_in_place(model: Any) -> bool:
+    """The widest tensors of each layer are written twice, not four times."""
+    blocks = [m for m in model.modules() if all(hasattr(m, name) for name in ("gate_proj", "up_proj", "down_proj"))]
+    for block in blocks:
+        block.forward = MethodType(_gate_in_place, block)
+    return bool(blocks)
+
+
+def norms_in_place(model: Any) -> bool:
+    """With one temporary tensor, not three."""
+    norms = [module for module in model.modules() if hasattr(module, "variance_epsilon") and _is_float32_on_cpu(module)]
+    for norm in norms:
+        norm.forward = MethodType(_norm_in_place, norm)
+    return bool(norms)
+
+
 FOR_CLASSIFIERS = (
     onednn_linears,
     fused_gelu,
@@ -145,7 +171,7 @@ FOR_CLASSIFIERS = (
     first_query_in_last_attention,
     distinct_tokens_in_first_attention,
 )
-FOR_LANGUAGE_MODELS = (onednn_linears,)
+FOR_LANGUAGE_MODELS = (onednn_linears, gates_in_place, norms_in_place)
 
 
 def sharing_copy(model: Any) -> Any:
@@ -154,24 +180,31 @@ def sharing_copy(model: Any) -> Any:
     return copy.deepcopy(model, shared)
 
 
-def accelerate(model: Any, probe: Callable[[Any], Tensor], speedups: Sequence[Speedup]) -> tuple[Any, list[str]]:
+def accelerate(
+    model: Any, probe: Callable[[Any], Tensor], speedups: Sequence[Speedup], tolerance: float = _TOLERANCE
+) -> tuple[Any, list[str]]:
     """The model with every speed-up that reproduces `probe(model)`, and the names of those speed-ups."""
-    kept = []
     with torch.inference_mode():
         expected = probe(model).float()
-    scale = float(expected.abs().max())
-    # Relative for small logits, or an untrained model would pass anything.
-    tolerance = max(_TOLERANCE * min(1.0, scale), 4 * torch.finfo(model.dtype).eps * scale)
-    for speedup in speedups:
+    tolerance *= min(
+        1.0, float(expected.abs().max())
+    )  # relative for small logits, or an untrained model would pass anything
+
+    def attempt(model: Any, chosen: Sequence[Speedup]) -> tuple[Any, list[str]] | None:
         try:
             candidate = sharing_copy(model)
-            if not speedup(candidate):
-                continue
+            applied = [speedup.__name__ for speedup in chosen if speedup(candidate)]
             with torch.inference_mode():
-                found = probe(candidate).float()
-        except Exception:  # an architecture that the speed-up does not fit can fail in any way
-            continue
-        if found.shape == expected.shape and float((found - expected).abs().max()) <= tolerance:
-            model = candidate
-            kept.append(speedup.__name__)
+                found = probe(candidate).float() if applied else expected
+        except Exception:  # an architecture that a speed-up does not fit can fail in any way
+            return None
+        is_exact = found.shape == expected.shape and float((found - expected).abs().max()) <= tolerance
+        return (candidate if applied else model, applied) if is_exact else None
+
+    if everything := attempt(model, speedups):
+        return everything
+    kept = []
+    for speedup in speedups:
+        model, applied = attempt(model, [speedup]) or (model, [])
+        kept += applied
     return model, kept

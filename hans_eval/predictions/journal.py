@@ -1,6 +1,7 @@
 """The file in which an unfinished run keeps its predictions, so that the same command can go on.
 
 Line 1 is a JSON object that says what is being run. Each further line is one batch: `[rows, predictions]`.
+A chat model's prediction is `{"text": ..., "ending": ...}`, and in version 1 its label.
 Each process appends to a file of its own, and reads all that it can see.
 """
 
@@ -21,7 +22,7 @@ from hans_eval.predictions.run_file import UNFINISHED_RUN_MARK
 from hans_eval.storage import atomic_writer
 from hans_scoring import HansError, quote
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _SYNC_SECONDS = 5.0
 
 
@@ -60,7 +61,9 @@ class Journal:
             header = None
         if not isinstance(header, dict) or UNFINISHED_RUN_MARK not in header:
             raise HansError(f"{path} is in the way, and is not a saved run. Move it, or choose another output.")
-        for field in {**self._header, **header}:
+        if header[UNFINISHED_RUN_MARK] not in range(1, FORMAT_VERSION + 1):
+            raise HansError(f"{path} was written by a newer hans-eval. Upgrade to finish it.")
+        for field in filter(UNFINISHED_RUN_MARK.__ne__, {**self._header, **header}):
             if header.get(field) != self._header.get(field):
                 raise HansError(
                     f"{path} holds an unfinished run with a different {field}: {quote(header.get(field))}, not "

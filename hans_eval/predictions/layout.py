@@ -51,6 +51,10 @@ def _score_columns(table: Table) -> tuple[list[int], list[str] | None]:
     return ([rows] if rows is not None and mostly(table.columns[rows], is_score_row) else []), None
 
 
+def has_scores(table: Table) -> bool:
+    return bool(_score_columns(table)[0])
+
+
 def _are_whole_scores(table: Table, columns: list[int]) -> bool:
     """Whole numbers are scores if they are one-hot, or if no column could be class ids."""
     values = [[as_number(cell) or 0 for cell in table.columns[column]] for column in columns]

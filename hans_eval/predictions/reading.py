@@ -11,6 +11,7 @@ from hans_eval.data.pairs import PairSet
 from hans_eval.predictions.answers import read_answers, read_scores
 from hans_eval.predictions.columns import is_column_name, pair_id_in, promote_series_header, settle_header
 from hans_eval.predictions.cross_checks import check_label_columns, check_same_pairs, prefer_names
+from hans_eval.predictions.extraction import Extraction, extract
 from hans_eval.predictions.guesses import (
     confidence_guess,
     label_order_guess,
@@ -41,8 +42,7 @@ class ReadOptions(NamedTuple):
     data: PairSet | None = None
     scoring: Scoring = Scoring()
     partial: bool = False
-    id_column: str | None = None
-    prediction_column: str | None = None
+    extraction: Extraction = Extraction()
     refuse_doubtful_order: bool = False
     order_is_fallback: bool = False  # for the files whose score columns are not named for their labels
 
@@ -98,9 +98,9 @@ def _describe_missing(table: Table, rows: Array, data: PairSet, sample: Sample |
     return f"{expected.sum():,} of {total:,} pairs have no prediction (first: {data.pair_id(int(expected.argmax()))})"
 
 
-def _find_layout(table: Table, options: ReadOptions, is_saved_run: bool) -> Layout:
-    layout = find_layout(table, find_id_column(table, options.id_column), options.prediction_column)
-    if not is_saved_run or options.prediction_column is not None:
+def _find_layout(table: Table, options: ReadOptions, chosen: str | None, is_saved_run: bool) -> Layout:
+    layout = find_layout(table, find_id_column(table, options.extraction.id_column), chosen)
+    if not is_saved_run or chosen is not None:
         return layout
     # A run that knew no label order wrote its labels by the default one, so a given order overrules them.
     if options.scoring.order and (class_ids := table.find([column_key(CLASS_COLUMN)])) is not None:
@@ -151,13 +151,18 @@ def _doubts(table: Table, layout: Layout, answers: Answers, gold: Array, options
 def read_run(table: Table, options: ReadOptions) -> Run:
     warnings: list[str] = []
     settle_header(table)
-    if promote_series_header(table, len(options.data or official_set())) and options.prediction_column != "0":
+    if (
+        promote_series_header(table, len(options.data or official_set()))
+        and options.extraction.prediction_column != "0"
+    ):
         problem = f"The first line of {table.name}, 0, was taken for the header that pandas gives a Series."
         warnings.append(Message(problem, "Give <prediction_column=0> to confirm it."))
     table.refuse_long_rows()
-    provenance, chosen = read_provenance(table), options.prediction_column is not None
+    provenance = read_provenance(table)
+    found = extract(table, options.extraction, options.data or official_set(), provenance is not None)
+    chosen = found.prediction_column is not None
     _, saved_rule, system, sample = provenance or Provenance()
-    layout = _find_layout(table, options, provenance is not None)
+    layout = _find_layout(table, options, found.prediction_column, provenance is not None)
     data = _data_for(table, layout, options.data, provenance)
 
     with table.naming_rows():
@@ -166,7 +171,7 @@ def read_run(table: Table, options: ReadOptions) -> Run:
         scoring = scoring._replace(scores=None) if provenance else scoring
         if layout.ids is None and len(table) != len(data):
             read_answers(table, layout, scores, scoring, saved_rule)  # a bad cell may be the cause, so it comes first
-        rows, assumed_order, about_ids = _align(table, layout, options.id_column is not None, data)
+        rows, assumed_order, about_ids = _align(table, layout, options.extraction.id_column is not None, data)
         gold = data.gold[rows]
         layout = layout if provenance or chosen else prefer_names(table, layout, scores, gold)
         answers = read_answers(table, layout, scores, scoring, saved_rule)
@@ -175,6 +180,7 @@ def read_run(table: Table, options: ReadOptions) -> Run:
     if data.kind != "custom" and np.array_equal(rows, np.arange(len(data))) and not is_by_pair_id(table, layout.ids):
         warnings += row_order_guess(answers.decisions, data.strata)
 
+    warnings += found.warnings
     keep = one_row_per_pair(table, rows, [answers.decisions.two_way, answers.decisions.top], data)
     if missing := _describe_missing(table, rows, data, sample):
         if not options.partial:
@@ -187,7 +193,16 @@ def read_run(table: Table, options: ReadOptions) -> Run:
         prediction_columns=tuple(map(table.title, used)),
         assumed_order=assumed_order,
     )
+    if found.reading:
+        reading = reading._replace(**{field: value for field, value in found.reading._asdict().items() if value})
+    if found.replies:
+        system = system._replace(pattern=options.extraction.answer_pattern or "")
     run = Run(
         table.name, data, rows[keep], answers.decisions, answers.log_odds, scoring.rule or saved_rule, system, sample
     )
-    return run._replace(reading=reading, partial=bool(missing), warnings=tuple(warnings))
+    return run._replace(
+        reading=reading,
+        replies=tuple(found.replies[row] for row in keep.tolist()) if found.replies else (),
+        partial=bool(missing),
+        warnings=tuple(warnings),
+    )

@@ -3,10 +3,27 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Sequence
 
-from hans_scoring import CONTRADICTION, ENTAILMENT, NEUTRAL, NON_ENTAILMENT, TWO_WAY, UNPARSED
+from hans_eval.predictions.run import CUT_OFF, FILTERED, Reply
+from hans_scoring import (
+    CONTRADICTION,
+    ENTAILMENT,
+    LABELS,
+    NEUTRAL,
+    NON_ENTAILMENT,
+    TWO_WAY,
+    UNPARSED,
+    HansError,
+    Message,
+    parse_label,
+    quote,
+)
 
+ANSWER_LABELS = {2: (ENTAILMENT, NON_ENTAILMENT), 3: (ENTAILMENT, NEUTRAL, CONTRADICTION)}  # by the number of words
+
+_THINKING = re.compile(r"[<\[](/?)(?:think|thinking|thought|reasoning)[>\]]")
+_FINAL_CHANNEL = re.compile(r"assistantfinal|<\|channel\|>final<\|message\|>")  # of gpt-oss
 _NOT = r"(?:does not|doesn't)"
 _ADVERB = r"(?:\w+ly |always )?"
 # In order. Each pattern is replaced wherever it occurs.
@@ -21,13 +38,18 @@ _REWRITES = {
     r"\bentail(?:s|ed|ment)?(?::| [-\u2013\u2014]) ?(?:no|false)(?=[.,\n]|$)": "not entailed",
     r"\bentail(?:s|ed|ment)?(?::| [-\u2013\u2014]) ?(?:yes|true)(?=[.,\n]|$)": "entailed",
     # The other direction was not asked about.
+    r"(?:\b(?:but|however|though|note that),? )?the (?:converse|reverse) (?:does|is|may|need)\b[^.\n]*": "",
     rf"(?:, \w+ )?(?:the )?hypothesis (?:{_NOT} )?{_ADVERB}entails? the premise": "",
     rf"(?:, \w+ )?(?:the )?premise (?:{_NOT} )?{_ADVERB}follows? from the hypothesis": "",
     rf"\b{_NOT} {_ADVERB}follow(?= from| that|[.,;\n]|$)": "is not entailed",
     rf"\b(hypothesis|it) {_ADVERB}follows(?= from the premise|[.;\n]|$)": r"\1 is entailed",
+    r"\bnot (?:\w+ly )?(?:supported|implied|guaranteed)\b": "not entailed",
+    rf"\b{_NOT} {_ADVERB}(?:imply|support|guarantee)(?= the hypothesis)": "does not entail",
     r"^\s*not necessarily(?=[.,\n]|$)": "no",
 }
-_ABOUT_THE_TASK = re.compile(r"entail|follow|answer|respon|result|output|decision|predict|assistant|\btrue\b")
+_ABOUT_THE_TASK = re.compile(
+    r"entail|follow|answer|respon|result|output|decision|predict|assistant|^a$|^yes.no$|hypothesis true\?"
+)
 _YES_OR_NO = r"(?:yes|no|true|false)\b"
 
 _ADVERBS = (
@@ -62,6 +84,7 @@ _BARE_ANSWERS = {
     "yes": ENTAILMENT, "true": ENTAILMENT, "entailment": ENTAILMENT, "no": NON_ENTAILMENT, "false": NON_ENTAILMENT,
     "neutral": NEUTRAL, "contradiction": CONTRADICTION,
 }  # fmt: skip
+_ALSO_PLAIN_WORDS = ("true", "false", "entailment", "neutral", "contradiction")
 _NEGATION = re.compile(
     r"n't|\b(?:not|no|nor|neither|never|cannot|nothing|none|without|lacks?|fails?|false|incorrect|wrong|hardly|"
     r"unlikely|impossible|doubt\w*|insufficient|absence|rules? out|rather than|instead of|far from)\b"
@@ -73,14 +96,29 @@ _HEDGE = re.compile(
 _MARKER = re.compile(
     r"\b(?:answer|label|verdict|conclusion|classification|relationship|relation)(?: is:?|:| -) ?|\\boxed"
 )
-_RETRACTION = re.compile(r"(?:however|but|actually|wait|that said)\b")
 _CONCLUSION = re.compile(r"(?:so|therefore|thus|hence|in conclusion)\b")
+# After its answer, any of these leaves a reply pointing both ways.
+_SECOND_THOUGHTS = re.compile(
+    r"\b(?:wait|sorry|correction|misread|mistake|second thought|scratch that|(?:it|that|this) is (?:wrong|incorrect))\b"
+    r"|\bi (?:cannot|can't|am unable|am not sure|don't know|do not know)\b|^\W*\d+(?:\.\d+)? ?%"
+)
+_CONTRAST = re.compile(
+    r"\b(?:but|however|though|although|yet|actually|that said)\b|\bhypothesis (?:is not|isn't|does not|doesn't)"
+)
+
+
+def read_answer_words(answers: str | Sequence[str]) -> tuple[str, ...]:
+    words = tuple(word.strip() for word in (answers.split(",") if isinstance(answers, str) else answers))
+    if len(words) not in ANSWER_LABELS or not all(words) or len({word.lower() for word in words}) < len(words):
+        raise HansError(f"The answers are {quote(words)}. Expected two or three different words, such as yes,no.")
+    return words
 
 
 def _clean(reply: str) -> str:
-    text = re.sub(r"\[(/?think)\]", r"<\1>", reply.lower().replace("\u2019", "'")).rpartition("</think>")[2]
-    if "<think>" in text:
-        return ""
+    text = _THINKING.sub(r"<\1think>", reply.lower().replace("\u2019", "'")).rpartition("</think>")[2]
+    *analysis, text = _FINAL_CHANNEL.split(text)
+    if "<think>" in text or (not analysis and re.match(r"(?:<\|channel\|>analysis|analysis[A-Z])", reply)):
+        return ""  # it never got to its answer
     for pattern, replacement in _REWRITES.items():
         text = re.sub(pattern, replacement, text)
     return text.strip()
@@ -107,15 +145,27 @@ def _agree(labels: list[int]) -> int | None:
 
 
 class ReplyReader:
-    def __init__(self, answers: Mapping[str, int]) -> None:
-        """`answers` has the label of each word that the prompt asks for."""
-        self._answers = _BARE_ANSWERS | {_clean(word): label for word, label in answers.items()}
+    def __init__(self, answers: Sequence[str] = ("yes", "no"), pattern: str | None = None) -> None:
+        """`answers` are the words that the prompt asks for, and `pattern` finds the one that a reply gives."""
+        self.answers, self.pattern = tuple(answers), pattern
+        self._answers = _BARE_ANSWERS | dict(zip(map(_clean, answers), ANSWER_LABELS[len(answers)]))
+        try:
+            self._pattern = None if pattern is None else re.compile(pattern)
+        except re.error as error:
+            raise HansError(
+                f"{quote(pattern)} is no regular expression: {error}.", fix="Mend <answer_pattern>."
+            ) from None
+        if self._pattern and self._pattern.groups > 1:
+            raise HansError(
+                f"{quote(pattern)} has several groups.", fix="Give <answer_pattern> one, around the answer."
+            )
         words = "|".join(map(re.escape, sorted(self._answers, key=len, reverse=True)))
         # "No, ..." is an answer, but "No one knows" is not. Nor is "Entailment: ...", which starts a definition.
         self._opening = re.compile(
             rf"(?!(?:entailment|neutral|contradiction)(?!{_END}))({words})"
             r"(?:$|[.,!:;]| ?[-\u2013\u2014] ?(?!\S*\?)| because| since| it | the )"
         )
+        self._alone = re.compile(rf"(?<!\w)({words})(?=[.,:;!]|$)", re.MULTILINE)
         self._closing = re.compile(rf"(?:^|[,:] |\b(?:so|therefore|thus|hence|say) )({words})[.!]?$")
 
     def _claims(self, sentence: str) -> list[int]:
@@ -143,14 +193,36 @@ class ReplyReader:
             if not marker or _HEDGE.search(before := sentence[: marker[0].start()]) or "think" in before:
                 continue
             if claims := self._claims(sentence[marker[0].end() :].strip()):
-                if position and self._opening.match(sentences[0]) and "final" not in before:
+                if (
+                    position
+                    and self._opening.match(sentences[0])
+                    and not ("final" in before or _CONCLUSION.match(before))
+                ):
                     claims += self._claims(sentences[0])
                 claims += [claim for other in sentences[position + 1 :] for claim in self._claims(other)]
                 return UNPARSED if (label := _agree(claims)) is None else label
         return None
 
-    def read(self, reply: str, *, cut_off: bool = False) -> int:
-        sentences = _sentences_of(reply)
+    def _is_taken_back(self, text: str, label: int) -> bool:
+        """Whether anything after the last mention of this label speaks against it."""
+        side = "|".join(re.escape(word) for word, own in self._answers.items() if TWO_WAY[own] == TWO_WAY[label])
+        stems = "entail\\w*" if label == ENTAILMENT else "not (?:\\w+ )?entail\\w*|contradict\\w*"
+        rest = re.split(rf"(?<!\w)(?:{side}|{stems})(?!\w)", text)[-1]
+        rest = re.sub(r"\bif\b[^.\n]*|yes or no", "", rest)
+        opposed = any(
+            TWO_WAY[self._answers[word]] != TWO_WAY[label]
+            for word in self._alone.findall(rest)
+            if word not in _ALSO_PLAIN_WORDS
+        )
+        return opposed or bool(_SECOND_THOUGHTS.search(rest) or (label == ENTAILMENT and _CONTRAST.search(rest)))
+
+    def read(self, reply: Reply) -> int:
+        if reply.ending == FILTERED:
+            return UNPARSED
+        if self._pattern:
+            found = _clean(["", *self._pattern.findall(reply.text)][-1]).rstrip(".")
+            return self._answers.get(found, UNPARSED if (named := parse_label(found)) is None else named)
+        sentences, cut_off = _sentences_of(reply.text), reply.ending == CUT_OFF
         invented = next((i for i, s in enumerate(sentences) if s.startswith("premise:")), 0)
         if any(map(self._claims, sentences[:invented])):  # a base model answers, then makes up the next example
             sentences, cut_off = sentences[:invented], False
@@ -158,16 +230,36 @@ class ReplyReader:
             if not sentences or not self._opening.match(sentences[0]):
                 return UNPARSED
             sentences = sentences[:-1] or sentences
-        if (label := self._marked(sentences)) is not None:
-            return label
+        label = self._marked(sentences)
+        label = self._unmarked(sentences) if label is None else label
+        return UNPARSED if label == UNPARSED or self._is_taken_back("\n".join(sentences), label) else label
+
+    def _unmarked(self, sentences: list[str]) -> int:
         claims = [self._claims(sentence) for sentence in sentences]
         label = _agree([claim for of_sentence in claims for claim in of_sentence])
         if label is None and len(sentences) > 1 and not self._opening.match(sentences[0]):
             last = sentences[-1]
             if _CONCLUSION.match(last) or len(last.split()) <= 2:  # reasoning, then the answer
                 label = _agree(claims[-1])
-        if label == ENTAILMENT:
-            after = sentences[max(position for position, made in enumerate(claims) if made) + 1 :]
-            if any(_RETRACTION.match(sentence) and _NEGATION.search(sentence) for sentence in after):
-                return UNPARSED
         return UNPARSED if label is None else label
+
+
+def label_replies(reader: ReplyReader, replies: Sequence[Reply]) -> tuple[list[str], list[str]]:
+    """A label name for each reply, and warnings."""
+    label_of = {reply: reader.read(reply) for reply in dict.fromkeys(replies)}
+    warnings: list[str] = []
+    if filtered := sum(reply.ending == FILTERED for reply in replies):
+        example = next(reply.text for reply in replies if reply.ending == FILTERED)
+        warnings.append(
+            f"{filtered:,} prompt(s) were filtered or refused, and are unparsed. One got: {quote(example)}."
+        )
+    if odd := next(
+        (reply for reply, label in label_of.items() if label == UNPARSED and reply.ending != FILTERED), None
+    ):
+        fix = (
+            "It hit the token limit, so raise that."
+            if odd.ending
+            else "<answers> or <answer_pattern> can read other styles."
+        )
+        warnings.append(Message(f"An example of an unparsed answer: {quote(odd.text)}.", fix))
+    return [LABELS[label_of[reply]] for reply in replies], warnings

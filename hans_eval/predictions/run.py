@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,22 @@ from hans_scoring import (
     describe_scores,
 )
 
+CUT_OFF, FILTERED = "length", "filtered"
+# By the reason that a provider gives.
+ENDINGS = {"length": CUT_OFF, "max_tokens": CUT_OFF, "content_filter": FILTERED, "refusal": FILTERED}
+
+
+class Reply(NamedTuple):
+    text: str
+    ending: str = ""  # CUT_OFF, FILTERED, or empty if the model finished
+
+
+def text_of(content: Any) -> str:
+    """Of a string, or of a list of strings or of content blocks."""
+    if isinstance(content, list):
+        return "".join(map(text_of, content))
+    return text_of(content.get("text")) if isinstance(content, dict) else "" if content is None else str(content)
+
 
 class System(NamedTuple):
     """Who answered. What is unknown, or does not apply, is empty."""
@@ -32,6 +48,9 @@ class System(NamedTuple):
     dtype: str = ""
     prompt: str = ""  # a hash
     endpoint: str = ""
+    shots: str = ""  # how many examples, from where, and their seed
+    adapted: str = ""  # default request fields that the server refused
+    pattern: str = ""  # that read the replies
 
     def known(self) -> dict[str, str]:
         return {field: value for field, value in self._asdict().items() if value}
@@ -100,6 +119,8 @@ class Run(NamedTuple):
     reading: Reading = Reading()
     partial: bool = False
     warnings: tuple[str, ...] = ()
+    replies: tuple[Reply | None, ...] = ()  # for each row, if the system wrote text
+    speedups: tuple[str, ...] | None = None  # if it ran here
     folder: str | None = None  # that was given as a set of seeds
 
     @property

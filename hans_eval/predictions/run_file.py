@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
+from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from hans_eval.predictions.run import Run, Sample, System
+from hans_eval.predictions.run import Reply, Run, Sample, System
 from hans_eval.storage import FileKind, StrPath, keep_backup, write_file
 from hans_eval.tables.cells import as_number, as_text
 from hans_eval.tables.table import Table, column_key
@@ -18,6 +20,8 @@ _VERSION_COLUMN = "hans_eval_format"
 LABEL_COLUMN = "gold_label"  # as the authors' script calls the predictions
 RUN_FILE = FileKind("a saved run", f".*{_VERSION_COLUMN}".encode())
 CLASS_COLUMN = "class_id"  # only where no label order was known, so that one can be given later
+REPLY_COLUMNS = ("reply", "reply_ending")
+_LOST = "not saved"  # the ending of a reply from an unfinished run of release 0.1.0
 # The first key of the file in which an unfinished run keeps its results.
 UNFINISHED_RUN_MARK = "hans_eval_unfinished_run"
 
@@ -51,12 +55,19 @@ def pair_columns(run: Run, with_text: bool) -> dict[str, Any]:
         "top_label": labels[decisions.top],
     }
     columns["correct"] = run.correct
+    if run.replies:
+        columns["reply"] = [reply and reply.text for reply in run.replies]
     if decisions.probabilities is not None:
         columns |= zip(
             _probability_columns(decisions.order, decisions.probabilities.shape[1]), decisions.probabilities.T
         )
         columns.setdefault("p_entailment", decisions.entailment_probability)
     return columns
+
+
+def _one_line(text: str) -> str:
+    """The authors' script reads line by line."""
+    return text.replace("\\", "\\\\").replace("\n", "\\n").replace("\r", "\\r")
 
 
 def _as_csv(run: Run) -> str:
@@ -72,10 +83,15 @@ def _as_csv(run: Run) -> str:
     names = _probability_columns(decisions.order, probabilities.shape[1])
     if not names and decisions.order is None and decisions.classes.min() >= 0:
         names, probabilities = [CLASS_COLUMN], decisions.classes[:, None]
-    header = ["pairID", LABEL_COLUMN, *names, *constants]
+    replies = [(_one_line(reply.text), reply.ending) if reply else ("", _LOST) for reply in run.replies]
+    if replies:
+        constants["answers"] = ",".join(run.reading.answers)
+    header = ["pairID", LABEL_COLUMN, *names, *constants, *(REPLY_COLUMNS if replies else ())]
     rows = (
-        [run.data.pair_id(row), LABELS[label], *scores, *constants.values()]
-        for row, label, scores in zip(run.rows.tolist(), labels.tolist(), probabilities.tolist())
+        [run.data.pair_id(row), LABELS[label], *scores, *constants.values(), *reply]
+        for row, label, scores, reply in zip(
+            run.rows.tolist(), labels.tolist(), probabilities.tolist(), replies or repeat(())
+        )
     )
     return to_csv(header, rows)
 
@@ -121,3 +137,14 @@ def read_provenance(table: Table) -> Provenance | None:
     sample = Sample(_whole_number(table, "sample"), _whole_number(table, "seed")) if sampled else None
     system = System(*(_constant(table, field) for field in System._fields))
     return Provenance(_constant(table, "data").lower(), rule, system, sample)
+
+
+def saved_replies(table: Table) -> tuple[list[Reply], str]:
+    """With the answer words that the run asked for."""
+    texts, endings = (table.find([column_key(name)]) for name in REPLY_COLUMNS)
+    if texts is None or endings is None or _LOST in table.columns[endings]:
+        raise HansError(f"{table.name} was saved without its replies.", fix="Leave out <answers> and <answer_pattern>.")
+    escapes = {"n": "\n", "r": "\r"}
+    cells = (re.sub(r"^'(?=\s*[=+@-])", "", as_text(cell)) for cell in table.columns[texts])
+    plain = (re.sub(r"\\(.)", lambda escape: escapes.get(escape[1], escape[1]), cell) for cell in cells)
+    return list(map(Reply, plain, map(as_text, table.columns[endings]))), _constant(table, "answers")

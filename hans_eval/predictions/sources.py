@@ -52,7 +52,8 @@ def _is_list_of_runs(source: Any) -> bool:
     if not isinstance(first, str):
         shape = getattr(first, "shape", None) or (len(first) if isinstance(first, list) else 0,)
         return is_file(first) or isinstance(first, Scored) or shape[0] >= len(SUBCASES)
-    return parse_label(first) is None and (bool(Path(first).suffix[1:2].isalpha()) or Path(first).is_file())
+    is_name = " " not in first and Path(first).suffix[1:2].isalpha()  # as against a reply
+    return parse_label(first) is None and (is_name or os.path.isfile(first))  # noqa: PTH113  # Path raises on long text
 
 
 def read_runs(sources: Iterable[Any], options: ReadOptions) -> list[Run]:
@@ -99,6 +100,8 @@ def _open(source: Any) -> Table:
 
 
 def _from_values(values: Any, options: ReadOptions) -> Run:
+    if options.extraction.reads_replies:
+        return read_run(Table(_UNNAMED, ["reply"], [list(values)], unit="item"), options)
     data, predictions = options.data or official_set(), read_predictions(values)
     scores = predictions.scores
     if scores is not None and scores.shape[1] > 1 and not predictions.order and not (scores % 1).any():

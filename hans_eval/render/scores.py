@@ -138,6 +138,8 @@ def _details(scores: Scores, diagnosis: Diagnosis, details: Details) -> Iterator
     yield Table("Accuracy by subcase", ["Subcase", _cell_meaning(scores)], rows, "lr")
     if rows := [[name, details.template_groups[name], percent(value)] for name, value in details.templates.items()]:
         yield Table("Accuracy by template", ["Template", "Subcase", "Accuracy, %"], rows, "llr")
+    if scores.speedups is not None:
+        yield Text("Speed-ups", [f"Speed-ups in use: {', '.join(scores.speedups) or 'none'}."])
     if details.left_out:
         yield Text("Left out", [details.left_out])
 
@@ -191,6 +193,8 @@ def score_json(scores: Scores, diagnosis: Diagnosis, details: Details | None) ->
             {"name": r.name, "signature": str(r.signature), "metrics": r.metrics, "read": read_json(r.reading)}
             for r in scores.runs
         ]
+    if details and scores.speedups is not None:
+        result["speedups"] = list(scores.speedups)
     if details and details.left_out:
         result["warnings"].append(details.left_out)
     elif details:

@@ -126,6 +126,20 @@ class Table:
         chosen = list(range(len(self.columns)) if columns is None else columns)
         return ", ".join(self.title(column)[:40] for column in chosen[:20]) + (", ..." if chosen[20:] else "")
 
+    def set_column(self, name: str, cells: list[Any]) -> int:
+        """Replace the column of that name, or add it."""
+        self.header = header = self.header or [""] * len(self.columns)
+        if name not in header:
+            header.append(name)
+            self.columns.append(cells)
+            vars(self).pop("keys", None)
+        self.columns[header.index(name)] = cells
+        return header.index(name)
+
+    def keep_rows(self, rows: Sequence[int]) -> None:
+        self.columns = [[cells[row] for row in rows] for cells in self.columns]
+        self.numbers = [self.numbers[row] for row in rows]
+
     def promote_first_row(self) -> None:
         self.header = ["" if cells[0] is None else str(cells[0]).strip() for cells in self.columns]
         vars(self).pop("keys", None)

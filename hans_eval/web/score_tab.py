@@ -17,7 +17,7 @@ from hans_eval.tables.cells import as_number
 from hans_eval.tables.table import Content
 from hans_eval.web.examples import EXAMPLES, example_report
 from hans_eval.web.guard import is_upload
-from hans_eval.web.views import LABEL_ORDERS, LIVE, UPLOAD_LIMIT_MB, ResultView, add_route, reveal
+from hans_eval.web.views import LABEL_ORDERS, LIVE, UPLOAD_LIMIT_MB, ResultView, add_route, on_space, reveal
 from hans_scoring import HansError, Message, quote
 
 MAX_FILES = 20
@@ -29,6 +29,8 @@ FIELDS = {
     "collapse": "Collapse rule",
     "prediction_column": "Prediction column",
     "id_column": "Id column",
+    "answers": "Answer words",
+    "answer_pattern": "Answer pattern",
     "data": "Pairs",
     "partial": "Partial",
 }
@@ -64,6 +66,8 @@ def _keywords(values: Mapping[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in given.items() if value}
     if given.get("data", "official") not in ("official", "generated"):  # anything else would be a path on the server
         raise HansError("The pairs are official or generated.")
+    if "answer_pattern" in given and on_space():  # a slow one would stall the page for everyone
+        raise HansError("A public Space runs no visitor's pattern. Use the command line.")
     if "threshold" in given:
         if (threshold := as_number(given["threshold"])) is None:
             raise HansError(f"The threshold is {quote(given['threshold'])}. Expected a number from 0 to 1.")
@@ -112,8 +116,8 @@ def _option_fields() -> dict[str, Any]:
     def choice(name: str, default: str, choices: Any, info: str, **more: Any) -> gr.Dropdown:
         return gr.Dropdown([(default, ""), *choices], value="", label=FIELDS[name], info=info, min_width=280, **more)
 
-    def text(name: str, info: str) -> gr.Textbox:
-        return gr.Textbox(label=FIELDS[name], info=info, max_lines=1, min_width=280)
+    def text(name: str, info: str, **more: Any) -> gr.Textbox:
+        return gr.Textbox(label=FIELDS[name], info=info, max_lines=1, min_width=280, **more)
 
     with gr.Row():
         return {
@@ -129,6 +133,10 @@ def _option_fields() -> dict[str, Any]:
             "collapse": choice("collapse", "top label", ["sum"], "Sum weighs entailment against the other labels"),
             "prediction_column": text("prediction_column", "A name or number, if the file leaves it open"),
             "id_column": text("id_column", "What says which pair each row is"),
+            "answers": text("answers", "In replies, with the word for entailment first, such as A,B"),
+            "answer_pattern": text(
+                "answer_pattern", "A regular expression. Not on a public Space.", interactive=not on_space()
+            ),
             "data": choice("data", "by the ids", ["official", "generated"], "For your own, use the command line"),
             "partial": gr.Checkbox(label=FIELDS["partial"], info="Score a file that lacks some pairs", min_width=280),
         }

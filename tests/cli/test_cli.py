@@ -64,3 +64,16 @@ def test_score_imports_no_heavy_library(predictions):
     loaded = set(call(sys.executable, "-c", script, "score", predictions).stderr.split())
     heavy = {"evaluate", "datasets", "pandas", "torch", "gradio", "sklearn", "spacy", "scipy", "requests", "jinja2"}
     assert "hans_scoring" in loaded and not loaded & heavy
+
+
+def test_a_pattern_that_the_shell_left_is_expanded(cli, tmp_path):
+    for name in ("a.csv", "b.csv"):
+        write(tmp_path, OFFICIAL_LAYOUT, name)
+    assert len(cli("score", tmp_path / "*.csv", "--format", "json").json()["runs"]) == 2
+
+
+def test_redirected_output_is_utf8_whatever_the_code_page(tmp_path):
+    path = write(tmp_path, OFFICIAL_LAYOUT, "\u5bd2.csv")
+    assert (
+        path.name in call(sys.executable, "-m", "hans_eval", "score", path, env={"PYTHONIOENCODING": "cp1252"}).stdout
+    )

@@ -68,7 +68,9 @@ def test_a_foreign_folder_is_never_touched(tmp_path, name):
 
 def test_the_space_gets_the_whole_package_and_no_stray_file(tmp_path, monkeypatch):
     package = shutil.copytree(ROOT / "hans_eval", tmp_path / "hans_eval", ignore=shutil.ignore_patterns("__pycache__"))
-    sources = [path for path in package.rglob("*") if path.suffix in (".py", ".txt", ".css", ".jinja", ".md")]
+    sources = [
+        path for path in package.rglob("*") if path.suffix in (".py", ".txt", ".css", ".js", ".jinja", ".md", ".yaml")
+    ]
     for stray in ("notes.txt", ".env", "web/page copy.py", "web/page.css.orig", "scratch/try.py"):
         (package / stray).parent.mkdir(exist_ok=True)
         (package / stray).write_text("private")

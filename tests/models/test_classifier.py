@@ -11,7 +11,7 @@ from hans_eval.data.official import official_set
 from hans_eval.data.sampling import stratified_sample
 from hans_eval.models import speedups
 from hans_eval.models.classifier import Classifier
-from hans_eval.models.loading import adopt_model, choose_device
+from hans_eval.models.loading import adopt_model
 from hans_eval.models.predictor import predict_all
 from tests.support.models import (
     DEBERTA,
@@ -59,6 +59,7 @@ MODELS = {
     "deberta": (lambda: load(from_hub(DEBERTA)), True),
     "mean pooling": (mean_pooling_bert, False),
     "bart": (lambda: tiny(transformers.BartConfig, **BART_SIZES, init_std=0.3, pad_token_id=0, eos_token_id=3), False),
+    "xlnet": (lambda: tiny(transformers.XLNetConfig, d_model=32, n_layer=1, n_head=2, d_inner=64), False),
     "gpt2": (lambda: tiny(transformers.GPT2Config, n_embd=32, n_layer=1, n_head=2, initializer_range=0.3), False),
 }
 
@@ -145,13 +146,6 @@ def test_remote_code_runs_only_on_request(folder, tmp_path):
     assert (tmp_path / "ran").exists()
 
 
-def test_pickled_weights_are_not_loaded(folder):
-    (folder / "model.safetensors").unlink()
-    torch.save(make_tiny_bert()[0].state_dict(), folder / "pytorch_model.bin")
-    with pytest.raises(ValueError, match="pickled"):
-        hans_eval.run(folder, **QUICK)
-
-
 def test_a_missing_head_or_tokenizer_is_not_made_up(folder, tmp_path):
     make_tiny_bert()[0].save_pretrained(tmp_path / "bare")
     with pytest.raises(ValueError, match="tokenizer"):
@@ -175,9 +169,20 @@ def test_the_signature_tells_weights_and_precision_apart(tiny_bert, tmp_path):
     )
 
 
-def test_devices(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    monkeypatch.setenv("LOCAL_RANK", "1")
-    assert [str(choose_device(name)) for name in (None, "cuda:0", "cpu")] == ["cuda:1", "cuda:0", "cpu"]
-    with pytest.raises(ValueError, match="not available"):
-        choose_device("cuda:2")
+@pytest.mark.parametrize("batch_size", [None, 7])
+def test_a_model_without_a_pad_token_gets_batches(batch_size):
+    model, tokenizer = MODELS["gpt2"][0]()
+    sizes = [
+        len(rows) for rows, _ in Classifier(adopt_model(model, tokenizer), None, batch_size).predict(some_pairs(5))
+    ]
+    assert (max(sizes) == 7 if batch_size else max(sizes) > 7) and model.config.pad_token_id is None
+
+
+def test_half_precision_gets_no_more_tolerance_than_float32():
+    def nudge(model):
+        model.classifier.register_forward_hook(lambda module, inputs, logits: logits * 1.02)
+        return True
+
+    model, tokenizer = make_tiny_bert()
+    inputs = tokenizer(["the pilot"], return_tensors="pt")
+    assert speedups.accelerate(model.bfloat16(), lambda own: own(**inputs).logits, [nudge])[1] == []

@@ -1,8 +1,10 @@
+import json
+
 import pytest
 
-from hans_eval.models.prompt import make_prompt
 from hans_eval.predictions.replies import ReplyReader
-from hans_scoring import LABELS
+from hans_eval.predictions.run import CUT_OFF, Reply
+from hans_scoring import LABELS, TWO_WAY, parse_label
 
 REPLIES = {
     "entailment": [
@@ -13,6 +15,8 @@ REPLIES = {
         "There is no contradiction here, so the answer is yes.", "Yes\n\nNothing in the premise is denied.",
         "Answer - yes", "Yes \u2705", "Entailment: yes", "Entailment, because the passive means the same.",
         "The hypothesis is entailed by the premise.", "This is a case of entailment.", "It does entail it.",
+        "<thought>No?</thought>Yes", "<|channel|>analysis<|message|>No.<|end|><|channel|>final<|message|>Yes",
+        "Yes. The converse is not entailed.", "Yes. The order of the names does not matter.",
         "Yes<|im_end|>", "yes</s>", "Is there any contradiction? No. The hypothesis follows from the premise.",
         "The hypothesis follows from the premise, although the hypothesis does not entail the premise.",
         "Yes\n\nPremise: A dog ran.\nHypothesis: A cat ran.\nAnswer: no",
@@ -44,13 +48,14 @@ REPLIES = {
         "Here is my neutral assessment.", "A contradiction needs opposite facts.", "Entailment, in logic, is strict.",
         "Yes, the sentences share words, but the hypothesis does not follow from the premise.",
         "Yes.\n\nCorrection: the hypothesis does not follow.", "Does the hypothesis entail the premise? Yes.",
+        "Yes, both name a pilot, but the roles differ.", "No. Sorry, I mixed them up.", "No: 20%", "No, I don't know.",
+        "analysisWe need to say yes", "<thought>Yes.",
     ],
 }  # fmt: skip
 
 
-def read(reply, answers=None, **options):
-    prompt = make_prompt(None, answers)
-    return LABELS[ReplyReader(dict(zip(prompt.answers, prompt.order))).read(reply, **options)]
+def read(reply, answers="yes,no", cut_off=False, pattern=None):
+    return LABELS[ReplyReader(answers.split(","), pattern).read(Reply(reply, CUT_OFF * cut_off))]
 
 
 @pytest.mark.parametrize(("reply", "label"), [(reply, label) for label in REPLIES for reply in REPLIES[label]])
@@ -69,3 +74,25 @@ def test_own_answer_words():
         "neutral",
         "unparsed",
     ]
+
+
+def test_a_pattern_reads_other_styles_and_nothing_else():
+    replies = ("[[2]] or rather [[1]]", "Yes. [[2]]", "[[3]]", "Yes.")
+    assert [read(reply, "1,2", pattern=r"\[\[(\d)]]") for reply in replies] == [
+        "entailment",
+        "non-entailment",
+        "unparsed",
+        "unparsed",
+    ]
+    for pattern in ("(", "(a)(b)"):
+        with pytest.raises(ValueError, match="answer_pattern"):
+            read("", pattern=pattern)
+
+
+def test_hard_replies_never_get_a_wrong_label(real_data):
+    if not (path := real_data.parent / "cases" / "replies.jsonl").exists():
+        pytest.skip("there is no cases/replies.jsonl beside the real data")
+    cases = map(json.loads, path.read_text("utf-8").splitlines())
+    found = [(LABELS[TWO_WAY[parse_label(read(case["reply"]))]], case["label"]) for case in cases]
+    misses = [label for label, right in found if label != right]
+    assert set(misses) <= {"unparsed"} and len(misses) <= 13

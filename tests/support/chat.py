@@ -20,7 +20,8 @@ def oracle(misbehave=lambda request, row, attempt: False):
     attempts = Counter()
 
     def respond(request):
-        question = json.loads(request.body())["messages"][0]["content"]
+        question = (body := json.loads(request.body()))["messages"][-1]["content"]
+        request.json = body
         row = next(row for row, pair in enumerate(PAIRS) if f"Premise: {pair.premise}" in question)
         attempts[row] += 1
         if misbehave(request, row, attempts[row]) is False:

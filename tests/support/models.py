@@ -64,3 +64,20 @@ def plain_logits(model, tokenizer, pairs):
 
     with torch.no_grad():
         return torch.cat([model(**tokenizer([p], [h], return_tensors="pt")).logits for p, h in pairs]).numpy()
+
+
+def make_tiny_language_model(kind="Llama", chat_template=None, **settings):
+    import torch
+    import transformers
+
+    torch.manual_seed(0)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(from_hub(SMOLLM))
+    tokenizer.chat_template = chat_template
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 2, "initializer_range": 0.3}
+    sizes |= (
+        {"num_attention_heads": 4, "num_key_value_heads": 2, "head_dim": 4}
+        if kind not in ("GPT2", "Mamba", "Bloom")
+        else {}
+    )
+    config = getattr(transformers, f"{kind}Config")(vocab_size=len(tokenizer), **sizes | settings)
+    return transformers.AutoModelForCausalLM.from_config(config).eval(), tokenizer

@@ -1,0 +1,68 @@
+"""The Inspect task `hans_eval/hans`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from inspect_ai import Task, task
+from inspect_ai.dataset import MemoryDataset, Sample
+from inspect_ai.scorer import CORRECT, INCORRECT, Metric, SampleScore, Score, Scorer, Target, metric, scorer
+from inspect_ai.solver import TaskState, generate
+
+from hans_eval.data.sources import open_data
+from hans_eval.harnesses.common import CELL_KEYS, accuracies, in_balanced_order
+from hans_eval.models.prompt import make_prompt
+from hans_eval.predictions.replies import ReplyReader
+from hans_eval.predictions.run import ENDINGS, Reply
+from hans_scoring import LABELS, UNPARSED
+
+
+# Unreduced, because averaging epochs would drop the answers that this reads.
+@metric(scores="unreduced")
+def hans_metrics() -> Metric:
+    def compute(scores: list[SampleScore]) -> Any:
+        answers: list[object] = [own.score.answer for own in scores]
+        labels, subcases = ([(own.sample_metadata or {})[field] for own in scores] for field in ("label", "subcase"))
+        found = accuracies(answers, labels, subcases) if scores else {}
+        unparsed = answers.count(LABELS[UNPARSED]) / max(1, len(answers))
+        return {key: found[key] for key in ("accuracy", *CELL_KEYS) if key in found} | {"unparsed": unparsed}
+
+    return compute
+
+
+@scorer(metrics=[hans_metrics()])
+def hans_reply(answers: list[str], answer_pattern: str | None) -> Scorer:
+    reader = ReplyReader(answers, answer_pattern)
+
+    async def score(state: TaskState, target: Target) -> Score:
+        ending = ENDINGS.get(state.output.stop_reason, "") if state.output.choices else ""
+        label = LABELS[reader.read(Reply(state.output.completion, ending))]
+        is_right = accuracies([label], [target.text], [state.metadata["subcase"]])["accuracy"]
+        return Score(value=CORRECT if is_right else INCORRECT, answer=label, explanation=state.output.completion)
+
+    return score
+
+
+@task
+def hans(
+    data: str = "official",
+    prompt: str | None = None,
+    answers: str | list[str] | None = None,
+    answer_pattern: str | None = None,
+) -> Task:
+    """The options are those of `hans_eval.run`."""
+    asked, pairs = make_prompt(prompt, answers), open_data(data)
+    samples = [
+        Sample(
+            asked.fill(pair[:2]),
+            id=pair.pair_id,
+            target=pair.label,
+            metadata={"label": pair.label, "subcase": pair.subcase},
+        )
+        for pair in in_balanced_order(pairs)
+    ]
+    return Task(
+        MemoryDataset(samples, name=pairs.tag),
+        solver=generate(),
+        scorer=hans_reply(list(asked.answers), answer_pattern),
+    )

@@ -1,0 +1,69 @@
+"""PEFT adapters, which hold a few weights and the name of the model that has the rest."""
+
+from __future__ import annotations
+
+import json
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from huggingface_hub import hf_hub_download
+from safetensors import safe_open
+
+from hans_eval.errors import MissingExtraError
+from hans_scoring import HansError
+
+_HEADS = ("classifier.weight", "classifier.out_proj.weight", "score.weight")
+
+
+def file_of(name: str, revision: str | None, file_name: str) -> Path | None:
+    try:
+        path = (
+            Path(name, file_name) if Path(name).is_dir() else Path(hf_hub_download(name, file_name, revision=revision))
+        )
+    except Exception:  # every use is optional, and a missing file is normal
+        return None
+    return path if path.is_file() else None
+
+
+class Adapter(NamedTuple):
+    folder: Path
+    base: str
+    base_revision: str | None
+    shapes: dict[str, list[int]]  # of its weights
+
+    def has(self, key: str) -> bool:
+        return f"base_model.model.{key}" in self.shapes
+
+    def fit(self, config: Any) -> Any:
+        """The base model's config, for the adapter's own head if it has one."""
+        if sizes := [shape[0] for key, shape in self.shapes.items() if key.removeprefix("base_model.model.") in _HEADS]:
+            # The base's label names are kept only if it is a classifier of that size.
+            if (
+                not (config.architectures or [""])[0].endswith("ForSequenceClassification")
+                or config.num_labels != sizes[0]
+            ):
+                config.id2label = {index: f"LABEL_{index}" for index in range(sizes[0])}
+                config.label2id = {name: index for index, name in config.id2label.items()}
+            config.architectures = ["ForSequenceClassification"]
+        return config
+
+    def merge_into(self, model: Any) -> Any:
+        from peft import PeftModel
+
+        return PeftModel.from_pretrained(model, self.folder).merge_and_unload()
+
+
+def find_adapter(name: str, revision: str | None) -> Adapter | None:
+    if (path := file_of(name, revision, "adapter_config.json")) is None:
+        return None
+    if find_spec("peft") is None:
+        raise MissingExtraError(f"{name} is a PEFT adapter. Run: pip install peft")
+    if (weights := file_of(name, revision, "adapter_model.safetensors")) is None:
+        raise HansError(
+            f"{name} has no adapter_model.safetensors. Save the adapter again with safe_serialization=True."
+        )
+    with safe_open(weights, "pt") as tensors:
+        shapes = {key: tensors.get_slice(key).get_shape() for key in tensors.keys()}  # noqa: SIM118  # it is no mapping
+    settings = json.loads(path.read_bytes())
+    return Adapter(path.parent, settings["base_model_name_or_path"], settings.get("revision"), shapes)

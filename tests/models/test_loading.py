@@ -1,0 +1,154 @@
+import os
+import shutil
+import sys
+
+import pytest
+import torch
+import transformers
+
+import hans_eval
+from hans_eval.models import loading
+from tests.support.environments import call
+from tests.support.hub import Hub
+from tests.support.models import make_tiny_bert, make_tiny_language_model
+from tests.support.servers import free_port, serve
+
+PAIRS = hans_eval.generate(per_subcase=1)
+
+
+def scores(model, **options):
+    return hans_eval.run(model, data=PAIRS, progress=False, **options).to_pandas()["p_entailment"].to_numpy()
+
+
+@pytest.fixture
+def only_bin(tiny_bert, tmp_path):
+    folder = shutil.copytree(tiny_bert, tmp_path / "model", ignore=shutil.ignore_patterns("*.safetensors"))
+    torch.save(make_tiny_bert()[0].state_dict(), folder / "pytorch_model.bin")
+    return folder
+
+
+class MakesAFolder:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return os.mkdir, (str(self.path),)
+
+
+def test_bin_weights_load_only_as_plain_tensors_and_on_a_safe_torch(only_bin, tiny_bert, tmp_path, monkeypatch):
+    assert scores(only_bin) == pytest.approx(scores(tiny_bert))
+    with monkeypatch.context() as patch:
+        patch.setattr(loading, "_reads_bin_safely", lambda: False)
+        with pytest.raises(ValueError, match=r"Upgrade to torch 2\.10"):
+            scores(only_bin)
+    torch.save({"weight": MakesAFolder(tmp_path / "ran")}, only_bin / "pytorch_model.bin")
+    with pytest.raises(ValueError, match="could run code"):
+        scores(only_bin)
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.slow
+def test_loading_bin_weights_from_the_hub_asks_for_no_conversion(only_bin, tmp_path):
+    hub = Hub()
+    hub.repos["models/owner/old"] = {path.name: path.read_bytes() for path in only_bin.iterdir()}
+    script = """
+import sys, hans_eval, transformers.modeling_utils as utils
+asked = []
+utils.auto_conversion = lambda *args, **kwargs: asked.append(args)
+print(hans_eval.run("owner/old", data=hans_eval.generate(per_subcase=1)).n, len(asked))
+"""
+    with serve(lambda request: hub(request)) as hub.url:
+        empty = {"HF_ENDPOINT": hub.url, "HF_HUB_CACHE": str(tmp_path), "HF_HUB_DISABLE_XET": "1"}
+        assert call(sys.executable, "-c", script, env=empty | {"DISABLE_SAFETENSORS_CONVERSION": ""}).stdout == "30 0\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("base_has_head", [True, False])
+def test_a_peft_adapter(tmp_path, base_has_head):
+    import peft
+
+    model, tokenizer = make_tiny_bert()
+    if not base_has_head:
+        model.config.id2label = {0: "LABEL_0", 1: "LABEL_1"}
+    for part in (model if base_has_head else model.bert, tokenizer):
+        part.save_pretrained(tmp_path / "base")
+    model = make_tiny_bert()[0]
+    model.name_or_path = str(tmp_path / "base")
+    tuned = peft.get_peft_model(model, peft.LoraConfig(task_type="SEQ_CLS", init_lora_weights=False))
+    tuned.save_pretrained(tmp_path / "adapter")
+    order = {} if base_has_head else {"label_order": "c,n,e"}
+    assert scores(tmp_path / "adapter", **order) == pytest.approx(
+        scores(tuned.merge_and_unload(), tokenizer=tokenizer), abs=1e-5
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["Mistral3", "Qwen3VL"])
+def test_a_model_that_also_takes_images(tmp_path, kind):
+    text, tokenizer = make_tiny_language_model("Mistral")
+    sizes = {
+        name: getattr(text.config, name)
+        for name in ("vocab_size", "hidden_size", "intermediate_size", "num_hidden_layers")
+    }
+    sizes |= {"num_attention_heads": 2, "num_key_value_heads": 1, "head_dim": 8}
+    vision = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "head_dim": 8}
+    if kind == "Qwen3VL":
+        sizes["rope_parameters"] = {"rope_type": "default", "rope_theta": 1e4, "mrope_section": [2, 1, 1]}
+        vision = {"hidden_size": 8, "intermediate_size": 8, "depth": 1, "num_heads": 1, "out_hidden_size": 16}
+    config = getattr(transformers, f"{kind}Config")(text_config=sizes, vision_config=vision)
+    for part in (transformers.AutoModelForImageTextToText.from_config(config), tokenizer):
+        part.save_pretrained(tmp_path)
+    assert scores(tmp_path) == pytest.approx(scores(tmp_path, plain=True), abs=1e-4)
+
+
+def test_devices(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)  # as with an old driver
+    assert str(loading.choose_device(None)) == "cpu"
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setenv("LOCAL_RANK", "1")
+    assert [str(loading.choose_device(name)) for name in (None, "cuda:0", 0, "cpu")] == [
+        "cuda:1",
+        "cuda:0",
+        "cuda:0",
+        "cpu",
+    ]
+    with pytest.raises(ValueError, match="not available"):
+        loading.choose_device("cuda:2")
+
+
+def test_a_device_object_a_tokenizers_name_and_tuple_outputs(tiny_bert):
+    model, expected = make_tiny_bert()[0], pytest.approx(scores(tiny_bert))
+    model.config.return_dict = False
+    assert scores(tiny_bert, device=torch.device("cpu"), tokenizer=str(tiny_bert)) == expected
+    assert scores(model, tokenizer=str(tiny_bert)) == expected and model.config.return_dict is False
+
+
+@pytest.mark.slow
+def test_a_launched_script_can_start_its_own_process_group_after_a_run(tmp_path):
+    (tmp_path / "script.py").write_text("""
+import hans_eval, torch.distributed as dist
+def run():
+    assert hans_eval.run(lambda premise, hypothesis: True, data=hans_eval.generate(per_subcase=1)).n == 30
+run(), run()
+dist.init_process_group("gloo")
+run()
+dist.destroy_process_group()
+""")
+    launcher = [
+        "torch.distributed.run",
+        "--nproc-per-node",
+        2,
+        "--master-addr",
+        "127.0.0.1",
+        "--master-port",
+        free_port(),
+    ]
+    call(
+        sys.executable,
+        "-m",
+        *launcher,
+        tmp_path / "script.py",
+        env={"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"},
+    )
