@@ -37,6 +37,7 @@ PREMISES, HYPOTHESES = ("sentence1", "premise", "texta"), ("sentence2", "hypothe
 DATA_COLUMNS = (*PREMISES, *HYPOTHESES, "heuristic", "subcase", "template")
 
 _KNOWN = {*PAIR_IDS, *ROW_INDEXES, *PREDICTIONS, *SCORE_ROWS, *LABELS_OR_GOLD, *GOLD, *DATA_COLUMNS}
+DOCUMENT_ID = "docid"  # of lm-eval
 ID_ENDINGS = ("id", "idx", "index")  # as in doc_id and example_idx
 SPLIT_PREFIX = "(?:dev|test|eval|val|validation)[-_]"  # as in the guids of transformers' processors
 _PAIR_ID = re.compile(r"(?<![a-z\d])(?:ex|row|gen\d+-s\d+-n\d+-(?:m[\da-f]+-)?)\d+(?![a-z\d])")
@@ -87,10 +88,11 @@ def is_pair_id(cell: Any) -> bool:
     return pair_id_in(cell) is not None
 
 
-def is_index(cells: list[Any]) -> bool:
+def is_index(cells: list[Any], key: str = "") -> bool:
+    """Three different numbers could be labels, unless the column's name rules that out."""
     values = sample(cells)
     different = len(set(map(str, values)))
-    return different > 3 and 2 * different > len(values) and all(map(is_whole, values))
+    return (different > 3 or key == DOCUMENT_ID) and 2 * different > len(values) and all(map(is_whole, values))
 
 
 def holds_names(cells: Sequence[Any]) -> bool:

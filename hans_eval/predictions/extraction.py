@@ -64,7 +64,7 @@ def _add_pair_fields(table: Table, data: PairSet, id_column: str | None) -> list
     for field in documents[0] if isinstance(documents[0], dict) else ():
         if column_key(field) in _ABOUT_THE_PAIR and (cells := cells_at(table, f"{_DOCUMENT}.{field}")):
             table.set_column(field, [None if cell is ABSENT else cell for cell in cells])
-    if id_column or "pairid" in table.keys or "docid" not in table.keys:
+    if id_column or "pairid" in table.keys or known.DOCUMENT_ID not in table.keys:
         return []
     sides = [table.find(names) for names in (known.PREMISES, known.HYPOTHESES)]
     if sides[0] is not None and sides[1] is not None and data.at_hand():

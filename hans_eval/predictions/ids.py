@@ -49,7 +49,7 @@ def _refuse_other_orders(table: Table, ids: int | None) -> None:
 
 
 def _row_index(table: Table) -> int | None:
-    indexes = {column: key for column, key in enumerate(table.keys) if is_index(table.columns[column])}
+    indexes = {column: key for column, key in enumerate(table.keys) if is_index(table.columns[column], key)}
     own_names = (c for c, key in indexes.items() if key.endswith(ID_ENDINGS) and key not in ROW_INDEXES)
     if (named := next(own_names, table.find(ROW_INDEXES))) is not None:
         return named

@@ -81,6 +81,13 @@ def test_a_log_with_only_positions_says_that_it_guessed(tmp_path):
     assert not score(tmp_path, records, id_column="doc_id").warnings
 
 
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_a_log_of_very_few_documents_keeps_its_ids(tmp_path, count):
+    records = [{"doc_id": row, "filtered_resps": [WORDS[row]]} for row in range(30 - count, 30)]
+    pairs = score(tmp_path, records, partial=True).to_pandas()
+    assert list(pairs["pair_id"]) == [pair.pair_id for pair in PAIRS[-count:]]
+
+
 @pytest.mark.parametrize("name", ["response", "prediction", "gpt"])
 def test_a_column_of_free_text(tmp_path, name):
     records = [
