@@ -41,7 +41,8 @@ def _package_files() -> Iterator[str]:
         files = sorted(path for path in folder.iterdir() if path.is_file())
         code = "".join(path.read_text("utf-8") for path in files if path.suffix in (".py", ".jinja"))
         for path in files:
-            if (path.suffix == ".py" and path.stem.isidentifier()) or f'"{path.name}"' in code:
+            is_named = any(f"{mark}{path.name}{mark}" in code for mark in "'\"")
+            if is_named or (path.suffix == ".py" and path.stem.isidentifier()):
                 yield path.relative_to(_PACKAGE.parent).as_posix()
 
 
