@@ -10,6 +10,8 @@ from typing import Any
 from hans_eval.tables.table import Expected, Table, column_key, from_rows
 from hans_scoring import HansError, quote
 
+_MAX_RECORD_LIST = 10
+
 
 def _values(name: str, text: str, expected: Expected) -> tuple[list[Any], list[int]]:
     """Every top-level value with its line, so that JSON and JSON Lines are one case."""
@@ -50,6 +52,13 @@ def _from_items(name: str, items: list[Any], numbers: Sequence[int], unit: str, 
     return Table(name, header, [[item.get(key) for item in items] for key in header], numbers, unit)
 
 
+def _is_one_record(whole: dict[str, Any], lists: dict[str, list[Any]], expected: Expected) -> bool:
+    """A JSON Lines file of one line: known names have single values, and its lists are too short for columns."""
+    named = {key for key in whole if expected.is_column_name(column_key(key))}
+    is_nested = any(isinstance(value, dict) for value in whole.values())
+    return is_nested and bool(named) and not named & set(lists) and max(map(len, lists.values())) <= _MAX_RECORD_LIST
+
+
 def _from_object(name: str, whole: dict[str, Any], expected: Expected) -> Table:
     values = list(whole.values())
     expected.check_shape(name, max([len(values), *(len(value) for value in values if isinstance(value, (list, dict)))]))
@@ -67,7 +76,7 @@ def _from_object(name: str, whole: dict[str, Any], expected: Expected) -> Table:
         expected.check_shape(name, len(index), len(values))
         return Table(name, ["", *whole], [index, *([value.get(i) for i in index] for value in values)], unit="item")
     lists = {key: value for key, value in whole.items() if isinstance(value, list)}
-    if lists and (has_names or len(whole) == 1):
+    if lists and (has_names or len(whole) == 1) and not _is_one_record(whole, lists, expected):
         if len(lists) == 1 and (only := next(iter(lists.values()))) and isinstance(only[0], dict):
             return _from_items(name, only, range(1, len(only) + 1), "item", expected)
         if len({len(value) for value in lists.values()}) > 1:

@@ -12,9 +12,8 @@ import pytest
 import hans_eval
 from hans_eval.predictions import journal
 from hans_eval.web.examples import word_overlap
-from tests.support.environments import call
+from tests.support.environments import call_in_two_processes
 from tests.support.models import save_tiny_bert
-from tests.support.servers import free_port
 
 PAIRS = hans_eval.generate(per_subcase=10)
 
@@ -191,18 +190,7 @@ def test_a_killed_run_resumes_to_the_same_labels(cli, plain_run, tmp_path):
 @pytest.mark.slow
 def test_two_processes_give_the_same_labels_and_one_report(plain_run, tmp_path):
     arguments, expected = plain_run
-    launcher = [
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node",
-        2,
-        "--master-addr",
-        "127.0.0.1",
-        "--master-port",
-        free_port(),
-    ]
-    loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
-    done = call(sys.executable, *launcher, "-m", "hans_eval", *arguments, tmp_path / "out.csv", env=loopback)
+    done = call_in_two_processes("-m", "hans_eval", *arguments, tmp_path / "out.csv")
     assert done.stdout.count("Accuracy, %") == 1
     assert labels_in(tmp_path / "out.csv") == expected
     assert [path.name for path in tmp_path.iterdir()] == ["out.csv"]

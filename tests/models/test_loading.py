@@ -8,10 +8,10 @@ import transformers
 
 import hans_eval
 from hans_eval.models import loading
-from tests.support.environments import call
+from tests.support.environments import call, call_in_two_processes
 from tests.support.hub import Hub
 from tests.support.models import make_tiny_bert, make_tiny_language_model
-from tests.support.servers import free_port, serve
+from tests.support.servers import serve
 
 PAIRS = hans_eval.generate(per_subcase=1)
 
@@ -136,19 +136,4 @@ dist.init_process_group("gloo")
 run()
 dist.destroy_process_group()
 """)
-    launcher = [
-        "torch.distributed.run",
-        "--nproc-per-node",
-        2,
-        "--master-addr",
-        "127.0.0.1",
-        "--master-port",
-        free_port(),
-    ]
-    call(
-        sys.executable,
-        "-m",
-        *launcher,
-        tmp_path / "script.py",
-        env={"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"},
-    )
+    call_in_two_processes(tmp_path / "script.py")

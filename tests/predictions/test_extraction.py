@@ -81,9 +81,11 @@ def test_a_log_with_only_positions_says_that_it_guessed(tmp_path):
     assert not score(tmp_path, records, id_column="doc_id").warnings
 
 
-@pytest.mark.parametrize("count", [2, 3, 4])
+@pytest.mark.parametrize("count", [1, 2, 3, 4])
 def test_a_log_of_very_few_documents_keeps_its_ids(tmp_path, count):
-    records = [{"doc_id": row, "filtered_resps": [WORDS[row]]} for row in range(30 - count, 30)]
+    records = [
+        {"doc_id": row, "doc": {}, "target": "0", "filtered_resps": [WORDS[row]]} for row in range(30 - count, 30)
+    ]
     pairs = score(tmp_path, records, partial=True).to_pandas()
     assert list(pairs["pair_id"]) == [pair.pair_id for pair in PAIRS[-count:]]
 

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.support.servers import free_port
+
 ROOT = Path(__file__).resolve().parents[2]
 
 
@@ -23,3 +25,10 @@ def new_environment(folder, *packages, options=()):
     python = folder / ("Scripts" if os.name == "nt" else "bin") / "python"
     call(sys.executable, "-m", "uv", "pip", "install", "--quiet", "--python", python, *options, *packages)
     return python
+
+
+def call_in_two_processes(*arguments):
+    """Through torchrun, on loopback alone."""
+    launcher = ["-m", "torch.distributed.run", "--nproc-per-node", 2, "--master-addr", "127.0.0.1"]
+    loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    return call(sys.executable, *launcher, "--master-port", free_port(), *arguments, env=loopback)
