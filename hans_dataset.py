@@ -8,19 +8,12 @@ import datasets
 
 from hans_eval.data.generator.recipe import DEFAULT_PER_SUBCASE, Recipe
 from hans_eval.data.official import CITATION, FILES, find_local, read_official
-from hans_eval.data.pairs import Pair, content_hash
+from hans_eval.data.pairs import Pair, content_hash, dataset_features
 
 OFFICIAL_CONFIG, GENERATED_CONFIG = "plain_text", "generated"
 # Each split, with the one whose pairs it holds.
 SPLITS = {"train": "train", "validation": "validation", "test": "validation"}
-FEATURES = datasets.Features(
-    {
-        name: datasets.ClassLabel(names=["entailment", "non-entailment"])
-        if name == "label"
-        else datasets.Value("string")
-        for name in Pair._fields
-    }
-)
+FEATURES = dataset_features()
 _DESCRIPTIONS = {
     OFFICIAL_CONFIG: "HANS (McCoy, Pavlick and Linzen 2019): NLI pairs that test for three syntactic shortcuts.",
     GENERATED_CONFIG: "HANS-style pairs from the hans-eval generator. These are not the official HANS pairs.",

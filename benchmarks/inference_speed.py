@@ -1,9 +1,6 @@
-"""MiniLM2 on the same 3,000 official pairs: hans-eval beside its peers, each in its own process.
+"""MiniLM2 on the same pairs: hans-eval beside its peers, each in its own process."""
 
-Usage: python benchmarks/inference_speed.py [--pipeline]
-The option adds transformers' pipeline, which is slow.
-"""
-
+import argparse
 import json
 import statistics
 import sys
@@ -13,15 +10,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 from common import MINILM, Usage, measure, print_table
 
-from hans_eval.data.official import official_set
-from hans_eval.data.sampling import stratified_sample
+from hans_eval.data.sampling import sampler
+from hans_eval.data.sources import open_data
 
 SAMPLE, ROUNDS = 3000, 3
 Pairs = list[tuple[str, str]]
 Job = Callable[[], list[bool]]  # whether each pair is entailed
 
 
-def with_fast_path(pairs: Pairs) -> Job:
+def with_fast_path(pairs: Pairs, data: str) -> Job:
     from hans_eval.models.classifier import Classifier
     from hans_eval.models.loading import load_model
     from hans_eval.models.predictor import Loading, predict_all
@@ -31,24 +28,24 @@ def with_fast_path(pairs: Pairs) -> Job:
     return lambda: [row.index(max(row)) == entailment for row in predict_all(model.predict(pairs))]
 
 
-def with_whole_run(pairs: Pairs) -> Job:
+def with_whole_run(pairs: Pairs, data: str) -> Job:
     """The only way whose time includes reading the data, loading the model, saving for resume and scoring."""
     import transformers
 
     import hans_eval
 
     transformers.AutoModelForSequenceClassification, transformers.RobertaModel, transformers.AutoTokenizer  # noqa: B018
-    return lambda: (hans_eval.run(MINILM, data="official", sample=SAMPLE)._runs[0].decisions.two_way == 0).tolist()
+    return lambda: (hans_eval.run(MINILM, data=data, sample=SAMPLE)._runs[0].decisions.two_way == 0).tolist()
 
 
-def with_cross_encoder(pairs: Pairs) -> Job:
+def with_cross_encoder(pairs: Pairs, data: str) -> Job:
     from sentence_transformers import CrossEncoder
 
     model = CrossEncoder(MINILM, device="cpu")
     return lambda: (model.predict(pairs).argmax(axis=1) == model.model.config.label2id["entailment"]).tolist()
 
 
-def with_pipeline(pairs: Pairs) -> Job:
+def with_pipeline(pairs: Pairs, data: str) -> Job:
     from transformers import pipeline
 
     model = pipeline("text-classification", MINILM, device="cpu")
@@ -65,9 +62,9 @@ WAYS = {
 }
 
 
-def sample_pairs() -> Pairs:
-    data = official_set()
-    return [data.pairs[row][:2] for row in stratified_sample(data.strata, SAMPLE, 0)]
+def sample_pairs(source: str) -> Pairs:
+    data = open_data(source)
+    return [data.pairs[row][:2] for row in sampler(data, 0)(SAMPLE)]
 
 
 def peak_flops() -> float:
@@ -105,29 +102,29 @@ def needed_flops(pairs: Pairs) -> float:
     return 2 * layer * (tokens * (config.num_hidden_layers - 1) + len(pairs))
 
 
-def main(way: str | None = None) -> None:
-    everything = way == "--pipeline"
-    if way and not everything:
-        job = WAYS[way](sample_pairs())
+def main(data: str, everything: bool, way: str | None) -> None:
+    pairs = sample_pairs(data)
+    if way:
+        job = WAYS[way](pairs, data)
         start = time.perf_counter()
         labels = job()
         print(json.dumps([time.perf_counter() - start, labels]))
         return
-    ways = list(WAYS)[: None if everything else -1]
+    ways = [name for name, job in WAYS.items() if job not in (with_whole_run, with_pipeline) or everything]
     usages: dict[str, list[Usage]] = {name: [] for name in ways}
     for turn in range(ROUNDS):  # forward and backward in turns, so that a slow spell falls on all ways alike
         for name in ways[:: -1 if turn % 2 else 1]:
-            usages[name].append(measure([sys.executable, __file__, name]))
+            usages[name].append(measure([sys.executable, __file__, "--data", data, "--way", name]))
     times = {name: [json.loads(usage.output)[0] for usage in own] for name, own in usages.items()}
     labels = {name: json.loads(own[0].output)[1] for name, own in usages.items()}
-    peak, work, rows = peak_flops(), needed_flops(sample_pairs()), []
+    peak, work, rows = peak_flops(), needed_flops(pairs), []
     for name in ways:
         seconds = statistics.median(times[name])
         ratios = [theirs / ours for theirs, ours in zip(times[name], times[ways[0]])]
         rows.append(
             [
                 name,
-                f"{SAMPLE / seconds:.0f}",
+                f"{len(pairs) / seconds:.0f}",
                 f"{statistics.median(ratios):.2f}x ({min(ratios):.2f}-{max(ratios):.2f})",
                 f"{work / seconds / peak:.0%}",
                 f"{statistics.median(usage.megabytes for usage in usages[name]):,.0f}",
@@ -138,4 +135,8 @@ def main(way: str | None = None) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", default="official", help=f"up to {SAMPLE:,} pairs of it are run")
+    parser.add_argument("--everything", action="store_true", help="add a whole run, and transformers' pipeline")
+    parser.add_argument("--way", choices=WAYS, help=argparse.SUPPRESS)
+    main(**vars(parser.parse_args()))

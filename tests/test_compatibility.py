@@ -43,6 +43,9 @@ def assert_contains(new, old):
     if isinstance(old, dict):
         for key, value in old.items():
             assert_contains(new[key], value)
+    elif isinstance(old, list):
+        for items in zip(new, old, strict=True):
+            assert_contains(*items)
     else:
         assert new == old
 

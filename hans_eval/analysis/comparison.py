@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from hans_eval.analysis.intervals import Interval
-from hans_eval.analysis.scores import Scores, measure
+from hans_eval.analysis.scores import Scores, attributed, measure
 from hans_eval.analysis.signature import Signature, sign_sides
 from hans_eval.analysis.significance import ALPHA, holm, paired_test, seeds_test
 from hans_eval.predictions.run import Run, check_same_pairs
-from hans_scoring import HansError, Message
+from hans_scoring import HansError
 
 
 class Difference(NamedTuple):
@@ -81,7 +81,7 @@ def contrast(baseline: Sequence[Run], candidate: Sequence[Run], names: Sequence[
     if old.runs:
         old, new = old._replace(name=names[0]), new._replace(name=names[1])
     sides = {"Baseline": old, "Candidate": new}
-    warnings: list[str] = [Message(text).at(role) for role, side in sides.items() for text in side.warnings]
+    warnings: list[str] = attributed((role, side.warnings) for role, side in sides.items())
     if baseline[0].rule != candidate[0].rule:
         warnings.append(f"The two sides use different rules: {baseline[0].rule} and {candidate[0].rule}.")
     test: Literal["mcnemar", "welch"] = "welch" if old.runs else "mcnemar"

@@ -10,9 +10,23 @@ import numpy as np
 from hans_eval.analysis.intervals import stratified_interval
 from hans_eval.analysis.published import UNRANKED, Standing, standing
 from hans_eval.analysis.scores import Scores
+from hans_eval.analysis.thresholds import AtThreshold, sweep
+from hans_eval.data.pairs import LABEL_KEYS
 from hans_eval.errors import DataUnavailableError
 from hans_eval.predictions.run import Run
-from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, NEUTRAL, UNPARSED, Array, Rule, area_under_curve, tally
+from hans_scoring import (
+    CONTRADICTION,
+    ENTAILMENT,
+    LABELS,
+    NEUTRAL,
+    NON_ENTAILMENT,
+    UNPARSED,
+    Array,
+    Decisions,
+    Rule,
+    area_under_curve,
+    tally,
+)
 
 # The lowest false-entailment rate for each wording. Of the rate's interval, the point nearest to a half counts.
 _HOW_OFTEN = ((0.9, "Almost always"), (0.6, "Usually"), (0.4, "Often"), (0.1, "Sometimes"), (0, "Rarely"))
@@ -25,7 +39,7 @@ class HeuristicFinding(NamedTuple):
     sentence: str
 
 
-class Failure(NamedTuple):
+class _FailureFields(NamedTuple):
     pair_id: str
     subcase: str
     premise: str
@@ -34,12 +48,18 @@ class Failure(NamedTuple):
     predicted: str
 
 
+class Failure(_FailureFields):
+    # Not a field, since callers unpack the six.
+    probabilities: Mapping[str, float] | None = None  # by label, if there are scores
+
+
 class Diagnosis(NamedTuple):
     heuristics: Mapping[str, HeuristicFinding]
     label_shares: Mapping[str, Mapping[str, float]]  # for each summary key, how often each label was the top one
     confidence: Mapping[str, float]  # the top label's mean probability. Empty unless every run has scores, like `auc`.
     auc: Mapping[str, float]  # of P(entailment), overall and per heuristic
     standing: Standing | None
+    thresholds: Sequence[AtThreshold] = ()
 
 
 class Details(NamedTuple):
@@ -114,13 +134,19 @@ def _confidence(runs: Sequence[Run]) -> dict[str, float]:
     return {key: float(mean[rows].mean()) for key in keys if (rows := runs[0].covered_by(key)).any()}
 
 
-def diagnose(runs: Sequence[Run], scores: Scores) -> Diagnosis:
+def diagnose(runs: Sequence[Run], scores: Scores, details: bool) -> Diagnosis:
     among_published = None
-    if scores.data == "official" and not scores.partial:
+    if scores.data == "official" and not scores.partial and not scores.chosen_groups:
         accuracy, low = scores.metrics["accuracy"], scores.intervals["accuracy"][0]
         among_published = standing(accuracy, low, scores.sampled) if scores.rule == Rule() else UNRANKED
+    thresholds = sweep(runs) if details or scores.control else ()
     return Diagnosis(
-        _heuristic_findings(runs, scores), _label_shares(runs), _confidence(runs), _auc(runs), among_published
+        _heuristic_findings(runs, scores),
+        _label_shares(runs),
+        _confidence(runs),
+        _auc(runs),
+        among_published,
+        thresholds,
     )
 
 
@@ -133,6 +159,16 @@ def template_accuracy(runs: Sequence[Run]) -> dict[str, float]:
     return {name: int(right[i]) / int(total[i]) for name, i in index.items() if name}
 
 
+def _probabilities(decisions: Decisions, position: int) -> dict[str, float] | None:
+    if decisions.probabilities is None:
+        return None
+    by_label: dict[str, float] = {}
+    order = decisions.order or (ENTAILMENT, NON_ENTAILMENT, NON_ENTAILMENT)
+    for label, probability in sorted(zip(order, decisions.probabilities[position].tolist())):
+        by_label[LABELS[label]] = by_label.get(LABELS[label], 0) + probability
+    return by_label
+
+
 def failures(runs: Sequence[Run], group: str, count: int) -> list[Failure]:
     """The pairs that most runs got wrong, in the data's order."""
     first = runs[0]
@@ -142,7 +178,8 @@ def failures(runs: Sequence[Run], group: str, count: int) -> list[Failure]:
     for at in np.argsort(-wrong.sum(axis=0), kind="stable")[: min(count, int(wrong.any(axis=0).sum()))]:
         position, decisions = positions[at], runs[int(wrong[:, at].argmax())].decisions
         pair, predicted = first.data.pairs[first.rows[position]], LABELS[decisions.two_way[position]]
-        found.append(Failure(pair.pair_id, group, pair.premise, pair.hypothesis, pair.label, predicted))
+        found.append(Failure(pair.pair_id, pair.subcase, pair.premise, pair.hypothesis, pair.label, predicted))
+        found[-1].probabilities = _probabilities(decisions, position)
     return found
 
 
@@ -151,5 +188,6 @@ def find_details(runs: Sequence[Run], scores: Scores) -> Details:
         groups = {pair.template: pair.subcase for pair in runs[0].data.pairs}
     except DataUnavailableError as error:
         return Details({}, {}, {}, f"Templates and failing pairs are left out. {error.message.problem}")
-    weakest = scores.weakest_groups(_WEAKEST_GROUPS)
+    by_label = [key for key in LABEL_KEYS if scores.metrics.get(key, 1) < 1]
+    weakest = scores.weakest_groups(_WEAKEST_GROUPS) or by_label
     return Details(template_accuracy(runs), groups, {name: failures(runs, name, _FAILURES_EACH) for name in weakest})

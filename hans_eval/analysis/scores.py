@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -12,13 +12,17 @@ import numpy as np
 
 from hans_eval.analysis.intervals import Interval, across_runs, key_intervals
 from hans_eval.analysis.signature import Signature, sign
-from hans_eval.data.pairs import Grouping, Kind
+from hans_eval.data.pairs import Grouping, Kind, Origin
 from hans_eval.predictions.run import Reading, Run, check_same_pairs
 from hans_eval.storage import BACKUP_SUFFIX
 from hans_scoring import HansError, Message, Rule, breakdown, cautions, label_order_doubt
 
 _MIN_PAIRS_TO_CALL_WEAK = 5
 _SEED_IN_NAME = re.compile(r"(?i)(?<![a-z])(?:seed|run|s)[-_=]?\d+")
+
+
+class AboutAll(Message):
+    """A warning that holds for every system on these pairs, and is given once."""
 
 
 class Scores(NamedTuple):
@@ -38,13 +42,17 @@ class Scores(NamedTuple):
     reading: Reading  # what all the runs' readings share
     signature: Signature
     warnings: tuple[str, ...]
+    origin: Origin | None  # of a user's pairs
+    chosen_groups: tuple[str, ...]
+    truncated: int
+    control: Scores | None
 
     @property
     def n(self) -> int:
         return self.counts["accuracy"]
 
     def weakest_groups(self, count: int) -> list[str]:
-        flawed = (name for name in dict.fromkeys(self.grouping.names) if self.metrics.get(name, 1) < 1)
+        flawed = (name for name in self.grouping.groups if self.metrics.get(name, 1) < 1)
         return sorted(flawed, key=self.metrics.__getitem__)[:count]
 
     def is_clearly_weak(self, group: str) -> bool:
@@ -54,9 +62,22 @@ class Scores(NamedTuple):
         return self.counts[group] >= _MIN_PAIRS_TO_CALL_WEAK and bool(highest < self.metrics["accuracy"])
 
 
+def attributed(named: Iterable[tuple[str, Iterable[str]]]) -> list[str]:
+    """The warnings of several systems, each after its system's name."""
+    texts = (text if isinstance(text, AboutAll) else Message(text).at(name) for name, own in named for text in own)
+    return list(dict.fromkeys(texts))
+
+
 def _own_warnings(run: Run) -> list[str]:
-    doubt, subcases = label_order_doubt(run.decisions, run.gold), run.strata if run.data.grouping.heuristics else None
-    return [*run.warnings, *filter(None, [doubt]), *cautions(run.decisions, run.gold, subcases, run.log_odds)]
+    about_data = [
+        AboutAll(note.problem, note.fix) for note in map(Message, run.data.origin.warnings if run.data.origin else ())
+    ]
+    subcases = run.strata if run.data.grouping.heuristics and not run.chosen_groups else None
+    doubts = [
+        *filter(None, [label_order_doubt(run.decisions, run.gold)]),
+        *cautions(run.decisions, run.gold, subcases, run.log_odds),
+    ]
+    return [*about_data, *run.warnings, *doubts]
 
 
 def _shared_reading(readings: Sequence[Reading]) -> Reading:
@@ -96,7 +117,7 @@ def _mixture(runs: Sequence[Run]) -> list[str]:
 
 
 def _seeds_warnings(runs: Sequence[Run], each: Sequence[Scores]) -> list[str]:
-    found = _mixture(runs)
+    found = []
     first_with: dict[bytes, Run] = {}
     for run, scores in zip(runs, each):
         own = list(scores.warnings)
@@ -105,8 +126,8 @@ def _seeds_warnings(runs: Sequence[Run], each: Sequence[Scores]) -> list[str]:
         if run.name.endswith(BACKUP_SUFFIX):
             own.append("It is the backup of a run that was replaced, and was averaged with the others.")
         first_with.setdefault(answers, run)
-        found += [Message(text).at(run.name) for text in own]
-    return found
+        found.append((run.name, own))
+    return _mixture(runs) + attributed(found)
 
 
 def measure(runs: Sequence[Run]) -> Scores:
@@ -123,6 +144,11 @@ def measure(runs: Sequence[Run]) -> Scores:
     values = {key: [scores.metrics[key] for scores in each] for key in metrics if each}
     intervals = {key: across_runs(own, [scores.intervals[key] for scores in each]) for key, own in values.items()}
     sizes = np.bincount(first.strata, minlength=len(grouping.names))
+    control = measure([first.control]) if first.control and not each else None
+    warnings = _seeds_warnings(runs, each) if each else _own_warnings(first)
+    warnings += (
+        [Message(text).at("The control") for text in control.warnings if text not in first.warnings] if control else []
+    )
     return Scores(
         name=f"{len(runs)} runs" if each else first.name,
         data=first.data.kind,
@@ -139,5 +165,9 @@ def measure(runs: Sequence[Run]) -> Scores:
         speedups=None if each else first.speedups,
         reading=_shared_reading([run.reading for run in runs]),
         signature=sign(runs),
-        warnings=tuple(_seeds_warnings(runs, each) if each else _own_warnings(first)),
+        warnings=tuple(warnings),
+        origin=first.data.origin,
+        chosen_groups=first.chosen_groups,
+        truncated=max(run.truncated for run in runs),
+        control=control,
     )

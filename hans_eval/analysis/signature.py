@@ -32,11 +32,16 @@ def sign(runs: Sequence[Run]) -> Signature:
     shared = set.intersection(*(set(run.system.known().items()) for run in runs))
     return Signature().add(
         data=first.data.tag,
+        words=first.data.words,
+        groups=first.data.group_column,
+        only=",".join(first.chosen_groups),
         n=len(first.rows),
         sample=size,
         seed=seed,
         partial="yes" if any(run.partial for run in runs) else None,
         collapse=",".join(dict.fromkeys(str(run.rule) for run in runs)),
+        truncated=max(run.truncated for run in runs) or None,
+        control=first.control.data.tag if first.control and len(runs) == 1 else None,
         runs=len(runs) if len(runs) > 1 else None,
         **{field: value for field, value in first.system.known().items() if (field, value) in shared},
     )

@@ -10,13 +10,13 @@ import numpy as np
 from hans_eval.analysis import published
 from hans_eval.analysis.comparison import Difference, can_be_tested, differences
 from hans_eval.analysis.intervals import Interval, across_runs, stratified_interval
-from hans_eval.analysis.scores import Scores, measure
+from hans_eval.analysis.scores import Scores, attributed, measure
 from hans_eval.analysis.signature import Signature, sign
-from hans_eval.data.pairs import Grouping, Kind
+from hans_eval.data.pairs import LABEL_KEYS, Grouping, Kind
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.predictions.run import Run, check_same_pairs
 from hans_eval.predictions.trainer_log import Logged
-from hans_scoring import HansError, Message, Rule, quote
+from hans_scoring import HansError, Rule, quote
 
 
 class Row(NamedTuple):
@@ -52,10 +52,14 @@ class Standings(NamedTuple):
         return any(scores.partial for scores in self.scores)
 
     @property
+    def chosen_groups(self) -> tuple[str, ...]:
+        return self.scores[0].chosen_groups if self.scores else ()
+
+    @property
     def columns(self) -> list[str]:
         """Overall accuracy, then the heuristics' entailed pairs, then their non-entailed ones."""
         cells = [keys[side] for side in (0, 1) for keys in self.grouping.cells.values()]
-        return [key for key in ("accuracy", *cells) if key in self.rows[0].metrics]
+        return [key for key in ("accuracy", *(cells or LABEL_KEYS)) if key in self.rows[0].metrics]
 
 
 def _baseline(rows: Sequence[Row], name: str) -> Row:
@@ -69,7 +73,7 @@ def tabulate(systems: Mapping[str, Sequence[Run]], steps: Mapping[str, int], bas
     """Of systems whose predictions are at hand."""
     check_same_pairs([runs[0]._replace(name=name) for name, runs in systems.items()])
     scores = {name: measure(runs) for name, runs in systems.items()}
-    warnings: list[str] = [Message(text).at(name) for name, own in scores.items() for text in own.warnings]
+    warnings: list[str] = attributed((name, own.warnings) for name, own in scores.items())
     if len(rules := {str(own.rule): name for name, own in scores.items()}) > 1:
         warnings.append(
             f"The systems use different rules: {', '.join(f'{rule} ({name})' for rule, name in rules.items())}."
@@ -127,9 +131,10 @@ def tabulate_logs(by_step: Mapping[int, Sequence[Logged]], baseline: str | None,
 
 
 def with_published(standings: Standings) -> Standings:
-    if standings.data != "official" or standings.partial:
+    if standings.data != "official" or standings.partial or standings.chosen_groups:
         raise HansError(
-            "The published scores are on the official pairs, and these are not.", fix="Leave out <published>."
+            "The published scores are on all subcases of the official pairs, and these are not.",
+            fix="Leave out <published>.",
         )
     rows, keys = [], HANS_SUBCASES.cell_keys
     for name, cells in published.PAPER_MODELS.items():

@@ -64,6 +64,7 @@ def compare(
     candidate: Any,
     *,
     data: Data | None = None,
+    group_column: str | None = None,
     label_order: LabelOrder | None = None,
     collapse: Collapse | None = None,
     threshold: float | None = None,

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from hans_eval.data.generator.recipe import DEFAULT_PER_SUBCASE, Recipe, select_subcases
-from hans_eval.data.pairs import Pair, jsonl_lines, tsv_lines
+from hans_eval.data.generator.words import read_words
+from hans_eval.data.pairs import Pairs, jsonl_lines, tsv_lines
 from hans_eval.storage import FileKind, StrPath, atomic_writer, check_writable
 from hans_scoring import HansError
 
@@ -18,8 +19,9 @@ def generate(
     per_subcase: int = DEFAULT_PER_SUBCASE,
     subcases: str | Iterable[str] | None = None,
     exclude: str | Iterable[str] = (),
+    words: StrPath | None = None,
     output: StrPath | None = None,
-) -> list[Pair]:
+) -> Pairs:
     """Make fresh HANS-style pairs. The same arguments give the same pairs everywhere.
 
     Args:
@@ -27,17 +29,20 @@ def generate(
         per_subcase: how many pairs of each subcase, up to 15,000.
         subcases: names of subcases or heuristics to include. The default is all.
         exclude: names to leave out, for example to hold them out of training.
+        words: a TOML file with your own nouns and verbs.
         output: a file to write in the official layout: JSONL if it ends in `.jsonl`, otherwise TSV.
+
+    Returns a list of `Pair`, whose `to_dataset()` gives a `datasets.Dataset`.
     """
     chosen = select_subcases(subcases) - select_subcases(exclude or ())
-    recipe = Recipe(seed, per_subcase, tuple(sorted(chosen)))
+    recipe = Recipe(seed, per_subcase, tuple(sorted(chosen)), None if words is None else read_words(words))
     if output is None:
-        return recipe.pairs()
-    check_writable(output, kind=_GENERATED_FILE)
+        return Pairs(recipe.pairs())
+    check_writable(output, [words], kind=_GENERATED_FILE)
     name = str(output).lower()
     if name.endswith((".csv", ".json", ".gz", ".xlsx", ".parquet")):
         raise HansError(f"Cannot write {output} in that format. Use a name that ends in .tsv, .txt or .jsonl.")
-    pairs = recipe.pairs()
+    pairs = Pairs(recipe.pairs())
     with atomic_writer(output) as stream:
         stream.writelines(map(str.encode, (jsonl_lines if name.endswith(".jsonl") else tsv_lines)(pairs)))
     return pairs

@@ -44,6 +44,7 @@ class Report(Result, Scored):
         runs: with several runs, a report for each. Otherwise empty.
         std: with several runs, each key's sample standard deviation. Otherwise empty.
         partial: whether some pairs had no prediction.
+        control: the `Report` on the control's pairs, if `run` was given some.
         signature: one line that says what makes the score comparable.
         warnings: what a reader of the score should know.
     """
@@ -54,6 +55,7 @@ class Report(Result, Scored):
         self.name, self.data, self.n, self.partial = scores.name, scores.data, scores.n, scores.partial
         self.metrics, self.intervals, self.std = dict(scores.metrics), dict(scores.intervals), dict(scores.std)
         self.runs = [Report([run], own) for run, own in zip(runs, scores.runs)]
+        self.control = Report([runs[0].control], scores.control) if scores.control and runs[0].control else None
         self.signature, self.warnings = str(scores.signature), list(scores.warnings)
 
     def __repr__(self) -> str:
@@ -65,9 +67,13 @@ class Report(Result, Scored):
         return diagnosis.template_accuracy(self._runs)
 
     def failures(self, subcase: str, count: int = 3) -> list[diagnosis.Failure]:
-        """Pairs of this subcase that the model got wrong. Downloads the official pairs if need be."""
-        if subcase not in (names := self._scores.grouping.names):
-            raise HansError(f"{quote(subcase)} is not a HANS subcase. Expected one of: {', '.join(names)}.")
+        """Pairs of this subcase, group or result key that the model got wrong. Downloads official pairs if need be."""
+        if subcase not in (grouping := self._scores.grouping).keys:
+            kind, names = (
+                "a HANS subcase" if grouping.heuristics else "a group",
+                grouping.groups or grouping.summary_keys,
+            )
+            raise HansError(f"{quote(subcase)} is not {kind}. Expected one of: {', '.join(names[:30])}.")
         return diagnosis.failures(self._runs, subcase, count)
 
     def to_pandas(self) -> Any:
@@ -97,7 +103,7 @@ class Report(Result, Scored):
 
     def _figures(self, details: bool) -> tuple[Scores, diagnosis.Diagnosis, diagnosis.Details | None]:
         scores = self._scores._replace(name=self.name, warnings=tuple(self.warnings))  # a caller may set these
-        return scores, diagnosis.diagnose(self._runs, scores), self._details if details else None
+        return scores, diagnosis.diagnose(self._runs, scores, details), self._details if details else None
 
     def _json(self, details: bool) -> dict[str, Any]:
         return score_json(*self._figures(details))
@@ -115,12 +121,15 @@ class Report(Result, Scored):
 def read_options(arguments: Mapping[str, Any]) -> ReadOptions:
     """From the keywords that `score` and `compare` share."""
     data, collapse, threshold, doubtful = map(arguments.get, ("data", "collapse", "threshold", "doubtful_order"))
+    group_column = arguments["group_column"]
     if doubtful not in ("warn", "error"):
         raise HansError(f'doubtful_order is {doubtful!r}. Expected "warn" or "error".')
     check_score_kind(arguments["scores"])
     rule = None if collapse is None and threshold is None else read_rule(collapse, threshold)
     return ReadOptions(
-        data=None if data is None else open_data(data),
+        data=None
+        if data is None and group_column is None
+        else open_data("official" if data is None else data, group_column),
         scoring=Scoring(read_label_order(arguments["label_order"]), rule, arguments["scores"]),
         extraction=Extraction(*(arguments[name] for name in Extraction._fields)),
         partial=arguments["partial"],
@@ -132,6 +141,7 @@ def score(
     predictions: Any,
     *more: Any,
     data: Data | None = None,
+    group_column: str | None = None,
     label_order: LabelOrder | None = None,
     collapse: Collapse | None = None,
     threshold: float | None = None,
@@ -147,8 +157,9 @@ def score(
 
     Args:
         predictions: a file, a folder or list of files, a table, or one label, id or score row per pair.
-        data: "official", "generated", a file in the HANS layout, or the pairs from `generate`. By default
-            the ids tell, and predictions without ids are taken for official ones.
+        data: "official", "generated", the pairs from `generate`, or any NLI set: a file, a Hub data set or a table.
+            By default the ids tell, and predictions without ids are taken for official ones.
+        group_column: the column of `data` that says which group each pair is in. The default is `subcase`.
         label_order: the label of each id or score column, as names, `id2label` or `label2id`.
         collapse: "argmax" (the default) takes the top label. "sum" compares P(entailment) with the rest.
         threshold: call a pair entailed when P(entailment) is at least this.

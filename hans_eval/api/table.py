@@ -62,6 +62,7 @@ def table(
     published: bool = False,
     plot: StrPath | None = None,
     data: Data | None = None,
+    group_column: str | None = None,
     label_order: LabelOrder | Mapping[str | None, LabelOrder] | None = None,
     collapse: Collapse | None = None,
     threshold: float | None = None,

@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hans_eval.artifacts.corpus import normalized
-from hans_eval.data.nli import NliData, NliOptions, is_hub_name, open_splits, read_nli
+from hans_eval.data.nli import EVAL_SPLITS, NliData, NliOptions, is_hub_name, open_splits, read_nli
 from hans_scoring import LABELS, NON_ENTAILMENT, TWO_WAY, Array, HansError
 
 EVAL_SHARE = 0.2
-_EVAL_SPLITS = ("validation", "dev", "validation_matched")
 
 
 class HubChoice(NamedTuple):
@@ -78,7 +77,7 @@ def load_splits(
         raise HansError("Files have no configs or splits.", fix="Leave out <config>, <train_split> and <eval_split>.")
     train_split = _pick(train_splits, hub.train_split, ["train"], "train_split") if train_splits else None
     required = None if eval_source is None else "eval_split"
-    eval_split = _pick(eval_splits, hub.eval_split, _EVAL_SPLITS, required) if eval_splits else None
+    eval_split = _pick(eval_splits, hub.eval_split, EVAL_SPLITS, required) if eval_splits else None
 
     train = read("train", train_source, train_splits, train_split)
     if eval_source is not None or eval_split is not None:

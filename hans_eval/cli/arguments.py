@@ -6,11 +6,12 @@ from argparse import ArgumentParser, ArgumentTypeError
 
 
 def _add_data(parser: ArgumentParser) -> None:
-    parser.add_argument("--data", metavar="DATA", help="official, generated, or a file in the HANS layout")
+    parser.add_argument("--data", metavar="DATA", help="official, generated, or any NLI file or Hub data set")
 
 
 def _add_scoring(parser: ArgumentParser, per_system: bool = False) -> None:
     _add_data(parser)
+    parser.add_argument("--group-column", metavar="NAME", help="the groups of your own data; default: subcase")
     add = parser.add_argument_group("scoring").add_argument
     if per_system:
         add(
@@ -64,9 +65,11 @@ def run(parser: ArgumentParser) -> None:
 
     parser.add_argument("model", metavar="MODEL", help="a Hub name, a local folder, or the endpoint's model name")
     size = parser.add_mutually_exclusive_group()
-    size.add_argument("--sample", type=int, metavar="N", help="a stratified sample, rounded up to a multiple of 30")
+    size.add_argument("--sample", type=int, metavar="N", help="a stratified sample; on HANS, a multiple of 30")
     size.add_argument("--margin", type=float, metavar="M", help="draw pairs until the 95%% interval is within M")
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="of the sample and the examples; default: 0")
+    parser.add_argument("--subcases", metavar="A,B", help="only these subcases, heuristics or groups")
+    parser.add_argument("--control", metavar="FILE", help="also score these ordinary pairs, to show what a gain costs")
     parser.add_argument("--output", metavar="FILE", help="save the predictions as CSV")
     parser.add_argument("--restart", action="store_true", help="discard an unfinished run instead of resuming it")
     _add_scoring(parser)
@@ -75,6 +78,7 @@ def run(parser: ArgumentParser) -> None:
     add("--device", help="cpu, cuda, cuda:1 or mps; default: the best there is")
     add("--dtype", choices=["float32", "float16", "bfloat16"], help="default: float32; the others can flip labels")
     add("--batch-size", type=int, metavar="N", help="pairs per batch; default: by length and device")
+    add("--truncate", action="store_true", help="cut the premises of pairs that are too long for the model")
     add("--plain", action="store_true", help="turn all speed-ups off")
     add("--revision", help="a branch, tag or commit on the Hub")
     add("--trust-remote-code", action="store_true", help="run code that comes with the model")
@@ -146,6 +150,7 @@ def generate(parser: ArgumentParser) -> None:
     add("--seed", type=int, default=0, metavar="S", help="default: 0")
     add("--per-subcase", type=int, default=DEFAULT_PER_SUBCASE, metavar="N", help="default: %(default)s")
     add("--subcases", metavar="A,B", help="only these subcases or heuristics")
+    add("--words", metavar="FILE", help="a TOML file with your own nouns and verbs")
     add("--exclude", metavar="A,B", default=(), help="all but these subcases or heuristics")
 
 

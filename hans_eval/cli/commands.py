@@ -36,12 +36,12 @@ def _gates(options: Namespace) -> dict[str, float]:
     """Read KEY=VALUE. Of two gates on one key, the stricter holds."""
     gates: dict[str, float] = {}
     for text in getattr(options, "fail_under", ()):
-        key, _, value = (part.strip() for part in text.partition("="))
+        key, _, value = (part.strip() for part in (text.rpartition("=") if "=" in text else (text, "", "")))
         try:
             minimum = float(value[:-1] + "e-2" if value.endswith("%") else value)
         except ValueError:
             raise HansError(f"The gate {quote(text)} is not KEY=VALUE. Expected, say, accuracy=0.6.") from None
-        check_gates({key: minimum}, HANS_SUBCASES.keys)
+        check_gates({key: minimum}, None if options.data else HANS_SUBCASES.keys)
         gates[key] = max(minimum, gates.get(key, 0))
     return gates
 
@@ -115,7 +115,7 @@ def run(options: Namespace) -> int:
             "warning",
             f"Only the last of the {len(prompts)} prompts is used. Run once for each, and compare them with `table`.",
         )
-    _check_before_work(options, options.output, *prompts)
+    _check_before_work(options, options.output, options.control, *prompts)
     if options.output:
         check_writable(options.output, prompts)
     if options.fail_under:  # a gate must never be met on the fallback data

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from hans_eval.data.pairs import Pair
 from hans_eval.tables.cells import as_number, as_text
 from hans_eval.tables.in_memory import in_memory_table
 from hans_eval.tables.reading import open_file, read_table
@@ -39,6 +40,7 @@ _PARSES = (
     "premiseparse",
 )  # fmt: skip
 _FILE_ENDINGS = re.compile(r"(?i)\.(jsonl?|[ct]sv|txt|gz|bz2|xz|zip|parquet|xlsx?)$")
+EVAL_SPLITS = ("validation", "dev", "validation_matched")
 _UNLABELLED = -1
 _NO_LABEL = ("", "-", "-1", "-1.0", "-100", "hidden", "none", "nan", "null")
 _MAX_USUAL_UNLABELLED_SHARE = 0.1
@@ -51,6 +53,7 @@ class NliOptions(NamedTuple):
     hypothesis_column: str | None = None
     label_column: str | None = None
     order: tuple[int, ...] | None = None
+    can_be_given: bool = True  # or the command has no such options, and messages must not name them
 
     @property
     def columns(self) -> dict[str, str | None]:
@@ -65,8 +68,10 @@ class NliData(NamedTuple):
     parses: list[str] | None  # of the premises
     table: Table | None  # the source, for writing rows out again
     source_rows: Array
+    columns: Mapping[str, str]  # the titles of the premise, hypothesis and label
     dropped: int = 0
     notes: tuple[str, ...] = ()
+    label_guess: tuple[str, ...] = ()  # the note on label ids, if nothing said what they mean
 
     def take(self, rows: Array) -> NliData:
         def pick(values: list[str]) -> list[str]:
@@ -89,7 +94,7 @@ def is_hub_name(source: Any) -> bool:
     return Path(name).is_dir() or (isinstance(source, str) and bool(looks_like_one) and not Path(name).exists())
 
 
-def open_splits(source: Any, config: str | None) -> Mapping[str, Any] | None:
+def open_splits(source: Any, config: str | None, fix: str = "Check it and <config>.") -> Mapping[str, Any] | None:
     """By name. None for a source that is a single table."""
     if not is_hub_name(source):
         is_splits = isinstance(source, Mapping) and (hasattr(source, "column_names") or "train" in source)
@@ -100,34 +105,37 @@ def open_splits(source: Any, config: str | None) -> Mapping[str, Any] | None:
         splits: Mapping[str, Any] = datasets.load_dataset(os.fspath(source), config)
     except Exception as error:  # datasets and the Hub client raise many kinds
         reason = " ".join(str(error).split())[:300]
-        raise HansError(
-            f"{source} is not a file, and did not load as a data set: {reason}", fix="Check it and <config>."
-        ) from None
+        raise HansError(f"{source} is not a file, and did not load as a data set: {reason}", fix=fix) from None
     return splits
 
 
-def _open(source: Any, role: str, options: NliOptions) -> Table:
+def open_table(source: Any, role: str, options: NliOptions, more_names: Iterable[str] = ()) -> Table:
+    if isinstance(source, Table):
+        return source
     if is_file(source):
         named = {key for key in map(column_key, options.columns.values()) if key and not key.isdecimal()}
         expected = Expected(
-            named.union(*_COLUMNS.values()).__contains__, size=2 << 30, rows=3_000_000, cells=100_000_000
+            named.union(*_COLUMNS.values(), more_names).__contains__, size=2 << 30, rows=3_000_000, cells=100_000_000
         )
         return read_table(open_file(source, expected), expected)
+    if isinstance(source, (list, tuple)) and source and all(isinstance(row, Pair) for row in source):
+        source = dict(zip(Pair._fields, zip(*source)))
     table = in_memory_table(f"the {role} set", source)
     if table is None or not len(table):
         raise HansError(f"The {role} set is {quote(source)}. Expected a file, a Dataset or a DataFrame with rows.")
     return table
 
 
-def _find(table: Table, role: str, named: str | None) -> int:
-    option = f"{role}_column"
+def _find(table: Table, role: str, options: NliOptions) -> int:
+    option, named = f"{role}_column", options.columns[role]
     if named is not None:
         return table.choose(named, option)
     if (column := table.find(_COLUMNS[role])) is not None:
         return column
     lacks = "labels, as is usual for a test file" if role == "label" else f"{role} column"
-    fix = "Use a labelled split, or name the column" if role == "label" else "Name it"
-    raise HansError(f"{table.name} has no {lacks}. Its columns are: {table.titles()}.", fix=f"{fix} with <{option}>.")
+    fix = f"name the column with <{option}>." if options.can_be_given else f"rename the column to {role}."
+    fix = f"Use a labelled split, or {fix}" if role == "label" else fix.capitalize()
+    raise HansError(f"{table.name} has no {lacks}. Its columns are: {table.titles()}.", fix=fix)
 
 
 def _label(cell: Any, names: list[Any] | None) -> int | None:
@@ -141,7 +149,8 @@ def _label(cell: Any, names: list[Any] | None) -> int | None:
     return None if label == UNPARSED else label
 
 
-def _read_labels(table: Table, column: int, order: tuple[int, ...] | None) -> tuple[Array, list[str]]:
+def _read_labels(table: Table, column: int, options: NliOptions) -> tuple[Array, list[str]]:
+    order = options.order
     cells = [cell if isinstance(cell, (str, bool)) else str(cell) for cell in table.columns[column]]
     names = table.class_names.get(table.title(column))
     notes: list[str] = []
@@ -149,7 +158,9 @@ def _read_labels(table: Table, column: int, order: tuple[int, ...] | None) -> tu
     if ids and not order and not (names and all(parse_label(name) is not None for name in names)):
         order = (ENTAILMENT, NEUTRAL, CONTRADICTION) if max(ids) > 1 else (ENTAILMENT, NON_ENTAILMENT)
         taken = f"The label ids of {table.name} were taken as {format_order(order)}."
-        notes.append(Message(taken, "<label_order> changes that."))
+        notes.append(
+            Message(taken, "<label_order> changes that." if options.can_be_given else "Write them as names to be sure.")
+        )
     names = format_order(order).split(",") if order else names
     label_of = {cell: _label(cell, names) for cell in set(cells)}
     if None in label_of.values():
@@ -166,12 +177,13 @@ def _about_rows(table: Table, rows: list[int], what: str) -> list[str]:
 
 
 def read_nli(source: Any, role: str, options: NliOptions) -> NliData:
-    table = _open(source, role, options)
-    found = [_find(table, name, named) for name, named in options.columns.items()]
+    table = open_table(source, role, options)
+    found = [_find(table, name, options) for name in options.columns]
     if len(set(found)) < len(found):
         raise HansError(f"{table.name}: the premise, hypothesis and label need three different columns.")
     premises, hypotheses = ([as_text(cell) for cell in table.columns[column]] for column in found[:2])
-    labels, notes = _read_labels(table, found[2], options.order)
+    labels, guess = _read_labels(table, found[2], options)
+    notes = list(guess)
     if (labels == _UNLABELLED).all():
         raise HansError(f"{table.name} has no labels: every row is unlabelled, as in a test file. Use another split.")
 
@@ -192,5 +204,8 @@ def read_nli(source: Any, role: str, options: NliOptions) -> NliData:
     labelled = np.flatnonzero(labels != _UNLABELLED)
     if not len(labelled):
         raise HansError(f"{table.name} has no row with both sentences and a label. Check the columns.")
-    everything = NliData(table.name, premises, hypotheses, labels, parses, table, np.arange(len(labels)))
-    return everything.take(labelled)._replace(dropped=len(labels) - len(labelled), notes=tuple(notes))
+    columns = dict(zip(options.columns, map(table.title, found)))
+    everything = NliData(table.name, premises, hypotheses, labels, parses, table, np.arange(len(labels)), columns)
+    return everything.take(labelled)._replace(
+        dropped=len(labels) - len(labelled), notes=tuple(notes), label_guess=tuple(guess)
+    )

@@ -5,11 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
-from hans_scoring import Array
+import numpy as np
+
+from hans_scoring import LABELS, Array, HansError, quote
 
 Kind: TypeAlias = Literal["official", "generated", "custom"]
+
+LABEL_KEYS = ("entailment_accuracy", "non_entailment_accuracy")  # by gold label
+OVERALL_KEYS = ("accuracy", *LABEL_KEYS)
+CONTROL_PREFIX = "control_"  # before those keys, for the pairs of a control
 
 
 class Pair(NamedTuple):
@@ -26,6 +32,24 @@ class Pair(NamedTuple):
     subcase: str
     template: str
     pair_id: str
+
+
+class Pairs(list[Pair]):
+    """A list of pairs."""
+
+    def to_dataset(self) -> Any:
+        """As a `datasets.Dataset` with the columns and the label ids of `load_dataset("hans")`."""
+        import datasets
+
+        columns = {field: [pair[index] for pair in self] for index, field in enumerate(Pair._fields)}
+        return datasets.Dataset.from_dict(columns, features=dataset_features())
+
+
+def dataset_features() -> Any:
+    import datasets
+
+    label = datasets.ClassLabel(names=list(LABELS[:2]))
+    return datasets.Features({name: label if name == "label" else datasets.Value("string") for name in Pair._fields})
 
 
 # The columns of the official files, in their order, with the field that each one holds.
@@ -71,15 +95,42 @@ def content_hash(pairs: Iterable[Pair]) -> str:
 class Grouping(NamedTuple):
     """How a set is divided. A stratum is the pairs of one group that have one gold label."""
 
-    names: Sequence[str]  # each stratum's group
+    names: Sequence[str]  # each stratum's group, or empty strings in a set without groups
     gold: Array  # each stratum's label
     keys: Mapping[str, list[int]]  # every result key, with the strata that it covers
     heuristics: Sequence[str]  # the one that each stratum tests. Empty if the set tests none.
     explanations: Mapping[str, str]  # of groups
 
     @property
+    def groups(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, self.names)))
+
+    @property
+    def noun(self) -> str:
+        return "subcase" if self.heuristics else "group"
+
+    @property
     def summary_keys(self) -> list[str]:
-        return [key for key in self.keys if key not in self.names]
+        groups = set(self.names)
+        return [key for key in self.keys if key not in groups]
+
+    def select(self, names: str | Iterable[str]) -> tuple[str, ...]:
+        """The groups with these names or of these heuristics, in the set's order."""
+        chosen, groups = set[str](), self.groups
+        for name in ([names] if names in groups else names.split(",")) if isinstance(names, str) else names:
+            wanted = str(name).strip()
+            found = {wanted} if wanted in groups else {group for group in groups if group.lower() == wanted.lower()}
+            found |= {group for group, heuristic in zip(self.names, self.heuristics) if heuristic == wanted.lower()}
+            if not groups:
+                raise HansError("These pairs have no groups to choose from.", fix="Give <group_column>.")
+            if not found:
+                heuristics = f"a heuristic ({', '.join(self.cells)}) or " if self.heuristics else ""
+                known = ", ".join(groups[:30]) + (", ..." if groups[30:] else "")
+                raise HansError(f"{quote(name)} is not a {self.noun}. Expected {heuristics}one of: {known}.")
+            chosen |= found
+        if not chosen:
+            raise HansError(f"No {self.noun} is chosen. Name at least one.")
+        return tuple(group for group in groups if group in chosen)
 
     @property
     def cells(self) -> dict[str, tuple[str, str]]:
@@ -89,6 +140,20 @@ class Grouping(NamedTuple):
     @property
     def cell_keys(self) -> list[str]:
         return [key for keys in self.cells.values() for key in keys]
+
+
+class Origin(NamedTuple):
+    """The table that a user's pairs were read from. Predictions may have been made for all its rows."""
+
+    name: str
+    columns: Mapping[str, str]  # what each one was read as
+    ids: Sequence[str]  # of every row. They need not be unique.
+    rows: Array  # those that have a label and both sentences
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def dropped(self) -> int:
+        return len(self.ids) - len(self.rows)
 
 
 class PairSet:
@@ -104,11 +169,15 @@ class PairSet:
         id_prefix: str | None = None,
         digest: str | None = None,
         at_hand: Callable[[], bool] = lambda: True,
+        origin: Origin | None = None,
+        words: str = "",
     ) -> None:
         self.kind, self.grouping = kind, grouping
         self.strata, self.gold = strata, grouping.gold[strata]  # of each pair
         self.id_prefix = id_prefix  # when row i has the id f"{id_prefix}{i}"
         self.at_hand = at_hand  # whether the text can be had without a download
+        self.origin = origin
+        self.words = words  # the hash of the word list that the pairs were generated from
         self._load = load
         self._digest = digest
 
@@ -127,6 +196,16 @@ class PairSet:
     def tag(self) -> str:
         """Names these very pairs, in signatures and saved runs."""
         return f"{self.kind}@{self.digest[:12]}"
+
+    @property
+    def group_column(self) -> str:
+        """Empty for HANS's subcases, and for a set without groups."""
+        return self.origin.columns.get("group", "") if self.origin and not self.grouping.heuristics else ""
+
+    def rows_of(self, groups: Sequence[str]) -> Array:
+        """All rows, if no group is given."""
+        is_chosen = np.isin(self.grouping.names, groups) | (not groups)
+        return np.flatnonzero(is_chosen[self.strata])
 
     def pair_id(self, row: int) -> str:
         return self.pairs[row].pair_id if self.id_prefix is None else f"{self.id_prefix}{row}"

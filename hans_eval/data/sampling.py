@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from hans_eval.data.pairs import PairSet
 from hans_eval.errors import check_whole_number
 from hans_scoring import Array
 
@@ -31,9 +33,29 @@ def balanced_order(strata: Array, gold: Array) -> Array:
     return np.lexsort((gold, turn[index], draw_order(strata, 0)))
 
 
+def _first_turns(turns: Array, size: int) -> Array:
+    check_whole_number("The sample size", size, 1)
+    return np.flatnonzero(turns <= np.searchsorted(np.cumsum(np.bincount(turns)), min(size, len(turns))))
+
+
 def stratified_sample(strata: Array, size: int, seed: int) -> Array:
     """At least `size` rows, equally many of each stratum. A larger sample contains every smaller one."""
-    check_whole_number("The sample size", size, 1)
-    place = draw_order(strata, seed)
-    per_stratum = np.searchsorted(np.cumsum(np.bincount(place)), min(size, len(place))) + 1
-    return np.flatnonzero(place < per_stratum)
+    return _first_turns(draw_order(strata, seed), size)
+
+
+def _proportional_turns(strata: Array, seed: int) -> Array:
+    """An order of all rows, in whose every head each stratum has about its share of the whole."""
+    sizes, uniform = np.bincount(strata), random.Random(f"offsets {seed}").random
+    # A random offset gives the rows of a small stratum the same chance as all others.
+    offsets = np.array([uniform() for _ in sizes])
+    return np.argsort(np.argsort((draw_order(strata, seed) + offsets[strata]) / sizes[strata], kind="stable"))
+
+
+def sampler(data: PairSet, seed: int, groups: Sequence[str] = ()) -> Callable[[int], Array]:
+    """From a size to a sample of those groups. A larger sample contains every smaller one.
+
+    HANS weighs its subcases equally. Other sets are sampled in proportion, so that a plain count estimates the whole.
+    """
+    rows = data.rows_of(groups)
+    turns = (draw_order if data.grouping.heuristics else _proportional_turns)(data.strata, seed)[rows]
+    return lambda size: rows[_first_turns(turns, size)]

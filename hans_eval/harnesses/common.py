@@ -5,12 +5,16 @@ from __future__ import annotations
 from hans_eval.data.pairs import Pair, PairSet
 from hans_eval.data.sampling import balanced_order
 from hans_eval.data.subcases import HANS_SUBCASES
-from hans_scoring import Rule, breakdown, decide, read_predictions, read_references, read_subcases
+from hans_scoring import HansError, Rule, breakdown, decide, read_predictions, read_references, read_subcases
 
 CELL_KEYS = HANS_SUBCASES.cell_keys
 
 
 def in_balanced_order(data: PairSet) -> list[Pair]:
+    if not data.grouping.heuristics:
+        raise HansError(
+            "This task reports HANS's heuristics, so its pairs need HANS's subcases. Use `hans-eval run` for others."
+        )
     return [data.pairs[row] for row in balanced_order(data.strata, data.gold).tolist()]
 
 

@@ -9,8 +9,8 @@ import torch
 
 from hans_eval.errors import LabelOrderError
 from hans_eval.models.batching import equal_length_batches, run_batches
-from hans_eval.models.loading import LocalModel, position_limit
-from hans_eval.models.predictor import PROBE_PAIRS, PROBES, Batches, TextPair, predict_all
+from hans_eval.models.loading import LocalModel, pair_limit
+from hans_eval.models.predictor import PROBE_PAIRS, PROBES, Batches, TextPair, Window, predict_all
 from hans_eval.models.speedups import FOR_CLASSIFIERS, accelerate, sharing_copy
 from hans_eval.predictions.replies import ReplyReader
 from hans_scoring import (
@@ -57,7 +57,8 @@ class Classifier:
         self.system, self.warnings = local.system, list(local.warnings)
         self._device, self._parallel = local.model.device, fast
         config = local.model.config
-        self._batch_size, self._max_length = batch_size, min(self._tokenizer.model_max_length, position_limit(config))
+        self._batch_size, self._max_length = batch_size, pair_limit(local.model, local.tokenizer)
+        self.window: Window | None = Window(self._max_length, self._lengths)
         if getattr(config, "pad_token_id", None) is None:
             # A decoder finds its last token by the padding id, and refuses batches without one. These have no padding.
             if fast or batch_size:
@@ -70,18 +71,17 @@ class Classifier:
             self._model, self.speedups = accelerate(self._model, self._probe, FOR_CLASSIFIERS)
         self.order: tuple[int, ...] | None = self._settle_order(config, order)
 
+    def _lengths(self, pairs: Sequence[TextPair]) -> list[int]:
+        return list(map(len, self._tokenizer(*map(list, zip(*pairs)), verbose=False)["input_ids"]))
+
     def _encode(self, pairs: Sequence[TextPair]) -> dict[str, list[list[int]]]:
         columns: dict[str, list[list[int]]] = {}
         for start in range(0, len(pairs), 1000):  # the tokenizer's own records are large
             premises, hypotheses = map(list, zip(*pairs[start : start + 1000]))
-            for name, rows in self._tokenizer(premises, hypotheses, verbose=False).items():
+            for name, rows in self._tokenizer(
+                premises, hypotheses, truncation="only_first", max_length=self._max_length
+            ).items():
                 columns.setdefault(name, []).extend(rows)
-        for pair, ids in zip(pairs, columns["input_ids"]):
-            if len(ids) > self._max_length:
-                raise HansError(
-                    f"The pair that starts {pair[0][:40]!r} has {len(ids):,} tokens, and this model takes "
-                    f"{self._max_length:,}. Shorten it."
-                )
         return columns
 
     def _forward(self, model: Any, encoded: dict[str, list[list[int]]], positions: list[int]) -> torch.Tensor:

@@ -19,7 +19,7 @@ from urllib3 import Retry
 from urllib3.exceptions import InvalidHeader
 
 from hans_eval.errors import check_whole_number
-from hans_eval.models.predictor import Batch, Batches, TextPair
+from hans_eval.models.predictor import Batch, Batches, TextPair, Window
 from hans_eval.models.prompt import Prompt
 from hans_eval.predictions.replies import ReplyReader
 from hans_eval.predictions.run import ENDINGS, FILTERED, Reply, System, text_of
@@ -109,6 +109,7 @@ class EndpointModel:
     order: tuple[int, ...] | None = None
     scores: ScoreKind | None = None
     speedups: list[str] | None = None
+    window: Window | None = None
 
     def __init__(self, model: str, settings: Endpoint, prompt: Prompt, answer_pattern: str | None = None) -> None:
         try:

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from hans_eval.models.predictor import Batches, TextPair, short_hash
+from hans_eval.models.predictor import Batches, TextPair, Window, short_hash
 from hans_eval.predictions.replies import ReplyReader
 from hans_eval.predictions.run import System
 from hans_scoring import HansError, RowError, ScoreKind, format_order, plain_predictions, read_predictions
@@ -39,6 +39,7 @@ class FunctionModel:
     answers: tuple[str, ...] = ()
     reader: ReplyReader | None = None
     speedups: list[str] | None = None
+    window: Window | None = None
 
     def __init__(
         self,

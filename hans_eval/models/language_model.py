@@ -6,6 +6,7 @@ import inspect
 import math
 import re
 from array import array
+from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import closing
 from datetime import datetime
@@ -17,7 +18,7 @@ from torch import Tensor
 from hans_eval.models import shared_prefixes as sharing
 from hans_eval.models.batching import equal_length_batches, run_batches, sorted_batches
 from hans_eval.models.loading import LocalModel, position_limit
-from hans_eval.models.predictor import PROBE_PAIRS, Batches, TextPair
+from hans_eval.models.predictor import PROBE_PAIRS, Batches, TextPair, Window
 from hans_eval.models.prompt import Prompt, cued
 from hans_eval.models.speedups import FOR_LANGUAGE_MODELS, accelerate
 from hans_eval.predictions.replies import ReplyReader
@@ -44,7 +45,6 @@ class LanguageModel:
         self._device, self._is_seq2seq = local.model.device, local.model.config.is_encoder_decoder
         self._is_chat = not self._is_seq2seq and bool(self._tokenizer.chat_template)
         self._keeps_logits = "logits_to_keep" in inspect.signature(local.model.forward).parameters
-        self._max_length = position_limit(local.model.config)
         self.order: tuple[int, ...] | None = prompt.order
         template = self._is_chat and self._tokenizer.chat_template
         self._template = _with_fixed_date(self._tokenizer.get_chat_template()) if self._is_chat else None
@@ -57,6 +57,10 @@ class LanguageModel:
         # An answer's tokens but the last must be fed in. Answers of one token, or with a common start, share that.
         starts = {tokens[:-1] for spellings in self._spellings for tokens in spellings}
         self._starts = sorted(s for s in starts if not any(other != s and other[: len(s)] == s for other in starts))
+
+        self._max_length = position_limit(local.model.config) - 1 - max(map(len, self._starts))
+        copies = max(map(prompt.template.count, ("{premise}", "{hypothesis}")))
+        self.window: Window | None = Window(self._max_length, self._lengths, copies)
 
         self._model, self._sharing_model = local.model, None
         self._general_speedups: list[str] = []
@@ -83,16 +87,22 @@ class LanguageModel:
         special = special and not self._is_chat  # a chat template writes its own special tokens
         return list(self._tokenizer(list(texts), add_special_tokens=special, verbose=False)["input_ids"])
 
+    def _lengths(self, pairs: Sequence[TextPair]) -> list[int]:
+        return list(map(len, self._tokens([self._text(pair) for pair in pairs])))
+
+    def _cut_to_fit(self, pair: TextPair) -> list[int]:
+        """With as much of the premise's start as there is room for."""
+        premise, hypothesis = pair
+        ends = range(1, len(premise))
+        end = bisect_right(ends, self._max_length, key=lambda end: self._lengths([(premise[:end], hypothesis)])[0])
+        return self._tokens([self._text((premise[:end], hypothesis))])[0]
+
     def _encode(self, pairs: Sequence[TextPair]) -> list[sharing.Tokens]:
         encoded: list[sharing.Tokens] = []
         for start in range(0, len(pairs), 200):  # as lists, 30,000 prompts with examples would take half a gigabyte
-            encoded += (
-                array("i", tokens) for tokens in self._tokens([self._text(pair) for pair in pairs[start : start + 200]])
-            )
-        if (longest := max(map(len, encoded))) >= self._max_length:
-            raise HansError(
-                f"The prompt has {longest:,} tokens, and this model takes {self._max_length:,}. Shorten it."
-            )
+            chunk = pairs[start : start + 200]
+            for pair, tokens in zip(chunk, self._tokens([self._text(pair) for pair in chunk])):
+                encoded.append(array("i", tokens if len(tokens) <= self._max_length else self._cut_to_fit(pair)))
         return encoded
 
     def _spell(self, answer: str) -> set[tuple[int, ...]]:

@@ -47,6 +47,13 @@ def position_limit(config: Any) -> int:
     return int(limit) if limit > 0 else 10**6  # XLNet says -1
 
 
+def pair_limit(model: Any, tokenizer: Any) -> int:
+    """The tokens that a classifier takes. RoBERTa and its kin count their positions from after the padding id."""
+    positions = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    skipped = 0 if getattr(positions, "padding_idx", None) is None else positions.padding_idx + 1  # type: ignore[union-attr]
+    return int(min(tokenizer.model_max_length, position_limit(model.config) - skipped))
+
+
 def choose_device(name: Any) -> torch.device:
     gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0  # with an old driver, they only show
     available = {"cpu": 1, "cuda": gpus, "mps": int(torch.backends.mps.is_available())}

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from hans_eval.analysis.intervals import margin_of_error
 from hans_eval.data.pairs import PairSet
-from hans_eval.data.sampling import draw_order, stratified_sample
+from hans_eval.data.sampling import sampler
 from hans_eval.errors import check_whole_number
 from hans_eval.models.function import FunctionModel
 from hans_eval.models.predictor import Predictor, SawHans, TextPair, predict_all
@@ -23,9 +23,11 @@ from hans_eval.predictions.replies import label_replies
 from hans_eval.predictions.run import Answers, Reply, Run, Sample, Scoring
 from hans_scoring import LABELS, Array, HansError, Message, RowError, Rule, quote, read_predictions
 
+OnProgress: TypeAlias = Callable[[int, int], object]  # is given the pairs done and their total
+
 _ROWS_TO_RECHECK = 30
-# Per stratum. A first round that is too small could stop on a lucky streak.
-_FIRST_ROUND, _LATER_ROUNDS = 10, 5
+# In pairs. A first round that is too small could stop on a lucky streak.
+_FIRST_ROUND, _LATER_ROUNDS = 300, 150
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Plan:
     sample: int | None = None
     margin: float | None = None
     seed: int = 0
+    subcases: str | Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         check_whole_number("The seed", self.seed, 0)
@@ -45,16 +48,27 @@ class Plan:
         if self.margin is not None and not (isinstance(self.margin, Real) and 0 < self.margin < 0.5):
             raise HansError(f"The margin is {quote(self.margin)}. Expected a fraction between 0 and 0.5, such as 0.01.")
 
-    def rows(self, strata: Array, is_correct: Callable[[Array], Array]) -> Array:
+    def groups(self, data: PairSet) -> tuple[str, ...]:
+        """Empty for all."""
+        chosen = () if self.subcases is None else data.grouping.select(self.subcases)
+        return chosen if len(chosen) < len(data.grouping.groups) else ()
+
+    def candidates(self, data: PairSet) -> Array:
+        """The rows that it may come to."""
+        groups = self.groups(data)
+        return data.rows_of(groups) if self.sample is None else sampler(data, self.seed, groups)(self.sample)
+
+    def rows(self, data: PairSet, is_correct: Callable[[Array], Array]) -> Array:
         """For a margin, a sample grows until overall accuracy is known well enough, or the pairs run out."""
+        candidates = self.candidates(data)
         if self.margin is None:
-            return np.arange(len(strata)) if self.sample is None else stratified_sample(strata, self.sample, self.seed)
-        place, per_stratum = draw_order(strata, self.seed), _FIRST_ROUND
+            return candidates
+        sample, size = sampler(data, self.seed, self.groups(data)), _FIRST_ROUND
         while True:
-            rows = np.flatnonzero(place < per_stratum)
-            if margin_of_error(is_correct(rows), strata[rows]) <= self.margin or len(rows) == len(strata):
+            rows = sample(size)
+            if margin_of_error(is_correct(rows), data.strata[rows]) <= self.margin or len(rows) == len(candidates):
                 return rows
-            per_stratum += _LATER_ROUNDS
+            size = len(rows) + _LATER_ROUNDS
 
 
 class PredictionLoop:
@@ -65,11 +79,11 @@ class PredictionLoop:
         rule: Rule,
         processes: Processes = ALONE,
         journal: Journal | None = None,
-        on_progress: Callable[[int, int], object] = lambda done, total: None,
     ) -> None:
         self._predictor, self._data, self._rule = predictor, data, rule
-        self._processes, self._journal, self._on_progress = processes, journal, on_progress
+        self._processes, self._journal = processes, journal
         self.predictions: dict[int, Any] = {}
+        self._too_long: list[int] | None = None
         self._merge(journal.load() if journal else {})
         if isinstance(predictor, FunctionModel):
             self._recheck_saved()
@@ -123,13 +137,13 @@ class PredictionLoop:
                 fix="Choose another output, or give <restart=True>.",
             )
 
-    def _answers(self, rows: Array) -> Answers:
+    def _answers(self, rows: Array, on_progress: OnProgress) -> Answers:
         wanted: list[int] = rows.tolist()
         missing = [row for row in wanted if row not in self.predictions]
         share = missing[self._processes.rank :: self._processes.size]
         new: dict[int, Any] = {}
         done = len(wanted) - len(missing)
-        self._on_progress(done, len(wanted))
+        on_progress(done, len(wanted))
         if share:
             with closing(self._predictor.predict(self._texts(share))) as batches:
                 for positions, predictions in batches:
@@ -138,20 +152,43 @@ class PredictionLoop:
                     if self._journal:
                         self._journal.append(batch_rows, predictions)
                     new.update(zip(batch_rows, predictions))
-                    self._on_progress(done + len(new) * len(missing) // len(share), len(wanted))
+                    on_progress(done + len(new) * len(missing) // len(share), len(wanted))
         self._merge(new)
         return self._decide(wanted, [self.predictions[row] for row in wanted])
 
-    def run(self, plan: Plan) -> Run:
-        data = self._data
-        rows = plan.rows(data.strata, lambda rows: self._answers(rows).decisions.two_way == data.gold[rows])
-        sample = Sample(len(rows), plan.seed) if len(rows) < len(data) else None
-        answers, system = self._answers(rows), self._predictor.system  # which can change while it predicts
+    def check_lengths(self, plan: Plan, truncate: bool = False) -> list[int]:
+        """Before any prediction: the rows whose premises have to be cut, if that is allowed."""
+        window, rows = self._predictor.window, plan.candidates(self._data).tolist()
+        lengths = {rows[at]: length for at, length in window.overflows(self._texts(rows)).items()} if window else {}
+        self._too_long = too_long = list(lengths)
+        if not (window and too_long):
+            return too_long
+        model, where = self._predictor.system.model, f" of {self._data.origin.name}" if self._data.origin else ""
+        if hopeless := window.overflows([("a", hypothesis) for _, hypothesis in self._texts(too_long)]):
+            pair_id = self._data.pair_id(too_long[min(hopeless)])
+            raise HansError(
+                f"Even without its premise, {pair_id}{where} has more than the {window.tokens:,} tokens that {model} "
+                "takes. Shorten its hypothesis, or any prompt."
+            )
+        if not truncate:
+            raise HansError(
+                f"{len(too_long):,} pair(s){where} have more than the {window.tokens:,} tokens that {model} takes "
+                f"(first: {self._data.pair_id(too_long[0])}, with {lengths[too_long[0]]:,}).",
+                fix="Shorten them, or give <truncate=True> to cut their premises.",
+            )
+        return too_long
+
+    def run(self, plan: Plan, on_progress: OnProgress = lambda done, total: None) -> Run:
+        data, groups = self._data, plan.groups(self._data)
+        too_long = self.check_lengths(plan) if self._too_long is None else self._too_long
+        rows = plan.rows(data, lambda rows: self._answers(rows, on_progress).decisions.two_way == data.gold[rows])
+        sample = Sample(len(rows), plan.seed) if len(rows) < len(data.rows_of(groups)) else None
+        answers, system = self._answers(rows, on_progress), self._predictor.system  # which can change while it predicts
         reading = answers.reading._replace(answers=self._predictor.answers)
         run = Run(system.model, data, rows, answers.decisions, answers.log_odds, self._rule, system, sample, reading)
-        warnings = [
-            text for text in self._predictor.warnings if not (isinstance(text, SawHans) and data.kind == "generated")
-        ]
+        run = run._replace(chosen_groups=groups, truncated=int(np.isin(rows, too_long).sum()))
+        may_be_hans = data.kind != "generated" and bool(data.grouping.heuristics) and not data.words
+        warnings = [text for text in self._predictor.warnings if may_be_hans or not isinstance(text, SawHans)]
         warnings += [self._place(answers.doubt, rows.tolist())] if answers.doubt else []
         warnings += label_order_guess(run.decisions, run.gold)
         if plan.margin is not None and (reached := margin_of_error(run.correct, run.strata)) > plan.margin:

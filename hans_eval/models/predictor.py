@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from hans_eval.predictions.replies import ReplyReader
@@ -30,6 +30,25 @@ class SawHans(Message):
     """A warning that does not concern generated pairs."""
 
 
+class Window(NamedTuple):
+    """How much a model reads. It cuts the premise of a longer pair."""
+
+    tokens: int
+    lengths: Callable[[Sequence[TextPair]], list[int]]  # of whole pairs
+    copies: int = 1  # how often a sentence stands in the model's input
+
+    def overflows(self, pairs: Sequence[TextPair]) -> dict[int, int]:
+        """The length of each pair that is too long, by its position."""
+        # ASCII text has no more tokens than characters, so most pairs need no tokenising.
+        room = (self.tokens - self.lengths([("a", "a")])[0]) // self.copies - 4
+        unsure = [at for at, (p, h) in enumerate(pairs) if len(p) + len(h) > room or not (p + h).isascii()]
+        found: dict[int, int] = {}
+        for start in range(0, len(unsure), 200):
+            chunk = unsure[start : start + 200]
+            found |= {at: n for at, n in zip(chunk, self.lengths([pairs[at] for at in chunk])) if n > self.tokens}
+        return found
+
+
 class Predictor(Protocol):
     system: System
     order: tuple[int, ...] | None
@@ -37,6 +56,7 @@ class Predictor(Protocol):
     answers: tuple[str, ...]  # the words that it is asked to answer with
     reader: ReplyReader | None  # if it predicts the fields of a `Reply`
     speedups: list[str] | None
+    window: Window | None  # if it is known
     warnings: list[str]
 
     def predict(self, pairs: Sequence[TextPair]) -> Batches:

@@ -29,6 +29,7 @@ class ModelOptions(NamedTuple):
     answer_pattern: str | None = None
     plain: bool = False
     shots: Examples | None = None
+    truncate: bool = False
 
     def allow_only(self, kind: str, *allowed: str) -> None:
         """An option that would do nothing is an error, since the user expects it to act."""
@@ -75,13 +76,13 @@ def _local_predictor(model: Any, is_named: bool, options: ModelOptions) -> Itera
         local = load_model(os.fspath(model), options.loading)
     else:
         options.allow_only(
-            "a model that is already loaded", "tokenizer", "label_order", "batch_size", "plain", *_PROMPTING
+            "a model that is already loaded", "tokenizer", "label_order", "batch_size", "plain", "truncate", *_PROMPTING
         )
         local = adopt_model(model, options.loading.tokenizer)
     with evaluating(local.model):
         if is_classifier(local.model):
-            options.allow_only("a classifier", *Loading._fields, "label_order", "batch_size", "plain")
+            options.allow_only("a classifier", *Loading._fields, "label_order", "batch_size", "plain", "truncate")
             yield Classifier(local, options.label_order, options.batch_size, fast=not options.plain)
         else:
-            options.allow_only("a prompted model", *Loading._fields, "batch_size", "plain", *_PROMPTING)
+            options.allow_only("a prompted model", *Loading._fields, "batch_size", "plain", "truncate", *_PROMPTING)
             yield LanguageModel(local, options.make_prompt(), options.batch_size, fast=not options.plain)

@@ -40,7 +40,7 @@ _KNOWN = {*PAIR_IDS, *ROW_INDEXES, *PREDICTIONS, *SCORE_ROWS, *LABELS_OR_GOLD, *
 DOCUMENT_ID = "docid"  # of lm-eval
 ID_ENDINGS = ("id", "idx", "index")  # as in doc_id and example_idx
 SPLIT_PREFIX = "(?:dev|test|eval|val|validation)[-_]"  # as in the guids of transformers' processors
-_PAIR_ID = re.compile(r"(?<![a-z\d])(?:ex|row|gen\d+-s\d+-n\d+-(?:m[\da-f]+-)?)\d+(?![a-z\d])")
+_PAIR_ID = re.compile(r"(?<![a-z\d])(?:ex|row|gen\d+-s\d+-n\d+-(?:m[\da-f]+-)?(?:w[\da-f]+-)?)\d+(?![a-z\d])")
 _AFFIX = "probability|probs?|proba|scores?|logits?|logprob|label|class|pred|p"
 _SHORT_NAMES = {
     "ent": "entailment",

@@ -186,19 +186,20 @@ def check_label_columns(table: Table, layout: Layout, decisions: Decisions, gold
 
 def _check_groups(table: Table, rows: Array, data: PairSet, fix: str) -> None:
     strata, grouping = data.strata[rows], data.grouping
-    for field, verb, names in (("subcase", "is", grouping.names), ("heuristic", "tests", grouping.heuristics)):
-        if not names or (column := table.find([field])) is None:
+    group = "subcase" if grouping.heuristics else data.group_column
+    for field, verb, names in ((group, "is", grouping.names), ("heuristic", "tests", grouping.heuristics)):
+        if not (field and names) or (column := table.find([column_key(field)])) is None:
             continue
         cells, keys = list(map(str, table.columns[column])), list(map(column_key, names))
         key_of = {cell: column_key(cell) for cell in set(cells)}
         for row, (cell, stratum) in enumerate(zip(cells, strata.tolist())):
             # "Heuristic" can also mean something of the user's own.
-            if key_of[cell] != keys[stratum] and (field == "subcase" or key_of[cell] in keys):
+            if key_of[cell] != keys[stratum] and ((field == "subcase" and grouping.heuristics) or key_of[cell] in keys):
                 raise HansError(
                     f"{table.place(row)}: the {field} is {quote(cell)}, but {data.pair_id(rows[row])} {verb} "
-                    f"{names[stratum]}. {fix}"
+                    f"{names[stratum][:100]}. {fix}"
                 )
-    if (column := table.find(["template"])) is not None:
+    if grouping.heuristics and (column := table.find(["template"])) is not None:
         codes = _codes(table.columns[column])
         # A template belongs to one group. Fewer templates than groups are something else, such as a prompt's.
         if codes.max() >= len(grouping.names) and (at := _first_out_of_step(codes, strata)) is not None:

@@ -17,13 +17,14 @@ from hans_eval.predictions.columns import (
     is_pair_id,
     pair_id_in,
 )
-from hans_eval.tables.cells import as_number, is_number, mostly, sample
-from hans_eval.tables.table import Table
+from hans_eval.tables.cells import as_number, as_text, is_number, mostly, sample
+from hans_eval.tables.table import Table, column_key
 from hans_scoring import MAX_CLASSES, Array, HansError, quote
 
 _NUMBERED = re.compile(r"\s*(?:[\w./-]{0,60}[-_/:#]|[A-Za-z]{0,40})(\d{1,9})(?:\.0)?\s*")
 _NAME_IT = "Name the column that says which pair each row is with <id_column>."
 _UNNAMED = ("", "unnamed0")
+_UNLABELLED = -2
 
 
 def _row_numbers(cells: list[Any]) -> list[int] | None:
@@ -142,34 +143,89 @@ def _id_text(cell: Any, chosen: bool) -> str:
     return pair_id_in(text) or (match[1] if chosen and (match := _NUMBERED.fullmatch(text)) else text)
 
 
-def _custom_rows(table: Table, column: int, chosen: bool, data: PairSet) -> list[int]:
-    """In a user's own data, a bare number can be a position, or stand for an id such as ex7."""
-    by_id = {pair.pair_id.lower(): row for row, pair in enumerate(data.pairs)}
-    cells = table.columns[column]
+def _source_rows(table: Table, column: int, chosen: bool, data: PairSet) -> tuple[list[int], bool]:
+    """Each row's place in the table that a user's pairs came from, and whether that was given as a position.
+
+    A bare number can be a position, or stand for an id such as ex7.
+    """
+    from hans_eval.data.custom import source_ids
+
+    cells, origin = table.columns[column], data.origin
+    if origin and any(origin.ids) and list(map(as_text, cells)) == origin.ids:
+        return list(range(len(cells))), False
+    ids = source_ids(origin) if origin else [pair.pair_id for pair in data.pairs]
+    is_the_datas_column = bool(origin and table.keys[column] == column_key(origin.columns.get("id", "?")) != "")
+    if origin and is_the_datas_column and ids is not origin.ids and not str(cells[0]).startswith("row"):
+        if list(map(as_text, cells)) == [origin.ids[row] for row in origin.rows.tolist()]:
+            return origin.rows.tolist(), False
+        raise HansError(
+            f"{table.name}: the ids in {table.title(column)} cannot be joined, because {origin.name} has empty or "
+            "repeated ones. Keep the data's rows in their order, or make its ids unique."
+        )
+    by_id = {pair_id.lower(): row for row, pair_id in enumerate(ids)}
+    by_id |= {f"'{pair_id}": row for pair_id, row in by_id.items() if pair_id[:1] in "=+-@"}  # as a saved run has them
     texts = [whole if (whole := str(cell).strip().lower()) in by_id else _id_text(cell, chosen) for cell in cells]
     numbers = [_number_in(text, "") for text in texts]
     by_name = [by_id.get(text, by_id.get(str(n), by_id.get(f"ex{n}", -1))) for text, n in zip(texts, numbers)]
     if max(by_name) < 0 and not any(re.fullmatch(r"(ex)?\d+", pair_id) for pair_id in by_id):
-        return numbers
+        return numbers, True
     if (
         (chosen and min(by_name) >= 0)
+        or is_the_datas_column
         or _is_called_pair_id(table, column)
-        or by_name == numbers
-        or not 0 <= min(numbers) <= max(numbers) < len(data)
+        or not 0 <= min(numbers) <= max(numbers) < len(ids)
     ):
-        return by_name
-    if min(by_name) >= 0:
+        return by_name, False
+    if min(by_name) >= 0 and by_name != numbers:
         raise HansError(
             f"{table.name}: {table.title(column)} could hold positions in the data, or its ids.",
             fix="If ids, name it with <id_column>. If the rows are in the data's order, remove it.",
         )
-    return numbers if len(set(numbers)) == len(data) else by_name
+    return (numbers, True) if by_name == numbers or len(set(numbers)) in (len(data), len(ids)) else (by_name, False)
+
+
+def _custom_rows(table: Table, column: int, chosen: bool, data: PairSet) -> Array:
+    """`_UNLABELLED` for a row that the data's reader dropped."""
+    found, are_positions = _source_rows(table, column, chosen, data)
+    rows, origin = np.array(found), data.origin
+    if not origin or not origin.dropped:
+        return rows
+    if are_positions and rows.max() < len(data):
+        if len(set(found)) == len(data):  # they count the pairs that were kept
+            return rows
+        if rows.max() >= 0 and origin.rows[rows.max()] != rows.max():
+            raise HansError(
+                f"{table.name}: {table.title(column)} may or may not count the {origin.dropped:,} row(s) of "
+                f"{origin.name} that were left out. Give ids, such as row0 for its first row."
+            )
+    kept_as = np.full(len(origin.ids) + 1, _UNLABELLED)
+    kept_as[origin.rows], kept_as[-1] = range(len(data)), -1
+    return np.asarray(kept_as[np.where(rows < len(origin.ids), rows, -1)])
+
+
+def labelled_rows(count: int, data: PairSet) -> Array | None:
+    """Which to score, of predictions without ids that were made for the data's unlabelled rows too."""
+    origin = data.origin
+    return origin.rows if origin and origin.dropped and count == len(origin.ids) else None
+
+
+def skip_unlabelled(table: Table, column: int | None, chosen: bool, data: PairSet) -> Array:
+    """Remove the predictions for rows that the data's reader dropped. Returns the rows that stay."""
+    kept = labelled_rows(len(table), data) if column is None else None
+    if column is not None and data.origin and data.origin.dropped:
+        kept = np.flatnonzero(_custom_rows(table, column, chosen, data) != _UNLABELLED)
+    if kept is None:
+        return np.arange(len(table))
+    if not len(kept):
+        raise HansError(f"{table.name} has predictions only for rows without a label. Check the ids.")
+    table.keep_rows(kept.tolist())
+    return kept
 
 
 def rows_by_id(table: Table, column: int, chosen: bool, data: PairSet) -> Array:
     cells, prefix = table.columns[column], data.id_prefix
     if prefix is None:
-        rows = np.array(_custom_rows(table, column, chosen, data))
+        rows = _custom_rows(table, column, chosen, data)
     elif (regular := _regular_rows(cells, prefix)) is not None:
         rows = regular
     else:

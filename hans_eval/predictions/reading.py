@@ -26,9 +26,10 @@ from hans_eval.predictions.ids import (
     is_unnamed_index,
     one_row_per_pair,
     rows_by_id,
+    skip_unlabelled,
 )
 from hans_eval.predictions.layout import Layout, find_layout
-from hans_eval.predictions.run import Answers, Run, Sample, Scoring
+from hans_eval.predictions.run import Answers, Run, Scoring
 from hans_eval.predictions.run_file import CLASS_COLUMN, LABEL_COLUMN, Provenance, read_provenance
 from hans_eval.tables.table import Table, column_key
 from hans_scoring import Array, HansError, Message, Predictions, RowError
@@ -52,9 +53,10 @@ class ReadOptions(NamedTuple):
 
 def in_order(name: str, count: int, data: PairSet, hint: str = "") -> Array:
     if count != len(data):
+        with_dropped = f" ({len(data.origin.ids):,} with those left out)" if data.origin and data.origin.dropped else ""
         raise HansError(
-            f"{name} has {count:,} predictions and no ids, but there are {len(data):,} {data.kind} pairs. "
-            f"Give one prediction per pair, or add a pairID column.{hint}"
+            f"{name} has {count:,} predictions and no ids, but there are {len(data):,} {data.kind} pairs"
+            f"{with_dropped}. Give one prediction per pair, or add a pairID column.{hint}"
         )
     return np.arange(count)
 
@@ -75,16 +77,23 @@ def _data_for(table: Table, layout: Layout, chosen: PairSet | None, provenance: 
             f"{table.name} was made on the data {provenance.data}, not on {data.tag}.",
             fix="Give the same <data> as the run had.",
         )
+    is_selection = provenance and (provenance.sample or provenance.chosen_groups)
+    if provenance and is_selection and provenance.group_column != data.group_column:
+        by = f"by {provenance.group_column}" if provenance.group_column else "without groups"
+        raise HansError(
+            f"The pairs of {table.name} were chosen {by}.", fix="Give the same <group_column> as the run had."
+        )
     return data
 
 
-def _describe_missing(table: Table, rows: Array, data: PairSet, sample: Sample | None) -> str | None:
+def _describe_missing(table: Table, rows: Array, data: PairSet, provenance: Provenance) -> str | None:
     """Which of the expected pairs have no prediction, if any."""
-    expected = np.full(len(data), sample is None)
-    if sample:
-        from hans_eval.data.sampling import stratified_sample
+    sample, groups = provenance.sample, provenance.chosen_groups
+    expected = np.full(len(data), not (sample or groups))
+    if sample or groups:
+        from hans_eval.data.sampling import sampler
 
-        expected[stratified_sample(data.strata, *sample)] = True
+        expected[sampler(data, sample.seed, groups)(sample.size) if sample else data.rows_of(groups)] = True
         if not expected[rows].all():
             row = int(np.argmin(expected[rows]))
             raise HansError(
@@ -161,9 +170,11 @@ def read_run(table: Table, options: ReadOptions) -> Run:
     provenance = read_provenance(table)
     found = extract(table, options.extraction, options.data or official_set(), provenance is not None)
     chosen = found.prediction_column is not None
-    _, saved_rule, system, sample = provenance or Provenance()
+    saved = provenance or Provenance()
+    saved_rule, system = saved.rule, saved.system
     layout = _find_layout(table, options, found.prediction_column, provenance is not None)
     data = _data_for(table, layout, options.data, provenance)
+    labelled = skip_unlabelled(table, layout.ids, options.extraction.id_column is not None, data)
 
     with table.naming_rows():
         scores = read_scores(table, layout, options.scoring.order)
@@ -182,7 +193,7 @@ def read_run(table: Table, options: ReadOptions) -> Run:
 
     warnings += found.warnings
     keep = one_row_per_pair(table, rows, [answers.decisions.two_way, answers.decisions.top], data)
-    if missing := _describe_missing(table, rows, data, sample):
+    if missing := _describe_missing(table, rows, data, saved):
         if not options.partial:
             raise HansError(f"{table.name}: {missing}.", fix="Add them, or give <partial=True> to score the rest.")
         warnings.append(f"Partial score: {missing}.")
@@ -198,11 +209,20 @@ def read_run(table: Table, options: ReadOptions) -> Run:
     if found.replies:
         system = system._replace(pattern=options.extraction.answer_pattern or "")
     run = Run(
-        table.name, data, rows[keep], answers.decisions, answers.log_odds, scoring.rule or saved_rule, system, sample
+        table.name,
+        data,
+        rows[keep],
+        answers.decisions,
+        answers.log_odds,
+        scoring.rule or saved_rule,
+        system,
+        saved.sample,
     )
     return run._replace(
         reading=reading,
-        replies=tuple(found.replies[row] for row in keep.tolist()) if found.replies else (),
+        replies=tuple(found.replies[row] for row in labelled[keep].tolist()) if found.replies else (),
         partial=bool(missing),
+        chosen_groups=saved.chosen_groups,
+        truncated=saved.truncated,
         warnings=tuple(warnings),
     )

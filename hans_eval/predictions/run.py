@@ -122,6 +122,9 @@ class Run(NamedTuple):
     replies: tuple[Reply | None, ...] = ()  # for each row, if the system wrote text
     speedups: tuple[str, ...] | None = None  # if it ran here
     folder: str | None = None  # that was given as a set of seeds
+    chosen_groups: tuple[str, ...] = ()  # if only some were run
+    truncated: int = 0  # pairs whose premise was cut to fit the model
+    control: Run | None = None  # the same system on ordinary pairs
 
     @property
     def strata(self) -> Array:
@@ -152,4 +155,9 @@ def check_same_pairs(runs: Sequence[Run]) -> None:
                 f"{first.name} ({len(first.rows):,} pairs of {first.data.tag}) and {other.name} "
                 f"({len(other.rows):,} pairs of {other.data.tag}) are not about the same pairs. "
                 "Use the same data, sample and seed for all."
+            )
+        if other.data.grouping.names != first.data.grouping.names or not np.array_equal(other.strata, first.strata):
+            raise HansError(
+                f"{first.name} and {other.name} group their pairs differently.",
+                fix="Give both the same <group_column>.",
             )

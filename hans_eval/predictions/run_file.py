@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from itertools import repeat
 from pathlib import Path
@@ -31,6 +32,9 @@ class Provenance(NamedTuple):
     rule: Rule = Rule()
     system: System = System()
     sample: Sample | None = None
+    group_column: str = ""  # by which a sample or the chosen groups were taken
+    chosen_groups: tuple[str, ...] = ()
+    truncated: int = 0
 
 
 def _probability_columns(order: tuple[int, ...] | None, width: int) -> list[str]:
@@ -45,10 +49,11 @@ def pair_columns(run: Run, with_text: bool) -> dict[str, Any]:
     """All that is known about each pair, for a user's own analysis."""
     decisions, grouping, rows, labels = run.decisions, run.data.grouping, run.rows.tolist(), np.array(LABELS)
     columns: dict[str, Any] = {"pair_id": list(map(run.data.pair_id, rows))}
-    for field in ("premise", "hypothesis", "template") if with_text else ():
+    texts = ("premise", "hypothesis", *(["template"] if grouping.heuristics else []))
+    for field in texts if with_text else ():
         columns[field] = [getattr(run.data.pairs[row], field) for row in rows]
-    groups = {"heuristic": grouping.heuristics, "subcase": grouping.names}
-    columns |= {field: np.array(names)[run.strata] for field, names in groups.items() if names}
+    groups = {"heuristic": grouping.heuristics, grouping.noun: grouping.names}
+    columns |= {field: np.array(names)[run.strata] for field, names in groups.items() if any(names)}
     columns |= {
         "gold_label": labels[run.gold],
         "prediction": labels[decisions.two_way],
@@ -79,6 +84,12 @@ def _as_csv(run: Run) -> str:
     probabilities = np.empty((len(labels), 0)) if decisions.probabilities is None else decisions.probabilities
     size, seed = run.sample or ("all", "")
     constants = {"data": run.data.tag, "sample": size, "seed": seed, "collapse": str(run.rule), **run.system.known()}
+    optional = {
+        "grouped_by": run.data.group_column,
+        "only_groups": run.chosen_groups and json.dumps(run.chosen_groups),
+        "truncated_pairs": run.truncated,
+    }
+    constants |= {name: value for name, value in optional.items() if value}
     constants[_VERSION_COLUMN] = FORMAT_VERSION
     names = _probability_columns(decisions.order, probabilities.shape[1])
     if not names and decisions.order is None and decisions.classes.min() >= 0:
@@ -126,6 +137,14 @@ def _whole_number(table: Table, name: str) -> int:
     return int(text) if text.isdecimal() else int(number)
 
 
+def _chosen_groups(table: Table) -> tuple[str, ...]:
+    text = _constant(table, "only_groups")
+    try:
+        return tuple(map(str, json.loads(text or "[]")))
+    except (ValueError, TypeError, RecursionError):
+        raise HansError(f"{table.place(0)}: only_groups is {quote(text)}. Expected the list that run wrote.") from None
+
+
 def read_provenance(table: Table) -> Provenance | None:
     if column_key(_VERSION_COLUMN) not in table.keys:
         return None
@@ -136,7 +155,9 @@ def read_provenance(table: Table) -> Provenance | None:
     sampled = _constant(table, "sample").lower() != "all"
     sample = Sample(_whole_number(table, "sample"), _whole_number(table, "seed")) if sampled else None
     system = System(*(_constant(table, field) for field in System._fields))
-    return Provenance(_constant(table, "data").lower(), rule, system, sample)
+    truncated = _whole_number(table, "truncated_pairs") if _constant(table, "truncated_pairs") else 0
+    groups = _constant(table, "grouped_by"), _chosen_groups(table)
+    return Provenance(_constant(table, "data").lower(), rule, system, sample, *groups, truncated)
 
 
 def saved_replies(table: Table) -> tuple[list[Reply], str]:

@@ -11,6 +11,7 @@ from hans_eval.data.official import official_set
 from hans_eval.errors import LabelOrderError
 from hans_eval.predictions.columns import GOLD, is_column_name, score_name
 from hans_eval.predictions.guesses import label_order_guess, row_order_guess
+from hans_eval.predictions.ids import labelled_rows
 from hans_eval.predictions.reading import ReadOptions, in_order, read_run
 from hans_eval.predictions.run import Answers, Run
 from hans_eval.predictions.run_file import UNFINISHED_RUN_MARK
@@ -107,8 +108,12 @@ def _from_values(values: Any, options: ReadOptions) -> Run:
     if scores is not None and scores.shape[1] > 1 and not predictions.order and not (scores % 1).any():
         # Whole numbers may be ids beside gold labels, which only the rules for tables tell from scores.
         return read_run(Table(_UNNAMED, None, scores.T.tolist(), range(len(scores)), "index"), options)
-    rows = in_order("The input", len(predictions.codes), data, " Join batches into one list or array.")
+    labelled = labelled_rows(count := len(predictions.codes), data)
+    rows = in_order(
+        "The input", count if labelled is None else len(labelled), data, " Join batches into one list or array."
+    )
     answers = Answers.of(predictions, options.scoring_for(predictions))
+    answers = answers if labelled is None else answers.take(labelled)
     warnings = [*([answers.doubt.message] if answers.doubt else []), *label_order_guess(answers.decisions, data.gold)]
     warnings += row_order_guess(answers.decisions, data.strata) if data.kind != "custom" else []
     run = Run(_UNNAMED, data, rows, answers.decisions, answers.log_odds, options.scoring.rule or Rule())

@@ -6,9 +6,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from hans_eval.analysis.comparison import Contrast, Difference
+from hans_eval.data.pairs import LABEL_KEYS
 from hans_eval.render.document import Bar, Block, Chart, Document, Table, Text, p_value, percent
 from hans_eval.render.reading import read_json, read_lines
 from hans_eval.render.scores import data_title, key_name
+from hans_eval.render.thresholds import unseen_cost
 
 _LARGEST_CHANGES = 5
 _SCOPE = {
@@ -39,40 +41,46 @@ def _findings(comparison: Contrast) -> list[str]:
         if key != "accuracy"
     ]
     if not worse:
-        regressions = "No cell or subcase got significantly worse."
+        regressions = (
+            "No gold label, heuristic or subcase got significantly worse."
+            if comparison.baseline.grouping.heuristics
+            else "No gold label or group got significantly worse."
+        )
     elif differences["accuracy"].delta > 0:
         regressions = f"The overall gain hides regressions: {'; '.join(worse)}."
     else:
         regressions = f"Regressions: {'; '.join(worse)}."
     corrected = "Below the overall row, p-values (Holm) and intervals (Bonferroni) are corrected for multiple tests."
-    return [regressions, _SCOPE[comparison.test], corrected]
+    return [regressions, *unseen_cost([comparison.baseline, comparison.candidate]), _SCOPE[comparison.test], corrected]
 
 
 def comparison_document(comparison: Contrast, details: bool) -> Document:
     differences, sides = comparison.differences, (comparison.baseline, comparison.candidate)
     overall, grouping = differences["accuracy"], comparison.baseline.grouping
-    groups = list(dict.fromkeys(grouping.names))
+    groups, noun = grouping.groups, grouping.noun
+    by = "heuristic and gold label" if grouping.heuristics else "gold label"
     verdict = ("better" if overall.delta > 0 else "worse") if overall.is_significant else "not clearly different"
     headline = f"The candidate is {verdict}: {100 * overall.delta:+.1f} points ({_interval(overall)})"
     bars = [
         Bar("" if series else key_name(side, key), side.metrics[key], side.intervals[key], series)
-        for key in grouping.cell_keys
+        for key in grouping.cell_keys or LABEL_KEYS
         for series, side in enumerate(sides)
         if key in differences
     ]
     blocks: list[Block] = [
-        _table(comparison, "Differences by heuristic and gold label", "Accuracy, %", grouping.summary_keys),
+        _table(comparison, f"Differences by {by}", "Accuracy, %", grouping.summary_keys),
         Text("Findings", _findings(comparison)),
-        Chart("Accuracy by heuristic, %", bars, ("baseline", "candidate"), ("chance", 0.5)),
+        Chart(f"Accuracy by {by}, %", bars, ("baseline", "candidate"), ("chance", 0.5)),
     ]
     changed = [name for name in groups if name in differences and differences[name].delta]
     largest = sorted(changed, key=lambda name: -abs(differences[name].delta))[:_LARGEST_CHANGES]
-    if details:
-        blocks.append(_table(comparison, "Differences by subcase", "Subcase", groups))
+    if details and groups:
+        blocks.append(_table(comparison, f"Differences by {noun}", noun.capitalize(), groups))
     elif largest:
-        blocks.append(_table(comparison, "Largest changes by subcase", "Largest changes", largest))
+        blocks.append(_table(comparison, f"Largest changes by {noun}", "Largest changes", largest))
     base, candidate = (f"{side.name} ({len(side.runs)} seeds)" if side.runs else side.name for side in sides)
-    title = f"{data_title(sides[0].data, any(side.partial for side in sides))}: baseline {base}, candidate {candidate}"
+    data = data_title(sides[0].data, grouping, sides[0].chosen_groups, any(side.partial for side in sides))
+    title = f"{data}: baseline {base}, candidate {candidate}"
     return Document(title, headline, blocks, comparison.warnings, str(comparison.signature), read_lines(sides))
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
+KEY_HEADINGS = {"accuracy": "Overall", "entailment_accuracy": "Entailment", "non_entailment_accuracy": "Non-entailment"}
+
 
 class Table(NamedTuple):
     title: str

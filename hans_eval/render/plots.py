@@ -14,6 +14,8 @@ import numpy as np
 
 from hans_eval.analysis.standings import Row, Standings
 from hans_eval.artifacts.findings import BaselineScore
+from hans_eval.data.pairs import LABEL_KEYS
+from hans_eval.render.document import KEY_HEADINGS
 from hans_eval.storage import FileKind, StrPath
 from hans_eval.terminal import for_terminal
 from hans_scoring import HansError
@@ -77,7 +79,7 @@ def _bars(figure: Any, standings: Standings, labels: list[str], legend_columns: 
     axes.axhline(50, color="grey", linewidth=0.6, linestyle="--", zorder=0)
     axes.set(ylim=(0, 102), ylabel="Accuracy, %", xlim=(places[0] - 0.6, places[-1] + 0.6))
     axes.set_xticks(
-        places, [cells[key][0].replace("_", "\n").capitalize() if key in cells else "Overall" for key in keys]
+        places, [cells[key][0].replace("_", "\n").capitalize() if key in cells else KEY_HEADINGS[key] for key in keys]
     )
     for side, title in enumerate(("Entailment", "Non-entailment")):
         if own := [place for place, key in zip(places, keys) if key in cells and cells[key][1] == side]:
@@ -91,8 +93,9 @@ def _curves(figure: Any, standings: Standings) -> None:
     rows, cells = list(standings.rows), standings.grouping.cells
     panels = {"Overall": {"accuracy": ("black", "-", "D")}}
     for side, title in enumerate(("Entailment", "Non-entailment")):
+        by_heuristic = cells.values() or [LABEL_KEYS]
         panels[title] = {
-            keys[side]: look for keys, look in zip(cells.values(), _LINES) if keys[side] in standings.columns
+            keys[side]: look for keys, look in zip(by_heuristic, _LINES) if keys[side] in standings.columns
         }
     panels, steps = {title: own for title, own in panels.items() if own}, [row.step for row in rows]
     lines: dict[str, Any] = {}
@@ -108,7 +111,8 @@ def _curves(figure: Any, standings: Standings) -> None:
         axes.locator_params("x", nbins=4, integer=True)
         axes.xaxis.set_major_formatter(lambda step, _: f"{step / 1000:g}k" if step >= 10_000 else f"{step:g}")
     figure.axes[0].set_ylabel("Accuracy, %")
-    figure.legend(lines.values(), lines, loc="outside lower center", ncols=3, handlelength=3)
+    if lines:
+        figure.legend(lines.values(), lines, loc="outside lower center", ncols=3, handlelength=3)
 
 
 def systems_plot(standings: Standings, title: str | None, file_format: str) -> bytes:
@@ -129,6 +133,19 @@ def systems_plot(standings: Standings, title: str | None, file_format: str) -> b
             _curves(figure, standings)
         else:
             _bars(figure, standings, labels, across)
+    return buffer.getvalue()
+
+
+def threshold_plot(thresholds: list[float], lines: dict[str, list[float]], file_format: str) -> bytes:
+    """The thresholds are evenly spaced, whatever their values, since those crowd towards 1."""
+    with _figure(2.6, file_format, buffer := io.BytesIO()) as figure:
+        axes = figure.add_subplot(xlabel="Threshold on P(entailment)", ylabel="%", ylim=(0, 100))
+        for (label, values), (colour, dashes, marker) in zip(lines.items(), _LINES):
+            look = {"color": colour, "linestyle": dashes, "marker": marker, "markersize": 3, "linewidth": 1.1}
+            axes.plot(100 * np.array(values), **look, label=label, clip_on=False)
+        axes.set_xticks(range(len(thresholds)), [f"{threshold:g}" for threshold in thresholds])
+        axes.grid(axis="y", linewidth=0.3)
+        figure.legend(loc="outside lower center", ncols=3, handlelength=3)
     return buffer.getvalue()
 
 

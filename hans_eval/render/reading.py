@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hans_eval.analysis.scores import Scores
+from hans_eval.data.pairs import Origin
 from hans_eval.predictions.run import Reading
+
+_ROLES = {"premise": "premises", "hypothesis": "hypotheses", "label": "labels", "id": "ids", "group": "groups"}
 
 
 def _columns(titles: tuple[str, ...]) -> str:
@@ -25,7 +28,25 @@ def describe(reading: Reading) -> str:
     return f"{ids}; {predictions}" if ids else f"the model's {predictions}"
 
 
-def read_lines(sides: Iterable[Scores]) -> list[str]:
+def describe_columns(columns: Mapping[str, str]) -> str:
+    return ", ".join(f"{_ROLES[role]} in {title}" for role, title in columns.items())
+
+
+def _origin_line(role: str, origin: Origin) -> str:
+    dropped = f"; {origin.dropped:,} rows without a label or a sentence left out" if origin.dropped else ""
+    return f"{role}: {origin.name}, with {describe_columns(origin.columns)}{dropped}."
+
+
+def origin_json(origin: Origin) -> dict[str, Any]:
+    return {"name": origin.name, "columns": dict(origin.columns), "dropped": origin.dropped}
+
+
+def read_lines(sides: Sequence[Scores]) -> list[str]:
+    origins = {"Data": sides[0].origin, "Control": sides[0].control and sides[0].control.origin}
+    return _prediction_lines(sides) + [_origin_line(role, origin) for role, origin in origins.items() if origin]
+
+
+def _prediction_lines(sides: Sequence[Scores]) -> list[str]:
     """One line if all runs were read alike, and otherwise one for each way."""
     names: dict[str, list[str]] = {}
     for side in sides:

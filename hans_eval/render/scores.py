@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from hans_eval.analysis.diagnosis import Details, Diagnosis
+from hans_eval.analysis.diagnosis import Details, Diagnosis, Failure
 from hans_eval.analysis.published import Standing
 from hans_eval.analysis.scores import Scores
+from hans_eval.data.pairs import CONTROL_PREFIX, LABEL_KEYS, OVERALL_KEYS, Grouping
 from hans_eval.render.document import (
     Bar,
     Block,
@@ -21,8 +22,10 @@ from hans_eval.render.document import (
     span,
     with_interval,
 )
-from hans_eval.render.reading import read_json, read_lines
+from hans_eval.render.reading import origin_json, read_json, read_lines
+from hans_eval.render.thresholds import control_json, control_table, threshold_blocks, thresholds_json, unseen_cost
 from hans_eval.terminal import for_terminal
+from hans_scoring import HansError, Message
 
 _DATA_TITLES = {
     "official": "HANS",
@@ -30,10 +33,13 @@ _DATA_TITLES = {
     "custom": "Custom HANS-style pairs (not the official set)",
 }
 _GOLD_LEGEND = ("entailed: the shortcut is right", "not entailed: the shortcut is wrong")
+_GROUPS_SHOWN = 15
 
 
-def data_title(data: str, partial: bool) -> str:
-    return _DATA_TITLES[data] + (", PARTIAL" if partial else "")
+def data_title(data: str, grouping: Grouping, chosen_groups: Sequence[str], partial: bool) -> str:
+    title = _DATA_TITLES[data] if grouping.heuristics else "Your own pairs (not HANS)"
+    only = f", ONLY {len(chosen_groups)} of {len(grouping.groups)} {grouping.noun}s" if chosen_groups else ""
+    return title + only + (", PARTIAL" if partial else "")
 
 
 def key_name(scores: Scores, key: str) -> str:
@@ -62,6 +68,8 @@ def _cell_meaning(scores: Scores) -> str:
 
 def _chart(scores: Scores, title: str, keys: list[str]) -> Chart:
     grouping = scores.grouping
+    if not grouping.heuristics:
+        return Chart(title, [Bar(key_name(scores, key), scores.metrics[key], scores.intervals[key]) for key in keys])
     bars = [
         Bar(
             key_name(scores, key), scores.metrics[key], scores.intervals[key], int(grouping.gold[grouping.keys[key][0]])
@@ -82,13 +90,39 @@ def _by_heuristic(scores: Scores, diagnosis: Diagnosis) -> Iterator[Block]:
         yield Text("Which shortcuts it takes", [finding.sentence for finding in diagnosis.heuristics.values()])
 
 
+def _by_group(scores: Scores, details: bool) -> Iterator[Block]:
+    """For pairs that test no heuristic."""
+    groups = [name for name in scores.grouping.groups if name in scores.metrics]
+    shown = (
+        groups
+        if details or len(groups) <= _GROUPS_SHOWN
+        else sorted(groups, key=scores.metrics.__getitem__)[:_GROUPS_SHOWN]
+    )
+    keys = [*(key for key in LABEL_KEYS if key in scores.metrics), *shown]
+    title = "Accuracy by gold label" + (" and group" if groups else "")
+    yield _chart(scores, f"{title}, %", keys)
+    rows = [[key_name(scores, key), f"{scores.counts[key]:,}", _cell(scores, key)] for key in keys]
+    yield Table(title, ["", "Pairs", _cell_meaning(scores)], rows, "lrr")
+    if len(shown) < len(groups):
+        yield Text(
+            "Groups",
+            [Message(f"Those are the weakest {len(shown)} of {len(groups)} groups.", "<details=True> shows all.")],
+        )
+
+
 def _context(scores: Scores, diagnosis: Diagnosis) -> Iterator[str]:
+    yield from unseen_cost([scores])
+    if scores.chosen_groups:
+        yield f"The score covers only {', '.join(scores.chosen_groups)}, so it is not comparable with one on all pairs."
+    for side, where in ((scores, ""), (scores.control, " in the control")):
+        if side and side.truncated:
+            yield f"The premises of {side.truncated:,} of {side.n:,} pairs{where} were cut to fit the model."
     if scores.runs:
         yield "The runs range from {}% to {}%.".format(*map(percent, scores.ranges["accuracy"]))
     shares = diagnosis.label_shares["accuracy"]
     yield "Top labels: " + ", ".join(f"{percent(share)}% {label}" for label, share in shares.items()) + "."
     if (overall := diagnosis.auc.get("overall")) is not None:
-        yield f"AUC {overall:.3f}: real learning raises it, a moved threshold does not."
+        yield f"AUC {overall:.3f}: how well P(entailment) ranks the pairs, whatever the threshold."
     if standing := diagnosis.standing:
         yield "McCoy et al. 2019: " + ", ".join(f"{n} {percent(v)}" for n, v in standing.paper_models.items()) + "."
         below, runs = standing.bert_runs_below, f"BERT runs ({span(standing.bert_range)}; McCoy, Min and Linzen 2020)"
@@ -121,21 +155,28 @@ def _hidden_by_mapping(diagnosis: Diagnosis) -> Iterator[Block]:
         yield Table("How well P(entailment) separates the labels", ["Pairs", "AUC"], rows, "lr")
 
 
+def _caption(failure: Failure) -> str:
+    probabilities = ", ".join(f"{percent(value)}% {label}" for label, value in (failure.probabilities or {}).items())
+    return f"{failure.pair_id}: {failure.gold_label}, but predicted {failure.predicted}" + (
+        f" ({probabilities})" if probabilities else ""
+    )
+
+
 def _details(scores: Scores, diagnosis: Diagnosis, details: Details) -> Iterator[Block]:
     if scores.runs:
         yield Table(
             "Each run", ["Run", "Accuracy, %"], [[run.name, _cell(run, "accuracy")] for run in scores.runs], "lr"
         )
     for name, failures in list(details.failures.items())[:4]:
-        pairs = [
-            (f"{f.pair_id}: {f.gold_label}, but predicted {f.predicted}", f.premise, f.hypothesis) for f in failures
-        ]
-        yield Quotes(f"Failing pairs of {name}", pairs)
+        yield Quotes(
+            f"Failing pairs of {key_name(scores, name)}", [(_caption(f), f.premise, f.hypothesis) for f in failures]
+        )
     yield from _hidden_by_mapping(diagnosis)
-    present = [name for name in scores.metrics if name in scores.grouping.names]
-    yield _chart(scores, "Accuracy by subcase, %", present)
-    rows = [[name, _cell(scores, name)] for name in present]
-    yield Table("Accuracy by subcase", ["Subcase", _cell_meaning(scores)], rows, "lr")
+    if scores.grouping.heuristics:
+        present = [name for name in scores.grouping.groups if name in scores.metrics]
+        yield _chart(scores, "Accuracy by subcase, %", present)
+        rows = [[name, _cell(scores, name)] for name in present]
+        yield Table("Accuracy by subcase", ["Subcase", _cell_meaning(scores)], rows, "lr")
     if rows := [[name, details.template_groups[name], percent(value)] for name, value in details.templates.items()]:
         yield Table("Accuracy by template", ["Template", "Subcase", "Accuracy, %"], rows, "llr")
     if scores.speedups is not None:
@@ -145,16 +186,21 @@ def _details(scores: Scores, diagnosis: Diagnosis, details: Details) -> Iterator
 
 
 def score_document(scores: Scores, diagnosis: Diagnosis, details: Details | None) -> Document:
-    blocks = list(_by_heuristic(scores, diagnosis))
-    if weakest := list(filter(scores.is_clearly_weak, scores.weakest_groups(3))):
+    is_hans_style = bool(scores.grouping.heuristics)
+    blocks = list(_by_heuristic(scores, diagnosis) if is_hans_style else _by_group(scores, bool(details)))
+    if is_hans_style and (weakest := list(filter(scores.is_clearly_weak, scores.weakest_groups(3)))):
         rows = [[name, percent(scores.metrics[name]), scores.grouping.explanations.get(name, "")] for name in weakest]
         blocks.append(Table("Weakest subcases", ["Weakest subcases", "%", "Construction"], rows, "lrl", in_paper=False))
+    if scores.control:
+        blocks.append(control_table(scores, scores.control))
+    if diagnosis.thresholds:
+        blocks += threshold_blocks(scores, diagnosis.thresholds)
     blocks.append(Text("In context", list(_context(scores, diagnosis))))
     if diagnosis.standing and diagnosis.standing.bert_runs_below is not None:
         blocks.append(_standing_chart(scores, diagnosis.standing))
     if details:
         blocks += _details(scores, diagnosis, details)
-    title = f"{data_title(scores.data, scores.partial)}: {scores.name}"
+    title = f"{data_title(scores.data, scores.grouping, scores.chosen_groups, scores.partial)}: {scores.name}"
     return Document(title, _headline(scores), blocks, scores.warnings, str(scores.signature), read_lines([scores]))
 
 
@@ -165,6 +211,12 @@ def score_rows(scores: Scores, templates: Mapping[str, float]) -> list[dict[str,
         rows.append({"key": key, "accuracy": value, "low": low, "high": high, "n": scores.counts[key]})
         if scores.runs:
             rows[-1] |= dict(zip(("std", "min", "max"), (scores.std[key], *scores.ranges[key])))
+    if scores.control:
+        rows += [
+            row | {"key": CONTROL_PREFIX + row["key"]}
+            for row in score_rows(scores.control, {})
+            if row["key"] in OVERALL_KEYS
+        ]
     return rows + [{"key": name, "accuracy": value} for name, value in templates.items()]
 
 
@@ -180,6 +232,19 @@ def score_json(scores: Scores, diagnosis: Diagnosis, details: Details | None) ->
         "heuristics": {name: finding._asdict() for name, finding in diagnosis.heuristics.items()},
         "label_shares": diagnosis.label_shares,
     }
+    for caveat in unseen_cost([scores]):
+        result["caveat"] = caveat
+    if scores.origin:
+        result["read"]["data"] = origin_json(scores.origin)
+    if scores.chosen_groups:
+        result["subcases"] = list(scores.chosen_groups)
+    if scores.truncated:
+        result["truncated"] = scores.truncated
+    if control := scores.control:
+        result["control"] = control_json(control) | ({"truncated": control.truncated} if control.truncated else {})
+        result["read"] |= {"control": origin_json(control.origin)} if control.origin else {}
+    if diagnosis.thresholds:
+        result["thresholds"] = thresholds_json(scores, diagnosis.thresholds)
     if diagnosis.confidence:
         result |= {"confidence": diagnosis.confidence, "auc": diagnosis.auc}
     if standing := diagnosis.standing:
@@ -199,13 +264,21 @@ def score_json(scores: Scores, diagnosis: Diagnosis, details: Details | None) ->
         result["warnings"].append(details.left_out)
     elif details:
         result["templates"] = dict(details.templates)
-        result["failures"] = [failure._asdict() for of_group in details.failures.values() for failure in of_group]
+        result["failures"] = [
+            failure._asdict() | {"probabilities": failure.probabilities}
+            for of_group in details.failures.values()
+            for failure in of_group
+        ]
     return result
 
 
 def official_text(scores: Scores, templates: Mapping[str, float]) -> str:
     """The output of the HANS authors' script, for programs that parse it."""
     metrics, cells = scores.metrics, scores.grouping.cells
+    if not cells:
+        raise HansError(
+            "The official format is for HANS's subcases, which these pairs lack.", fix="Choose another <format>."
+        )
     sections: dict[str, Mapping[str, float | None]] = {
         "Heuristic entailed": {name: metrics.get(keys[0]) for name, keys in cells.items()},
         "Heuristic non-entailed": {name: metrics.get(keys[1]) for name, keys in cells.items()},

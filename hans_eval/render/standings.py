@@ -9,10 +9,11 @@ from typing import Any
 
 from hans_eval.analysis.comparison import Difference
 from hans_eval.analysis.standings import Row, Standings
-from hans_eval.render.document import Block, Cell, Document, Grid, HeatMap, Picture, percent
+from hans_eval.render.document import KEY_HEADINGS, Block, Cell, Document, Grid, HeatMap, Picture, Text, percent
 from hans_eval.render.plots import MAX_BARS, systems_plot
 from hans_eval.render.reading import read_json, read_lines
 from hans_eval.render.scores import data_title
+from hans_eval.render.thresholds import unseen_cost
 
 _HEADINGS = {"lexical_overlap": "Lex.", "subsequence": "Subs.", "constituent": "Const."}
 _ROOM_BESIDE_SUBCASES = 48  # of 80 columns
@@ -28,12 +29,14 @@ def _title(standings: Standings) -> str:
         if standings.n is None
         else f"{'a sample of ' * _is_sampled(standings)}{standings.n:,} pairs"
     )
-    return f"{data_title(standings.data, standings.partial)}, {size}"
+    return f"{data_title(standings.data, standings.grouping, standings.chosen_groups, standings.partial)}, {size}"
 
 
 def draw(standings: Standings, file_format: str) -> bytes:
     """A plot travels without its report, so it says itself if it is not of plain official scores."""
-    is_plain = standings.data == "official" and not (standings.partial or _is_sampled(standings))
+    is_plain = standings.data == "official" and not (
+        standings.partial or standings.chosen_groups or _is_sampled(standings)
+    )
     return systems_plot(standings, None if is_plain else _title(standings), file_format)
 
 
@@ -63,7 +66,7 @@ def _lines(standings: Standings, row: Row, keys: Sequence[str]) -> Iterator[tupl
 
 def _main_grid(standings: Standings) -> Grid:
     keys, cells = standings.columns, standings.grouping.cells
-    groups = [("", ["Overall"])]
+    groups = [("", [KEY_HEADINGS[key] for key in keys if key in KEY_HEADINGS])]
     for side, title in enumerate(("Entailment", "Non-entailment")):
         if columns := [_HEADINGS[name] for name, pair in cells.items() if pair[side] in keys]:
             groups.append((title, columns))
@@ -98,19 +101,24 @@ def _subcase_grids(standings: Standings, subcases: list[str]) -> Iterator[Grid]:
         pages[-1] += columns
     for page in filter(None, pages):
         rows = list(zip(subcases, zip(*(cells for _, cells in page))))
-        yield Grid("Accuracy by subcase, %", "Subcase", [("", [heading for heading, _ in page])], [("", rows)])
+        noun = standings.grouping.noun
+        yield Grid(f"Accuracy by {noun}, %", noun.capitalize(), [("", [heading for heading, _ in page])], [("", rows)])
 
 
 def standings_document(standings: Standings, details: bool) -> Document:
     rows = standings.rows
     blocks: list[Block] = [_main_grid(standings)]
+    blocks += [Text("No control", [caveat]) for caveat in unseen_cost(standings.scores)]
     if standings.is_curve or len(rows) + len(standings.published) <= MAX_BARS:
-        title = f"Accuracy {'over training' if standings.is_curve else 'by heuristic'}, with 95% intervals"
+        by = "by heuristic" if standings.grouping.heuristics else "by gold label"
+        title = f"Accuracy {'over training' if standings.is_curve else by}, with 95% intervals"
         blocks.append(Picture(title, partial(draw, standings)))
-    if subcases := [name for name in dict.fromkeys(standings.grouping.names) if name in rows[0].metrics]:
+    if subcases := [name for name in standings.grouping.groups if name in rows[0].metrics]:
         values = [(name, [row.metrics[name] for row in rows]) for name in subcases]
-        blocks.append(HeatMap("Heat map of accuracy by subcase, %", [row.name for row in rows], values))
-        blocks += _subcase_grids(standings, subcases) if details else ()
+        blocks.append(
+            HeatMap(f"Heat map of accuracy by {standings.grouping.noun}, %", [row.name for row in rows], values)
+        )
+        blocks += _subcase_grids(standings, subcases) if details or not standings.grouping.heuristics else ()
     best = max(rows, key=lambda row: row.metrics["accuracy"])
     headline = f"{'Highest overall: ' * (len(rows) > 1)}{best.name}, {percent(best.metrics['accuracy'])}%"
     read = read_lines(standings.scores) if standings.scores else ["Read: the scores that HansCallback logged."]
@@ -155,7 +163,7 @@ def standings_rows(standings: Standings, details: bool) -> list[dict[str, Any]]:
     for row in (*standings.rows, *standings.published):
         changes = _differences(row, standings.baseline)
         record: dict[str, Any] = {"name": row.name, "runs": row.runs, "step": row.step, "source": row.source}
-        for key in row.metrics if details else standings.columns:
+        for key in row.metrics if details or not standings.grouping.heuristics else standings.columns:
             figures = {"std": row.std.get(key), **dict(zip(("low", "high"), row.intervals.get(key, ())))}
             figures |= {name: changes[key][name] for name in ("delta", "p_value") if changes}
             record |= {key: row.metrics[key], **{f"{key}_{name}": value for name, value in figures.items()}}

@@ -92,7 +92,7 @@ def test_coverage_on_samples_of_300(minilm):
 @pytest.mark.slow
 def test_coverage_survives_the_stopping_rule(minilm):
     correct, subcases, truth = minilm.correct, minilm.strata, minilm.metrics["accuracy"]
-    samples = [Plan(margin=0.01, seed=seed).rows(subcases, correct.__getitem__) for seed in range(1000)]
+    samples = [Plan(margin=0.01, seed=seed).rows(minilm.data, correct.__getitem__) for seed in range(1000)]
     intervals = [key_intervals(correct[rows], subcases[rows], HANS_SUBCASES)["accuracy"] for rows in samples]
     coverage, sizes = np.mean([low <= truth <= high for low, high in intervals]), list(map(len, samples))
     print(coverage, min(sizes), np.median(sizes), max(sizes))

@@ -9,12 +9,15 @@ from hypothesis import strategies as st
 import hans_eval
 from hans_eval.data.generator.grammar import compile_grammar, draw
 from hans_eval.data.generator.recipe import MAX_PER_SUBCASE
+from hans_eval.data.generator.words import tomllib
 from hans_eval.data.official import read_official
 from hans_eval.data.pairs import content_hash
 from hans_eval.data.sources import open_data
 from hans_scoring import SUBCASES
+from tests.support.environments import ROOT
 from tests.support.predictions import write
 
+EXAMPLE_WORDS = ROOT / "examples" / "insurance.toml"
 DEFAULT_HASH = "6f1e87b91861dca0c7378bc7d2906114f0c6626298bb54551bab1c89fb00d815"
 
 
@@ -137,3 +140,90 @@ def test_an_edited_set_is_custom(tmp_path):
 def test_official_files_are_known_by_content(official):
     assert open_data(official / "heuristics_evaluation_set.jsonl.gz").kind == "official"
     assert open_data(official / "heuristics_train_set.txt").kind == "custom"
+
+
+def word_file(folder, **changes):
+    listed = tomllib.loads(EXAMPLE_WORDS.read_text()) | changes
+    return write(
+        folder,
+        "".join(f"{name} = {json.dumps(own)}\n" for name, own in listed.items() if own is not None),
+        "words.toml",
+    )
+
+
+def test_the_example_list_has_every_property_and_replaces_its_classes(default_set):
+    pairs = hans_eval.generate(words=EXAMPLE_WORDS)
+    check(pairs)
+    used = {word for pair in pairs for word in words(pair.premise)}
+    assert (
+        len(pairs) == 30_000
+        and {"actuaries", "overpaid", "defaulted"} <= used
+        and not {"pilot", "tickled", "sneezed"} & used
+    )
+    assert not any({"billed", "invoiced"} <= set(words(pair.premise)) for pair in pairs)
+    assert not any(re.search(r"(ombudsmen|actuaries) was |(ombudsman|actuary) were ", pair.premise) for pair in pairs)
+    assert content_hash(hans_eval.generate()) == DEFAULT_HASH
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 2**64 - 1))
+def test_so_does_every_seed_of_it(seed):
+    check(hans_eval.generate(seed=seed, per_subcase=20, words=EXAMPLE_WORDS))
+
+
+def test_the_smallest_list_fills_the_default_size_and_shares_no_word_with_other_classes(tmp_path):
+    nouns = [
+        f"{word}/{word}s"
+        for word in ["patient", "market", "truck", "van", "map", "park", "soup", "tune", "memo", "quilt", "pie", "deer"]
+    ]
+    verbs = {
+        "transitive_verbs": ["phoned", "paid", "served", "billed", "fined", "sued"],
+        "intransitive_verbs": ["withdrew", "fled", "lied", "won"],
+    }
+    pairs = hans_eval.generate(words=word_file(tmp_path, nouns=nouns, **verbs))
+    check(pairs)
+    assert not any("Patient patients" in pair.premise or words(pair.premise).count("phoned") > 1 for pair in pairs)
+    with pytest.raises(
+        ValueError, match=r"too small for 5,000 different pairs of ln_subject/object_swap. Add nouns or trans"
+    ):
+        hans_eval.generate(words=tmp_path / "words.toml", per_subcase=5000)
+
+
+def test_ids_and_the_signature_carry_the_lists_hash(cli, tmp_path):
+    assert cli("generate", "--words", EXAMPLE_WORDS, "--per-subcase", 2, "--output", tmp_path / "pairs.tsv").status == 0
+    pairs = open_data(tmp_path / "pairs.tsv").pairs
+    mark = re.fullmatch(r"gen1-s0-n2-w(\w{8})-0", pairs[0].pair_id)[1]
+    said = write(tmp_path, "".join(f"{pair.pair_id},{pair.label}\n" for pair in pairs[::-1]))
+    result = cli("score", said, "--data", tmp_path / "pairs.tsv", "--format", "json").json()
+    assert f"|words:{mark}|" in result["signature"] and result["metrics"]["ln_passive"] == 1
+    assert f"word list {mark}" in cli("score", said).err
+    nouns = tomllib.loads(EXAMPLE_WORDS.read_text())["nouns"]
+    assert hans_eval.generate(per_subcase=2, words=word_file(tmp_path, nouns=nouns[::-1])) == pairs
+    assert mark not in hans_eval.generate(per_subcase=2, words=word_file(tmp_path, nouns=nouns[1:]))[0].pair_id
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"nouns": ["cat/cats", ["dog/dogs", "pup/pups"]]}, "nouns is too small. It has 2 unrelated"),
+        ({"intransitive_verbs": []}, "intransitive_verbs is too small"),
+        ({"nouns": ["cat"]}, '"cat" needs its singular and its plural'),
+        ({"nouns": ["cats/cat"]}, "plural first"),
+        ({"nouns": ["sheep/sheep"]}, "same singular and plural"),
+        ({"nouns": ["Cat/Cats"]}, "one word in lower case"),
+        ({"nouns": ["a{0}/a{0}s"]}, "one word in lower case"),
+        ({"nouns": [3]}, "one word in lower case"),
+        ({"nouns": "cat/cats"}, "Expected a list"),
+        ({"nouns": ["case/cases"]}, "templates need"),
+        ({"transitive_verbs": ["audit"]}, "not a past tense"),
+        ({"transitive_verbs": ["exceed"]}, "not a past tense"),
+        ({"transitive_verbs": ["oversaw"]}, "differs from its participle"),
+        ({"transitive_verbs": ["married"]}, "other way round"),
+        ({"transitive_verbs": ["noticed"]}, "take a clause"),
+        ({"intransitive_verbs": ["billed"]}, '"billed" is listed for the second time'),
+        ({"verbs": ["billed"]}, '"verbs" is not a class'),
+    ],
+)
+def test_bad_word_lists_are_refused(tmp_path, changes, message):
+    with pytest.raises(ValueError, match=f"words.toml: .*{message}"):
+        hans_eval.generate(words=word_file(tmp_path, **changes))

@@ -9,9 +9,9 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from hans_eval.data.generator.lexicon import CLASSES
+from hans_eval.data.generator.lexicon import CLASSES, Classes
 from hans_eval.data.generator.trees import Tree, Written, is_word, read_trees, write
 from hans_scoring import HansError
 
@@ -24,6 +24,14 @@ _MAX_MISSES = 1000
 class Slot(NamedTuple):
     families: list[str]  # of each entry
     fillers: list[tuple[str, ...]]  # the strings that each entry supplies to the pattern
+    word_class: str
+
+
+MakeSlot: TypeAlias = Callable[[str, tuple[tuple[str, bool], ...]], Slot]  # from a class, and its forms and capitals
+
+
+class RunOutError(HansError):
+    """The words do not fill that many different pairs."""
 
 
 class Shape(NamedTuple):
@@ -75,18 +83,20 @@ def _expand(tree: Tree, phrases: dict[str, list[Tree]], numbers: Iterator[int]) 
         yield from _expand(_substitute(tree, {slot: _substitute(option, own)}), phrases, numbers)
 
 
-@cache
-def _slot(word_class: str, uses: tuple[tuple[str, bool], ...]) -> Slot:
-    if word_class not in CLASSES:
-        raise ValueError(f"{word_class} is neither a class in lexicon.py nor a phrase.")
-    columns = [_written(word_class, form, capital) for form, capital in uses]
-    fillers = [tuple(itertools.chain.from_iterable(row)) for row in zip(*columns)]
-    return Slot([entry.family for entry in CLASSES[word_class]], fillers)
+def _slot_maker(classes: Classes) -> MakeSlot:
+    @cache
+    def written(word_class: str, form: str, capital: bool) -> list[Written]:
+        return [write(read_trees(entry.forms[form]), capital) for entry in classes[word_class]]
 
+    @cache
+    def slot(word_class: str, uses: tuple[tuple[str, bool], ...]) -> Slot:
+        if word_class not in classes:
+            raise ValueError(f"{word_class} is neither a class in lexicon.py nor a phrase.")
+        columns = [written(word_class, form, capital) for form, capital in uses]
+        fillers = [tuple(itertools.chain.from_iterable(row)) for row in zip(*columns)]
+        return Slot([entry.family for entry in classes[word_class]], fillers, word_class)
 
-@cache
-def _written(word_class: str, form: str, capital: bool) -> list[Written]:
-    return [write(read_trees(entry.forms[form]), capital) for entry in CLASSES[word_class]]
+    return slot
 
 
 def _sentence(tree: Tree) -> Written:
@@ -94,7 +104,7 @@ def _sentence(tree: Tree) -> Written:
     return written._replace(parse=f"(ROOT {written.parse})")
 
 
-def _shape(premise: Tree, hypothesis: Tree) -> Shape:
+def _shape(premise: Tree, hypothesis: Tree, make_slot: MakeSlot) -> Shape:
     sides = _sentence(premise), _sentence(hypothesis)
     uses: dict[tuple[str, str], dict[str, tuple[str, bool]]] = {}
     for field in _FIELD.findall(sides[0].text + sides[1].text):
@@ -102,19 +112,19 @@ def _shape(premise: Tree, hypothesis: Tree) -> Shape:
         uses.setdefault((word_class, number), {})[field] = form, field.endswith("^")
     fields = [field for of_slot in uses.values() for field in of_slot]
     columns = [_number_fields(side[way], fields, way) for way in range(len(Written._fields)) for side in sides]
-    return Shape([_slot(name, tuple(used.values())) for (name, _), used in uses.items()], "\t".join(columns))
+    return Shape([make_slot(name, tuple(used.values())) for (name, _), used in uses.items()], "\t".join(columns))
 
 
 def _number_fields(pattern: str, fields: list[str], way: int) -> str:
     return _FIELD.sub(lambda field: f"{{{len(Written._fields) * fields.index(field[1]) + way}}}", pattern)
 
 
-def compile_grammar(source: str) -> dict[str, list[Template]]:
+def compile_grammar(source: str, classes: Classes = CLASSES) -> dict[str, list[Template]]:
     """The templates of each subcase."""
     source = re.sub(r"\n\s+=>", " =>", re.sub(r"(?m)^#.*\n", "", source))
     phrases: dict[str, list[Tree]] = {}
     grammar: dict[str, list[Template]] = {}
-    section = ""
+    section, make_slot = "", _slot_maker(classes)
     for line in filter(None, map(str.strip, source.splitlines())):
         if line.startswith("["):
             section = line[1:-1]
@@ -124,21 +134,25 @@ def compile_grammar(source: str) -> dict[str, list[Template]]:
         else:
             name, sides = line.split(": ")
             pair: Tree = ["PAIR", *read_trees(sides.replace("=>", " "))]
-            shapes = [_shape(tree[1], tree[2]) for tree in _expand(pair, phrases, itertools.count())]
+            shapes = [_shape(tree[1], tree[2], make_slot) for tree in _expand(pair, phrases, itertools.count())]
             grammar.setdefault(section, []).append(Template(name, shapes))
     return grammar
 
 
+def grammar_with(classes: Classes) -> dict[str, list[Template]]:
+    return compile_grammar(Path(__file__).with_name("templates.txt").read_text(encoding="utf-8"), classes)
+
+
 @cache
 def built_in_grammar() -> dict[str, list[Template]]:
-    return compile_grammar(Path(__file__).with_name("templates.txt").read_text(encoding="utf-8"))
+    return grammar_with(CLASSES)
 
 
 def _fill(shape: Shape, uniform: Callable[[], float]) -> str | None:
     """The shape with words in it, or None if two related words were drawn."""
     used = set()
     strings: list[str] = []
-    for families, fillers in shape.slots:
+    for families, fillers, _ in shape.slots:
         entry = int(uniform() * len(families))
         used.add(families[entry])
         strings += fillers[entry]
@@ -150,8 +164,9 @@ def draw(subcase: str, templates: list[Template], seed: int, size: int) -> Itera
 
     Every subcase has its own random stream, so neither the size nor the choice of subcases changes a pair.
     """
-    too_many = HansError(f"The grammar cannot fill {size:,} different pairs of {subcase}. Ask for fewer.")
-    if size > sum(template.capacity for template in templates):
+    too_many = RunOutError(f"The grammar cannot fill {size:,} different pairs of {subcase}. Ask for fewer.")
+    is_empty = any(not slot.families for template in templates for shape in template.shapes for slot in shape.slots)
+    if is_empty or size > sum(template.capacity for template in templates):
         raise too_many
     # random() is the one method whose stream Python promises to keep.
     uniform = random.Random(f"{seed} {subcase}").random

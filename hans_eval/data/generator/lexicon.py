@@ -4,7 +4,8 @@ Words that share a line of `_PEOPLE` or `_VERBS` are related, and never meet in 
 "praised" in the premise could make "complimented" in the hypothesis true.
 """
 
-from typing import NamedTuple
+import re
+from typing import NamedTuple, TypeAlias
 
 # None is a noun of the official set, so no pair can be an official one.
 _PEOPLE = """
@@ -123,6 +124,13 @@ class Entry(NamedTuple):
     family: str  # entries of one family never share a pair
     forms: dict[str, str]  # trees, by the form's name; "" is the usual form
 
+    @property
+    def words(self) -> list[str]:
+        return re.findall(r"([^\s()]+)\)", " ".join(self.forms.values()))
+
+
+Classes: TypeAlias = dict[str, list[Entry]]
+
 
 def _families(text: str) -> list[tuple[str, str, str | None]]:
     """Each word's family, the word, and its irregular plural if it has one."""
@@ -154,17 +162,20 @@ def _words(tag: str, words: str) -> list[Entry]:
     return [Entry(word, {"": f"({tag} {word})"}) for word in words.split()]
 
 
-_SINGULAR = [Entry(family, {"": _the(noun)}) for family, noun, _ in _families(_PEOPLE)]
-_PLURAL = [
-    Entry(family, {"": _the(plural or noun + "s", "NNS"), "bare": f"(NNS {plural or noun + 's'})"})
-    for family, noun, plural in _families(_PEOPLE)
-]
+def noun_classes(nouns: str) -> Classes:
+    singular = [Entry(family, {"": _the(noun)}) for family, noun, _ in _families(nouns)]
+    forms = [(family, plural or noun + "s") for family, noun, plural in _families(nouns)]
+    plural = [Entry(family, {"": _the(noun, "NNS"), "bare": f"(NNS {noun})"}) for family, noun in forms]
+    return {"Singular": singular, "Plural": plural, "Person": singular + plural}
 
-CLASSES: dict[str, list[Entry]] = {
-    "Singular": _SINGULAR,
-    "Plural": _PLURAL,
-    "Person": _SINGULAR + _PLURAL,
-    "Verb": [_verb(family, word) for family, word, _ in _families(_VERBS)],
+
+def related_verbs(verbs: str) -> list[Entry]:
+    return [_verb(family, word) for family, word, _ in _families(verbs)]
+
+
+CLASSES: Classes = {
+    **noun_classes(_PEOPLE),
+    "Verb": related_verbs(_VERBS),
     "Act": _verbs(_ACTS),
     "Adjective": _words("JJ", _ADJECTIVES),
     "Who": [Entry("who", {"": "(WHNP (WP who))"}), Entry("that", {"": "(WHNP (WDT that))"})],

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hans_eval.data.generator.grammar import built_in_grammar, draw
+from hans_eval.data.generator.grammar import RunOutError, Template, built_in_grammar, draw, grammar_with
 from hans_eval.data.pairs import Pair, PairSet
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.errors import check_whole_number
 from hans_eval.memory import collector_paused
 from hans_scoring import LABELS, HansError, quote
+
+if TYPE_CHECKING:
+    from hans_eval.data.generator.words import WordList
 
 GRAMMAR_VERSION = 1
 DEFAULT_PER_SUBCASE = 1000
@@ -23,7 +27,12 @@ MAX_SEED = 2**64 - 1
 
 _NAMES, _HEURISTICS = HANS_SUBCASES.names, HANS_SUBCASES.heuristics
 _ALL = tuple(range(len(_NAMES)))
-_ID = re.compile(r"gen(\d{1,3})-s(\d{1,20})-n(\d{1,9})(?:-m([0-9a-f]{1,8}))?-\d+")
+_ID = re.compile(r"gen(\d{1,3})-s(\d{1,20})-n(\d{1,9})(?:-m([0-9a-f]{1,8}))?(?:-w([0-9a-f]{8}))?-\d+")
+
+
+def word_list_in(pair_id: str) -> str | None:
+    """The hash of the user's word list, if the pair was generated from one."""
+    return match[5] if (match := _ID.fullmatch(pair_id.lower())) else None
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,7 @@ class Recipe:
     seed: int = 0
     per_subcase: int = DEFAULT_PER_SUBCASE
     subcases: tuple[int, ...] = _ALL
+    words: WordList | None = None
 
     def __post_init__(self) -> None:
         check_whole_number("The seed", self.seed, 0)
@@ -51,21 +61,38 @@ class Recipe:
             return None
         if int(match[1]) != GRAMMAR_VERSION:
             raise HansError(f"The id {quote(pair_id)} is from a newer generator. Upgrade hans-eval.")
+        if match[5]:
+            problem = f"The id {quote(pair_id)} is of a pair from the word list {match[5]}, which the id does not hold."
+            raise HansError(problem, fix="Give the file of those pairs as <data>.")
         chosen = _ALL if match[4] is None else tuple(i for i in _ALL if int(match[4], 16) >> i & 1)
         return cls(int(match[2]), int(match[3]), chosen)
 
     @property
     def id_prefix(self) -> str:
         mask = "" if self.subcases == _ALL else f"m{sum(1 << i for i in self.subcases):x}-"
-        return f"gen{GRAMMAR_VERSION}-s{self.seed}-n{self.per_subcase}-{mask}"
+        words = f"w{self.words.hash}-" if self.words else ""
+        return f"gen{GRAMMAR_VERSION}-s{self.seed}-n{self.per_subcase}-{mask}{words}"
+
+    def _draw(self, subcase: str, templates: list[Template]) -> Iterator[tuple[str, list[str]]]:
+        try:
+            yield from draw(subcase, templates, self.seed, self.per_subcase)
+        except RunOutError:
+            if not self.words:
+                raise
+            used = {slot.word_class for template in templates for shape in template.shapes for slot in shape.slots}
+            short = " or ".join(self.words.classes_among(used)) or "words that are not built in"
+            raise HansError(
+                f"The word list is too small for {self.per_subcase:,} different pairs of {subcase}. "
+                f"Add {short}, or ask for fewer pairs."
+            ) from None
 
     @collector_paused()
     def pairs(self) -> list[Pair]:
-        grammar, prefix = built_in_grammar(), self.id_prefix
+        grammar, prefix = grammar_with(self.words.classes()) if self.words else built_in_grammar(), self.id_prefix
         pairs: list[Pair] = []
         for index in self.subcases:
             subcase, heuristic, label = _NAMES[index], _HEURISTICS[index], LABELS[HANS_SUBCASES.gold[index]]
-            for template, strings in draw(subcase, grammar[subcase], self.seed, self.per_subcase):
+            for template, strings in self._draw(subcase, grammar[subcase]):
                 pair_id = f"{prefix}{len(pairs)}"
                 pairs.append(Pair._make([*strings[:2], label, *strings[2:], heuristic, subcase, template, pair_id]))
         return pairs
@@ -78,14 +105,4 @@ class Recipe:
 
 def select_subcases(names: str | Iterable[str] | None) -> set[int]:
     """From names of subcases or heuristics. None means all."""
-    chosen = set(_ALL if names is None else ())
-    for name in names.split(",") if isinstance(names, str) else names or ():
-        wanted = str(name).strip().lower()
-        found = {i for i in _ALL if wanted in (_NAMES[i].lower(), _HEURISTICS[i])}
-        if not found:
-            raise HansError(
-                f"{quote(name)} is not a subcase. Expected a heuristic ({', '.join(HANS_SUBCASES.cells)}) or one "
-                f"of: {', '.join(_NAMES)}."
-            )
-        chosen |= found
-    return chosen
+    return set(_ALL) if names is None else set(map(_NAMES.index, HANS_SUBCASES.select(names))) if names else set()

@@ -1,0 +1,167 @@
+"""A user's NLI data as a set of pairs, grouped by HANS's subcases, by groups of its own, or not at all."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hans_eval.data.nli import NliData, NliOptions, open_table, read_nli
+from hans_eval.data.pairs import (
+    CONTROL_PREFIX,
+    LABEL_KEYS,
+    LAYOUT,
+    OVERALL_KEYS,
+    Grouping,
+    Origin,
+    Pair,
+    PairSet,
+    content_hash,
+)
+from hans_eval.data.subcases import HANS_SUBCASES
+from hans_eval.memory import collector_paused
+from hans_eval.tables.cells import as_text
+from hans_eval.tables.table import Table, column_key
+from hans_scoring import LABELS, TWO_WAY, Array, HansError, Message, RowError, check_aligned, quote, read_subcases
+
+MAX_GROUPS = 1000
+NO_GROUP = "(no group)"
+
+_RESERVED = {prefix + key for key in OVERALL_KEYS for prefix in ("", CONTROL_PREFIX)}
+_NAMES = {field: (column_key(column), column_key(field)) for column, field in LAYOUT.items()}
+_IDS = ("pairid", "uid", "guid", "exampleid", "id", "idx")
+_HANS_NAMES = {name.lower() for name in HANS_SUBCASES.names}
+_OPTIONS = NliOptions(can_be_given=False)
+
+
+def _texts(table: Table, column: int | None, rows: Array) -> list[str]:
+    return [""] * len(rows) if column is None else [as_text(table.columns[column][row]) for row in rows.tolist()]
+
+
+def _are_hans_subcases(table: Table, groups: list[str], rows: Array, is_chosen: bool) -> bool:
+    """Names of one's own among HANS's have to be meant: otherwise a slip would make a new group."""
+    others = [name for name in dict.fromkeys(groups) if name.lower() not in _HANS_NAMES]
+    if len(others) in (0, len(set(groups))):
+        return not others
+    from difflib import get_close_matches
+
+    for name in others[:MAX_GROUPS]:
+        near = get_close_matches(name, HANS_SUBCASES.names, 1, cutoff=0.9 if is_chosen else 0.6)
+        if near or not is_chosen:
+            raise HansError(
+                f"{table.place(rows[groups.index(name)])}: {quote(name)} is not a HANS subcase, and others in its "
+                f"column are. Expected a name such as {(near or HANS_SUBCASES.names)[0]}.",
+                fix="" if is_chosen else "For groups of your own, give <group_column=subcase>.",
+            )
+    return False
+
+
+def _origin(table: Table, data: NliData, id_column: int | None, group_column: int | None) -> Origin:
+    ids = _texts(table, id_column, np.arange(len(table)))
+    named = {"id": id_column if any(ids) else None, "group": group_column}
+    columns = {**data.columns, **{role: table.title(at) for role, at in named.items() if at is not None}}
+    return Origin(data.name, columns, ids, data.source_rows, data.notes)
+
+
+def _first_bad_id(ids: Sequence[str]) -> int | None:
+    seen = {""}
+    for row, pair_id in enumerate(map(str.lower, ids)):
+        if pair_id in seen:
+            return row
+        seen.add(pair_id)
+    return None
+
+
+def source_ids(origin: Origin) -> Sequence[str]:
+    """For every row of the table: its own id, or row0, row1, ... if those do not tell the rows apart."""
+    return origin.ids if _first_bad_id(origin.ids) is None else [f"row{row}" for row in range(len(origin.ids))]
+
+
+def _pairs(data: NliData, origin: Origin, **given: Sequence[str]) -> list[Pair]:
+    ids = source_ids(origin)
+    fields = {
+        "premise": data.premises,
+        "hypothesis": data.hypotheses,
+        "label": [LABELS[label] for label in TWO_WAY[data.labels].tolist()],
+        "pair_id": [ids[row] for row in origin.rows.tolist()],
+        **given,
+    }
+    return list(map(Pair, *(fields.get(field) or [""] * len(data.labels) for field in Pair._fields)))
+
+
+def _hans_style_set(table: Table, data: NliData, column: int | None, groups: list[str]) -> PairSet:
+    subcases, rows = read_subcases(groups), data.source_rows
+    try:
+        check_aligned(TWO_WAY[data.labels], subcases)
+    except RowError as error:
+        raise HansError(error.problem.at(table.place(rows[error.index]))) from None
+    # The subcases have just confirmed what the label ids mean.
+    data = data._replace(notes=tuple(note for note in data.notes if note not in data.label_guess))
+    origin = _origin(table, data, table.find(_NAMES["pair_id"]), column)
+    if any(origin.ids) and (row := _first_bad_id(origin.ids)) is not None:
+        raise HansError(f"{table.place(row)}: the id {quote(origin.ids[row])} is empty or used twice. Make ids unique.")
+    optional = [field for field in Pair._fields if "parse" in field or field == "template"]
+    pairs = _pairs(
+        data,
+        origin,
+        subcase=[HANS_SUBCASES.names[subcase] for subcase in subcases],
+        heuristic=[HANS_SUBCASES.heuristics[subcase] for subcase in subcases],
+        **{field: _texts(table, table.find(_NAMES[field]), rows) for field in optional},
+    )
+    return PairSet("custom", HANS_SUBCASES, subcases, lambda: pairs, origin=origin)
+
+
+def _own_grouping(groups: list[str], gold: Array) -> tuple[Grouping, Array]:
+    """With each pair's stratum."""
+    names = list(dict.fromkeys(groups))
+    index = {name: position for position, name in enumerate(names)}
+    present, strata = np.unique(2 * np.array([index[name] for name in groups]) + gold, return_inverse=True)
+    of_stratum, labels = np.divmod(present, 2)
+    keys = {"accuracy": list(range(len(present)))}
+    keys |= {key: np.flatnonzero(labels == label).tolist() for label, key in enumerate(LABEL_KEYS)}
+    keys |= {name: np.flatnonzero(of_stratum == at).tolist() for name, at in index.items() if name}
+    return Grouping([names[at] for at in of_stratum], labels.astype(np.int8), keys, (), {}), strata
+
+
+def _own_set(table: Table, data: NliData, column: int | None, groups: list[str]) -> PairSet:
+    origin = _origin(table, data, table.find(_IDS), column if any(groups) else None)
+    if column is not None and any(groups):
+        groups, title = [name or NO_GROUP for name in groups], table.title(column)
+        if (count := len(set(groups))) > MAX_GROUPS:
+            problem = f"{data.name} has {count:,} different values in {title}, and the limit is {MAX_GROUPS:,} groups."
+            raise HansError(problem, fix="Give <group_column> a coarser one.")
+        if taken := _RESERVED.intersection(groups):
+            place = table.place(data.source_rows[groups.index(name := min(taken))])
+            raise HansError(f"{place}: the group {quote(name)} has the name of a result key. Rename it.")
+        origin = origin._replace(warnings=(*origin.warnings, *_near_twins(groups, data.name)))
+    grouping, strata = _own_grouping(groups, TWO_WAY[data.labels])
+    pairs = _pairs(data, origin, subcase=groups)
+    # Without the groups, so that a saved run can be scored by another column.
+    digest = content_hash(pair._replace(subcase="") for pair in pairs)
+    return PairSet("custom", grouping, strata, lambda: pairs, digest=digest, origin=origin)
+
+
+def _near_twins(groups: list[str], name: str) -> list[str]:
+    seen: dict[str, str] = {}
+    for group in dict.fromkeys(groups):
+        if (first := seen.setdefault(group.casefold(), group)) != group:
+            problem = f"In {name}, the groups {quote(first)} and {quote(group)} were kept apart."
+            return [Message(problem, "If they are one, spell them alike.")]
+    return []
+
+
+@collector_paused()
+def read_custom(source: Any, role: str, group_column: str | None, name: str | None = None) -> PairSet:
+    known = [key for keys in _NAMES.values() for key in keys]
+    table = open_table(source, role, _OPTIONS, [*known, *filter(None, [column_key(group_column)])])
+    table.name = name or table.name
+    table.refuse_long_rows()
+    data = read_nli(table, role, _OPTIONS)
+    column = table.find(["subcase"]) if group_column is None else table.choose(group_column, "group_column")
+    groups = _texts(table, column, data.source_rows)
+    if column is not None and (classes := table.class_names.get(table.title(column))):
+        by_id = {str(class_id): name for class_id, name in enumerate(classes)}
+        groups = [by_id.get(group, "") for group in groups]
+    is_hans_style = _are_hans_subcases(table, groups, data.source_rows, group_column is not None)
+    return (_hans_style_set if is_hans_style else _own_set)(table, data, column, groups)
