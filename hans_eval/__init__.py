@@ -1,4 +1,4 @@
-"""Is it right for the right reasons? Score NLI models on HANS, and audit NLI data sets."""
+"""Is it right for the right reasons? Score NLI models on HANS, audit NLI data sets, and mend both."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from hans_eval.api.callback import HansCallback as HansCallback
     from hans_eval.api.compare import Comparison, compare
     from hans_eval.api.generate import generate
+    from hans_eval.api.mend import Mending, mend
     from hans_eval.api.run import run
     from hans_eval.api.score import Report, score
     from hans_eval.api.table import Table, table
@@ -30,6 +31,7 @@ _HOMES = {
     "HansCallback": "hans_eval.api.callback",
     "HansError": "hans_scoring",
     "HansWarning": "hans_scoring",
+    "Mending": "hans_eval.api.mend",
     "Pair": "hans_eval.data.pairs",
     "Report": "hans_eval.api.score",
     "Table": "hans_eval.api.table",
@@ -40,6 +42,7 @@ _HOMES = {
     "launch_app": "hans_eval.web",
     "load_hans": "hans_eval.hub.loading",
     "load_metric": "hans_eval.hub.loading",
+    "mend": "hans_eval.api.mend",
     "publish": "hans_eval.hub.publishing",
     "run": "hans_eval.api.run",
     "score": "hans_eval.api.score",
@@ -49,9 +52,9 @@ _HOMES = {
 
 # Without HansCallback, whose base class needs transformers.
 __all__ = [
-    "Audit", "Comparison", "Endpoint", "HansError", "HansWarning", "Pair", "Report", "Table", "__version__", "audit",
-    "compare", "export", "generate", "launch_app", "load_hans", "load_metric", "publish", "run", "score", "table",
-    "tasks",
+    "Audit", "Comparison", "Endpoint", "HansError", "HansWarning", "Mending", "Pair", "Report", "Table", "__version__",
+    "audit", "compare", "export", "generate", "launch_app", "load_hans", "load_metric", "mend", "publish", "run",
+    "score", "table", "tasks",
 ]  # fmt: skip
 
 

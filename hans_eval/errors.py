@@ -24,8 +24,8 @@ def install_hint(extra: str) -> str:
     return f'In a checkout of hans-eval, run: pip install ".[{extra}]"'
 
 
-def require_extra(extra: str, feature: str) -> None:
-    if missing := [module for module in EXTRAS[extra] if find_spec(module) is None]:
+def require_extra(extra: str, feature: str, *more_modules: str) -> None:
+    if missing := [module for module in (*EXTRAS[extra], *more_modules) if find_spec(module) is None]:
         raise MissingExtraError(f"{feature} needs {' and '.join(missing)}. {install_hint(extra)}")
 
 

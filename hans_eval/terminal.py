@@ -1,6 +1,8 @@
 """Progress bars and notices on stderr, and text that is safe to print."""
 
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 
@@ -20,6 +22,23 @@ def progress_bar(description: str, total: int | None, unit: str, show: bool = Tr
         dynamic_ncols=True,
         **options,
     )
+
+
+@contextmanager
+def progress_updates(
+    setting: bool | Callable[[int, int], object], title: str
+) -> Iterator[Callable[[int, int], object]]:
+    """A function that is given the pairs done and their total: the caller's own, or one that moves a bar."""
+    bars: list[Any] = []
+    with ExitStack() as stack:
+
+        def update(done: int, total: int) -> None:
+            if not bars:  # only now is it known how much was saved
+                bars.append(stack.enter_context(progress_bar(title, total, "pair", bool(setting), initial=done)))
+            bars[0].total = total
+            bars[0].update(done - bars[0].n)
+
+        yield setting if callable(setting) else update
 
 
 def for_terminal(text: str) -> str:

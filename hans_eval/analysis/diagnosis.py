@@ -138,7 +138,8 @@ def diagnose(runs: Sequence[Run], scores: Scores, details: bool) -> Diagnosis:
     among_published = None
     if scores.data == "official" and not scores.partial and not scores.chosen_groups:
         accuracy, low = scores.metrics["accuracy"], scores.intervals["accuracy"][0]
-        among_published = standing(accuracy, low, scores.sampled) if scores.rule == Rule() else UNRANKED
+        is_alike = scores.rule == Rule() and not scores.mended
+        among_published = standing(accuracy, low, scores.sampled) if is_alike else UNRANKED
     thresholds = sweep(runs) if details or scores.control else ()
     return Diagnosis(
         _heuristic_findings(runs, scores),

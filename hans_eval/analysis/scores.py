@@ -25,6 +25,10 @@ class AboutAll(Message):
     """A warning that holds for every system on these pairs, and is given once."""
 
 
+class SawConstructions(Message):
+    """The warning about a mended model."""
+
+
 class Scores(NamedTuple):
     name: str
     data: Kind
@@ -46,6 +50,7 @@ class Scores(NamedTuple):
     chosen_groups: tuple[str, ...]
     truncated: int
     control: Scores | None
+    mended: bool  # whether a model was trained on the constructions that these pairs test
 
     @property
     def n(self) -> int:
@@ -77,6 +82,12 @@ def _own_warnings(run: Run) -> list[str]:
         *filter(None, [label_order_doubt(run.decisions, run.gold)]),
         *cautions(run.decisions, run.gold, subcases, run.log_odds),
     ]
+    if run.system.mended and run.data.grouping.heuristics:
+        problem = (
+            f"This model was mended: it was trained on HANS's constructions ({run.system.mended.replace(',', ', ')}). "
+            "Its score is not comparable with that of a model trained on MNLI alone."
+        )
+        doubts.insert(0, SawConstructions(problem))
     return [*about_data, *run.warnings, *doubts]
 
 
@@ -170,4 +181,5 @@ def measure(runs: Sequence[Run]) -> Scores:
         chosen_groups=first.chosen_groups,
         truncated=max(run.truncated for run in runs),
         control=control,
+        mended=bool(grouping.heuristics) and any(run.system.mended for run in runs),
     )

@@ -30,6 +30,7 @@ class Row(NamedTuple):
     step: int | None = None
     differences: Mapping[str, Difference] | None = None  # from the baseline, if a test applies
     source: str | None = None  # of a published row
+    mended: bool = False
 
 
 class Standings(NamedTuple):
@@ -78,7 +79,10 @@ def tabulate(systems: Mapping[str, Sequence[Run]], steps: Mapping[str, int], bas
         warnings.append(
             f"The systems use different rules: {', '.join(f'{rule} ({name})' for rule, name in rules.items())}."
         )
-    rows = [Row(name, len(systems[name]), s.metrics, s.std, s.intervals, steps.get(name)) for name, s in scores.items()]
+    rows = [
+        Row(name, len(systems[name]), s.metrics, s.std, s.intervals, steps.get(name), mended=s.mended)
+        for name, s in scores.items()
+    ]
     base = None if baseline is None else _baseline(rows, baseline)
     if base:
         others = [name for name in systems if name != base.name]

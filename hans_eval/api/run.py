@@ -25,7 +25,7 @@ from hans_eval.models.processes import Processes, join_processes
 from hans_eval.predictions.journal import Journal, JournalBusyError
 from hans_eval.predictions.run_file import RUN_FILE, write_run
 from hans_eval.storage import StrPath, cache_dir, check_writable
-from hans_eval.terminal import notify, progress_bar
+from hans_eval.terminal import notify, progress_updates
 from hans_scoring import (
     Collapse,
     HansError,
@@ -56,20 +56,6 @@ def _open_journal(
             notify(f"This run cannot be resumed if it stops: {error}")
     with closing(journal) if journal else ExitStack():
         yield journal
-
-
-@contextmanager
-def _progress(setting: bool | Callable[[int, int], object], title: str) -> Iterator[Callable[[int, int], object]]:
-    bars: list[Any] = []
-    with ExitStack() as stack:
-
-        def update(done: int, total: int) -> None:
-            if not bars:  # only now is it known how much was saved
-                bars.append(stack.enter_context(progress_bar(title, total, "pair", bool(setting), initial=done)))
-            bars[0].total = total
-            bars[0].update(done - bars[0].n)
-
-        yield setting if callable(setting) else update
 
 
 class RunOptions(NamedTuple):
@@ -201,7 +187,7 @@ def running(model: Any, options: RunOptions) -> Iterator[Report]:
                 tell(f"Resuming: {saved:,} predictions were saved.")
             runs = []
             for loop, part in zip(loops, parts):
-                with _progress(options.progress if processes.rank == 0 else False, part.title) as on_progress:
+                with progress_updates(options.progress if processes.rank == 0 else False, part.title) as on_progress:
                     runs.append(loop.run(part.plan, on_progress))
             finished = runs[0]._replace(control=runs[1] if control else None)
             if options.output is not None and processes.rank == 0 and (kept := write_run(options.output, finished)):

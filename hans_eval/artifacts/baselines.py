@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
@@ -20,20 +20,31 @@ from hans_scoring import Array
 
 _NEED_TAGS, _NEEDS_VECTORS = ("cross_unigrams", "lexicalized"), "summed_vectors"
 
-# For each baseline, its predictions after each training.
-Predicted: TypeAlias = dict[str, list[Array]]
+_ROWS_FOR_PRIOR = 5000
+
+
+class Prediction(NamedTuple):
+    probabilities: Array
+    prior: Array  # their mean on train rows
+
+
+# For each baseline, one after each training.
+Predicted: TypeAlias = dict[str, list[Prediction]]
 
 
 class Baselines:
-    def __init__(self, names: Sequence[str], corpus: Corpus, spacy_model: str | None, show_progress: bool) -> None:
+    def __init__(
+        self, names: Sequence[str], corpus: Corpus, own_rows: int, spacy_model: str | None, show_progress: bool
+    ) -> None:
+        """The user's own rows come first in the corpus."""
         self._corpus, self._show_progress = corpus, show_progress
         self.skipped: dict[str, str] = {}
-        self.pipeline_name = ""
+        self.pipeline_name, self.warnings = "", list[str]()
         if set(names) & {*_NEED_TAGS, _NEEDS_VECTORS}:
-            pipeline = find_pipeline(spacy_model)
+            pipeline = find_pipeline(spacy_model, corpus, own_rows)
             problems = dict.fromkeys(_NEED_TAGS, pipeline.no_tags) | {_NEEDS_VECTORS: pipeline.no_vectors}
             self.skipped = {name: problem for name in names if (problem := problems.get(name))}
-            self.pipeline_name = pipeline.name
+            self.pipeline_name, self.warnings = pipeline.name, list(filter(None, [pipeline.doubt]))
         self.names = [name for name in names if name not in self.skipped]
         if _NEEDS_VECTORS in self.names:
             self._vectors = word_vectors(pipeline, corpus)
@@ -65,8 +76,11 @@ class Baselines:
             for name in names:
                 learner = self._learner(name, bar.refresh)
                 for training in trainings:
-                    predicted.setdefault(name, []).append(learner(training)(rows))
+                    predict = learner(training)
+                    prior = predict(training.at_most(training.rows, _ROWS_FOR_PRIOR)).mean(axis=0)
+                    predicted.setdefault(name, []).append(Prediction(predict(rows), prior))
                     bar.update()
+                del learner, predict  # with them go the features, before the next ones are made
             return predicted
 
         # The regressions share one thread, because liblinear has one random state for the whole process.

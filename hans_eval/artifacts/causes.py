@@ -3,48 +3,70 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import bdtrc, ndtr
 
 from hans_eval.analysis.significance import ALPHA, holm
-from hans_eval.artifacts.corpus import Corpus, normalized
+from hans_eval.artifacts.corpus import Corpus
 from hans_eval.artifacts.features import bag_of_words, words_in_premise
 from hans_eval.artifacts.findings import Cue
+from hans_eval.artifacts.words import normalized
 from hans_eval.data.nli import NliData
-from hans_scoring import ENTAILMENT, LABELS, Array
+from hans_scoring import ENTAILMENT, Array
 
 MAX_CUES = 25
 # The z-test needs a word to be expected at least this often with the label, and without it.
 _MIN_EXPECTED = 5
+_STRONG_ALPHA = 0.001
 
 
-def cue_words(corpus: Corpus, labels: Array) -> dict[str, list[Cue]]:
-    """The significant cues of each label in the first `len(labels)` rows, the highest z first."""
+class Cues(NamedTuple):
+    by_label: dict[str, list[Cue]]  # the highest z first
+    words: list[str]  # of all labels, likewise
+    strong: list[str]
+
+
+def cue_words(corpus: Corpus, rows: Array, labels: Array, classes: Sequence[str]) -> Cues:
+    """The significant cues in the hypotheses of these rows."""
     present = np.unique(labels)
     is_label = (labels[:, None] == present).astype(np.float64)
-    counts = bag_of_words(corpus, corpus.hypotheses[: len(labels)]).T @ is_label
+    counts = bag_of_words(corpus, corpus.hypotheses[rows]).T @ is_label
     totals, prior = counts.sum(axis=1), is_label.mean(axis=0)
     words, columns = np.nonzero(np.outer(totals, np.minimum(prior, 1 - prior)) >= _MIN_EXPECTED)
     observed, expected = counts[words, columns], totals[words] * prior[columns]
     z = (observed - expected) / np.sqrt(expected * (1 - prior[columns]))
     p_values = holm(ndtr(-z))
 
-    cues: dict[str, list[Cue]] = {LABELS[label]: [] for label in present}
+    cues = Cues({classes[label]: [] for label in present}, [], [])
     for i in np.argsort(-z, kind="stable")[: int((p_values < ALPHA).sum())]:
-        word, pmi = corpus.vocabulary[words[i]], float(np.log2(observed[i] / expected[i]))
-        cue = Cue(word, int(observed[i]), int(totals[words[i]]), pmi, float(z[i]), float(p_values[i]))
-        cues[LABELS[present[columns[i]]]].append(cue)
-    return {label: found[:MAX_CUES] for label, found in cues.items()}
+        word, count, total = corpus.terms.names[words[i]], int(observed[i]), int(totals[words[i]])
+        if len(own := cues.by_label[classes[present[columns[i]]]]) < MAX_CUES:
+            own.append(Cue(word, count, total, float(np.log2(count / expected[i])), float(z[i]), float(p_values[i])))
+            cues.words.append(word)
+            # By the exact test, since the z-test overstates the far tail of a rare label.
+            if bdtrc(count - 1, total, prior[columns[i]]) * len(z) < _STRONG_ALPHA:
+                cues.strong.append(word)
+    return cues
 
 
-def hypothesis_lengths(corpus: Corpus, labels: Array) -> dict[str, dict[str, float]]:
-    lengths = corpus.lengths[corpus.hypotheses[: len(labels)]]
+def known_words(corpus: Corpus, train_rows: Array, scored_rows: Array) -> dict[str, float]:
+    """For each one-sided baseline, the share of an average scored sentence's words that it met in training."""
+    shares = {}
+    for name, side in (("premise_only", corpus.premises), ("hypothesis_only", corpus.hypotheses)):
+        known = corpus.word_counts[side[scored_rows]] @ (corpus.word_counts[side[train_rows]].getnnz(axis=0) > 0)
+        shares[name] = float(np.mean(known / np.maximum(corpus.lengths[side[scored_rows]], 1)))
+    return shares
+
+
+def hypothesis_lengths(corpus: Corpus, train: NliData) -> dict[str, dict[str, float]]:
+    lengths = corpus.lengths[corpus.hypotheses[: len(train.labels)]]
     return {
-        LABELS[label]: {"n": len(own), "mean": float(own.mean()), "median": float(np.median(own))}
-        for label in np.unique(labels)
-        if len(own := lengths[labels == label])
+        train.classes[label]: {"n": len(own), "mean": float(own.mean()), "median": float(np.median(own))}
+        for label in np.unique(train.labels)
+        if len(own := lengths[train.labels == label])
     }
 
 
@@ -65,8 +87,8 @@ def _constituents(parse: str) -> Iterator[str]:
             yield _letters(" ".join(leaves[opened.pop() :]))
 
 
-def heuristic_support(corpus: Corpus, train: NliData) -> dict[str, dict[str, int]]:
-    """The three are nested, as in McCoy et al. (2019): each subsequence is also a lexical overlap."""
+def heuristic_rows(corpus: Corpus, train: NliData) -> dict[str, list[int]]:
+    """Where each applies. They are nested, as in McCoy et al. (2019): each subsequence is also a lexical overlap."""
 
     def is_subsequence(row: int) -> bool:
         premise, hypothesis = (corpus.sentence_words(side[row]) for side in (corpus.premises, corpus.hypotheses))
@@ -79,6 +101,11 @@ def heuristic_support(corpus: Corpus, train: NliData) -> dict[str, dict[str, int
         rows["constituent"] = [
             r for r in rows["subsequence"] if _letters(train.hypotheses[r]) in _constituents(parses[r])
         ]
+    return rows
+
+
+def heuristic_support(corpus: Corpus, train: NliData) -> dict[str, dict[str, int]]:
+    rows = heuristic_rows(corpus, train)
     entailed = {name: int((train.labels[found] == ENTAILMENT).sum()) for name, found in rows.items()}
     return {name: {"supporting": entailed[name], "contradicting": len(rows[name]) - entailed[name]} for name in rows}
 
@@ -90,8 +117,8 @@ def find_leaks(corpus: Corpus, train_labels: Array, eval_labels: Array) -> dict[
     labels = np.concatenate([train_labels, eval_labels])
     premises = same[corpus.premises[: len(labels)]]
     pairs = premises * len(ids) + same[corpus.hypotheses[: len(labels)]]
-    split = len(train_labels)
-    labels_per_pair = np.unique(np.unique(pairs * len(LABELS) + labels) // len(LABELS), return_counts=True)[1]
+    split, classes = len(train_labels), int(labels.max()) + 1
+    labels_per_pair = np.unique(np.unique(pairs * classes + labels) // classes, return_counts=True)[1]
     return {
         "shared_pairs": int(np.isin(pairs[split:], pairs[:split]).sum()),
         "shared_premises": int(np.isin(premises[split:], premises[:split]).sum()),

@@ -2,30 +2,23 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from hans_eval.artifacts.words import is_unspaced, is_word, tokenize
 from hans_scoring import Array
 
-# Clitics split off as in the Penn Treebank, which taggers expect. Hyphenated words stay whole.
-_TOKEN = re.compile(r"(?i)\w+(?=n't\b)|n't\b|'(?:s|re|ve|ll|d|m)\b|\w+(?:-\w+)*|[^\w\s]")
-_WORD = re.compile(r"\w+")
 
+class Terms(NamedTuple):
+    """What a bag of words holds."""
 
-def tokenize(sentence: str) -> list[str]:
-    return _TOKEN.findall(unicodedata.normalize("NFC", sentence).replace("\u2019", "'"))
-
-
-def normalized(sentence: str) -> str:
-    """Without case, punctuation and spacing, for telling whether two sentences are the same."""
-    return " ".join(_WORD.findall(unicodedata.normalize("NFC", sentence).lower()))
+    present: Any  # a sentence-by-term matrix of ones
+    names: list[str]
 
 
 def _number(values: Any, ids: dict[str, int]) -> Array:
@@ -56,7 +49,7 @@ class Corpus:
         self.token_texts = list(token_ids)
 
         word_ids: dict[str, int] = {}
-        word_of = [word_ids.setdefault(t.lower(), len(word_ids)) if _WORD.search(t) else -1 for t in token_ids]
+        word_of = [word_ids.setdefault(t.lower(), len(word_ids)) if is_word(t) else -1 for t in token_ids]
         as_words = np.array(word_of, np.int32)[self.tokens]
         self.is_word = as_words >= 0
         self.words, self.vocabulary = as_words[self.is_word], list(word_ids)
@@ -90,3 +83,32 @@ class Corpus:
         ids = np.full(len(shorter), -1, np.int32)
         ids[exists] = np.unique(before[exists] * len(self.vocabulary) + self.words[exists], return_inverse=True)[1]
         return ids
+
+    @cached_property
+    def unspaced(self) -> Array:
+        """A mask of the word positions that hold one character of a script without spaces."""
+        return np.asarray(np.array(list(map(is_unspaced, self.vocabulary)), bool)[self.words])
+
+    @cached_property
+    def terms(self) -> Terms:
+        """The words, and in a script without spaces each run of two and three characters."""
+        parts, names = [self.word_counts], list(self.vocabulary)
+        if self.unspaced.any():
+            continues = self.unspaced & (np.diff(np.flatnonzero(self.is_word), prepend=-2) == 1)
+            ngrams = np.where(self.unspaced, self.words, -1)
+            for length in (2, 3):
+                ngrams = np.where(continues, self.longer_ngrams(ngrams), -1)
+                ends = np.flatnonzero(ngrams >= 0)
+                _, first, ngrams[ends] = np.unique(ngrams[ends], return_index=True, return_inverse=True)
+                spans = self.words[ends[first, None] + np.arange(1 - length, 1)].tolist()
+                names += ["".join(self.vocabulary[word] for word in span) for span in spans]
+                parts.append(self.count(ngrams)[:, : len(first)])
+        return Terms(sparse.hstack(parts, "csr").sign(), names)
+
+    def word_share(self, words: Array, rows: int) -> float:
+        """Of the words in the first rows, the share that a mask over the vocabulary covers."""
+        uses = np.bincount(
+            np.concatenate([self.premises[:rows], self.hypotheses[:rows]]), minlength=len(self.sentences)
+        )
+        counts = self.word_counts.T @ uses
+        return float(counts[words].sum() / max(counts.sum(), 1))

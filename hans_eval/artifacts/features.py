@@ -25,7 +25,7 @@ class Features(NamedTuple):
 
 
 def bag_of_words(corpus: Corpus, sentences: Array) -> Any:
-    return corpus.word_counts[sentences].sign()
+    return corpus.terms.present[sentences]
 
 
 def _ranges(starts: Array, lengths: Array) -> Array:
@@ -68,7 +68,7 @@ def cross_unigrams(corpus: Corpus, tags: Array) -> Features:
 
     def name(column: int) -> str:
         ids = [column] if column < words.shape[1] else pair_words[column - words.shape[1]]
-        return "__".join(corpus.vocabulary[word] for word in ids)
+        return "__".join(corpus.terms.names[word] for word in ids)
 
     return Features(sparse.hstack([words, pairs], "csr"), name)
 

@@ -10,17 +10,17 @@ import numpy as np
 
 from hans_eval.analysis.signature import Signature
 from hans_eval.artifacts.baselines import Baselines
-from hans_eval.artifacts.causes import cue_words, find_leaks, heuristic_support, hypothesis_lengths
+from hans_eval.artifacts.causes import cue_words, find_leaks, heuristic_support, hypothesis_lengths, known_words
 from hans_eval.artifacts.corpus import Corpus
-from hans_eval.artifacts.findings import Findings, judge, score_baseline
+from hans_eval.artifacts.findings import Findings
 from hans_eval.artifacts.learners import Training
-from hans_eval.artifacts.splits import held_out, premise_groups
+from hans_eval.artifacts.measures import score_baseline
+from hans_eval.artifacts.splits import premise_groups
+from hans_eval.artifacts.verdict import Evidence, judge
 from hans_eval.data.nli import NliData
 from hans_eval.data.pairs import PairSet
 from hans_eval.errors import check_whole_number
 from hans_scoring import TWO_WAY, Array, HansError, breakdown
-
-TUNING_SHARE = 0.1
 
 
 class BaselineOptions(NamedTuple):
@@ -41,7 +41,7 @@ def _trainings(train: NliData, sizes: Sequence[int], seed: int) -> list[Training
     groups = premise_groups(train.premises, seed + 1)
     order = np.argsort(groups, kind="stable")
     subsets = (np.sort(order[:size]) for size in sorted({*sizes, total}))
-    return [Training(rows, train.labels[rows], held_out(groups[rows], TUNING_SHARE), seed) for rows in subsets]
+    return [Training(rows, train.labels[rows], groups[rows], len(train.classes), seed) for rows in subsets]
 
 
 def _tag(data: NliData) -> str:
@@ -69,36 +69,46 @@ def inspect(
     if not corpus.vocabulary:
         raise HansError(f"The sentences of {train_set.name} have no words. Check the columns.")
     n_train, n_eval = len(train_set.labels), len(eval_set.labels)
-    runner = Baselines(options.names, corpus, options.spacy_model, options.progress)
+    train_rows, eval_rows = np.arange(n_train), np.arange(n_train, n_train + n_eval)
+    runner = Baselines(options.names, corpus, n_train + n_eval, options.spacy_model, options.progress)
     predicted = runner.train_and_predict(trainings, np.arange(n_train, len(corpus)))
-    premises = corpus.premises[n_train : n_train + n_eval]
     by_size = {
         len(training.rows): {
-            n: score_baseline(runs[i][:n_eval] == eval_set.labels, premises) for n, runs in predicted.items()
+            name: score_baseline(runs[i].probabilities[:n_eval], eval_set.labels, corpus.premises[eval_rows], runs[i].prior)
+            for name, runs in predicted.items()
         }
         for i, training in enumerate(trainings)
     }
-    label_shares = np.array([np.mean(eval_set.labels == label) for label in np.unique(train_set.labels)])
-    leaks, warnings = find_leaks(corpus, train_set.labels, eval_set.labels), list(notes)
+    top = {name: runs[-1].probabilities.argmax(axis=1) for name, runs in predicted.items()}
+    leaks, warnings = find_leaks(corpus, train_set.labels, eval_set.labels), [*notes, *runner.warnings]
     if (shared := leaks["shared_pairs"]) > 0.01 * n_eval:
         warnings.append(f"{shared:,} of {n_eval:,} eval pairs are in the train set, which inflates every score.")
+    cues, known = (
+        cue_words(corpus, train_rows, train_set.labels, train_set.classes),
+        known_words(corpus, train_rows, eval_rows),
+    )
+    unit = "characters" if corpus.unspaced.mean() > 0.5 else "words"
     signature = Signature().add(train=_tag(train_set), eval=_tag(eval_set), seed=options.seed)
     findings = Findings(
         train_name=train_set.name,
         eval_name=eval_set.name,
-        verdict=judge(by_size[n_train], label_shares),
+        verdict=judge(Evidence(by_size[n_train], eval_set.labels, eval_set.classes, known, cues.words, cues.strong)),
         baselines=by_size[n_train],
         skipped=runner.skipped,
-        majority_rate=float(label_shares.max()),
-        cues=cue_words(corpus, train_set.labels),
-        lengths=hypothesis_lengths(corpus, train_set.labels),
-        heuristics=heuristic_support(corpus, train_set),
+        majority_rate=float(np.bincount(eval_set.labels).max() / n_eval),
+        cues=cues.by_label,
+        lengths=hypothesis_lengths(corpus, train_set),
+        heuristics=heuristic_support(corpus, train_set) if train_set.is_nli else {},
         leaks=leaks,
         rows={"train": n_train, "eval": n_eval, "dropped": train_set.dropped + eval_set.dropped},
         sizes=by_size if options.sizes else {},
-        hans={name: _hans_scores(runs[-1][n_eval:], hans_set) for name, runs in predicted.items()} if hans_set else {},
+        hans={name: _hans_scores(labels[n_eval:], hans_set) for name, labels in top.items()} if hans_set else {},
         hans_data=hans_set.kind if hans_set else None,
+        read={
+            role: {"columns": dict(data.columns), "labels": data.label_names, "unit": unit}
+            for role, data in (("train", train_set), ("eval", eval_set))
+        },
         signature=str(signature.add(spacy=runner.pipeline_name, hans=hans_set.tag if hans_set else None)),
         warnings=warnings,
     )
-    return findings, {name: runs[-1][:n_eval] != eval_set.labels for name, runs in predicted.items()}
+    return findings, {name: labels[:n_eval] != eval_set.labels for name, labels in top.items()}

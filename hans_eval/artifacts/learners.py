@@ -12,12 +12,18 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
+from hans_eval.artifacts.measures import balanced_accuracy
+from hans_eval.artifacts.splits import held_out
 from hans_scoring import Array
 
-Predict: TypeAlias = Callable[[Array], Array]  # from rows of the corpus to labels
+Predict: TypeAlias = Callable[[Array], Array]  # from rows of the corpus to each label's probability
 
 _STRENGTHS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0)  # C, from the most regularised
-_MAX_EPOCHS, _PATIENCE = 30, 3
+_TUNING_SHARE = 0.1
+# Beyond these, tuning costs the same however large the train set is.
+_MAX_FITTED_ROWS, _MAX_CHECKED_ROWS = 30_000, 10_000
+_MIN_EPOCHS, _MAX_EPOCHS, _PATIENCE = 3, 30, 3
+_ROWS_SEEN = 1_000_000  # over all epochs, within those bounds
 _ROWS_PER_STEP = 5000
 _AVERAGING_RATE = 0.2  # per step
 
@@ -25,49 +31,66 @@ _AVERAGING_RATE = 0.2  # per step
 class Training(NamedTuple):
     rows: Array
     labels: Array
-    tuning: Array  # a mask of the rows that are held out while tuning
+    groups: Array  # from `premise_groups`
+    classes: int  # the columns of a prediction
     seed: int
 
-    @property
-    def can_tune(self) -> bool:
-        return bool(self.tuning.any()) and len(np.unique(self.labels[~self.tuning])) > 1
+    def take(self, positions: Array) -> Training:
+        return self._replace(rows=self.rows[positions], labels=self.labels[positions], groups=self.groups[positions])
+
+    def split(self) -> tuple[Array, Array]:
+        """The positions to fit on while tuning, and those to check on, which are none if too few labels would stay."""
+        tuning = held_out(self.groups, _TUNING_SHARE)
+        tuning &= len(np.unique(self.labels[~tuning])) > 1
+        return np.flatnonzero(~tuning), self.at_most(np.flatnonzero(tuning), _MAX_CHECKED_ROWS)
+
+    def at_most(self, positions: Array, count: int) -> Array:
+        return np.sort(np.random.default_rng(self.seed).permutation(positions)[:count])
+
+    def probabilities(self, model: Any, inputs: Any) -> Array:
+        """With zeros for the labels that the model never saw."""
+        found = np.zeros((inputs.shape[0], self.classes))
+        found[:, model.classes_] = model.predict_proba(inputs)
+        return found
 
 
 def majority(training: Training) -> Predict:
-    label = np.bincount(training.labels).argmax()
-    return lambda rows: np.full(len(rows), label, np.int8)
+    shares = np.bincount(training.labels, minlength=training.classes) / len(training.labels)
+    return lambda rows: np.tile(shares, (len(rows), 1))
 
 
 def stratified_guess(training: Training) -> Predict:
-    return lambda rows: np.random.default_rng(training.seed).choice(training.labels, len(rows))
+    return lambda rows: np.eye(training.classes)[
+        np.random.default_rng(training.seed).choice(training.labels, len(rows))
+    ]
 
 
-def logistic_regression(features: Any, training: Training) -> Predict:
+def _fit(features: Any, training: Training, strength: float) -> Predict:
     train = features[training.rows]
     columns = np.flatnonzero(train.getnnz(axis=0))
     if not len(columns) or len(np.unique(training.labels)) < 2:
         return majority(training)
-    train = train[:, columns]
+    # The dual solver's time is linear in the rows, however many features there are.
+    model = LogisticRegression(C=strength, solver="liblinear", dual=True, tol=0.1, random_state=training.seed % 2**32)
+    model = OneVsRestClassifier(model).fit(train := train[:, columns], training.labels)
+    return lambda rows: training.probabilities(model, features[rows][:, columns])
 
-    def fit(matrix: Any, labels: Array, strength: float) -> Any:
-        # The dual solver's time is linear in the rows, however many features there are.
-        model = LogisticRegression(
-            C=strength, solver="liblinear", dual=True, tol=0.1, random_state=training.seed % 2**32
-        )
-        return OneVsRestClassifier(model).fit(matrix, labels)
 
-    best, best_accuracy = 1.0, -1.0
-    fitting, tuning = train[~training.tuning], train[training.tuning]
-    for strength in _STRENGTHS if training.can_tune else ():
-        accuracy = fit(fitting, training.labels[~training.tuning], strength).score(
-            tuning, training.labels[training.tuning]
-        )
-        if accuracy < best_accuracy - 0.002:
+def tuned_strength(features: Any, training: Training) -> float:
+    fitting, checking = training.split()
+    fitted, checked = training.take(training.at_most(fitting, _MAX_FITTED_ROWS)), training.take(checking)
+    best, best_merit = 1.0, -1.0
+    for strength in _STRENGTHS if len(checking) else ():
+        merit = balanced_accuracy(_fit(features, fitted, strength)(checked.rows), checked.labels)
+        if merit < best_merit - 0.002:
             break  # past the peak, and weaker regularisation is slower to fit
-        if accuracy > best_accuracy:
-            best, best_accuracy = strength, accuracy
-    model = fit(train, training.labels, best)
-    return lambda rows: np.asarray(model.predict(features[rows][:, columns]))
+        if merit > best_merit:
+            best, best_merit = strength, merit
+    return best
+
+
+def logistic_regression(features: Any, training: Training, strength: float | None = None) -> Predict:
+    return _fit(features, training, strength or tuned_strength(features, training))
 
 
 def _steps(positions: Array) -> list[Array]:
@@ -84,26 +107,26 @@ def _move_toward(average: Any, model: Any) -> Any:
 
 
 def perceptron(features: Callable[[Array], Array], training: Training, on_epoch: Callable[[], object]) -> Predict:
-    """Three hidden layers of 300, trained until the held-out accuracy stops rising."""
+    """Three hidden layers of 300, trained until the held-out balanced accuracy stops rising."""
     if len(np.unique(training.labels)) < 2:
         return majority(training)
     random = np.random.default_rng(training.seed)
-    tuning = training.tuning if training.can_tune else np.zeros_like(training.tuning)
-    fitting, checking = np.flatnonzero(~tuning), np.flatnonzero(tuning if tuning.any() else ~tuning)
+    fitting, checking = training.split()
+    checked = training.take(checking if len(checking) else fitting)
     scaler = StandardScaler().fit(features(training.rows[random.permutation(fitting)[:50_000]]))
     model = MLPClassifier((300, 300, 300), alpha=0.1, random_state=training.seed % 2**32)
 
     def predict(network: Any, rows: Array) -> Array:
-        return np.concatenate([network.predict(scaler.transform(features(step))) for step in _steps(rows)])
+        return np.concatenate([training.probabilities(network, scaler.transform(features(s))) for s in _steps(rows)])
 
     classes, average = np.unique(training.labels), None
     best, best_accuracy, best_epoch = None, -1.0, 0
-    for epoch in range(_MAX_EPOCHS):
+    for epoch in range(min(_MAX_EPOCHS, max(_MIN_EPOCHS, _ROWS_SEEN // len(fitting)))):
         for step in _steps(random.permutation(fitting)):
             inputs = scaler.transform(features(training.rows[step]))
             model.partial_fit(inputs, training.labels[step], classes=classes)
             average = _move_toward(average, model)
-        accuracy = float(np.mean(predict(average, training.rows[checking]) == training.labels[checking]))
+        accuracy = balanced_accuracy(predict(average, checked.rows), checked.labels)
         on_epoch()
         if accuracy > best_accuracy:
             best, best_accuracy, best_epoch = copy.deepcopy(average), accuracy, epoch

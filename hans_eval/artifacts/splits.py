@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hans_eval.artifacts.corpus import normalized
+from hans_eval.artifacts.words import normalized
 from hans_eval.data.nli import EVAL_SPLITS, NliData, NliOptions, is_hub_name, open_splits, read_nli
-from hans_scoring import LABELS, NON_ENTAILMENT, TWO_WAY, Array, HansError
+from hans_scoring import NON_ENTAILMENT, TWO_WAY, Array, HansError
 
 EVAL_SHARE = 0.2
 
@@ -19,6 +19,13 @@ class HubChoice(NamedTuple):
     config: str | None = None
     train_split: str | None = None
     eval_split: str | None = None
+
+
+class Splits(NamedTuple):
+    train: NliData
+    evaluation: NliData
+    whole: NliData  # the train set as it was read, with any rows that became the eval set
+    notes: list[str]
 
 
 def premise_groups(premises: Sequence[str], seed: int) -> Array:
@@ -45,26 +52,28 @@ def _pick(splits: Mapping[str, Any], wanted: str | None, usual: Sequence[str], o
     return name
 
 
-def _same_labels(train: NliData, evaluation: NliData) -> tuple[NliData, NliData, list[str]]:
-    def names(data: NliData) -> str:
-        return ", ".join(LABELS[label] for label in np.unique(data.labels))
+def _same_classes(train: NliData, evaluation: NliData) -> NliData | None:
+    """The eval set with the train set's codes, if it has no other labels."""
+    code = {train.classes[label].casefold(): label for label in np.unique(train.labels)}
+    recoded = np.array([code.get(name.casefold(), -1) for name in evaluation.classes], np.int8)[evaluation.labels]
+    return evaluation._replace(labels=recoded, classes=train.classes) if recoded.min() >= 0 else None
 
-    both, notes = f"The train set has the labels {names(train)}, and the eval set has {names(evaluation)}", []
+
+def _same_labels(train: NliData, evaluation: NliData) -> tuple[NliData, NliData, list[str]]:
+    in_train, in_eval = (", ".join(data.label_names) for data in (train, evaluation))
+    both, notes = f"The train set has the labels {in_train}, and the eval set has {in_eval}", []
     used = set(np.unique(np.concatenate([train.labels, evaluation.labels])).tolist())
-    if NON_ENTAILMENT in used and len(used) > 2:
+    if train.is_nli and evaluation.is_nli and NON_ENTAILMENT in used and len(used) > 2:
         notes.append(f"{both}. All were mapped to entailment or non-entailment.")
         train, evaluation = (data._replace(labels=TWO_WAY[data.labels]) for data in (train, evaluation))
-    in_train, in_eval = (set(np.unique(data.labels).tolist()) for data in (train, evaluation))
-    if len(in_train) < 2 or not in_eval <= in_train:
+    if len(train.label_names) < 2 or (recoded := _same_classes(train, evaluation)) is None:
         raise HansError(f"{both}. The train set needs at least two labels, and all those of the eval set.")
-    if in_eval != in_train:
+    if recoded.label_names != train.label_names:
         notes.append(f"{both}.")
-    return train, evaluation, notes
+    return train, recoded, notes
 
 
-def load_splits(
-    train_source: Any, eval_source: Any, hub: HubChoice, options: NliOptions, seed: int
-) -> tuple[NliData, NliData, list[str]]:
+def load_splits(train_source: Any, eval_source: Any, hub: HubChoice, options: NliOptions, seed: int) -> Splits:
     def read(role: str, source: Any, splits: Mapping[str, Any] | None, split: str | None) -> NliData:
         if splits is None or split is None:
             return read_nli(source, role, options)
@@ -79,9 +88,8 @@ def load_splits(
     required = None if eval_source is None else "eval_split"
     eval_split = _pick(eval_splits, hub.eval_split, EVAL_SPLITS, required) if eval_splits else None
 
-    train = read("train", train_source, train_splits, train_split)
+    whole = train = read("train", train_source, train_splits, train_split)
     if eval_source is not None or eval_split is not None:
-        train = train._replace(table=None)  # only eval rows are ever written out
         evaluation = read("eval", train_source if eval_source is None else eval_source, eval_splits, eval_split)
     else:
         mask = held_out(premise_groups(train.premises, seed), EVAL_SHARE)
@@ -91,4 +99,4 @@ def load_splits(
         evaluation = train.take(np.flatnonzero(mask))._replace(name=name, dropped=0, notes=())
         train = train.take(np.flatnonzero(~mask))
     train, evaluation, notes = _same_labels(train, evaluation)
-    return train, evaluation, [*train.notes, *evaluation.notes, *notes]
+    return Splits(train._replace(table=None), evaluation, whole, [*train.notes, *evaluation.notes, *notes])

@@ -14,7 +14,7 @@ import numpy as np
 from hans_eval.artifacts.corpus import Corpus
 from hans_eval.errors import install_hint
 from hans_eval.terminal import progress_bar
-from hans_scoring import Array
+from hans_scoring import Array, Message
 
 DEFAULT_PIPELINES = ("en_core_web_lg", "en_core_web_md", "en_core_web_sm")
 TAGS = (
@@ -24,6 +24,8 @@ TAGS = (
 _TAG_IDS = {tag: index for index, tag in enumerate(TAGS)}
 _GET_LARGE = "Run: python -m spacy download en_core_web_lg"
 
+# About half of English text is spaCy's stop words. Other languages share few of them.
+_MIN_STOP_WORD_SHARE = 0.15
 _SENTENCES_PER_TASK = 2000
 _MIN_SENTENCES_PER_WORKER = 5000  # each worker has to load the pipeline
 _MAX_WORKERS = 4  # and holds its own copy of the vectors
@@ -34,6 +36,7 @@ class Pipeline(NamedTuple):
     name: str  # with its version
     no_tags: str | None  # why not, with the fix
     no_vectors: str | None
+    doubt: str | None = None  # a warning
 
 
 @lru_cache(maxsize=1)
@@ -47,9 +50,20 @@ def release_pipeline() -> None:
     _load.cache_clear()
 
 
-def find_pipeline(source: str | None) -> Pipeline:
+def _is_english(corpus: Corpus, rows: int) -> bool:
+    from spacy.lang.en.stop_words import STOP_WORDS
+
+    return corpus.word_share(np.array([word in STOP_WORDS for word in corpus.vocabulary]), rows) >= _MIN_STOP_WORD_SHARE
+
+
+def find_pipeline(source: str | None, corpus: Corpus, rows: int) -> Pipeline:
+    """For the language of the corpus's first rows."""
     if find_spec("spacy") is None:
         problem = f"spaCy is not installed. {install_hint('audit')}"
+        return Pipeline("", "", problem, problem)
+    is_english = _is_english(corpus, rows)
+    if source is None and not is_english:
+        problem = Message("The text does not look like English.", "Give <spacy_model> a pipeline for its language.")
         return Pipeline("", "", problem, problem)
     source = source or next((name for name in DEFAULT_PIPELINES if find_spec(name)), DEFAULT_PIPELINES[0])
     try:
@@ -61,7 +75,8 @@ def find_pipeline(source: str | None) -> Pipeline:
     name = "{lang}_{name}-{version}".format(**nlp.meta)
     no_tags = None if nlp("Dogs bark.").has_annotation("POS") else f"{name} has no tagger. {_GET_LARGE}"
     no_vectors = None if nlp.vocab.vectors.size else f"{name} has no word vectors. {_GET_LARGE}"
-    return Pipeline(source, name, no_tags, no_vectors)
+    doubt = f"The text does not look like English, and {name} is for English. Its tags and vectors may mean little."
+    return Pipeline(source, name, no_tags, no_vectors, doubt if nlp.lang == "en" and not is_english else None)
 
 
 def word_vectors(pipeline: Pipeline, corpus: Corpus) -> Array:

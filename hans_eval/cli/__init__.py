@@ -17,6 +17,7 @@ COMMANDS = {
     "compare": "test a candidate against a baseline",
     "table": "make a paper's table and figure from many systems",
     "audit": "look for annotation artifacts in an NLI data set",
+    "mend": "train a classifier out of its shortcuts, and show the gain and the cost",
     "generate": "write fresh HANS-style pairs",
     "export": "write the evaluate metric and the data set to a folder",
     "publish": "upload the metric, the Space and the data set to the Hub",

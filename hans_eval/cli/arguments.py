@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
 
 
 def _add_data(parser: ArgumentParser) -> None:
@@ -44,6 +45,11 @@ def _add_output(parser: ArgumentParser, *more_formats: str) -> None:
     add("--html", metavar="FILE", help="also write a self-contained page")
 
 
+def _add_source(add: Callable[..., object]) -> None:
+    add("--revision", help="a branch, tag or commit on the Hub")
+    add("--trust-remote-code", action="store_true", help="run code that comes with the model")
+
+
 def _sizes(text: str) -> list[int]:
     try:
         return [int(size) for size in text.split(",")]
@@ -80,8 +86,7 @@ def run(parser: ArgumentParser) -> None:
     add("--batch-size", type=int, metavar="N", help="pairs per batch; default: by length and device")
     add("--truncate", action="store_true", help="cut the premises of pairs that are too long for the model")
     add("--plain", action="store_true", help="turn all speed-ups off")
-    add("--revision", help="a branch, tag or commit on the Hub")
-    add("--trust-remote-code", action="store_true", help="run code that comes with the model")
+    _add_source(add)
 
     add = parser.add_argument_group("prompted models").add_argument
     add("--prompt", action="append", metavar="TEXT", help="text, or a file, with {premise} and {hypothesis}")
@@ -130,6 +135,8 @@ def audit(parser: ArgumentParser) -> None:
     add("--hans", action="store_true", help="also score each baseline on HANS")
     _add_data(parser)
     add("--hard-output", metavar="FILE", help="write the eval rows that the hypothesis-only model gets wrong")
+    add("--row-output", metavar="FILE", help="write each train row's hypothesis-only probabilities and weight")
+    add("--filter-output", metavar="FILE", help="write the train set without the rows that give the label away")
     add("--sizes", type=_sizes, default=(), metavar="N,M", help="also train on this many rows each")
     add("--plot", metavar="FILE", help="plot those sizes, as PNG, SVG or PDF")
 
@@ -139,6 +146,34 @@ def audit(parser: ArgumentParser) -> None:
     add("--label-order", metavar="A,B,C", help="what integer labels mean")
     for option in ("--config", "--train-split", "--eval-split"):
         add(option, metavar="NAME", help="of a Hub data set")
+    _add_output(parser)
+
+
+def mend(parser: ArgumentParser) -> None:
+    from hans_eval.mending.schedule import Schedule
+
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a sequence classifier's Hub name or folder")
+    add("--keep", required=True, metavar="FILE", help="ordinary pairs on which it should not change; need no labels")
+    add("--output", required=True, metavar="DIR", help="the folder for the new model")
+    add("--restart", action="store_true", help="discard an unfinished mending instead of resuming it")
+
+    add = parser.add_argument_group("training").add_argument
+    add("--hold-out", metavar="A,B", default=(), help="subcases or heuristics to withhold, and to report apart")
+    add("--words", metavar="FILE", help="a TOML file with your own nouns and verbs")
+    add("--seed", type=int, default=0, metavar="S", help="default: 0")
+    add("--steps", type=int, default=Schedule.steps, metavar="N", help="default: %(default)s")
+    add("--learning-rate", type=float, default=Schedule.learning_rate, metavar="R", help="default: %(default)s")
+
+    add = parser.add_argument_group("the proof").add_argument
+    add("--control", metavar="FILE", help="labelled ordinary pairs; default: a held-out part of --keep")
+    add("--data", metavar="DATA", help="official (default), generated, or a file with HANS's subcases")
+    add("--sample", type=int, metavar="N", help="score a stratified sample instead of all pairs")
+    add("--truncate", action="store_true", help="cut the premises of pairs that are too long for the model")
+
+    add = parser.add_argument_group("the model").add_argument
+    add("--label-order", metavar="A,B,C", help="the label of each output, if its config does not say")
+    _add_source(add)
     _add_output(parser)
 
 

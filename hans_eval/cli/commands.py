@@ -135,16 +135,27 @@ def run(options: Namespace) -> int:
 def audit(options: Namespace) -> int:
     from hans_eval.render.plots import PLOT_FILE, plot_format
 
-    _check_before_work(options, options.train, options.eval, options.hard_output, options.plot)
+    files = options.train, options.eval, options.hard_output, options.row_output, options.filter_output
+    _check_before_work(options, *files, options.plot)
     if options.plot:
         if not options.sizes:
             raise HansError("--plot shows accuracy by training size. Give --sizes too, such as 1000,5000.")
-        check_writable(options.plot, (options.train, options.eval, options.data, options.hard_output), PLOT_FILE)
+        check_writable(options.plot, (*files, options.data), PLOT_FILE)
         plot_format(options.plot)
     result = _call(hans_eval.audit, options, options.train, options.eval)
     show(result, options)
     if options.plot:
         result.save_plot(options.plot)
+    return 0
+
+
+def mend(options: Namespace) -> int:
+    from hans_eval.models.processes import is_main_process
+
+    _check_before_work(options, options.model, options.keep, options.control, options.words, options.output)
+    result = _call(hans_eval.mend, options, options.model, keep=options.keep, output=options.output)
+    if is_main_process():
+        show(result, options)
     return 0
 
 

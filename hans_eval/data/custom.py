@@ -32,7 +32,7 @@ _RESERVED = {prefix + key for key in OVERALL_KEYS for prefix in ("", CONTROL_PRE
 _NAMES = {field: (column_key(column), column_key(field)) for column, field in LAYOUT.items()}
 _IDS = ("pairid", "uid", "guid", "exampleid", "id", "idx")
 _HANS_NAMES = {name.lower() for name in HANS_SUBCASES.names}
-_OPTIONS = NliOptions(can_be_given=False)
+_OPTIONS = NliOptions(for_audit=False)
 
 
 def _texts(table: Table, column: int | None, rows: Array) -> list[str]:

@@ -34,23 +34,25 @@ def _identify(custom: PairSet) -> PairSet:
     return custom
 
 
-def _one_split(splits: Mapping[str, Any], name: str, wanted: str | None) -> tuple[Any, str]:
+def _one_split(
+    splits: Mapping[str, Any], name: str, wanted: str | None, usual: Sequence[str] | None
+) -> tuple[Any, str]:
     from hans_eval.data.nli import EVAL_SPLITS
 
-    usual = [wanted] if wanted else [*EVAL_SPLITS, *(splits if len(splits) == 1 else ())]
+    usual = [wanted] if wanted else [*(usual or EVAL_SPLITS), *(splits if len(splits) == 1 else ())]
     if (split := next((split for split in usual if split in splits), None)) is None:
         raise HansError(f"{name} has no split {usual[0]}, only {', '.join(splits)}. Choose one, as in NAME:SPLIT.")
     return splits[split], f"{name} ({split})"
 
 
-def open_source(data: Any, role: str) -> tuple[Any, str | None]:
-    """A file or a table, with a name for it if it is one split of a data set."""
-    from hans_eval.data.nli import is_hub_name, open_splits
+def open_source(data: Any, role: str, usual_splits: Sequence[str] | None = None) -> tuple[Any, str | None]:
+    """A file or a table, with a name for it if it is one split of a data set. That is by default its eval split."""
+    from hans_eval.data.nli import is_hub_name, is_saved_split, open_splits
 
     if not isinstance(data, (str, os.PathLike)):
         splits = open_splits(data, None)
-        return (data, None) if splits is None else _one_split(splits, f"the {role} set", None)
-    if Path(data).exists() and not Path(data).is_dir():
+        return (data, None) if splits is None else _one_split(splits, f"the {role} set", None, usual_splits)
+    if (Path(data).exists() and not Path(data).is_dir()) or is_saved_split(data):
         return data, None
     from difflib import get_close_matches
 
@@ -60,11 +62,11 @@ def open_source(data: Any, role: str) -> tuple[Any, str | None]:
     ):
         raise HansError(
             f"The {role} {quote(os.fspath(data))} does not exist. "
-            "Expected official, generated, a file or a Hub data set."
+            f"Expected {'official, generated, ' * (role == 'data')}a file or a Hub data set."
         )
     splits = open_splits(name, choice[0] if len(choice) == 2 else None, _HUB_FORMS)
     assert splits is not None
-    return _one_split(splits, name, choice[-1] if choice else None)
+    return _one_split(splits, name, choice[-1] if choice else None, usual_splits)
 
 
 def _are_hans_pairs(data: Any) -> bool:

@@ -18,6 +18,7 @@ import yaml
 from huggingface_hub import ModelCard, errors
 
 from hans_eval.models.adapters import file_of, find_adapter
+from hans_eval.models.mended_mark import describe_mending
 from hans_eval.models.predictor import Loading, SawHans
 from hans_eval.predictions.run import System
 from hans_scoring import HansError, quote
@@ -90,7 +91,7 @@ def _auto_class(name: str, config: Any) -> Any:
     )
 
 
-def _reads_bin_safely() -> bool:
+def reads_bin_safely() -> bool:
     """Before 2.10, a crafted file could get around `weights_only`."""
     return bool(torch.__version__ >= "2.10")
 
@@ -117,7 +118,7 @@ def _loading(name: str) -> Iterator[None]:
             raise HansError(
                 f"The weights of {name} hold objects that could run code. Use a copy in safetensors."
             ) from None
-        if "safetensors" in reason and isinstance(error, OSError) and not _reads_bin_safely():
+        if "safetensors" in reason and isinstance(error, OSError) and not reads_bin_safely():
             raise HansError(
                 f"{name} has no safetensors weights, and torch {torch.__version__} cannot load pickled ones safely. "
                 "Upgrade to torch 2.10 or newer."
@@ -153,7 +154,7 @@ def _contamination(name: str, revision: str | None) -> list[str]:
 
 
 def _system(name: str, revision: str, model: Any) -> System:
-    return System(name, revision, str(model.dtype).removeprefix("torch."))
+    return System(name, revision, str(model.dtype).removeprefix("torch."), mended=describe_mending(model.config))
 
 
 def _load_tokenizer(name: str, **source: Any) -> Any:
@@ -173,7 +174,7 @@ def load_model(name: str, options: Loading) -> LocalModel:
     weights = {
         "dtype": DTYPES[dtype or "float32"],
         "weights_only": True,
-        "use_safetensors": None if _reads_bin_safely() else True,
+        "use_safetensors": None if reads_bin_safely() else True,
     }
     with _loading(name):
         adapter = find_adapter(name, revision)

@@ -51,6 +51,7 @@ class System(NamedTuple):
     shots: str = ""  # how many examples, from where, and their seed
     adapted: str = ""  # default request fields that the server refused
     pattern: str = ""  # that read the replies
+    mended: str = ""  # the subcases whose constructions it was trained on
 
     def known(self) -> dict[str, str]:
         return {field: value for field, value in self._asdict().items() if value}

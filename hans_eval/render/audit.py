@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from hans_eval.artifacts.findings import BaselineScore, Findings
+from hans_eval.artifacts.findings import Filtered, Findings
+from hans_eval.artifacts.measures import BaselineScore
+from hans_eval.data.nli_columns import describe_columns
 from hans_eval.render.document import Bar, Block, Chart, Document, Picture, Table, Text, p_value, percent, with_interval
 from hans_eval.render.plots import learning_curve
+from hans_scoring import Message
 
 _READS = {
     "majority": "nothing",
@@ -29,13 +32,16 @@ def _scores(audit: Findings) -> Iterator[Block]:
         yield Chart(
             "Eval accuracy, %", bars, ("other baselines", "reads one sentence"), ("majority rate", audit.majority_rate)
         )
-        rows = [[name, with_interval(*score), _READS[name]] for name, score in audit.baselines.items()]
-        yield Table("Baselines", ["Baseline", "Accuracy, %", "What it reads"], rows, "lrl")
+        rows = [
+            [name, with_interval(*score), percent(score.balanced_accuracy), f"{score.auc:.2f}", _READS[name]]
+            for name, score in audit.baselines.items()
+        ]
+        yield Table("Baselines", ["Baseline", "Accuracy, %", "Balanced", "AUC", "What it reads"], rows, "lrrrl")
     if audit.skipped:
         by_reason = {
             reason: [n for n in audit.skipped if audit.skipped[n] == reason] for reason in audit.skipped.values()
         }
-        yield Text("Skipped", [f"Skipped {', '.join(names)}. {reason}" for reason, names in by_reason.items()])
+        yield Text("Skipped", [Message(why).at(f"Skipped {', '.join(names)}") for why, names in by_reason.items()])
     if audit.sizes and audit.baselines:
         rows = [
             [name, *(percent(scores[name].accuracy) for scores in audit.sizes.values())] for name in audit.baselines
@@ -51,16 +57,22 @@ def _scores(audit: Findings) -> Iterator[Block]:
         )
 
 
+def _label(audit: Findings, name: str) -> str:
+    """A bare 1 or True says little without its column."""
+    is_bare = name.isdecimal() or name.lower() in ("true", "false", "yes", "no")
+    return f"{audit.read['train']['columns']['label']} = {name}" if is_bare else name
+
+
 def _cues(audit: Findings, details: bool) -> Iterator[Block]:
     if not details:
-        words = {label: ", ".join(cue.word for cue in cues[:_CUES_SHOWN]) for label, cues in audit.cues.items()}
+        words = {_label(audit, n): ", ".join(cue.word for cue in cues[:_CUES_SHOWN]) for n, cues in audit.cues.items()}
         yield Text(
             "Cue words", [f"Cues for {label}: {found or 'none is significant'}" for label, found in words.items()]
         )
         return
     for label, cues in audit.cues.items():
         rows = [[c.word, f"{c.count:,} of {c.total:,}", f"{c.pmi:.2f}", f"{c.z:.1f}", p_value(c.p_value)] for c in cues]
-        title = f"Cues for {label}"
+        title = f"Cues for {_label(audit, label)}"
         yield (
             Table(title, [title, "Hypotheses", "PMI", "z", "p"], rows, "lrrrr")
             if rows
@@ -69,14 +81,18 @@ def _cues(audit: Findings, details: bool) -> Iterator[Block]:
 
 
 def _causes(audit: Findings) -> Iterator[Block]:
-    rows = [[label, f"{of['n']:,}", f"{of['mean']:.1f}", f"{of['median']:g}"] for label, of in audit.lengths.items()]
-    yield Table("Hypothesis length in words", ["Hypothesis length", "Pairs", "Mean", "Median"], rows, "lrrr")
+    rows = [
+        [_label(audit, label), f"{of['n']:,}", f"{of['mean']:.1f}", f"{of['median']:g}"]
+        for label, of in audit.lengths.items()
+    ]
+    title = f"Hypothesis length in {audit.read['train']['unit']}"
+    yield Table(title, [title, "Pairs", "Mean", "Median"], rows, "lrrr")
     rows = [[name.replace("_", " "), *(f"{count:,}" for count in of.values())] for name, of in audit.heuristics.items()]
     if "constituent" not in audit.heuristics:
         rows.append(["constituent", "no parses", "no parses"])
-    yield Table(
-        "Train pairs that fit each HANS heuristic", ["HANS heuristic", "Supporting", "Contradicting"], rows, "lrr"
-    )
+    if audit.heuristics:
+        header = ["HANS heuristic", "Supporting", "Contradicting"]
+        yield Table("Train pairs that fit each HANS heuristic", header, rows, "lrr")
     leaks = audit.leaks
     lines = [
         f"Eval rows also in the train set: {leaks['shared_pairs']:,} by pair, {leaks['shared_premises']:,} by premise.",
@@ -85,36 +101,66 @@ def _causes(audit: Findings) -> Iterator[Block]:
     yield Text("Leaks", lines)
 
 
+def _filtered(audit: Findings, filtered: Filtered) -> Iterator[Block]:
+    counts = {_label(audit, name): (of["rows"], of["kept"]) for name, of in filtered.labels.items()}
+    totals = sum(rows for rows, _ in counts.values()), filtered.rows
+    rows = [[name, f"{n:,}", f"{kept:,}", percent(kept / n)] for name, (n, kept) in [*counts.items(), ("all", totals)]]
+    yield Table("What filtering kept", [f"Filtered in {filtered.rounds} round(s)", "Rows", "Kept", "%"], rows, "lrrr")
+    lines = [
+        f"On the kept rows, a fresh, cross-validated hypothesis-only model has a balanced accuracy of "
+        f"{filtered.balanced_accuracy:.1%}, and guessing {1 / len(counts):.1%}.",
+        f"{filtered.verdict.headline}.",
+        filtered.verdict.explanation,
+    ]
+    yield Text("Audit of the kept rows", lines)
+
+
+def _read_lines(audit: Findings) -> list[str]:
+    ways = {role: f"{describe_columns(of['columns'])} as {','.join(of['labels'])}" for role, of in audit.read.items()}
+    if ways["train"] == ways["eval"]:
+        return [f"Read: {ways['train']}."]
+    return [f"Read the {role} set: {way}." for role, way in ways.items()]
+
+
 def audit_document(audit: Findings, details: bool) -> Document:
     rows = "Rows: {train:,} train, {eval:,} eval, {dropped:,} dropped for lack of a label or a sentence."
     blocks = [*_scores(audit), *_cues(audit, details), *_causes(audit)]
+    blocks += _filtered(audit, audit.filtered) if audit.filtered else ()
     blocks.insert(0, Text("Verdict", [audit.verdict.explanation, rows.format(**audit.rows)]))
     title = f"Audit of {audit.train_name}, scored on {audit.eval_name}"
-    return Document(title, audit.verdict.headline, blocks, audit.warnings, audit.signature)
+    return Document(title, audit.verdict.headline, blocks, audit.warnings, audit.signature, _read_lines(audit))
 
 
 def audit_rows(audit: Findings) -> list[dict[str, Any]]:
     rows = []
     for size, scores in (audit.sizes or {audit.rows["train"]: audit.baselines}).items():
-        for name, (accuracy, (low, high)) in scores.items():
+        for name, score in scores.items():
+            accuracy, (low, high) = score
             rows.append({"baseline": name, "train_rows": size, "accuracy": accuracy, "low": low, "high": high})
             if audit.hans and size == audit.rows["train"]:
                 rows[-1][f"{audit.hans_data}_hans_accuracy"] = audit.hans[name]["accuracy"]
+            rows[-1] |= {"balanced_accuracy": score.balanced_accuracy, "auc": score.auc}
     return rows + [{"baseline": name, "skipped": reason} for name, reason in audit.skipped.items()]
 
 
 def _scores_to_dict(scores: dict[str, BaselineScore]) -> dict[str, Any]:
-    return {name: {"accuracy": score.accuracy, "interval": list(score.interval)} for name, score in scores.items()}
+    return {
+        name: {"accuracy": score.accuracy, "interval": list(score.interval)}
+        | {"balanced_accuracy": score.balanced_accuracy, "auc": score.auc, "auc_interval": list(score.auc_interval)}
+        for name, score in scores.items()
+    }
 
 
 def audit_json(audit: Findings) -> dict[str, Any]:
-    plain = ("signature", "warnings", "rows", "majority_rate", "skipped", "lengths", "heuristics", "leaks")
+    plain = ("signature", "warnings", "rows", "majority_rate", "skipped", "lengths", "heuristics", "leaks", "read")
     result = {
         **{name: getattr(audit, name) for name in plain},
         "verdict": audit.verdict._asdict(),
         "baselines": _scores_to_dict(audit.baselines),
         "cues": {label: [cue._asdict() for cue in cues] for label, cues in audit.cues.items()},
     }
+    if audit.filtered:
+        result["filtered"] = audit.filtered._asdict() | {"verdict": audit.filtered.verdict._asdict()}
     if audit.sizes:
         result["sizes"] = {str(size): _scores_to_dict(scores) for size, scores in audit.sizes.items()}
     return result | ({"hans": audit.hans, "hans_data": audit.hans_data} if audit.hans else {})

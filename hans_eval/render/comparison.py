@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from hans_eval.analysis.comparison import Contrast, Difference
@@ -20,17 +20,29 @@ _SCOPE = {
 }
 
 
-def _interval(difference: Difference) -> str:
+def signed_span(difference: Difference) -> str:
     return "{:+.1f} to {:+.1f}".format(*(100 * bound for bound in difference.interval))
 
 
-def _table(comparison: Contrast, title: str, corner: str, keys: Iterable[str]) -> Table:
+def difference_table(
+    comparison: Contrast, title: str, corner: str, keys: Iterable[str], sides: Sequence[str] = ("Base", "Cand.")
+) -> Table:
     rows = []
     for key in keys:
         if d := comparison.differences.get(key):
-            figures = [percent(d.baseline), percent(d.candidate), f"{100 * d.delta:+.1f}", _interval(d)]
+            figures = [percent(d.baseline), percent(d.candidate), f"{100 * d.delta:+.1f}", signed_span(d)]
             rows.append([key_name(comparison.baseline, key), *figures, p_value(d.p_value)])
-    return Table(title, [corner, "Base", "Cand.", "Diff.", "95% interval", "p"], rows, "lrrrrr")
+    return Table(title, [corner, *sides, "Diff.", "95% interval", "p"], rows, "lrrrrr")
+
+
+def cell_chart(comparison: Contrast, title: str, legend: Sequence[str]) -> Chart:
+    bars = [
+        Bar("" if series else key_name(side, key), side.metrics[key], side.intervals[key], series)
+        for key in comparison.baseline.grouping.cell_keys or LABEL_KEYS
+        for series, side in enumerate((comparison.baseline, comparison.candidate))
+        if key in comparison.differences
+    ]
+    return Chart(title, bars, legend, ("chance", 0.5))
 
 
 def _findings(comparison: Contrast) -> list[str]:
@@ -60,41 +72,42 @@ def comparison_document(comparison: Contrast, details: bool) -> Document:
     groups, noun = grouping.groups, grouping.noun
     by = "heuristic and gold label" if grouping.heuristics else "gold label"
     verdict = ("better" if overall.delta > 0 else "worse") if overall.is_significant else "not clearly different"
-    headline = f"The candidate is {verdict}: {100 * overall.delta:+.1f} points ({_interval(overall)})"
-    bars = [
-        Bar("" if series else key_name(side, key), side.metrics[key], side.intervals[key], series)
-        for key in grouping.cell_keys or LABEL_KEYS
-        for series, side in enumerate(sides)
-        if key in differences
-    ]
+    headline = f"The candidate is {verdict}: {100 * overall.delta:+.1f} points ({signed_span(overall)})"
     blocks: list[Block] = [
-        _table(comparison, f"Differences by {by}", "Accuracy, %", grouping.summary_keys),
+        difference_table(comparison, f"Differences by {by}", "Accuracy, %", grouping.summary_keys),
         Text("Findings", _findings(comparison)),
-        Chart(f"Accuracy by {by}, %", bars, ("baseline", "candidate"), ("chance", 0.5)),
+        cell_chart(comparison, f"Accuracy by {by}, %", ("baseline", "candidate")),
     ]
     changed = [name for name in groups if name in differences and differences[name].delta]
     largest = sorted(changed, key=lambda name: -abs(differences[name].delta))[:_LARGEST_CHANGES]
     if details and groups:
-        blocks.append(_table(comparison, f"Differences by {noun}", noun.capitalize(), groups))
+        blocks.append(difference_table(comparison, f"Differences by {noun}", noun.capitalize(), groups))
     elif largest:
-        blocks.append(_table(comparison, f"Largest changes by {noun}", "Largest changes", largest))
-    base, candidate = (f"{side.name} ({len(side.runs)} seeds)" if side.runs else side.name for side in sides)
+        blocks.append(difference_table(comparison, f"Largest changes by {noun}", "Largest changes", largest))
+    base, candidate = (
+        side.name + f" ({len(side.runs)} seeds)" * bool(side.runs) + " (mended)" * side.mended for side in sides
+    )
     data = data_title(sides[0].data, grouping, sides[0].chosen_groups, any(side.partial for side in sides))
     title = f"{data}: baseline {base}, candidate {candidate}"
     return Document(title, headline, blocks, comparison.warnings, str(comparison.signature), read_lines(sides))
 
 
+def difference_row(key: str, d: Difference) -> dict[str, Any]:
+    figures = {
+        "baseline": d.baseline,
+        "candidate": d.candidate,
+        "delta": d.delta,
+        **dict(zip(("low", "high"), d.interval)),
+    }
+    return {"key": key, **figures, "p_value": d.p_value, "uncorrected_p_value": d.uncorrected_p_value}
+
+
 def comparison_rows(comparison: Contrast) -> list[dict[str, Any]]:
-    return [
-        {"key": key, "baseline": d.baseline, "candidate": d.candidate, "delta": d.delta}
-        | {
-            "low": d.interval[0],
-            "high": d.interval[1],
-            "p_value": d.p_value,
-            "uncorrected_p_value": d.uncorrected_p_value,
-        }
-        for key, d in comparison.differences.items()
-    ]
+    return [difference_row(key, d) for key, d in comparison.differences.items()]
+
+
+def difference_json(difference: Difference) -> dict[str, Any]:
+    return difference._asdict() | {"interval": list(difference.interval)}
 
 
 def comparison_json(comparison: Contrast) -> dict[str, Any]:
@@ -108,6 +121,6 @@ def comparison_json(comparison: Contrast) -> dict[str, Any]:
         "read": {role: read_json(side.reading) for role, side in sides.items()},
         "test": comparison.test,
         "scope": _SCOPE[comparison.test],
-        "differences": {key: d._asdict() | {"interval": list(d.interval)} for key, d in comparison.differences.items()},
+        "differences": {key: difference_json(d) for key, d in comparison.differences.items()},
         "regressions": comparison.regressions,
     }

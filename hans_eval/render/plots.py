@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from hans_eval.analysis.standings import Row, Standings
-from hans_eval.artifacts.findings import BaselineScore
+from hans_eval.artifacts.measures import BaselineScore
 from hans_eval.data.pairs import LABEL_KEYS
 from hans_eval.render.document import KEY_HEADINGS
 from hans_eval.storage import FileKind, StrPath

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from hans_eval.analysis.scores import Scores
+from hans_eval.data.nli_columns import describe_columns
 from hans_eval.data.pairs import Origin
 from hans_eval.predictions.run import Reading
-
-_ROLES = {"premise": "premises", "hypothesis": "hypotheses", "label": "labels", "id": "ids", "group": "groups"}
 
 
 def _columns(titles: tuple[str, ...]) -> str:
@@ -26,10 +25,6 @@ def describe(reading: Reading) -> str:
     }
     predictions = " ".join([str(reading.scores), *(f"{link} {text}" for link, text in details.items() if text)])
     return f"{ids}; {predictions}" if ids else f"the model's {predictions}"
-
-
-def describe_columns(columns: Mapping[str, str]) -> str:
-    return ", ".join(f"{_ROLES[role]} in {title}" for role, title in columns.items())
 
 
 def _origin_line(role: str, origin: Origin) -> str:

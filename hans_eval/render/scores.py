@@ -126,7 +126,9 @@ def _context(scores: Scores, diagnosis: Diagnosis) -> Iterator[str]:
     if standing := diagnosis.standing:
         yield "McCoy et al. 2019: " + ", ".join(f"{n} {percent(v)}" for n, v in standing.paper_models.items()) + "."
         below, runs = standing.bert_runs_below, f"BERT runs ({span(standing.bert_range)}; McCoy, Min and Linzen 2020)"
-        if below is None:
+        if scores.mended:
+            yield f"A mended model has no rank among the {runs}, which were trained on MNLI alone."
+        elif below is None:
             yield f"A score at {scores.rule} has no rank among the {runs}, which take the top label."
         elif standing.is_lower_bound:
             yield f"Clearly above {below} of {standing.bert_runs} {runs}."
@@ -201,6 +203,7 @@ def score_document(scores: Scores, diagnosis: Diagnosis, details: Details | None
     if details:
         blocks += _details(scores, diagnosis, details)
     title = f"{data_title(scores.data, scores.grouping, scores.chosen_groups, scores.partial)}: {scores.name}"
+    title += " (MENDED on HANS's constructions)" * scores.mended
     return Document(title, _headline(scores), blocks, scores.warnings, str(scores.signature), read_lines([scores]))
 
 
@@ -238,6 +241,8 @@ def score_json(scores: Scores, diagnosis: Diagnosis, details: Details | None) ->
         result["read"]["data"] = origin_json(scores.origin)
     if scores.chosen_groups:
         result["subcases"] = list(scores.chosen_groups)
+    if scores.mended:
+        result["mended"] = True
     if scores.truncated:
         result["truncated"] = scores.truncated
     if control := scores.control:

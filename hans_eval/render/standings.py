@@ -9,6 +9,7 @@ from typing import Any
 
 from hans_eval.analysis.comparison import Difference
 from hans_eval.analysis.standings import Row, Standings
+from hans_eval.render.comparison import difference_json
 from hans_eval.render.document import KEY_HEADINGS, Block, Cell, Document, Grid, HeatMap, Picture, Text, percent
 from hans_eval.render.plots import MAX_BARS, systems_plot
 from hans_eval.render.reading import read_json, read_lines
@@ -54,7 +55,7 @@ def _change(row: Row, baseline: Row, key: str) -> Cell:
 
 def _lines(standings: Standings, row: Row, keys: Sequence[str]) -> Iterator[tuple[str, list[Cell]]]:
     yield (
-        row.name.strip() + (f" ({row.runs} runs)" if row.runs > 1 else ""),
+        row.name.strip() + (f" ({row.runs} runs)" if row.runs > 1 else "") + " (mended)" * row.mended,
         [_cell(standings, row, key) for key in keys],
     )
     if (baseline := standings.baseline) and row.name != baseline.name and row.source is None:
@@ -129,7 +130,7 @@ def _differences(row: Row, baseline: Row | None) -> dict[str, dict[str, Any]]:
     if baseline is None or row.name == baseline.name or row.source:
         return {}
     if row.differences:
-        return {key: own._asdict() | {"interval": list(own.interval)} for key, own in row.differences.items()}
+        return {key: difference_json(own) for key, own in row.differences.items()}
     pairs = {key: (baseline.metrics[key], now) for key, now in row.metrics.items()}
     return {
         key: dict.fromkeys(Difference._fields) | {"baseline": was, "candidate": now, "delta": now - was}
@@ -139,7 +140,12 @@ def _differences(row: Row, baseline: Row | None) -> dict[str, dict[str, Any]]:
 
 def _row_json(row: Row, baseline: Row | None) -> dict[str, Any]:
     intervals = {key: list(interval) for key, interval in row.intervals.items()}
-    optional = {"step": row.step, "differences": _differences(row, baseline) or None, "source": row.source}
+    optional = {
+        "step": row.step,
+        "differences": _differences(row, baseline) or None,
+        "source": row.source,
+        "mended": row.mended or None,
+    }
     always = {"name": row.name, "runs": row.runs, "metrics": row.metrics, "std": row.std, "intervals": intervals}
     return always | {name: value for name, value in optional.items() if value is not None}
 
@@ -163,6 +169,7 @@ def standings_rows(standings: Standings, details: bool) -> list[dict[str, Any]]:
     for row in (*standings.rows, *standings.published):
         changes = _differences(row, standings.baseline)
         record: dict[str, Any] = {"name": row.name, "runs": row.runs, "step": row.step, "source": row.source}
+        record["mended"] = row.mended or None
         for key in row.metrics if details or not standings.grouping.heuristics else standings.columns:
             figures = {"std": row.std.get(key), **dict(zip(("low", "high"), row.intervals.get(key, ())))}
             figures |= {name: changes[key][name] for name in ("delta", "p_value") if changes}

@@ -1,4 +1,4 @@
-"""`.npy`, Parquet and Excel. Each one's unpacked size is checked before it is unpacked."""
+"""`.npy`, Parquet, Arrow and Excel. Each one's unpacked size is checked before it becomes cells."""
 
 from __future__ import annotations
 
@@ -58,6 +58,25 @@ def read_parquet(file: Content, expected: Expected) -> Table:
             names, columns = [index["name"], *names], [list(labels), *columns]
     table = Table(file.name, names, columns)
     table.class_names = _class_names(stored.get(b"huggingface"))
+    return table
+
+
+def read_arrow(file: Content, expected: Expected) -> Table:
+    import pyarrow as pa
+
+    if file.data.startswith(b"ARROW1"):
+        reader = pa.ipc.open_file(file.data)
+        batches = map(reader.get_batch, range(reader.num_record_batches))
+    else:
+        batches = reader = pa.ipc.open_stream(file.data)
+    kept, rows, size = [], 0, 0
+    for batch in batches:
+        expected.check_shape(file.name, rows := rows + len(batch), batch.num_columns)
+        expected.check_bytes(file.name, size := size + batch.nbytes)
+        kept.append(batch)
+    columns = pa.Table.from_batches(kept, reader.schema).columns
+    table = Table(file.name, reader.schema.names, [column.to_pylist() for column in columns])
+    table.class_names = _class_names((reader.schema.metadata or {}).get(b"huggingface"))
     return table
 
 

@@ -22,7 +22,13 @@ from hans_scoring import HansError
 
 # Not xopen, whose import alone would take `score` past twice the time of importing numpy.
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ\x00": "lzma"}
-_BINARY_READERS = {b"\x93NUMPY": "read_npy", b"PAR1": "read_parquet", b"PK\x03\x04": "read_xlsx"}
+_BINARY_READERS = {
+    b"\x93NUMPY": "read_npy",
+    b"PAR1": "read_parquet",
+    b"PK\x03\x04": "read_xlsx",
+    b"ARROW1": "read_arrow",
+    b"\xff\xff\xff\xff": "read_arrow",  # a stream, as `datasets` writes
+}
 _PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]

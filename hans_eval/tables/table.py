@@ -149,6 +149,7 @@ class Table:
         self.columns = [cells[1:] for cells in self.columns]
         self.numbers = self.numbers[1:]
         self.long_rows = [row - 1 for row in self.long_rows if row]
+        self.short_rows = [row - 1 for row in self.short_rows if row]
 
     def refuse_long_rows(self) -> None:
         if self.long_rows:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hans_eval.api.run import run
 from hans_eval.api.score import Report
-from hans_eval.artifacts.corpus import normalized
+from hans_eval.artifacts.words import normalized
 from hans_eval.web.views import app_data
 
 

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from functools import cache
 
-from hans_eval.artifacts.corpus import normalized
+from hans_eval.artifacts.words import normalized
 from hans_eval.data.pairs import Pair, PairSet
 
 

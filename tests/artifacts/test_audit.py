@@ -1,6 +1,5 @@
 import csv
 import json
-import random
 from importlib.util import find_spec
 
 import datasets
@@ -12,23 +11,11 @@ from statsmodels.stats.proportion import proportion_confint, proportions_ztest
 import hans_eval
 from hans_eval.artifacts import features
 from hans_eval.artifacts.corpus import Corpus
-from hans_eval.artifacts.findings import score_baseline
+from hans_eval.artifacts.measures import accuracy_interval
 from hans_eval.artifacts.splits import HubChoice, load_splits
 from hans_eval.artifacts.tagging import TAGS
 from hans_eval.data.nli import NliOptions
-
-NAMES = ["entailment", "neutral", "contradiction"]
-QUICK = {"baselines": "majority,premise_only,hypothesis_only", "progress": False}
-
-
-def rows(count, seed=0, cue=None):
-    """Labels at random, so only a planted cue can predict them."""
-    draw, made = random.Random(seed), []
-    for pair in hans_eval.generate(seed=seed, per_subcase=count // 30):
-        label = draw.choice(NAMES)
-        planted = f" {cue}" if cue and label == "neutral" and draw.random() < 0.6 else ""
-        made.append({"premise": pair.premise, "hypothesis": pair.hypothesis + planted, "label": label})
-    return made
+from tests.support.data_sets import NAMES, QUICK, rows
 
 
 def read_tsv(path):
@@ -65,10 +52,10 @@ def test_bleu_by_hand():
 
 def test_intervals_widen_when_rows_of_a_premise_agree():
     correct = np.arange(400) < 100
-    assert score_baseline(correct, np.arange(400)).interval == pytest.approx(
+    assert accuracy_interval(correct, np.arange(400)) == pytest.approx(
         proportion_confint(100, 400, method="agresti_coull")
     )
-    assert score_baseline(correct, np.arange(400) // 4).interval == pytest.approx(
+    assert accuracy_interval(correct, np.arange(400) // 4) == pytest.approx(
         proportion_confint(25, 100, method="agresti_coull")
     )
 
@@ -125,7 +112,7 @@ def test_heuristic_support_and_leaks():
 
 def test_a_split_keeps_each_premise_together():
     triples = [{**row, "label": label} for row in rows(300) for label in NAMES]
-    train, evaluation, _ = load_splits(triples, None, HubChoice(), NliOptions(), 0)
+    train, evaluation, *_ = load_splits(triples, None, HubChoice(), NliOptions(), 0)
     assert (len(train.labels), len(evaluation.labels)) == (720, 180)
     assert not set(train.premises) & set(evaluation.premises)
 
@@ -174,7 +161,7 @@ def test_snli(large_pipeline, real_data):
     accuracy = {name: score.accuracy for name, score in audit.baselines.items()}
     assert audit.rows == {"train": 25_000, "eval": 9842, "dropped": 158}
     assert all(abs(accuracy[name] - 1 / 3) < 0.015 for name in ("majority", "random", "premise_only"))
-    targets = {"hypothesis_only": 0.595, "cross_unigrams": 0.645, "lexicalized": 0.69, "summed_vectors": 0.62}
+    targets = {"hypothesis_only": 0.595, "cross_unigrams": 0.663, "lexicalized": 0.692, "summed_vectors": 0.62}
     assert all(accuracy[name] >= target for name, target in targets.items()), accuracy
     assert {"nobody", "sleeping"} <= {cue.word for cue in audit.cues["contradiction"][:10]}
     assert "outdoors" in [cue.word for cue in audit.cues["entailment"][:10]]

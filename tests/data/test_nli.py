@@ -7,8 +7,8 @@ from hans_scoring import LABELS
 from tests.support.predictions import write
 
 
-def read(source, order=None, **columns):
-    data = read_nli(source, "train", NliOptions(**columns, order=order))
+def read(source, id_names=None, **columns):
+    data = read_nli(source, "train", NliOptions(**columns, id_names=id_names))
     return list(zip(data.premises, data.hypotheses, (LABELS[label] for label in data.labels))), data
 
 

@@ -38,7 +38,7 @@ class MakesAFolder:
 def test_bin_weights_load_only_as_plain_tensors_and_on_a_safe_torch(only_bin, tiny_bert, tmp_path, monkeypatch):
     assert scores(only_bin) == pytest.approx(scores(tiny_bert))
     with monkeypatch.context() as patch:
-        patch.setattr(loading, "_reads_bin_safely", lambda: False)
+        patch.setattr(loading, "reads_bin_safely", lambda: False)
         with pytest.raises(ValueError, match=r"Upgrade to torch 2\.10"):
             scores(only_bin)
     torch.save({"weight": MakesAFolder(tmp_path / "ran")}, only_bin / "pytorch_model.bin")

@@ -1,0 +1,94 @@
+"""How good a baseline's probabilities are, also by measures that label imbalance cannot flatter."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hans_eval.analysis.intervals import Interval, stratified_interval
+from hans_scoring import Array
+
+# A verdict tests two baselines in both directions, and should seldom be wrong about a clean set.
+Z_99 = 2.5758293035489004
+MIN_ROWS_PER_LABEL = 10
+
+
+class _Accuracy(NamedTuple):
+    accuracy: float
+    interval: Interval
+
+
+class BaselineScore(_Accuracy):
+    # Not fields, since callers unpack the two.
+    balanced_accuracy: float
+    auc: float
+    auc_interval: Interval
+
+
+def accuracy_interval(correct: Array, premises: Array) -> Interval:
+    """Agresti-Coull, widened by the design effect where the rows of one premise rise and fall together."""
+    accuracy = float(correct.mean())
+    residuals = correct - accuracy
+    clustered = float((np.bincount(premises, residuals) ** 2).sum())
+    size = len(correct) / max(1.0, clustered / float((residuals**2).sum()) if clustered else 1.0)
+    return stratified_interval(np.array([accuracy * size]), np.array([size]))
+
+
+def without_prior(probabilities: Array, prior: Array | None = None) -> Array:
+    """As if the model favoured no label. Its prior is its mean prediction on rows like those it trained on, by
+    default these. The labels' own shares would overcorrect a model that is strongly regularised."""
+    prior = probabilities.mean(axis=0) if prior is None else prior
+    odds = probabilities / np.maximum(prior, 1e-9)
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+def balanced_accuracy(probabilities: Array, labels: Array, prior: Array | None = None) -> float:
+    """The mean recall. A model of imbalanced data can rank well and still always name the majority, unless its
+    prior is taken out first."""
+    correct = without_prior(probabilities, prior).argmax(axis=1) == labels
+    return float(np.mean([correct[labels == label].mean() for label in np.unique(labels)]))
+
+
+def judged_labels(labels: Array) -> Array:
+    """A very rare label would only add noise to a mean over labels."""
+    present, counts = np.unique(labels, return_counts=True)
+    return np.asarray(common if len(common := present[counts >= MIN_ROWS_PER_LABEL]) > 1 else present)
+
+
+def _below(values: Array, others: Array) -> Array:
+    """For each value, the share of the others that it beats, with ties as half."""
+    others = np.sort(others)
+    return np.asarray((np.searchsorted(others, values) + np.searchsorted(others, values, "right")) / (2 * len(others)))
+
+
+def mean_auc(probabilities: Array, labels: Array, premises: Array) -> tuple[float, Interval]:
+    """Over labels, each against the rest, with a 99% interval.
+
+    The variance is the larger of two. DeLong's, summed by premise, allows for rows that share one. The exact
+    variance under shuffled labels holds in small sets too, where DeLong's can be zero.
+    """
+    if len(judged := judged_labels(labels)) < 2:
+        return 0.5, (0.0, 1.0)
+    rows = len(labels)
+    auc, influence, if_labelled = 0.0, np.zeros(rows), np.zeros((rows, probabilities.shape[1]))
+    for label in judged:
+        scores, own = probabilities[:, label], labels == label
+        wins, losses = _below(scores[own], scores[~own]), 1 - _below(scores[~own], scores[own])
+        auc += float(wins.mean()) / len(judged)
+        influence[own] += (wins - wins.mean()) / len(wins)
+        influence[~own] += (losses - losses.mean()) / len(losses)
+        if_labelled[:, label] = (_below(scores, scores) - 0.5) * rows / (len(wins) * len(losses))
+    counts = np.bincount(labels, minlength=probabilities.shape[1])
+    shuffled = ((if_labelled - (if_labelled @ counts / rows)[:, None]) ** 2 @ counts).sum() / (rows - 1)  # Hoeffding's
+    half_width = Z_99 * math.sqrt(max(shuffled, (np.bincount(premises, influence) ** 2).sum())) / len(judged)
+    return auc, (max(0.0, auc - half_width), min(1.0, auc + half_width))
+
+
+def score_baseline(probabilities: Array, labels: Array, premises: Array, prior: Array | None = None) -> BaselineScore:
+    correct = probabilities.argmax(axis=1) == labels
+    score = BaselineScore(float(correct.mean()), accuracy_interval(correct, premises))
+    score.balanced_accuracy = balanced_accuracy(probabilities, labels, prior)
+    score.auc, score.auc_interval = mean_auc(probabilities, labels, premises)
+    return score

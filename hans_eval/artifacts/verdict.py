@@ -1,0 +1,89 @@
+"""Whether one sentence alone gives the label away."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from hans_eval.artifacts.measures import MIN_ROWS_PER_LABEL, BaselineScore, judged_labels
+from hans_scoring import Array, Message
+
+ONE_SIDED = {"hypothesis_only": "premise", "premise_only": "hypothesis"}  # with what each never reads
+_MIN_LEAD = 0.03  # in AUC, which is about two points of balanced accuracy
+_MAX_CLEAN_AUC = 0.7  # an interval that leaves room for more cannot show that a data set is clean
+_MIN_KNOWN_WORDS = 0.3
+
+
+class Verdict(NamedTuple):
+    status: Literal["artifacts", "clean", "unknown"]
+    headline: str
+    explanation: str
+
+
+class Evidence(NamedTuple):
+    scores: Mapping[str, BaselineScore]
+    labels: Array  # of the scored rows
+    classes: Sequence[str]
+    known_words: Mapping[str, float]  # for each one-sided baseline, the share of the scored words that it trained on
+    cues: Sequence[str]
+    strong_cues: Sequence[str]
+
+
+def _auc(score: BaselineScore) -> str:
+    return "an AUC of {:.2f} (99% interval {:.2f}-{:.2f})".format(score.auc, *score.auc_interval)
+
+
+def _found(leaders: Mapping[str, BaselineScore], labels: Array) -> Verdict:
+    best = max(leaders, key=lambda name: leaders[name].auc)
+    sentences = [f"A model that never reads the {ONE_SIDED[name]} has {_auc(own)}." for name, own in leaders.items()]
+    return Verdict(
+        "artifacts",
+        f"Artifacts found: the {best.removesuffix('_only')} alone gives {leaders[best].balanced_accuracy:.1%} "
+        f"balanced accuracy, and guessing {1 / len(np.unique(labels)):.1%}",
+        " ".join([*sentences, "Guessing has 0.50. Judge a real model against that baseline, not against chance."]),
+    )
+
+
+def _doubt(one_sided: Mapping[str, BaselineScore], evidence: Evidence) -> tuple[str, str] | None:
+    """Why a lack of findings does not show that the set is clean."""
+    for name, score in one_sided.items():
+        if score.auc_interval[1] < 0.5 - _MIN_LEAD:
+            problem = (
+                f"It has {_auc(score)}, and guessing has 0.50. Either the labels mean different things in the two "
+                "sets, or the data were filtered too hard against such a model."
+            )
+            return f"{name} is far below chance", Message(problem, "For label ids, check <label_order>.")
+    ceiling = max(score.auc_interval[1] for score in one_sided.values())
+    if ceiling > _MAX_CLEAN_AUC or np.sum(np.bincount(evidence.labels) >= 2 * MIN_ROWS_PER_LABEL) < 2:
+        return "the eval set is too small", "About a hundred eval rows of each label would tell."
+    for name in one_sided:
+        if (known := evidence.known_words[name]) < _MIN_KNOWN_WORDS:
+            return f"{name} could not read the text", (
+                f"Only {known:.0%} of the words in an average eval {name.removesuffix('_only')} occur in the train "
+                "set. Check the columns, and that both sets are in one language."
+            )
+    if evidence.strong_cues:
+        return "the train set has strong cue words", (
+            f"Words such as {', '.join(evidence.strong_cues[:3])} go with one label far beyond chance, yet no model "
+            "of one sentence clearly gains from them. They are rare, or the eval set lacks them. Read their rows."
+        )
+    return None
+
+
+def judge(evidence: Evidence) -> Verdict:
+    one_sided = {name: evidence.scores[name] for name in ONE_SIDED if name in evidence.scores}
+    if not one_sided:
+        return Verdict("unknown", "No verdict", "A verdict needs the hypothesis_only or premise_only baseline.")
+    if leaders := {n: s for n, s in one_sided.items() if s.auc_interval[0] > 0.5 and s.auc >= 0.5 + _MIN_LEAD}:
+        return _found(leaders, evidence.labels)
+    if doubt := _doubt(one_sided, evidence):
+        return Verdict("unknown", f"No verdict: {doubt[0]}", doubt[1])
+    sentences = [f"Guessing has an AUC of 0.50, and {' and '.join(f'{n} {_auc(s)}' for n, s in one_sided.items())}."]
+    if evidence.cues:
+        sentences.append(f"The cue words ({', '.join(evidence.cues[:3])}) are weak enough to be chance.")
+    if len(rare := np.setdiff1d(evidence.labels, judged_labels(evidence.labels))):
+        sentences.append(f"There are too few eval rows to judge {', '.join(evidence.classes[at] for at in rare)}.")
+    sentences.append("A stronger model may still find artifacts that word counts miss.")
+    return Verdict("clean", "Clean: no model of one sentence clearly beats guessing", " ".join(sentences))

@@ -1,0 +1,186 @@
+"""The fine-tuning itself, on transformers' `Trainer`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+import transformers
+
+from hans_eval.data.pairs import Pair
+from hans_eval.mending.schedule import Schedule
+from hans_eval.models.classifier import Classifier
+from hans_eval.models.loading import LocalModel, pair_limit, reads_bin_safely
+from hans_eval.models.predictor import TextPair, predict_all
+from hans_eval.terminal import notify, progress_bar
+from hans_scoring import ENTAILMENT, LABELS, HansError
+
+_CHECKPOINTS = 5
+_TOKENS_PER_PASS = 384
+
+
+class Example(NamedTuple):
+    premise: str
+    hypothesis: str
+    entailed: bool | None  # for a generated pair
+    logits: Sequence[float] | None  # for an ordinary one: the original model's
+
+
+def make_examples(
+    original: Classifier, generated: Sequence[Pair], ordinary: Sequence[TextPair], schedule: Schedule
+) -> list[Example]:
+    """Too few ordinary pairs are repeated, so that the mixture stays the same."""
+    assert original.window is not None
+    wanted = schedule.steps * schedule.ordinary
+    hopeless = original.window.overflows([("a", hypothesis) for _, hypothesis in ordinary[:wanted]])
+    chosen = [pair for at, pair in enumerate(ordinary[:wanted]) if at not in hopeless]
+    if not chosen:
+        raise HansError("Every hypothesis to keep is too long for the model.", fix="Give <keep> shorter pairs.")
+    anchors = [Example(*pair, None, logits) for pair, logits in zip(chosen, predict_all(original.predict(chosen)))]
+    lessons = [Example(pair.premise, pair.hypothesis, pair.label == LABELS[ENTAILMENT], None) for pair in generated]
+    return [*lessons, *islice(cycle(anchors), wanted)]
+
+
+def example_losses(logits: torch.Tensor, examples: Sequence[Example], entailment: int, anchor: float) -> torch.Tensor:
+    """A generated pair only says whether it is entailed, so the other labels' probabilities count as their sum.
+
+    An ordinary pair's loss is the KL divergence from the original model's prediction.
+    """
+    log_p, losses = logits.float().log_softmax(dim=-1), []
+    others = [at for at in range(logits.shape[1]) if at != entailment]
+    for own, example in zip(log_p, examples):
+        if example.logits is None:
+            losses.append(-own[entailment] if example.entailed else -own[others].logsumexp(dim=0))
+        else:
+            target = own.new_tensor(example.logits).log_softmax(dim=0)
+            losses.append(anchor * (target.exp() * (target - own)).sum())
+    return torch.stack(losses)
+
+
+class _Trainer(transformers.Trainer):  # type: ignore[misc]
+    def __init__(self, local: LocalModel, entailment: int, schedule: Schedule, **arguments: Any) -> None:
+        super().__init__(local.model, data_collator=lambda examples: {"rows": list(examples)}, **arguments)
+        self._local, self._entailment, self._schedule = local, entailment, schedule
+
+    def _prepare_inputs(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        return inputs
+
+    def _passes(self, examples: Sequence[Example]) -> list[tuple[list[Example], Any]]:
+        """Pairs of like length go through the model together, so that little of the work is on padding."""
+        tokenizer, limit = self._local.tokenizer, pair_limit(self._local.model, self._local.tokenizer)
+
+        def encode(part: Sequence[Example], **options: Any) -> Any:
+            texts = [example.premise for example in part], [example.hypothesis for example in part]
+            return tokenizer(*texts, truncation="only_first", max_length=limit, **options)
+
+        lengths = list(map(len, encode(examples)["input_ids"]))
+        can_pad = tokenizer.pad_token_id is not None and self._local.model.config.pad_token_id is not None
+        parts: list[list[Example]] = []
+        for at in sorted(range(len(examples)), key=lengths.__getitem__):
+            if not (parts and can_pad and (len(parts[-1]) + 1) * lengths[at] <= _TOKENS_PER_PASS):
+                parts.append([])
+            parts[-1].append(examples[at])
+        return [(part, encode(part, padding=can_pad, return_tensors="pt").to(self.args.device)) for part in parts]
+
+    def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
+        model.train(self._schedule.dropout)
+        passes = self._passes([self.train_dataset.examples[row] for row in inputs["rows"]])
+        logits = torch.cat([model(**encoded)["logits"] for _, encoded in passes])
+        examples = [example for part, _ in passes for example in part]
+        return example_losses(logits, examples, self._entailment, self._schedule.anchor).mean()
+
+
+class _Rows(torch.utils.data.Dataset[int]):
+    def __init__(self, examples: Sequence[Example]) -> None:
+        self.examples = examples
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __getitem__(self, row: int) -> int:
+        return row
+
+
+class _Progress(transformers.TrainerCallback):  # type: ignore[misc]
+    """In place of the stock callbacks, which write to standard output."""
+
+    def __init__(self, bar: Any) -> None:
+        self._bar = bar
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._bar.update(state.global_step - self._bar.n)
+        control.should_save &= state.global_step < state.max_steps  # the model itself is saved next
+
+
+def _last_checkpoint(folder: Path) -> tuple[int, Path | None]:
+    """With its step. The state is a checkpoint's last file, so one that a kill tore has none."""
+    whole: dict[int, Path | None] = {0: None}
+    for state in folder.glob("checkpoint-*/trainer_state.json"):
+        try:
+            whole[json.loads(state.read_bytes())["global_step"]] = state.parent
+        except ValueError:
+            continue
+    if max(whole) and not reads_bin_safely():
+        raise HansError(
+            f"torch {torch.__version__} cannot safely load the optimizer's state from {folder}.",
+            fix="Upgrade to torch 2.10 or newer, or give <restart=True>.",
+        )
+    return max(whole), whole[max(whole)]
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """In hardware. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
+
+
+def train(
+    local: LocalModel,
+    entailment: int,
+    examples: Sequence[Example],
+    schedule: Schedule,
+    seed: int,
+    folder: Path,
+    show: bool,
+) -> None:
+    """Change the model in place, going on from any checkpoint in the folder."""
+    model = local.model
+    arguments = transformers.TrainingArguments(
+        str(folder),
+        max_steps=schedule.steps,
+        learning_rate=schedule.learning_rate,
+        warmup_steps=schedule.steps // 10,
+        optim="adamw_torch_fused",
+        bf16=_has_bfloat16(model.device),
+        use_cpu=model.device.type == "cpu",
+        seed=seed % 2**32,
+        save_steps=max(1, schedule.steps // _CHECKPOINTS),
+        save_total_limit=1,
+        logging_strategy="no",
+        report_to="none",
+        disable_tqdm=True,
+        remove_unused_columns=False,
+        dataloader_pin_memory=False,
+        ddp_broadcast_buffers=False,  # that would change tensors between the passes of one step
+    )
+    # A step has the same pairs on any number of devices.
+    devices = arguments.world_size * max(1, arguments.n_gpu)
+    arguments.per_device_train_batch_size = max(1, round((schedule.generated + schedule.ordinary) / devices))
+    done, checkpoint = _last_checkpoint(folder)
+    if checkpoint:
+        # Unlike Trainer, from_pretrained knows the older names under which some weights are saved.
+        model.load_state_dict(type(model).from_pretrained(checkpoint, use_safetensors=True).state_dict())
+        if arguments.process_index == 0:
+            notify(f"Resuming the training from step {done:,}.")
+    model.get_input_embeddings().requires_grad_(False)  # or only the words that it trains on would move
+    with progress_bar("Training", schedule.steps, "step", show, initial=done) as bar:
+        trainer = _Trainer(
+            local, entailment, schedule, args=arguments, train_dataset=_Rows(examples), callbacks=[_Progress(bar)]
+        )
+        trainer.remove_callback(transformers.PrinterCallback)
+        trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))

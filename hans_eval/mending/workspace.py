@@ -1,0 +1,103 @@
+"""The folder in which a mending keeps its work, and from which the output appears once it is whole."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from hans_eval.storage import StrPath, write_file
+from hans_scoring import HansError
+
+FORMAT_VERSION = 1
+RECORD = "hans_eval_mend.json"  # in the output: the figures, and the files that were written
+_PLAN, _LOCK = "hans_eval_unfinished_mend.json", "lock"
+_LITTER = {".DS_Store", "Thumbs.db"}
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        found = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
+def _names(folder: Path) -> set[str]:
+    return {path.name for path in folder.iterdir()} - _LITTER if folder.is_dir() else set()
+
+
+class Workspace:
+    def __init__(self, output: StrPath, source: str) -> None:
+        self.name, self.output = os.fspath(output), Path(output).resolve()
+        if Path(source).is_dir() and (
+            self.output.is_relative_to(Path(source).resolve()) or Path(source).resolve().is_relative_to(self.output)
+        ):
+            raise HansError(f"{output} would overlap the model in {source}.", fix="Give <output> a new folder.")
+        if Path.cwd().is_relative_to(self.output) or os.path.ismount(self.output):
+            raise HansError(f"{output} is in use, and cannot be replaced.", fix="Give <output> a new folder in it.")
+        self.folder = self.output.with_name(f"{self.output.name}.partial")
+        self.model = self.folder / "model"
+        self._check()
+
+    def _check(self) -> None:
+        parent = self.output.parent
+        if not (parent.is_dir() and os.access(parent, os.W_OK)):
+            raise HansError(f"Cannot write {self.name}: {parent} is no folder that can be written. Create it first.")
+        if self.output.is_file():
+            raise HansError(f"{self.name} is a file.", fix="Give <output> a new folder.")
+        if foreign := sorted(_names(self.output) - set(_read_json(self.output / RECORD).get("files", ()))):
+            problem = f"{self.name} holds {foreign[0]}, which mend did not write."
+            raise HansError(problem, fix="Give <output> a new folder.")
+        names = {name for name in _names(self.folder) - {_LOCK} if _PLAN not in name}
+        if self.folder.is_file() or (names and not (self.folder / _PLAN).is_file()):
+            raise HansError(f"{self.folder} is in the way, and is not an unfinished mending. Move it.")
+
+    def _start(self, plan: Mapping[str, str], restart: bool) -> None:
+        saved = _read_json(self.folder / _PLAN)
+        if restart:
+            for path in (self.folder / name for name in _names(self.folder) - {_LOCK, _PLAN}):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+        elif saved.get("format_version", 0) > FORMAT_VERSION:
+            raise HansError(f"{self.folder} was written by a newer hans-eval. Upgrade to finish it.")
+        elif saved and (field := next((name for name in plan if saved.get(name) != plan[name]), None)):
+            raise HansError(
+                f"{self.folder} holds an unfinished mending that differs in its {field}.",
+                fix="Finish that one, choose another output, or give <restart=True>.",
+            )
+        write_file(self.folder / _PLAN, json.dumps({"format_version": FORMAT_VERSION, **plan}))
+
+    @contextmanager
+    def claimed(self, plan: Mapping[str, str], restart: bool) -> Iterator[None]:
+        """For one process alone. The folder goes when the block ends well."""
+        self.folder.mkdir(exist_ok=True)
+        try:
+            lock = FileLock(self.folder / _LOCK).acquire(timeout=0)
+        except Timeout:
+            raise HansError(f"Another mending is writing {self.folder}. Wait, or choose another output.") from None
+        with lock:
+            self._start(plan, restart)
+            yield
+        shutil.rmtree(self.folder)
+
+    def save_model(self, *parts: Any) -> None:
+        shutil.rmtree(scratch := self.folder / "saving", ignore_errors=True)
+        for part in parts:
+            part.save_pretrained(scratch)
+        scratch.rename(self.model)
+
+    def publish(self, card: str, record: Mapping[str, Any]) -> None:
+        write_file(self.model / "README.md", card)
+        files = sorted({*_names(self.model), RECORD})
+        write_file(self.model / RECORD, json.dumps({**record, "files": files}, indent=2) + "\n")
+        self._check()  # hours may have passed
+        if self.output.exists():
+            shutil.rmtree(replaced := self.folder / "replaced", ignore_errors=True)
+            self.output.rename(replaced)
+        self.model.rename(self.output)

@@ -1,0 +1,281 @@
+import json
+import random
+import shutil
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+import transformers
+from huggingface_hub import ModelCard
+from safetensors.torch import load_file
+from scipy.special import rel_entr, softmax
+from statsmodels.stats.contingency_tables import mcnemar
+
+import hans_eval
+from hans_eval.data.official import read_official
+from hans_eval.mending import job, material
+from hans_eval.mending.training import Example, example_losses
+from hans_eval.mending.workspace import RECORD
+from tests.support.environments import ROOT
+from tests.support.models import make_tiny_language_model, plain_logits, save_tiny_bert, tiny_tokenizer
+
+HELD_OUT = ["ln_passive", "le_passive"]
+QUICK = {"data": "generated", "sample": 300, "steps": 10, "learning_rate": 0.003, "progress": False}
+
+
+def ordinary(count, seed=0):
+    draw, words = random.Random(seed), sorted(tiny_tokenizer().vocab)[10:]
+    return [
+        {
+            "premise": " ".join(draw.choices(words, k=draw.randint(4, 12))),
+            "hypothesis": " ".join(draw.choices(words, k=4)),
+            "label": draw.choice(["entailment", "neutral", "contradiction"]),
+        }
+        for _ in range(count)
+    ]
+
+
+@pytest.fixture(scope="module")
+def keep(tmp_path_factory):
+    pd.DataFrame(ordinary(1500)).to_csv(path := tmp_path_factory.mktemp("keep") / "keep.csv", index=False)
+    return path
+
+
+@pytest.fixture(scope="module")
+def mended(tiny_bert, keep, tmp_path_factory):
+    output = tmp_path_factory.mktemp("mended") / "model"
+    return hans_eval.mend(tiny_bert, keep=keep, output=output, hold_out=HELD_OUT, **QUICK | {"steps": 150}), output
+
+
+@pytest.fixture
+def trained_on(monkeypatch):
+    """The examples of each training."""
+    seen, train = [], job.train
+    monkeypatch.setattr(job, "train", lambda *arguments: (seen.extend(arguments[2]), train(*arguments)))
+    return seen
+
+
+def command(tiny_bert, keep, output, steps):
+    options = ["--data", "generated", "--sample", 60, "--steps", steps, "--learning-rate", 0.003, "--format", "json"]
+    return list(map(str, ["-m", "hans_eval", "mend", tiny_bert, "--keep", keep, "--output", output, *options]))
+
+
+def test_non_entailment_is_the_sum_of_the_other_labels():
+    logits = torch.tensor([[2.0, -1.0, 0.5]] * 3, requires_grad=True)
+    examples = [Example("", "", False, None), Example("", "", True, None), Example("", "", None, [0.0, 1.0, 3.0])]
+    losses, p = example_losses(logits, examples, 2, 2.0), softmax([2.0, -1.0, 0.5])
+    assert losses.tolist() == pytest.approx(
+        [-np.log(1 - p[2]), -np.log(p[2]), 2 * rel_entr(softmax([0, 1, 3]), p).sum()], 1e-5
+    )
+    losses[0].backward()
+    assert (logits.grad[0, :2] < 0).all()  # neither of the two is pushed down
+
+
+def test_plain_transformers_loads_the_result_and_gets_its_figures(mended, tiny_bert):
+    result, output = mended
+    assert result.seen.candidate > result.seen.baseline + 0.1
+    assert [path.name for path in output.parent.iterdir()] == ["model"]
+    assert not [path for path in output.iterdir() if path.suffix in (".bin", ".pt", ".pth")]
+    for report, folder in ((result.before, tiny_bert), (result.after, output)):
+        model = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
+        frame = report.to_pandas()
+        logits = plain_logits(
+            model, transformers.AutoTokenizer.from_pretrained(folder), zip(frame.premise, frame.hypothesis)
+        )
+        entailed = [model.config.id2label[top] == "entailment" for top in logits.argmax(axis=1)]
+        assert report.metrics["accuracy"] == np.mean(entailed == (frame.gold_label == "entailment"))
+
+
+def test_the_proof_is_a_plain_count(mended):
+    result, output = mended
+    fields, (old, new) = result.to_dict(), (side.to_pandas() for side in (result.before, result.after))
+    for side, frame in (("before", old), ("after", new)):
+        is_held = frame.subcase.isin(HELD_OUT)
+        assert fields[side]["held_out_accuracy"] == frame.correct[is_held].mean()
+        assert fields[side]["seen_accuracy"] == frame.correct[~is_held].mean()
+        assert fields[side]["control"]["n"] == 300
+    exact = mcnemar(pd.crosstab(old.correct, new.correct)).pvalue
+    assert fields["differences"]["accuracy"]["p_value"] == pytest.approx(exact)
+    change = new.groupby("subcase").correct.mean() - old.groupby("subcase").correct.mean()
+    assert set(fields["worse_subcases"]) == set(change.index[change < 0])
+    old, new = (side.control.to_pandas() for side in (result.before, result.after))
+    assert result.agreement == (old.top_label == new.top_label).mean()
+    assert json.loads((output / RECORD).read_text())["after"] == fields["after"]
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "latex", "html", "csv"])
+def test_every_format_has_the_held_out_figure(mended, format):
+    result, _ = mended
+    figure = str(result.held_out.candidate) if format == "csv" else f"{100 * result.held_out.candidate:.1f}"
+    assert figure in result.render(format, details=True)
+
+
+def test_the_card_says_what_the_model_saw(mended):
+    result, output = mended
+    card = ModelCard.load(output / "README.md")
+    assert (
+        "trained on HANS's constructions" in card.text and f"{100 * result.after.metrics['accuracy']:.1f}" in card.text
+    )
+    assert card.data.base_model is None  # a folder
+
+
+def test_a_mended_score_is_never_a_plain_one(mended, tiny_bert, official, tmp_path):
+    runs = [
+        hans_eval.run(model, sample=60, output=tmp_path / name)
+        for model, name in ((tiny_bert, "a.csv"), (mended[1], "b.csv"))
+    ]
+    assert runs[0].to_dict()["standing"]["bert_runs_below"] is not None
+    for report in (runs[1], hans_eval.score(tmp_path / "b.csv")):
+        assert any("not comparable" in warning for warning in report.warnings)
+        assert report.to_dict()["standing"]["bert_runs_below"] is None
+        assert "mended:all subcases but ln_passive,le_passive" in report.signature and "MENDED" in report.render()
+    assert hans_eval.table(tmp_path / "a.csv", tmp_path / "b.csv").render("latex").count("(mended)") == 1
+    assert not any("comparable" in warning for warning in hans_eval.run(mended[1], data=ordinary(50)).warnings)
+
+
+def test_the_mark_of_the_first_format_is_read(tiny_bert, tmp_path):
+    folder = shutil.copytree(tiny_bert, tmp_path / "model")
+    config, frozen = json.loads((folder / "config.json").read_text()), ROOT / "tests" / "released" / "0.2.0"
+    (folder / "config.json").write_text(json.dumps(config | json.loads((frozen / "mended_config.json").read_text())))
+    assert "mended:all subcases but ln_passive" in hans_eval.run(folder, data="generated", sample=30).signature
+
+
+def test_nothing_that_is_scored_or_official_is_trained_on(tiny_bert, official, tmp_path, trained_on):
+    control = ordinary(100, 1)
+    barred = [pair[:2] for split in ("train", "validation") for pair in read_official(split)[::3000]]
+    barred += [(row["premise"], row["hypothesis"]) for row in control]
+    shouted = [{"premise": premise.upper(), "hypothesis": hypothesis} for premise, hypothesis in barred]
+    result = hans_eval.mend(
+        tiny_bert, keep=shouted + ordinary(100), control=control, output=tmp_path / "m", hold_out="subsequence", **QUICK
+    )
+    assert "120 pair(s)" in result.warnings[0]
+    assert {example.premise for example in trained_on if example.logits} == {row["premise"] for row in ordinary(100)}
+    assert all((example.entailed is None) != (example.logits is None) for example in trained_on)
+
+
+def test_held_out_subcases_and_barred_pairs_are_not_generated():
+    pairs = material.generated_pairs(280, [3, 9], None, (), 0)
+    assert len(pairs) == 280 and not {pair.subcase for pair in pairs} & set(HELD_OUT)
+    assert material.generated_pairs(280, [3, 9], None, {material._key(pairs[0])}, 0) == pairs[1:]
+
+
+def test_without_labels_agreement_is_reported(tiny_bert, tmp_path, trained_on):
+    rows = [{"premise": row["premise"], "hypothesis": row["hypothesis"]} for row in ordinary(200)]
+    result = hans_eval.mend(
+        tiny_bert, keep=rows, output=tmp_path / "m", words=ROOT / "examples" / "insurance.toml", **QUICK | {"steps": 20}
+    )
+    fields = result.to_dict()
+    assert fields["after"]["control"] is None and fields["agreement"]["n"] == 40
+    assert len({example.premise for example in trained_on if example.logits}) == 160
+    assert any("insurer" in example.premise for example in trained_on)
+    assert any("changed its label" in warning for warning in result.warnings)
+
+
+def test_a_falling_control_gets_a_warning(tiny_bert, keep, tmp_path):
+    frame = hans_eval.run(tiny_bert, data=ordinary(300, 1)).to_pandas()
+    control = frame[["premise", "hypothesis"]].assign(label=frame.top_label)
+    for rate, falls in ((0.01, True), (1e-9, False)):
+        result = hans_eval.mend(
+            tiny_bert, keep=keep, control=control, output=tmp_path / "m", **QUICK | {"learning_rate": rate}
+        )
+        assert any("control's accuracy fell" in warning for warning in result.warnings) == falls
+
+
+def test_a_given_label_order_is_saved_as_names(keep, tmp_path):
+    source = save_tiny_bert(tmp_path / "source", labels={0: "LABEL_0", 1: "LABEL_1"})
+    hans_eval.mend(source, keep=keep, output=tmp_path / "m", label_order="non-entailment,entailment", **QUICK)
+    assert transformers.AutoConfig.from_pretrained(tmp_path / "m").id2label == {0: "non-entailment", 1: "entailment"}
+
+
+def test_only_its_own_folder_is_replaced(mended, tiny_bert, keep, tmp_path):
+    own = shutil.copytree(mended[1], tmp_path / "own")
+    for source, output in ((tiny_bert, tiny_bert), (tiny_bert, tiny_bert / "in"), (own, own), (own, tmp_path)):
+        with pytest.raises(hans_eval.HansError, match="would overlap"):
+            hans_eval.mend(source, keep=keep, output=output, **QUICK)
+    (own / "notes.txt").write_text("mine")
+    for output in (own, shutil.copytree(tiny_bert, tmp_path / "other")):
+        with pytest.raises(hans_eval.HansError, match="which mend did not write"):
+            hans_eval.mend(tiny_bert, keep=keep, output=output, **QUICK)
+    shutil.copytree(tiny_bert, tmp_path / "new.partial")
+    with pytest.raises(hans_eval.HansError, match="in the way"):
+        hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "new", restart=True, **QUICK)
+    (own / "notes.txt").unlink()
+    shutil.copy(ROOT / "tests" / "released" / "0.2.0" / RECORD, own)
+    hans_eval.mend(tiny_bert, keep=keep, output=own, **QUICK)
+    assert json.loads((own / RECORD).read_text())["training"]["steps"] == 10
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"keep": ordinary(60)}, "too small: it has 48 different pairs"),
+        ({"keep": ordinary(3) * 500}, "too small"),
+        ({"keep": ordinary(300), "control": ordinary(300)}, "300 are in HANS or the control"),
+        ({"keep": hans_eval.generate(per_subcase=10)}, "no ordinary ones"),
+        ({"hold_out": "ln_pasive"}, "is not a subcase"),
+        ({"hold_out": "lexical_overlap,subsequence,constituent"}, "both gold labels"),
+        ({"data": ordinary(50)}, "no HANS subcases"),
+        ({"steps": 0}, "at least 1"),
+        ({"learning_rate": float("nan")}, "small positive number"),
+    ],
+)
+def test_bad_input_is_refused_before_any_work(tiny_bert, keep, tmp_path, options, message):
+    with pytest.raises(hans_eval.HansError, match=message):
+        hans_eval.mend(tiny_bert, **QUICK | {"keep": keep, "output": tmp_path / "m"} | options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_subcase_that_an_earlier_mending_saw_cannot_be_held_out(mended, keep, tmp_path):
+    with pytest.raises(hans_eval.HansError, match="mended on sn_NP/Z before"):
+        hans_eval.mend(mended[1], keep=keep, output=tmp_path / "m", hold_out="ln_passive,sn_NP/Z", **QUICK)
+
+
+@pytest.mark.slow
+def test_a_prompted_model_is_refused(keep, tmp_path):
+    for part in make_tiny_language_model():
+        part.save_pretrained(tmp_path / "lm")
+    with pytest.raises(hans_eval.HansError, match="is a prompted model"):
+        hans_eval.mend(tmp_path / "lm", keep=keep, output=tmp_path / "m", **QUICK)
+
+
+@pytest.mark.slow
+def test_a_killed_training_goes_on_to_the_same_weights(tiny_bert, keep, tmp_path, cli):
+    arguments, work = command(tiny_bert, keep, tmp_path / "m", 200), tmp_path / "m.partial"
+    with subprocess.Popen([sys.executable, *arguments], stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not list(work.glob("checkpoint-80/*")):
+            time.sleep(0.002)
+        process.kill()
+    assert work.is_dir() and not (tmp_path / "m").exists()
+    assert "differs in its schedule or seed" in cli(*arguments[2:], "--seed", 1).err
+    resumed = cli(*arguments[2:])
+    assert "Resuming the training from step" in resumed.err and not work.exists()
+    whole = cli(*command(tiny_bert, keep, tmp_path / "whole", 200)[2:])
+    assert resumed.json()["after"]["metrics"] == whole.json()["after"]["metrics"]
+    torch.testing.assert_close(*(load_file(tmp_path / name / "model.safetensors") for name in ("m", "whole")))
+
+
+def test_a_stop_after_the_training_does_not_repeat_it(tiny_bert, keep, tmp_path, monkeypatch, trained_on):
+    with monkeypatch.context() as patch:
+        patch.setattr(job, "prove", lambda *arguments: 1 / 0)
+        for restart in (False, True):
+            with pytest.raises(ZeroDivisionError):
+                hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "m", restart=restart, **QUICK)
+            assert trained_on and not (tmp_path / "m").exists()
+            trained_on.clear()
+    hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "m", **QUICK)
+    assert not trained_on and (tmp_path / "m" / "model.safetensors").is_file()
+
+
+@pytest.mark.slow
+def test_two_processes_mend_one_model(tiny_bert, keep, tmp_path):
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", "--rdzv-backend", "c10d"]
+    launcher += ["--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1"]
+    done = subprocess.run([*launcher, *command(tiny_bert, keep, tmp_path / "m", 30)], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    fresh = hans_eval.run(tmp_path / "m", data="generated", sample=60)
+    assert json.loads(done.stdout)["after"]["metrics"] == fresh.metrics
+    assert [path.name for path in tmp_path.iterdir()] == ["m"]
