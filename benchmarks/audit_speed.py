@@ -5,6 +5,7 @@ Usage: python benchmarks/audit_speed.py TRAIN EVAL [--scale]
 
 import json
 import random
+import statistics
 import sys
 import tempfile
 import time
@@ -15,28 +16,39 @@ from common import Usage, measure, print_table
 from hans_eval.data.nli import NliData, NliOptions, read_nli
 from hans_scoring import LABELS
 
+TIMED_SENTENCES = 25_000
+
 
 def audit(train: object, evaluation: object) -> Usage:
     usage = measure([sys.executable, "-m", "hans_eval", "audit", train, "--eval", evaluation, "--format", "json"])
     result = json.loads(usage.output)
     assert not result["skipped"], result["skipped"]
-    print(result["rows"], {name: round(score["accuracy"], 4) for name, score in result["baselines"].items()})
+    print(
+        f"{usage.seconds:.0f} s",
+        result["rows"],
+        {name: round(score["accuracy"], 4) for name, score in result["baselines"].items()},
+    )
     return usage
 
 
-def against_spacy(*files: str) -> None:
+def spacy_seconds(files: list[object], part: int | None = None) -> tuple[int, float]:
+    """The sentences, and the time to tag them. With `part`, that is scaled up from so many."""
     import spacy
 
-    own = audit(*files)
     sets = [read_nli(file, "", NliOptions()) for file in files]
     sentences = [sentence for data in sets for sentence in (*data.premises, *data.hypotheses)]
+    timed = random.Random(0).sample(sentences, part) if part else sentences
     nlp = spacy.load("en_core_web_lg", exclude=["parser", "ner", "lemmatizer"])
     start = time.perf_counter()
-    for _ in nlp.pipe(sentences):
+    for _ in nlp.pipe(timed):
         pass
-    peer = time.perf_counter() - start
+    return len(sentences), (time.perf_counter() - start) * len(sentences) / len(timed)
+
+
+def against_spacy(*files: str) -> None:
+    own, (sentences, peer) = audit(*files), spacy_seconds(list(files))
     rows = [
-        [f"nlp.pipe over {len(sentences):,} sentences, loading not counted", f"{peer:.0f}", "1.00x"],
+        [f"nlp.pipe over {sentences:,} sentences, loading not counted", f"{peer:.0f}", "1.00x"],
         ["The whole audit process", f"{own.seconds:.0f}", f"{own.seconds / peer:.2f}x"],
     ]
     print_table(["Job", "Seconds", "Time"], rows)
@@ -66,21 +78,31 @@ def write_varied(data: NliData, size: int, path: Path) -> int:
 
 
 def at_scale(train: str, evaluation: str) -> None:
-    data, rows = read_nli(train, "train", NliOptions()), []
+    """The small set and the peer run before and after the large set, so that a slow spell falls on all alike."""
+    data, small, large = read_nli(train, "train", NliOptions()), 110_000, 550_000
     with tempfile.TemporaryDirectory() as folder:
-        for size in (110_000, 550_000):
-            distinct = write_varied(data, size, path := Path(folder, "train.jsonl"))
-            usage = audit(path, evaluation)
-            rows.append(
-                [
-                    f"{size:,}",
-                    f"{distinct:,}",
-                    f"{usage.seconds:.0f}",
-                    f"{usage.seconds / size * 1000:.2f}",
-                    f"{usage.megabytes:,.0f}",
-                ]
-            )
-    print_table(["Pairs", "Distinct hypotheses", "Seconds", "ms per pair", "Peak MB, all processes"], rows)
+        paths = {size: Path(folder, f"{size}.jsonl") for size in (small, large)}
+        distinct = {size: write_varied(data, size, path) for size, path in paths.items()}
+        usages: dict[int, list[Usage]] = {small: [], large: []}
+        peers = []
+        for size in (small, None, large, None, small):
+            if size:
+                usages[size].append(audit(paths[size], evaluation))
+            else:
+                peers.append(spacy_seconds([paths[large], evaluation], TIMED_SENTENCES)[1])
+    seconds = {size: statistics.median(usage.seconds for usage in own) for size, own in usages.items()}
+    rows = [
+        [
+            f"{size:,} pairs, {distinct[size]:,} distinct hypotheses",
+            " and ".join(f"{usage.seconds:.0f}" for usage in own),
+            f"{seconds[size] / seconds[small]:.2f}x",
+            f"{max(usage.megabytes for usage in own):,.0f}",
+        ]
+        for size, own in usages.items()
+    ]
+    rows.append(["nlp.pipe over the large set", " and ".join(f"{peer:.0f}" for peer in peers), "", ""])
+    print_table(["Job", "Seconds", "Time", "Peak MB, all processes"], rows)
+    print(f"\nThe large audit takes {seconds[large] / statistics.median(peers):.2f}x the time of nlp.pipe.")
 
 
 if __name__ == "__main__":

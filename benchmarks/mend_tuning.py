@@ -9,6 +9,7 @@ import json
 import statistics
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 from common import print_table
@@ -49,6 +50,7 @@ def trial(name: str, keep: str, control: object, schedule: Schedule, seed: int) 
 
 
 def main(name: str, keep: str, control: str, *changes: str) -> None:
+    warnings.simplefilter("ignore", hans_eval.HansWarning)  # that the parts lack some subcases
     rows, pairs = [], open_data(control)
     for change in changes or ["{}"]:
         trials = [trial(name, keep, pairs, Schedule(**json.loads(change)), seed) for seed in SEEDS]

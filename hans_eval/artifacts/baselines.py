@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from hans_eval.artifacts import features, learners
@@ -85,7 +83,6 @@ class Baselines:
 
         # The regressions share one thread, because liblinear has one random state for the whole process.
         lanes = [[name for name in self.names if (name == _NEEDS_VECTORS) == side] for side in (False, True)]
-        with bar, threadpool_limits(1 if all(lanes) else None), warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
+        with bar, threadpool_limits(1 if all(lanes) else None), learners.stopping_early():
             done = list(map_unordered(work, lanes, 2, wait_on_exit=False))
         return {name: lane[name] for name in self.names for lane in done if name in lane}

@@ -9,26 +9,23 @@ import numpy as np
 from hans_eval.artifacts.causes import cue_words, known_words
 from hans_eval.artifacts.features import bag_of_words
 from hans_eval.artifacts.findings import Filtered
-from hans_eval.artifacts.learners import tuned_strength
+from hans_eval.artifacts.learners import stopping_early, tuned_strength
 from hans_eval.artifacts.measures import balanced_accuracy, score_baseline, without_prior
 from hans_eval.artifacts.out_of_fold import CrossValidation
 from hans_eval.artifacts.verdict import Evidence, judge
 from hans_eval.terminal import progress_bar
 from hans_scoring import Array
 
-_MAX_STEP = 0.06  # of all rows
+_MIN_STEP, _MAX_STEP = 0.004, 0.06  # of all rows
 _MIN_KEPT = 0.2  # of each label
 _MAX_ROUNDS = 40
-_NEAR_CHANCE = 0.01
 
 
-def _excess(probabilities: Array, labels: Array) -> float:
-    """Balanced accuracy above chance, or zero if that is within a point or two standard errors."""
+def _noise(labels: Array) -> float:
+    """How far above chance the balanced accuracy of a clean set can be: two standard errors, or a point."""
     counts = np.unique(labels, return_counts=True)[1]
     chance = 1 / len(counts)
-    error = chance * math.sqrt(chance * (1 - chance) * float((1 / counts).sum()))
-    excess = balanced_accuracy(probabilities, labels) - chance
-    return excess if excess > max(_NEAR_CHANCE, 2 * error) else 0.0
+    return max(0.01, 2 * chance * math.sqrt(chance * (1 - chance) * float((1 / counts).sum())))
 
 
 def _easiest(probabilities: Array, labels: Array, count: int, spare: Array) -> Array:
@@ -60,6 +57,7 @@ def _fresh_audit(validation: CrossValidation, kept: Array, rounds: int) -> Filte
     return Filtered(len(kept), scores["hypothesis_only"].balanced_accuracy, rounds, labels, verdict)
 
 
+@stopping_early()
 def filter_rows(validation: CrossValidation, show_progress: bool) -> tuple[Array, Filtered, list[str]]:
     """The rows to keep, their audit, and any warning.
 
@@ -72,8 +70,10 @@ def filter_rows(validation: CrossValidation, show_progress: bool) -> tuple[Array
         while True:
             training = validation.training(kept, rounds + 1)
             probabilities, _ = validation.score(features, training, strength)
-            excess = _excess(probabilities, training.labels)
-            count = math.ceil(min(_MAX_STEP * len(all_labels), excess / 2 * len(kept)))
+            excess = balanced_accuracy(probabilities, training.labels) - 1 / len(validation.data.label_names)
+            if excess <= (0 if rounds else _noise(training.labels)):
+                break
+            count = math.ceil(np.clip(excess / 2 * len(kept) / len(all_labels), _MIN_STEP, _MAX_STEP) * len(all_labels))
             spare = np.bincount(training.labels) - floor
             easiest = _easiest(without_prior(probabilities), training.labels, count, spare)
             if not len(easiest) or rounds + 1 == _MAX_ROUNDS:
@@ -84,4 +84,4 @@ def filter_rows(validation: CrossValidation, show_progress: bool) -> tuple[Array
         "Filtering stopped above chance: nearly every hypothesis gives its label away, and at least "
         f"{_MIN_KEPT:.0%} of each label is kept. This set needs new hypotheses, not fewer."
     )
-    return kept, _fresh_audit(validation, kept, rounds), [warning] if excess else []
+    return kept, _fresh_audit(validation, kept, rounds), [warning] if excess > _noise(training.labels) else []

@@ -74,7 +74,9 @@ def inspect(
     predicted = runner.train_and_predict(trainings, np.arange(n_train, len(corpus)))
     by_size = {
         len(training.rows): {
-            name: score_baseline(runs[i].probabilities[:n_eval], eval_set.labels, corpus.premises[eval_rows], runs[i].prior)
+            name: score_baseline(
+                runs[i].probabilities[:n_eval], eval_set.labels, corpus.premises[eval_rows], runs[i].prior
+            )
             for name, runs in predicted.items()
         }
         for i, training in enumerate(trainings)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neural_network import MLPClassifier
@@ -19,10 +22,13 @@ from hans_scoring import Array
 Predict: TypeAlias = Callable[[Array], Array]  # from rows of the corpus to each label's probability
 
 _STRENGTHS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0)  # C, from the most regularised
+# A pass of the dual solver is linear in the rows, however many features there are. A larger set takes more passes
+# to converge, but its accuracy has settled after about twenty.
+_MAX_PASSES = 30
 _TUNING_SHARE = 0.1
 # Beyond these, tuning costs the same however large the train set is.
 _MAX_FITTED_ROWS, _MAX_CHECKED_ROWS = 30_000, 10_000
-_MIN_EPOCHS, _MAX_EPOCHS, _PATIENCE = 3, 30, 3
+_MIN_EPOCHS, _MAX_EPOCHS, _PATIENCE = 6, 30, 3
 _ROWS_SEEN = 1_000_000  # over all epochs, within those bounds
 _ROWS_PER_STEP = 5000
 _AVERAGING_RATE = 0.2  # per step
@@ -54,6 +60,14 @@ class Training(NamedTuple):
         return found
 
 
+@contextmanager
+def stopping_early() -> Iterator[None]:
+    """Around all training, since warning filters are the whole process's."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        yield
+
+
 def majority(training: Training) -> Predict:
     shares = np.bincount(training.labels, minlength=training.classes) / len(training.labels)
     return lambda rows: np.tile(shares, (len(rows), 1))
@@ -70,8 +84,9 @@ def _fit(features: Any, training: Training, strength: float) -> Predict:
     columns = np.flatnonzero(train.getnnz(axis=0))
     if not len(columns) or len(np.unique(training.labels)) < 2:
         return majority(training)
-    # The dual solver's time is linear in the rows, however many features there are.
-    model = LogisticRegression(C=strength, solver="liblinear", dual=True, tol=0.1, random_state=training.seed % 2**32)
+    model = LogisticRegression(
+        C=strength, solver="liblinear", dual=True, tol=0.1, max_iter=_MAX_PASSES, random_state=training.seed % 2**32
+    )
     model = OneVsRestClassifier(model).fit(train := train[:, columns], training.labels)
     return lambda rows: training.probabilities(model, features[rows][:, columns])
 

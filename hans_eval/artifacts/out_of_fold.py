@@ -10,7 +10,7 @@ import numpy as np
 from hans_eval.artifacts.causes import heuristic_rows
 from hans_eval.artifacts.corpus import Corpus
 from hans_eval.artifacts.features import bag_of_words
-from hans_eval.artifacts.learners import Training, logistic_regression
+from hans_eval.artifacts.learners import Training, logistic_regression, stopping_early
 from hans_eval.artifacts.splits import premise_groups
 from hans_eval.data.nli import NliData
 from hans_eval.tables.table import Table
@@ -50,6 +50,7 @@ class CrossValidation:
         return Scored(probabilities, folds)
 
 
+@stopping_early()
 def row_table(validation: CrossValidation) -> Table:
     """The inputs of reweighting and of a product of experts."""
     data, rows = validation.data, np.arange(len(validation.data.labels))

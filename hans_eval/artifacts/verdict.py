@@ -32,7 +32,7 @@ class Evidence(NamedTuple):
 
 
 def _auc(score: BaselineScore) -> str:
-    return "an AUC of {:.2f} (99% interval {:.2f}-{:.2f})".format(score.auc, *score.auc_interval)
+    return "an AUC of {:.3f} (99% interval {:.3f}-{:.3f})".format(score.auc, *score.auc_interval)
 
 
 def _found(leaders: Mapping[str, BaselineScore], labels: Array) -> Verdict:
@@ -42,7 +42,7 @@ def _found(leaders: Mapping[str, BaselineScore], labels: Array) -> Verdict:
         "artifacts",
         f"Artifacts found: the {best.removesuffix('_only')} alone gives {leaders[best].balanced_accuracy:.1%} "
         f"balanced accuracy, and guessing {1 / len(np.unique(labels)):.1%}",
-        " ".join([*sentences, "Guessing has 0.50. Judge a real model against that baseline, not against chance."]),
+        " ".join([*sentences, "Guessing has 0.5. Judge a real model against that baseline, not against chance."]),
     )
 
 
@@ -51,7 +51,7 @@ def _doubt(one_sided: Mapping[str, BaselineScore], evidence: Evidence) -> tuple[
     for name, score in one_sided.items():
         if score.auc_interval[1] < 0.5 - _MIN_LEAD:
             problem = (
-                f"It has {_auc(score)}, and guessing has 0.50. Either the labels mean different things in the two "
+                f"It has {_auc(score)}, and guessing has 0.5. Either the labels mean different things in the two "
                 "sets, or the data were filtered too hard against such a model."
             )
             return f"{name} is far below chance", Message(problem, "For label ids, check <label_order>.")
@@ -80,10 +80,11 @@ def judge(evidence: Evidence) -> Verdict:
         return _found(leaders, evidence.labels)
     if doubt := _doubt(one_sided, evidence):
         return Verdict("unknown", f"No verdict: {doubt[0]}", doubt[1])
-    sentences = [f"Guessing has an AUC of 0.50, and {' and '.join(f'{n} {_auc(s)}' for n, s in one_sided.items())}."]
+    sentences = [f"{name} has {_auc(score)}." for name, score in one_sided.items()]
+    sentences.append(f"Guessing has 0.5, and an artifact needs {0.5 + _MIN_LEAD:g} with an interval above 0.5.")
     if evidence.cues:
         sentences.append(f"The cue words ({', '.join(evidence.cues[:3])}) are weak enough to be chance.")
     if len(rare := np.setdiff1d(evidence.labels, judged_labels(evidence.labels))):
         sentences.append(f"There are too few eval rows to judge {', '.join(evidence.classes[at] for at in rare)}.")
     sentences.append("A stronger model may still find artifacts that word counts miss.")
-    return Verdict("clean", "Clean: no model of one sentence clearly beats guessing", " ".join(sentences))
+    return Verdict("clean", "Clean: no model of one sentence does much better than guessing", " ".join(sentences))

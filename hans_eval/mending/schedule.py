@@ -12,7 +12,7 @@ from hans_scoring import HansError, quote
 @dataclass(frozen=True)
 class Schedule:
     steps: int = 200
-    learning_rate: float = 5e-5
+    learning_rate: float = 2e-5
     generated: int = 20  # pairs in an average step
     ordinary: int = 12
     anchor: float = 2.0  # the weight of an ordinary pair's loss

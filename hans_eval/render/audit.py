@@ -107,10 +107,9 @@ def _filtered(audit: Findings, filtered: Filtered) -> Iterator[Block]:
     rows = [[name, f"{n:,}", f"{kept:,}", percent(kept / n)] for name, (n, kept) in [*counts.items(), ("all", totals)]]
     yield Table("What filtering kept", [f"Filtered in {filtered.rounds} round(s)", "Rows", "Kept", "%"], rows, "lrrr")
     lines = [
-        f"On the kept rows, a fresh, cross-validated hypothesis-only model has a balanced accuracy of "
+        f"A fresh, cross-validated audit of the kept rows: hypothesis_only has a balanced accuracy of "
         f"{filtered.balanced_accuracy:.1%}, and guessing {1 / len(counts):.1%}.",
-        f"{filtered.verdict.headline}.",
-        filtered.verdict.explanation,
+        f"{filtered.verdict.headline}. {filtered.verdict.explanation}",
     ]
     yield Text("Audit of the kept rows", lines)
 

@@ -135,7 +135,11 @@ def test_a_misspelt_hans_subcase_is_an_error_and_a_new_one_has_to_be_meant():
         (FRAME.assign(genre="accuracy"), {}, "name of a result key"),
         (FRAME, {"group_column": "topic"}, "has no column 'topic'"),
         (own_pairs(1200), {"group_column": "uid"}, "limit is 1,000 groups"),
-        (FRAME.rename(columns={"premise": "x", "hypothesis": "y"}), {}, "Rename the column to premise"),
+        (
+            FRAME.rename(columns={"premise": "x", "hypothesis": "y"}).assign(z="Or this."),
+            {},
+            "Rename the column to premise",
+        ),
         ("official", {}, "grouped by their subcases"),
     ],
 )
