@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,6 +81,8 @@ def _name(cell: Any, id_names: Sequence[Any] | None) -> str:
 
 def _are_classes(others: Mapping[str, int], rows: int) -> bool:
     """Whether names that are not NLI's are meant."""
+    from difflib import get_close_matches
+
     if (count := sum(others.values())) < rows and count < max(_MIN_OTHER_ROWS, _MIN_OTHER_SHARE * rows):
         return False
     return count == rows or not any(get_close_matches(column_key(name), _TARGETS_OF_SLIPS, 1, 0.8) for name in others)
@@ -116,7 +117,12 @@ def read_labels(
         stored = None
     names = id_names or (stored if stored and (own_allowed or None not in map(nli_label, stored)) else None)
     name_of = {cell: _name(cell, names) for cell in counts}
-    if own_allowed and own_evident and not id_names and not any("entail" in name.lower() for name in name_of.values()):
+    if own_evident and not id_names and not any("entail" in name.lower() for name in name_of.values()):
+        if not own_allowed:
+            raise HansError(
+                f"By its columns, {table.name} is not about entailment. To use it as if it were, write the labels in "
+                f"{table.title(column)} as entailment and non-entailment."
+            )
         return _own_labels(table, column, cells, name_of, "")
 
     guess: tuple[str, ...] = ()

@@ -122,10 +122,10 @@ def mend_model(
     assert original.order is not None
     kept: list[TextPair] = ordinary.kept[: schedule.steps * schedule.ordinary]
     plan = {
-        "model": f"{local.system.model}@{local.system.revision}",
         "label order": str(original.order),
         "schedule or seed": str((*astuple(schedule), seed)),
-        "pairs": short_hash(generated, kept),
+        "pairs": short_hash([pair[:3] for pair in generated], kept),
+        "model": local.system.revision,
     }
 
     with ExitStack() as stack:

@@ -62,12 +62,14 @@ def example_losses(logits: torch.Tensor, examples: Sequence[Example], entailment
 
 
 class _Trainer(transformers.Trainer):  # type: ignore[misc]
-    def __init__(self, local: LocalModel, entailment: int, schedule: Schedule, **arguments: Any) -> None:
-        super().__init__(local.model, data_collator=lambda examples: {"rows": list(examples)}, **arguments)
-        self._local, self._entailment, self._schedule = local, entailment, schedule
+    """Its data set is the examples' positions, so that each step can divide its own into passes."""
 
-    def _prepare_inputs(self, inputs: dict[str, Any]) -> dict[str, Any]:
-        return inputs
+    def __init__(
+        self, local: LocalModel, entailment: int, examples: Sequence[Example], schedule: Schedule, **arguments: Any
+    ) -> None:
+        rows = list(range(len(examples)))
+        super().__init__(local.model, train_dataset=rows, data_collator=lambda rows: {"rows": rows}, **arguments)
+        self._local, self._entailment, self._examples, self._schedule = local, entailment, examples, schedule
 
     def _passes(self, examples: Sequence[Example]) -> list[tuple[list[Example], Any]]:
         """Pairs of like length go through the model together, so that little of the work is on padding."""
@@ -88,21 +90,10 @@ class _Trainer(transformers.Trainer):  # type: ignore[misc]
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
         model.train(self._schedule.dropout)
-        passes = self._passes([self.train_dataset.examples[row] for row in inputs["rows"]])
+        passes = self._passes([self._examples[row] for row in inputs["rows"]])
         logits = torch.cat([model(**encoded)["logits"] for _, encoded in passes])
         examples = [example for part, _ in passes for example in part]
         return example_losses(logits, examples, self._entailment, self._schedule.anchor).mean()
-
-
-class _Rows(torch.utils.data.Dataset[int]):
-    def __init__(self, examples: Sequence[Example]) -> None:
-        self.examples = examples
-
-    def __len__(self) -> int:
-        return len(self.examples)
-
-    def __getitem__(self, row: int) -> int:
-        return row
 
 
 class _Progress(transformers.TrainerCallback):  # type: ignore[misc]
@@ -179,8 +170,6 @@ def train(
             notify(f"Resuming the training from step {done:,}.")
     model.get_input_embeddings().requires_grad_(False)  # or only the words that it trains on would move
     with progress_bar("Training", schedule.steps, "step", show, initial=done) as bar:
-        trainer = _Trainer(
-            local, entailment, schedule, args=arguments, train_dataset=_Rows(examples), callbacks=[_Progress(bar)]
-        )
+        trainer = _Trainer(local, entailment, examples, schedule, args=arguments, callbacks=[_Progress(bar)])
         trainer.remove_callback(transformers.PrinterCallback)
         trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))

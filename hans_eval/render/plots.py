@@ -118,6 +118,7 @@ def _curves(figure: Any, standings: Standings) -> None:
 def systems_plot(standings: Standings, title: str | None, file_format: str) -> bytes:
     """Curves with bands, or grouped bars, each with 95% intervals."""
     labels = [for_terminal(row.name if len(row.name) <= 90 else f"{row.name[:87]}...") for row in standings.rows]
+    labels = [label + " (mended)" * row.mended for label, row in zip(labels, standings.rows)]
     labels += [f"{row.name} (published{f', {row.runs} runs' if row.runs > 1 else ''})" for row in standings.published]
     if not standings.is_curve and len(labels) > MAX_BARS:
         raise HansError(

@@ -121,3 +121,8 @@ def test_what_datasets_saves(tmp_path):
         assert audit(source).signature == audit(frame()).signature
         assert hans_eval.score(["entailment", "neutral"] * 120, data=source).metrics["accuracy"] == 1
     assert audit(tmp_path / "splits", tmp_path / "one").rows["eval"] == 240
+
+
+def test_duplicates_are_never_scored_as_entailment():
+    with pytest.raises(ValueError, match="is not about entailment"):
+        hans_eval.score(["entailment"] * 240, data=frame(1, 0, columns=["question1", "question2", "is_duplicate"]))

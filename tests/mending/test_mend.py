@@ -279,3 +279,10 @@ def test_two_processes_mend_one_model(tiny_bert, keep, tmp_path):
     fresh = hans_eval.run(tmp_path / "m", data="generated", sample=60)
     assert json.loads(done.stdout)["after"]["metrics"] == fresh.metrics
     assert [path.name for path in tmp_path.iterdir()] == ["m"]
+
+
+def test_an_unfinished_mending_of_the_first_format_is_read(tiny_bert, keep, tmp_path):
+    (work := tmp_path / "m.partial").mkdir()
+    shutil.copy(ROOT / "tests" / "released" / "0.2.0" / "hans_eval_unfinished_mend.json", work)
+    with pytest.raises(hans_eval.HansError, match="differs in its model"):  # which is compared last
+        hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "m", **QUICK)
