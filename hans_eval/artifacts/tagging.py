@@ -42,8 +42,11 @@ class Pipeline(NamedTuple):
 @lru_cache(maxsize=1)
 def _load(source: str) -> Any:
     import spacy
+    from thinc.api import use_ops
 
-    return spacy.load(source, exclude=["parser", "senter", "ner", "lemmatizer"])
+    # numpy's matrix products took a third of the time of those that thinc brings along.
+    with use_ops("numpy", use_blis=False):
+        return spacy.load(source, exclude=["parser", "senter", "ner", "lemmatizer"])
 
 
 def release_pipeline() -> None:
@@ -91,7 +94,7 @@ def _tag(source: str, tokens: list[str], bounds: list[int]) -> Array:
 
     nlp = _load(source)
     docs = (Doc(nlp.vocab, words=tokens[start:end]) for start, end in pairwise(bounds))
-    return np.array([_TAG_IDS.get(token.pos_, 0) for doc in nlp.pipe(docs, batch_size=128) for token in doc], np.int8)
+    return np.array([_TAG_IDS.get(token.pos_, 0) for doc in nlp.pipe(docs, batch_size=64) for token in doc], np.int8)
 
 
 def tag_words(pipeline: Pipeline, corpus: Corpus, show_progress: bool) -> Array:

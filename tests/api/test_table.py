@@ -85,7 +85,7 @@ def test_systems_must_cover_the_same_pairs_and_have_their_own_names(tmp_path):
         hans_eval.table(f"x={whole}", f"x={part}")
     with pytest.raises(ValueError, match='No system is named "b"'):
         hans_eval.table(whole, baseline="b")
-    with pytest.raises(ValueError, match="on the official pairs"):
+    with pytest.raises(ValueError, match="of the official pairs"):
         hans_eval.table(part, partial=True, published=True)
 
 
