@@ -126,7 +126,7 @@ def _last_checkpoint(folder: Path) -> tuple[int, Path | None]:
 def _has_bfloat16(device: torch.device) -> bool:
     """In hardware. Emulated, it is slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
 
 
