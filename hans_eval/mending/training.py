@@ -15,7 +15,8 @@ from hans_eval.data.pairs import Pair
 from hans_eval.mending.schedule import Schedule
 from hans_eval.models.classifier import Classifier
 from hans_eval.models.loading import LocalModel, pair_limit, reads_bin_safely
-from hans_eval.models.predictor import TextPair, predict_all
+from hans_eval.models.predictor import PROBE_PAIRS, TextPair, predict_all
+from hans_eval.models.speedups import accelerate, first_token_after_last_attention
 from hans_eval.terminal import notify, progress_bar
 from hans_scoring import ENTAILMENT, LABELS, HansError
 
@@ -91,7 +92,8 @@ class _Trainer(transformers.Trainer):  # type: ignore[misc]
     def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
         model.train(self._schedule.dropout)
         passes = self._passes([self._examples[row] for row in inputs["rows"]])
-        logits = torch.cat([model(**encoded)["logits"] for _, encoded in passes])
+        with self.accelerator.autocast():  # around all passes, so that the weights are cast once
+            logits = torch.cat([model(**encoded)["logits"] for _, encoded in passes])
         examples = [example for part, _ in passes for example in part]
         return example_losses(logits, examples, self._entailment, self._schedule.anchor).mean()
 
@@ -130,6 +132,13 @@ def _has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
 
 
+def _without_unread_tokens(local: LocalModel) -> LocalModel:
+    """The same weights and gradients, for less work in the last layer."""
+    encoded = local.tokenizer(*PROBE_PAIRS[0], return_tensors="pt").to(local.model.device)
+    model, _ = accelerate(local.model, lambda own: own(**encoded)["logits"], [first_token_after_last_attention])
+    return local._replace(model=model)
+
+
 def train(
     local: LocalModel,
     entailment: int,
@@ -140,6 +149,7 @@ def train(
     show: bool,
 ) -> None:
     """Change the model in place, going on from any checkpoint in the folder."""
+    local = _without_unread_tokens(local)
     model = local.model
     arguments = transformers.TrainingArguments(
         str(folder),

@@ -17,9 +17,11 @@ from statsmodels.stats.contingency_tables import mcnemar
 
 import hans_eval
 from hans_eval.data.official import read_official
-from hans_eval.mending import job, material
+from hans_eval.mending import job, material, training
 from hans_eval.mending.training import Example, example_losses
 from hans_eval.mending.workspace import RECORD
+from hans_eval.models.loading import load_model
+from hans_eval.models.predictor import Loading
 from tests.support.environments import ROOT
 from tests.support.models import make_tiny_language_model, plain_logits, save_tiny_bert, tiny_tokenizer
 
@@ -73,6 +75,18 @@ def test_non_entailment_is_the_sum_of_the_other_labels():
     )
     losses[0].backward()
     assert (logits.grad[0, :2] < 0).all()  # neither of the two is pushed down
+
+
+def test_the_shorter_last_layer_gives_the_same_gradients(tiny_bert):
+    local, rows = load_model(str(tiny_bert), Loading()), pd.DataFrame(ordinary(5))
+    encoded = local.tokenizer(list(rows.premise), list(rows.hypothesis), padding=True, return_tensors="pt")
+    lean, weights = training._without_unread_tokens(local).model, list(local.model.parameters())
+    assert lean.base_model(**encoded).last_hidden_state.shape[1] == 1
+    torch.testing.assert_close(
+        *(torch.autograd.grad(model(**encoded).logits.square().sum(), weights) for model in (lean, local.model)),
+        atol=1e-4,
+        rtol=1e-3,
+    )
 
 
 def test_plain_transformers_loads_the_result_and_gets_its_figures(mended, tiny_bert):
