@@ -104,9 +104,7 @@ def prove(before: Run, after: Run, agreement: Agreement, training: Training, not
         warnings.append(
             Message(f"The model changed its label on {1 - agreement.rate:.1%} of the ordinary pairs.", _GENTLER)
         )
-    control = before.control.data.tag if before.control else None
     signature = found.signature.add(
-        control=control,
         steps=training.steps,
         learning_rate=training.learning_rate,
         training_seed=training.seed,

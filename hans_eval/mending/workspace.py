@@ -90,6 +90,8 @@ class Workspace:
         shutil.rmtree(scratch := self.folder / "saving", ignore_errors=True)
         for part in parts:
             part.save_pretrained(scratch)
+        for weights in scratch.glob("*.safetensors"):  # which are written for their owner alone
+            shutil.copymode(scratch / "config.json", weights)
         scratch.rename(self.model)
 
     def publish(self, card: str, record: Mapping[str, Any]) -> None:

@@ -13,6 +13,7 @@ from hans_eval.render.scores import data_title, key_name
 from hans_eval.render.thresholds import unseen_cost
 
 _LARGEST_CHANGES = 5
+CORRECTED = "Below the overall row, p-values (Holm) and intervals (Bonferroni) are corrected for multiple tests."
 _SCOPE = {
     "mcnemar": "McNemar's paired test compares these two checkpoints, not their methods: seeds of one recipe "
     "usually differ by it too. To compare methods, give a folder of seeds for each.",
@@ -62,8 +63,7 @@ def _findings(comparison: Contrast) -> list[str]:
         regressions = f"The overall gain hides regressions: {'; '.join(worse)}."
     else:
         regressions = f"Regressions: {'; '.join(worse)}."
-    corrected = "Below the overall row, p-values (Holm) and intervals (Bonferroni) are corrected for multiple tests."
-    return [regressions, *unseen_cost([comparison.baseline, comparison.candidate]), _SCOPE[comparison.test], corrected]
+    return [regressions, *unseen_cost([comparison.baseline, comparison.candidate]), _SCOPE[comparison.test], CORRECTED]
 
 
 def comparison_document(comparison: Contrast, details: bool) -> Document:

@@ -10,7 +10,14 @@ from hans_eval.analysis.comparison import Difference
 from hans_eval.analysis.scores import Scores
 from hans_eval.data.pairs import CONTROL_PREFIX, OVERALL_KEYS
 from hans_eval.mending.proof import Proof
-from hans_eval.render.comparison import cell_chart, difference_json, difference_row, difference_table, signed_span
+from hans_eval.render.comparison import (
+    CORRECTED,
+    cell_chart,
+    difference_json,
+    difference_row,
+    difference_table,
+    signed_span,
+)
 from hans_eval.render.document import Block, Document, Table, Text, percent, with_interval
 from hans_eval.render.markdown import to_markdown
 from hans_eval.render.reading import origin_json, read_lines
@@ -49,9 +56,10 @@ def _meaning(proof: Proof) -> Iterator[str]:
     else:
         yield Message(seen, "To test generalisation, give <hold_out> some subcases.")
     yield (
-        "Intervals are 95%. p is from McNemar's paired test, Holm-corrected below the overall row. Both are about "
-        "these two checkpoints: another seed gives other figures."
+        "Intervals are 95%, and p is from McNemar's paired test. Both are about these two checkpoints: another seed "
+        "gives other figures."
     )
+    yield CORRECTED
 
 
 def mending_document(proof: Proof, details: bool) -> Document:

@@ -94,6 +94,8 @@ def test_plain_transformers_loads_the_result_and_gets_its_figures(mended, tiny_b
     assert result.seen.candidate > result.seen.baseline + 0.1
     assert [path.name for path in output.parent.iterdir()] == ["model"]
     assert not [path for path in output.iterdir() if path.suffix in (".bin", ".pt", ".pth")]
+    assert (output / "model.safetensors").stat().st_mode == (output / "config.json").stat().st_mode
+    assert result.after.control.signature.split("|")[1].removeprefix("data:") in result.signature
     for report, folder in ((result.before, tiny_bert), (result.after, output)):
         model = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
         frame = report.to_pandas()
