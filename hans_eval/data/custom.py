@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -127,7 +128,7 @@ def _own_grouping(groups: list[str], gold: Array) -> tuple[Grouping, Array]:
 def _own_set(table: Table, data: NliData, column: int | None, groups: list[str]) -> PairSet:
     origin = _origin(table, data, table.find(_IDS), column if any(groups) else None)
     if column is not None and any(groups):
-        groups, title = [name or NO_GROUP for name in groups], table.title(column)
+        groups, title = [unicodedata.normalize("NFC", name) or NO_GROUP for name in groups], table.title(column)
         if (count := len(set(groups))) > MAX_GROUPS:
             problem = f"{data.name} has {count:,} different values in {title}, and the limit is {MAX_GROUPS:,} groups."
             raise HansError(problem, fix="Give <group_column> a coarser one.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -72,10 +73,10 @@ def read_id_names(order: LabelOrder | None) -> tuple[str, ...] | None:
 
 
 def _name(cell: Any, id_names: Sequence[Any] | None) -> str:
-    """So that 1, "1" and "1.0" are one label."""
+    """So that 1, "1" and "1.0" are one label, and so are the two encodings of an accent."""
     number = as_number(cell)
     if number is None or not number.is_integer():
-        return str(cell).strip()
+        return unicodedata.normalize("NFC", str(cell).strip())
     return str(id_names[int(number)]) if id_names and 0 <= number < len(id_names) else f"{number:.0f}"
 
 

@@ -126,3 +126,12 @@ def test_what_datasets_saves(tmp_path):
 def test_duplicates_are_never_scored_as_entailment():
     with pytest.raises(ValueError, match="is not about entailment"):
         hans_eval.score(["entailment"] * 240, data=frame(1, 0, columns=["question1", "question2", "is_duplicate"]))
+
+
+def test_both_encodings_of_an_accent_are_one_label_and_one_group():
+    rows = frame("li\u00e9", "autre")
+    rows.loc[rows.index[rows.label != "autre"][::2], "label"] = "lie\u0301"
+    assert audit(rows).read["train"]["labels"] == ["autre", "li\u00e9"]
+    pairs = rows.assign(subcase=rows.label, label="entailment")
+    metrics = hans_eval.score(["entailment"] * len(pairs), data=pairs).metrics
+    assert [key for key in metrics if key.startswith("li")] == ["li\u00e9"]
