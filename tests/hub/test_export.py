@@ -88,6 +88,7 @@ def test_the_space_front_matter_and_requirements_agree_with_the_package():
     listed = {need.name.lower().replace("_", "-"): need.specifier for need in map(Requirement, lines)}
     needs = list(map(Requirement, requires("hans-eval")))
     wanted = [n for n in needs if not n.marker or any(n.marker.evaluate({"extra": e}) for e in ("models", "app"))]
+    wanted = [need for need in wanted if need.name != "accelerate"]  # for training, which the Space never does
     assert listed == {need.name.lower().replace("_", "-"): need.specifier for need in wanted}
     assert card["sdk_version"] in listed["gradio"]
 
