@@ -9,27 +9,23 @@ import datasets
 import evaluate
 import numpy as np
 
-from .hans_scoring import (
-    Array,
-    HansError,
-    HansWarning,
+# `evaluate` copies the siblings that are imported here in this form, and no others.
+from .hans_decisions import decide, describe_scores
+from .hans_doubts import cautions, label_order_doubt
+from .hans_errors import HansError, HansWarning
+from .hans_inputs import (
     LabelOrder,
     Predictions,
-    ScoreKind,
-    breakdown,
-    cautions,
     check_aligned,
     check_score_kind,
-    decide,
-    describe_scores,
     join_predictions,
-    label_order_doubt,
     read_label_order,
     read_predictions,
     read_references,
     read_rule,
     read_subcases,
 )
+from .hans_scoring import Array, ScoreKind, breakdown
 
 _DESCRIPTION = """\
 Accuracy on HANS (McCoy, Pavlick and Linzen 2019), which tests whether an NLI model relies on lexical
@@ -87,11 +83,9 @@ class _Batch(NamedTuple):
 
 
 def _read_batch(predictions: Any, references: Any, subcases: Any) -> _Batch:
-    batch = _Batch(
-        read_predictions(predictions),
-        read_references(references),
-        None if subcases is None else read_subcases(subcases),
-    )
+    batch = _Batch(read_predictions(predictions), read_references(references), None)
+    if subcases is not None:
+        batch = batch._replace(subcases=read_subcases(subcases))
     if len(batch.predictions.codes) != len(batch.gold):
         raise HansError(
             f"There are {len(batch.predictions.codes):,} predictions but {len(batch.gold):,} references. "
@@ -152,9 +146,12 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
         self._rule = read_rule(collapse, threshold)
         check_score_kind(scores)
         self._scores = scores
-        self._batches: list[_Batch] = []
-        self._scored_example: list[_Batch] = []
+        self._forget_batches()
         super().__init__(*args, **kwargs)
+
+    def _forget_batches(self) -> None:
+        self._batches: list[_Batch] = []
+        self._latest_with_scores: list[_Batch] = []
 
     def _info(self) -> Any:
         name, number = datasets.Value("string"), datasets.Value("int64")
@@ -199,13 +196,13 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
     def _check_fits(self, batch: _Batch) -> None:
         """Refuse now what would spoil `compute` later."""
         if self._batches:
-            _join([_head(earlier) for earlier in (self._batches[0], *self._scored_example, batch)])
+            _join([_head(earlier) for earlier in (self._batches[0], *self._latest_with_scores, batch)])
         scores = batch.predictions.scores
         may_be_fractions = scores is not None and scores.shape[1] == 1
         if self._order and not may_be_fractions:
             decide(batch.predictions, self._order, self._rule)
         if scores is not None:
-            self._scored_example = [batch]
+            self._latest_with_scores = [batch]
 
     def compute(
         self,
@@ -223,7 +220,8 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
         _refuse_unknown(unknown, "subcases, label_order, collapse, threshold or scores")
         order = read_label_order(label_order) or self._order
         rule = self._rule if collapse is None and threshold is None else read_rule(collapse, threshold)
-        check_score_kind(scores := scores or self._scores)
+        scores = scores or self._scores
+        check_score_kind(scores)
         batches = list(self._batches)
         if predictions is not None or references is not None or subcases is not None:
             batches.append(_read_batch(predictions, references, subcases))
@@ -231,7 +229,7 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
 
         if self.num_process > 1:
             self._share([_join(batches)] if batches else [])
-            self._batches, self._scored_example = [], []
+            self._forget_batches()
             gathered = super().compute()
             if gathered is None:
                 return None
@@ -242,7 +240,7 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
         everything, gold, known_subcases, has_reference_2 = _join(batches)
         decisions = decide(everything, order, rule, scores)
         _, log_odds, doubt = describe_scores(everything, decisions, scores)
-        self._batches, self._scored_example = [], []
+        self._forget_batches()
         doubts = [doubt and doubt.message, label_order_doubt(decisions, gold)]
         if has_reference_2 and gold.all() and len(gold) >= 10:
             doubts.append(_RECODED)
@@ -251,13 +249,9 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
         return breakdown(decisions.two_way, gold, known_subcases)
 
     def _share(self, batches: list[_Batch]) -> None:
-        super().add_batch(
-            predictions=[_pack(**batch.predictions._asdict()) for batch in batches],
-            references=[
-                _pack(gold=batch.gold, subcases=batch.subcases, has_reference_2=batch.has_reference_2)
-                for batch in batches
-            ],
-        )
+        predictions = [_pack(**batch.predictions._asdict()) for batch in batches]
+        references = [_pack(**batch._asdict() | {"predictions": None}) for batch in batches]
+        super().add_batch(predictions=predictions, references=references)
 
     def _infer_feature_from_batch(self, batch: Any) -> Any:
         return _SHARED

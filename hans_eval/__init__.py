@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from hans_eval.version import __version__
 
 if TYPE_CHECKING:
+    from hans_errors import HansError, HansWarning
     from hans_eval.api.audit import Audit, audit
     from hans_eval.api.callback import HansCallback as HansCallback
     from hans_eval.api.compare import Comparison, compare
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from hans_eval.hub.publishing import publish
     from hans_eval.models.endpoint import Endpoint
     from hans_eval.web import launch_app
-    from hans_scoring import HansError, HansWarning
 
 # Each name is imported on first use, so that no feature pays for another's libraries.
 _HOMES = {

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from numbers import Integral
 
-from hans_scoring import HansError, quote
+from hans_errors import HansError, quote
 
 EXTRAS = {"models": ("torch", "transformers"), "audit": ("sklearn",), "app": ("gradio",)}
 

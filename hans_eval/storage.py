@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias
 
-from hans_scoring import HansError
+from hans_errors import HansError
 
 StrPath: TypeAlias = str | os.PathLike[str]
 BACKUP_SUFFIX = ".bak"

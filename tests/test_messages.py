@@ -4,8 +4,8 @@ import re
 import pytest
 
 import hans_eval
+from hans_errors import Message
 from hans_eval.cli.output import name_flags
-from hans_scoring import Message
 from tests.support.environments import ROOT
 from tests.support.predictions import lines, write
 

@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from hans_errors import HansError
 from hans_eval.analysis.intervals import Interval
 from hans_eval.analysis.scores import Scores, attributed, measure
 from hans_eval.analysis.signature import Signature, sign_sides
 from hans_eval.analysis.significance import ALPHA, holm, paired_test, seeds_test
 from hans_eval.predictions.run import Run, check_same_pairs
-from hans_scoring import HansError
 
 
 class Difference(NamedTuple):

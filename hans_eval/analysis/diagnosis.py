@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hans_decisions import Decisions
 from hans_eval.analysis.intervals import stratified_interval
 from hans_eval.analysis.published import UNRANKED, Standing, standing
 from hans_eval.analysis.scores import Scores
@@ -22,7 +23,6 @@ from hans_scoring import (
     NON_ENTAILMENT,
     UNPARSED,
     Array,
-    Decisions,
     Rule,
     area_under_curve,
     tally,

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
+from hans_errors import HansError, quote
 from hans_eval.analysis.scores import Scores
 from hans_eval.data.pairs import CONTROL_PREFIX, OVERALL_KEYS
-from hans_scoring import HansError, quote
 
 CONTROL_KEYS = tuple(CONTROL_PREFIX + key for key in OVERALL_KEYS)
 

@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hans_doubts import cautions, label_order_doubt
+from hans_errors import HansError, Message
 from hans_eval.analysis.intervals import Interval, across_runs, key_intervals
 from hans_eval.analysis.signature import Signature, sign
 from hans_eval.data.pairs import Grouping, Kind, Origin
 from hans_eval.predictions.run import Reading, Run, check_same_pairs
 from hans_eval.storage import BACKUP_SUFFIX
-from hans_scoring import HansError, Message, Rule, breakdown, cautions, label_order_doubt
+from hans_scoring import Rule, breakdown
 
 _MIN_PAIRS_TO_CALL_WEAK = 5
 _SEED_IN_NAME = re.compile(r"(?i)(?<![a-z])(?:seed|run|s)[-_=]?\d+")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hans_errors import HansError, quote
 from hans_eval.analysis import published
 from hans_eval.analysis.comparison import Difference, can_be_tested, differences
 from hans_eval.analysis.intervals import Interval, across_runs, stratified_interval
@@ -16,7 +17,7 @@ from hans_eval.data.pairs import LABEL_KEYS, Grouping, Kind
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.predictions.run import Run, check_same_pairs
 from hans_eval.predictions.trainer_log import Logged
-from hans_scoring import HansError, Rule, quote
+from hans_scoring import Rule
 
 
 class Row(NamedTuple):

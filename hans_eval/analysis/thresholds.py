@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hans_decisions import decide
 from hans_eval.predictions.run import Run
-from hans_scoring import Array, Rule, breakdown, decide, read_predictions
+from hans_inputs import read_predictions
+from hans_scoring import Array, Rule, breakdown
 
 # Denser towards 1, where fine-tuned models put most of their probabilities.
 THRESHOLDS = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.97, 0.98, 0.99, 0.995)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from hans_errors import HansError, quote
 from hans_eval.api.result import Result, with_warnings
 from hans_eval.artifacts.findings import BASELINES, Findings
 from hans_eval.data.nli import NliData, NliOptions
@@ -18,7 +19,8 @@ from hans_eval.render.plots import PLOT_FILE, learning_curve, plot_format
 from hans_eval.storage import FileKind, StrPath, check_writable, write_file
 from hans_eval.tables import writing
 from hans_eval.tables.table import Table
-from hans_scoring import Array, HansError, LabelOrder, quote
+from hans_inputs import LabelOrder
+from hans_scoring import Array
 
 _ROW_FILE = FileKind("an audit's scores of rows", rb"\W*row\W.*premise.*fold.*weight")
 

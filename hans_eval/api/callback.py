@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from transformers import TrainerCallback
 
+from hans_errors import HansError
 from hans_eval.data.sources import Data, open_with_fallback
 from hans_eval.models.classifier import Classifier
 from hans_eval.models.loading import LocalModel, evaluating
@@ -14,7 +15,8 @@ from hans_eval.models.prediction_loop import Plan, PredictionLoop
 from hans_eval.predictions.run import System
 from hans_eval.predictions.trainer_log import as_logs
 from hans_eval.terminal import notify
-from hans_scoring import HansError, LabelOrder, Rule, read_label_order
+from hans_inputs import LabelOrder, read_label_order
+from hans_scoring import Rule
 
 
 class HansCallback(TrainerCallback):  # type: ignore[misc]

@@ -14,7 +14,8 @@ from hans_eval.predictions.run import Run
 from hans_eval.predictions.sources import read_runs
 from hans_eval.render.comparison import comparison_document, comparison_json, comparison_rows
 from hans_eval.render.document import Document
-from hans_scoring import Collapse, LabelOrder, ScoreKind
+from hans_inputs import LabelOrder
+from hans_scoring import Collapse, ScoreKind
 
 
 class Comparison(Result):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from hans_errors import HansError
 from hans_eval.data.generator.recipe import DEFAULT_PER_SUBCASE, Recipe, select_subcases
 from hans_eval.data.generator.words import read_words
 from hans_eval.data.pairs import Pairs, jsonl_lines, tsv_lines
 from hans_eval.storage import FileKind, StrPath, atomic_writer, check_writable
-from hans_scoring import HansError
 
 _GENERATED_FILE = FileKind("a file of generated pairs", rb'(gold_label\t.*\n.*\t|\{.*"pairID": ")gen\d+-s\d+-')
 

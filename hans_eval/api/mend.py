@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from hans_errors import HansError
 from hans_eval.api.result import Result, with_warnings
 from hans_eval.api.run import open_control
 from hans_eval.api.score import Report
@@ -22,7 +23,7 @@ from hans_eval.models.processes import join_processes
 from hans_eval.render.document import Document
 from hans_eval.render.mending import mending_document, mending_json, mending_rows, model_card
 from hans_eval.storage import StrPath
-from hans_scoring import HansError, LabelOrder, read_label_order
+from hans_inputs import LabelOrder, read_label_order
 
 
 class Mending(Result):

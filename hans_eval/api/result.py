@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
+from hans_errors import HansError, HansWarning, Message, quote
 from hans_eval.render.document import Document
 from hans_eval.storage import FileKind, StrPath, write_file
 from hans_eval.terminal import for_terminal
-from hans_scoring import HansError, HansWarning, Message, quote
 
 FORMAT_VERSION = 1
 HTML_FILE = FileKind("an HTML page", rb"(?i)\s*<(!doctype html|html)")

@@ -10,6 +10,7 @@ from pathlib import Path
 from types import MappingProxyType, SimpleNamespace
 from typing import Any, NamedTuple
 
+from hans_errors import HansError
 from hans_eval.analysis.gates import check_gates, check_gates_apply, with_control
 from hans_eval.api.result import with_warnings
 from hans_eval.api.score import Report
@@ -26,17 +27,8 @@ from hans_eval.predictions.journal import Journal, JournalBusyError
 from hans_eval.predictions.run_file import RUN_FILE, write_run
 from hans_eval.storage import StrPath, cache_dir, check_writable
 from hans_eval.terminal import notify, progress_updates
-from hans_scoring import (
-    Collapse,
-    HansError,
-    LabelOrder,
-    Rule,
-    ScoreKind,
-    breakdown,
-    check_score_kind,
-    read_label_order,
-    read_rule,
-)
+from hans_inputs import LabelOrder, check_score_kind, read_label_order, read_rule
+from hans_scoring import Collapse, Rule, ScoreKind, breakdown
 
 
 @contextmanager

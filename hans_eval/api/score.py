@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal
 
+from hans_errors import HansError, HansWarning, quote
 from hans_eval.analysis import diagnosis
 from hans_eval.analysis.gates import failed_gates
 from hans_eval.analysis.scores import Scores, measure
@@ -19,17 +20,8 @@ from hans_eval.predictions.run_file import pair_columns
 from hans_eval.predictions.sources import Scored, read_runs
 from hans_eval.render.document import Document
 from hans_eval.render.scores import official_text, score_document, score_json, score_rows
-from hans_scoring import (
-    Collapse,
-    HansError,
-    HansWarning,
-    LabelOrder,
-    ScoreKind,
-    check_score_kind,
-    quote,
-    read_label_order,
-    read_rule,
-)
+from hans_inputs import LabelOrder, check_score_kind, read_label_order, read_rule
+from hans_scoring import Collapse, ScoreKind
 
 
 class Report(Result, Scored):

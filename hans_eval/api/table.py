@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
+from hans_errors import HansError
 from hans_eval.analysis.standings import Standings, tabulate, tabulate_logs, with_published
 from hans_eval.api.result import Result, with_warnings
 from hans_eval.api.score import read_options
@@ -22,7 +23,8 @@ from hans_eval.render.document import Document
 from hans_eval.render.plots import PLOT_FILE, plot_format
 from hans_eval.render.standings import draw, standings_document, standings_json, standings_rows
 from hans_eval.storage import StrPath, check_writable, write_file
-from hans_scoring import Collapse, HansError, LabelOrder, ScoreKind
+from hans_inputs import LabelOrder
+from hans_scoring import Collapse, ScoreKind
 
 
 class Table(Result):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hans_errors import HansError
 from hans_eval.analysis.signature import Signature
 from hans_eval.artifacts.baselines import Baselines
 from hans_eval.artifacts.causes import cue_words, find_leaks, heuristic_support, hypothesis_lengths, known_words
@@ -20,7 +21,7 @@ from hans_eval.artifacts.verdict import Evidence, judge
 from hans_eval.data.nli import NliData
 from hans_eval.data.pairs import PairSet
 from hans_eval.errors import check_whole_number
-from hans_scoring import TWO_WAY, Array, HansError, breakdown
+from hans_scoring import TWO_WAY, Array, breakdown
 
 
 class BaselineOptions(NamedTuple):

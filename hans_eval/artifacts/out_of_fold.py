@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hans_errors import HansError
 from hans_eval.artifacts.causes import heuristic_rows
 from hans_eval.artifacts.corpus import Corpus
 from hans_eval.artifacts.features import bag_of_words
@@ -14,7 +15,7 @@ from hans_eval.artifacts.learners import Training, logistic_regression, stopping
 from hans_eval.artifacts.splits import premise_groups
 from hans_eval.data.nli import NliData
 from hans_eval.tables.table import Table
-from hans_scoring import ENTAILMENT, Array, HansError
+from hans_scoring import ENTAILMENT, Array
 
 FOLDS = 5
 

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hans_errors import HansError
 from hans_eval.artifacts.words import normalized
 from hans_eval.data.nli import EVAL_SPLITS, NliData, NliOptions, is_hub_name, open_splits, read_nli
-from hans_scoring import NON_ENTAILMENT, TWO_WAY, Array, HansError
+from hans_scoring import NON_ENTAILMENT, TWO_WAY, Array
 
 EVAL_SHARE = 0.2
 

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 import joblib
 import numpy as np
 
+from hans_errors import Message
 from hans_eval.artifacts.corpus import Corpus
 from hans_eval.errors import install_hint
 from hans_eval.terminal import progress_bar
-from hans_scoring import Array, Message
+from hans_scoring import Array
 
 DEFAULT_PIPELINES = ("en_core_web_lg", "en_core_web_md", "en_core_web_sm")
 TAGS = (

@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from hans_errors import Message
 from hans_eval.artifacts.measures import MIN_ROWS_PER_LABEL, BaselineScore, judged_labels
-from hans_scoring import Array, Message
+from hans_scoring import Array
 
 ONE_SIDED = {"hypothesis_only": "premise", "premise_only": "hypothesis"}  # with what each never reads
 _MIN_LEAD = 0.03  # in AUC, which is about two points of balanced accuracy

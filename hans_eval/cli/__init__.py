@@ -54,10 +54,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Windows would write a redirected report in its own code page.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
 
+    from hans_errors import HansError, HansWarning
     from hans_eval.cli import commands
     from hans_eval.cli.output import name_flags
     from hans_eval.terminal import notify
-    from hans_scoring import HansError, HansWarning
 
     try:
         with warnings.catch_warnings():

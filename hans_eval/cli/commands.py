@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import hans_eval
+from hans_errors import HansError, quote
 from hans_eval.analysis.gates import check_gates
 from hans_eval.api.result import HTML_FILE
 from hans_eval.cli.output import deliver, show, tell
@@ -16,7 +17,6 @@ from hans_eval.storage import check_writable
 from hans_eval.tables.reading import decode, open_file
 from hans_eval.tables.table import Expected
 from hans_eval.terminal import notify
-from hans_scoring import HansError, quote
 
 GATE_FAILED = 1
 _PROMPT_FILE = Expected(lambda key: False, size=16 << 20, rows=0, cells=0)

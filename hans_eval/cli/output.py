@@ -7,10 +7,10 @@ import sys
 from argparse import Namespace
 from contextlib import suppress
 
+from hans_errors import Message
 from hans_eval.api.result import Result, present
 from hans_eval.render.text import wrap
 from hans_eval.storage import write_file
-from hans_scoring import Message
 
 
 def name_flags(message: Message) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from hans_errors import HansError, Message, RowError, quote
 from hans_eval.data.nli import NliData, NliOptions, open_table, read_nli
 from hans_eval.data.pairs import (
     CONTROL_PREFIX,
@@ -24,7 +25,8 @@ from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.memory import collector_paused
 from hans_eval.tables.cells import as_text
 from hans_eval.tables.table import Table, column_key
-from hans_scoring import LABELS, TWO_WAY, Array, HansError, Message, RowError, check_aligned, quote, read_subcases
+from hans_inputs import check_aligned, read_subcases
+from hans_scoring import LABELS, TWO_WAY, Array
 
 MAX_GROUPS = 1000
 NO_GROUP = "(no group)"

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hans_errors import HansError, quote
 from hans_eval.data.nli_columns import KNOWN_NAMES, find_columns, names_another_task, promote_unknown_header
 from hans_eval.data.nli_labels import UNLABELLED, Labels, read_labels
 from hans_eval.data.pairs import Pair
@@ -17,7 +18,7 @@ from hans_eval.tables.cells import as_text
 from hans_eval.tables.in_memory import in_memory_table
 from hans_eval.tables.reading import open_file, read_table
 from hans_eval.tables.table import Expected, Table, column_key, is_file
-from hans_scoring import LABELS, Array, HansError, quote
+from hans_scoring import LABELS, Array
 
 _PARSES = (
     "sentence1binaryparse", "binaryparsepremise", "premisebinaryparse", "sentence1parse", "parsepremise",

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from hans_errors import HansError, Message
 from hans_eval.data.nli_labels import MAX_OWN_CLASSES, is_unlabelled, nli_label
 from hans_eval.tables.cells import as_text, is_number, mostly, sample
 from hans_eval.tables.table import Table
-from hans_scoring import HansError, Message
 
 # Column keys (see `column_key`), the most telling first.
 _NAMES = {

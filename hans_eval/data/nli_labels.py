@@ -9,24 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hans_errors import HansError, Message, quote
 from hans_eval.tables.cells import as_number
 from hans_eval.tables.table import Table, column_key
-from hans_scoring import (
-    CONTRADICTION,
-    ENTAILMENT,
-    LABELS,
-    NEUTRAL,
-    NON_ENTAILMENT,
-    UNPARSED,
-    Array,
-    HansError,
-    LabelOrder,
-    Message,
-    format_order,
-    parse_label,
-    quote,
-    read_label_order,
-)
+from hans_inputs import LabelOrder, format_order, parse_label, read_label_order
+from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, NEUTRAL, NON_ENTAILMENT, UNPARSED, Array
 
 UNLABELLED = -1
 MAX_OWN_CLASSES = 50

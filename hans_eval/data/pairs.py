@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from hans_scoring import LABELS, Array, HansError, quote
+from hans_errors import HansError, quote
+from hans_scoring import LABELS, Array
 
 Kind: TypeAlias = Literal["official", "generated", "custom"]
 

@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, cast
 
+from hans_errors import HansError, quote
 from hans_eval.data.official import FILES, fetch, official_set
 from hans_eval.data.pairs import Pair, PairSet
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.errors import DataUnavailableError
-from hans_scoring import HansError, quote, read_subcases
+from hans_inputs import read_subcases
 
 Data: TypeAlias = str | os.PathLike[str] | Sequence[Pair] | PairSet
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from hans_decisions import decide
+from hans_errors import HansError
 from hans_eval.data.pairs import Pair, PairSet
 from hans_eval.data.sampling import balanced_order
 from hans_eval.data.subcases import HANS_SUBCASES
-from hans_scoring import HansError, Rule, breakdown, decide, read_predictions, read_references, read_subcases
+from hans_inputs import read_predictions, read_references, read_subcases
+from hans_scoring import Rule, breakdown
 
 CELL_KEYS = HANS_SUBCASES.cell_keys
 

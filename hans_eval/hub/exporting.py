@@ -6,10 +6,10 @@ import json
 from pathlib import Path
 from typing import Literal
 
+from hans_errors import HansError, quote
 from hans_eval.errors import DataUnavailableError
 from hans_eval.hub.space import space_files
 from hans_eval.storage import StrPath, write_file
-from hans_scoring import HansError, quote
 
 METRIC_NAME, DATA_SET_NAME = "hans_accuracy", "hans"
 # Lists the files that export wrote, which are the only ones that it ever replaces.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from hans_scoring import HansError, quote
+from hans_errors import HansError, quote
 
 SOURCE_ROOT = Path(__file__).resolve().parents[2]
 

@@ -8,10 +8,10 @@ from typing import Literal
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 from huggingface_hub.errors import HfHubHTTPError
 
+from hans_errors import HansError, quote
 from hans_eval.hub.exporting import DATA_SET_NAME, METRIC_NAME, check_data_choice
 from hans_eval.hub.space import space_files
 from hans_eval.version import __version__
-from hans_scoring import HansError, quote
 
 _LOG_IN = "Run `hf auth login` with a write token, or set HF_TOKEN."
 _ADVICE = {

@@ -12,7 +12,8 @@ from hans_eval.hub.static_page import published_table, static_page
 from hans_eval.render.markdown import markdown_block
 
 _PACKAGE = Path(__file__).resolve().parents[1]
-_METRIC_FILES = ("hans_accuracy.py", "hans_scoring.py", "LICENSE")
+_SIBLINGS = ("hans_scoring.py", "hans_errors.py", "hans_inputs.py", "hans_decisions.py", "hans_doubts.py")
+_METRIC_FILES = ("hans_accuracy.py", *_SIBLINGS, "LICENSE")
 _APP_FILES = ("app.py", "hans_dataset.py", "requirements.txt")
 
 

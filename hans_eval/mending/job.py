@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from hans_errors import HansError
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.mending.material import Ordinary, generated_pairs, off_limits, read_ordinary
@@ -26,7 +27,7 @@ from hans_eval.models.processes import Processes
 from hans_eval.predictions.journal import Journal
 from hans_eval.predictions.run import Run
 from hans_eval.terminal import notify, progress_updates
-from hans_scoring import ENTAILMENT, LABELS, Array, HansError, Rule
+from hans_scoring import ENTAILMENT, LABELS, Array, Rule
 
 if TYPE_CHECKING:
     from hans_eval.data.generator.words import WordList

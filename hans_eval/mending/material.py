@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from hans_errors import HansError
 from hans_eval.artifacts.splits import held_out, premise_groups
 from hans_eval.artifacts.words import normalized
 from hans_eval.data.custom import read_custom
@@ -22,7 +23,6 @@ from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.errors import DataUnavailableError
 from hans_eval.models.predictor import TextPair
 from hans_eval.tables.table import Table
-from hans_scoring import HansError
 
 if TYPE_CHECKING:
     from hans_eval.data.generator.words import WordList

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hans_errors import Message
 from hans_eval.analysis.comparison import Contrast, Difference, contrast, differences
 from hans_eval.analysis.intervals import Interval, stratified_interval
 from hans_eval.analysis.scores import SawConstructions, attributed
 from hans_eval.analysis.signature import Signature
 from hans_eval.analysis.significance import ALPHA, paired_test
 from hans_eval.predictions.run import Run
-from hans_scoring import Array, Message, tally
+from hans_scoring import Array, tally
 
 MAX_CONTROL_FALL = 0.01
 _MIN_AGREEMENT = 0.9

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from numbers import Real
 
+from hans_errors import HansError, quote
 from hans_eval.errors import check_whole_number
-from hans_scoring import HansError, quote
 
 
 @dataclass(frozen=True)

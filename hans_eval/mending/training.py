@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import torch
 import transformers
 
+from hans_errors import HansError
 from hans_eval.data.pairs import Pair
 from hans_eval.mending.schedule import Schedule
 from hans_eval.models.classifier import Classifier
@@ -18,7 +19,7 @@ from hans_eval.models.loading import LocalModel, pair_limit, reads_bin_safely
 from hans_eval.models.predictor import PROBE_PAIRS, TextPair, predict_all
 from hans_eval.models.speedups import accelerate, first_token_after_last_attention
 from hans_eval.terminal import notify, progress_bar
-from hans_scoring import ENTAILMENT, LABELS, HansError
+from hans_scoring import ENTAILMENT, LABELS
 
 _CHECKPOINTS = 5
 _TOKENS_PER_PASS = 384

@@ -12,8 +12,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from hans_errors import HansError
 from hans_eval.storage import StrPath, write_file
-from hans_scoring import HansError
 
 FORMAT_VERSION = 1
 RECORD = "hans_eval_mend.json"  # in the output: the figures, and the files that were written

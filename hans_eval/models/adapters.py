@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from huggingface_hub import hf_hub_download
 from safetensors import safe_open
 
+from hans_errors import HansError
 from hans_eval.errors import MissingExtraError
-from hans_scoring import HansError
 
 _HEADS = ("classifier.weight", "classifier.out_proj.weight", "score.weight")
 

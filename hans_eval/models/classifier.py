@@ -7,23 +7,15 @@ from typing import Any
 
 import torch
 
+from hans_errors import HansError
 from hans_eval.errors import LabelOrderError
 from hans_eval.models.batching import equal_length_batches, run_batches
 from hans_eval.models.loading import LocalModel, pair_limit
 from hans_eval.models.predictor import PROBE_PAIRS, PROBES, Batches, TextPair, Window, predict_all
 from hans_eval.models.speedups import FOR_CLASSIFIERS, accelerate, sharing_copy
 from hans_eval.predictions.replies import ReplyReader
-from hans_scoring import (
-    CONTRADICTION,
-    ENTAILMENT,
-    MAX_CLASSES,
-    NEUTRAL,
-    NON_ENTAILMENT,
-    HansError,
-    ScoreKind,
-    format_order,
-    read_label_order,
-)
+from hans_inputs import format_order, read_label_order
+from hans_scoring import CONTRADICTION, ENTAILMENT, MAX_CLASSES, NEUTRAL, NON_ENTAILMENT, ScoreKind
 
 # Of one length, so that they make a batch, and with words that repeat, as in HANS.
 _SPEEDUP_PROBE = [

@@ -18,6 +18,7 @@ import requests
 from urllib3 import Retry
 from urllib3.exceptions import InvalidHeader
 
+from hans_errors import HansError
 from hans_eval.errors import check_whole_number
 from hans_eval.models.predictor import Batch, Batches, TextPair, Window
 from hans_eval.models.prompt import Prompt
@@ -27,7 +28,7 @@ from hans_eval.tables.cells import as_number
 from hans_eval.tables.paths import ABSENT, follow
 from hans_eval.terminal import notify
 from hans_eval.threads import map_unordered
-from hans_scoring import HansError, ScoreKind
+from hans_scoring import ScoreKind
 
 FIRST_DELAY_SECONDS, MAX_DELAY_SECONDS = 0.5, 30.0
 MAX_RETRY_AFTER_SECONDS = 600.0

@@ -6,10 +6,12 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from hans_errors import HansError, RowError
 from hans_eval.models.predictor import Batches, TextPair, Window, short_hash
 from hans_eval.predictions.replies import ReplyReader
 from hans_eval.predictions.run import System
-from hans_scoring import HansError, RowError, ScoreKind, format_order, plain_predictions, read_predictions
+from hans_inputs import format_order, plain_predictions, read_predictions
+from hans_scoring import ScoreKind
 
 _DEFAULT_BATCH_SIZE = 64
 

@@ -15,6 +15,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from hans_errors import HansError, Message, quote
 from hans_eval.models import shared_prefixes as sharing
 from hans_eval.models.batching import equal_length_batches, run_batches, sorted_batches
 from hans_eval.models.loading import LocalModel, position_limit
@@ -22,7 +23,7 @@ from hans_eval.models.predictor import PROBE_PAIRS, Batches, TextPair, Window
 from hans_eval.models.prompt import Prompt, cued
 from hans_eval.models.speedups import FOR_LANGUAGE_MODELS, accelerate
 from hans_eval.predictions.replies import ReplyReader
-from hans_scoring import HansError, Message, ScoreKind, quote
+from hans_scoring import ScoreKind
 
 # Below this, the model was about to say something other than the answers that are being compared.
 _MIN_ANSWER_PROBABILITY = 0.05

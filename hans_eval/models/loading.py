@@ -17,11 +17,11 @@ import transformers
 import yaml
 from huggingface_hub import ModelCard, errors
 
+from hans_errors import HansError, quote
 from hans_eval.models.adapters import file_of, find_adapter
 from hans_eval.models.mended_mark import describe_mending
 from hans_eval.models.predictor import Loading, SawHans
 from hans_eval.predictions.run import System
-from hans_scoring import HansError, quote
 
 DTYPES = {"float32": torch.float32, "float16": torch.float16, "bfloat16": torch.bfloat16}
 _HUB_FAILURES = {

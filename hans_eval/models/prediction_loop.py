@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from hans_errors import HansError, Message, RowError, quote
 from hans_eval.analysis.intervals import margin_of_error
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.sampling import sampler
@@ -21,7 +22,8 @@ from hans_eval.predictions.guesses import label_order_guess
 from hans_eval.predictions.journal import Journal
 from hans_eval.predictions.replies import label_replies
 from hans_eval.predictions.run import Answers, Reply, Run, Sample, Scoring
-from hans_scoring import LABELS, Array, HansError, Message, RowError, Rule, quote, read_predictions
+from hans_inputs import read_predictions
+from hans_scoring import LABELS, Array, Rule
 
 OnProgress: TypeAlias = Callable[[int, int], object]  # is given the pairs done and their total
 

@@ -6,9 +6,10 @@ import hashlib
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
+from hans_errors import Message
 from hans_eval.predictions.replies import ReplyReader
 from hans_eval.predictions.run import System
-from hans_scoring import CONTRADICTION, ENTAILMENT, NEUTRAL, Message, ScoreKind
+from hans_scoring import CONTRADICTION, ENTAILMENT, NEUTRAL, ScoreKind
 
 TextPair: TypeAlias = tuple[str, str]
 # Positions in the input, with a prediction for each in plain JSON types.

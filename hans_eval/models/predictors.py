@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from hans_errors import HansError, quote
 from hans_eval.data.examples import Examples
 from hans_eval.errors import require_extra
 from hans_eval.models.endpoint import Endpoint, EndpointModel
 from hans_eval.models.function import FunctionModel
 from hans_eval.models.predictor import Loading, Predictor
 from hans_eval.models.prompt import Prompt, make_prompt
-from hans_scoring import HansError, ScoreKind, quote
+from hans_scoring import ScoreKind
 
 _PROMPTING = ("prompt", "answers", "shots")
 

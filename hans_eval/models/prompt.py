@@ -6,10 +6,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hans_errors import HansError, Message, quote
 from hans_eval.data.examples import Examples
 from hans_eval.models.predictor import TextPair, short_hash
 from hans_eval.predictions.replies import ANSWER_LABELS, read_answer_words
-from hans_scoring import LABELS, TWO_WAY, HansError, Message, parse_label, quote
+from hans_inputs import parse_label
+from hans_scoring import LABELS, TWO_WAY
 
 DEFAULT_PROMPT = (
     "Premise: {premise}\nHypothesis: {hypothesis}\nDoes the premise entail the hypothesis? Answer yes or no."

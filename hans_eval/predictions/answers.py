@@ -8,28 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from hans_decisions import Decisions, are_probabilities
+from hans_errors import HansError, RowError, quote
 from hans_eval.predictions.cross_checks import MIN_AGREEMENT, follows
 from hans_eval.predictions.layout import Layout
 from hans_eval.predictions.run import Answers, Scoring
 from hans_eval.tables.cells import as_number, holds_fractions, is_number, mostly
 from hans_eval.tables.table import Table
-from hans_scoring import (
-    ENTAILMENT,
-    LABELS,
-    NON_ENTAILMENT,
-    Array,
-    Decisions,
-    HansError,
-    Predictions,
-    RowError,
-    Rule,
-    are_probabilities,
-    parse_label,
-    quote,
-    read_label_order,
-    read_predictions,
-    unpack_named_scores,
-)
+from hans_inputs import Predictions, parse_label, read_label_order, read_predictions, unpack_named_scores
+from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, Array, Rule
 
 
 def numbers(cells: Sequence[Any]) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 
 from hans_eval.tables.cells import as_number, is_number, is_whole, mostly, sample
 from hans_eval.tables.table import HEADER_SEARCH_ROWS, Table, is_blank
-from hans_scoring import parse_label
+from hans_inputs import parse_label
 
 # Column keys (see `column_key`), the most telling first.
 PAIR_IDS = ("pairid", "pairids", "exampleid", "guid", "uid", "id", "ids")

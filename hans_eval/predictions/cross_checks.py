@@ -8,13 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from hans_decisions import Decisions
+from hans_errors import HansError, quote
 from hans_eval.data.pairs import PairSet
 from hans_eval.predictions import columns as known
 from hans_eval.predictions.columns import holds_labels, holds_names
 from hans_eval.predictions.layout import Layout, open_columns
 from hans_eval.tables.cells import is_whole, mostly
 from hans_eval.tables.table import Table, column_key, is_blank
-from hans_scoring import ENTAILMENT, MAX_CLASSES, Array, Decisions, HansError, Predictions, parse_label, quote
+from hans_inputs import Predictions, parse_label
+from hans_scoring import ENTAILMENT, MAX_CLASSES, Array
 
 # A spreadsheet that rounds the scores flips a few close calls. Columns that are mismatched flip many.
 MIN_AGREEMENT = 0.98

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from hans_errors import HansError, Message, quote
 from hans_eval.data.pairs import PairSet
 from hans_eval.predictions import columns as known
 from hans_eval.predictions.columns import is_label_name
@@ -17,7 +18,7 @@ from hans_eval.predictions.run_file import LABEL_COLUMN, REPLY_COLUMNS, saved_re
 from hans_eval.tables.cells import as_number, as_text, is_number, mostly, sample
 from hans_eval.tables.paths import ABSENT, cells_at
 from hans_eval.tables.table import Table, column_key
-from hans_scoring import LABELS, UNPARSED, HansError, Message, quote
+from hans_scoring import LABELS, UNPARSED
 
 if TYPE_CHECKING:
     from hans_eval.predictions.replies import ReplyReader

@@ -6,12 +6,15 @@ import re
 
 import numpy as np
 
+from hans_decisions import Decisions
+from hans_doubts import label_order_doubt
+from hans_errors import Message
 from hans_eval.errors import LabelOrderError
 from hans_eval.predictions.columns import LABELS_OR_GOLD
 from hans_eval.predictions.layout import Layout, open_columns
 from hans_eval.tables.cells import as_number
 from hans_eval.tables.table import Table, column_key
-from hans_scoring import ENTAILMENT, Array, Decisions, Message, label_order_doubt
+from hans_scoring import ENTAILMENT, Array
 
 _SAYS_PREDICTIONS = re.compile("(pred(ict(ed|ion))?|entail(ed|ment)?|label|answer|output|response)s?$")
 _CLEAR_SHIFT = 5  # standard errors

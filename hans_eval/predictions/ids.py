@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from hans_errors import HansError, quote
 from hans_eval.data.pairs import PairSet
 from hans_eval.predictions.columns import (
     ID_ENDINGS,
@@ -19,7 +20,7 @@ from hans_eval.predictions.columns import (
 )
 from hans_eval.tables.cells import as_number, as_text, is_number, mostly, sample
 from hans_eval.tables.table import Table, column_key
-from hans_scoring import MAX_CLASSES, Array, HansError, quote
+from hans_scoring import MAX_CLASSES, Array
 
 _NUMBERED = re.compile(r"\s*(?:[\w./-]{0,60}[-_/:#]|[A-Za-z]{0,40})(\d{1,9})(?:\.0)?\s*")
 _NAME_IT = "Name the column that says which pair each row is with <id_column>."

@@ -18,9 +18,9 @@ from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
 
+from hans_errors import HansError, quote
 from hans_eval.predictions.run_file import UNFINISHED_RUN_MARK
 from hans_eval.storage import atomic_writer
-from hans_scoring import HansError, quote
 
 FORMAT_VERSION = 2
 _SYNC_SECONDS = 5.0

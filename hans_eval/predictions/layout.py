@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from hans_errors import HansError
 from hans_eval.predictions import columns as known
 from hans_eval.predictions.columns import holds_labels, is_index, is_label_name, is_score_row, score_name
 from hans_eval.tables.cells import as_number, holds_fractions, is_number, mostly, sample
 from hans_eval.tables.table import Table, column_key
-from hans_scoring import MAX_CLASSES, HansError, parse_label
+from hans_inputs import parse_label
+from hans_scoring import MAX_CLASSES
 
 _TRUTH_VALUES = ("true", "false", "yes", "no", "0", "1")
 

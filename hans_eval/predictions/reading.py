@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hans_errors import HansError, Message, RowError
 from hans_eval.data.official import official_set
 from hans_eval.data.pairs import PairSet
 from hans_eval.predictions.answers import read_answers, read_scores
@@ -32,7 +33,8 @@ from hans_eval.predictions.layout import Layout, find_layout
 from hans_eval.predictions.run import Answers, Run, Scoring
 from hans_eval.predictions.run_file import CLASS_COLUMN, LABEL_COLUMN, Provenance, read_provenance
 from hans_eval.tables.table import Table, column_key
-from hans_scoring import Array, HansError, Message, Predictions, RowError
+from hans_inputs import Predictions
+from hans_scoring import Array
 
 
 class NoEffect(Message):

@@ -5,20 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from hans_errors import HansError, Message, quote
 from hans_eval.predictions.run import CUT_OFF, FILTERED, Reply
-from hans_scoring import (
-    CONTRADICTION,
-    ENTAILMENT,
-    LABELS,
-    NEUTRAL,
-    NON_ENTAILMENT,
-    TWO_WAY,
-    UNPARSED,
-    HansError,
-    Message,
-    parse_label,
-    quote,
-)
+from hans_inputs import parse_label
+from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, NEUTRAL, NON_ENTAILMENT, TWO_WAY, UNPARSED
 
 ANSWER_LABELS = {2: (ENTAILMENT, NON_ENTAILMENT), 3: (ENTAILMENT, NEUTRAL, CONTRADICTION)}  # by the number of words
 

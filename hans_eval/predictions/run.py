@@ -7,21 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hans_decisions import Decisions, decide, describe_scores
+from hans_errors import HansError
 from hans_eval.data.pairs import PairSet
-from hans_scoring import (
-    ENTAILMENT,
-    LABELS,
-    NON_ENTAILMENT,
-    Array,
-    Decisions,
-    HansError,
-    Predictions,
-    Rule,
-    ScoreKind,
-    breakdown,
-    decide,
-    describe_scores,
-)
+from hans_inputs import Predictions
+from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, Array, Rule, ScoreKind, breakdown
 
 CUT_OFF, FILTERED = "length", "filtered"
 # By the reason that a provider gives.

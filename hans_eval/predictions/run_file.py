@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hans_errors import HansError, quote
 from hans_eval.predictions.run import Reply, Run, Sample, System
 from hans_eval.storage import FileKind, StrPath, keep_backup, write_file
 from hans_eval.tables.cells import as_number, as_text
 from hans_eval.tables.table import Table, column_key
-from hans_scoring import LABELS, TWO_WAY, HansError, Rule, quote, read_rule
+from hans_inputs import read_rule
+from hans_scoring import LABELS, TWO_WAY, Rule
 
 FORMAT_VERSION = 1
 _VERSION_COLUMN = "hans_eval_format"

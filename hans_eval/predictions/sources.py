@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from hans_doubts import label_order_doubt
+from hans_errors import HansError, Message
 from hans_eval.data.official import official_set
 from hans_eval.errors import LabelOrderError
 from hans_eval.predictions.columns import GOLD, is_column_name, score_name
@@ -19,7 +21,8 @@ from hans_eval.storage import BACKUP_SUFFIX
 from hans_eval.tables.in_memory import in_memory_table
 from hans_eval.tables.reading import open_file, read_table
 from hans_eval.tables.table import Expected, Table, column_key, is_file
-from hans_scoring import SUBCASES, HansError, Message, Rule, label_order_doubt, parse_label, read_predictions
+from hans_inputs import parse_label, read_predictions
+from hans_scoring import SUBCASES, Rule
 
 EXPECTED = Expected(is_column_name, size=256 << 20, rows=1_000_000, cells=8_000_000)
 _UNNAMED = "predictions"

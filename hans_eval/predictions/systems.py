@@ -11,11 +11,12 @@ from numbers import Integral
 from pathlib import Path, PurePath
 from typing import Any
 
+from hans_errors import HansError, quote
 from hans_eval.predictions.reading import ReadOptions
 from hans_eval.predictions.run import Run
 from hans_eval.predictions.sources import files_in, may_be_a_run, read_runs
 from hans_eval.predictions.trainer_log import FILE_NAME, Logged, is_trainer_log, read_trainer_log
-from hans_scoring import HansError, quote, read_label_order
+from hans_inputs import read_label_order
 
 # Not a part of 1.5, 10,000 or 2e4.
 _NUMBER = re.compile(r"(?i)(?<!\d)(\d{1,18})([km]?)(?![a-z\d]|[.,]\d|_\d{3}(?!\d))")

@@ -6,12 +6,12 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hans_errors import HansError, quote
 from hans_eval.data.pairs import Kind
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.predictions.run import Run
 from hans_eval.predictions.sources import EXPECTED
 from hans_eval.tables.reading import decode, open_file
-from hans_scoring import HansError, quote
 
 FILE_NAME = "trainer_state.json"
 _PREFIXES: dict[Kind, str] = {"official": "hans_", "generated": "hans_generated_", "custom": "hans_custom_"}

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from hans_errors import Message
 from hans_eval.artifacts.findings import Filtered, Findings
 from hans_eval.artifacts.measures import BaselineScore
 from hans_eval.data.nli_columns import describe_columns
 from hans_eval.render.document import Bar, Block, Chart, Document, Picture, Table, Text, p_value, percent, with_interval
 from hans_eval.render.plots import learning_curve
-from hans_scoring import Message
 
 _READS = {
     "majority": "nothing",

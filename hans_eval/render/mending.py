@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from hans_errors import Message
 from hans_eval.analysis.comparison import Difference
 from hans_eval.analysis.scores import Scores
 from hans_eval.data.pairs import CONTROL_PREFIX, OVERALL_KEYS
@@ -23,7 +24,6 @@ from hans_eval.render.markdown import to_markdown
 from hans_eval.render.reading import origin_json, read_lines
 from hans_eval.render.scores import data_title
 from hans_eval.render.thresholds import control_json, short_name
-from hans_scoring import Message
 
 _SIDES = ("Before", "After")
 _PARTS = {"seen": "  seen", "held_out": "  held out", "control": "Control"}

@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from hans_errors import HansError
 from hans_eval.analysis.standings import Row, Standings
 from hans_eval.artifacts.measures import BaselineScore
 from hans_eval.data.pairs import LABEL_KEYS
 from hans_eval.render.document import KEY_HEADINGS
 from hans_eval.storage import FileKind, StrPath
 from hans_eval.terminal import for_terminal
-from hans_scoring import HansError
 
 PLOT_FILE = FileKind("a plot", rb"(?s)\x89PNG|%PDF-1.4\n%\xac\xdc|<\?xml.{0,500}<svg")  # matplotlib's own PDF header
 MAX_BARS = 16

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from hans_errors import HansError, Message
 from hans_eval.analysis.diagnosis import Details, Diagnosis, Failure
 from hans_eval.analysis.published import Standing
 from hans_eval.analysis.scores import Scores
@@ -25,7 +26,6 @@ from hans_eval.render.document import (
 from hans_eval.render.reading import origin_json, read_json, read_lines
 from hans_eval.render.thresholds import control_json, control_table, threshold_blocks, thresholds_json, unseen_cost
 from hans_eval.terminal import for_terminal
-from hans_scoring import HansError, Message
 
 _DATA_TITLES = {
     "official": "HANS",

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from hans_errors import Message
 from hans_eval.analysis.scores import Scores
 from hans_eval.analysis.thresholds import AtThreshold
 from hans_eval.data.pairs import OVERALL_KEYS
 from hans_eval.render.document import Block, Picture, Table, Text, percent, with_interval
-from hans_scoring import Message
 
 
 def short_name(scores: Scores) -> str:

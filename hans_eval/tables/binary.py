@@ -10,8 +10,8 @@ import zipfile
 
 import numpy as np
 
+from hans_errors import HansError
 from hans_eval.tables.table import Content, Expected, Table, from_rows
-from hans_scoring import HansError
 
 
 def read_npy(file: Content, expected: Expected) -> Table:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import repeat
 from typing import TypeAlias
 
+from hans_errors import HansError
 from hans_eval.tables.table import HEADER_SEARCH_ROWS, MAX_COLUMNS, Expected, Table, count_names, find_header, from_rows
-from hans_scoring import HansError
 
 # Where several occur, the earlier one is the separator: commas are also decimal marks.
 _SEPARATORS = ("\t", ";", ",", "|")

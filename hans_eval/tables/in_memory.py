@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from hans_errors import HansError
 from hans_eval.tables.table import Table
-from hans_scoring import MAX_CLASSES, HansError
+from hans_scoring import MAX_CLASSES
 
 
 def _says_which_row(index: Any) -> bool:

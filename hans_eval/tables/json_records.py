@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from hans_errors import HansError, quote
 from hans_eval.tables.table import Expected, Table, column_key, from_rows
-from hans_scoring import HansError, quote
 
 _MAX_RECORD_LIST = 10
 

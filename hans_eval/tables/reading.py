@@ -14,11 +14,11 @@ from typing import IO
 
 from charset_normalizer import from_bytes
 
+from hans_errors import HansError
 from hans_eval.memory import collector_paused
 from hans_eval.storage import StrPath
 from hans_eval.tables.delimited import read_delimited
 from hans_eval.tables.table import Content, Expected, Table
-from hans_scoring import HansError
 
 # Not xopen, whose import alone would take `score` past twice the time of importing numpy.
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ\x00": "lzma"}

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from hans_scoring import HansError, RowError
+from hans_errors import HansError, RowError
 
 # How far down the header may be, below titles and export details.
 HEADER_SEARCH_ROWS = 20

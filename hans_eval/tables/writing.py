@@ -10,10 +10,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from hans_errors import HansError, quote
 from hans_eval.storage import FileKind, StrPath, write_file
 from hans_eval.tables.table import Table
 from hans_eval.terminal import for_terminal
-from hans_scoring import HansError, quote
 
 _TAB_SEPARATED = (".tsv", ".txt")
 

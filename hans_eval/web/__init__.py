@@ -5,8 +5,8 @@ from __future__ import annotations
 import warnings
 from typing import Any
 
+from hans_errors import HansWarning
 from hans_eval.errors import require_extra
-from hans_scoring import HansWarning
 
 
 def launch_app(*, port: int | None = None, block: bool = True) -> Any:

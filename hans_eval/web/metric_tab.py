@@ -7,21 +7,13 @@ from typing import Any
 
 import gradio as gr
 
+from hans_errors import HansError, RowError
 from hans_eval.predictions.answers import numbers
 from hans_eval.predictions.run import Answers, Scoring
 from hans_eval.tables.table import is_blank
 from hans_eval.web.views import LABEL_ORDERS, LIVE, add_route, message_html, table_html
-from hans_scoring import (
-    LABELS,
-    HansError,
-    RowError,
-    Rule,
-    ScoreKind,
-    breakdown,
-    read_label_order,
-    read_predictions,
-    read_references,
-)
+from hans_inputs import read_label_order, read_predictions, read_references
+from hans_scoring import LABELS, Rule, ScoreKind, breakdown
 
 MAX_ROWS = 100
 _FIELDS = {"scores": "The scores are", "label_order": "The columns mean"}

@@ -9,13 +9,16 @@ from typing import Any
 
 import gradio as gr
 
+from hans_decisions import decide
+from hans_errors import HansError, quote
 from hans_eval.api.run import run
 from hans_eval.api.score import Report
 from hans_eval.errors import MissingExtraError, require_extra
 from hans_eval.models.predictor import predict_all
 from hans_eval.models.predictors import ModelOptions, open_predictor
 from hans_eval.web.views import LABEL_ORDERS, LIVE, ResultView, app_data, message_html, on_space, reveal, table_html
-from hans_scoring import LABELS, HansError, Rule, decide, quote, read_label_order, read_predictions
+from hans_inputs import read_label_order, read_predictions
+from hans_scoring import LABELS, Rule
 
 MODELS = ("cross-encoder/nli-MiniLM2-L6-H768", "cross-encoder/nli-deberta-v3-xsmall", "google/flan-t5-small")
 MAX_SAMPLE = 3000

@@ -10,6 +10,7 @@ from typing import Any
 
 import gradio as gr
 
+from hans_errors import HansError, Message, quote
 from hans_eval.api.result import Result
 from hans_eval.api.score import score
 from hans_eval.api.table import table
@@ -18,7 +19,6 @@ from hans_eval.tables.table import Content
 from hans_eval.web.examples import EXAMPLES, example_report
 from hans_eval.web.guard import is_upload
 from hans_eval.web.views import LABEL_ORDERS, LIVE, UPLOAD_LIMIT_MB, ResultView, add_route, on_space, reveal
-from hans_scoring import HansError, Message, quote
 
 MAX_FILES = 20
 # The keywords of `score`, with the labels of their fields.

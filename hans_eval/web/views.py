@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 
 import gradio as gr
 
+from hans_errors import Message
 from hans_eval.api.result import Result, Wording, html_fragment, present
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.sources import open_with_fallback
 from hans_eval.terminal import for_terminal, notify
-from hans_scoring import Message
 
 UPLOAD_LIMIT_MB = 32
 LABEL_ORDERS = (

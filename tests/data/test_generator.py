@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hans_eval
+from hans_eval.data.generator import words as word_lists
 from hans_eval.data.generator.grammar import compile_grammar, draw
 from hans_eval.data.generator.recipe import MAX_PER_SUBCASE
-from hans_eval.data.generator.words import tomllib
 from hans_eval.data.official import read_official
 from hans_eval.data.pairs import content_hash
 from hans_eval.data.sources import open_data
@@ -143,7 +143,7 @@ def test_official_files_are_known_by_content(official):
 
 
 def word_file(folder, **changes):
-    listed = tomllib.loads(EXAMPLE_WORDS.read_text()) | changes
+    listed = word_lists.tomllib.loads(EXAMPLE_WORDS.read_text()) | changes
     return write(
         folder,
         "".join(f"{name} = {json.dumps(own)}\n" for name, own in listed.items() if own is not None),
@@ -197,7 +197,7 @@ def test_ids_and_the_signature_carry_the_lists_hash(cli, tmp_path):
     result = cli("score", said, "--data", tmp_path / "pairs.tsv", "--format", "json").json()
     assert f"|words:{mark}|" in result["signature"] and result["metrics"]["ln_passive"] == 1
     assert f"word list {mark}" in cli("score", said).err
-    nouns = tomllib.loads(EXAMPLE_WORDS.read_text())["nouns"]
+    nouns = word_lists.tomllib.loads(EXAMPLE_WORDS.read_text())["nouns"]
     assert hans_eval.generate(per_subcase=2, words=word_file(tmp_path, nouns=nouns[::-1])) == pairs
     assert mark not in hans_eval.generate(per_subcase=2, words=word_file(tmp_path, nouns=nouns[1:]))[0].pair_id
 

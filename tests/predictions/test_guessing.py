@@ -8,11 +8,13 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import hans_eval
+from hans_doubts import cautions, label_order_doubt
 from hans_eval.data.sampling import stratified_sample
 from hans_eval.data.sources import open_data
 from hans_eval.predictions.reading import NoEffect
 from hans_eval.predictions.run import Answers, Scoring
-from hans_scoring import SUBCASE_GOLD, cautions, label_order_doubt, read_predictions
+from hans_inputs import read_predictions
+from hans_scoring import SUBCASE_GOLD
 from tests.support.predictions import write
 
 PAIRS = hans_eval.generate(per_subcase=20)

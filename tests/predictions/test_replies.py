@@ -4,7 +4,8 @@ import pytest
 
 from hans_eval.predictions.replies import ReplyReader
 from hans_eval.predictions.run import CUT_OFF, Reply
-from hans_scoring import LABELS, TWO_WAY, parse_label
+from hans_inputs import parse_label
+from hans_scoring import LABELS, TWO_WAY
 
 REPLIES = {
     "entailment": [

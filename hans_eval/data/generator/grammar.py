@@ -11,9 +11,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from hans_errors import HansError
 from hans_eval.data.generator.lexicon import CLASSES, Classes
 from hans_eval.data.generator.trees import Tree, Written, is_word, read_trees, write
-from hans_scoring import HansError
 
 _SLOT = re.compile(r"([A-Z][a-z]+)(\d+(?:_\d+)*)(?:\.(\w+))?")
 _FIELD = re.compile(r"\{([^}]+)\}")

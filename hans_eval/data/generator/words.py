@@ -9,12 +9,12 @@ import unicodedata
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
+from hans_errors import HansError, quote
 from hans_eval.data.generator import lexicon
 from hans_eval.data.generator.lexicon import Classes
 from hans_eval.storage import StrPath
 from hans_eval.tables.reading import decode, open_file
 from hans_eval.tables.table import Expected
-from hans_scoring import HansError, quote
 
 if sys.version_info >= (3, 11):
     import tomllib
