@@ -25,21 +25,13 @@ from .hans_inputs import (
     read_rule,
     read_subcases,
 )
-from .hans_scoring import Array, ScoreKind, breakdown
+from .hans_scoring import CITATION, Array, ScoreKind, breakdown
 
 _DESCRIPTION = """\
 Accuracy on HANS (McCoy, Pavlick and Linzen 2019), which tests whether an NLI model relies on lexical
 overlap, subsequences or constituents. The model's top label is mapped to entailment or non-entailment.
 """
 
-_CITATION = """\
-@inproceedings{mccoy-etal-2019-right,
-  title = {Right for the Wrong Reasons: Diagnosing Syntactic Heuristics in Natural Language Inference},
-  author = {McCoy, R. Thomas and Pavlick, Ellie and Linzen, Tal},
-  booktitle = {Proceedings of the 57th Annual Meeting of the Association for Computational Linguistics},
-  year = {2019},
-}
-"""
 
 _INPUTS = """
 Args:
@@ -87,10 +79,8 @@ def _read_batch(predictions: Any, references: Any, subcases: Any) -> _Batch:
     if subcases is not None:
         batch = batch._replace(subcases=read_subcases(subcases))
     if len(batch.predictions.codes) != len(batch.gold):
-        raise HansError(
-            f"There are {len(batch.predictions.codes):,} predictions but {len(batch.gold):,} references. "
-            "Give one of each per example."
-        )
+        problem = f"There are {len(batch.predictions.codes):,} predictions but {len(batch.gold):,} references."
+        raise HansError(problem, fix="Give one of each per example.")
     if batch.subcases is not None:
         check_aligned(batch.gold, batch.subcases)
     elif batch.gold.all():
@@ -158,7 +148,7 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
         scores = datasets.Sequence(datasets.Value("float64"))
         return evaluate.MetricInfo(
             description=_DESCRIPTION,
-            citation=_CITATION,
+            citation=CITATION,
             inputs_description=_INPUTS,
             # `subcases` is not declared, because evaluate and its `combine` would make it mandatory.
             features=[

@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 import datasets
 
 from hans_eval.data.generator.recipe import DEFAULT_PER_SUBCASE, Recipe
-from hans_eval.data.official import CITATION, FILES, find_local, read_official
+from hans_eval.data.official import FILES, find_local, read_official
 from hans_eval.data.pairs import Pair, content_hash, dataset_features
+from hans_scoring import CITATION
 
 OFFICIAL_CONFIG, GENERATED_CONFIG = "plain_text", "generated"
 # Each split, with the one whose pairs it holds.

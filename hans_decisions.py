@@ -129,7 +129,23 @@ def _top_labels(codes: Array, order: tuple[int, ...] | None) -> Array:
 def decide(
     predictions: Predictions, order: tuple[int, ...] | None, rule: Rule, scores: ScoreKind | None = None
 ) -> Decisions:
-    """Map every prediction to entailment or non-entailment. `scores` says what the numbers are, if that is known."""
+    """Map every prediction to entailment or non-entailment.
+
+    Args:
+        predictions, order, rule: from `read_predictions`, `read_label_order` and `read_rule`.
+        scores: what the numbers are, if that is known.
+
+    Returns:
+        The `Decisions`.
+
+    Raises:
+        HansError: if the order or the rule does not fit the predictions.
+
+    Examples:
+        >>> from hans_scoring import LABELS, Rule, decide, read_predictions
+        >>> LABELS[decide(read_predictions([[0.4, 0.3, 0.3]]), None, Rule("sum")).two_way[0]]
+        'non-entailment'
+    """
     if order and predictions.order and order != predictions.order:
         raise HansError(
             f"The label order {format_order(order)} contradicts the score columns, which are named "

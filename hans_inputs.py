@@ -252,7 +252,23 @@ def unpack_named_scores(rows: list[Any]) -> tuple[list[Any], list[str] | None]:
 
 
 def read_predictions(values: Any, column_names: Sequence[Any] | None = None) -> Predictions:
-    """Validate label names, class ids, score rows or single probabilities."""
+    """Check predictions, and keep them as they were given.
+
+    Args:
+        values: label names, class ids, score rows or single probabilities.
+        column_names: of the scores. The default is those of a DataFrame.
+
+    Returns:
+        The `Predictions`, for `decide`.
+
+    Raises:
+        HansError: for the first value that is none of those.
+
+    Examples:
+        >>> from hans_scoring import read_predictions
+        >>> read_predictions([[0.1, 0.9]], ["non-entailment", "entailment"]).order
+        (1, 0)
+    """
     names = list(getattr(values, "columns", ()) if column_names is None else column_names)
     column = _simplify(_column(values, "predictions"))
     if isinstance(column, list):

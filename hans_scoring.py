@@ -68,7 +68,21 @@ _BY_GOLD_LABEL = {"accuracy": [0, 1], **{f"{key}_accuracy": [label] for key, lab
 def breakdown(
     two_way: Array, gold: Array, subcases: Array | None = None, groups: Mapping[str, list[int]] = GROUPS
 ) -> dict[str, float]:
-    """Accuracy under every result key that has examples. Without subcases, overall and by gold label."""
+    """Count who is right.
+
+    Args:
+        two_way, gold: each example's predicted and true label, as ENTAILMENT or NON_ENTAILMENT.
+        subcases: each example's position in SUBCASES.
+        groups: the subcases under each result key.
+
+    Returns:
+        Accuracy under every key that has examples. Without subcases, overall and by gold label.
+
+    Examples:
+        >>> from hans_scoring import ENTAILMENT, NEUTRAL, TWO_WAY, breakdown
+        >>> breakdown(TWO_WAY[[NEUTRAL, ENTAILMENT]], TWO_WAY[[NEUTRAL, NEUTRAL]])
+        {'accuracy': 0.5, 'non_entailment_accuracy': 0.5}
+    """
     if subcases is None:
         return _accuracies(two_way, gold, gold, _BY_GOLD_LABEL)
     return _accuracies(two_way, gold, subcases, groups)
@@ -111,6 +125,14 @@ def area_under_curve(scores: Array, positive: Array) -> float:
     beaten = np.searchsorted(negatives, positives, "left") + np.searchsorted(negatives, positives, "right")
     return float(beaten.sum() / (2 * len(negatives) * len(positives)))
 
+
+CITATION = """\
+@inproceedings{mccoy-etal-2019-right,
+  title = {Right for the Wrong Reasons: Diagnosing Syntactic Heuristics in Natural Language Inference},
+  author = {McCoy, R. Thomas and Pavlick, Ellie and Linzen, Tal},
+  booktitle = {Proceedings of the 57th Annual Meeting of the Association for Computational Linguistics},
+  year = {2019},
+}"""
 
 # The siblings import this module, so their names are looked up on first use.
 _SIBLINGS = {

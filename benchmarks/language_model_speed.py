@@ -15,7 +15,7 @@ import numpy as np
 from common import measure, print_table
 from inference_speed import peak_flops
 
-from hans_eval.data.examples import draw_examples
+from hans_eval.data.few_shot import draw_examples
 from hans_eval.data.official import official_set
 from hans_eval.data.sampling import balanced_order
 from hans_eval.models.prompt import Prompt, make_prompt
@@ -35,8 +35,9 @@ def task(shots: int) -> tuple[Prompt, Pairs]:
 
 def with_hans_eval(prompt: Prompt, pairs: Pairs, fast: bool = True) -> Job:
     from hans_eval.models.language_model import LanguageModel
-    from hans_eval.models.loading import load_model
-    from hans_eval.models.predictor import Loading, predict_all
+    from hans_eval.models.local_model import load_model
+    from hans_eval.models.options import Loading
+    from hans_eval.models.predictor import predict_all
 
     local = load_model(MODEL, Loading(device="cpu"))
     return lambda: predict_all(LanguageModel(local, prompt, None, fast=fast).predict(pairs))

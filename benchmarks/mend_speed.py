@@ -1,6 +1,6 @@
 """The training of `mend` beside a full `run` of the same model, each as a whole process.
 
-The mending's proof is cut to 30 pairs and a control of 30, so that its time is that of the training, with the
+The mending's evaluation is cut to 30 pairs and a control of 30, so that its time is that of the training, with the
 loading, the original's predictions, the checkpoints and the saving.
 
 Usage: python benchmarks/mend_speed.py KEEP [ROUNDS]

@@ -1,8 +1,8 @@
 """How `mend`'s defaults were chosen. No official pair plays a part.
 
-Each schedule is scored on generated pairs of another seed and with other nouns and verbs, and on ordinary pairs.
+Each schedule is scored on generated pairs of another seed and with other nouns and verbs, and on in-distribution pairs.
 
-Usage: python benchmarks/mend_tuning.py MODEL KEEP CONTROL '{"steps": 100}' '{"anchor": 1}' ...
+Usage: python benchmarks/mend_tuning.py MODEL KEEP CONTROL '{"steps": 100}' '{"replay_weight": 1}' ...
 """
 
 import json
@@ -17,12 +17,12 @@ from common import print_table
 import hans_eval
 from hans_eval.data.generator.recipe import select_subcases
 from hans_eval.data.sources import open_data
-from hans_eval.mending.material import generated_pairs, read_ordinary
 from hans_eval.mending.schedule import Schedule
 from hans_eval.mending.training import make_examples, train
+from hans_eval.mending.training_pairs import generated_pairs, read_replay_data
 from hans_eval.models.classifier import Classifier
-from hans_eval.models.loading import load_model
-from hans_eval.models.predictor import Loading
+from hans_eval.models.local_model import load_model
+from hans_eval.models.options import Loading
 from hans_scoring import ENTAILMENT
 
 SEEDS = (11, 12)
@@ -34,8 +34,9 @@ HELD_OUT = ("ln_conjunction", "le_conjunction", "sn_NP/S", "sn_past_participle",
 def trial(name: str, keep: str, control: object, schedule: Schedule, seed: int) -> list[float]:
     local = load_model(name, Loading())
     original = Classifier(local, None, None)
-    generated = generated_pairs(schedule.steps * schedule.generated, select_subcases(HELD_OUT), None, (), seed)
-    examples = make_examples(original, generated, read_ordinary(keep, control, (), seed).kept, schedule)
+    generated = generated_pairs(schedule.steps * schedule.generated_per_step, select_subcases(HELD_OUT), None, (), seed)
+    replay = read_replay_data(keep, control, (), seed).pairs[: schedule.steps * schedule.replay_per_step]
+    examples = make_examples(original, generated, replay, schedule)
 
     def score(data: object) -> dict[str, float]:
         return hans_eval.run(local.model, tokenizer=local.tokenizer, data=data, progress=False).metrics

@@ -22,7 +22,8 @@ SCORE = [str(Path(sys.executable).with_name("hans-eval")), "score"]
 def main(predictions: str) -> None:
     # pip compiles an installed package, as it did numpy. A checkout may not have been.
     compileall.compile_dir(Path(hans_eval.__file__).parent, quiet=1)
-    compileall.compile_file(hans_scoring.__file__, quiet=1)
+    for sibling in Path(hans_scoring.__file__).parent.glob("hans_*.py"):
+        compileall.compile_file(sibling, quiet=1)
     commands = {"import numpy": [sys.executable, "-c", "import numpy"], "score, official pairs": [*SCORE, predictions]}
     with tempfile.TemporaryDirectory() as folder:
         for per_subcase in (1000, 10_000):  # only a generated set can have ten times the rows

@@ -1,11 +1,10 @@
 """Where the cache lives, and how files are written."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias
 
@@ -21,6 +20,10 @@ def cache_dir() -> Path:
     return Path(constants.HF_HOME, "hans_eval")
 
 
+def path_exists(path: StrPath) -> bool:
+    return os.path.exists(path)  # noqa: PTH110  # Path raises on a long text that is no file name
+
+
 class FileKind(NamedTuple):
     """What an output holds. It replaces only a file that holds the same."""
 
@@ -30,8 +33,7 @@ class FileKind(NamedTuple):
 
 def _check_not_an_input(target: Path, inputs: Iterable[object]) -> None:
     for source in (Path(source) for source in inputs if isinstance(source, (str, os.PathLike))):
-        # os.path, because Path raises on a long text that is no file name.
-        both_exist = target.exists() and os.path.exists(source)  # noqa: PTH110
+        both_exist = target.exists() and path_exists(source)
         if target.samefile(source) if both_exist else os.path.realpath(source) == os.path.realpath(target):
             raise HansError(f"{target} is also used as {source} in this command. Choose another name.")
         if both_exist and source.is_dir() and target.resolve().is_relative_to(source.resolve()):
@@ -80,10 +82,12 @@ def write_file(path: StrPath, content: str | bytes, kind: FileKind | None = None
         stream.write(content.encode(errors="replace") if isinstance(content, str) else content)
 
 
-def keep_backup(path: Path) -> Path:
+def make_backup(path: Path) -> Path:
     """Copy a file to the first of NAME.bak, NAME.2.bak, ... that holds nothing else."""
-    content, number, backup = path.read_bytes(), 1, path.with_name(path.name + BACKUP_SUFFIX)
-    while backup.exists() and not (backup.is_file() and backup.read_bytes() == content):
-        backup = path.with_name(f"{path.name}.{(number := number + 1)}{BACKUP_SUFFIX}")
+    content = path.read_bytes()
+    names = (path.name + (f".{number}" if number > 1 else "") + BACKUP_SUFFIX for number in count(1))
+    for backup in map(path.with_name, names):
+        if not backup.exists() or (backup.is_file() and backup.read_bytes() == content):
+            break
     write_file(backup, content)
     return backup

@@ -1,9 +1,12 @@
-"""Progress bars and notices on stderr, and text that is safe to print."""
+"""Results on stdout, progress bars and notices on stderr, and text that is safe to print."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, TypeAlias
+
+OnProgress: TypeAlias = Callable[[int, int], object]  # is given the pairs done and their total
 
 
 def progress_bar(description: str, total: int | None, unit: str, show: bool = True, **options: Any) -> Any:
@@ -25,18 +28,17 @@ def progress_bar(description: str, total: int | None, unit: str, show: bool = Tr
 
 
 @contextmanager
-def progress_updates(
-    setting: bool | Callable[[int, int], object], title: str
-) -> Iterator[Callable[[int, int], object]]:
-    """A function that is given the pairs done and their total: the caller's own, or one that moves a bar."""
-    bars: list[Any] = []
+def progress_updates(setting: bool | OnProgress, title: str) -> Iterator[OnProgress]:
+    """The caller's own function, or one that moves a bar."""
+    bar = None
     with ExitStack() as stack:
 
         def update(done: int, total: int) -> None:
-            if not bars:  # only now is it known how much was saved
-                bars.append(stack.enter_context(progress_bar(title, total, "pair", bool(setting), initial=done)))
-            bars[0].total = total
-            bars[0].update(done - bars[0].n)
+            nonlocal bar
+            if bar is None:  # only now is it known how much was saved
+                bar = stack.enter_context(progress_bar(title, total, "pair", bool(setting), initial=done))
+            bar.total = total
+            bar.update(done - bar.n)
 
         yield setting if callable(setting) else update
 
@@ -50,3 +52,23 @@ def for_terminal(text: str) -> str:
 
 def notify(message: str) -> None:
     print(for_terminal(message), file=sys.stderr, flush=True)
+
+
+def print_result(text: str) -> None:
+    if sys.stdout is None:
+        raise OSError("standard output is closed")
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except OSError:
+        with suppress(OSError, ValueError):  # or Python would try again at exit, and print its own error
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
+def launched_size() -> int:
+    return int(os.environ.get("WORLD_SIZE") or 1) if "RANK" in os.environ else 1
+
+
+def is_main_process() -> bool:
+    return launched_size() == 1 or int(os.environ["RANK"]) == 0

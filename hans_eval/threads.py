@@ -1,7 +1,5 @@
 """Map over threads without running far ahead of the consumer."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator, Iterable
 from itertools import islice
 from queue import Empty, SimpleQueue

@@ -1,6 +1,8 @@
 import atexit
 import json
 import os
+import re
+import runpy
 import shutil
 import socket
 import tempfile
@@ -22,7 +24,12 @@ os.environ.update(
     DISABLE_SAFETENSORS_CONVERSION="1",
     GRADIO_ANALYTICS_ENABLED="False",
 )
-for _name in ("HANS_DATA_DIR", "HF_TOKEN", "OPENAI_API_KEY", "SPACE_ID"):
+if "PYTEST_XDIST_WORKER" in os.environ:  # each core has a worker, so more threads would only wait for each other
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+_startup = Path(__file__).parent / "support" / "startup"
+runpy.run_path(_startup / "sitecustomize.py")
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(_startup), os.environ.get("PYTHONPATH")]))
+for _name in ("PYTHONDONTWRITEBYTECODE", "HANS_DATA_DIR", "HF_TOKEN", "OPENAI_API_KEY", "SPACE_ID"):
     os.environ.pop(_name, None)
 
 # A loopback port that is ours and never listens, so a download fails at once.
@@ -34,13 +41,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-def pytest_configure(config):
-    config.addinivalue_line("filterwarnings", "ignore::hans_scoring.HansWarning")
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for text in (text for mark in item.iter_markers("may_warn") for text in mark.args):
+            item.add_marker(pytest.mark.filterwarnings(f"ignore:(?s).*{re.escape(text)}:hans_errors.HansWarning"))
 
 
 def pytest_sessionfinish(session):
-    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
-    if skipped and os.environ.get("HANS_TEST_NO_SKIPS"):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and reporter.stats.get("skipped") and os.environ.get("HANS_TEST_NO_SKIPS"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 

@@ -1,4 +1,4 @@
-"""What release 0.1.0 offered and wrote. The files in released/0.1.0 are its own output, and never change."""
+"""What each release offered and wrote. The files in released/ are their own output, and never change."""
 
 import inspect
 import json
@@ -14,7 +14,9 @@ from hans_eval.hub.exporting import MANIFEST
 from tests.support.environments import ROOT
 
 RELEASED = ROOT / "tests" / "released" / "0.1.0"
-INTERFACE = json.loads((RELEASED / "interface.json").read_text())
+INTERFACES = {
+    path.parent.name: json.loads(path.read_text()) for path in sorted(RELEASED.parent.glob("*/interface.json"))
+}
 PAIRS = hans_eval.generate(per_subcase=2)
 
 
@@ -29,6 +31,12 @@ class Lengths:
             raise KeyboardInterrupt
         self.done += len(premises)
         return [[len(p) % 5, len(h) % 4 + 0.25, 1.5] for p, h in zip(premises, hypotheses)]
+
+
+def released(part):
+    """Each entry of that part of any release's interface."""
+    entries = [(release, name, own) for release, whole in INTERFACES.items() for name, own in whole[part].items()]
+    return [pytest.param(name, own, id=f"{release}-{name}") for release, name, own in entries]
 
 
 def assert_takes_the_same_calls(function, released):
@@ -50,44 +58,51 @@ def assert_contains(new, old):
         assert new == old
 
 
-@pytest.mark.parametrize("name", INTERFACE["calls"])
-def test_every_name_is_there_with_its_parameters(name):
+@pytest.mark.parametrize(("name", "parameters"), released("calls"))
+def test_every_name_is_there_with_its_parameters(name, parameters):
     module, *path = name.split(".")
     found = reduce(getattr, path, {"hans_eval": hans_eval, "hans_scoring": hans_scoring}[module])
-    if INTERFACE["calls"][name] is not None:
-        assert_takes_the_same_calls(found, INTERFACE["calls"][name])
+    if parameters is not None:
+        assert_takes_the_same_calls(found, parameters)
 
 
-def test_the_metrics_methods_keep_their_parameters():
-    metric = type(hans_eval.load_metric())
-    for method, parameters in INTERFACE["metric"].items():
-        assert_takes_the_same_calls(getattr(metric, method), parameters)
+@pytest.mark.parametrize(("method", "parameters"), released("metric"))
+def test_the_metrics_methods_keep_their_parameters(method, parameters):
+    assert_takes_the_same_calls(getattr(type(hans_eval.load_metric()), method), parameters)
 
 
-def test_results_keep_their_attributes():
+@pytest.mark.may_warn("The label ids of")
+@pytest.mark.parametrize(("kind", "attributes"), released("attributes"))
+def test_results_keep_their_attributes(kind, attributes):
     rows = [{"premise": f"p{i}", "hypothesis": f"h{i % 2}", "label": i % 2} for i in range(100)]
     run = RELEASED / "run.csv"
-    for result in (hans_eval.score(run), hans_eval.compare(run, run), hans_eval.audit(rows, baselines="majority")):
-        assert set(INTERFACE["attributes"][type(result).__name__]) <= set(dir(result))
-        assert isinstance(result.signature, str) and isinstance(result.warnings, list)
+    result = {
+        "Report": lambda: hans_eval.score(run),
+        "Comparison": lambda: hans_eval.compare(run, run),
+        "Table": lambda: hans_eval.table(run),
+        "Audit": lambda: hans_eval.audit(rows, baselines="majority"),
+    }[kind]()
+    assert set(attributes) <= set(dir(result))
+    assert isinstance(result.signature, str) and isinstance(result.warnings, list)
 
 
-@pytest.mark.parametrize("command", INTERFACE["flags"])
-def test_commands_keep_their_flags(command, capsys):
+@pytest.mark.parametrize(("command", "flags"), released("flags"))
+def test_commands_keep_their_flags(command, flags, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])
-    assert set(INTERFACE["flags"][command]) <= set(capsys.readouterr().out.split())
+    assert set(flags) <= set(capsys.readouterr().out.split())
 
 
+@pytest.mark.may_warn("constant guess")
 def test_the_app_keeps_its_routes():
     from hans_eval.web.page import build_page
 
     routes = build_page().get_api_info()["named_endpoints"]
-    for name, released in INTERFACE["routes"].items():
-        parameters, count = routes[name]["parameters"], len(released["parameters"])
-        assert [parameter["parameter_name"] for parameter in parameters[:count]] == released["parameters"]
+    for name, route in (entry for interface in INTERFACES.values() for entry in interface["routes"].items()):
+        parameters, count = routes[name]["parameters"], len(route["parameters"])
+        assert [parameter["parameter_name"] for parameter in parameters[:count]] == route["parameters"]
         assert all(parameter["parameter_has_default"] for parameter in parameters[count:])
-        assert len(routes[name]["returns"]) == released["returns"]
+        assert len(routes[name]["returns"]) == route["returns"]
 
 
 def test_a_saved_run_gives_every_figure_of_its_saved_report(monkeypatch):
@@ -100,12 +115,14 @@ def test_a_saved_run_gives_every_figure_of_its_saved_report(monkeypatch):
     assert_contains(new, old)
 
 
+@pytest.mark.may_warn("read as logits")
 def test_a_sampled_run_keeps_its_rule_and_its_model():
     saved = hans_eval.score(RELEASED / "run_sampled.csv")
     fresh = hans_eval.run(Lengths(), data=PAIRS, sample=30, seed=3, threshold=0.4)
     assert (saved.metrics, saved.signature, saved.partial) == (fresh.metrics, fresh.signature, False)
 
 
+@pytest.mark.may_warn("read as logits")
 def test_an_unfinished_run_goes_on(tmp_path):
     shutil.copy(RELEASED / "unfinished.csv.partial", tmp_path)
     model = Lengths()

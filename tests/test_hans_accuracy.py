@@ -18,8 +18,6 @@ import hans_eval
 from hans_scoring import SUBCASE_GOLD, SUBCASES
 from tests.support.environments import ROOT, call
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-
 E, NE = "entailment", "non-entailment"
 REVERSED = ["contradiction", "neutral", "entailment"]
 
@@ -134,6 +132,7 @@ def test_every_container_gives_the_same_result(metric, wrap, predictions):
     }
 
 
+@pytest.mark.may_warn("constant guess", "unevenly covered")
 @given(
     rows=st.lists(st.tuples(st.permutations([-1.0, 0.5, 2.0]), st.integers(0, 29)), min_size=1, max_size=30),
     order=st.permutations(REVERSED),
@@ -155,6 +154,7 @@ def test_form_order_and_batching_change_nothing(metric_class, rows, order, cuts)
         assert metric.compute(label_order=order) == expected
 
 
+@pytest.mark.may_warn("unevenly covered")
 def test_a_group_with_no_examples_has_no_key(metric):
     result = metric.compute(predictions=[E], references=[NE], subcases=["sn_NP/S"])
     assert result == dict.fromkeys(["accuracy", "non_entailment_accuracy", "subsequence_non_entailment", "sn_NP/S"], 0)
@@ -180,6 +180,7 @@ def test_options_at_load_time():
         hans_eval.load_metric(label_ordr=REVERSED)
 
 
+@pytest.mark.may_warn("constant guess")
 def test_rejected_input_leaves_earlier_batches_intact(metric):
     metric.add(prediction=[3, 0, 0], reference=E)
     for bad in (
@@ -197,6 +198,7 @@ def test_rejected_input_leaves_earlier_batches_intact(metric):
     assert len(metric) == 0
 
 
+@pytest.mark.may_warn("worse than chance")
 @pytest.mark.parametrize(
     ("predictions", "options", "message"),
     [
@@ -217,6 +219,7 @@ def test_a_sound_score_has_no_warning(metric):
     assert len(result) == 39
 
 
+@pytest.mark.may_warn("constant guess")
 def test_combine(metric_class):
     combined = evaluate.combine({"top": metric_class(), "sum": metric_class(collapse="sum")})
     combined.add(prediction=[0.4, 0.3, 0.3], reference=E)

@@ -5,7 +5,7 @@ import pytest
 
 import hans_eval
 from hans_errors import Message
-from hans_eval.cli.output import name_flags
+from hans_eval.cli.messages import name_flags
 from tests.support.environments import ROOT
 from tests.support.predictions import lines, write
 
@@ -18,6 +18,7 @@ def test_each_edge_words_an_option_its_own_way(cli, tmp_path):
     assert "give --threshold 0.5" in cli("score", path).err
 
 
+@pytest.mark.may_warn("worse than chance")
 def test_a_warning_is_worded_in_the_commands_json_too(cli, tmp_path):
     path = write(tmp_path, lines("{id}"))
     with pytest.warns(hans_eval.HansWarning, match="give label_order=") as caught:

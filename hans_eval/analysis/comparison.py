@@ -1,7 +1,5 @@
 """A baseline against a candidate."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -9,10 +7,10 @@ import numpy as np
 
 from hans_errors import HansError
 from hans_eval.analysis.intervals import Interval
-from hans_eval.analysis.scores import Scores, attributed, measure
+from hans_eval.analysis.scores import Scores, attributed, score_runs
 from hans_eval.analysis.signature import Signature, sign_sides
 from hans_eval.analysis.significance import ALPHA, holm, paired_test, seeds_test
-from hans_eval.predictions.run import Run, check_same_pairs
+from hans_eval.runs.run import Run, check_same_pairs
 
 
 class Difference(NamedTuple):
@@ -52,18 +50,12 @@ def differences(baseline: Sequence[Run], candidates: Sequence[Sequence[Run]]) ->
     rows_of = {key: baseline[0].covered_by(key) for key in baseline[0].metrics}
     found: list[dict[str, Difference]] = [{} for _ in candidates]
     for keys in (["accuracy"], [key for key in rows_of if key != "accuracy"]):
-        tests = [
-            (own, key, before[:, rows_of[key]], after[:, rows_of[key]])
-            for own, after in zip(found, afters)
-            for key in keys
-        ]
+        tests = [(own, key, after) for own, after in zip(found, afters) for key in keys]
         alpha = ALPHA / (len(tests) or 1)
-        evidence = [
-            seeds_test(old, new, alpha) if len(old) > 1 else paired_test(old[0], new[0], alpha)
-            for *_, old, new in tests
-        ]
+        sides = [(before[:, rows_of[key]], after[:, rows_of[key]]) for _, key, after in tests]
+        evidence = [seeds_test(a, b, alpha) if len(a) > 1 else paired_test(a[0], b[0], alpha) for a, b in sides]
         corrected = holm([one.p_value for one in evidence]).tolist()
-        for (own, key, old, new), (raw, interval), p_value in zip(tests, evidence, corrected):
+        for (own, key, _), (old, new), (raw, interval), p_value in zip(tests, sides, evidence, corrected):
             was, now = float(old.mean()), float(new.mean())
             own[key] = Difference(was, now, now - was, interval, p_value, raw)
     return found
@@ -72,12 +64,10 @@ def differences(baseline: Sequence[Run], candidates: Sequence[Sequence[Run]]) ->
 def contrast(baseline: Sequence[Run], candidate: Sequence[Run], names: Sequence[str]) -> Contrast:
     """`names` are for sides that have several runs."""
     if not can_be_tested(baseline, candidate):
-        raise HansError(
-            f"The baseline has {len(baseline)} run(s) and the candidate {len(candidate)}. Give one file "
-            "for each side, or at least two seeds for each."
-        )
+        problem = f"The baseline has {len(baseline)} run(s) and the candidate {len(candidate)}."
+        raise HansError(problem, fix="Give one file for each side, or at least two seeds for each.")
     check_same_pairs([*baseline, *candidate])
-    old, new = measure(baseline), measure(candidate)
+    old, new = score_runs(baseline), score_runs(candidate)
     if old.runs:
         old, new = old._replace(name=names[0]), new._replace(name=names[1])
     sides = {"Baseline": old, "Candidate": new}

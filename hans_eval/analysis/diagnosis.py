@@ -1,7 +1,5 @@
 """What lies behind a score: the shortcuts taken, what the two-way mapping hides, and the failures."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -12,9 +10,10 @@ from hans_eval.analysis.intervals import stratified_interval
 from hans_eval.analysis.published import UNRANKED, Standing, standing
 from hans_eval.analysis.scores import Scores
 from hans_eval.analysis.thresholds import AtThreshold, sweep
-from hans_eval.data.pairs import LABEL_KEYS
+from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.errors import DataUnavailableError
-from hans_eval.predictions.run import Run
+from hans_eval.extended_tuple import ExtendedTuple
+from hans_eval.runs.run import Run
 from hans_scoring import (
     CONTRADICTION,
     ENTAILMENT,
@@ -31,7 +30,8 @@ from hans_scoring import (
 # The lowest false-entailment rate for each wording. Of the rate's interval, the point nearest to a half counts.
 _HOW_OFTEN = ((0.9, "Almost always"), (0.6, "Usually"), (0.4, "Often"), (0.1, "Sometimes"), (0, "Rarely"))
 _WIDEST_TELLING_INTERVAL = 0.35
-_WEAKEST_GROUPS, _FAILURES_EACH = 5, 3
+_WEAKEST_GROUPS = 5
+_FAILURES_EACH = 3
 
 
 class HeuristicFinding(NamedTuple):
@@ -48,8 +48,7 @@ class _FailureFields(NamedTuple):
     predicted: str
 
 
-class Failure(_FailureFields):
-    # Not a field, since callers unpack the six.
+class Failure(ExtendedTuple, _FailureFields):
     probabilities: Mapping[str, float] | None = None  # by label, if there are scores
 
 
@@ -76,18 +75,18 @@ def _share(runs: Sequence[Run], masks: Sequence[Array]) -> dict[str, float]:
     grouping = runs[0].data.grouping
     hits, total = tally(np.concatenate(masks), np.tile(runs[0].strata, len(runs)), len(grouping.names))
     members = {key: grouping.keys[key] for key in grouping.summary_keys}
-    return {key: int(hits[own].sum()) / n for key, own in members.items() if (n := int(total[own].sum()))}
+    return {key: int(hits[own].sum()) / int(total[own].sum()) for key, own in members.items() if total[own].any()}
 
 
 def _heuristic_findings(runs: Sequence[Run], scores: Scores) -> dict[str, HeuristicFinding]:
-    entailed, unparsed = (
-        _share(runs, [run.decisions.two_way == label for run in runs]) for label in (ENTAILMENT, UNPARSED)
-    )
+    entailed = _share(runs, [run.decisions.two_way == ENTAILMENT for run in runs])
+    unparsed = _share(runs, [run.decisions.two_way == UNPARSED for run in runs])
     findings = {}
     for heuristic, (entailed_key, key) in runs[0].data.grouping.cells.items():
         if key not in entailed:
             continue
-        name, rate, hits = heuristic.replace("_", " "), entailed[key], entailed.get(entailed_key, 1.0)
+        name = heuristic.replace("_", " ")
+        rate = entailed[key]
         count = scores.counts[key]
         low, high = stratified_interval(np.array([rate * count]), np.array([count]))
         # A low rate is no virtue in a model that gives no answer, or the same one to everything.
@@ -95,7 +94,7 @@ def _heuristic_findings(runs: Sequence[Run], scores: Scores) -> dict[str, Heuris
             opening = f"Too few pairs to judge {name} ({count})"
         elif rate < 0.6 and unparsed[key] > 0.1:
             opening = f"Too many unparsed answers to judge {name}"
-        elif rate < 0.6 and hits < 0.5:
+        elif rate < 0.6 and entailed.get(entailed_key, 1.0) < 0.5:
             opening = f"Rejects most {name} pairs, entailed or not"
         else:
             how_often = next(words for least, words in _HOW_OFTEN if min(max(0.5, low), high) >= least)
@@ -117,7 +116,8 @@ def _auc(runs: Sequence[Run]) -> dict[str, float]:
     scores = [run.log_odds for run in runs if run.log_odds is not None]
     if len(scores) < len(runs):
         return {}
-    first, found = runs[0], {}
+    first = runs[0]
+    found = {}
     entailed = first.gold == ENTAILMENT
     for name, keys in {"overall": ("accuracy",), **first.data.grouping.cells}.items():
         rows = np.any([first.covered_by(key) for key in keys], axis=0)
@@ -127,27 +127,27 @@ def _auc(runs: Sequence[Run]) -> dict[str, float]:
 
 
 def _confidence(runs: Sequence[Run]) -> dict[str, float]:
-    tops = [p.max(axis=1) for run in runs if (p := run.decisions.probabilities) is not None]
+    tops = [run.decisions.probabilities.max(axis=1) for run in runs if run.decisions.probabilities is not None]
     if len(tops) < len(runs):
         return {}
-    mean, keys = np.mean(tops, axis=0), runs[0].data.grouping.summary_keys
-    return {key: float(mean[rows].mean()) for key in keys if (rows := runs[0].covered_by(key)).any()}
+    mean = np.mean(tops, axis=0)
+    rows_of = {key: runs[0].covered_by(key) for key in runs[0].data.grouping.summary_keys}
+    return {key: float(mean[rows].mean()) for key, rows in rows_of.items() if rows.any()}
 
 
 def diagnose(runs: Sequence[Run], scores: Scores, details: bool) -> Diagnosis:
     among_published = None
     if scores.data == "official" and not scores.partial and not scores.chosen_groups:
-        accuracy, low = scores.metrics["accuracy"], scores.intervals["accuracy"][0]
+        low, _ = scores.intervals["accuracy"]
         is_alike = scores.rule == Rule() and not scores.mended
-        among_published = standing(accuracy, low, scores.sampled) if is_alike else UNRANKED
-    thresholds = sweep(runs) if details or scores.control else ()
+        among_published = standing(scores.metrics["accuracy"], low, scores.sampled) if is_alike else UNRANKED
     return Diagnosis(
-        _heuristic_findings(runs, scores),
-        _label_shares(runs),
-        _confidence(runs),
-        _auc(runs),
-        among_published,
-        thresholds,
+        heuristics=_heuristic_findings(runs, scores),
+        label_shares=_label_shares(runs),
+        confidence=_confidence(runs),
+        auc=_auc(runs),
+        standing=among_published,
+        thresholds=sweep(runs) if details or scores.control else (),
     )
 
 
@@ -177,10 +177,12 @@ def failures(runs: Sequence[Run], group: str, count: int) -> list[Failure]:
     wrong = np.array([~run.correct[positions] for run in runs])
     found = []
     for at in np.argsort(-wrong.sum(axis=0), kind="stable")[: min(count, int(wrong.any(axis=0).sum()))]:
-        position, decisions = positions[at], runs[int(wrong[:, at].argmax())].decisions
-        pair, predicted = first.data.pairs[first.rows[position]], LABELS[decisions.two_way[position]]
-        found.append(Failure(pair.pair_id, pair.subcase, pair.premise, pair.hypothesis, pair.label, predicted))
-        found[-1].probabilities = _probabilities(decisions, position)
+        position = positions[at]
+        decisions = runs[int(wrong[:, at].argmax())].decisions
+        pair = first.data.pairs[first.rows[position]]
+        fields = pair.pair_id, pair.subcase, pair.premise, pair.hypothesis, pair.label
+        predicted = LABELS[decisions.two_way[position]]
+        found.append(Failure(*fields, predicted, probabilities=_probabilities(decisions, position)))
     return found
 
 

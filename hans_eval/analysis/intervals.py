@@ -1,7 +1,5 @@
 """95% intervals for accuracy."""
 
-from __future__ import annotations
-
 import math
 from typing import TypeAlias
 
@@ -22,23 +20,28 @@ def stratified_interval(right: Array, total: Array) -> Interval:
     denominator tends to n - 1, without which the interval would be too narrow.
     """
     right, total = right[total > 0], total[total > 0]
-    strata, weights = len(total), total / total.sum()
+    strata = len(total)
+    weights = total / total.sum()
     adjusted_total = total + Z_95**2 / strata
     rate = (right + Z_95**2 / (2 * strata)) / adjusted_total
     variance = float((weights**2 * rate * (1 - rate) / (adjusted_total - 1 + 1 / strata)).sum())
-    center, half_width = float((weights * rate).sum()), Z_95 * math.sqrt(variance)
+    center = float((weights * rate).sum())
+    half_width = Z_95 * math.sqrt(variance)
     observed = float(right.sum() / total.sum())
     return max(0.0, min(observed, center - half_width)), min(1.0, max(observed, center + half_width))
 
 
-def key_intervals(correct: Array, strata: Array, grouping: Grouping) -> dict[str, Interval]:
-    right, total = tally(correct, strata, len(grouping.names))
+def key_intervals(right: Array, total: Array, grouping: Grouping) -> dict[str, Interval]:
+    """From the counts of each stratum."""
     return {key: stratified_interval(right[i], total[i]) for key, i in grouping.keys.items() if total[i].any()}
 
 
+def overall_interval(correct: Array, strata: Array) -> Interval:
+    return stratified_interval(*tally(correct, strata, int(strata.max()) + 1))
+
+
 def margin_of_error(correct: Array, strata: Array) -> float:
-    """Half the width of the interval for overall accuracy."""
-    low, high = stratified_interval(*tally(correct, strata, int(strata.max()) + 1))
+    low, high = overall_interval(correct, strata)
     return (high - low) / 2
 
 

@@ -15,9 +15,10 @@ from hans_errors import HansError, Message
 from hans_eval.analysis.intervals import Interval, across_runs, key_intervals
 from hans_eval.analysis.signature import Signature, sign
 from hans_eval.data.pairs import Grouping, Kind, Origin
-from hans_eval.predictions.run import Reading, Run, check_same_pairs
+from hans_eval.errors import listed
+from hans_eval.runs.run import Reading, Run, check_same_pairs
 from hans_eval.storage import BACKUP_SUFFIX
-from hans_scoring import Rule, breakdown
+from hans_scoring import Rule, breakdown, tally
 
 _MIN_PAIRS_TO_CALL_WEAK = 5
 _SEED_IN_NAME = re.compile(r"(?i)(?<![a-z])(?:seed|run|s)[-_=]?\d+")
@@ -58,8 +59,13 @@ class Scores(NamedTuple):
     def n(self) -> int:
         return self.counts["accuracy"]
 
+    @property
+    def groups(self) -> list[str]:
+        """Those that have pairs."""
+        return [name for name in self.grouping.groups if name in self.metrics]
+
     def weakest_groups(self, count: int) -> list[str]:
-        flawed = (name for name in self.grouping.groups if self.metrics.get(name, 1) < 1)
+        flawed = (name for name in self.groups if self.metrics[name] < 1)
         return sorted(flawed, key=self.metrics.__getitem__)[:count]
 
     def is_clearly_weak(self, group: str) -> bool:
@@ -76,14 +82,11 @@ def attributed(named: Iterable[tuple[str, Iterable[str]]]) -> list[str]:
 
 
 def _own_warnings(run: Run) -> list[str]:
-    about_data = [
-        AboutAll(note.problem, note.fix) for note in map(Message, run.data.origin.warnings if run.data.origin else ())
-    ]
+    notes = map(Message, run.data.origin.warnings if run.data.origin else ())
+    about_data = [AboutAll(note.problem, note.fix) for note in notes]
     subcases = run.strata if run.data.grouping.heuristics and not run.chosen_groups else None
-    doubts = [
-        *filter(None, [label_order_doubt(run.decisions, run.gold)]),
-        *cautions(run.decisions, run.gold, subcases, run.log_odds),
-    ]
+    doubts = list(filter(None, [label_order_doubt(run.decisions, run.gold)]))
+    doubts += cautions(run.decisions, run.gold, subcases, run.log_odds)
     if run.system.mended and run.data.grouping.heuristics:
         problem = (
             f"This model was mended: it was trained on HANS's constructions ({run.system.mended.replace(',', ', ')}). "
@@ -102,31 +105,20 @@ def _mixture(runs: Sequence[Run]) -> list[str]:
     """Signs that these are not the seeds of one recipe."""
     models = {run.system.model for run in runs}
     are_seeds = len(models) > 1 and len({_SEED_IN_NAME.sub("", model) for model in models}) == 1
-    fields = (
-        ["prompt", "endpoint", "dtype", "pattern"]
-        if are_seeds
-        else ["model", "prompt", "endpoint", "dtype", "pattern", "revision"]
-    )
+    fields = ["prompt", "endpoint", "dtype", "pattern"]
+    if not are_seeds:
+        fields = ["model", *fields, "revision"]
     found = {field: list(dict.fromkeys(filter(None, (getattr(run.system, field) for run in runs)))) for field in fields}
     if len(found.get("model", ())) > 1:
         del found["revision"]  # it goes without saying
     if any(run.folder for run in runs):
         found["folder"] = list(dict.fromkeys(run.folder or run.name for run in runs))
     else:  # as the shell expands a/* b/*. A folder for each seed is usual.
-        found["folder"] = [
-            str(name) for name, files in Counter(PurePath(run.name).parent for run in runs).items() if files > 1
-        ]
-    differences = [
-        f"{field} ({', '.join(values[:5])}{', ...' if values[5:] else ''})"
-        for field, values in found.items()
-        if values[1:]
-    ]
-    if not differences:
-        return []
-    return [
-        f"These runs were averaged as seeds, but they differ in {' and '.join(differences)}. For a row per system, "
-        "use `table`."
-    ]
+        parents = Counter(PurePath(run.name).parent for run in runs)
+        found["folder"] = [str(name) for name, files in parents.items() if files > 1]
+    differences = " and ".join(f"{field} ({listed(values, 5)})" for field, values in found.items() if values[1:])
+    problem = f"These runs were averaged as seeds, but they differ in {differences}."
+    return [Message(problem, "For a row per system, use `table`.")] if differences else []
 
 
 def _seeds_warnings(runs: Sequence[Run], each: Sequence[Scores]) -> list[str]:
@@ -134,7 +126,8 @@ def _seeds_warnings(runs: Sequence[Run], each: Sequence[Scores]) -> list[str]:
     first_with: dict[bytes, Run] = {}
     for run, scores in zip(runs, each):
         own = list(scores.warnings)
-        if (answers := run.decisions.top.tobytes()) in first_with:
+        answers = run.decisions.top.tobytes()
+        if answers in first_with:
             own.append(f"It has the same predictions as {first_with[answers].name}, so the spread is understated.")
         if run.name.endswith(BACKUP_SUFFIX):
             own.append("It is the backup of a run that was replaced, and was averaged with the others.")
@@ -143,32 +136,32 @@ def _seeds_warnings(runs: Sequence[Run], each: Sequence[Scores]) -> list[str]:
     return _mixture(runs) + attributed(found)
 
 
-def measure(runs: Sequence[Run]) -> Scores:
+def score_runs(runs: Sequence[Run]) -> Scores:
     check_same_pairs(runs)
-    first, grouping = runs[0], runs[0].data.grouping
+    first = runs[0]
+    grouping = first.data.grouping
     if other := next((run for run in runs if run.rule != first.rule), None):
         raise HansError(
             f"{first.name} uses the rule {first.rule} and {other.name} uses {other.rule}, so they cannot be averaged.",
             fix="Give <collapse> or <threshold> for all.",
         )
-    each = tuple(measure([run]) for run in runs) if len(runs) > 1 else ()
+    each = tuple(score_runs([run]) for run in runs) if len(runs) > 1 else ()
     pooled = np.concatenate([run.decisions.two_way for run in runs])
     metrics = breakdown(pooled, np.tile(first.gold, len(runs)), np.tile(first.strata, len(runs)), grouping.keys)
     values = {key: [scores.metrics[key] for scores in each] for key in metrics if each}
     intervals = {key: across_runs(own, [scores.intervals[key] for scores in each]) for key, own in values.items()}
-    sizes = np.bincount(first.strata, minlength=len(grouping.names))
-    control = measure([first.control]) if first.control and not each else None
+    right, sizes = tally(first.correct, first.strata, len(grouping.names))
+    control = score_runs([first.control]) if first.control and not each else None
     warnings = _seeds_warnings(runs, each) if each else _own_warnings(first)
-    warnings += (
-        [Message(text).at("The control") for text in control.warnings if text not in first.warnings] if control else []
-    )
+    if control:
+        warnings += [Message(text).at("The control") for text in control.warnings if text not in first.warnings]
     return Scores(
         name=f"{len(runs)} runs" if each else first.name,
         data=first.data.kind,
         grouping=grouping,
         counts={key: int(sizes[grouping.keys[key]].sum()) for key in metrics},
         metrics=metrics,
-        intervals=intervals or key_intervals(first.correct, first.strata, grouping),
+        intervals=intervals or key_intervals(right, sizes, grouping),
         runs=each,
         std={key: float(np.std(own, ddof=1)) for key, own in values.items()},
         ranges={key: (min(own), max(own)) for key, own in values.items()},

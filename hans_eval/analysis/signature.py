@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from hans_eval.predictions.run import Run
+from hans_eval.runs.run import Run
 from hans_eval.version import __version__
 
 
@@ -14,12 +14,8 @@ class Signature(NamedTuple):
 
     def add(self, **fields: object) -> Signature:
         """With these fields too, but for those that are None or empty."""
-        given = [
-            (name, " ".join(str(value).replace("|", " ").split()))
-            for name, value in fields.items()
-            if value not in (None, "")
-        ]
-        return Signature((*self.fields, *given))
+        given = {name: str(value).replace("|", " ") for name, value in fields.items() if value not in (None, "")}
+        return Signature((*self.fields, *((name, " ".join(text.split())) for name, text in given.items())))
 
     def __str__(self) -> str:
         return "|".join(f"{name}:{value}" for name, value in self.fields)
@@ -47,10 +43,16 @@ def sign(runs: Sequence[Run]) -> Signature:
     )
 
 
+def sign_shared(systems: Iterable[Sequence[Run]]) -> Signature:
+    """What several systems have in common."""
+    everything = sign([run for runs in systems for run in runs])
+    return Signature(tuple(field for field in everything.fields if field[0] != "runs"))
+
+
 def sign_sides(sides: Mapping[str, tuple[str, Sequence[Run]]]) -> Signature:
     """What all sides share, then for each role its name and whatever sets it apart."""
-    shared = [field for field in sign([run for _, runs in sides.values() for run in runs]).fields if field[0] != "runs"]
-    signature = Signature(tuple(shared))
+    signature = sign_shared(runs for _, runs in sides.values())
+    shared = signature.fields
     for role, (name, runs) in sides.items():
         own = {f"{role}_{field}": value for field, value in sign(runs).fields if (field, value) not in shared}
         signature = signature.add(**{role: name}, **own)

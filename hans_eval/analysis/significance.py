@@ -3,8 +3,6 @@
 They use scipy.special, because scipy.stats takes a second to import.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,7 +15,7 @@ from hans_scoring import Array
 ALPHA = 0.05
 
 
-class Evidence(NamedTuple):
+class TestResult(NamedTuple):
     p_value: float
     interval: Interval
 
@@ -26,7 +24,7 @@ def _around(center: float, half_width: float) -> Interval:
     return max(-1.0, center - half_width), min(1.0, center + half_width)
 
 
-def paired_test(baseline: Array, candidate: Array, alpha: float) -> Evidence:
+def paired_test(baseline: Array, candidate: Array, alpha: float) -> TestResult:
     """McNemar's exact test on two arrays of right and wrong, with Bonett and Price's adjusted Wald interval."""
     from scipy.special import bdtr, ndtri
 
@@ -35,10 +33,10 @@ def paired_test(baseline: Array, candidate: Array, alpha: float) -> Evidence:
     size = len(baseline) + 2
     up, down = (gained + 1) / size, (lost + 1) / size
     error = math.sqrt((up + down - (up - down) ** 2) / size)
-    return Evidence(p_value, _around(up - down, float(ndtri(1 - alpha / 2)) * error))
+    return TestResult(p_value, _around(up - down, float(ndtri(1 - alpha / 2)) * error))
 
 
-def seeds_test(baseline: Array, candidate: Array, alpha: float) -> Evidence:
+def seeds_test(baseline: Array, candidate: Array, alpha: float) -> TestResult:
     """Welch's test on per-seed accuracy. Each array has one row of right and wrong for each seed."""
     from scipy.special import stdtr, stdtrit
 
@@ -49,11 +47,11 @@ def seeds_test(baseline: Array, candidate: Array, alpha: float) -> Evidence:
     if not any(variances):
         # Welch's test would claim certainty. A permutation test says what so few seeds can show.
         p_value = 2 / math.comb(len(baseline) + len(candidate), len(baseline)) if delta else 1.0
-        return Evidence(p_value, paired_test(baseline[0], candidate[0], alpha).interval)
+        return TestResult(p_value, paired_test(baseline[0], candidate[0], alpha).interval)
     error = math.sqrt(sum(variances))
     freedom = error**4 / sum(variance**2 / (len(side) - 1) for variance, side in zip(variances, counts))
     p_value = 2 * float(stdtr(freedom, -abs(delta) / error))
-    return Evidence(p_value, _around(delta, float(stdtrit(freedom, 1 - alpha / 2)) * error))
+    return TestResult(p_value, _around(delta, float(stdtrit(freedom, 1 - alpha / 2)) * error))
 
 
 def holm(p_values: Sequence[float] | Array) -> Array:

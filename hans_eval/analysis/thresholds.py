@@ -1,6 +1,4 @@
-"""What each threshold on P(entailment) gains on the scored pairs, and what it costs on ordinary ones."""
-
-from __future__ import annotations
+"""What each threshold on P(entailment) gains on the scored pairs, and what it costs on in-distribution ones."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hans_decisions import decide
-from hans_eval.predictions.run import Run
+from hans_eval.runs.run import Run
 from hans_inputs import read_predictions
-from hans_scoring import Array, Rule, breakdown
+from hans_scoring import Array, Rule, ScoreKind, breakdown
 
 # Denser towards 1, where fine-tuned models put most of their probabilities.
 THRESHOLDS = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.97, 0.98, 0.99, 0.995)
@@ -32,13 +30,12 @@ def _mean_scores(runs: Sequence[Run], thresholds: Sequence[float]) -> list[dict[
     said: list[list[Array]] = []
     for run in runs:
         assert run.decisions.probabilities is not None
-        scores, are_logits = run.decisions.probabilities, run.reading.scores == "logits"
+        scores = run.decisions.probabilities
+        kind: ScoreKind | None = "logits" if run.reading.scores == "logits" else None
         with np.errstate(divide="ignore"):
-            predictions = read_predictions(np.log(scores) if are_logits else scores)
+            predictions = read_predictions(np.log(scores) if kind else scores)
         rules = (Rule(threshold=threshold) for threshold in thresholds)
-        said.append(
-            [decide(predictions, run.decisions.order, rule, "logits" if are_logits else None).two_way for rule in rules]
-        )
+        said.append([decide(predictions, run.decisions.order, rule, kind).two_way for rule in rules])
     gold = np.tile(runs[0].gold, len(runs))
     return [breakdown(np.concatenate(of_threshold), gold) for of_threshold in zip(*said)]
 
@@ -47,7 +44,8 @@ def sweep(runs: Sequence[Run]) -> list[AtThreshold]:
     """Empty unless every run has scores. With several runs, their mean."""
     if any(run.decisions.probabilities is None for run in runs):
         return []
-    chosen, control = runs[0].rule.threshold, runs[0].control if len(runs) == 1 else None
+    chosen = runs[0].rule.threshold
+    control = runs[0].control if len(runs) == 1 else None
     thresholds = sorted({*THRESHOLDS, *([] if chosen is None else [chosen])})
     has_control = control is not None and control.decisions.probabilities is not None
     on_control = _mean_scores([control], thresholds) if control and has_control else [{}] * len(thresholds)
@@ -57,8 +55,8 @@ def sweep(runs: Sequence[Run]) -> list[AtThreshold]:
             own["accuracy"],
             1 - own["non_entailment_accuracy"] if "non_entailment_accuracy" in own else None,
             own.get("entailment_accuracy"),
-            ordinary.get("entailment_accuracy"),
-            ordinary.get("accuracy"),
+            in_distribution.get("entailment_accuracy"),
+            in_distribution.get("accuracy"),
         )
-        for threshold, own, ordinary in zip(thresholds, _mean_scores(runs, thresholds), on_control)
+        for threshold, own, in_distribution in zip(thresholds, _mean_scores(runs, thresholds), on_control)
     ]

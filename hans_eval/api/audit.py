@@ -1,28 +1,21 @@
 """`audit`: from an NLI data set to an `Audit`."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from hans_errors import HansError, quote
-from hans_eval.api.result import Result, with_warnings
+from hans_eval.api.delivery import Delivery
+from hans_eval.api.result import Format, Result
 from hans_eval.artifacts.findings import BASELINES, Findings
-from hans_eval.data.nli import NliData, NliOptions
+from hans_eval.data.nli import NliOptions
 from hans_eval.data.nli_labels import read_id_names
 from hans_eval.data.sources import Data, open_with_fallback
 from hans_eval.errors import check_whole_number, require_extra
 from hans_eval.render.audit import audit_document, audit_json, audit_rows
 from hans_eval.render.document import Document
-from hans_eval.render.plots import PLOT_FILE, learning_curve, plot_format
-from hans_eval.storage import FileKind, StrPath, check_writable, write_file
-from hans_eval.tables import writing
-from hans_eval.tables.table import Table
+from hans_eval.render.plots import PLOT_FILE, check_plot_file, learning_curve, plot_format
+from hans_eval.storage import StrPath, write_file
 from hans_inputs import LabelOrder
-from hans_scoring import Array
-
-_ROW_FILE = FileKind("an audit's scores of rows", rb"\W*row\W.*premise.*fold.*weight")
 
 
 class Audit(Findings, Result):
@@ -46,15 +39,23 @@ class Audit(Findings, Result):
         filtered: with `filter_output`, the `rows` kept, also per label, and a fresh audit of them.
     """
 
-    __setattr__ = object.__setattr__  # a caller may rename the sets before rendering
-
     def __repr__(self) -> str:
         return f"<Audit of {self.train_name!r}: {self.verdict.headline}>"
 
     def save_plot(self, path: StrPath) -> None:
-        """Plot accuracy against training size, as PNG, SVG or PDF by the file's name."""
-        if not self.sizes:
-            raise HansError("A plot needs several training sizes.", fix="Give <sizes>, such as 1000 and 5000.")
+        """Plot accuracy against training size.
+
+        Args:
+            path: a name that ends in .png, .svg or .pdf.
+
+        Raises:
+            HansError: for another ending, a file that holds no plot, or an audit without `sizes`.
+
+        Examples:
+            >>> pairs = hans_eval.generate(per_subcase=10).to_dataset()
+            >>> hans_eval.audit(pairs, baselines="hypothesis_only", sizes=[100], progress=False).save_plot("sizes.png")
+        """
+        _check_has_sizes(self.sizes)
         write_file(path, learning_curve(self.sizes, plot_format(path)), PLOT_FILE)
 
     def _json(self, details: bool) -> dict[str, Any]:
@@ -67,27 +68,19 @@ class Audit(Findings, Result):
         return audit_rows(self)
 
 
+def _check_has_sizes(sizes: Collection[int]) -> None:
+    if not sizes:
+        raise HansError("A plot shows accuracy by training size.", fix="Give <sizes> too, such as 1000 and 5000.")
+
+
 def _baseline_names(wanted: str | Iterable[str] | None) -> list[str]:
     names = BASELINES if wanted is None else wanted.split(",") if isinstance(wanted, str) else list(wanted)
     chosen = {name.strip() for name in names}
-    if unknown := sorted(chosen - set(BASELINES)) or ([] if chosen else [""]):
+    if not chosen:
+        raise HansError(f"No baseline is chosen. Expected some of: {', '.join(BASELINES)}.")
+    if unknown := sorted(chosen - set(BASELINES)):
         raise HansError(f"The baseline {quote(unknown[0])} is unknown. Expected some of: {', '.join(BASELINES)}.")
     return [name for name in BASELINES if name in chosen]
-
-
-def _check_copy(path: StrPath | None, data: NliData) -> list[str]:
-    """Before the work: whether the set's rows can be written there, and what the copy loses."""
-    if path is None or data.table is None:
-        return []
-    check_writable(path, kind=writing.rows_kind(data.table))
-    writing.check_fits(path, data.table, data.source_rows.tolist())
-    names = data.table.class_names.get(data.columns["label"])
-    return [f"{path} has the label ids without their names, which are {','.join(names)}."] if names else []
-
-
-def _write_copy(path: StrPath, data: NliData, rows: Array) -> None:
-    assert data.table is not None
-    writing.write_rows(path, data.table, data.source_rows[rows].tolist())
 
 
 def audit(
@@ -111,6 +104,10 @@ def audit(
     train_split: str | None = None,
     eval_split: str | None = None,
     progress: bool = True,
+    plot: StrPath | None = None,
+    format: Format | None = None,
+    details: bool = False,
+    html: StrPath | None = None,
 ) -> Audit:
     """Look for annotation artifacts by training simple baselines on `train` and scoring them on `eval`.
 
@@ -119,56 +116,72 @@ def audit(
         eval: the same. The default is the data set's validation split, or else a fifth of the premises.
         baselines: which ones to run. The default is all.
         spacy_model: a pipeline's name or folder. The default is the largest installed `en_core_web` one.
-        hans: also score each baseline on HANS, or on `data` as `run` takes it.
+        hans, data: also score each baseline on HANS, or on `data` as `run` takes it.
         hard_output: a .jsonl, .csv or .tsv file for the eval rows that `hypothesis_only` gets wrong.
-        row_output: such a file for each row of `train`: out-of-fold probabilities, a weight and the HANS heuristics.
-        filter_output: such a file for `train` without the rows whose hypothesis gives the label away.
+        row_output: such a file for what `row_weights` gives.
+        filter_output: such a file for the rows that `filter_rows` keeps.
         sizes: also train on this many rows each.
         seed: fixes the splits and the training.
         premise_column, hypothesis_column, label_column: for columns with unusual names.
         label_order: what integer labels mean: NLI's labels, or names of your own.
         config, train_split, eval_split: for Hub data sets.
         progress: whether to show progress bars.
+        plot: a .png, .svg or .pdf file for accuracy by training size.
+        format, details, html: as in `score`.
+
+    Returns:
+        An `Audit`. Its warnings are also raised as `HansWarning`.
+
+    Raises:
+        HansError: for bad input, or without the `audit` extra.
+
+    Examples:
+        >>> rows = {
+        ...     "premise": [f"{n} dogs run." for n in range(400)],
+        ...     "hypothesis": ["Some dogs run.", "No dog runs."] * 200,
+        ...     "label": ["entailment", "contradiction"] * 200,
+        ... }
+        >>> hans_eval.audit(rows, baselines="hypothesis_only", progress=False).baselines["hypothesis_only"].accuracy
+        1.0
     """
     require_extra("audit", "An audit")
-    from hans_eval.artifacts.filtering import filter_rows
     from hans_eval.artifacts.inspection import BaselineOptions, inspect
-    from hans_eval.artifacts.out_of_fold import CrossValidation, row_table
     from hans_eval.artifacts.splits import HubChoice, load_splits
+    from hans_eval.cleaning.cross_validation import CrossValidator
+    from hans_eval.cleaning.row_files import RowFiles
 
     names = _baseline_names(baselines)
-    check_whole_number("The seed", seed, 0)
-    if data is not None and not hans:
-        raise HansError("The data chooses HANS pairs.", fix="Give <hans=True> too, or <eval> for an eval set.")
-    outputs = [path for path in (hard_output, row_output, filter_output) if path is not None]
-    for at, path in enumerate(outputs):
-        check_writable(path, (train, eval, data, *outputs[:at]))
-        writing.check_format(path)
     if hard_output is not None:
         names = _baseline_names([*names, "hypothesis_only"])
+    check_whole_number("The seed", seed, 0)
+    options = BaselineOptions(names=names, spacy_model=spacy_model, sizes=list(sizes), seed=seed, progress=progress)
+    if data is not None and not hans:
+        raise HansError("The data chooses HANS pairs.", fix="Give <hans=True> too, or <eval> for an eval set.")
+    if plot is not None:
+        _check_has_sizes(options.sizes)
+    other_files = (train, eval, data, hard_output, row_output, filter_output)
+    delivery = Delivery(format=format, details=details, html=html)
+    delivery.check(plot, *other_files)
+    check_plot_file(plot, other_files)
+    files = RowFiles(hard=hard_output, weights=row_output, filtered=filter_output)
+    files.check_names(train, eval, data)
+
     reading = NliOptions(premise_column, hypothesis_column, label_column, read_id_names(label_order))
-    hub = HubChoice(config, train_split, eval_split)
+    hub = HubChoice(config=config, train_split=train_split, eval_split=eval_split)
     train_set, eval_set, whole, notes = load_splits(train, eval, hub, reading, seed)
     if hans and not train_set.is_nli:
         labels = ", ".join(train_set.label_names)
         raise HansError(f"HANS is about entailment, and the labels here are {labels}.", fix="Leave out <hans>.")
-    notes += _check_copy(hard_output, eval_set) + _check_copy(filter_output, whole)
-    if row_output is not None:
-        check_writable(row_output, kind=_ROW_FILE)
-        texts = Table(whole.name, None, [whole.premises, whole.hypotheses], (whole.source_rows + 1).tolist())
-        writing.check_fits(row_output, texts, range(len(texts)))
+    notes += files.check_rows_fit(whole, eval_set)
     whole = whole if filter_output else whole._replace(table=None)  # it can take gigabytes
     hans_set, notice = open_with_fallback(data) if hans else (None, None)
-    validation = CrossValidation(whole, seed) if row_output or filter_output else None
+    validator = CrossValidator(whole, seed) if row_output or filter_output else None
 
-    options = BaselineOptions(names, spacy_model, list(sizes), seed, progress)
-    findings, wrong = inspect(train_set, eval_set, hans_set, options, [*notes, *filter(None, [notice])])
-    if hard_output is not None:
-        _write_copy(hard_output, eval_set, wrong["hypothesis_only"])
-    if validation and row_output:
-        writing.write_rows(row_output, table := row_table(validation), range(len(table)))
-    if validation and filter_output:
-        kept, filtered, more_notes = filter_rows(validation, progress)
-        _write_copy(filter_output, whole, kept)
-        findings = replace(findings, filtered=filtered, warnings=[*findings.warnings, *more_notes])
-    return with_warnings(Audit(**vars(findings)))
+    findings, is_wrong = inspect(train_set, eval_set, hans_set, options, [*notes, *filter(None, [notice])])
+    files.write_hard(eval_set, is_wrong)
+    if validator:
+        findings = files.write_cleaned(validator, findings, progress)
+    result = Audit(**vars(findings))
+    if plot is not None:
+        result.save_plot(plot)
+    return delivery.deliver(result)

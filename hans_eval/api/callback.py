@@ -1,22 +1,28 @@
 """Watch HANS accuracy while a transformers `Trainer` runs."""
 
-from __future__ import annotations
-
+from collections.abc import Mapping
 from typing import Any
 
-import torch
-from transformers import TrainerCallback
-
 from hans_errors import HansError
+from hans_eval.analysis.pair_selection import PairSelection
 from hans_eval.data.sources import Data, open_with_fallback
-from hans_eval.models.classifier import Classifier
-from hans_eval.models.loading import LocalModel, evaluating
-from hans_eval.models.prediction_loop import Plan, PredictionLoop
-from hans_eval.predictions.run import System
-from hans_eval.predictions.trainer_log import as_logs
+from hans_eval.errors import require_extra
+from hans_eval.models.runner import Runner
+from hans_eval.models.workload import Workload
+from hans_eval.runs.run import System
+from hans_eval.systems.trainer_log import as_logs
 from hans_eval.terminal import notify
 from hans_inputs import LabelOrder, read_label_order
-from hans_scoring import Rule
+
+# The class has to exist without the extra, for `help` and `hasattr`. Making one then says what to install.
+try:
+    import torch
+    from transformers import TrainerCallback
+
+    from hans_eval.models.classifier import Classifier
+    from hans_eval.models.local_model import LocalModel, evaluating
+except ModuleNotFoundError:
+    TrainerCallback = object
 
 
 class HansCallback(TrainerCallback):  # type: ignore[misc]
@@ -30,7 +36,16 @@ class HansCallback(TrainerCallback):  # type: ignore[misc]
             it, they go to `trainer.state.log_history`.
         sample, seed, data, label_order: as in `run`. On other than official pairs, the prefix says so:
             `hans_generated_` or `hans_custom_`.
+        every_steps: also measure after this many steps.
         tokenizer: the default is the trainer's `processing_class`.
+
+    Raises:
+        HansError: for bad options, or without the `models` extra.
+
+    Examples:
+        >>> callback = hans_eval.HansCallback(data="generated", sample=300, every_steps=500)
+
+        Then give it to a Trainer, as in `Trainer(model, callbacks=[callback])`.
     """
 
     def __init__(
@@ -44,29 +59,33 @@ class HansCallback(TrainerCallback):  # type: ignore[misc]
         label_order: LabelOrder | None = None,
         tokenizer: Any = None,
     ) -> None:
-        self._trainer, self._tokenizer, self._order = trainer, tokenizer, read_label_order(label_order)
-        self._plan, self._every_steps = Plan(sample, seed=seed), every_steps
-        self._data, notice = open_with_fallback(data)
+        require_extra("models", "HansCallback")
+        self._trainer = trainer
+        self._tokenizer = tokenizer
+        self._label_order = read_label_order(label_order)
+        self._every_steps = every_steps
+        selection = PairSelection(sample=sample, seed=seed)
+        pairs, notice = open_with_fallback(data)
         if notice:
             notify(notice)
+        self._workload = Workload(data=pairs, selection=selection)
         self._latest: tuple[int, dict[str, float]] | None = None
 
-    def _classifier(self, model: Any, processing_class: Any) -> Classifier:
-        tokenizer = self._tokenizer or processing_class
+    def _runner(self, context: Mapping[str, Any]) -> Runner:
+        tokenizer = self._tokenizer or context.get("processing_class")
         if tokenizer is None:
             raise HansError("HansCallback needs a tokenizer. Give it tokenizer=, or the Trainer processing_class=.")
+        local = LocalModel(context["model"], tokenizer, System("The model"), [])
         # The plain forward pass: a model in training may be wrapped or sharded in ways that a copy would break.
-        return Classifier(LocalModel(model, tokenizer, System("The model"), []), self._order, None, fast=False)
+        return Runner(Classifier(local, self._label_order, None, fast=False), self._workload)
 
-    def _measure(
-        self, state: Any, control: Any, model: Any, processing_class: Any = None, **_: Any
-    ) -> dict[str, float]:
+    def _measure(self, state: Any, control: Any, **context: Any) -> dict[str, float]:
+        model = context["model"]
         if self._latest and self._latest[0] == state.global_step:
             return self._latest[1]
         gpus = [model.device] if model.device.type == "cuda" else []
         with evaluating(model), torch.random.fork_rng(gpus):
-            run = PredictionLoop(self._classifier(model, processing_class), self._data, Rule()).run(self._plan)
-        logs = as_logs(run)
+            logs = as_logs(self._runner(context).run())
         self._latest = state.global_step, logs
         if self._trainer is None:
             state.log_history.append({**logs, "epoch": state.epoch, "step": state.global_step})
@@ -79,7 +98,7 @@ class HansCallback(TrainerCallback):  # type: ignore[misc]
     def on_train_begin(self, args: Any, state: Any, control: Any, **context: Any) -> None:
         self._latest = None
         with evaluating(context["model"]):  # a missing tokenizer or label order should not cost an epoch
-            self._classifier(context["model"], context.get("processing_class"))
+            self._runner(context)
 
     def on_step_end(self, args: Any, state: Any, control: Any, **context: Any) -> None:
         if self._every_steps and state.global_step % self._every_steps == 0:

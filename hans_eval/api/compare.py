@@ -1,19 +1,21 @@
 """`compare`: a baseline against a candidate."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from hans_eval.analysis.comparison import Contrast, contrast
-from hans_eval.api.result import Result, with_warnings
-from hans_eval.api.score import Report, read_options
-from hans_eval.data.sources import Data
-from hans_eval.predictions.run import Run
-from hans_eval.predictions.sources import read_runs
-from hans_eval.render.comparison import comparison_document, comparison_json, comparison_rows
+from hans_eval.analysis.gates import Gates, read_gates
+from hans_eval.api.delivery import Delivery
+from hans_eval.api.result import Format, Result
+from hans_eval.api.score import Report
+from hans_eval.data.sources import Data, open_chosen
+from hans_eval.predictions.read_options import ReadOptions
+from hans_eval.predictions.run_reader import read_runs
+from hans_eval.render.comparison import comparison_document, comparison_json, difference_rows
 from hans_eval.render.document import Document
+from hans_eval.runs.run import Run, Scoring
+from hans_eval.storage import StrPath
 from hans_inputs import LabelOrder
 from hans_scoring import Collapse, ScoreKind
 
@@ -31,24 +33,40 @@ class Comparison(Result):
         regressions: the keys that got significantly worse, the largest drop first.
     """
 
-    def __init__(self, baseline: Sequence[Run], candidate: Sequence[Run], names: Sequence[str]) -> None:
-        self._contrast = found = contrast(baseline, candidate, names)
-        self.baseline, self.candidate = Report(baseline, found.baseline), Report(candidate, found.candidate)
-        self.test, self.differences, self.regressions = found.test, dict(found.differences), found.regressions
-        self.signature, self.warnings = str(found.signature), list(found.warnings)
+    def __init__(self, baseline: Sequence[Run], candidate: Sequence[Run], contrast: Contrast) -> None:
+        super().__init__(contrast.signature, contrast.warnings)
+        self._contrast = contrast
+        self.baseline = Report(baseline, contrast.baseline)
+        self.candidate = Report(candidate, contrast.candidate)
+        self.test = contrast.test
+        self.differences = dict(contrast.differences)
+        self.regressions = contrast.regressions
 
     def __repr__(self) -> str:
         overall = self.differences["accuracy"]
         return f"<Comparison: accuracy {overall.delta:+.5f}, p = {overall.p_value:.3g} ({self.test})>"
 
-    def failed_gates(self, minimums: Mapping[str, float]) -> list[str]:
-        """Check the candidate's scores, as `Report.failed_gates` does."""
+    def failed_gates(self, minimums: Gates) -> list[str]:
+        """Check the candidate's scores against minimums.
+
+        Args:
+            minimums: as in `Report.failed_gates`, which also says what is raised.
+
+        Returns:
+            A message for each key that is below its minimum.
+
+        Examples:
+            >>> pairs = hans_eval.generate(per_subcase=1)
+            >>> right = [pair.label for pair in pairs]
+            >>> hans_eval.compare(right, right, data=pairs).failed_gates("accuracy=99%")
+            []
+        """
         return self.candidate.failed_gates(minimums)
 
     def _figures(self) -> Contrast:
-        old, new = self._contrast.baseline, self._contrast.candidate
-        old, new = old._replace(name=self.baseline.name), new._replace(name=self.candidate.name)
-        return self._contrast._replace(baseline=old, candidate=new, warnings=tuple(self.warnings))
+        baseline = self._contrast.baseline._replace(name=self.baseline.name)
+        candidate = self._contrast.candidate._replace(name=self.candidate.name)
+        return self._contrast._replace(baseline=baseline, candidate=candidate)
 
     def _json(self, details: bool) -> dict[str, Any]:
         return comparison_json(self._figures())
@@ -57,7 +75,7 @@ class Comparison(Result):
         return comparison_document(self._figures(), details)
 
     def _rows(self, details: bool) -> list[dict[str, Any]]:
-        return comparison_rows(self._contrast)
+        return difference_rows(self.differences)
 
 
 def compare(
@@ -76,12 +94,47 @@ def compare(
     answers: str | Sequence[str] | None = None,
     answer_pattern: str | None = None,
     doubtful_order: Literal["warn", "error"] = "warn",
+    fail_under: Gates | None = None,
+    format: Format | None = None,
+    details: bool = False,
+    html: StrPath | None = None,
 ) -> Comparison:
     """Test the differences between two checkpoints, or between two sets of seeds.
 
-    Each side is anything that `score` takes, or a `Report`. The options are those of `score`.
+    Args:
+        baseline, candidate: each anything that `score` takes, or a `Report`.
+        data, group_column, label_order, collapse, threshold, partial, prediction_column, scores, id_column, answers,
+            answer_pattern, doubtful_order, format, details, html: as in `score`, for both sides.
+        fail_under: as in `score`, for the candidate.
+
+    Returns:
+        A `Comparison`. Its warnings are also raised as `HansWarning`.
+
+    Raises:
+        HansError: for bad input, sides on different pairs, or one run against several seeds.
+        GateError: if a score of the candidate is below its minimum.
+
+    Examples:
+        >>> pairs = hans_eval.generate(per_subcase=1)
+        >>> right = [pair.label for pair in pairs]
+        >>> fooled = ["entailment" if pair.heuristic == "constituent" else pair.label for pair in pairs]
+        >>> hans_eval.compare(fooled, right, data=pairs).differences["constituent_non_entailment"].delta
+        1.0
     """
-    options = read_options(locals())
+    delivery = Delivery(format=format, details=details, html=html, gates=read_gates(fail_under))
+    delivery.check(data, baseline, candidate)
+    options = ReadOptions(
+        data=open_chosen(data, group_column),
+        scoring=Scoring.of(label_order, collapse, threshold, scores),
+        partial=partial,
+        id_column=id_column,
+        prediction_column=prediction_column,
+        answers=answers,
+        answer_pattern=answer_pattern,
+        doubtful_order=doubtful_order,
+    )
+    old, new = (read_runs([side], options) for side in (baseline, candidate))
+    options.check_applied_to(old + new)
     sides = {"baseline": baseline, "candidate": candidate}
     names = [os.fspath(side) if isinstance(side, (str, os.PathLike)) else role for role, side in sides.items()]
-    return with_warnings(Comparison(read_runs([baseline], options), read_runs([candidate], options), names))
+    return delivery.deliver(Comparison(old, new, contrast(old, new, names)))

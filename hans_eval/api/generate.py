@@ -1,7 +1,5 @@
 """`generate`: fresh HANS-style pairs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from hans_errors import HansError
@@ -32,7 +30,16 @@ def generate(
         words: a TOML file with your own nouns and verbs.
         output: a file to write in the official layout: JSONL if it ends in `.jsonl`, otherwise TSV.
 
-    Returns a list of `Pair`, whose `to_dataset()` gives a `datasets.Dataset`.
+    Returns:
+        A list of `Pair`, whose `to_dataset()` gives a `datasets.Dataset`.
+
+    Raises:
+        HansError: for an unknown subcase, a bad word list, or an `output` that holds something else.
+
+    Examples:
+        >>> pairs = hans_eval.generate(per_subcase=2, subcases="ln_passive")
+        >>> [pair.label for pair in pairs]
+        ['non-entailment', 'non-entailment']
     """
     chosen = select_subcases(subcases) - select_subcases(exclude or ())
     recipe = Recipe(seed, per_subcase, tuple(sorted(chosen)), None if words is None else read_words(words))

@@ -1,14 +1,13 @@
-"""What every result can do: show itself, in any format and in any edge's words."""
+"""What every result is: a frozen value that shows itself, in any format and in any edge's words."""
 
-from __future__ import annotations
-
-import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib import import_module
-from typing import Any, Literal, TypeAlias, TypeVar, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
-from hans_errors import HansError, HansWarning, Message, quote
+from hans_errors import HansError, Message, quote
 from hans_eval.render.document import Document
 from hans_eval.storage import FileKind, StrPath, write_file
 from hans_eval.terminal import for_terminal
@@ -17,12 +16,64 @@ FORMAT_VERSION = 1
 HTML_FILE = FileKind("an HTML page", rb"(?i)\s*<(!doctype html|html)")
 Format: TypeAlias = Literal["text", "json", "markdown", "latex", "csv", "html", "official"]
 Wording: TypeAlias = Callable[[Message], str]  # how an edge names the options in a message
-_R = TypeVar("_R", bound="Result")
+
+_CAPTIONS = ("name", "train_name", "eval_name", "warnings")
+_wording: ContextVar[Wording] = ContextVar("wording", default=str)
+
+
+@contextmanager
+def options_worded(wording: Wording) -> Iterator[None]:
+    """Within this block, results name options that way. Outside, they name them as keywords."""
+    token = _wording.set(wording)
+    try:
+        yield
+    finally:
+        _wording.reset(token)
+
+
+def _worded(value: Any) -> Any:
+    """A copy of a document, with every `Message` in it worded."""
+    if isinstance(value, (list, tuple)):
+        return getattr(value, "_make", type(value))(map(_worded, value))
+    return _wording.get()(value) if isinstance(value, Message) else value
+
+
+def _as_json(value: Any) -> Any:
+    """A copy in JSON's types, in which a named tuple is an object."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, Mapping):
+        return {key: _as_json(item) for key, item in value.items()}
+    return list(map(_as_json, value)) if isinstance(value, (list, tuple)) else _worded(value)
+
+
+def check_format(format: str) -> None:
+    if format not in get_args(Format):
+        raise HansError(f"The format {quote(format)} is unknown. Expected one of: {', '.join(get_args(Format))}.")
 
 
 class Result(ABC):
-    signature: str
-    warnings: list[str]
+    """Its figures cannot be set. Its names and warnings can, for a caption of one's own.
+
+    Attributes:
+        signature: one line that says what makes the result comparable.
+        warnings: what a reader of the result should know.
+    """
+
+    def __init__(self, signature: object, warnings: Iterable[str]) -> None:
+        self.signature = str(signature)
+        self.warnings = list(warnings)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in vars(self) and name not in _CAPTIONS:
+            raise AttributeError(f"This {type(self).__name__} is frozen, so its {name} cannot be set.")
+        super().__setattr__(name, value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self.to_dict() == other.to_dict()
+
+    def __hash__(self) -> int:
+        return hash(self.signature)
 
     @abstractmethod
     def _json(self, details: bool) -> dict[str, Any]: ...
@@ -36,65 +87,82 @@ class Result(ABC):
     def _official(self) -> str:
         raise HansError("The official format is for scores only. Choose text, json, markdown, latex or csv.")
 
+    def _whole_document(self, details: bool) -> Any:
+        return _worded(self._document(details)._replace(warnings=self.warnings, signature=self.signature))
+
     def to_dict(self, *, details: bool = False) -> dict[str, Any]:
-        """The fields of the JSON format."""
-        return _json_fields(self, details, str)
+        """The fields of the JSON format.
+
+        Args:
+            details: add what only a detailed report has, such as templates and failing pairs.
+
+        Returns:
+            Plain values, in a copy of their own.
+
+        Examples:
+            >>> pairs = hans_eval.generate(per_subcase=1)
+            >>> hans_eval.score([pair.label for pair in pairs], data=pairs).to_dict()["n"]
+            30
+        """
+        own = self._json(details)
+        warnings = [*self.warnings, *own.pop("warnings", ())]
+        head = {"format_version": FORMAT_VERSION, "signature": self.signature, "warnings": warnings}
+        return dict(_as_json(head | own))
 
     def render(self, format: Format = "text", *, details: bool = False) -> str:
-        """The result as text, json, markdown, latex, csv, html or official. HTML always has the details."""
-        return present(self, format, details, str)
+        """The result for people or programs to read.
+
+        Args:
+            format: "text", "json", "markdown", "latex", "csv", "html", or for scores "official".
+            details: show every table, with examples. HTML always does.
+
+        Returns:
+            The text, which ends in a line break.
+
+        Raises:
+            HansError: if the format is unknown, or not one of this result's.
+
+        Examples:
+            >>> pairs = hans_eval.generate(per_subcase=1)
+            >>> report = hans_eval.score([pair.label for pair in pairs], data=pairs)
+            >>> report.render("csv").startswith("key,accuracy")
+            True
+        """
+        check_format(format)
+        if format == "json":
+            import json
+
+            return json.dumps(self.to_dict(details=details), indent=2, allow_nan=False) + "\n"
+        if format == "csv":
+            from hans_eval.tables.write_rows import records_to_csv
+
+            read = " ".join(self._document(False).read)
+            constants = {"signature": self.signature} | ({"read": read} if read else {})
+            return records_to_csv([row | constants for row in self._rows(details)])
+        if format == "official":
+            return self._official()
+        write = getattr(import_module(f"hans_eval.render.{format}"), f"to_{format}")
+        return str(write(self._whole_document(details or format == "html")))
 
     def save_html(self, path: StrPath) -> None:
-        """Write one page that works offline."""
+        """Write one page that works offline.
+
+        Args:
+            path: a new file, or an earlier page.
+
+        Raises:
+            HansError: if the file cannot be written, or holds something else.
+
+        Examples:
+            >>> pairs = hans_eval.generate(per_subcase=1)
+            >>> hans_eval.score([pair.label for pair in pairs], data=pairs).save_html("report.html")
+        """
         write_file(path, self.render("html"), HTML_FILE)
 
     def __str__(self) -> str:
         return "".join(f"Warning: {for_terminal(warning)}\n" for warning in self.warnings) + self.render()
 
-    def _repr_html_(self) -> str:
-        return html_fragment(self, False, str)
+    def _repr_html_(self, details: bool = False) -> str:
+        from hans_eval.render.html import to_html
 
-
-def _worded(value: Any, wording: Wording) -> Any:
-    """A copy with every `Message` in it worded."""
-    if isinstance(value, Mapping):
-        return {key: _worded(item, wording) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return getattr(value, "_make", type(value))(_worded(item, wording) for item in value)
-    return wording(value) if isinstance(value, Message) else value
-
-
-def _json_fields(result: Result, details: bool, wording: Wording) -> dict[str, Any]:
-    return {"format_version": FORMAT_VERSION, **_worded(result._json(details), wording)}
-
-
-def html_fragment(result: Result, details: bool, wording: Wording) -> str:
-    from hans_eval.render.html import to_html
-
-    return to_html(_worded(result._document(details), wording), whole_page=False)
-
-
-def present(result: Result, format: str, details: bool, wording: Wording) -> str:
-    if format in ("text", "markdown", "latex", "html"):
-        write = getattr(import_module(f"hans_eval.render.{format}"), f"to_{format}")
-        return str(write(_worded(result._document(details or format == "html"), wording)))
-    if format == "json":
-        import json
-
-        return json.dumps(_json_fields(result, details, wording), indent=2, allow_nan=False) + "\n"
-    if format == "csv":
-        from hans_eval.tables.writing import records_to_csv
-
-        read = " ".join(result._document(False).read)
-        constants = {"signature": result.signature} | ({"read": read} if read else {})
-        return records_to_csv([row | constants for row in result._rows(details)])
-    if format == "official":
-        return result._official()
-    raise HansError(f"The format {quote(format)} is unknown. Expected one of: {', '.join(get_args(Format))}.")
-
-
-def with_warnings(result: _R) -> _R:
-    """Raise a result's warnings as Python warnings, at the caller of the public function."""
-    for message in result.warnings:
-        warnings.warn(HansWarning(message), stacklevel=3)
-    return result
+        return to_html(self._whole_document(details), whole_page=False)

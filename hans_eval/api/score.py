@@ -1,30 +1,31 @@
 """`score`: from predictions to a `Report`."""
 
-from __future__ import annotations
-
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Literal
 
 from hans_errors import HansError, HansWarning, quote
 from hans_eval.analysis import diagnosis
-from hans_eval.analysis.gates import failed_gates
-from hans_eval.analysis.scores import Scores, measure
-from hans_eval.api.result import Result, with_warnings
-from hans_eval.data.sources import Data, open_data
-from hans_eval.predictions.extraction import Extraction
-from hans_eval.predictions.reading import ReadOptions
-from hans_eval.predictions.run import Run, Scoring
-from hans_eval.predictions.run_file import pair_columns
-from hans_eval.predictions.sources import Scored, read_runs
+from hans_eval.analysis.gates import Gates, failed_gates, read_gates
+from hans_eval.analysis.scores import Scores, score_runs
+from hans_eval.api.delivery import Delivery
+from hans_eval.api.result import Format, Result
+from hans_eval.data.pairs import group_name
+from hans_eval.data.sources import Data, open_chosen
+from hans_eval.errors import listed
+from hans_eval.predictions.read_options import ReadOptions
+from hans_eval.predictions.run_reader import HasRuns, read_runs
 from hans_eval.render.document import Document
 from hans_eval.render.scores import official_text, score_document, score_json, score_rows
-from hans_inputs import LabelOrder, check_score_kind, read_label_order, read_rule
+from hans_eval.runs.run import Run, Scoring
+from hans_eval.runs.run_file import pair_columns
+from hans_eval.storage import StrPath
+from hans_inputs import LabelOrder
 from hans_scoring import Collapse, ScoreKind
 
 
-class Report(Result, Scored):
+class Report(Result, HasRuns):
     """HANS scores with their diagnosis. Made by `hans_eval.score` and `hans_eval.run`.
 
     Attributes:
@@ -41,14 +42,19 @@ class Report(Result, Scored):
         warnings: what a reader of the score should know.
     """
 
-    def __init__(self, runs: Sequence[Run], scores: Scores | None = None) -> None:
-        Scored.__init__(self, runs)
-        self._scores = scores = scores or measure(runs)
-        self.name, self.data, self.n, self.partial = scores.name, scores.data, scores.n, scores.partial
-        self.metrics, self.intervals, self.std = dict(scores.metrics), dict(scores.intervals), dict(scores.std)
+    def __init__(self, runs: Sequence[Run], scores: Scores) -> None:
+        super().__init__(scores.signature, scores.warnings)
+        self._runs = tuple(runs)
+        self._scores = scores
+        self.name = scores.name
+        self.data = scores.data
+        self.n = scores.n
+        self.partial = scores.partial
+        self.metrics = dict(scores.metrics)
+        self.intervals = dict(scores.intervals)
+        self.std = dict(scores.std)
         self.runs = [Report([run], own) for run, own in zip(runs, scores.runs)]
         self.control = Report([runs[0].control], scores.control) if scores.control and runs[0].control else None
-        self.signature, self.warnings = str(scores.signature), list(scores.warnings)
 
     def __repr__(self) -> str:
         return f"<Report of {self.name!r}: accuracy {self.metrics['accuracy']:.5f} on {self.n} {self.data} pairs>"
@@ -59,34 +65,71 @@ class Report(Result, Scored):
         return diagnosis.template_accuracy(self._runs)
 
     def failures(self, subcase: str, count: int = 3) -> list[diagnosis.Failure]:
-        """Pairs of this subcase, group or result key that the model got wrong. Downloads official pairs if need be."""
-        if subcase not in (grouping := self._scores.grouping).keys:
-            kind, names = (
-                "a HANS subcase" if grouping.heuristics else "a group",
-                grouping.groups or grouping.summary_keys,
-            )
-            raise HansError(f"{quote(subcase)} is not {kind}. Expected one of: {', '.join(names[:30])}.")
-        return diagnosis.failures(self._runs, subcase, count)
+        """Pairs that the model got wrong. Downloads the official pairs if they are not at hand.
+
+        Args:
+            subcase: a subcase, a group or a result key.
+            count: the most to return.
+
+        Returns:
+            For each pair, its `pair_id`, `subcase`, `premise`, `hypothesis`, `gold_label` and what was `predicted`.
+            With scores, also the `probabilities` by label.
+
+        Raises:
+            HansError: if the pairs have no such subcase.
+
+        Examples:
+            >>> pairs = hans_eval.generate(per_subcase=1)
+            >>> report = hans_eval.score(["entailment"] * 30, data=pairs)
+            >>> report.failures("ln_passive")[0].gold_label
+            'non-entailment'
+        """
+        grouping = self._scores.grouping
+        if group_name(subcase) not in grouping.keys:
+            kind = "a HANS subcase" if grouping.heuristics else "a group"
+            names = listed(grouping.groups or grouping.summary_keys)
+            raise HansError(f"{quote(subcase)} is not {kind}. Expected one of: {names}.")
+        return diagnosis.failures(self._runs, group_name(subcase), count)
 
     def to_pandas(self) -> Any:
-        """A DataFrame with a row for each pair of each run: its text, gold label, prediction and probabilities."""
+        """The pairs, for an analysis of one's own.
+
+        Returns:
+            A DataFrame with a row for each pair of each run: its text, gold label, prediction and probabilities.
+
+        Examples:
+            >>> pairs = hans_eval.generate(per_subcase=1)
+            >>> int(hans_eval.score([pair.label for pair in pairs], data=pairs).to_pandas()["correct"].sum())
+            30
+        """
         import pandas as pd
 
         if self._details.left_out:
-            warnings.warn(
-                HansWarning("The official pairs could not be downloaded, so their text is left out."), stacklevel=2
-            )
+            problem = "The official pairs could not be downloaded, so their text is left out."
+            warnings.warn(HansWarning(problem), stacklevel=2)
         frames = [pd.DataFrame(pair_columns(run, with_text=not self._details.left_out)) for run in self._runs]
         if len(frames) == 1:
             return frames[0]
-        return (
-            pd.concat(frames, keys=[run.name for run in self._runs], names=["run"])
-            .reset_index(0)
-            .reset_index(drop=True)
-        )
+        joined = pd.concat(frames, keys=[run.name for run in self._runs], names=["run"])
+        return joined.reset_index(0).reset_index(drop=True)
 
-    def failed_gates(self, minimums: Mapping[str, float]) -> list[str]:
-        """A message for each key that is below its minimum. An unknown key or a partial score is an error."""
+    def failed_gates(self, minimums: Gates) -> list[str]:
+        """Check the scores against minimums.
+
+        Args:
+            minimums: by result key, or as texts such as "accuracy=60%".
+
+        Returns:
+            A message for each key that is below its minimum.
+
+        Raises:
+            HansError: for an unknown key, or a partial score.
+
+        Examples:
+            >>> pairs = hans_eval.generate(per_subcase=1)
+            >>> hans_eval.score(["entailment"] * 30, data=pairs).failed_gates({"accuracy": 0.6})
+            ['accuracy is 0.5, below 0.6']
+        """
         return failed_gates(self._scores, minimums)
 
     @cached_property
@@ -94,7 +137,7 @@ class Report(Result, Scored):
         return diagnosis.find_details(self._runs, self._scores)
 
     def _figures(self, details: bool) -> tuple[Scores, diagnosis.Diagnosis, diagnosis.Details | None]:
-        scores = self._scores._replace(name=self.name, warnings=tuple(self.warnings))  # a caller may set these
+        scores = self._scores._replace(name=self.name)
         return scores, diagnosis.diagnose(self._runs, scores, details), self._details if details else None
 
     def _json(self, details: bool) -> dict[str, Any]:
@@ -108,25 +151,6 @@ class Report(Result, Scored):
 
     def _official(self) -> str:
         return official_text(self._scores, self.templates)
-
-
-def read_options(arguments: Mapping[str, Any]) -> ReadOptions:
-    """From the keywords that `score` and `compare` share."""
-    data, collapse, threshold, doubtful = map(arguments.get, ("data", "collapse", "threshold", "doubtful_order"))
-    group_column = arguments["group_column"]
-    if doubtful not in ("warn", "error"):
-        raise HansError(f'doubtful_order is {doubtful!r}. Expected "warn" or "error".')
-    check_score_kind(arguments["scores"])
-    rule = None if collapse is None and threshold is None else read_rule(collapse, threshold)
-    return ReadOptions(
-        data=None
-        if data is None and group_column is None
-        else open_data("official" if data is None else data, group_column),
-        scoring=Scoring(read_label_order(arguments["label_order"]), rule, arguments["scores"]),
-        extraction=Extraction(*(arguments[name] for name in Extraction._fields)),
-        partial=arguments["partial"],
-        refuse_doubtful_order=doubtful == "error",
-    )
 
 
 def score(
@@ -144,11 +168,16 @@ def score(
     answers: str | Sequence[str] | None = None,
     answer_pattern: str | None = None,
     doubtful_order: Literal["warn", "error"] = "warn",
+    fail_under: Gates | None = None,
+    format: Format | None = None,
+    details: bool = False,
+    html: StrPath | None = None,
 ) -> Report:
     """Score predictions on HANS. Several sets of predictions are treated as seeds, and averaged.
 
     Args:
-        predictions: a file, a folder or list of files, a table, or one label, id or score row per pair.
+        predictions: a file, a folder, pattern or list of files, a table, or one label, id or score row per pair.
+        more: further seeds.
         data: "official", "generated", the pairs from `generate`, or any NLI set: a file, a Hub data set or a table.
             By default the ids tell, and predictions without ids are taken for official ones.
         group_column: the column of `data` that says which group each pair is in. The default is `subcase`.
@@ -162,6 +191,37 @@ def score(
         answers: the words in replies for entailment and non-entailment, or for all three labels.
         answer_pattern: a regular expression whose last match in a reply is the answer.
         doubtful_order: what to do when no label order is given and the predictions contradict the default.
+        fail_under: minimums by result key, or texts such as "accuracy=60%".
+        format: also print the result in this format of `render`.
+        details: print every table, with examples.
+        html: also write a page to this file.
+
+    Returns:
+        A `Report`. Its warnings are also raised as `HansWarning`.
+
+    Raises:
+        HansError: for bad input, or an option that cannot apply to it.
+        GateError: if a score is below its minimum. Its `result` is the report.
+
+    Examples:
+        >>> pairs = hans_eval.generate(per_subcase=1)
+        >>> labels = ["entailment" if pair.heuristic == "constituent" else pair.label for pair in pairs]
+        >>> report = hans_eval.score(labels, data=pairs, fail_under={"accuracy": 0.8})
+        >>> report.metrics["constituent_non_entailment"]
+        0.0
     """
-    options = read_options(locals())
-    return with_warnings(Report(read_runs([predictions, *more], options)))
+    delivery = Delivery(format=format, details=details, html=html, gates=read_gates(fail_under))
+    delivery.check(data, predictions, *more)
+    options = ReadOptions(
+        data=open_chosen(data, group_column),
+        scoring=Scoring.of(label_order, collapse, threshold, scores),
+        partial=partial,
+        id_column=id_column,
+        prediction_column=prediction_column,
+        answers=answers,
+        answer_pattern=answer_pattern,
+        doubtful_order=doubtful_order,
+    )
+    runs = read_runs([predictions, *more], options)
+    options.check_applied_to(runs)
+    return delivery.deliver(Report(runs, score_runs(runs)))

@@ -1,28 +1,22 @@
 """`table`: from many runs to a paper's table and figure."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from hans_errors import HansError
-from hans_eval.analysis.standings import Standings, tabulate, tabulate_logs, with_published
-from hans_eval.api.result import Result, with_warnings
-from hans_eval.api.score import read_options
-from hans_eval.data.sources import Data
-from hans_eval.predictions.systems import (
-    find_logs,
-    find_steps,
-    name_systems,
-    paths_of,
-    read_logs,
-    read_systems,
-    split_by_step,
-)
+from hans_eval.analysis.leaderboard import Leaderboard, tabulate, tabulate_logs, with_published
+from hans_eval.api.delivery import Delivery
+from hans_eval.api.result import Format, Result
+from hans_eval.data.sources import Data, open_chosen
+from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.render.document import Document
-from hans_eval.render.plots import PLOT_FILE, plot_format
-from hans_eval.render.standings import draw, standings_document, standings_json, standings_rows
-from hans_eval.storage import StrPath, check_writable, write_file
+from hans_eval.render.leaderboard import draw_leaderboard, leaderboard_document, leaderboard_json, leaderboard_rows
+from hans_eval.render.plots import PLOT_FILE, check_plot_file, plot_format
+from hans_eval.runs.run import Scoring
+from hans_eval.storage import StrPath, write_file
+from hans_eval.systems.naming import name_systems, paths_of, read_systems
+from hans_eval.systems.trainer_log import find_logs, read_logs
+from hans_eval.systems.training_steps import find_steps, split_by_step
 from hans_inputs import LabelOrder
 from hans_scoring import Collapse, ScoreKind
 
@@ -35,26 +29,38 @@ class Table(Result):
         published: the published rows, if asked for, each with its `source`.
     """
 
-    def __init__(self, standings: Standings) -> None:
-        self._standings = standings
-        self.systems, self.published = list(standings.rows), list(standings.published)
-        self.signature, self.warnings = str(standings.signature), list(standings.warnings)
+    def __init__(self, board: Leaderboard) -> None:
+        super().__init__(board.signature, board.warnings)
+        self._board = board
+        self.systems = list(board.rows)
+        self.published = list(board.published)
 
     def __repr__(self) -> str:
-        return f"<Table of {len(self.systems)} systems on {self._standings.data} pairs>"
+        return f"<Table of {len(self.systems)} systems on {self._board.data} pairs>"
 
     def save_plot(self, path: StrPath) -> None:
-        """Plot grouped bars, or for a curve its lines, as PNG, SVG or PDF by the file's name."""
-        write_file(path, draw(self._standings, plot_format(path)), PLOT_FILE)
+        """Plot grouped bars, or for a curve its lines.
+
+        Args:
+            path: a name that ends in .png, .svg or .pdf.
+
+        Raises:
+            HansError: for another ending, a file that holds no plot, or more than 16 bars.
+
+        Examples:
+            >>> pairs = hans_eval.generate(per_subcase=1)
+            >>> hans_eval.table({"gold": [pair.label for pair in pairs]}, data=pairs).save_plot("bars.png")
+        """
+        write_file(path, draw_leaderboard(self._board, plot_format(path)), PLOT_FILE)
 
     def _json(self, details: bool) -> dict[str, Any]:
-        return standings_json(self._standings)
+        return leaderboard_json(self._board)
 
     def _document(self, details: bool) -> Document:
-        return standings_document(self._standings, details)
+        return leaderboard_document(self._board, details)
 
     def _rows(self, details: bool) -> list[dict[str, Any]]:
-        return standings_rows(self._standings, details)
+        return leaderboard_rows(self._board, details)
 
 
 def table(
@@ -75,6 +81,9 @@ def table(
     answers: str | Sequence[str] | None = None,
     answer_pattern: str | None = None,
     doubtful_order: Literal["warn", "error"] = "warn",
+    format: Format | None = None,
+    details: bool = False,
+    html: StrPath | None = None,
 ) -> Table:
     """Make the table of a paper: a row for each system, on the same pairs.
 
@@ -86,29 +95,52 @@ def table(
         published: add the published models' rows.
         plot: a .png, .svg or .pdf file for the figure.
         label_order: for every system whose files do not name their labels, or a mapping from systems' names to their
-            orders, with None for all others.
+            orders, with None for all others, or a list of texts such as "NAME=A,B,C".
+        data, group_column, collapse, threshold, partial, prediction_column, scores, id_column, answers,
+            answer_pattern, doubtful_order, format, details, html: as in `score`.
 
-    The other options are those of `score`.
+    Returns:
+        A `Table`. Its warnings are also raised as `HansWarning`.
+
+    Raises:
+        HansError: for bad input, systems on different pairs, or two systems of one name.
+
+    Examples:
+        >>> pairs = hans_eval.generate(per_subcase=1)
+        >>> right = [pair.label for pair in pairs]
+        >>> fooled = ["entailment" if pair.heuristic == "constituent" else pair.label for pair in pairs]
+        >>> result = hans_eval.table({"fooled": fooled, "right": right}, data=pairs, baseline="fooled")
+        >>> [(system.name, round(system.metrics["accuracy"], 2)) for system in result.systems]
+        [('fooled', 0.83), ('right', 1.0)]
     """
-    options, named = read_options(locals() | {"label_order": None}), name_systems(systems)
-    if plot is not None:
-        plot_format(plot)
-        check_writable(plot, [data, *paths_of(named)], PLOT_FILE)
+    named = name_systems(systems)
+    delivery = Delivery(format=format, details=details, html=html)
+    delivery.check(data, plot, *paths_of(named))
+    check_plot_file(plot, [data, *paths_of(named)])
+    options = ReadOptions(
+        data=open_chosen(data, group_column),
+        scoring=Scoring.of(None, collapse, threshold, scores),
+        partial=partial,
+        id_column=id_column,
+        prediction_column=prediction_column,
+        answers=answers,
+        answer_pattern=answer_pattern,
+        doubtful_order=doubtful_order,
+    )
     if logs := find_logs(named):
         if not curve:
             raise HansError(f"{logs[0][0]} is a Trainer's log, with a score for each step.", fix="Give <curve=True>.")
-        if any(options.scoring) or label_order is not None or data is not None:
-            raise HansError(
-                "A Trainer's log is already scored, so no option can apply to it. Give them to HansCallback."
-            )
+        if label_order is not None or options != ReadOptions(doubtful_order=doubtful_order):
+            problem = "A Trainer's log is already scored, so no option can apply to it."
+            raise HansError(problem, fix="Give them to HansCallback.")
         by_step, warnings = read_logs(logs)
-        standings = tabulate_logs(by_step, baseline, warnings)
+        board = tabulate_logs(by_step, baseline, warnings)
     else:
         named = split_by_step(named) if curve else named
         steps = find_steps(named) if curve else {}
         runs = read_systems(named, label_order, options)
-        standings = tabulate({name: runs[name] for name in steps or runs}, steps, baseline)
-    result = Table(with_published(standings) if published else standings)
+        board = tabulate({name: runs[name] for name in steps or runs}, steps, baseline)
+    result = Table(with_published(board) if published else board)
     if plot is not None:
         result.save_plot(plot)
-    return with_warnings(result)
+    return delivery.deliver(result)

@@ -1,7 +1,5 @@
 """The baselines: which features go into which learner."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias
@@ -10,14 +8,14 @@ from threadpoolctl import threadpool_limits
 
 from hans_eval.artifacts import features, learners
 from hans_eval.artifacts.corpus import Corpus
-from hans_eval.artifacts.learners import Predict, Training
+from hans_eval.artifacts.learners import Predict, TrainingRows
 from hans_eval.artifacts.tagging import find_pipeline, release_pipeline, tag_words, word_vectors
 from hans_eval.terminal import progress_bar
 from hans_eval.threads import map_unordered
 from hans_scoring import Array
 
-_NEED_TAGS, _NEEDS_VECTORS = ("cross_unigrams", "lexicalized"), "summed_vectors"
-
+_NEED_TAGS = ("cross_unigrams", "lexicalized")
+_NEEDS_VECTORS = "summed_vectors"
 _ROWS_FOR_PRIOR = 5000
 
 
@@ -35,14 +33,17 @@ class Baselines:
         self, names: Sequence[str], corpus: Corpus, own_rows: int, spacy_model: str | None, show_progress: bool
     ) -> None:
         """The user's own rows come first in the corpus."""
-        self._corpus, self._show_progress = corpus, show_progress
+        self._corpus = corpus
+        self._show_progress = show_progress
         self.skipped: dict[str, str] = {}
-        self.pipeline_name, self.warnings = "", list[str]()
+        self.pipeline_name = ""
+        self.warnings: list[str] = []
         if set(names) & {*_NEED_TAGS, _NEEDS_VECTORS}:
             pipeline = find_pipeline(spacy_model, corpus, own_rows)
             problems = dict.fromkeys(_NEED_TAGS, pipeline.no_tags) | {_NEEDS_VECTORS: pipeline.no_vectors}
             self.skipped = {name: problem for name in names if (problem := problems.get(name))}
-            self.pipeline_name, self.warnings = pipeline.name, list(filter(None, [pipeline.doubt]))
+            self.pipeline_name = pipeline.name
+            self.warnings = [pipeline.doubt] if pipeline.doubt else []
         self.names = [name for name in names if name not in self.skipped]
         if _NEEDS_VECTORS in self.names:
             self._vectors = word_vectors(pipeline, corpus)
@@ -50,23 +51,22 @@ class Baselines:
             self._tags = tag_words(pipeline, corpus, show_progress)
         release_pipeline()
 
-    def _learner(self, name: str, on_epoch: Callable[[], object]) -> Callable[[Training], Predict]:
+    def _learner(self, name: str, on_epoch: Callable[[], object]) -> Callable[[TrainingRows], Predict]:
         corpus = self._corpus
         if name in ("majority", "random"):
             return learners.majority if name == "majority" else learners.stratified_guess
         if name == _NEEDS_VECTORS:
-            return partial(
-                learners.perceptron, partial(features.summed_vectors, corpus, self._vectors), on_epoch=on_epoch
-            )
+            vectors_of_rows = partial(features.summed_vectors, corpus, self._vectors)
+            return partial(learners.perceptron, vectors_of_rows, on_epoch=on_epoch)
         matrix = {
             "premise_only": lambda: features.bag_of_words(corpus, corpus.premises),
             "hypothesis_only": lambda: features.bag_of_words(corpus, corpus.hypotheses),
-            "cross_unigrams": lambda: features.cross_unigrams(corpus, self._tags).matrix,
+            "cross_unigrams": lambda: features.cross_unigrams(corpus, self._tags),
             "lexicalized": lambda: features.lexicalized(corpus, self._tags),
         }[name]()
         return partial(learners.logistic_regression, matrix)
 
-    def train_and_predict(self, trainings: Sequence[Training], rows: Array) -> Predicted:
+    def train_and_predict(self, trainings: Sequence[TrainingRows], rows: Array) -> Predicted:
         bar = progress_bar("Training", len(self.names) * len(trainings), "model", self._show_progress)
 
         def work(names: list[str]) -> Predicted:

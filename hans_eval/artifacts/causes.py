@@ -1,7 +1,5 @@
 """Why simple baselines do well: cue words, lengths, support for the HANS heuristics, and leaks."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,7 +11,7 @@ from hans_eval.analysis.significance import ALPHA, holm
 from hans_eval.artifacts.corpus import Corpus
 from hans_eval.artifacts.features import bag_of_words, words_in_premise
 from hans_eval.artifacts.findings import Cue
-from hans_eval.artifacts.words import normalized
+from hans_eval.artifacts.tokens import normalized
 from hans_eval.data.nli import NliData
 from hans_scoring import ENTAILMENT, Array
 
@@ -34,16 +32,20 @@ def cue_words(corpus: Corpus, rows: Array, labels: Array, classes: Sequence[str]
     present = np.unique(labels)
     is_label = (labels[:, None] == present).astype(np.float64)
     counts = bag_of_words(corpus, corpus.hypotheses[rows]).T @ is_label
-    totals, prior = counts.sum(axis=1), is_label.mean(axis=0)
+    totals = counts.sum(axis=1)
+    prior = is_label.mean(axis=0)
     words, columns = np.nonzero(np.outer(totals, np.minimum(prior, 1 - prior)) >= _MIN_EXPECTED)
-    observed, expected = counts[words, columns], totals[words] * prior[columns]
+    observed = counts[words, columns]
+    expected = totals[words] * prior[columns]
     z = (observed - expected) / np.sqrt(expected * (1 - prior[columns]))
     p_values = holm(ndtr(-z))
 
     cues = Cues({classes[label]: [] for label in present}, [], [])
     for i in np.argsort(-z, kind="stable")[: int((p_values < ALPHA).sum())]:
-        word, count, total = corpus.terms.names[words[i]], int(observed[i]), int(totals[words[i]])
-        if len(own := cues.by_label[classes[present[columns[i]]]]) < MAX_CUES:
+        word = corpus.terms.names[words[i]]
+        count, total = int(observed[i]), int(totals[words[i]])
+        own = cues.by_label[classes[present[columns[i]]]]
+        if len(own) < MAX_CUES:
             own.append(Cue(word, count, total, float(np.log2(count / expected[i])), float(z[i]), float(p_values[i])))
             cues.words.append(word)
             # By the exact test, since the z-test overstates the far tail of a rare label.
@@ -63,10 +65,10 @@ def known_words(corpus: Corpus, train_rows: Array, scored_rows: Array) -> dict[s
 
 def hypothesis_lengths(corpus: Corpus, train: NliData) -> dict[str, dict[str, float]]:
     lengths = corpus.lengths[corpus.hypotheses[: len(train.labels)]]
+    by_label = {train.classes[label]: lengths[train.labels == label] for label in np.unique(train.labels)}
     return {
-        train.classes[label]: {"n": len(own), "mean": float(own.mean()), "median": float(np.median(own))}
-        for label in np.unique(train.labels)
-        if len(own := lengths[train.labels == label])
+        name: {"n": len(own), "mean": float(own.mean()), "median": float(np.median(own))}
+        for name, own in by_label.items()
     }
 
 
@@ -117,7 +119,8 @@ def find_leaks(corpus: Corpus, train_labels: Array, eval_labels: Array) -> dict[
     labels = np.concatenate([train_labels, eval_labels])
     premises = same[corpus.premises[: len(labels)]]
     pairs = premises * len(ids) + same[corpus.hypotheses[: len(labels)]]
-    split, classes = len(train_labels), int(labels.max()) + 1
+    split = len(train_labels)
+    classes = int(labels.max()) + 1
     labels_per_pair = np.unique(np.unique(pairs * classes + labels) // classes, return_counts=True)[1]
     return {
         "shared_pairs": int(np.isin(pairs[split:], pairs[:split]).sum()),

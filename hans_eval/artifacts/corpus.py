@@ -1,7 +1,5 @@
 """All the sentences of an audit, each distinct one tokenised once and stored as word ids."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
@@ -10,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from hans_eval.artifacts.words import is_unspaced, is_word, tokenize
+from hans_eval.artifacts.tokens import is_unspaced, is_word, tokenize
 from hans_scoring import Array
 
 
@@ -40,7 +38,8 @@ class Corpus:
         lengths = []
 
         def counted(sentence: str) -> list[str]:
-            lengths.append(len(tokens := tokenize(sentence)))
+            tokens = tokenize(sentence)
+            lengths.append(len(tokens))
             return tokens
 
         token_ids: dict[str, int] = {}
@@ -52,7 +51,8 @@ class Corpus:
         word_of = [word_ids.setdefault(t.lower(), len(word_ids)) if is_word(t) else -1 for t in token_ids]
         as_words = np.array(word_of, np.int32)[self.tokens]
         self.is_word = as_words >= 0
-        self.words, self.vocabulary = as_words[self.is_word], list(word_ids)
+        self.words = as_words[self.is_word]
+        self.vocabulary = list(word_ids)
         self.starts = np.concatenate([[0], np.cumsum(self.is_word)])[self.token_starts]
         self.lengths = np.diff(self.starts)
 
@@ -92,7 +92,8 @@ class Corpus:
     @cached_property
     def terms(self) -> Terms:
         """The words, and in a script without spaces each run of two and three characters."""
-        parts, names = [self.word_counts], list(self.vocabulary)
+        parts = [self.word_counts]
+        names = list(self.vocabulary)
         if self.unspaced.any():
             continues = self.unspaced & (np.diff(np.flatnonzero(self.is_word), prepend=-2) == 1)
             ngrams = np.where(self.unspaced, self.words, -1)
@@ -107,8 +108,6 @@ class Corpus:
 
     def word_share(self, words: Array, rows: int) -> float:
         """Of the words in the first rows, the share that a mask over the vocabulary covers."""
-        uses = np.bincount(
-            np.concatenate([self.premises[:rows], self.hypotheses[:rows]]), minlength=len(self.sentences)
-        )
-        counts = self.word_counts.T @ uses
+        sentences = np.concatenate([self.premises[:rows], self.hypotheses[:rows]])
+        counts = self.word_counts.T @ np.bincount(sentences, minlength=len(self.sentences))
         return float(counts[words].sum() / max(counts.sum(), 1))

@@ -1,9 +1,6 @@
 """Feature matrices with one row for each pair of a corpus. Words stay integers throughout."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -16,12 +13,8 @@ _OVERLAP_TAGS = ("NOUN", "VERB", "ADJ", "ADV")
 _ROWS_PER_JOIN = 20_000
 # A smaller value means stronger regularisation. Word pairs and bigrams are many and rare, and the measures
 # of overlap are few and reliable. Both were set by cross-validation within a train set.
-_COMBINATION_VALUE, _MEASURE_SCALE = 0.5, 3.0
-
-
-class Features(NamedTuple):
-    matrix: Any
-    name: Callable[[int], str]  # of a column
+_COMBINATION_VALUE = 0.5
+_MEASURE_SCALE = 3.0
 
 
 def bag_of_words(corpus: Corpus, sentences: Array) -> Any:
@@ -33,7 +26,7 @@ def _ranges(starts: Array, lengths: Array) -> Array:
     return np.asarray(np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum()))
 
 
-def _same_tag_pairs(corpus: Corpus, items: Array, tags: Array) -> tuple[Any, Array]:
+def same_tag_pairs(corpus: Corpus, items: Array, tags: Array) -> tuple[Any, Array]:
     """One column for each (premise item, hypothesis item) that occurs with equal tags, and those two ids."""
 
     def side(sentences: Array) -> tuple[Array, Array]:
@@ -46,10 +39,9 @@ def _same_tag_pairs(corpus: Corpus, items: Array, tags: Array) -> tuple[Any, Arr
     base = int(items.max(initial=0)) + 1
     keys, per_row = [], []
     for first in range(0, len(corpus), _ROWS_PER_JOIN):
-        premises, hypotheses = (
-            column[first : first + _ROWS_PER_JOIN] for column in (corpus.premises, corpus.hypotheses)
-        )
-        (premise_slots, premise_items), (slots, hypothesis_items) = side(premises), side(hypotheses)
+        premises = corpus.premises[first : first + _ROWS_PER_JOIN]
+        premise_slots, premise_items = side(premises)
+        slots, hypothesis_items = side(corpus.hypotheses[first : first + _ROWS_PER_JOIN])
         start = np.searchsorted(premise_slots, slots)
         matches = np.searchsorted(premise_slots, slots, "right") - start
         keys.append(premise_items[_ranges(start, matches)] * base + np.repeat(hypothesis_items, matches))
@@ -61,16 +53,10 @@ def _same_tag_pairs(corpus: Corpus, items: Array, tags: Array) -> tuple[Any, Arr
     return matrix.sign() * _COMBINATION_VALUE, np.column_stack(np.divmod(distinct, base))
 
 
-def cross_unigrams(corpus: Corpus, tags: Array) -> Features:
+def cross_unigrams(corpus: Corpus, tags: Array) -> Any:
     """The hypothesis's words, and each premise-hypothesis word pair with the same tag as one feature."""
-    words = bag_of_words(corpus, corpus.hypotheses)
-    pairs, pair_words = _same_tag_pairs(corpus, corpus.words, tags)
-
-    def name(column: int) -> str:
-        ids = [column] if column < words.shape[1] else pair_words[column - words.shape[1]]
-        return "__".join(corpus.terms.names[word] for word in ids)
-
-    return Features(sparse.hstack([words, pairs], "csr"), name)
+    pairs, _ = same_tag_pairs(corpus, corpus.words, tags)
+    return sparse.hstack([bag_of_words(corpus, corpus.hypotheses), pairs], "csr")
 
 
 def _row_sums(matrix: Any) -> Array:
@@ -81,7 +67,9 @@ def bleu(corpus: Corpus) -> Array:
     """Of the hypothesis against the premise, up to each n from 1 to 4. Add-one smoothing above unigrams."""
     length = corpus.lengths[corpus.hypotheses]
     brevity = np.exp(np.minimum(0, 1 - corpus.lengths[corpus.premises] / np.maximum(length, 1)))
-    ngrams, product, scores = corpus.words, np.ones(len(corpus)), []
+    ngrams = corpus.words
+    product = np.ones(len(corpus))
+    scores = []
     for n in range(1, 5):
         ngrams = corpus.longer_ngrams(ngrams) if n > 1 else ngrams
         counts = corpus.count(ngrams)
@@ -113,9 +101,9 @@ def lexicalized(corpus: Corpus, tags: Array) -> Any:
     dense = np.column_stack([bleu(corpus), length_difference, _overlap(corpus, tags)]).astype(np.float32)
     parts = [
         sparse.csr_matrix(dense * _MEASURE_SCALE),
-        cross_unigrams(corpus, tags).matrix,
+        cross_unigrams(corpus, tags),
         corpus.count(bigrams)[corpus.hypotheses].sign() * _COMBINATION_VALUE,
-        _same_tag_pairs(corpus, bigrams, tags)[0],  # the tag of a bigram is its second word's
+        same_tag_pairs(corpus, bigrams, tags)[0],  # the tag of a bigram is its second word's
     ]
     return sparse.hstack(parts, "csr")
 

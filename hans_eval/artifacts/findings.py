@@ -1,7 +1,5 @@
 """The figures of an audit."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -30,9 +28,9 @@ class Filtered(NamedTuple):
     verdict: Verdict
 
 
-@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+@dataclass(kw_only=True, repr=False, eq=False)
 class Findings:
-    """`hans_eval.Audit` says what each one means."""
+    """`hans_eval.Audit` says what each one means, and freezes them."""
 
     train_name: str
     eval_name: str

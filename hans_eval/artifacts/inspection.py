@@ -1,7 +1,5 @@
 """From a train set and an eval set to the findings of an audit."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,12 +8,12 @@ import numpy as np
 
 from hans_errors import HansError
 from hans_eval.analysis.signature import Signature
-from hans_eval.artifacts.baselines import Baselines
+from hans_eval.artifacts.baselines import Baselines, Prediction
 from hans_eval.artifacts.causes import cue_words, find_leaks, heuristic_support, hypothesis_lengths, known_words
 from hans_eval.artifacts.corpus import Corpus
 from hans_eval.artifacts.findings import Findings
-from hans_eval.artifacts.learners import Training
-from hans_eval.artifacts.measures import score_baseline
+from hans_eval.artifacts.learners import TrainingRows
+from hans_eval.artifacts.measures import BaselineScore, score_baseline
 from hans_eval.artifacts.splits import premise_groups
 from hans_eval.artifacts.verdict import Evidence, judge
 from hans_eval.data.nli import NliData
@@ -32,17 +30,17 @@ class BaselineOptions(NamedTuple):
     progress: bool
 
 
-def _trainings(train: NliData, sizes: Sequence[int], seed: int) -> list[Training]:
+def _trainings(train: NliData, sizes: Sequence[int], seed: int) -> list[TrainingRows]:
     """One for each smaller size, then the whole train set. Each is contained in the next."""
     total = len(train.labels)
     for size in sizes:
         check_whole_number("A training size", size, 2)
         if size > total:
             raise HansError(f"The training size {size:,} is more than the {total:,} train rows. Ask for fewer.")
-    groups = premise_groups(train.premises, seed + 1)
-    order = np.argsort(groups, kind="stable")
+    premise_ranks = premise_groups(train.premises, seed + 1)
+    order = np.argsort(premise_ranks, kind="stable")
     subsets = (np.sort(order[:size]) for size in sorted({*sizes, total}))
-    return [Training(rows, train.labels[rows], groups[rows], len(train.classes), seed) for rows in subsets]
+    return [TrainingRows(rows, train.labels[rows], premise_ranks[rows], len(train.classes), seed) for rows in subsets]
 
 
 def _tag(data: NliData) -> str:
@@ -73,23 +71,20 @@ def inspect(
     train_rows, eval_rows = np.arange(n_train), np.arange(n_train, n_train + n_eval)
     runner = Baselines(options.names, corpus, n_train + n_eval, options.spacy_model, options.progress)
     predicted = runner.train_and_predict(trainings, np.arange(n_train, len(corpus)))
-    by_size = {
-        len(training.rows): {
-            name: score_baseline(
-                runs[i].probabilities[:n_eval], eval_set.labels, corpus.premises[eval_rows], runs[i].prior
-            )
-            for name, runs in predicted.items()
-        }
-        for i, training in enumerate(trainings)
-    }
+
+    def score(prediction: Prediction) -> BaselineScore:
+        probabilities = prediction.probabilities[:n_eval]
+        return score_baseline(probabilities, eval_set.labels, corpus.premises[eval_rows], prediction.prior)
+
+    sizes = [len(training.rows) for training in trainings]
+    by_size = {size: {name: score(own[at]) for name, own in predicted.items()} for at, size in enumerate(sizes)}
     top = {name: runs[-1].probabilities.argmax(axis=1) for name, runs in predicted.items()}
-    leaks, warnings = find_leaks(corpus, train_set.labels, eval_set.labels), [*notes, *runner.warnings]
+    leaks = find_leaks(corpus, train_set.labels, eval_set.labels)
+    warnings = [*notes, *runner.warnings]
     if (shared := leaks["shared_pairs"]) > 0.01 * n_eval:
         warnings.append(f"{shared:,} of {n_eval:,} eval pairs are in the train set, which inflates every score.")
-    cues, known = (
-        cue_words(corpus, train_rows, train_set.labels, train_set.classes),
-        known_words(corpus, train_rows, eval_rows),
-    )
+    cues = cue_words(corpus, train_rows, train_set.labels, train_set.classes)
+    known = known_words(corpus, train_rows, eval_rows)
     unit = "characters" if corpus.unspaced.mean() > 0.5 else "words"
     signature = Signature().add(train=_tag(train_set), eval=_tag(eval_set), seed=options.seed)
     findings = Findings(

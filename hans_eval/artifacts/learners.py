@@ -21,7 +21,7 @@ from hans_scoring import Array
 
 Predict: TypeAlias = Callable[[Array], Array]  # from rows of the corpus to each label's probability
 
-_STRENGTHS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0)  # C, from the most regularised
+_C_VALUES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0)  # C, from the most regularised
 # A pass of the dual solver is linear in the rows, however many features there are. A larger set takes more passes
 # to converge, but its accuracy has settled after about twenty.
 _MAX_PASSES = 30
@@ -34,19 +34,21 @@ _ROWS_PER_STEP = 5000
 _AVERAGING_RATE = 0.2  # per step
 
 
-class Training(NamedTuple):
+class TrainingRows(NamedTuple):
     rows: Array
     labels: Array
-    groups: Array  # from `premise_groups`
+    premise_ranks: Array  # from `premise_groups`
     classes: int  # the columns of a prediction
     seed: int
 
-    def take(self, positions: Array) -> Training:
-        return self._replace(rows=self.rows[positions], labels=self.labels[positions], groups=self.groups[positions])
+    def take(self, positions: Array) -> TrainingRows:
+        return self._replace(
+            rows=self.rows[positions], labels=self.labels[positions], premise_ranks=self.premise_ranks[positions]
+        )
 
     def split(self) -> tuple[Array, Array]:
         """The positions to fit on while tuning, and those to check on, which are none if too few labels would stay."""
-        tuning = held_out(self.groups, _TUNING_SHARE)
+        tuning = held_out(self.premise_ranks, _TUNING_SHARE)
         tuning &= len(np.unique(self.labels[~tuning])) > 1
         return np.flatnonzero(~tuning), self.at_most(np.flatnonzero(tuning), _MAX_CHECKED_ROWS)
 
@@ -68,44 +70,45 @@ def stopping_early() -> Iterator[None]:
         yield
 
 
-def majority(training: Training) -> Predict:
+def majority(training: TrainingRows) -> Predict:
     shares = np.bincount(training.labels, minlength=training.classes) / len(training.labels)
     return lambda rows: np.tile(shares, (len(rows), 1))
 
 
-def stratified_guess(training: Training) -> Predict:
-    return lambda rows: np.eye(training.classes)[
-        np.random.default_rng(training.seed).choice(training.labels, len(rows))
-    ]
+def stratified_guess(training: TrainingRows) -> Predict:
+    one_hot = np.eye(training.classes)
+    return lambda rows: one_hot[np.random.default_rng(training.seed).choice(training.labels, len(rows))]
 
 
-def _fit(features: Any, training: Training, strength: float) -> Predict:
+def _fit(features: Any, training: TrainingRows, c_value: float) -> Predict:
     train = features[training.rows]
     columns = np.flatnonzero(train.getnnz(axis=0))
     if not len(columns) or len(np.unique(training.labels)) < 2:
         return majority(training)
     model = LogisticRegression(
-        C=strength, solver="liblinear", dual=True, tol=0.1, max_iter=_MAX_PASSES, random_state=training.seed % 2**32
+        C=c_value, solver="liblinear", dual=True, tol=0.1, max_iter=_MAX_PASSES, random_state=training.seed % 2**32
     )
-    model = OneVsRestClassifier(model).fit(train := train[:, columns], training.labels)
+    train = train[:, columns]  # in place of the wide one, to save memory
+    model = OneVsRestClassifier(model).fit(train, training.labels)
     return lambda rows: training.probabilities(model, features[rows][:, columns])
 
 
-def tuned_strength(features: Any, training: Training) -> float:
+def tuned_c(features: Any, training: TrainingRows) -> float:
     fitting, checking = training.split()
-    fitted, checked = training.take(training.at_most(fitting, _MAX_FITTED_ROWS)), training.take(checking)
-    best, best_merit = 1.0, -1.0
-    for strength in _STRENGTHS if len(checking) else ():
-        merit = balanced_accuracy(_fit(features, fitted, strength)(checked.rows), checked.labels)
-        if merit < best_merit - 0.002:
+    fitted = training.take(training.at_most(fitting, _MAX_FITTED_ROWS))
+    checked = training.take(checking)
+    best, best_accuracy = 1.0, -1.0
+    for c_value in _C_VALUES if len(checking) else ():
+        accuracy = balanced_accuracy(_fit(features, fitted, c_value)(checked.rows), checked.labels)
+        if accuracy < best_accuracy - 0.002:
             break  # past the peak, and weaker regularisation is slower to fit
-        if merit > best_merit:
-            best, best_merit = strength, merit
+        if accuracy > best_accuracy:
+            best, best_accuracy = c_value, accuracy
     return best
 
 
-def logistic_regression(features: Any, training: Training, strength: float | None = None) -> Predict:
-    return _fit(features, training, strength or tuned_strength(features, training))
+def logistic_regression(features: Any, training: TrainingRows, c_value: float | None = None) -> Predict:
+    return _fit(features, training, c_value or tuned_c(features, training))
 
 
 def _steps(positions: Array) -> list[Array]:
@@ -121,7 +124,7 @@ def _move_toward(average: Any, model: Any) -> Any:
     return average
 
 
-def perceptron(features: Callable[[Array], Array], training: Training, on_epoch: Callable[[], object]) -> Predict:
+def perceptron(features: Callable[[Array], Array], training: TrainingRows, on_epoch: Callable[[], object]) -> Predict:
     """Three hidden layers of 300, trained until the held-out balanced accuracy stops rising."""
     if len(np.unique(training.labels)) < 2:
         return majority(training)
@@ -134,7 +137,8 @@ def perceptron(features: Callable[[Array], Array], training: Training, on_epoch:
     def predict(network: Any, rows: Array) -> Array:
         return np.concatenate([training.probabilities(network, scaler.transform(features(s))) for s in _steps(rows)])
 
-    classes, average = np.unique(training.labels), None
+    classes = np.unique(training.labels)
+    average = None
     best, best_accuracy, best_epoch = None, -1.0, 0
     for epoch in range(min(_MAX_EPOCHS, max(_MIN_EPOCHS, _ROWS_SEEN // len(fitting)))):
         for step in _steps(random.permutation(fitting)):

@@ -1,13 +1,12 @@
 """How good a baseline's probabilities are, also by measures that label imbalance cannot flatter."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 
 import numpy as np
 
 from hans_eval.analysis.intervals import Interval, stratified_interval
+from hans_eval.extended_tuple import ExtendedTuple
 from hans_scoring import Array
 
 # A verdict tests two baselines in both directions, and should seldom be wrong about a clean set.
@@ -20,8 +19,7 @@ class _Accuracy(NamedTuple):
     interval: Interval
 
 
-class BaselineScore(_Accuracy):
-    # Not fields, since callers unpack the two.
+class BaselineScore(ExtendedTuple, _Accuracy):
     balanced_accuracy: float
     auc: float
     auc_interval: Interval
@@ -54,7 +52,8 @@ def balanced_accuracy(probabilities: Array, labels: Array, prior: Array | None =
 def judged_labels(labels: Array) -> Array:
     """A very rare label would only add noise to a mean over labels."""
     present, counts = np.unique(labels, return_counts=True)
-    return np.asarray(common if len(common := present[counts >= MIN_ROWS_PER_LABEL]) > 1 else present)
+    common = present[counts >= MIN_ROWS_PER_LABEL]
+    return np.asarray(common if len(common) > 1 else present)
 
 
 def _below(values: Array, others: Array) -> Array:
@@ -69,13 +68,18 @@ def mean_auc(probabilities: Array, labels: Array, premises: Array) -> tuple[floa
     The variance is the larger of two. DeLong's, summed by premise, allows for rows that share one. The exact
     variance under shuffled labels holds in small sets too, where DeLong's can be zero.
     """
-    if len(judged := judged_labels(labels)) < 2:
+    judged = judged_labels(labels)
+    if len(judged) < 2:
         return 0.5, (0.0, 1.0)
     rows = len(labels)
-    auc, influence, if_labelled = 0.0, np.zeros(rows), np.zeros((rows, probabilities.shape[1]))
+    auc = 0.0
+    influence = np.zeros(rows)
+    if_labelled = np.zeros(probabilities.shape)
     for label in judged:
-        scores, own = probabilities[:, label], labels == label
-        wins, losses = _below(scores[own], scores[~own]), 1 - _below(scores[~own], scores[own])
+        scores = probabilities[:, label]
+        own = labels == label
+        wins = _below(scores[own], scores[~own])
+        losses = 1 - _below(scores[~own], scores[own])
         auc += float(wins.mean()) / len(judged)
         influence[own] += (wins - wins.mean()) / len(wins)
         influence[~own] += (losses - losses.mean()) / len(losses)
@@ -88,7 +92,12 @@ def mean_auc(probabilities: Array, labels: Array, premises: Array) -> tuple[floa
 
 def score_baseline(probabilities: Array, labels: Array, premises: Array, prior: Array | None = None) -> BaselineScore:
     correct = probabilities.argmax(axis=1) == labels
-    score = BaselineScore(float(correct.mean()), accuracy_interval(correct, premises))
-    score.balanced_accuracy = balanced_accuracy(probabilities, labels, prior)
-    score.auc, score.auc_interval = mean_auc(probabilities, labels, premises)
+    auc, auc_interval = mean_auc(probabilities, labels, premises)
+    score: BaselineScore = BaselineScore(
+        accuracy=float(correct.mean()),
+        interval=accuracy_interval(correct, premises),
+        balanced_accuracy=balanced_accuracy(probabilities, labels, prior),
+        auc=auc,
+        auc_interval=auc_interval,
+    )
     return score

@@ -1,7 +1,5 @@
 """Get a train set and an eval set that have the same labels."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hans_errors import HansError
-from hans_eval.artifacts.words import normalized
+from hans_eval.artifacts.tokens import normalized
 from hans_eval.data.nli import EVAL_SPLITS, NliData, NliOptions, is_hub_name, open_splits, read_nli
 from hans_scoring import NON_ENTAILMENT, TWO_WAY, Array
 
@@ -46,10 +44,8 @@ def held_out(groups: Array, share: float) -> Array:
 def _pick(splits: Mapping[str, Any], wanted: str | None, usual: Sequence[str], option: str | None) -> str | None:
     name = next((name for name in ([wanted] if wanted else usual) if name in splits), None)
     if name is None and (wanted or option):
-        raise HansError(
-            f"There is no split {wanted or usual[0]}, only {', '.join(splits)}.",
-            fix=f"Give <{option or 'eval_split'}> one of those.",
-        )
+        problem = f"There is no split {wanted or usual[0]}, only {', '.join(splits)}."
+        raise HansError(problem, fix=f"Give <{option or 'eval_split'}> one of those.")
     return name
 
 
@@ -62,7 +58,8 @@ def _same_classes(train: NliData, evaluation: NliData) -> NliData | None:
 
 def _same_labels(train: NliData, evaluation: NliData) -> tuple[NliData, NliData, list[str]]:
     in_train, in_eval = (", ".join(data.label_names) for data in (train, evaluation))
-    both, notes = f"The train set has the labels {in_train}, and the eval set has {in_eval}", []
+    both = f"The train set has the labels {in_train}, and the eval set has {in_eval}"
+    notes = []
     used = set(np.unique(np.concatenate([train.labels, evaluation.labels])).tolist())
     if train.is_nli and evaluation.is_nli and NON_ENTAILMENT in used and len(used) > 2:
         notes.append(f"{both}. All were mapped to entailment or non-entailment.")

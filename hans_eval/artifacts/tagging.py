@@ -1,7 +1,5 @@
 """Part-of-speech tags and word vectors from a spaCy pipeline."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 from importlib.util import find_spec

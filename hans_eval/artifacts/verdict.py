@@ -1,7 +1,5 @@
 """Whether one sentence alone gives the label away."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 

@@ -1,14 +1,11 @@
 """The `hans-eval` command."""
 
-from __future__ import annotations
-
 import argparse
 import io
 import sys
-import warnings
 from collections.abc import Sequence
 
-from hans_eval.cli import arguments as flags
+from hans_eval.cli import flags
 from hans_eval.version import __version__
 
 COMMANDS = {
@@ -24,7 +21,9 @@ COMMANDS = {
     "tasks": "print the folder for lm_eval's --include_path",
     "app": "open the web app",
 }
-ERROR, INTERRUPTED = 2, 130
+GATE_FAILED = 1
+ERROR = 2
+INTERRUPTED = 130
 
 
 def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
@@ -39,7 +38,11 @@ def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
     for name in [chosen] if chosen else COMMANDS:
         summary = COMMANDS[name]
         command = commands.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            allow_abbrev=False,
+            argument_default=argparse.SUPPRESS,  # a flag that is not given leaves its keyword at the default
         )
         if chosen:
             getattr(flags, name)(command)
@@ -48,21 +51,25 @@ def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    options = _parser(arguments).parse_args(arguments)
+    keywords = vars(_parser(arguments).parse_args(arguments))
     sys.stderr = sys.stderr or io.StringIO()  # if it is closed, print would write warnings among the results
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Windows would write a redirected report in its own code page.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
 
-    from hans_errors import HansError, HansWarning
-    from hans_eval.cli import commands
-    from hans_eval.cli.output import name_flags
-    from hans_eval.terminal import notify
+    from hans_errors import HansError
+    from hans_eval.cli.commands import call
+    from hans_eval.cli.messages import in_flags, name_flags, tell
+    from hans_eval.errors import GateError
+    from hans_eval.terminal import is_main_process, notify
 
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", HansWarning)  # printed with the result instead
-            status: int = getattr(commands, options.command)(options)
+        with in_flags():
+            call(keywords.pop("command"), keywords)
+    except GateError as error:
+        for failure in error.failures:
+            tell("gate failed", failure)
+        return GATE_FAILED if is_main_process() else 0  # or a launcher would stop the first before it has said why
     except BrokenPipeError:  # as in `| head`
         return ERROR
     except (HansError, OSError) as error:
@@ -79,4 +86,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         traceback.print_exc()
         return ERROR
-    return status
+    return 0

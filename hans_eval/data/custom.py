@@ -1,8 +1,5 @@
 """A user's NLI data as a set of pairs, grouped by HANS's subcases, by groups of its own, or not at all."""
 
-from __future__ import annotations
-
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,39 +7,30 @@ import numpy as np
 
 from hans_errors import HansError, Message, RowError, quote
 from hans_eval.data.nli import NliData, NliOptions, open_table, read_nli
-from hans_eval.data.pairs import (
-    CONTROL_PREFIX,
-    LABEL_KEYS,
-    LAYOUT,
-    OVERALL_KEYS,
-    Grouping,
-    Origin,
-    Pair,
-    PairSet,
-    content_hash,
-)
+from hans_eval.data.pairs import LAYOUT, Grouping, Origin, Pair, PairSet, content_hash, group_name
+from hans_eval.data.result_keys import CONTROL_KEYS, LABEL_KEYS, OVERALL_KEYS
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.memory import collector_paused
 from hans_eval.tables.cells import as_text
-from hans_eval.tables.table import Table, column_key
+from hans_eval.tables.table import RawTable, column_key
 from hans_inputs import check_aligned, read_subcases
 from hans_scoring import LABELS, TWO_WAY, Array
 
 MAX_GROUPS = 1000
 NO_GROUP = "(no group)"
 
-_RESERVED = {prefix + key for key in OVERALL_KEYS for prefix in ("", CONTROL_PREFIX)}
+_RESERVED = {*OVERALL_KEYS, *CONTROL_KEYS}
 _NAMES = {field: (column_key(column), column_key(field)) for column, field in LAYOUT.items()}
 _IDS = ("pairid", "uid", "guid", "exampleid", "id", "idx")
 _HANS_NAMES = {name.lower() for name in HANS_SUBCASES.names}
 _OPTIONS = NliOptions(for_audit=False)
 
 
-def _texts(table: Table, column: int | None, rows: Array) -> list[str]:
+def _texts(table: RawTable, column: int | None, rows: Array) -> list[str]:
     return [""] * len(rows) if column is None else [as_text(table.columns[column][row]) for row in rows.tolist()]
 
 
-def _are_hans_subcases(table: Table, groups: list[str], rows: Array, is_chosen: bool) -> bool:
+def _are_hans_subcases(table: RawTable, groups: list[str], rows: Array, is_chosen: bool) -> bool:
     """Names of one's own among HANS's have to be meant: otherwise a slip would make a new group."""
     others = [name for name in dict.fromkeys(groups) if name.lower() not in _HANS_NAMES]
     if len(others) in (0, len(set(groups))):
@@ -60,7 +48,7 @@ def _are_hans_subcases(table: Table, groups: list[str], rows: Array, is_chosen: 
     return False
 
 
-def _origin(table: Table, data: NliData, id_column: int | None, group_column: int | None) -> Origin:
+def _origin(table: RawTable, data: NliData, id_column: int | None, group_column: int | None) -> Origin:
     ids = _texts(table, id_column, np.arange(len(table)))
     named = {"id": id_column if any(ids) else None, "group": group_column}
     columns = {**data.columns, **{role: table.title(at) for role, at in named.items() if at is not None}}
@@ -93,8 +81,9 @@ def _pairs(data: NliData, origin: Origin, **given: Sequence[str]) -> list[Pair]:
     return list(map(Pair, *(fields.get(field) or [""] * len(data.labels) for field in Pair._fields)))
 
 
-def _hans_style_set(table: Table, data: NliData, column: int | None, groups: list[str]) -> PairSet:
-    subcases, rows = read_subcases(groups), data.source_rows
+def _hans_style_set(table: RawTable, data: NliData, column: int | None, groups: list[str]) -> PairSet:
+    subcases = read_subcases(groups)
+    rows = data.source_rows
     try:
         check_aligned(TWO_WAY[data.labels], subcases)
     except RowError as error:
@@ -112,7 +101,7 @@ def _hans_style_set(table: Table, data: NliData, column: int | None, groups: lis
         heuristic=[HANS_SUBCASES.heuristics[subcase] for subcase in subcases],
         **{field: _texts(table, table.find(_NAMES[field]), rows) for field in optional},
     )
-    return PairSet("custom", HANS_SUBCASES, subcases, lambda: pairs, origin=origin)
+    return PairSet("custom", HANS_SUBCASES, subcases, pairs.copy, origin=origin)
 
 
 def _own_grouping(groups: list[str], gold: Array) -> tuple[Grouping, Array]:
@@ -127,22 +116,23 @@ def _own_grouping(groups: list[str], gold: Array) -> tuple[Grouping, Array]:
     return Grouping([names[at] for at in of_stratum], labels.astype(np.int8), keys, (), {}), strata
 
 
-def _own_set(table: Table, data: NliData, column: int | None, groups: list[str]) -> PairSet:
+def _own_set(table: RawTable, data: NliData, column: int | None, groups: list[str]) -> PairSet:
     origin = _origin(table, data, table.find(_IDS), column if any(groups) else None)
     if column is not None and any(groups):
-        groups, title = [unicodedata.normalize("NFC", name) or NO_GROUP for name in groups], table.title(column)
+        groups = [group_name(name) or NO_GROUP for name in groups]
+        title = table.title(column)
         if (count := len(set(groups))) > MAX_GROUPS:
             problem = f"{data.name} has {count:,} different values in {title}, and the limit is {MAX_GROUPS:,} groups."
             raise HansError(problem, fix="Give <group_column> a coarser one.")
         if taken := _RESERVED.intersection(groups):
-            place = table.place(data.source_rows[groups.index(name := min(taken))])
-            raise HansError(f"{place}: the group {quote(name)} has the name of a result key. Rename it.")
+            place = table.place(data.source_rows[groups.index(min(taken))])
+            raise HansError(f"{place}: the group {quote(min(taken))} has the name of a result key. Rename it.")
         origin = origin._replace(warnings=(*origin.warnings, *_near_twins(groups, data.name)))
     grouping, strata = _own_grouping(groups, TWO_WAY[data.labels])
     pairs = _pairs(data, origin, subcase=groups)
     # Without the groups, so that a saved run can be scored by another column.
     digest = content_hash(pair._replace(subcase="") for pair in pairs)
-    return PairSet("custom", grouping, strata, lambda: pairs, digest=digest, origin=origin)
+    return PairSet("custom", grouping, strata, pairs.copy, known_digest=digest, origin=origin)
 
 
 def _near_twins(groups: list[str], name: str) -> list[str]:

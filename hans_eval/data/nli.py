@@ -16,8 +16,8 @@ from hans_eval.data.nli_labels import UNLABELLED, Labels, read_labels
 from hans_eval.data.pairs import Pair
 from hans_eval.tables.cells import as_text
 from hans_eval.tables.in_memory import in_memory_table
-from hans_eval.tables.reading import open_file, read_table
-from hans_eval.tables.table import Expected, Table, column_key, is_file
+from hans_eval.tables.read_file import open_file, read_table
+from hans_eval.tables.table import Expected, RawTable, column_key, is_file
 from hans_scoring import LABELS, Array
 
 _PARSES = (
@@ -49,7 +49,7 @@ class NliData(NamedTuple):
     hypotheses: list[str]
     labels: Array
     parses: list[str] | None  # of the premises
-    table: Table | None  # the source, for writing rows out again
+    table: RawTable | None  # the source, for writing rows out again
     source_rows: Array
     columns: Mapping[str, str]  # the titles of the premise, hypothesis and label
     classes: tuple[str, ...] = LABELS  # the name of each label
@@ -113,18 +113,19 @@ def open_splits(source: Any, config: str | None, fix: str = "Check it and <confi
     return splits
 
 
-def open_table(source: Any, role: str, options: NliOptions, more_names: Iterable[str] = ()) -> Table:
-    if isinstance(source, Table):
+def open_table(source: Any, role: str, options: NliOptions, more_names: Iterable[str] = ()) -> RawTable:
+    if isinstance(source, RawTable):
         return source
     name = f"the {role} set"
     if is_saved_split(source):
-        name, source = os.fspath(source), _load(source, None, "Save it again.")
+        name = os.fspath(source)
+        source = _load(source, None, "Save it again.")
     if is_file(source):
         named = {key for key in map(column_key, options.columns.values()) if key and not key.isdecimal()}
-        expected = Expected(
-            named.union(KNOWN_NAMES, more_names).__contains__, size=2 << 30, rows=3_000_000, cells=100_000_000
-        )
-        promote_unknown_header(read := read_table(open_file(source, expected), expected))
+        is_known = named.union(KNOWN_NAMES, more_names).__contains__
+        expected = Expected(size=2 << 30, rows=3_000_000, cells=100_000_000, is_column_name=is_known)
+        read = read_table(open_file(source, expected), expected)
+        promote_unknown_header(read)
         return read
     if isinstance(source, (list, tuple)) and source and all(isinstance(row, Pair) for row in source):
         source = dict(zip(Pair._fields, zip(*source)))
@@ -134,7 +135,7 @@ def open_table(source: Any, role: str, options: NliOptions, more_names: Iterable
     return table
 
 
-def sentences(table: Table, column: int) -> list[str]:
+def sentences(table: RawTable, column: int) -> list[str]:
     """FEVER's evidence can be a list of sentences."""
 
     def text(cell: Any) -> str:
@@ -143,18 +144,17 @@ def sentences(table: Table, column: int) -> list[str]:
     return list(map(text, table.columns[column]))
 
 
-def _about_rows(table: Table, rows: list[int], what: str) -> list[str]:
+def _about_rows(table: RawTable, rows: list[int], what: str) -> list[str]:
     return [f"{len(rows):,} row(s) {what} (first: {table.place(rows[0])})."] if rows else []
 
 
-def _about_dropping(table: Table, labels: Labels, empty: list[int]) -> list[str]:
-    notes, codes = _about_rows(table, empty, "lack a sentence, and were dropped"), labels.codes
+def _about_dropping(table: RawTable, labels: Labels, empty: list[int]) -> list[str]:
+    codes = labels.codes
+    notes = []
     if (unlabelled := float(np.mean(codes == UNLABELLED))) > _MAX_USUAL_UNLABELLED_SHARE:
-        notes.insert(
-            0,
-            f"{unlabelled:.0%} of the rows of {table.name} have no label, and were dropped. If -1, - or none is "
-            "a class there, give it a label name.",
-        )
+        problem = f"{unlabelled:.0%} of the rows of {table.name} have no label, and were dropped."
+        notes.append(f"{problem} If -1, - or none is a class there, give it a label name.")
+    notes += _about_rows(table, empty, "lack a sentence, and were dropped")
     for code, lost in zip(*np.unique(codes[empty], return_counts=True)):
         if code != UNLABELLED and 2 * lost > (total := int((codes == code).sum())) > 1:
             notes.append(
@@ -168,13 +168,8 @@ def read_nli(source: Any, role: str, options: NliOptions) -> NliData:
     table = open_table(source, role, options)
     found, notes = find_columns(table, options.columns, options.for_audit)
     premises, hypotheses = sentences(table, found.premise), sentences(table, found.hypothesis)
-    labels = read_labels(
-        table,
-        found.label,
-        options.id_names,
-        own_allowed=options.for_audit,
-        own_evident=names_another_task(table, found),
-    )
+    is_own_task = names_another_task(table, found)
+    labels = read_labels(table, found.label, options.id_names, own_allowed=options.for_audit, own_evident=is_own_task)
     if (labels.codes == UNLABELLED).all():
         raise HansError(f"{table.name} has no labels: every row is unlabelled, as in a test file. Use another split.")
 

@@ -1,14 +1,12 @@
 """Which columns of a table hold the premise, the hypothesis and the label: by their names, or else by their cells."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from hans_errors import HansError, Message
 from hans_eval.data.nli_labels import MAX_OWN_CLASSES, is_unlabelled, nli_label
 from hans_eval.tables.cells import as_text, is_number, mostly, sample
-from hans_eval.tables.table import Table
+from hans_eval.tables.table import RawTable
 
 # Column keys (see `column_key`), the most telling first.
 _NAMES = {
@@ -33,7 +31,7 @@ def describe_columns(titles: Mapping[str, str]) -> str:
     return ", ".join(f"{_PLURALS[role]} in {title}" for role, title in titles.items())
 
 
-def names_another_task(table: Table, columns: Columns) -> bool:
+def names_another_task(table: RawTable, columns: Columns) -> bool:
     return any(table.keys[column] in _NOT_ABOUT_ENTAILMENT for column in columns)
 
 
@@ -57,7 +55,7 @@ def _holds_nli_labels(cells: Sequence[Any]) -> bool:
     )
 
 
-def promote_unknown_header(table: Table) -> None:
+def promote_unknown_header(table: RawTable) -> None:
     """A first row of short texts is the header if one stands above a column of classes, and is none of them."""
     first = [as_text(cells[0]) for cells in table.columns]
     if table.header or any(len(text) > _MAX_TITLE_LENGTH or text.endswith((".", "?", "!")) for text in first):
@@ -69,7 +67,7 @@ def promote_unknown_header(table: Table) -> None:
             return
 
 
-def _by_cells(table: Table, found: Mapping[str, int | None]) -> dict[str, int]:
+def _by_cells(table: RawTable, found: Mapping[str, int | None]) -> dict[str, int]:
     """The roles that only one reading of the remaining columns can fill."""
     free = [at for at, key in enumerate(table.keys) if at not in found.values() and "pred" not in key]
     sides = [role for role in ("premise", "hypothesis") if found[role] is None]
@@ -82,7 +80,7 @@ def _by_cells(table: Table, found: Mapping[str, int | None]) -> dict[str, int]:
     return guessed | ({"label": labels[0]} if found["label"] is None and len(labels) == 1 else {})
 
 
-def _missing(table: Table, role: str, has_options: bool) -> HansError:
+def _missing(table: RawTable, role: str, has_options: bool) -> HansError:
     lacks = "labels, as is usual for a test file" if role == "label" else f"{role} column"
     fix = f"name the column with <{role}_column>." if has_options else f"rename the column to {role}."
     fix = f"Use a labelled split, or {fix}" if role == "label" else fix.capitalize()
@@ -90,7 +88,7 @@ def _missing(table: Table, role: str, has_options: bool) -> HansError:
 
 
 def find_columns(
-    table: Table, given: Mapping[str, str | None], has_options: bool, needs_labels: bool = True
+    table: RawTable, given: Mapping[str, str | None], has_options: bool, needs_labels: bool = True
 ) -> tuple[Columns, list[str]]:
     """With a warning if any was a guess. Without labels, that column is -1."""
     found = {

@@ -1,7 +1,5 @@
 """What a data set's label column says: NLI's labels, or classes of its own."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,7 +9,7 @@ import numpy as np
 
 from hans_errors import HansError, Message, quote
 from hans_eval.tables.cells import as_number
-from hans_eval.tables.table import Table, column_key
+from hans_eval.tables.table import RawTable, column_key
 from hans_inputs import LabelOrder, format_order, parse_label, read_label_order
 from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, NEUTRAL, NON_ENTAILMENT, UNPARSED, Array
 
@@ -76,7 +74,7 @@ def _are_classes(others: Mapping[str, int], rows: int) -> bool:
     return count == rows or not any(get_close_matches(column_key(name), _TARGETS_OF_SLIPS, 1, 0.8) for name in others)
 
 
-def _own_labels(table: Table, column: int, cells: list[Any], name_of: Mapping[Any, str], why: str) -> Labels:
+def _own_labels(table: RawTable, column: int, cells: list[Any], name_of: Mapping[Any, str], why: str) -> Labels:
     spellings: dict[str, str] = {}
     for name in name_of.values():
         spellings.setdefault(name.casefold(), name)
@@ -93,7 +91,7 @@ def _own_labels(table: Table, column: int, cells: list[Any], name_of: Mapping[An
 
 
 def read_labels(
-    table: Table, column: int, id_names: Sequence[str] | None, *, own_allowed: bool, own_evident: bool
+    table: RawTable, column: int, id_names: Sequence[str] | None, *, own_allowed: bool, own_evident: bool
 ) -> Labels:
     """With `own_evident`, the columns' names show that ids and truth values are not about entailment."""
     cells = [cell if isinstance(cell, (str, bool)) else str(cell) for cell in table.columns[column]]
@@ -131,7 +129,6 @@ def read_labels(
         looks_like_nli = len(unknown) < len(counts) and not names
         why = f"{place}: {first} is not an NLI label, so all labels were taken as the set's own." * looks_like_nli
         return _own_labels(table, column, cells, name_of, why)
-    raise HansError(
-        f"{place}: {first} is not an NLI label. Expected entailment, non-entailment, neutral, contradiction, their "
-        "ids, or - for no label."
-    )
+    problem = f"{place}: {first} is not an NLI label."
+    fix = "Expected entailment, non-entailment, neutral, contradiction, their ids, or - for no label."
+    raise HansError(problem, fix=fix)

@@ -1,10 +1,9 @@
 """The official HANS files: where they are found, and how they are checked."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time
+from functools import partial
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,14 +20,8 @@ from hans_eval.terminal import progress_bar
 COMMIT = "7299f6f657089ce06a0f98e7e81f8d0f5b7741ce"
 BASE_URL = f"https://raw.githubusercontent.com/tommccoy1/hans/{COMMIT}"
 PER_SUBCASE = 1000
-SILENCE_SECONDS, TOTAL_SECONDS = 20.0, 900.0
-CITATION = """\
-@inproceedings{mccoy-etal-2019-right,
-  title = {Right for the Wrong Reasons: Diagnosing Syntactic Heuristics in Natural Language Inference},
-  author = {McCoy, R. Thomas and Pavlick, Ellie and Linzen, Tal},
-  booktitle = {Proceedings of the 57th Annual Meeting of the Association for Computational Linguistics},
-  year = {2019},
-}"""
+SILENCE_SECONDS = 20.0
+TOTAL_SECONDS = 900.0
 
 
 class OfficialFile(NamedTuple):
@@ -63,10 +56,9 @@ def find_local(split: str) -> Path | None:
         path = Path(folder).expanduser() / file.name
         if path.is_file():
             if not _is_intact(path, file):
-                raise HansError(
-                    f"{path} (from HANS_DATA_DIR) is not the official file: its SHA-256 checksum differs.",
-                    fix="Restore it, unset HANS_DATA_DIR, or give its path as <data> to use it as custom data.",
-                )
+                problem = f"{path} (from HANS_DATA_DIR) is not the official file: its SHA-256 checksum differs."
+                fix = "Restore it, unset HANS_DATA_DIR, or give its path as <data> to use it as custom data."
+                raise HansError(problem, fix=fix)
             return path
     cached = cache_dir() / COMMIT / file.name
     return cached if cached.is_file() and _is_intact(cached, file) else None
@@ -90,8 +82,8 @@ def _download(base_url: str, file: OfficialFile) -> Path:
 
         bar.update = advance_within_limits
         downloader = pooch.HTTPDownloader(progressbar=bar, timeout=SILENCE_SECONDS)
-        url, folder = f"{base_url}/{file.name}", cache_dir() / COMMIT
-        return Path(pooch.retrieve(url, file.sha256, file.name, folder, downloader=downloader))
+        url = f"{base_url}/{file.name}"
+        return Path(pooch.retrieve(url, file.sha256, file.name, cache_dir() / COMMIT, downloader=downloader))
 
 
 def fetch(split: str) -> Path:
@@ -111,7 +103,8 @@ def fetch(split: str) -> Path:
         reason = "it was cut off or changed, and its SHA-256 checksum is wrong"
     except OSError as error:
         reason = str(error)
-    looked = f" It is not in {folder} either." if (folder := os.environ.get("HANS_DATA_DIR")) else ""
+    folder = os.environ.get("HANS_DATA_DIR")
+    looked = f" It is not in {folder} either." if folder else ""
     raise DataUnavailableError(
         f"Could not download the official HANS file {file.name}: {reason}.{looked} Set HANS_DATA_DIR "
         "to a folder that has it, or set HANS_DATA_URL to a mirror.",
@@ -127,14 +120,18 @@ def read_official(split: str) -> list[Pair]:
         return [Pair(*map(sys.intern, in_pair_order(line.rstrip("\n").split("\t")))) for line in lines]
 
 
+def _is_evaluation_set_local() -> bool:
+    return find_local("validation") is not None
+
+
 def official_set() -> PairSet:
     """The evaluation set. `ex{i}` has subcase `i // 1000`, so scoring needs no download."""
     return PairSet(
-        "official",
-        HANS_SUBCASES,
-        np.repeat(np.arange(len(HANS_SUBCASES.names), dtype=np.int8), PER_SUBCASE),
-        lambda: read_official("validation"),
+        kind="official",
+        grouping=HANS_SUBCASES,
+        strata=np.repeat(np.arange(len(HANS_SUBCASES.names), dtype=np.int8), PER_SUBCASE),
+        load=partial(read_official, "validation"),
         id_prefix="ex",
-        digest=FILES["validation"].sha256,
-        at_hand=lambda: find_local("validation") is not None,
+        known_digest=FILES["validation"].sha256,
+        is_local=_is_evaluation_set_local,
     )

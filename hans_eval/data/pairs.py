@@ -1,8 +1,8 @@
 """A pair, a set of them with its groups, and the official file layout."""
 
-from __future__ import annotations
-
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -10,13 +10,15 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from hans_errors import HansError, quote
+from hans_eval.errors import listed
 from hans_scoring import LABELS, Array
 
 Kind: TypeAlias = Literal["official", "generated", "custom"]
 
-LABEL_KEYS = ("entailment_accuracy", "non_entailment_accuracy")  # by gold label
-OVERALL_KEYS = ("accuracy", *LABEL_KEYS)
-CONTROL_PREFIX = "control_"  # before those keys, for the pairs of a control
+
+def group_name(text: object) -> str:
+    """As groups are stored, so that the two encodings of an accent are one name."""
+    return unicodedata.normalize("NFC", str(text).strip())
 
 
 class Pair(NamedTuple):
@@ -117,17 +119,18 @@ class Grouping(NamedTuple):
 
     def select(self, names: str | Iterable[str]) -> tuple[str, ...]:
         """The groups with these names or of these heuristics, in the set's order."""
-        chosen, groups = set[str](), self.groups
-        for name in ([names] if names in groups else names.split(",")) if isinstance(names, str) else names:
-            wanted = str(name).strip()
-            found = {wanted} if wanted in groups else {group for group in groups if group.lower() == wanted.lower()}
-            found |= {group for group, heuristic in zip(self.names, self.heuristics) if heuristic == wanted.lower()}
-            if not groups:
-                raise HansError("These pairs have no groups to choose from.", fix="Give <group_column>.")
+        groups = self.groups
+        if not groups:
+            raise HansError("These pairs have no groups to choose from.", fix="Give <group_column>.")
+        if isinstance(names, str):
+            names = [names] if group_name(names) in groups else names.split(",")
+        chosen: set[str] = set()
+        for name in map(group_name, names):
+            found = {name} if name in groups else {group for group in groups if group.lower() == name.lower()}
+            found |= {group for group, heuristic in zip(self.names, self.heuristics) if heuristic == name.lower()}
             if not found:
                 heuristics = f"a heuristic ({', '.join(self.cells)}) or " if self.heuristics else ""
-                known = ", ".join(groups[:30]) + (", ..." if groups[30:] else "")
-                raise HansError(f"{quote(name)} is not a {self.noun}. Expected {heuristics}one of: {known}.")
+                raise HansError(f"{quote(name)} is not a {self.noun}. Expected {heuristics}one of: {listed(groups)}.")
             chosen |= found
         if not chosen:
             raise HansError(f"No {self.noun} is chosen. Name at least one.")
@@ -157,41 +160,37 @@ class Origin(NamedTuple):
         return len(self.ids) - len(self.rows)
 
 
+@dataclass(eq=False, repr=False)
 class PairSet:
     """Pairs whose gold labels and groups are known at once, and whose text is read only on demand."""
 
-    def __init__(
-        self,
-        kind: Kind,
-        grouping: Grouping,
-        strata: Array,
-        load: Callable[[], list[Pair]],
-        *,
-        id_prefix: str | None = None,
-        digest: str | None = None,
-        at_hand: Callable[[], bool] = lambda: True,
-        origin: Origin | None = None,
-        words: str = "",
-    ) -> None:
-        self.kind, self.grouping = kind, grouping
-        self.strata, self.gold = strata, grouping.gold[strata]  # of each pair
-        self.id_prefix = id_prefix  # when row i has the id f"{id_prefix}{i}"
-        self.at_hand = at_hand  # whether the text can be had without a download
-        self.origin = origin
-        self.words = words  # the hash of the word list that the pairs were generated from
-        self._load = load
-        self._digest = digest
+    kind: Kind
+    grouping: Grouping
+    strata: Array  # of each pair
+    load: Callable[[], list[Pair]]  # no lambda, so that results can be pickled
+    id_prefix: str | None = None  # when row i has the id f"{id_prefix}{i}"
+    known_digest: str | None = None
+    is_local: Callable[[], bool] | None = None  # for text that may need a download
+    origin: Origin | None = None
+    words: str = ""  # the hash of the word list that the pairs were generated from
+
+    def at_hand(self) -> bool:
+        return self.is_local is None or self.is_local()
+
+    @cached_property
+    def gold(self) -> Array:
+        return self.grouping.gold[self.strata]
 
     def __len__(self) -> int:
         return len(self.strata)
 
     @cached_property
     def pairs(self) -> list[Pair]:
-        return self._load()
+        return self.load()
 
     @cached_property
     def digest(self) -> str:
-        return self._digest or content_hash(self.pairs)
+        return self.known_digest or content_hash(self.pairs)
 
     @property
     def tag(self) -> str:

@@ -1,7 +1,5 @@
 """Stratified samples that are the same on every machine."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Sequence
 
@@ -24,7 +22,7 @@ def draw_order(strata: Array, seed: int) -> Array:
 
 
 def balanced_order(strata: Array, gold: Array) -> Array:
-    """All rows, so that any head is as even as it can be, and one of whole rounds is `stratified_sample` at seed 0."""
+    """All rows, so that any head is as even as it can be, and one of whole rounds is the sample of seed 0."""
     present, first, index = np.unique(strata, return_index=True, return_inverse=True)
     turn = np.empty(len(present))
     for label in np.unique(gold):  # the labels alternate, and so do HANS's heuristics, which have five strata each
@@ -38,14 +36,10 @@ def _first_turns(turns: Array, size: int) -> Array:
     return np.flatnonzero(turns <= np.searchsorted(np.cumsum(np.bincount(turns)), min(size, len(turns))))
 
 
-def stratified_sample(strata: Array, size: int, seed: int) -> Array:
-    """At least `size` rows, equally many of each stratum. A larger sample contains every smaller one."""
-    return _first_turns(draw_order(strata, seed), size)
-
-
 def _proportional_turns(strata: Array, seed: int) -> Array:
     """An order of all rows, in whose every head each stratum has about its share of the whole."""
-    sizes, uniform = np.bincount(strata), random.Random(f"offsets {seed}").random
+    sizes = np.bincount(strata)
+    uniform = random.Random(f"offsets {seed}").random
     # A random offset gives the rows of a small stratum the same chance as all others.
     offsets = np.array([uniform() for _ in sizes])
     return np.argsort(np.argsort((draw_order(strata, seed) + offsets[strata]) / sizes[strata], kind="stable"))

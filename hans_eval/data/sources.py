@@ -1,9 +1,8 @@
 """Resolve the option `data`: official, generated, or a user's own pairs."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias, cast
 
@@ -25,9 +24,7 @@ def _identify(custom: PairSet) -> PairSet:
     from hans_eval.data.generator.recipe import Recipe, word_list_in
 
     if custom.digest == FILES["validation"].sha256:
-        official = official_set()
-        official.pairs, official.at_hand = custom.pairs, lambda: True
-        return official
+        return replace(official_set(), load=custom.load, is_local=None)
     custom.words = ",".join(dict.fromkeys(filter(None, (word_list_in(pair.pair_id) for pair in custom.pairs))))
     recipe = None if custom.words or not custom.grouping.heuristics else Recipe.from_id(custom.pair_id(0))
     if recipe and len(generated := recipe.pair_set()) == len(custom) and generated.digest == custom.digest:
@@ -80,9 +77,8 @@ def open_data(data: Data, group_column: str | None = None, role: str = "data") -
     """The pairs that `data` names. Official text is not fetched until it is needed."""
     if isinstance(data, PairSet) or (isinstance(data, str) and data in _BUILT_IN):
         if group_column is not None:
-            raise HansError(
-                "HANS pairs are grouped by their subcases.", fix="Give your own <data>, or leave out <group_column>."
-            )
+            fix = "Give your own <data>, or leave out <group_column>."
+            raise HansError("HANS pairs are grouped by their subcases.", fix=fix)
         if isinstance(data, PairSet):
             return data
         if data == "official":
@@ -92,9 +88,8 @@ def open_data(data: Data, group_column: str | None = None, role: str = "data") -
         return Recipe().pair_set()
     if group_column is None and _are_hans_pairs(data):
         pairs = list(cast(Sequence[Pair], data))
-        return _identify(
-            PairSet("custom", HANS_SUBCASES, read_subcases([pair.subcase for pair in pairs]), lambda: pairs)
-        )
+        subcases = read_subcases([pair.subcase for pair in pairs])
+        return _identify(PairSet("custom", HANS_SUBCASES, subcases, pairs.copy))
     from hans_eval.data.custom import read_custom
 
     source, name = open_source(data, role)
@@ -113,3 +108,18 @@ def open_with_fallback(data: Data | None, group_column: str | None = None) -> tu
         notice = f"Using the built-in GENERATED pairs: this is not an official HANS score. {error.message.problem}"
         return open_data("generated"), notice
     return pair_set, None
+
+
+def open_chosen(data: Data | None, group_column: str | None) -> PairSet | None:
+    """None leaves it to the predictions' ids."""
+    if data is None and group_column is None:
+        return None
+    return open_data("official" if data is None else data, group_column)
+
+
+def open_control(source: Data | None) -> PairSet | None:
+    control = None if source is None else open_data(source, role="control")
+    if control and control.grouping.heuristics:
+        fix = "Give <control> in-distribution pairs, such as MultiNLI's dev set."
+        raise HansError("The control has HANS's subcases, so its pairs are not in-distribution.", fix=fix)
+    return control

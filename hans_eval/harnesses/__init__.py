@@ -4,5 +4,13 @@ from pathlib import Path
 
 
 def tasks() -> Path:
-    """The folder to give to lm_eval's `include_path`, which has the task `hans`."""
+    """Find the task `hans` for lm-eval.
+
+    Returns:
+        The folder to give as its `include_path`.
+
+    Examples:
+        >>> (hans_eval.tasks() / "hans.yaml").exists()
+        True
+    """
     return Path(__file__).with_name("hans.yaml").parent

@@ -1,7 +1,5 @@
 """What both tasks share: the pairs in an order that stays balanced under a limit, and the result keys."""
 
-from __future__ import annotations
-
 from hans_decisions import decide
 from hans_errors import HansError
 from hans_eval.data.pairs import Pair, PairSet
@@ -15,9 +13,8 @@ CELL_KEYS = HANS_SUBCASES.cell_keys
 
 def in_balanced_order(data: PairSet) -> list[Pair]:
     if not data.grouping.heuristics:
-        raise HansError(
-            "This task reports HANS's heuristics, so its pairs need HANS's subcases. Use `hans-eval run` for others."
-        )
+        problem = "This task reports HANS's heuristics, so its pairs need HANS's subcases."
+        raise HansError(problem, fix="Use `hans-eval run` for others.")
     return [data.pairs[row] for row in balanced_order(data.strata, data.gold).tolist()]
 
 

@@ -1,7 +1,5 @@
 """The Inspect task `hans_eval/hans`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from inspect_ai import Task, task
@@ -12,8 +10,8 @@ from inspect_ai.solver import TaskState, generate
 from hans_eval.data.sources import open_data
 from hans_eval.harnesses.common import CELL_KEYS, accuracies, in_balanced_order
 from hans_eval.models.prompt import make_prompt
-from hans_eval.predictions.replies import ReplyReader
-from hans_eval.predictions.run import ENDINGS, Reply
+from hans_eval.replies.reader import ReplyReader
+from hans_eval.replies.reply import ENDINGS, Reply
 from hans_scoring import LABELS, UNPARSED
 
 
@@ -51,18 +49,11 @@ def hans(
     answer_pattern: str | None = None,
 ) -> Task:
     """The options are those of `hans_eval.run`."""
-    asked, pairs = make_prompt(prompt, answers), open_data(data)
-    samples = [
-        Sample(
-            asked.fill(pair[:2]),
-            id=pair.pair_id,
-            target=pair.label,
-            metadata={"label": pair.label, "subcase": pair.subcase},
-        )
-        for pair in in_balanced_order(pairs)
-    ]
-    return Task(
-        MemoryDataset(samples, name=pairs.tag),
-        solver=generate(),
-        scorer=hans_reply(list(asked.answers), answer_pattern),
-    )
+    asked = make_prompt(prompt, answers)
+    pairs = open_data(data)
+    samples = []
+    for pair in in_balanced_order(pairs):
+        metadata = {"label": pair.label, "subcase": pair.subcase}
+        samples.append(Sample(asked.fill(pair[:2]), id=pair.pair_id, target=pair.label, metadata=metadata))
+    reply_scorer = hans_reply(list(asked.answers), answer_pattern)
+    return Task(MemoryDataset(samples, name=pairs.tag), solver=generate(), scorer=reply_scorer)

@@ -1,14 +1,12 @@
 """The functions that hans.yaml names."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
 import datasets
 import numpy as np
 
-from hans_eval.data.examples import draw_examples
+from hans_eval.data.few_shot import draw_examples
 from hans_eval.data.sources import open_data
 from hans_eval.harnesses.common import CELL_KEYS, accuracies, in_balanced_order
 from hans_eval.models.prompt import cued, make_prompt

@@ -1,7 +1,5 @@
 """The files of the data set repository: Parquet and a card."""
 
-from __future__ import annotations
-
 import hashlib
 import io
 from pathlib import Path
@@ -12,8 +10,9 @@ import pyarrow.parquet as pq
 import yaml
 
 from hans_dataset import FEATURES, GENERATED_CONFIG, OFFICIAL_CONFIG, SPLITS, Hans
-from hans_eval.data.official import CITATION, COMMIT
+from hans_eval.data.official import COMMIT
 from hans_eval.hub.space import project_file
+from hans_scoring import CITATION
 
 _ORIGINS = {
     "official": "The default config, `plain_text`, is HANS by R. Thomas McCoy, Ellie Pavlick and Tal Linzen. Its "
@@ -72,9 +71,8 @@ def data_set_files(data: str) -> dict[str, bytes]:
         "dataset_info": [{"config_name": config, "features": _features()} for config in configs],
     }
     card = Path(__file__).with_name("data_set_card.md").read_text(encoding="utf-8")
-    card = card.format(
-        title=title, origin=_ORIGINS[data], citation=CITATION, copyright=_COPYRIGHTS[data].replace("\n", ". ")
-    )
+    copyrights = _COPYRIGHTS[data].replace("\n", ". ")
+    card = card.format(title=title, origin=_ORIGINS[data], citation=CITATION, copyright=copyrights)
     licence = project_file("LICENSE").decode().replace(_COPYRIGHTS["generated"], _COPYRIGHTS[data])
     readme = f"---\n{yaml.safe_dump(front_matter, sort_keys=False)}---\n\n{card}"
     return files | {"LICENSE": licence.encode(), "README.md": readme.encode()}

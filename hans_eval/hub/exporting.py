@@ -1,7 +1,5 @@
 """Write the metric and the data set as folders that `evaluate` and `datasets` load by name."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 from typing import Literal
@@ -28,9 +26,8 @@ def _own_files(folder: Path) -> set[str]:
         names = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))["files"]
         return {name for name in names if (folder / name).resolve().is_relative_to(folder.resolve())}
     except (OSError, ValueError, KeyError, TypeError):
-        raise HansError(
-            f"{folder} exists, and export did not write it. Move it, or export to another folder."
-        ) from None
+        problem = f"{folder} exists, and export did not write it."
+        raise HansError(problem, fix="Move it, or export to another folder.") from None
 
 
 def _write_folder(folder: Path, files: dict[str, bytes]) -> None:
@@ -53,12 +50,26 @@ def _write_folder(folder: Path, files: dict[str, bytes]) -> None:
 def export(
     folder: StrPath = ".", *, data: Literal["official", "generated"] = "official", static: bool = False
 ) -> tuple[Path, Path]:
-    """Write `hans_accuracy/` and `hans/` into `folder`, and return their paths.
+    """Write the folders `hans_accuracy` and `hans`, which hold what `publish` uploads.
 
-    They hold what `publish` uploads. With `static`, the first has a static page instead of the Gradio app.
+    Args:
+        folder: where they go.
+        data: the pairs of the data set, "official" or "generated".
+        static: give the metric a static page instead of the Gradio app.
+
+    Returns:
+        The paths of the metric and of the data set.
+
+    Raises:
+        HansError: if a folder holds files that `export` did not write, or the official files cannot be had.
+
+    Examples:
+        >>> [path.name for path in hans_eval.export(data="generated")]
+        ['hans_accuracy', 'hans']
     """
     check_data_choice(data)
-    metric, data_set = Path(folder, METRIC_NAME), Path(folder, DATA_SET_NAME)
+    metric = Path(folder, METRIC_NAME)
+    data_set = Path(folder, DATA_SET_NAME)
     _own_files(data_set)  # refuse before anything is written
     _write_folder(metric, space_files(static))
     from hans_eval.hub.data_set import data_set_files

@@ -1,7 +1,5 @@
 """Upload the Space and the data set to the Hugging Face Hub."""
 
-from __future__ import annotations
-
 import re
 from typing import Literal
 
@@ -26,9 +24,8 @@ _OWN_FILES = re.compile(r"(plain_text|generated)/(train|validation)-[0-9a-f]{12}
 def _upload(api: HfApi, repo_id: str, repo_type: str, files: dict[str, bytes], private: bool, sdk: str | None) -> None:
     api.create_repo(repo_id, repo_type=repo_type, private=private, exist_ok=True, space_sdk=sdk)
     if private and not api.repo_info(repo_id, repo_type=repo_type).private:
-        raise HansError(
-            f"{repo_id} already exists and is public.", fix="Make it private on the Hub, or leave out <private>."
-        )
+        fix = "Make it private on the Hub, or leave out <private>."
+        raise HansError(f"{repo_id} already exists and is public.", fix=fix)
     present = api.list_repo_files(repo_id, repo_type=repo_type)
     operations: list[CommitOperationAdd | CommitOperationDelete] = [
         *(CommitOperationAdd(name, content) for name, content in files.items()),
@@ -47,7 +44,23 @@ def publish(
 ) -> dict[str, list[str]]:
     """Upload the Space `user/hans_accuracy`, which hosts the metric, and the data set `user/hans`.
 
-    Returns the files of each repository. Each is uploaded in one commit, and publishing again is safe.
+    Each is uploaded in one commit, and publishing again is safe.
+
+    Args:
+        user: a Hub user or organisation.
+        dry_run: upload nothing.
+        private: create private repositories.
+        static, data: as in `export`.
+
+    Returns:
+        The names of the files in each repository.
+
+    Raises:
+        HansError: without a token, or if the Hub refuses.
+
+    Examples:
+        >>> list(hans_eval.publish("my-lab", dry_run=True, data="generated"))
+        ['spaces/my-lab/hans_accuracy', 'datasets/my-lab/hans']
     """
     check_data_choice(data)
     if not re.fullmatch(r"\w[\w.-]{0,95}", user, re.ASCII):

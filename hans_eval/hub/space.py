@@ -1,15 +1,13 @@
 """The files of the Space, which also hosts the metric."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from hans_eval.data.official import CITATION
-from hans_eval.hub.loading import SOURCE_ROOT
+from hans_eval.hub.load_from_package import SOURCE_ROOT
 from hans_eval.hub.static_page import published_table, static_page
 from hans_eval.render.markdown import markdown_block
+from hans_scoring import CITATION
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _SIBLINGS = ("hans_scoring.py", "hans_errors.py", "hans_inputs.py", "hans_decisions.py", "hans_doubts.py")
@@ -27,9 +25,8 @@ def _card(static: bool) -> bytes:
     """The Space's settings are the project's own, from the top of its README."""
     settings = project_file("README.md").decode().replace("\r\n", "\n").partition("\n---\n")[0]
     body = Path(__file__).with_name("metric_card.md").read_text(encoding="utf-8")
-    card = f"{settings}\n---\n\n" + body.format(
-        published="\n".join(markdown_block(published_table())), citation=CITATION
-    )
+    published = "\n".join(markdown_block(published_table()))
+    card = f"{settings}\n---\n\n" + body.format(published=published, citation=CITATION)
     if static:
         card = re.sub(r"(?m)^(sdk_version|python_version): .*\n", "", card)
         card = card.replace("sdk: gradio", "sdk: static").replace("app_file: app.py", "app_file: index.html")

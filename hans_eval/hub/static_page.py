@@ -3,18 +3,18 @@
 from hans_eval.analysis.published import PAIRS_PER_CELL, PAPER_ACCURACY, PAPER_MODELS
 from hans_eval.analysis.signature import Signature
 from hans_eval.data.subcases import HANS_SUBCASES, HEURISTIC_ASSUMPTIONS
-from hans_eval.render.document import Document, Table, Text, key_title, percent
+from hans_eval.render.document import Document, TableBlock, Text, key_title, percent
 from hans_eval.render.html import to_html
 from hans_scoring import LABELS
 
 
-def published_table() -> Table:
+def published_table() -> TableBlock:
     published = [["overall", *map(percent, PAPER_ACCURACY.values())]]
     published += [
         [key_title(key), *(percent(right / PAIRS_PER_CELL) for right in of_cell)]
         for key, of_cell in zip(HANS_SUBCASES.cell_keys, zip(*PAPER_MODELS.values()))
     ]
-    return Table("Accuracy in McCoy et al. 2019, %", ["Pairs", *PAPER_MODELS], published, "lrrrr")
+    return TableBlock("Accuracy in McCoy et al. 2019, %", ["Pairs", *PAPER_MODELS], published)
 
 
 def static_page() -> str:
@@ -30,7 +30,7 @@ def static_page() -> str:
         Text("Use the metric", usage),
         Text("Three false assumptions that HANS exposes", shortcuts),
         published_table(),
-        Table("The 30 subcases", ["Subcase", "Gold label", "Construction"], subcases, "lll"),
+        TableBlock("The 30 subcases", ["Subcase", "Gold label", "Construction"], subcases, text_columns=(0, 1, 2)),
     )
     headline = "Is your NLI model right for the right reasons?"
-    return to_html(Document("HANS accuracy", headline, blocks, [], str(Signature())))
+    return to_html(Document("HANS accuracy", headline, blocks, signature=str(Signature())))

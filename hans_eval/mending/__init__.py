@@ -1,1 +1,1 @@
-"""Fine-tuning a classifier out of its shortcuts, and the proof of what that gained and cost."""
+"""Fine-tuning a classifier out of its shortcuts, and the evaluation of what that gained and cost."""

@@ -1,100 +1,67 @@
 """A whole mending: check the inputs, score, train, score again, and deliver the folder."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import astuple
-from typing import TYPE_CHECKING, Any, NamedTuple
+from contextlib import ExitStack
+from dataclasses import astuple, dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from hans_errors import HansError
-from hans_eval.data.pairs import PairSet
+from hans_eval.data.generator.words import WordList
 from hans_eval.data.subcases import HANS_SUBCASES
-from hans_eval.mending.material import Ordinary, generated_pairs, off_limits, read_ordinary
-from hans_eval.mending.proof import Agreement, Outcome, Training, prove
+from hans_eval.mending.evaluation import Agreement, Outcome, TrainingRecord, evaluate_mending
 from hans_eval.mending.schedule import Schedule
 from hans_eval.mending.training import make_examples, train
+from hans_eval.mending.training_pairs import generated_pairs, off_limits, read_replay_data
 from hans_eval.mending.workspace import Workspace
 from hans_eval.models.classifier import Classifier
-from hans_eval.models.loading import LocalModel, is_classifier, load_model
+from hans_eval.models.local_model import LocalModel, is_classifier, load_model, transformers_bars
 from hans_eval.models.mended_mark import mark_mended, unseen_subcases
-from hans_eval.models.prediction_loop import Plan, PredictionLoop
-from hans_eval.models.predictor import Loading, TextPair, predict_all, short_hash
+from hans_eval.models.options import Loading
+from hans_eval.models.predictor import predict_all, short_hash
 from hans_eval.models.processes import Processes
-from hans_eval.predictions.journal import Journal
-from hans_eval.predictions.run import Run
-from hans_eval.terminal import notify, progress_updates
-from hans_scoring import ENTAILMENT, LABELS, Array, Rule
-
-if TYPE_CHECKING:
-    from hans_eval.data.generator.words import WordList
+from hans_eval.models.runner import Runner
+from hans_eval.models.workload import Workload
+from hans_eval.runs.journal import Journal
+from hans_eval.runs.run import Run
+from hans_scoring import ENTAILMENT, LABELS, Array
 
 
-class Request(NamedTuple):
-    """What the user asked for."""
+@dataclass(frozen=True, kw_only=True)
+class MendingJob:
+    """`hans_eval.mend` says what each one means."""
 
     model: str
     loading: Loading
     label_order: tuple[int, ...] | None
-    keep: Any
-    data: PairSet
-    control: PairSet | None
+    replay_source: Any  # the option `keep`
     held_out: Sequence[int]
     words: WordList | None
     schedule: Schedule
-    plan: Plan
-    truncate: bool
+    workload: Workload  # of the evaluation
+    workspace: Workspace
     restart: bool
     progress: bool
     notes: Sequence[str]  # warnings so far
 
 
-def _load_source(request: Request, held_out: Iterable[str]) -> LocalModel:
-    local = load_model(request.model, request.loading)
+def _load_original(job: MendingJob, held_out: Iterable[str]) -> LocalModel:
+    local = load_model(job.model, job.loading)
     if not is_classifier(local.model):
-        raise HansError(f"{request.model} is a prompted model, and mend trains sequence classifiers. Use one of those.")
+        raise HansError(f"{job.model} is a prompted model, and mend trains sequence classifiers. Use one of those.")
     unseen = unseen_subcases(local.model.config)
     if unseen is not None and (seen := [name for name in held_out if name not in unseen]):
-        raise HansError(
-            f"{request.model} was mended on {seen[0]} before, so that cannot be held out. Start from the original."
-        )
+        problem = f"{job.model} was mended on {seen[0]} before, so that cannot be held out."
+        raise HansError(problem, fix="Start from the original.")
     return local
 
 
-class _Scorer:
-    """Runs a model on the proof's pairs, and saves the predictions in the workspace as they come."""
-
-    def __init__(self, request: Request, ordinary: Ordinary, workspace: Workspace, processes: Processes) -> None:
-        self._request, self._workspace, self._processes = request, workspace, processes
-        self._parts = [("", request.data, request.plan)]
-        self._parts += [(", on the control", ordinary.control, Plan())] if ordinary.control else []
-        self._unlabelled = ordinary.unlabelled
-
-    def check_lengths(self, model: Classifier) -> None:
-        for _, data, plan in self._parts:
-            PredictionLoop(model, data, Rule()).check_lengths(plan, self._request.truncate)
-        assert model.window is not None
-        hopeless = model.window.overflows([("a", hypothesis) for _, hypothesis in self._unlabelled])
-        self._unlabelled = [pair for at, pair in enumerate(self._unlabelled) if at not in hopeless]
-
-    def score(self, title: str, model: Classifier) -> tuple[Run, Array]:
-        """With its top class on each ordinary pair."""
-        runs, show = [], self._request.progress and self._processes.rank == 0
-        for where, data, plan in self._parts:
-            identity = {**model.system.known(), "data": data.tag}
-            journal = Journal(
-                self._workspace.folder / f"{short_hash(identity)}.partial", identity, self._processes.rank
-            )
-            with closing(journal), progress_updates(show, title + where) as on_progress:
-                loop = PredictionLoop(model, data, Rule(), self._processes, journal)
-                loop.check_lengths(plan, self._request.truncate)
-                runs.append(loop.run(plan, on_progress))
-        if runs[1:]:
-            return runs[0]._replace(control=runs[1]), runs[1].decisions.classes
-        return runs[0], np.argmax(predict_all(model.predict(self._unlabelled)), axis=1)
+def _load_mended(job: MendingJob) -> Classifier:
+    """The evaluation is of the saved files, not of what is in memory."""
+    saved = load_model(os.fspath(job.workspace.model), replace(job.loading, revision=None))
+    return Classifier(saved._replace(system=saved.system._replace(model=job.workspace.name)), None, None)
 
 
 def _name_labels(config: Any, order: Sequence[int]) -> None:
@@ -103,72 +70,79 @@ def _name_labels(config: Any, order: Sequence[int]) -> None:
 
 
 def mend_model(
-    request: Request,
-    workspace: Workspace,
-    processes: Processes,
-    describe: Callable[[Outcome], tuple[str, dict[str, Any]]],
+    job: MendingJob, processes: Processes, describe: Callable[[Outcome], tuple[str, dict[str, Any]]]
 ) -> Outcome:
     """`describe` gives the card and the record for the new folder."""
-    schedule, seed, is_first = request.schedule, request.plan.seed, processes.rank == 0
-    held_out = tuple(HANS_SUBCASES.names[subcase] for subcase in request.held_out)
-    barred, knows_official = off_limits(request.data, request.control)
-    ordinary = read_ordinary(request.keep, request.control, barred, seed)
-    generated = generated_pairs(schedule.steps * schedule.generated, request.held_out, request.words, barred, seed)
-    notes = [*request.notes, *ordinary.warnings]
-    if request.words and not knows_official:
+    schedule = job.schedule
+    workspace = job.workspace
+    seed = job.workload.selection.seed
+    show_progress = job.progress and processes.is_first
+    held_out = tuple(HANS_SUBCASES.names[subcase] for subcase in job.held_out)
+    barred, knows_official = off_limits(job.workload.data, job.workload.control)
+    replay = read_replay_data(job.replay_source, job.workload.control, barred, seed)
+    replayed = replay.pairs[: schedule.steps * schedule.replay_per_step]
+    generated = generated_pairs(schedule.steps * schedule.generated_per_step, job.held_out, job.words, barred, seed)
+    workload = replace(job.workload, control=replay.control)
+    notes = [*job.notes, *replay.warnings]
+    if job.words and not knows_official:
         notes.append("Without the official files, it was not checked that your words make none of their pairs.")
-    local = _load_source(request, held_out)
-    original, scorer = Classifier(local, request.label_order, None), _Scorer(request, ordinary, workspace, processes)
-    scorer.check_lengths(original)
-    assert original.order is not None
-    kept: list[TextPair] = ordinary.kept[: schedule.steps * schedule.ordinary]
-    plan = {
-        "label order": str(original.order),
-        "schedule or seed": str((*astuple(schedule), seed)),
-        "pairs": short_hash([pair[:3] for pair in generated], kept),
-        "model": local.system.revision,
-    }
+
+    def open_journal(identity: dict[str, str], suffix: str) -> Journal:
+        return Journal(workspace.folder / f"{short_hash(identity)}.partial", identity, processes.rank)
+
+    def score(title: str, model: Classifier) -> tuple[Run, Array]:
+        """With its top class on each in-distribution pair."""
+        runner = Runner(model, workload, processes)
+        with runner.saving(open_journal):
+            run = runner.run(title, job.progress)
+        if run.control:
+            return run, run.control.decisions.classes
+        return run, np.argmax(predict_all(model.predict(model.window.usable(replay.unlabelled))), axis=1)
 
     with ExitStack() as stack:
-        if is_first:
-            stack.enter_context(workspace.claimed(plan, request.restart))
-        is_trained = processes.gather(is_first and workspace.model.exists())[0]
+        stack.enter_context(transformers_bars(show_progress))
+        local = _load_original(job, held_out)
+        original = Classifier(local, job.label_order, None)
+        Runner(original, workload, processes)  # refuses pairs that are too long, before anything is written
+        plan = {
+            "label order": str(original.order),
+            "schedule or seed": str((*astuple(schedule), seed)),
+            "pairs": short_hash([pair[:3] for pair in generated], replayed),
+            "model": local.system.revision,
+        }
+        if processes.is_first:
+            stack.enter_context(workspace.claimed(plan, job.restart))
+        is_trained = processes.gather(processes.is_first and workspace.model.exists())[0]
         try:
-            before, old_labels = scorer.score("Scoring the original", original)
+            before, old_labels = score("Scoring the original", original)
             if not is_trained:
-                examples = make_examples(original, generated, kept, schedule)
-                train(
-                    local,
-                    original.order.index(ENTAILMENT),
-                    examples,
-                    schedule,
-                    seed,
-                    workspace.folder,
-                    request.progress and is_first,
-                )
-                if is_first:
+                examples = make_examples(original, generated, replayed, schedule)
+                entailment = original.order.index(ENTAILMENT)
+                train(local, entailment, examples, schedule, seed, workspace.folder, show_progress)
+                if processes.is_first:
                     _name_labels(local.model.config, original.order)
                     mark_mended(local.model.config, held_out)
                     workspace.save_model(local.model, local.tokenizer)
-                processes.gather(None)
-            # The proof is of the saved files, not of what is in memory.
-            del local, original
-            saved = load_model(os.fspath(workspace.model), request.loading._replace(revision=None))
-            mended = Classifier(saved._replace(system=saved.system._replace(model=workspace.name)), None, None)
-            after, new_labels = scorer.score("Scoring the mended model", mended)
+                processes.wait()
+            del local, original  # one model at a time is in memory
+            after, new_labels = score("Scoring the mended model", _load_mended(job))
         except (HansError, OSError, KeyboardInterrupt):
-            if is_first:
-                notify(f"The work so far is saved in {workspace.folder}. The same command goes on from there.")
+            processes.notify(f"The work so far is saved in {workspace.folder}. The same command goes on from there.")
             raise
         agreement = Agreement(len(old_labels), float(np.mean(old_labels == new_labels)))
-        words = request.words.hash if request.words else None
-        training = Training(
-            ordinary.name, len(generated), len(kept), held_out, words, schedule.steps, schedule.learning_rate, seed
+        training = TrainingRecord(
+            keep=replay.name,
+            generated_pairs=len(generated),
+            ordinary_pairs=len(replayed),
+            held_out=held_out,
+            words=job.words.hash if job.words else None,
+            steps=schedule.steps,
+            learning_rate=schedule.learning_rate,
+            seed=seed,
         )
-        outcome = Outcome(before, after, prove(before, after, agreement, training, notes))
-        del saved, mended  # Windows cannot move files that are mapped into memory
-        processes.gather(None)
-        if is_first:
+        outcome = Outcome(before, after, evaluate_mending(before, after, agreement, training, notes))
+        processes.wait()
+        if processes.is_first:
             workspace.publish(*describe(outcome))
-    processes.gather(None)
+    processes.wait()
     return outcome

@@ -1,7 +1,5 @@
 """How long and how hard a model is trained. docs/mending.md says how the defaults were chosen."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from numbers import Real
 
@@ -13,14 +11,13 @@ from hans_eval.errors import check_whole_number
 class Schedule:
     steps: int = 200
     learning_rate: float = 2e-5
-    generated: int = 20  # pairs in an average step
-    ordinary: int = 12
-    anchor: float = 2.0  # the weight of an ordinary pair's loss
-    dropout: bool = False
+    generated_per_step: int = 20  # both on average, since the pairs are shuffled
+    replay_per_step: int = 12
+    replay_weight: float = 2.0  # of a replayed pair's loss
+    dropout: bool = False  # for benchmarks/mend_tuning.py
 
     def __post_init__(self) -> None:
         check_whole_number("The number of steps", self.steps, 1)
         if not (isinstance(self.learning_rate, Real) and 0 < self.learning_rate < 1):
-            raise HansError(
-                f"The learning rate is {quote(self.learning_rate)}. Expected a small positive number, such as 3e-5."
-            )
+            problem = f"The learning rate is {quote(self.learning_rate)}."
+            raise HansError(problem, fix="Expected a small positive number, such as 3e-5.")

@@ -1,7 +1,5 @@
 """The fine-tuning itself, on transformers' `Trainer`."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from itertools import cycle, islice
@@ -10,13 +8,14 @@ from typing import Any, NamedTuple
 
 import torch
 import transformers
+from torch import Tensor
 
 from hans_errors import HansError
 from hans_eval.data.pairs import Pair
 from hans_eval.mending.schedule import Schedule
 from hans_eval.models.classifier import Classifier
-from hans_eval.models.loading import LocalModel, pair_limit, reads_bin_safely
-from hans_eval.models.predictor import PROBE_PAIRS, TextPair, predict_all
+from hans_eval.models.local_model import LocalModel, pair_limit, reads_bin_safely
+from hans_eval.models.predictor import EASY_PAIRS, TextPair, predict_all
 from hans_eval.models.speedups import accelerate, first_token_after_last_attention
 from hans_eval.terminal import notify, progress_bar
 from hans_scoring import ENTAILMENT, LABELS
@@ -29,37 +28,35 @@ class Example(NamedTuple):
     premise: str
     hypothesis: str
     entailed: bool | None  # for a generated pair
-    logits: Sequence[float] | None  # for an ordinary one: the original model's
+    logits: Sequence[float] | None  # for a replayed one: the original model's
 
 
 def make_examples(
-    original: Classifier, generated: Sequence[Pair], ordinary: Sequence[TextPair], schedule: Schedule
+    original: Classifier, generated: Sequence[Pair], replay: Sequence[TextPair], schedule: Schedule
 ) -> list[Example]:
-    """Too few ordinary pairs are repeated, so that the mixture stays the same."""
-    assert original.window is not None
-    wanted = schedule.steps * schedule.ordinary
-    hopeless = original.window.overflows([("a", hypothesis) for _, hypothesis in ordinary[:wanted]])
-    chosen = [pair for at, pair in enumerate(ordinary[:wanted]) if at not in hopeless]
+    """Too few replay pairs are repeated, so that the mixture stays the same."""
+    wanted = schedule.steps * schedule.replay_per_step
+    chosen = original.window.usable(replay)
     if not chosen:
         raise HansError("Every hypothesis to keep is too long for the model.", fix="Give <keep> shorter pairs.")
-    anchors = [Example(*pair, None, logits) for pair, logits in zip(chosen, predict_all(original.predict(chosen)))]
-    lessons = [Example(pair.premise, pair.hypothesis, pair.label == LABELS[ENTAILMENT], None) for pair in generated]
-    return [*lessons, *islice(cycle(anchors), wanted)]
+    replayed = [Example(*pair, None, logits) for pair, logits in zip(chosen, predict_all(original.predict(chosen)))]
+    labelled = [Example(pair.premise, pair.hypothesis, pair.label == LABELS[ENTAILMENT], None) for pair in generated]
+    return [*labelled, *islice(cycle(replayed), wanted)]
 
 
-def example_losses(logits: torch.Tensor, examples: Sequence[Example], entailment: int, anchor: float) -> torch.Tensor:
+def example_losses(logits: Tensor, examples: Sequence[Example], entailment: int, replay_weight: float) -> Tensor:
     """A generated pair only says whether it is entailed, so the other labels' probabilities count as their sum.
 
-    An ordinary pair's loss is the KL divergence from the original model's prediction.
+    A replayed pair's loss is the KL divergence from the original model's prediction.
     """
-    log_p, losses = logits.float().log_softmax(dim=-1), []
+    losses = []
     others = [at for at in range(logits.shape[1]) if at != entailment]
-    for own, example in zip(log_p, examples):
+    for own, example in zip(logits.float().log_softmax(dim=-1), examples):
         if example.logits is None:
             losses.append(-own[entailment] if example.entailed else -own[others].logsumexp(dim=0))
         else:
             target = own.new_tensor(example.logits).log_softmax(dim=0)
-            losses.append(anchor * (target.exp() * (target - own)).sum())
+            losses.append(replay_weight * (target.exp() * (target - own)).sum())
     return torch.stack(losses)
 
 
@@ -71,11 +68,15 @@ class _Trainer(transformers.Trainer):  # type: ignore[misc]
     ) -> None:
         rows = list(range(len(examples)))
         super().__init__(local.model, train_dataset=rows, data_collator=lambda rows: {"rows": rows}, **arguments)
-        self._local, self._entailment, self._examples, self._schedule = local, entailment, examples, schedule
+        self._local = local
+        self._entailment = entailment
+        self._examples = examples
+        self._schedule = schedule
 
     def _passes(self, examples: Sequence[Example]) -> list[tuple[list[Example], Any]]:
         """Pairs of like length go through the model together, so that little of the work is on padding."""
-        tokenizer, limit = self._local.tokenizer, pair_limit(self._local.model, self._local.tokenizer)
+        tokenizer = self._local.tokenizer
+        limit = pair_limit(self._local.model, tokenizer)
 
         def encode(part: Sequence[Example], **options: Any) -> Any:
             texts = [example.premise for example in part], [example.hypothesis for example in part]
@@ -96,7 +97,7 @@ class _Trainer(transformers.Trainer):  # type: ignore[misc]
         with self.accelerator.autocast():  # around all passes, so that the weights are cast once
             logits = torch.cat([model(**encoded)["logits"] for _, encoded in passes])
         examples = [example for part, _ in passes for example in part]
-        return example_losses(logits, examples, self._entailment, self._schedule.anchor).mean()
+        return example_losses(logits, examples, self._entailment, self._schedule.replay_weight).mean()
 
 
 class _Progress(transformers.TrainerCallback):  # type: ignore[misc]
@@ -119,10 +120,8 @@ def _last_checkpoint(folder: Path) -> tuple[int, Path | None]:
         except ValueError:
             continue
     if max(whole) and not reads_bin_safely():
-        raise HansError(
-            f"torch {torch.__version__} cannot safely load the optimizer's state from {folder}.",
-            fix="Upgrade to torch 2.10 or newer, or give <restart=True>.",
-        )
+        problem = f"torch {torch.__version__} cannot safely load the optimizer's state from {folder}."
+        raise HansError(problem, fix="Upgrade to torch 2.10 or newer, or give <restart=True>.")
     return max(whole), whole[max(whole)]
 
 
@@ -135,7 +134,7 @@ def _has_bfloat16(device: torch.device) -> bool:
 
 def _without_unread_tokens(local: LocalModel) -> LocalModel:
     """The same weights and gradients, for less work in the last layer."""
-    encoded = local.tokenizer(*PROBE_PAIRS[0], return_tensors="pt").to(local.model.device)
+    encoded = local.tokenizer(*EASY_PAIRS[0], return_tensors="pt").to(local.model.device)
     model, _ = accelerate(local.model, lambda own: own(**encoded)["logits"], [first_token_after_last_attention])
     return local._replace(model=model)
 
@@ -172,7 +171,8 @@ def train(
     )
     # A step has the same pairs on any number of devices.
     devices = arguments.world_size * max(1, arguments.n_gpu)
-    arguments.per_device_train_batch_size = max(1, round((schedule.generated + schedule.ordinary) / devices))
+    pairs_per_step = schedule.generated_per_step + schedule.replay_per_step
+    arguments.per_device_train_batch_size = max(1, round(pairs_per_step / devices))
     done, checkpoint = _last_checkpoint(folder)
     if checkpoint:
         # Unlike Trainer, from_pretrained knows the older names under which some weights are saved.

@@ -1,7 +1,5 @@
 """The folder in which a mending keeps its work, and from which the output appears once it is whole."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil
@@ -67,10 +65,8 @@ class Workspace:
         elif saved.get("format_version", 0) > FORMAT_VERSION:
             raise HansError(f"{self.folder} was written by a newer hans-eval. Upgrade to finish it.")
         elif saved and (field := next((name for name in plan if saved.get(name) != plan[name]), None)):
-            raise HansError(
-                f"{self.folder} holds an unfinished mending that differs in its {field}.",
-                fix="Finish that one, choose another output, or give <restart=True>.",
-            )
+            problem = f"{self.folder} holds an unfinished mending that differs in its {field}."
+            raise HansError(problem, fix="Finish that one, choose another output, or give <restart=True>.")
         write_file(self.folder / _PLAN, json.dumps({"format_version": FORMAT_VERSION, **plan}))
 
     @contextmanager
@@ -87,7 +83,8 @@ class Workspace:
         shutil.rmtree(self.folder)
 
     def save_model(self, *parts: Any) -> None:
-        shutil.rmtree(scratch := self.folder / "saving", ignore_errors=True)
+        scratch = self.folder / "saving"
+        shutil.rmtree(scratch, ignore_errors=True)
         for part in parts:
             part.save_pretrained(scratch)
         for weights in scratch.glob("*.safetensors"):  # which are written for their owner alone
@@ -100,6 +97,7 @@ class Workspace:
         write_file(self.model / RECORD, json.dumps({**record, "files": files}, indent=2) + "\n")
         self._check()  # hours may have passed
         if self.output.exists():
-            shutil.rmtree(replaced := self.folder / "replaced", ignore_errors=True)
+            replaced = self.folder / "replaced"
+            shutil.rmtree(replaced, ignore_errors=True)
             self.output.rename(replaced)
         self.model.rename(self.output)

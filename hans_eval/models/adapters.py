@@ -1,7 +1,5 @@
 """PEFT adapters, which hold a few weights and the name of the model that has the rest."""
 
-from __future__ import annotations
-
 import json
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,10 +15,9 @@ _HEADS = ("classifier.weight", "classifier.out_proj.weight", "score.weight")
 
 
 def file_of(name: str, revision: str | None, file_name: str) -> Path | None:
+    folder = Path(name)
     try:
-        path = (
-            Path(name, file_name) if Path(name).is_dir() else Path(hf_hub_download(name, file_name, revision=revision))
-        )
+        path = folder / file_name if folder.is_dir() else Path(hf_hub_download(name, file_name, revision=revision))
     except Exception:  # every use is optional, and a missing file is normal
         return None
     return path if path.is_file() else None
@@ -39,10 +36,8 @@ class Adapter(NamedTuple):
         """The base model's config, for the adapter's own head if it has one."""
         if sizes := [shape[0] for key, shape in self.shapes.items() if key.removeprefix("base_model.model.") in _HEADS]:
             # The base's label names are kept only if it is a classifier of that size.
-            if (
-                not (config.architectures or [""])[0].endswith("ForSequenceClassification")
-                or config.num_labels != sizes[0]
-            ):
+            is_classifier = (config.architectures or [""])[0].endswith("ForSequenceClassification")
+            if not is_classifier or config.num_labels != sizes[0]:
                 config.id2label = {index: f"LABEL_{index}" for index in range(sizes[0])}
                 config.label2id = {name: index for index, name in config.id2label.items()}
             config.architectures = ["ForSequenceClassification"]
@@ -60,9 +55,8 @@ def find_adapter(name: str, revision: str | None) -> Adapter | None:
     if find_spec("peft") is None:
         raise MissingExtraError(f"{name} is a PEFT adapter. Run: pip install peft")
     if (weights := file_of(name, revision, "adapter_model.safetensors")) is None:
-        raise HansError(
-            f"{name} has no adapter_model.safetensors. Save the adapter again with safe_serialization=True."
-        )
+        problem = f"{name} has no adapter_model.safetensors."
+        raise HansError(problem, fix="Save the adapter again with safe_serialization=True.")
     with safe_open(weights, "pt") as tensors:
         shapes = {key: tensors.get_slice(key).get_shape() for key in tensors.keys()}  # noqa: SIM118  # it is no mapping
     settings = json.loads(path.read_bytes())

@@ -1,7 +1,5 @@
 """Batches of equal length, which need no padding, spread over the cores."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,7 +10,8 @@ from hans_eval.models.predictor import Batch, Batches
 from hans_eval.threads import map_unordered
 
 # On a CPU, enough rows for a matrix product to run at full speed, and few enough to stay in cache.
-_CPU_TOKENS, _ACCELERATOR_TOKENS = 768, 8192
+_CPU_TOKENS = 768
+_ACCELERATOR_TOKENS = 8192
 _MAX_WORKERS = 8
 
 

@@ -1,8 +1,7 @@
 """Fine-tuned sequence classifiers."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -10,24 +9,31 @@ import torch
 from hans_errors import HansError
 from hans_eval.errors import LabelOrderError
 from hans_eval.models.batching import equal_length_batches, run_batches
-from hans_eval.models.loading import LocalModel, pair_limit
-from hans_eval.models.predictor import PROBE_PAIRS, PROBES, Batches, TextPair, Window, predict_all
+from hans_eval.models.local_model import LocalModel, pair_limit
+from hans_eval.models.predictor import (
+    EASY_PAIRS,
+    EASY_PAIRS_BY_LABEL,
+    Batches,
+    Predictor,
+    TextPair,
+    Window,
+    predict_all,
+)
 from hans_eval.models.speedups import FOR_CLASSIFIERS, accelerate, sharing_copy
-from hans_eval.predictions.replies import ReplyReader
 from hans_inputs import format_order, read_label_order
-from hans_scoring import CONTRADICTION, ENTAILMENT, MAX_CLASSES, NEUTRAL, NON_ENTAILMENT, ScoreKind
+from hans_scoring import CONTRADICTION, ENTAILMENT, MAX_CLASSES, NEUTRAL, NON_ENTAILMENT
 
 # Of one length, so that they make a batch, and with words that repeat, as in HANS.
-_SPEEDUP_PROBE = [
+_TRIAL_INPUTS = [
     ("The dog saw the cat .", "The cat saw the dog ."),
     ("The cat saw the dog .", "The dog saw the cat ."),
 ]
 
 
 def _suggested_order(scores: Sequence[Sequence[float]]) -> tuple[int, ...] | None:
-    """The label order that the scores for `PROBE_PAIRS` point to, if they point to one."""
+    """The label order that the scores for `EASY_PAIRS` point to, if they point to one."""
     winners = iter(list(row).index(max(row)) for row in scores)
-    votes = {label: [next(winners) for _ in pairs] for label, pairs in PROBES.items()}
+    votes = {label: [next(winners) for _ in pairs] for label, pairs in EASY_PAIRS_BY_LABEL.items()}
     class_of = {label: max(cast, key=cast.count) for label, cast in votes.items()}
     if len(set(votes[ENTAILMENT])) > 1 or class_of[ENTAILMENT] in votes[CONTRADICTION]:
         return None
@@ -37,31 +43,33 @@ def _suggested_order(scores: Sequence[Sequence[float]]) -> tuple[int, ...] | Non
     return tuple(label_of.get(class_id, NEUTRAL) for class_id in range(3))
 
 
-class Classifier:
-    scores: ScoreKind | None = "logits"
-    answers: tuple[str, ...] = ()
-    reader: ReplyReader | None = None
+class Classifier(Predictor):
+    scores = "logits"
+    window: Window
+    order: tuple[int, ...]
 
     def __init__(
         self, local: LocalModel, order: tuple[int, ...] | None, batch_size: int | None, *, fast: bool = True
     ) -> None:
-        self._model, self._tokenizer = local.model, local.tokenizer
-        self.system, self.warnings = local.system, list(local.warnings)
-        self._device, self._parallel = local.model.device, fast
-        config = local.model.config
-        self._batch_size, self._max_length = batch_size, pair_limit(local.model, local.tokenizer)
-        self.window: Window | None = Window(self._max_length, self._lengths)
-        if getattr(config, "pad_token_id", None) is None:
+        self._model = local.model
+        self._tokenizer = local.tokenizer
+        self._device = local.model.device
+        self._batch_size = batch_size
+        self._fast = fast
+        self.system = local.system
+        self.warnings = list(local.warnings)
+        self.window = Window(pair_limit(local.model, local.tokenizer), self._lengths)
+        if getattr(local.model.config, "pad_token_id", None) is None:
             # A decoder finds its last token by the padding id, and refuses batches without one. These have no padding.
             if fast or batch_size:
                 self._model = sharing_copy(self._model)
                 self._model.config.pad_token_id = -1
             else:
                 self._batch_size = 1
-        self.speedups: list[str] | None = []
+        self.speedups = []
         if fast:
-            self._model, self.speedups = accelerate(self._model, self._probe, FOR_CLASSIFIERS)
-        self.order: tuple[int, ...] | None = self._settle_order(config, order)
+            self._model, self.speedups = accelerate(self._model, self._trial_logits, FOR_CLASSIFIERS)
+        self.order = self._settle_order(local.model.config, order)
 
     def _lengths(self, pairs: Sequence[TextPair]) -> list[int]:
         return list(map(len, self._tokenizer(*map(list, zip(*pairs)), verbose=False)["input_ids"]))
@@ -70,9 +78,8 @@ class Classifier:
         columns: dict[str, list[list[int]]] = {}
         for start in range(0, len(pairs), 1000):  # the tokenizer's own records are large
             premises, hypotheses = map(list, zip(*pairs[start : start + 1000]))
-            for name, rows in self._tokenizer(
-                premises, hypotheses, truncation="only_first", max_length=self._max_length
-            ).items():
+            encoded = self._tokenizer(premises, hypotheses, truncation="only_first", max_length=self.window.tokens)
+            for name, rows in encoded.items():
                 columns.setdefault(name, []).extend(rows)
         return columns
 
@@ -86,21 +93,17 @@ class Classifier:
     def _batches(self, encoded: dict[str, list[list[int]]]) -> list[list[int]]:
         return equal_length_batches(list(map(len, encoded["input_ids"])), self._device, self._batch_size)
 
-    def _probe(self, model: Any) -> torch.Tensor:
-        encoded = self._encode([*_SPEEDUP_PROBE, PROBE_PAIRS[0]])
+    def _trial_logits(self, model: Any) -> torch.Tensor:
+        encoded = self._encode([*_TRIAL_INPUTS, EASY_PAIRS[0]])
         return torch.cat([self._forward(model, encoded, batch) for batch in self._batches(encoded)])
 
     def predict(self, pairs: Sequence[TextPair]) -> Batches:
         encoded = self._encode(pairs)
-        return run_batches(
-            lambda positions: self._forward(self._model, encoded, positions),
-            self._batches(encoded),
-            self._device,
-            self._parallel,
-        )
+        forward = partial(self._forward, self._model, encoded)
+        return run_batches(forward, self._batches(encoded), self._device, self._fast)
 
     def _settle_order(self, config: Any, given: tuple[int, ...] | None) -> tuple[int, ...]:
-        name, names = self.system.model, ", ".join(map(str, list(config.id2label.values())[:5]))
+        name = self.system.model
         if not 2 <= config.num_labels <= MAX_CLASSES:
             raise HansError(f"{name} has {config.num_labels} output(s), and an NLI classifier has 2 or 3. Use one.")
         if given and len(given) != config.num_labels:
@@ -116,10 +119,9 @@ class Classifier:
             self.warnings.append(f"The given label order overrides the model's own, {format_order(declared)}.")
         if order := given or declared:
             return order
-        suggestion = _suggested_order(predict_all(self.predict(PROBE_PAIRS)))
-        advice = (
-            f"Probe pairs suggest <label_order={format_order(suggestion)}>. Check that, and give it."
-            if suggestion
-            else "Probe pairs suggest no order. If it is an NLI model, give <label_order>."
-        )
+        suggestion = _suggested_order(predict_all(self.predict(EASY_PAIRS)))
+        advice = "Probe pairs suggest no order. If it is an NLI model, give <label_order>."
+        if suggestion:
+            advice = f"Probe pairs suggest <label_order={format_order(suggestion)}>. Check that, and give it."
+        names = ", ".join(map(str, config.id2label.values()))
         raise LabelOrderError(f"{name} calls its labels {names}, so their order is unknown.", fix=advice)

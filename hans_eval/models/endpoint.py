@@ -1,7 +1,5 @@
 """A model behind an OpenAI-compatible chat API."""
 
-from __future__ import annotations
-
 import json
 import os
 import threading
@@ -9,7 +7,8 @@ import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from concurrent.futures import TimeoutError as FutureTimeout
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from ipaddress import ip_address
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -18,17 +17,17 @@ import requests
 from urllib3 import Retry
 from urllib3.exceptions import InvalidHeader
 
-from hans_errors import HansError
+from hans_errors import HansError, quote
 from hans_eval.errors import check_whole_number
-from hans_eval.models.predictor import Batch, Batches, TextPair, Window
+from hans_eval.models.predictor import Batch, Batches, Predictor, TextPair
 from hans_eval.models.prompt import Prompt
-from hans_eval.predictions.replies import ReplyReader
-from hans_eval.predictions.run import ENDINGS, FILTERED, Reply, System, text_of
+from hans_eval.replies.reader import ReplyReader
+from hans_eval.replies.reply import ENDINGS, FILTERED, Reply, text_of
+from hans_eval.runs.run import System
 from hans_eval.tables.cells import as_number
 from hans_eval.tables.paths import ABSENT, follow
 from hans_eval.terminal import notify
 from hans_eval.threads import map_unordered
-from hans_scoring import ScoreKind
 
 FIRST_DELAY_SECONDS, MAX_DELAY_SECONDS = 0.5, 30.0
 MAX_RETRY_AFTER_SECONDS = 600.0
@@ -56,6 +55,10 @@ class Endpoint:
         timeout: seconds to wait for a whole reply.
         retries: how often to repeat a request that failed in a way that may pass.
         request: more fields for the request's body. None removes a field.
+
+    Examples:
+        >>> hans_eval.Endpoint("http://localhost:8000/v1", request={"max_tokens": 4096}).concurrency
+        8
     """
 
     url: str = field(repr=False)
@@ -64,6 +67,21 @@ class Endpoint:
     timeout: float = 120.0
     retries: int = 6
     request: Mapping[str, Any] = field(default_factory=dict)
+
+
+def choose_endpoint(given: str | Endpoint | None, **settings: Any) -> Endpoint | None:
+    """The settings that are not None replace the endpoint's own."""
+    settings = {name: value for name, value in settings.items() if value is not None}
+    if given is None:
+        for name in settings:
+            raise HansError("Only an endpoint has that option.", fix=f"Give <endpoint>, or leave out <{name}>.")
+        return None
+    if isinstance(text := settings.get("request"), str):
+        with suppress(ValueError):
+            settings["request"] = json.loads(text or "{}")
+    if not isinstance(settings.get("request", {}), Mapping):
+        raise HansError(f'The request is {quote(text)}. Expected a JSON object, such as {{"max_tokens": 4096}}.')
+    return replace(given if isinstance(given, Endpoint) else Endpoint(given), **settings)
 
 
 class _PassingFault(Exception):
@@ -75,8 +93,9 @@ class _PassingFault(Exception):
 def _retry_after(headers: Mapping[str, str]) -> float:
     if milliseconds := as_number(headers.get("retry-after-ms")):
         return milliseconds / 1000
+    header = headers.get("Retry-After", "")
     try:
-        return as_number(header := headers.get("Retry-After", "")) or Retry().parse_retry_after(header)
+        return as_number(header) or Retry().parse_retry_after(header)
     except InvalidHeader:
         return 0.0
 
@@ -94,24 +113,18 @@ def _error_in(body: Any) -> dict[str, Any] | None:
 def _is_filtered(status: int, error: dict[str, Any]) -> bool:
     """As Azure and OpenAI say it, and OpenRouter."""
     is_flagged = 403 in (status, error.get("code")) and follow(error, "metadata.reasons") is not ABSENT
-    return (
-        error.get("code") in _FILTER_CODES or is_flagged or (status == 403 and "flagged" in str(error.get("message")))
-    )
+    says_flagged = status == 403 and "flagged" in str(error.get("message"))
+    return error.get("code") in _FILTER_CODES or is_flagged or says_flagged
 
 
 def _is_this_machine(host: str) -> bool:
     try:
-        return (address := ip_address(host)).is_loopback or address.is_unspecified
+        return ip_address(host).is_loopback or ip_address(host).is_unspecified
     except ValueError:
         return host == "localhost" or host.endswith(".localhost")
 
 
-class EndpointModel:
-    order: tuple[int, ...] | None = None
-    scores: ScoreKind | None = None
-    speedups: list[str] | None = None
-    window: Window | None = None
-
+class EndpointModel(Predictor):
     def __init__(self, model: str, settings: Endpoint, prompt: Prompt, answer_pattern: str | None = None) -> None:
         try:
             url = urlsplit(settings.url)
@@ -134,20 +147,22 @@ class EndpointModel:
         self._secrets = [s for s in (self._key, url.password, *(value for _, value in parse_qsl(url.query))) if s]
         fields = {**_DEFAULT_REQUEST, **settings.request, "model": model}
         self._body = {name: value for name, value in fields.items() if value is not None}
-        self._settings, self._prompt = settings, prompt
-        self._sessions, self._adapting = threading.local(), threading.Lock()
+        self._settings = settings
+        self._prompt = prompt
+        self._sessions = threading.local()
+        self._adapting = threading.Lock()
         self._not_before = 0.0
-        self.answers, self.warnings = prompt.answers, list(prompt.warnings)
-        self.reader: ReplyReader | None = ReplyReader(prompt.answers, answer_pattern)
+        self.answers = prompt.answers
+        self.warnings = list(prompt.warnings)
+        self.reader = ReplyReader(prompt.answers, answer_pattern)
         request_hash = prompt.hash_with(json.dumps(self._body, sort_keys=True))
         self.system = System(model, prompt=request_hash, endpoint=self._address, shots=prompt.examples.tag)
         if "max_completion_tokens" in self._body and "max_tokens" not in settings.request:
             del self._body["max_tokens"]  # the user's limit replaces the default one
         if self._key and url.scheme == "http" and not _is_this_machine(str(url.hostname)):
-            self.warnings.append(
-                f"The key in {settings.api_key_env} goes to {url.hostname} over plain HTTP. Use https, or unset it."
-            )
-            notify(f"warning: {self.warnings[-1]}")  # now, while the run can still be stopped
+            risk = f"The key in {settings.api_key_env} goes to {url.hostname} over plain HTTP. Use https, or unset it."
+            self.warnings.append(risk)
+            notify(f"warning: {risk}")  # now, while the run can still be stopped
 
     def _hide_secrets(self, text: str) -> str:
         for secret in self._secrets:
@@ -162,13 +177,13 @@ class EndpointModel:
         """On a thread of its own, because the time-out of requests starts again with every byte."""
         session = vars(self._sessions).pop("session", None) or requests.Session()
         outcome: Future[requests.Response] = Future()
-        timeout, auth = self._settings.timeout, self._authorize if self._key else None
+        timeout = self._settings.timeout
+        auth = self._authorize if self._key else None
 
         def send() -> None:
             try:
-                outcome.set_result(
-                    session.post(self._url, json=body, auth=auth, timeout=timeout, allow_redirects=False)
-                )
+                response = session.post(self._url, json=body, auth=auth, timeout=timeout, allow_redirects=False)
+                outcome.set_result(response)
             except Exception as error:
                 outcome.set_exception(error)
 
@@ -185,25 +200,27 @@ class EndpointModel:
     def _adapt(self, sent: dict[str, Any], error: dict[str, Any]) -> bool:
         """Change a default field that the server refused. A field that the user set stays."""
         defaults = [name for name in _DEFAULT_REQUEST if name in sent and name not in self._settings.request]
-        if (refused := error.get("param")) not in defaults or error.get("code") not in _REFUSAL_CODES:
+        refused = error.get("param", "")
+        if refused not in defaults or error.get("code") not in _REFUSAL_CODES:
             return False
         with self._adapting:
             if refused in self._body:  # another worker may have been first
                 replacement, consequence = _ADAPTATIONS[refused]
                 self._body = {name: value for name, value in self._body.items() if name != refused} | replacement
-                self.system = self.system._replace(
-                    adapted=",".join(sorted([*filter(None, self.system.adapted.split(",")), refused]))
-                )
+                adapted = sorted([*filter(None, self.system.adapted.split(",")), refused])
+                self.system = self.system._replace(adapted=",".join(adapted))
                 self.warnings.append(f"The server refused the default {refused}, so {consequence}.")
         return True
 
     def _request(self, messages: list[dict[str, str]]) -> Reply:
-        response = self._post((sent := self._body) | {"messages": messages})
+        sent = self._body  # which another worker may adapt meanwhile
+        response = self._post(sent | {"messages": messages})
         try:
             body = response.json()
         except ValueError:
             body = None
-        status, error = response.status_code, _error_in(body)
+        status = response.status_code
+        error = _error_in(body)
         said = " ".join(self._hide_secrets(str((error or {}).get("message") or response.text)).split())[:300]
         if error and _is_filtered(status, error):
             return Reply(said, FILTERED)
@@ -218,7 +235,8 @@ class EndpointModel:
         if status != 200:
             fix = f"Check the key in {self._settings.api_key_env}." if status == 403 else _CHECK_THE_REQUEST
             raise HansError(f"{self._address} answered HTTP {status}: {said}", fix=fix)
-        if not isinstance(message := follow(body, "choices.0.message"), dict):
+        message = follow(body, "choices.0.message")
+        if not isinstance(message, dict):
             raise _PassingFault(f"the reply is not a chat completion: {said!r}")
         ending = FILTERED if message.get("refusal") else ENDINGS.get(str(follow(body, "choices.0.finish_reason")), "")
         text = text_of(message.get("refusal") or message.get("content"))
@@ -227,7 +245,8 @@ class EndpointModel:
     def _ask(self, messages: list[dict[str, str]], stopped: threading.Event) -> Reply:
         # The loop is not left to urllib3 or the openai SDK: they cannot see a failure inside an HTTP 200.
         delays: dict[str, Any] = {"backoff_factor": FIRST_DELAY_SECONDS, "backoff_jitter": FIRST_DELAY_SECONDS}
-        retry, had_empty_reply = Retry(self._settings.retries, backoff_max=MAX_DELAY_SECONDS, **delays), False
+        retry = Retry(self._settings.retries, backoff_max=MAX_DELAY_SECONDS, **delays)
+        had_empty_reply = False
         while not stopped.wait(max(0.0, self._not_before - time.monotonic())):
             try:
                 reply = self._request(messages)
@@ -235,9 +254,8 @@ class EndpointModel:
                 attempt = len(retry.history) + 1
                 if not retry.total or fault.retry_after > MAX_RETRY_AFTER_SECONDS:
                     asked = f" It asks for a pause of {fault.retry_after:.0f} s." if fault.retry_after else ""
-                    raise HansError(
-                        f"{self._address} failed {attempt} time(s); last: {fault}.{asked} Check the server."
-                    ) from None
+                    problem = f"{self._address} failed {attempt} time(s); last: {fault}.{asked}"
+                    raise HansError(problem, fix="Check the server.") from None
                 # Retry-After holds for every worker, not only the one that was told.
                 self._not_before = max(self._not_before, time.monotonic() + fault.retry_after)
                 retry = retry.increment()

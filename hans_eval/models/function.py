@@ -1,15 +1,12 @@
 """Any Python callable as a model."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from hans_errors import HansError, RowError
-from hans_eval.models.predictor import Batches, TextPair, Window, short_hash
-from hans_eval.predictions.replies import ReplyReader
-from hans_eval.predictions.run import System
+from hans_eval.models.predictor import Batches, Predictor, TextPair, short_hash
+from hans_eval.runs.run import System
 from hans_inputs import format_order, plain_predictions, read_predictions
 from hans_scoring import ScoreKind
 
@@ -31,31 +28,23 @@ def _code_hash(function: Callable[..., Any]) -> str:
     return "code-" + short_hash(code and (code.co_code, code.co_names), constants)
 
 
-class FunctionModel:
+class FunctionModel(Predictor):
     """Calls `function(premises, hypotheses)` with two lists, or `function(pairs)` with a list of tuples.
 
     A function whose parameters are named `premise` and `hypothesis` is called once for each pair.
     Parameters that are named the other way round get their arguments the other way round.
     """
 
-    answers: tuple[str, ...] = ()
-    reader: ReplyReader | None = None
-    speedups: list[str] | None = None
-    window: Window | None = None
-
     def __init__(
-        self,
-        function: Callable[..., Any],
-        order: tuple[int, ...] | None,
-        scores: ScoreKind | None,
-        batch_size: int | None,
+        self, function: Callable[..., Any], order: tuple[int, ...] | None, scores: ScoreKind | None, size: int | None
     ) -> None:
-        self._function, self._batch_size = function, batch_size or _DEFAULT_BATCH_SIZE
+        self._function = function
+        self._batch_size = size or _DEFAULT_BATCH_SIZE
         self._parameters = _required_parameters(function)
-        name = getattr(function, "__name__", type(function).__name__)
-        self.system = System(name, _code_hash(function))
-        self.order, self.scores = order, scores
-        self.warnings: list[str] = []
+        self.system = System(getattr(function, "__name__", type(function).__name__), _code_hash(function))
+        self.order = order
+        self.scores = scores
+        self.warnings = []
 
     def _call(self, pairs: Sequence[TextPair]) -> Any:
         if len(self._parameters) == 1:

@@ -1,7 +1,5 @@
 """Local causal and sequence-to-sequence models, scored by the likelihood of each answer."""
 
-from __future__ import annotations
-
 import inspect
 import math
 import re
@@ -18,40 +16,43 @@ from torch import Tensor
 from hans_errors import HansError, Message, quote
 from hans_eval.models import shared_prefixes as sharing
 from hans_eval.models.batching import equal_length_batches, run_batches, sorted_batches
-from hans_eval.models.loading import LocalModel, position_limit
-from hans_eval.models.predictor import PROBE_PAIRS, Batches, TextPair, Window
+from hans_eval.models.local_model import LocalModel, position_limit
+from hans_eval.models.predictor import EASY_PAIRS, Batches, Predictor, TextPair, Window
 from hans_eval.models.prompt import Prompt, cued
 from hans_eval.models.speedups import FOR_LANGUAGE_MODELS, accelerate
-from hans_eval.predictions.replies import ReplyReader
-from hans_scoring import ScoreKind
 
 # Below this, the model was about to say something other than the answers that are being compared.
 _MIN_ANSWER_PROBABILITY = 0.05
 _TOLERANCE = 5e-4  # on logits, which keeps log-probabilities within 1e-3
 _TODAY = datetime(2025, 1, 1)  # for chat templates that show the date, so that a run is the same on any day
 # They share a start, then two of them go on alike, and one is longer.
-_SPEEDUP_PROBE = ("The dog saw the cat .", "The dog saw a bird near the tree .", "The cat ran .")
+_TRIAL_INPUTS = ("The dog saw the cat .", "The dog saw a bird near the tree .", "The cat ran .")
 
 
 def _with_fixed_date(template: str) -> str:
     return re.sub(r"""strftime_now\(\s*(['"])(.*?)\1\s*\)""", lambda call: repr(_TODAY.strftime(call[2])), template)
 
 
-class LanguageModel:
-    scores: ScoreKind | None = "logits"
-    reader: ReplyReader | None = None
+class LanguageModel(Predictor):
+    scores = "logits"
+    window: Window
 
     def __init__(self, local: LocalModel, prompt: Prompt, batch_size: int | None, *, fast: bool = True) -> None:
-        self._tokenizer, self._prompt, self._batch_size, self._fast = local.tokenizer, prompt, batch_size, fast
-        self._device, self._is_seq2seq = local.model.device, local.model.config.is_encoder_decoder
+        self._tokenizer = local.tokenizer
+        self._device = local.model.device
+        self._prompt = prompt
+        self._batch_size = batch_size
+        self._fast = fast
+        self._is_seq2seq = local.model.config.is_encoder_decoder
         self._is_chat = not self._is_seq2seq and bool(self._tokenizer.chat_template)
         self._keeps_logits = "logits_to_keep" in inspect.signature(local.model.forward).parameters
-        self.order: tuple[int, ...] | None = prompt.order
+        self.order = prompt.order
         template = self._is_chat and self._tokenizer.chat_template
         self._template = _with_fixed_date(self._tokenizer.get_chat_template()) if self._is_chat else None
         dated = [str(_TODAY)] if "strftime_now" in str(template) else []
         self.system = local.system._replace(prompt=prompt.hash_with(template, *dated), shots=prompt.examples.tag)
-        self.answers, self.warnings = prompt.answers, [*local.warnings, *prompt.warnings]
+        self.answers = prompt.answers
+        self.warnings = [*local.warnings, *prompt.warnings]
         self._spellings = [self._spell(answer) for answer in prompt.answers]
         if len(set().union(*self._spellings)) < sum(map(len, self._spellings)):
             raise HansError(f"This model cannot tell the answers {quote(prompt.answers)} apart. Choose others.")
@@ -59,19 +60,22 @@ class LanguageModel:
         starts = {tokens[:-1] for spellings in self._spellings for tokens in spellings}
         self._starts = sorted(s for s in starts if not any(other != s and other[: len(s)] == s for other in starts))
 
-        self._max_length = position_limit(local.model.config) - 1 - max(map(len, self._starts))
+        max_length = position_limit(local.model.config) - 1 - max(map(len, self._starts))
         copies = max(map(prompt.template.count, ("{premise}", "{hypothesis}")))
-        self.window: Window | None = Window(self._max_length, self._lengths, copies)
+        self.window = Window(max_length, self._lengths, copies)
 
-        self._model, self._sharing_model = local.model, None
+        self._model = local.model
+        self._sharing_model = None
         self._general_speedups: list[str] = []
         sharing_speedups: list[str] = []
         if fast:
-            self._model, self._general_speedups = accelerate(local.model, self._probe, FOR_LANGUAGE_MODELS, _TOLERANCE)
+            self._model, self._general_speedups = accelerate(
+                local.model, self._trial_logits, FOR_LANGUAGE_MODELS, _TOLERANCE
+            )
             speedups = (sharing.shared_prefixes, sharing.last_layer_for_last_tokens)
-            model, sharing_speedups = accelerate(self._model, self._probe, speedups, _TOLERANCE)
+            model, sharing_speedups = accelerate(self._model, self._trial_logits, speedups, _TOLERANCE)
             self._sharing_model = model if sharing_speedups else None
-        self.speedups: list[str] | None = self._general_speedups + sharing_speedups
+        self.speedups = self._general_speedups + sharing_speedups
         self._prefix: tuple[sharing.Tokens, sharing.Prefix] | None = None
         self._has_checked_answers = False
 
@@ -95,7 +99,7 @@ class LanguageModel:
         """With as much of the premise's start as there is room for."""
         premise, hypothesis = pair
         ends = range(1, len(premise))
-        end = bisect_right(ends, self._max_length, key=lambda end: self._lengths([(premise[:end], hypothesis)])[0])
+        end = bisect_right(ends, self.window.tokens, key=lambda end: self._lengths([(premise[:end], hypothesis)])[0])
         return self._tokens([self._text((premise[:end], hypothesis))])[0]
 
     def _encode(self, pairs: Sequence[TextPair]) -> list[sharing.Tokens]:
@@ -103,12 +107,12 @@ class LanguageModel:
         for start in range(0, len(pairs), 200):  # as lists, 30,000 prompts with examples would take half a gigabyte
             chunk = pairs[start : start + 200]
             for pair, tokens in zip(chunk, self._tokens([self._text(pair) for pair in chunk])):
-                encoded.append(array("i", tokens if len(tokens) <= self._max_length else self._cut_to_fit(pair)))
+                encoded.append(array("i", tokens if len(tokens) <= self.window.tokens else self._cut_to_fit(pair)))
         return encoded
 
     def _spell(self, answer: str) -> set[tuple[int, ...]]:
         """The answer's tokens as they would follow the prompt, in lower case and capitalised."""
-        context = self._text(PROBE_PAIRS[0])
+        context = self._text(EASY_PAIRS[0])
         before = self._tokens([context])[0]
         # After a template's own mark, such as [/INST], models differ in whether they leave a space.
         gaps = [""] if self._is_seq2seq or context[-1].isspace() else ["", " "] if self._is_chat else [" "]
@@ -121,9 +125,8 @@ class LanguageModel:
 
     def _plain_logits(self, model: Any, prompts: Sequence[sharing.Tokens], start: tuple[int, ...], keep: int) -> Tensor:
         """For prompts of one length with `start` after them, at the last `keep` tokens."""
-        inputs = torch.tensor(
-            [[*prompt, *(() if self._is_seq2seq else start)] for prompt in prompts], device=self._device
-        )
+        appended = () if self._is_seq2seq else start
+        inputs = torch.tensor([[*prompt, *appended] for prompt in prompts], device=self._device)
         if self._is_seq2seq:
             first = getattr(model.config, "decoder_start_token_id", None)
             first = model.generation_config.decoder_start_token_id if first is None else first
@@ -135,17 +138,14 @@ class LanguageModel:
         logits: Tensor = model(input_ids=inputs, attention_mask=torch.ones_like(inputs), use_cache=False, **more).logits
         return logits[:, -keep:]
 
-    def _probe(self, model: Any) -> Tensor:
-        prompts = self._tokens(_SPEEDUP_PROBE)
+    def _trial_logits(self, model: Any) -> Tensor:
+        prompts = self._tokens(_TRIAL_INPUTS)
         if not sharing.is_sharing(model):
             # In one pass: tokens that are added on the right change nothing before them.
             length = max(map(len, prompts))
             logits = self._plain_logits(model, [(prompt * length)[:length] for prompt in prompts], (), keep=length)
-            return (
-                logits[:, -1]
-                if self._is_seq2seq
-                else logits[range(len(prompts)), [len(prompt) - 1 for prompt in prompts]]
-            )
+            last_tokens = [-1 if self._is_seq2seq else len(prompt) - 1 for prompt in prompts]
+            return logits[range(len(prompts)), last_tokens]
         prefix = sharing.run_prefix(model, sharing.common_start(prompts))
         return torch.cat(sharing.logits_after(model, prefix, prompts, [1] * len(prompts)))
 
@@ -157,37 +157,34 @@ class LanguageModel:
             start = next(start for start in passes if start[: len(tokens) - 1] == tokens[:-1])
             return passes[start][:, range(len(tokens)), list(tokens)].sum(dim=1)
 
-        return torch.stack(
-            [torch.stack(list(map(of_spelling, sorted(same)))).logsumexp(0) for same in self._spellings], dim=1
-        )
+        by_answer = [torch.stack(list(map(of_spelling, sorted(same)))).logsumexp(0) for same in self._spellings]
+        return torch.stack(by_answer, dim=1)
 
     def _predict_plainly(self, encoded: list[sharing.Tokens]) -> Batches:
         def forward(positions: list[int]) -> Tensor:
             prompts = [encoded[position] for position in positions]
-            return self._likelihoods(
-                [self._plain_logits(self._model, prompts, start, len(start) + 1) for start in self._starts]
-            )
+            logits = [self._plain_logits(self._model, prompts, start, len(start) + 1) for start in self._starts]
+            return self._likelihoods(logits)
 
         batches = equal_length_batches(list(map(len, encoded)), self._device, self._batch_size)
         return run_batches(forward, batches, self._device, self._fast)
 
     def _predict_sharing(self, encoded: list[sharing.Tokens]) -> Batches:
-        model, shared = self._sharing_model, sharing.common_start(encoded)
+        shared = sharing.common_start(encoded)
         if self._prefix is None or self._prefix[0] != shared:
             with torch.inference_mode():
-                self._prefix = shared, sharing.run_prefix(model, shared)
-        prefix, starts = self._prefix[1], self._starts
+                self._prefix = shared, sharing.run_prefix(self._sharing_model, shared)
+        prefix = self._prefix[1]
+        starts = self._starts
 
         def forward(positions: list[int]) -> Tensor:
             sequences = [[*encoded[position], *start] for position in positions for start in starts]
-            logits = sharing.logits_after(
-                model, prefix, sequences, [len(start) + 1 for start in starts] * len(positions)
-            )
+            kept = [len(start) + 1 for start in starts] * len(positions)
+            logits = sharing.logits_after(self._sharing_model, prefix, sequences, kept)
             return self._likelihoods([torch.stack(logits[which :: len(starts)]) for which in range(len(starts))])
 
-        return run_batches(
-            forward, sorted_batches(encoded, len(shared), self._device, self._batch_size), self._device, True
-        )
+        batches = sorted_batches(encoded, len(shared), self._device, self._batch_size)
+        return run_batches(forward, batches, self._device, True)
 
     def _check_answers(self, likelihoods: Sequence[Sequence[float]]) -> None:
         self._has_checked_answers = True
@@ -199,11 +196,11 @@ class LanguageModel:
     def predict(self, pairs: Sequence[TextPair]) -> Batches:
         encoded = self._encode(pairs)
         longest = max(map(len, encoded)) + max(map(len, self._starts))
-        if longest > sharing.attention_span(self._model.config):  # the probe was too short to show that
-            self._sharing_model, self.speedups = None, self._general_speedups
-        with closing(
-            self._predict_plainly(encoded) if self._sharing_model is None else self._predict_sharing(encoded)
-        ) as batches:
+        if longest > sharing.attention_span(self._model.config):  # the trial was too short to show that
+            self._sharing_model = None
+            self.speedups = self._general_speedups
+        predict = self._predict_plainly if self._sharing_model is None else self._predict_sharing
+        with closing(predict(encoded)) as batches:
             for positions, likelihoods in batches:
                 if not self._has_checked_answers:
                     self._check_answers(likelihoods)

@@ -1,7 +1,5 @@
 """The entry in a mended model's config, which says that it was trained on HANS's constructions."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,30 +1,19 @@
 """What a run needs from any kind of model."""
 
-from __future__ import annotations
-
 import hashlib
-from collections.abc import Callable, Generator, Sequence
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Generator, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 from hans_errors import Message
-from hans_eval.predictions.replies import ReplyReader
-from hans_eval.predictions.run import System
+from hans_eval.replies.reader import ReplyReader
+from hans_eval.runs.run import System
 from hans_scoring import CONTRADICTION, ENTAILMENT, NEUTRAL, ScoreKind
 
 TextPair: TypeAlias = tuple[str, str]
 # Positions in the input, with a prediction for each in plain JSON types.
 Batch: TypeAlias = tuple[Sequence[int], Sequence[Any]]
 Batches: TypeAlias = Generator[Batch, None, None]
-
-
-class Loading(NamedTuple):
-    """How to load a named model."""
-
-    tokenizer: Any = None
-    device: Any = None
-    dtype: str | None = None
-    revision: str | None = None
-    trust_remote_code: bool = False
 
 
 class SawHans(Message):
@@ -49,23 +38,34 @@ class Window(NamedTuple):
             found |= {at: n for at, n in zip(chunk, self.lengths([pairs[at] for at in chunk])) if n > self.tokens}
         return found
 
+    def long_hypotheses(self, pairs: Sequence[TextPair]) -> Collection[int]:
+        """The positions of the pairs that no cut of the premise makes fit."""
+        return self.overflows([("a", hypothesis) for _, hypothesis in pairs])
 
-class Predictor(Protocol):
+    def usable(self, pairs: Sequence[TextPair]) -> list[TextPair]:
+        too_long = self.long_hypotheses(pairs)
+        return [pair for at, pair in enumerate(pairs) if at not in too_long]
+
+
+class Predictor(ABC):
+    """A classifier, a prompted model, an endpoint or a function. What does not apply keeps its default."""
+
     system: System
-    order: tuple[int, ...] | None
-    scores: ScoreKind | None
-    answers: tuple[str, ...]  # the words that it is asked to answer with
-    reader: ReplyReader | None  # if it predicts the fields of a `Reply`
-    speedups: list[str] | None
-    window: Window | None  # if it is known
     warnings: list[str]
+    order: tuple[int, ...] | None = None
+    scores: ScoreKind | None = None
+    answers: tuple[str, ...] = ()  # the words that it is asked to answer with
+    reader: ReplyReader | None = None  # if it predicts the fields of a `Reply`
+    speedups: list[str] | None = None
+    window: Window | None = None  # if it is known
 
+    @abstractmethod
     def predict(self, pairs: Sequence[TextPair]) -> Batches:
         """Yield batches as they finish, in any order, so that each can be saved at once."""
 
 
 # Pairs that any NLI model gets right. None is from HANS, so they can reveal a label order honestly.
-PROBES = {
+EASY_PAIRS_BY_LABEL = {
     ENTAILMENT: [
         ("A puppy is chewing a bone in the yard.", "An animal is outside."),
         ("She bought three apples and a loaf of bread.", "She bought some food."),
@@ -82,7 +82,7 @@ PROBES = {
         ("The room was completely empty.", "The room was full of people."),
     ],
 }
-PROBE_PAIRS = [pair for pairs in PROBES.values() for pair in pairs]
+EASY_PAIRS = [pair for pairs in EASY_PAIRS_BY_LABEL.values() for pair in pairs]
 
 
 def short_hash(*parts: object) -> str:

@@ -1,8 +1,6 @@
 """The processes that `torchrun` or `accelerate launch` started, or this one alone."""
 
-from __future__ import annotations
-
-import os
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -11,17 +9,10 @@ from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
 from hans_eval.errors import require_extra
+from hans_eval.terminal import launched_size, notify
 
 _T = TypeVar("_T")
 _runs = count()
-
-
-def _launched_size() -> int:
-    return int(os.environ.get("WORLD_SIZE") or 1) if "RANK" in os.environ else 1
-
-
-def is_main_process() -> bool:
-    return _launched_size() == 1 or int(os.environ["RANK"]) == 0
 
 
 class Processes(NamedTuple):
@@ -29,12 +20,21 @@ class Processes(NamedTuple):
     size: int = 1
     group: Any = None
 
+    @property
+    def is_first(self) -> bool:
+        return self.rank == 0
+
+    def notify(self, message: str) -> None:
+        if self.is_first:
+            notify(message)
+
+    def wait(self) -> None:
+        self.gather(None)
+
     def gather(self, value: _T) -> list[_T]:
         """Everyone's JSON-compatible value. Each process waits here for the others."""
         if self.size == 1:
             return [value]
-        import json
-
         import torch
 
         # As JSON, because torch's own all_gather_object would unpickle what arrives.
@@ -60,7 +60,7 @@ def _rendezvous(patience: timedelta) -> Any:
 
 @contextmanager
 def join_processes(distributed: bool) -> Iterator[Processes]:
-    if not distributed or _launched_size() == 1:
+    if not distributed or launched_size() == 1:
         yield ALONE
         return
     require_extra("models", "A run over several processes")

@@ -1,21 +1,24 @@
 """The question that a language model is asked, and the words that count as its answers."""
 
-from __future__ import annotations
-
+import os
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from hans_errors import HansError, Message, quote
-from hans_eval.data.examples import Examples
+from hans_eval.data.few_shot import Examples
 from hans_eval.models.predictor import TextPair, short_hash
-from hans_eval.predictions.replies import ANSWER_LABELS, read_answer_words
+from hans_eval.replies.reader import ANSWER_LABELS, read_answer_words
+from hans_eval.storage import StrPath, path_exists
+from hans_eval.tables.read_file import decode, open_file
+from hans_eval.tables.table import Expected
 from hans_inputs import parse_label
 from hans_scoring import LABELS, TWO_WAY
 
 DEFAULT_PROMPT = (
     "Premise: {premise}\nHypothesis: {hypothesis}\nDoes the premise entail the hypothesis? Answer yes or no."
 )
+_PROMPT_FILE = Expected(size=16 << 20)
 _USUAL_ANSWERS = (("yes", "maybe", "no"), ("yes", "no"), ("entailment", "neutral", "contradiction"), ("true", "false"))
 # A word that is offered as an answer stands alone, or before a link. One that starts an example's sentence does not.
 _OFFERED = re.compile(r"\b([a-z]+)(?=[^\w ]| *$| [^\w\s]| (?:or|and|if|when|for|otherwise|means|only)\b)", re.MULTILINE)
@@ -37,12 +40,11 @@ class Prompt(NamedTuple):
 
     def messages(self, pair: TextPair) -> list[dict[str, str]]:
         """Each example as a question and its answer, then the pair's own question."""
-        turns = [
-            turn
-            for example in self.examples.pairs
-            for turn in (("user", self.fill(example[:2])), ("assistant", self.answers[LABELS.index(example.label)]))
-        ]
-        return [{"role": role, "content": content} for role, content in (*turns, ("user", self.fill(pair)))]
+        turns = []
+        for example in self.examples.pairs:
+            turns.append({"role": "user", "content": self.fill(example[:2])})
+            turns.append({"role": "assistant", "content": self.answers[LABELS.index(example.label)]})
+        return [*turns, {"role": "user", "content": self.fill(pair)}]
 
     def hash_with(self, *more: object) -> str:
         shown = [[example[:3] for example in self.examples.pairs]] if self.examples.pairs else []
@@ -64,22 +66,24 @@ def _given_answers(template: str, answers: str | Sequence[str]) -> tuple[str, ..
     return words
 
 
-def make_prompt(template: str | None, answers: str | Sequence[str] | None, examples: Examples | None = None) -> Prompt:
-    """Without `answers`, they are the usual set that the prompt offers, or else yes and no."""
-    template = DEFAULT_PROMPT if template is None else template
+def make_prompt(given: StrPath | None, answers: str | Sequence[str] | None, examples: Examples | None = None) -> Prompt:
+    """From a text or a file. Without `answers`, they are the usual set that the prompt offers, or else yes and no."""
+    template = DEFAULT_PROMPT if given is None else os.fspath(given)
+    if path_exists(template):
+        template = decode(open_file(template, _PROMPT_FILE)).rstrip("\n")
     if "{premise}" not in template or "{hypothesis}" not in template:
-        raise HansError(
-            f"The prompt {quote(template)} needs both {{premise}} and {{hypothesis}}. If it is a file, check the path."
-        )
-    offered, examples = set(_OFFERED.findall(template.lower())), examples or Examples()
+        problem = f"The prompt {quote(template)} needs both {{premise}} and {{hypothesis}}."
+        raise HansError(problem, fix="If it is a file, check the path.")
+    examples = examples or Examples()
+    warnings = examples.warnings
+    offered = set(_OFFERED.findall(template.lower()))
     usual = next((words for words in _USUAL_ANSWERS if offered >= set(words)), None)
-    words, warnings = usual if answers is None else _given_answers(template, answers), examples.warnings
+    words = usual if answers is None else _given_answers(template, answers)
     if words is None:
+        words = ("yes", "no")
         problem = "The prompt names no usual answers, so yes was taken for entailment."
-        words, warnings = ("yes", "no"), (*warnings, Message(problem, "Give <answers=yes,no>, or your own words."))
+        warnings += (Message(problem, "Give <answers=yes,no>, or your own words."),)
     if examples.pairs and len(words) > 2:
-        raise HansError(
-            "HANS does not say whether a pair is neutral or a contradiction, so its examples need two answers.",
-            fix="Give two <answers>, or leave out <shots>.",
-        )
+        problem = "HANS does not say whether a pair is neutral or a contradiction, so its examples need two answers."
+        raise HansError(problem, fix="Give two <answers>, or leave out <shots>.")
     return Prompt(template, words, examples, warnings)

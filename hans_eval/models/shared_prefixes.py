@@ -4,8 +4,6 @@ The start that all prompts have in common is run once, and its keys and values a
 a tree, whose nodes go through the model as one sequence. Only attention needs whole prompts, and gathers them by index.
 """
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Sequence
 from types import MethodType
@@ -38,11 +36,12 @@ class _Pass(NamedTuple):
 def _attend(module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any, **options: Any) -> tuple[Tensor, None]:
     own: _Pass = _current.state
     if options.get("softcap") or options.get("s_aux") is not None:
-        raise NotImplementedError  # a probe's scores may be too small to show these
+        raise NotImplementedError  # a trial's scores may be too small to show these
     if own.recorded is not None:
         own.recorded[module] = key, value
     count, length = own.paths.shape
-    heads, key_heads, places = query.shape[1], key.shape[1], own.paths.flatten()
+    heads, key_heads = query.shape[1], key.shape[1]
+    places = own.paths.flatten()
     query, key, value = (
         states[0].transpose(0, 1).index_select(0, places).view(count, length, -1, states.shape[-1]).transpose(1, 2)
         for states in (query, key, value)
@@ -51,7 +50,8 @@ def _attend(module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any, *
         before = (states.expand(count, -1, -1, -1) for states in own.prefix.states[module])
         key, value = (torch.cat(both, dim=2) for both in zip(before, (key, value)))
     # The heads that share keys count as further queries, which makes the products larger and so faster.
-    query, rows = query.reshape(count, key_heads, -1, query.shape[-1]), own.mask.repeat(heads // key_heads, 1)
+    query = query.reshape(count, key_heads, -1, query.shape[-1])
+    rows = own.mask.repeat(heads // key_heads, 1)
     attended = torch.nn.functional.scaled_dot_product_attention(query, key, value, rows, scale=options.get("scaling"))
     by_place = attended.reshape(count, heads, length, -1).transpose(1, 2).reshape(count * length, heads, -1)
     return by_place.index_select(0, own.homes)[None], None
@@ -80,7 +80,8 @@ def last_layer_for_last_tokens(model: Any) -> bool:
     if not is_sharing(model):
         return False
     block = model.get_decoder().layers[-1].mlp
-    block.whole_forward, block.forward = block.forward, MethodType(forward, block)
+    block.whole_forward = block.forward
+    block.forward = MethodType(forward, block)
     return True
 
 
@@ -89,10 +90,8 @@ def attention_span(config: Any) -> float:
     settings = config.get_text_config().to_dict()
     settings |= settings.get("rope_parameters") or {}
     limits = ("sliding_window", "window_size", "attention_chunk_size", "original_max_position_embeddings")
-    return min(
-        (settings[name] for name in limits if isinstance(settings.get(name), int) and settings[name] > 0),
-        default=float("inf"),
-    )
+    spans = [settings[name] for name in limits if isinstance(settings.get(name), int) and settings[name] > 0]
+    return min(spans, default=float("inf"))
 
 
 def logits_after(
@@ -119,17 +118,14 @@ def logits_after(
 
     mask = torch.full((length, prefix.length + length), -torch.inf, dtype=model.dtype, device=model.device)
     padded = tensor([path + [0] * (length - len(path)) for path in paths])
-    _current.state = state = _Pass(
-        prefix, padded, tensor(homes), mask.triu(prefix.length + 1), tensor(list(wanted)), recorded
-    )
+    read = tensor(list(wanted))
+    _current.state = _Pass(prefix, padded, tensor(homes), mask.triu(prefix.length + 1), read, recorded)
     tokens = tensor([[token for _, token in nodes]])
     try:
-        logits = model(
-            input_ids=tokens, position_ids=tensor([positions]), use_cache=False, logits_to_keep=state.wanted
-        ).logits[0]
+        output = model(input_ids=tokens, position_ids=tensor([positions]), use_cache=False, logits_to_keep=read)
     finally:
         del _current.state
-    return [logits[[place[node] for node in path[-last:]]] for path, last in zip(paths, keep)]
+    return [output.logits[0][[place[node] for node in path[-last:]]] for path, last in zip(paths, keep)]
 
 
 def common_start(prompts: Sequence[Tokens]) -> Tokens:
@@ -142,5 +138,6 @@ def common_start(prompts: Sequence[Tokens]) -> Tokens:
 def run_prefix(model: Any, tokens: Tokens) -> Prefix:
     if not tokens:
         return Prefix()
-    logits_after(model, Prefix(), [tokens], [1], states := dict[Any, tuple[Tensor, Tensor]]())
+    states: dict[Any, tuple[Tensor, Tensor]] = {}
+    logits_after(model, Prefix(), [tokens], [1], states)
     return Prefix(len(tokens), states)

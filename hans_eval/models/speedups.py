@@ -1,6 +1,4 @@
-"""Ways to get the same logits sooner. Each is tried on a copy, and kept only if a probe shows no change."""
-
-from __future__ import annotations
+"""Ways to get the same logits sooner. Each is tried on a copy, and kept only if a trial shows no change."""
 
 import copy
 import itertools
@@ -27,18 +25,14 @@ class _OneDnnLinear(nn.Module):
         self.weight, self.bias = linear.weight, linear.bias
         self.activation = "none"
 
-    def forward(self, inputs: Tensor) -> Tensor:
+    def forward(self, inputs: Tensor) -> Any:
         algorithm = "none" if self.activation == "gelu" else ""
-        result: Tensor = torch.ops.mkldnn._linear_pointwise(
-            inputs, self.weight, self.bias, self.activation, [], algorithm
-        )
-        return result
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, self.activation, [], algorithm)
 
 
 class _GeluInPlace(nn.Module):
-    def forward(self, inputs: Tensor) -> Tensor:
-        result: Tensor = torch.ops.aten.gelu_(inputs)
-        return result
+    def forward(self, inputs: Tensor) -> Any:
+        return torch.ops.aten.gelu_(inputs)
 
 
 class _FirstTokenAttention(nn.Module):
@@ -113,7 +107,8 @@ def fused_gelu(model: Any) -> bool:
         return False
     for block in (layer.intermediate for layer in _encoder_layers(model)):
         if isinstance(block.dense, _OneDnnLinear):
-            block.dense.activation, block.intermediate_act_fn = "gelu", nn.Identity()
+            block.dense.activation = "gelu"
+            block.intermediate_act_fn = nn.Identity()
         else:
             block.intermediate_act_fn = _GeluInPlace()
     return True
@@ -131,7 +126,7 @@ def first_token_after_last_attention(model: Any) -> bool:
 
 def first_query_in_last_attention(model: Any) -> bool:
     attention = _encoder_layers(model)[-1].attention
-    # Others may attend differently only on inputs that are longer than the probe.
+    # Others may attend differently only on inputs that are longer than the trial.
     if model.config.model_type not in _PLAIN_ATTENTION or model.dtype != torch.float32:
         return False
     attention.self = _FirstTokenAttention(attention.self)
@@ -181,21 +176,19 @@ def sharing_copy(model: Any) -> Any:
 
 
 def accelerate(
-    model: Any, probe: Callable[[Any], Tensor], speedups: Sequence[Speedup], tolerance: float = _TOLERANCE
+    model: Any, trial: Callable[[Any], Tensor], speedups: Sequence[Speedup], tolerance: float = _TOLERANCE
 ) -> tuple[Any, list[str]]:
-    """The model with every speed-up that reproduces `probe(model)`, and the names of those speed-ups."""
+    """The model with every speed-up that reproduces `trial(model)`, and the names of those speed-ups."""
     with torch.inference_mode():
-        expected = probe(model).float()
-    tolerance *= min(
-        1.0, float(expected.abs().max())
-    )  # relative for small logits, or an untrained model would pass anything
+        expected = trial(model).float()
+    tolerance *= min(1.0, float(expected.abs().max()))  # or an untrained model's small logits would pass anything
 
     def attempt(model: Any, chosen: Sequence[Speedup]) -> tuple[Any, list[str]] | None:
         try:
             candidate = sharing_copy(model)
             applied = [speedup.__name__ for speedup in chosen if speedup(candidate)]
             with torch.inference_mode():
-                found = probe(candidate).float() if applied else expected
+                found = trial(candidate).float() if applied else expected
         except Exception:  # an architecture that a speed-up does not fit can fail in any way
             return None
         is_exact = found.shape == expected.shape and float((found - expected).abs().max()) <= tolerance

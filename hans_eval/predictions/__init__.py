@@ -1,1 +1,1 @@
-"""From a table to a `Run`: columns, ids, replies, and the files in which runs are saved."""
+"""From a user's predictions, in a file or in memory, to a `Run`."""

@@ -1,9 +1,8 @@
 """Hold a file's other columns against the data and against the predictions that were read."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,11 @@ import numpy as np
 from hans_decisions import Decisions
 from hans_errors import HansError, quote
 from hans_eval.data.pairs import PairSet
-from hans_eval.predictions import columns as known
-from hans_eval.predictions.columns import holds_labels, holds_names
+from hans_eval.predictions import column_names as known
+from hans_eval.predictions.column_names import holds_labels, holds_names
 from hans_eval.predictions.layout import Layout, open_columns
 from hans_eval.tables.cells import is_whole, mostly
-from hans_eval.tables.table import Table, column_key, is_blank
+from hans_eval.tables.table import RawTable, column_key, is_blank
 from hans_inputs import Predictions, parse_label
 from hans_scoring import ENTAILMENT, MAX_CLASSES, Array
 
@@ -67,14 +66,14 @@ def _has_gold_counts(codes: Array, gold: Array) -> bool:
     return np.count_nonzero(gold == ENTAILMENT) in np.bincount(codes + 1)[1:] and gold.min() != gold.max()
 
 
-def _other_predictions(table: Table, columns: list[int], said: Array) -> list[int]:
+def _other_predictions(table: RawTable, columns: list[int], said: Array) -> list[int]:
     """Those of the columns that hold labels, and not the same ones as were read."""
     labelled = {column: _codes(table.columns[column]) for column in columns if holds_labels(table.columns[column])}
     varied = {column: codes for column, codes in labelled.items() if codes.max() > 0}
     return [c for c, codes in varied.items() if not (follows(codes, said, 1) or follows(said, codes, 1))]
 
 
-def prefer_names(table: Table, layout: Layout, scores: Predictions | None, gold: Array) -> Layout:
+def prefer_names(table: RawTable, layout: Layout, scores: Predictions | None, gold: Array) -> Layout:
     """Where a file has its predictions as ids or scores and again as names, the names, which need no label order."""
     if layout.labels is not None and mostly(table.columns[layout.labels], _is_class_id):
         classes = _codes(table.columns[layout.labels])
@@ -95,12 +94,13 @@ def _is_class_id(cell: Any) -> bool:
     return is_whole(cell) or (known.is_label_name(cell) and parse_label(cell) is None)
 
 
-def _check_gold_column(table: Table, layout: Layout, said: Array | None, gold: Array) -> None:
+def _check_gold_column(table: RawTable, layout: Layout, said: Array | None, gold: Array) -> None:
     """A label column beside the predictions must be the gold labels, or what was `said` once more."""
     column = table.find((*known.GOLD, *known.LABELS_OR_GOLD))
     if column is None or column == layout.labels:
         return
-    cells, title = table.columns[column], table.title(column)
+    cells = table.columns[column]
+    title = table.title(column)
     codes = _codes(cells)
     # A file may number its gold labels in any way, but the word entailment has one meaning.
     named = np.fromiter((cell == "entailment" for cell in cells), bool, len(cells))
@@ -116,12 +116,11 @@ def _check_gold_column(table: Table, layout: Layout, said: Array | None, gold: A
         )
     if said is not None and not follows(codes, said):
         used = table.titles(layout.prediction_columns)
-        raise HansError(
-            f"{table.name}: {title} is neither the gold labels nor the predictions in {used}.", fix=_NAME_IT
-        )
+        problem = f"{table.name}: {title} is neither the gold labels nor the predictions in {used}."
+        raise HansError(problem, fix=_NAME_IT)
 
 
-def _unnamed_gold(table: Table, layout: Layout, said: Array, gold: Array) -> list[str]:
+def _unnamed_gold(table: RawTable, layout: Layout, said: Array, gold: Array) -> list[str]:
     """Under any name, labels that the predictions follow and that count up like the gold ones, but in another order."""
     for column, cells in enumerate(table.columns):
         if column not in (layout.ids, *layout.prediction_columns) and holds_labels(cells):
@@ -139,13 +138,11 @@ def _are_related(first: Array, second: Array) -> bool:
     """Whether some value of one goes with some value of the other, four standard errors beyond chance."""
     masks = [[codes == code for code in np.unique(codes)] for codes in (first, second)]
     return any(
-        (np.mean(a & b) - a.mean() * b.mean()) * len(a) ** 0.5 > 4 * a.std() * b.std()
-        for a in masks[0]
-        for b in masks[1]
+        (np.mean(a & b) - a.mean() * b.mean()) * len(a) ** 0.5 > 4 * a.std() * b.std() for a, b in product(*masks)
     )
 
 
-def _check_one_model(table: Table, layout: Layout, said: Array) -> None:
+def _check_one_model(table: RawTable, layout: Layout, said: Array) -> None:
     """Refuse a file with columns such as `pred` and `pred_debiased`."""
     named = [c for c in open_columns(table, layout.ids) if "pred" in table.keys[c] and c not in layout.scores]
     if layout.labels is not None and len(named) > 1 and (rivals := _other_predictions(table, named, said)):
@@ -153,10 +150,11 @@ def _check_one_model(table: Table, layout: Layout, said: Array) -> None:
         raise HansError(f"{table.name} has different predictions in {titles}.", fix=_NAME_IT)
 
 
-def _check_not_gold(table: Table, layout: Layout, said: Array, gold: Array) -> list[str]:
+def _check_not_gold(table: RawTable, layout: Layout, said: Array, gold: Array) -> list[str]:
     """For labels whose column does not say that they are predictions: could the real ones be elsewhere?"""
     assert layout.labels is not None
-    title, is_gold = table.title(layout.labels), _is_gold(said, gold)
+    title = table.title(layout.labels)
+    is_gold = _is_gold(said, gold)
     others = [column for column in open_columns(table, layout.ids) if column != layout.labels]
     if is_gold or _has_gold_counts(said, gold):
         rivals = [c for c in others if _codes(table.columns[c]).max() > 0 or holds_names(table.columns[c])]
@@ -169,15 +167,14 @@ def _check_not_gold(table: Table, layout: Layout, said: Array, gold: Array) -> l
             fix=_NAME_IT,
         )
     if is_gold and set(table.keys) & set(known.DATA_COLUMNS):
-        raise HansError(
-            f"{table.name} is HANS data: it holds gold labels but no predictions. Add a column named prediction."
-        )
+        problem = f"{table.name} is HANS data: it holds gold labels but no predictions."
+        raise HansError(problem, fix="Add a column named prediction.")
     if is_gold and gold.min() != gold.max():
         return [f"In {table.name}, {title} matches the gold labels in every row. Check that it holds predictions."]
     return []
 
 
-def check_label_columns(table: Table, layout: Layout, decisions: Decisions, gold: Array, chosen: bool) -> list[str]:
+def check_label_columns(table: RawTable, layout: Layout, decisions: Decisions, gold: Array, chosen: bool) -> list[str]:
     """Were the predictions told from the gold labels, and from another model's? Returns warnings."""
     said = _said(decisions)
     _check_gold_column(table, layout, None if chosen else said, gold)
@@ -187,13 +184,15 @@ def check_label_columns(table: Table, layout: Layout, decisions: Decisions, gold
     return warnings + _unnamed_gold(table, layout, said, gold)
 
 
-def _check_groups(table: Table, rows: Array, data: PairSet, fix: str) -> None:
-    strata, grouping = data.strata[rows], data.grouping
+def _check_groups(table: RawTable, rows: Array, data: PairSet, fix: str) -> None:
+    strata = data.strata[rows]
+    grouping = data.grouping
     group = "subcase" if grouping.heuristics else data.group_column
     for field, verb, names in ((group, "is", grouping.names), ("heuristic", "tests", grouping.heuristics)):
         if not (field and names) or (column := table.find([column_key(field)])) is None:
             continue
-        cells, keys = list(map(str, table.columns[column])), list(map(column_key, names))
+        cells = list(map(str, table.columns[column]))
+        keys = list(map(column_key, names))
         key_of = {cell: column_key(cell) for cell in set(cells)}
         for row, (cell, stratum) in enumerate(zip(cells, strata.tolist())):
             # "Heuristic" can also mean something of the user's own.
@@ -210,7 +209,7 @@ def _check_groups(table: Table, rows: Array, data: PairSet, fix: str) -> None:
             raise HansError(f"{table.place(at)}: the template {template} is out of step with the data. {fix}")
 
 
-def check_same_pairs(table: Table, layout: Layout, rows: Array, data: PairSet) -> list[str]:
+def check_against_data(table: RawTable, layout: Layout, rows: Array, data: PairSet) -> list[str]:
     """Compare whatever else the file says about its pairs with the data. Returns warnings."""
     fix = "Add a pairID column, or keep the data's order." if layout.ids is None else "Check the ids."
     _check_groups(table, rows, data, fix)

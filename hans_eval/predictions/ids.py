@@ -1,7 +1,5 @@
 """Find the column that says which pair each row is, and join the rows to the pairs by it."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 
@@ -9,17 +7,10 @@ import numpy as np
 
 from hans_errors import HansError, quote
 from hans_eval.data.pairs import PairSet
-from hans_eval.predictions.columns import (
-    ID_ENDINGS,
-    PAIR_IDS,
-    ROW_INDEXES,
-    SPLIT_PREFIX,
-    is_index,
-    is_pair_id,
-    pair_id_in,
-)
+from hans_eval.predictions import column_names as known
+from hans_eval.predictions.column_names import is_index, is_pair_id, pair_id_in
 from hans_eval.tables.cells import as_number, as_text, is_number, mostly, sample
-from hans_eval.tables.table import Table, column_key
+from hans_eval.tables.table import RawTable, column_key
 from hans_scoring import MAX_CLASSES, Array
 
 _NUMBERED = re.compile(r"\s*(?:[\w./-]{0,60}[-_/:#]|[A-Za-z]{0,40})(\d{1,9})(?:\.0)?\s*")
@@ -37,23 +28,20 @@ def _row_numbers(cells: list[Any]) -> list[int] | None:
     return numbers if len(set(numbers)) == len(numbers) >= max(numbers) else None
 
 
-def _refuse_other_orders(table: Table, ids: int | None) -> None:
+def _refuse_other_orders(table: RawTable, ids: int | None) -> None:
     """A plain count of the rows would hide that another column has the real ids."""
     for column, key in enumerate(table.keys):
-        numbers = (
-            _row_numbers(table.columns[column]) if column != ids and (key not in _UNNAMED or not table.header) else None
-        )
+        may_be_ids = column != ids and (key not in _UNNAMED or not table.header)
+        numbers = _row_numbers(table.columns[column]) if may_be_ids else None
         if numbers and numbers != sorted(numbers) and (ids is None or numbers != _row_numbers(table.columns[ids])):
-            raise HansError(
-                f"{table.name}: {table.title(column)} numbers the rows in another order.",
-                fix=f"{_NAME_IT} Or remove this one.",
-            )
+            problem = f"{table.name}: {table.title(column)} numbers the rows in another order."
+            raise HansError(problem, fix=f"{_NAME_IT} Or remove this one.")
 
 
-def _row_index(table: Table) -> int | None:
+def _row_index(table: RawTable) -> int | None:
     indexes = {column: key for column, key in enumerate(table.keys) if is_index(table.columns[column], key)}
-    own_names = (c for c, key in indexes.items() if key.endswith(ID_ENDINGS) and key not in ROW_INDEXES)
-    if (named := next(own_names, table.find(ROW_INDEXES))) is not None:
+    own_names = (c for c, key in indexes.items() if key.endswith(known.ID_ENDINGS) and key not in known.ROW_INDEXES)
+    if (named := next(own_names, table.find(known.ROW_INDEXES))) is not None:
         return named
     if len(table.columns) < 2:
         return None
@@ -68,10 +56,10 @@ def _row_index(table: Table) -> int | None:
 
 
 def _is_bare_id(cell: Any) -> bool:
-    return re.sub(f"^{SPLIT_PREFIX}", "", str(cell).strip().lower()) == pair_id_in(cell)
+    return re.sub(f"^{known.SPLIT_PREFIX}", "", str(cell).strip().lower()) == pair_id_in(cell)
 
 
-def _by_content(table: Table) -> list[int]:
+def _by_content(table: RawTable) -> list[int]:
     """Inside a longer key, what looks like an id is one only if it tells most rows apart."""
     return [
         column
@@ -81,11 +69,11 @@ def _by_content(table: Table) -> list[int]:
     ]
 
 
-def is_by_pair_id(table: Table, column: int | None) -> bool:
+def is_by_pair_id(table: RawTable, column: int | None) -> bool:
     return column is not None and mostly(table.columns[column], is_pair_id)
 
 
-def counts_upward(table: Table, column: int) -> bool:
+def counts_upward(table: RawTable, column: int) -> bool:
     """For a frame's index or for longer keys, either of which may be numbered otherwise than the pairs."""
     cells = table.columns[column]
     if not is_unnamed_index(table, column) and (not is_by_pair_id(table, column) or mostly(cells, _is_bare_id)):
@@ -94,10 +82,10 @@ def counts_upward(table: Table, column: int) -> bool:
     return bool((np.diff(numbers) > 0).all())
 
 
-def find_id_column(table: Table, chosen: str | None) -> int | None:
+def find_id_column(table: RawTable, chosen: str | None) -> int | None:
     if chosen is not None:
         return table.choose(chosen, "id_column")
-    named = table.find(PAIR_IDS)
+    named = table.find(known.PAIR_IDS)
     if by_content := _by_content(table):
         different = {tuple(map(pair_id_in, sample(table.columns[column]))) for column in by_content}
         if len(different) > 1 and named not in by_content:
@@ -109,11 +97,11 @@ def find_id_column(table: Table, chosen: str | None) -> int | None:
     return ids
 
 
-def _is_called_pair_id(table: Table, column: int) -> bool:
+def _is_called_pair_id(table: RawTable, column: int) -> bool:
     return table.keys[column].startswith("pairid")
 
 
-def is_unnamed_index(table: Table, column: int) -> bool:
+def is_unnamed_index(table: RawTable, column: int) -> bool:
     """Whether ids are only the row labels of a data frame."""
     return table.header is not None and table.keys[column] in _UNNAMED and is_number(table.columns[column][0])
 
@@ -140,18 +128,19 @@ def _number_in(text: str, prefix: str) -> int:
 
 def _id_text(cell: Any, chosen: bool) -> str:
     """The id without what surrounds it. In a column that the user named, that can be a number, as in request-17."""
-    text = re.sub(f"^{SPLIT_PREFIX}", "", str(cell).strip().lower())
+    text = re.sub(f"^{known.SPLIT_PREFIX}", "", str(cell).strip().lower())
     return pair_id_in(text) or (match[1] if chosen and (match := _NUMBERED.fullmatch(text)) else text)
 
 
-def _source_rows(table: Table, column: int, chosen: bool, data: PairSet) -> tuple[list[int], bool]:
+def _source_rows(table: RawTable, column: int, chosen: bool, data: PairSet) -> tuple[list[int], bool]:
     """Each row's place in the table that a user's pairs came from, and whether that was given as a position.
 
     A bare number can be a position, or stand for an id such as ex7.
     """
     from hans_eval.data.custom import source_ids
 
-    cells, origin = table.columns[column], data.origin
+    cells = table.columns[column]
+    origin = data.origin
     if origin and any(origin.ids) and list(map(as_text, cells)) == origin.ids:
         return list(range(len(cells))), False
     ids = source_ids(origin) if origin else [pair.pair_id for pair in data.pairs]
@@ -170,25 +159,21 @@ def _source_rows(table: Table, column: int, chosen: bool, data: PairSet) -> tupl
     by_name = [by_id.get(text, by_id.get(str(n), by_id.get(f"ex{n}", -1))) for text, n in zip(texts, numbers)]
     if max(by_name) < 0 and not any(re.fullmatch(r"(ex)?\d+", pair_id) for pair_id in by_id):
         return numbers, True
-    if (
-        (chosen and min(by_name) >= 0)
-        or is_the_datas_column
-        or _is_called_pair_id(table, column)
-        or not 0 <= min(numbers) <= max(numbers) < len(ids)
-    ):
+    is_named_as_ids = (chosen and min(by_name) >= 0) or is_the_datas_column or _is_called_pair_id(table, column)
+    if is_named_as_ids or not 0 <= min(numbers) <= max(numbers) < len(ids):
         return by_name, False
     if min(by_name) >= 0 and by_name != numbers:
-        raise HansError(
-            f"{table.name}: {table.title(column)} could hold positions in the data, or its ids.",
-            fix="If ids, name it with <id_column>. If the rows are in the data's order, remove it.",
-        )
+        problem = f"{table.name}: {table.title(column)} could hold positions in the data, or its ids."
+        fix = "If ids, name it with <id_column>. If the rows are in the data's order, remove it."
+        raise HansError(problem, fix=fix)
     return (numbers, True) if by_name == numbers or len(set(numbers)) in (len(data), len(ids)) else (by_name, False)
 
 
-def _custom_rows(table: Table, column: int, chosen: bool, data: PairSet) -> Array:
+def _custom_rows(table: RawTable, column: int, chosen: bool, data: PairSet) -> Array:
     """`_UNLABELLED` for a row that the data's reader dropped."""
     found, are_positions = _source_rows(table, column, chosen, data)
-    rows, origin = np.array(found), data.origin
+    rows = np.array(found)
+    origin = data.origin
     if not origin or not origin.dropped:
         return rows
     if are_positions and rows.max() < len(data):
@@ -200,7 +185,8 @@ def _custom_rows(table: Table, column: int, chosen: bool, data: PairSet) -> Arra
                 f"{origin.name} that were left out. Give ids, such as row0 for its first row."
             )
     kept_as = np.full(len(origin.ids) + 1, _UNLABELLED)
-    kept_as[origin.rows], kept_as[-1] = range(len(data)), -1
+    kept_as[origin.rows] = range(len(data))
+    kept_as[-1] = -1
     return np.asarray(kept_as[np.where(rows < len(origin.ids), rows, -1)])
 
 
@@ -210,7 +196,7 @@ def labelled_rows(count: int, data: PairSet) -> Array | None:
     return origin.rows if origin and origin.dropped and count == len(origin.ids) else None
 
 
-def skip_unlabelled(table: Table, column: int | None, chosen: bool, data: PairSet) -> Array:
+def skip_unlabelled(table: RawTable, column: int | None, chosen: bool, data: PairSet) -> Array:
     """Remove the predictions for rows that the data's reader dropped. Returns the rows that stay."""
     kept = labelled_rows(len(table), data) if column is None else None
     if column is not None and data.origin and data.origin.dropped:
@@ -223,22 +209,21 @@ def skip_unlabelled(table: Table, column: int | None, chosen: bool, data: PairSe
     return kept
 
 
-def rows_by_id(table: Table, column: int, chosen: bool, data: PairSet) -> Array:
-    cells, prefix = table.columns[column], data.id_prefix
+def rows_by_id(table: RawTable, column: int, chosen: bool, data: PairSet) -> Array:
+    cells = table.columns[column]
+    prefix = data.id_prefix
     if prefix is None:
         rows = _custom_rows(table, column, chosen, data)
     elif (regular := _regular_rows(cells, prefix)) is not None:
         rows = regular
     else:
         rows = np.array([_number_in(_id_text(cell, chosen), prefix) for cell in cells])
-    if (unknown := (rows < 0) | (rows >= len(data))).any():
+    unknown = (rows < 0) | (rows >= len(data))
+    if unknown.any():
         row = int(np.argmax(unknown))
-        from_one = as_number(cells[row]) == len(data)
-        fix = (
-            "Row numbers must start at 0."
-            if from_one
-            else "For other pairs give <data>, and for other ids <id_column>."
-        )
+        fix = "For other pairs give <data>, and for other ids <id_column>."
+        if as_number(cells[row]) == len(data):
+            fix = "Row numbers must start at 0."
         raise HansError(
             f"{table.place(row)}: {quote(cells[row])} is not an id of the {data.kind} pairs, which run from "
             f"{data.pair_id(0)} to {data.pair_id(len(data) - 1)}.",
@@ -247,7 +232,7 @@ def rows_by_id(table: Table, column: int, chosen: bool, data: PairSet) -> Array:
     return rows
 
 
-def one_row_per_pair(table: Table, rows: Array, answers: list[Array], data: PairSet) -> Array:
+def one_row_per_pair(table: RawTable, rows: Array, answers: list[Array], data: PairSet) -> Array:
     """The file's rows in the data's order. A repeated id must repeat its answer too."""
     order = np.argsort(rows, kind="stable")
     repeats = rows[order][1:] == rows[order][:-1]

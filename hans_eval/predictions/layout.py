@@ -1,15 +1,13 @@
 """Work out which columns of a prediction file hold the labels and the scores."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 
 from hans_errors import HansError
-from hans_eval.predictions import columns as known
-from hans_eval.predictions.columns import holds_labels, is_index, is_label_name, is_score_row, score_name
+from hans_eval.predictions import column_names as known
+from hans_eval.predictions.column_names import holds_labels, is_index, is_label_name, is_score_row, score_name
 from hans_eval.tables.cells import as_number, holds_fractions, is_number, mostly, sample
-from hans_eval.tables.table import Table, column_key
+from hans_eval.tables.table import RawTable, column_key
 from hans_inputs import parse_label
 from hans_scoring import MAX_CLASSES
 
@@ -32,7 +30,7 @@ class Layout(NamedTuple):
         return self.scores if self.labels is None else [self.labels, *self.scores]
 
 
-def _score_columns(table: Table) -> tuple[list[int], list[str] | None]:
+def _score_columns(table: RawTable) -> tuple[list[int], list[str] | None]:
     """Columns such as p_entailment, p_neutral or logit_0, logit_1, with the labels that they name."""
     families: dict[tuple[str, str], dict[int, str]] = {}
     for column, key in enumerate(table.keys):
@@ -53,11 +51,11 @@ def _score_columns(table: Table) -> tuple[list[int], list[str] | None]:
     return ([rows] if rows is not None and mostly(table.columns[rows], is_score_row) else []), None
 
 
-def has_scores(table: Table) -> bool:
+def has_scores(table: RawTable) -> bool:
     return bool(_score_columns(table)[0])
 
 
-def _are_whole_scores(table: Table, columns: list[int]) -> bool:
+def _are_whole_scores(table: RawTable, columns: list[int]) -> bool:
     """Whole numbers are scores if they are one-hot, or if no column could be class ids."""
     values = [[as_number(cell) or 0 for cell in table.columns[column]] for column in columns]
     first, *others = {tuple(sorted(row)) for row in zip(*values)}
@@ -66,7 +64,7 @@ def _are_whole_scores(table: Table, columns: list[int]) -> bool:
     return len(columns) == MAX_CLASSES and not any(len(seen) > 1 and seen <= {0, 1, 2} for seen in map(set, values))
 
 
-def open_columns(table: Table, ids: int | None) -> list[int]:
+def open_columns(table: RawTable, ids: int | None) -> list[int]:
     """The columns that could hold predictions, since they are not known to hold something else."""
     rest = [
         column
@@ -81,7 +79,7 @@ def open_columns(table: Table, ids: int | None) -> list[int]:
     return [column for column in rest if not is_index(table.columns[column])] or rest
 
 
-def _by_content(table: Table, ids: int | None) -> Layout:
+def _by_content(table: RawTable, ids: int | None) -> Layout:
     rest = open_columns(table, ids)
     if len(rest) == 1:
         layout = _single(table, ids, rest[0])
@@ -92,39 +90,32 @@ def _by_content(table: Table, ids: int | None) -> Layout:
     if len(names) == 1 and numeric == fractional:
         return _single(table, ids, names[0])._replace(may_be_gold=True)
     # A header that says nothing known about its numbers could just as well mean loss and confidence.
-    if (
-        table.header is None
-        and 0 < len(rest) <= MAX_CLASSES
-        and numeric == rest
-        and (numeric == fractional or _are_whole_scores(table, rest))
-    ):
+    may_be_scores = table.header is None and 0 < len(rest) <= MAX_CLASSES and numeric == rest
+    if may_be_scores and (numeric == fractional or _are_whole_scores(table, rest)):
         return Layout(ids, None, rest)
     if not names and not numeric:
-        raise HansError(
-            f"{table.name} holds no predictions. Its columns are: {table.titles()}. Add one named prediction."
-        )
-    raise HansError(
-        f"{table.name}: cannot tell where the predictions are among {table.titles(sorted(names + numeric))}.",
-        fix="Give <prediction_column> one column's name or number, or the score columns separated by commas.",
-    )
+        problem = f"{table.name} holds no predictions. Its columns are: {table.titles()}."
+        raise HansError(problem, fix="Add one named prediction.")
+    problem = f"{table.name}: cannot tell where the predictions are among {table.titles(sorted(names + numeric))}."
+    fix = "Give <prediction_column> one column's name or number, or the score columns separated by commas."
+    raise HansError(problem, fix=fix)
 
 
-def _single(table: Table, ids: int | None, column: int) -> Layout:
-    cells, named = table.columns[column], score_name(table.keys[column])
+def _single(table: RawTable, ids: int | None, column: int) -> Layout:
+    cells = table.columns[column]
+    named = score_name(table.keys[column])
     if mostly(cells, is_score_row):
         return Layout(ids, None, [column])
     if named and holds_fractions(cells) and (any(named[0]) or not named[1].isdecimal()):
         return Layout(ids, None, [column], [named[1]])
     says_no = re.search("(?:non|not)entail|contradict|neutral", table.keys[column])
     if says_no and (holds_fractions(cells) or mostly(cells, lambda cell: column_key(cell) in _TRUTH_VALUES)):
-        raise HansError(
-            f"{table.name}: {table.title(column)} is named for another label than entailment. Turn it into "
-            "label names or P(entailment), in a column named prediction."
-        )
+        problem = f"{table.name}: {table.title(column)} is named for another label than entailment."
+        raise HansError(problem, fix="Turn it into label names or P(entailment), in a column named prediction.")
     return Layout(ids, column, [])
 
 
-def find_layout(table: Table, ids: int | None, prediction_column: str | None) -> Layout:
+def find_layout(table: RawTable, ids: int | None, prediction_column: str | None) -> Layout:
     scores, names = _score_columns(table)
     if prediction_column is not None:
         parts = [prediction_column] if prediction_column in (table.header or ()) else prediction_column.split(",")

@@ -1,16 +1,25 @@
 """What an audit says."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from hans_errors import Message
 from hans_eval.artifacts.findings import Filtered, Findings
-from hans_eval.artifacts.measures import BaselineScore
 from hans_eval.data.nli_columns import describe_columns
-from hans_eval.render.document import Bar, Block, Chart, Document, Picture, Table, Text, p_value, percent, with_interval
+from hans_eval.render.document import (
+    KEY_HEADINGS,
+    Bar,
+    Block,
+    Chart,
+    Document,
+    Picture,
+    TableBlock,
+    Text,
+    p_value,
+    percent,
+    with_interval,
+)
 from hans_eval.render.plots import learning_curve
 
 _READS = {
@@ -22,39 +31,33 @@ _READS = {
     "lexicalized": "+ bigrams, overlap, BLEU",
     "summed_vectors": "both sentences' vectors",
 }
-_HANS_KEYS = ("accuracy", "entailment_accuracy", "non_entailment_accuracy")
 _CUES_SHOWN = 10
 
 
 def _scores(audit: Findings) -> Iterator[Block]:
     if audit.baselines:
         bars = [Bar(name, *score, series=int(name.endswith("_only"))) for name, score in audit.baselines.items()]
-        yield Chart(
-            "Eval accuracy, %", bars, ("other baselines", "reads one sentence"), ("majority rate", audit.majority_rate)
-        )
+        legend = ("other baselines", "reads one sentence")
+        yield Chart("Eval accuracy, %", bars, legend, ("majority rate", audit.majority_rate))
         rows = [
             [name, with_interval(*score), percent(score.balanced_accuracy), f"{score.auc:.2f}", _READS[name]]
             for name, score in audit.baselines.items()
         ]
-        yield Table("Baselines", ["Baseline", "Accuracy, %", "Balanced", "AUC", "What it reads"], rows, "lrrrl")
+        yield TableBlock("Baselines", ["Baseline", "Accuracy, %", "Balanced", "AUC", "What it reads"], rows, (0, 4))
     if audit.skipped:
-        by_reason = {
-            reason: [n for n in audit.skipped if audit.skipped[n] == reason] for reason in audit.skipped.values()
-        }
+        by_reason: dict[str, list[str]] = {}
+        for name, reason in audit.skipped.items():
+            by_reason.setdefault(reason, []).append(name)
         yield Text("Skipped", [Message(why).at(f"Skipped {', '.join(names)}") for why, names in by_reason.items()])
     if audit.sizes and audit.baselines:
-        rows = [
-            [name, *(percent(scores[name].accuracy) for scores in audit.sizes.values())] for name in audit.baselines
-        ]
+        rows = [[name, *(percent(of[name].accuracy) for of in audit.sizes.values())] for name in audit.baselines]
         header = ["Training pairs", *(f"{size:,}" for size in audit.sizes)]
-        yield Table("Accuracy by training size, %", header, rows, "l" + "r" * len(audit.sizes))
+        yield TableBlock("Accuracy by training size, %", header, rows)
         yield Picture("Learning curves", partial(learning_curve, audit.sizes))
     if audit.hans:
         pairs = "HANS" if audit.hans_data == "official" else f"{audit.hans_data} pairs"
-        rows = [[name, *(percent(m[key]) if key in m else "" for key in _HANS_KEYS)] for name, m in audit.hans.items()]
-        yield Table(
-            f"The baselines on {pairs}", [f"On {pairs}, %", "Overall", "Entailment", "Non-entailment"], rows, "lrrr"
-        )
+        rows = [[name, *(percent(m[k]) if k in m else "" for k in KEY_HEADINGS)] for name, m in audit.hans.items()]
+        yield TableBlock(f"The baselines on {pairs}", [f"On {pairs}, %", *KEY_HEADINGS.values()], rows)
 
 
 def _label(audit: Findings, name: str) -> str:
@@ -66,18 +69,14 @@ def _label(audit: Findings, name: str) -> str:
 def _cues(audit: Findings, details: bool) -> Iterator[Block]:
     if not details:
         words = {_label(audit, n): ", ".join(cue.word for cue in cues[:_CUES_SHOWN]) for n, cues in audit.cues.items()}
-        yield Text(
-            "Cue words", [f"Cues for {label}: {found or 'none is significant'}" for label, found in words.items()]
-        )
+        lines = [f"Cues for {label}: {found or 'none is significant'}" for label, found in words.items()]
+        yield Text("Cue words", lines)
         return
     for label, cues in audit.cues.items():
         rows = [[c.word, f"{c.count:,} of {c.total:,}", f"{c.pmi:.2f}", f"{c.z:.1f}", p_value(c.p_value)] for c in cues]
         title = f"Cues for {_label(audit, label)}"
-        yield (
-            Table(title, [title, "Hypotheses", "PMI", "z", "p"], rows, "lrrrr")
-            if rows
-            else Text(title, [f"{title}: none is significant"])
-        )
+        header = [title, "Hypotheses", "PMI", "z", "p"]
+        yield TableBlock(title, header, rows) if rows else Text(title, [f"{title}: none is significant"])
 
 
 def _causes(audit: Findings) -> Iterator[Block]:
@@ -86,13 +85,13 @@ def _causes(audit: Findings) -> Iterator[Block]:
         for label, of in audit.lengths.items()
     ]
     title = f"Hypothesis length in {audit.read['train']['unit']}"
-    yield Table(title, [title, "Pairs", "Mean", "Median"], rows, "lrrr")
+    yield TableBlock(title, [title, "Pairs", "Mean", "Median"], rows)
     rows = [[name.replace("_", " "), *(f"{count:,}" for count in of.values())] for name, of in audit.heuristics.items()]
     if "constituent" not in audit.heuristics:
         rows.append(["constituent", "no parses", "no parses"])
     if audit.heuristics:
         header = ["HANS heuristic", "Supporting", "Contradicting"]
-        yield Table("Train pairs that fit each HANS heuristic", header, rows, "lrr")
+        yield TableBlock("Train pairs that fit each HANS heuristic", header, rows)
     leaks = audit.leaks
     lines = [
         f"Eval rows also in the train set: {leaks['shared_pairs']:,} by pair, {leaks['shared_premises']:,} by premise.",
@@ -105,7 +104,7 @@ def _filtered(audit: Findings, filtered: Filtered) -> Iterator[Block]:
     counts = {_label(audit, name): (of["rows"], of["kept"]) for name, of in filtered.labels.items()}
     totals = sum(rows for rows, _ in counts.values()), filtered.rows
     rows = [[name, f"{n:,}", f"{kept:,}", percent(kept / n)] for name, (n, kept) in [*counts.items(), ("all", totals)]]
-    yield Table("What filtering kept", [f"Filtered in {filtered.rounds} round(s)", "Rows", "Kept", "%"], rows, "lrrr")
+    yield TableBlock("What filtering kept", [f"Filtered in {filtered.rounds} round(s)", "Rows", "Kept", "%"], rows)
     lines = [
         f"A fresh, cross-validated audit of the kept rows: hypothesis_only has a balanced accuracy of "
         f"{filtered.balanced_accuracy:.1%}, and guessing {1 / len(counts):.1%}.",
@@ -127,7 +126,7 @@ def audit_document(audit: Findings, details: bool) -> Document:
     blocks += _filtered(audit, audit.filtered) if audit.filtered else ()
     blocks.insert(0, Text("Verdict", [audit.verdict.explanation, rows.format(**audit.rows)]))
     title = f"Audit of {audit.train_name}, scored on {audit.eval_name}"
-    return Document(title, audit.verdict.headline, blocks, audit.warnings, audit.signature, _read_lines(audit))
+    return Document(title, audit.verdict.headline, blocks, _read_lines(audit))
 
 
 def audit_rows(audit: Findings) -> list[dict[str, Any]]:
@@ -142,24 +141,11 @@ def audit_rows(audit: Findings) -> list[dict[str, Any]]:
     return rows + [{"baseline": name, "skipped": reason} for name, reason in audit.skipped.items()]
 
 
-def _scores_to_dict(scores: dict[str, BaselineScore]) -> dict[str, Any]:
-    return {
-        name: {"accuracy": score.accuracy, "interval": list(score.interval)}
-        | {"balanced_accuracy": score.balanced_accuracy, "auc": score.auc, "auc_interval": list(score.auc_interval)}
-        for name, score in scores.items()
-    }
-
-
 def audit_json(audit: Findings) -> dict[str, Any]:
-    plain = ("signature", "warnings", "rows", "majority_rate", "skipped", "lengths", "heuristics", "leaks", "read")
-    result = {
-        **{name: getattr(audit, name) for name in plain},
-        "verdict": audit.verdict._asdict(),
-        "baselines": _scores_to_dict(audit.baselines),
-        "cues": {label: [cue._asdict() for cue in cues] for label, cues in audit.cues.items()},
-    }
+    fields = ("rows", "majority_rate", "skipped", "lengths", "heuristics", "leaks", "read", "verdict", "baselines")
+    result = {name: getattr(audit, name) for name in (*fields, "cues")}
     if audit.filtered:
-        result["filtered"] = audit.filtered._asdict() | {"verdict": audit.filtered.verdict._asdict()}
+        result["filtered"] = audit.filtered
     if audit.sizes:
-        result["sizes"] = {str(size): _scores_to_dict(scores) for size, scores in audit.sizes.items()}
+        result["sizes"] = {str(size): scores for size, scores in audit.sizes.items()}
     return result | ({"hans": audit.hans, "hans_data": audit.hans_data} if audit.hans else {})

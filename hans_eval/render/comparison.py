@@ -1,16 +1,14 @@
 """What a comparison says."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from hans_eval.analysis.comparison import Contrast, Difference
-from hans_eval.data.pairs import LABEL_KEYS
-from hans_eval.render.document import Bar, Block, Chart, Document, Table, Text, p_value, percent
-from hans_eval.render.reading import read_json, read_lines
+from hans_eval.data.result_keys import LABEL_KEYS
+from hans_eval.render.document import Bar, Block, Chart, Document, TableBlock, Text, p_value, percent, points
 from hans_eval.render.scores import data_title, key_name
 from hans_eval.render.thresholds import unseen_cost
+from hans_eval.render.what_was_read import read_as_json, read_lines
 
 _LARGEST_CHANGES = 5
 CORRECTED = "Below the overall row, p-values (Holm) and intervals (Bonferroni) are corrected for multiple tests."
@@ -22,18 +20,18 @@ _SCOPE = {
 
 
 def signed_span(difference: Difference) -> str:
-    return "{:+.1f} to {:+.1f}".format(*(100 * bound for bound in difference.interval))
+    return " to ".join(map(points, difference.interval))
 
 
 def difference_table(
     comparison: Contrast, title: str, corner: str, keys: Iterable[str], sides: Sequence[str] = ("Base", "Cand.")
-) -> Table:
+) -> TableBlock:
     rows = []
     for key in keys:
         if d := comparison.differences.get(key):
-            figures = [percent(d.baseline), percent(d.candidate), f"{100 * d.delta:+.1f}", signed_span(d)]
+            figures = [percent(d.baseline), percent(d.candidate), points(d.delta), signed_span(d)]
             rows.append([key_name(comparison.baseline, key), *figures, p_value(d.p_value)])
-    return Table(title, [corner, *sides, "Diff.", "95% interval", "p"], rows, "lrrrrr")
+    return TableBlock(title, [corner, *sides, "Diff.", "95% interval", "p"], rows)
 
 
 def cell_chart(comparison: Contrast, title: str, legend: Sequence[str]) -> Chart:
@@ -48,17 +46,11 @@ def cell_chart(comparison: Contrast, title: str, legend: Sequence[str]) -> Chart
 
 def _findings(comparison: Contrast) -> list[str]:
     differences = comparison.differences
-    worse = [
-        f"{key_name(comparison.baseline, key)} ({100 * differences[key].delta:+.1f})"
-        for key in comparison.regressions
-        if key != "accuracy"
-    ]
+    keys = [key for key in comparison.regressions if key != "accuracy"]
+    worse = [f"{key_name(comparison.baseline, key)} ({points(differences[key].delta)})" for key in keys]
     if not worse:
-        regressions = (
-            "No gold label, heuristic or subcase got significantly worse."
-            if comparison.baseline.grouping.heuristics
-            else "No gold label or group got significantly worse."
-        )
+        parts = "gold label, heuristic or subcase" if comparison.baseline.grouping.heuristics else "gold label or group"
+        regressions = f"No {parts} got significantly worse."
     elif differences["accuracy"].delta > 0:
         regressions = f"The overall gain hides regressions: {'; '.join(worse)}."
     else:
@@ -67,18 +59,21 @@ def _findings(comparison: Contrast) -> list[str]:
 
 
 def comparison_document(comparison: Contrast, details: bool) -> Document:
-    differences, sides = comparison.differences, (comparison.baseline, comparison.candidate)
-    overall, grouping = differences["accuracy"], comparison.baseline.grouping
-    groups, noun = grouping.groups, grouping.noun
+    differences = comparison.differences
+    sides = (comparison.baseline, comparison.candidate)
+    overall = differences["accuracy"]
+    grouping = comparison.baseline.grouping
+    noun = grouping.noun
     by = "heuristic and gold label" if grouping.heuristics else "gold label"
     verdict = ("better" if overall.delta > 0 else "worse") if overall.is_significant else "not clearly different"
-    headline = f"The candidate is {verdict}: {100 * overall.delta:+.1f} points ({signed_span(overall)})"
+    headline = f"The candidate is {verdict}: {points(overall.delta)} points ({signed_span(overall)})"
     blocks: list[Block] = [
         difference_table(comparison, f"Differences by {by}", "Accuracy, %", grouping.summary_keys),
         Text("Findings", _findings(comparison)),
         cell_chart(comparison, f"Accuracy by {by}, %", ("baseline", "candidate")),
     ]
-    changed = [name for name in groups if name in differences and differences[name].delta]
+    groups = comparison.baseline.groups
+    changed = [name for name in groups if differences[name].delta]
     largest = sorted(changed, key=lambda name: -abs(differences[name].delta))[:_LARGEST_CHANGES]
     if details and groups:
         blocks.append(difference_table(comparison, f"Differences by {noun}", noun.capitalize(), groups))
@@ -89,38 +84,26 @@ def comparison_document(comparison: Contrast, details: bool) -> Document:
     )
     data = data_title(sides[0].data, grouping, sides[0].chosen_groups, any(side.partial for side in sides))
     title = f"{data}: baseline {base}, candidate {candidate}"
-    return Document(title, headline, blocks, comparison.warnings, str(comparison.signature), read_lines(sides))
+    return Document(title, headline, blocks, read_lines(sides))
 
 
-def difference_row(key: str, d: Difference) -> dict[str, Any]:
-    figures = {
-        "baseline": d.baseline,
-        "candidate": d.candidate,
-        "delta": d.delta,
-        **dict(zip(("low", "high"), d.interval)),
-    }
-    return {"key": key, **figures, "p_value": d.p_value, "uncorrected_p_value": d.uncorrected_p_value}
-
-
-def comparison_rows(comparison: Contrast) -> list[dict[str, Any]]:
-    return [difference_row(key, d) for key, d in comparison.differences.items()]
-
-
-def difference_json(difference: Difference) -> dict[str, Any]:
-    return difference._asdict() | {"interval": list(difference.interval)}
+def difference_rows(differences: Mapping[str, Difference]) -> list[dict[str, Any]]:
+    rows = []
+    for key, (baseline, candidate, delta, (low, high), corrected, uncorrected) in differences.items():
+        figures = {"baseline": baseline, "candidate": candidate, "delta": delta, "low": low, "high": high}
+        rows.append({"key": key, **figures, "p_value": corrected, "uncorrected_p_value": uncorrected})
+    return rows
 
 
 def comparison_json(comparison: Contrast) -> dict[str, Any]:
     sides = {"baseline": comparison.baseline, "candidate": comparison.candidate}
     return {
-        "signature": str(comparison.signature),
-        "warnings": list(comparison.warnings),
         "data": comparison.baseline.data,
         "n": comparison.baseline.n,
         **{role: {"name": side.name, "runs": len(side.runs) or 1} for role, side in sides.items()},
-        "read": {role: read_json(side.reading) for role, side in sides.items()},
+        "read": {role: read_as_json(side.reading) for role, side in sides.items()},
         "test": comparison.test,
         "scope": _SCOPE[comparison.test],
-        "differences": {key: difference_json(d) for key, d in comparison.differences.items()},
+        "differences": comparison.differences,
         "regressions": comparison.regressions,
     }

@@ -1,19 +1,21 @@
 """What a report says, apart from how it looks. Every string in here is plain text."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, TypeAlias
 
 KEY_HEADINGS = {"accuracy": "Overall", "entailment_accuracy": "Entailment", "non_entailment_accuracy": "Non-entailment"}
 
 
-class Table(NamedTuple):
+class TableBlock(NamedTuple):
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
-    align: str  # "l" or "r" for each column
+    text_columns: Collection[int] = (0,)  # the others hold figures
     in_paper: bool = True  # whether LaTeX gets it
+
+    @property
+    def align(self) -> str:
+        return "".join("l" if column in self.text_columns else "r" for column in range(len(self.header)))
 
 
 class Cell(NamedTuple):
@@ -84,16 +86,16 @@ class Quotes(NamedTuple):
     pairs: Sequence[tuple[str, str, str]]
 
 
-Block: TypeAlias = Table | Grid | HeatMap | Text | Chart | Picture | Quotes
+Block: TypeAlias = TableBlock | Grid | HeatMap | Text | Chart | Picture | Quotes
 
 
 class Document(NamedTuple):
     title: str
     headline: str
     blocks: Sequence[Block]
-    warnings: Sequence[str]
-    signature: str
     read: Sequence[str] = ()  # a line for each way in which the input was read
+    warnings: Sequence[str] = ()
+    signature: str = ""
 
 
 def percent(value: float) -> str:
@@ -108,6 +110,10 @@ def span(interval: tuple[float, float]) -> str:
 
 def with_interval(value: float, interval: tuple[float, float]) -> str:
     return f"{percent(value)} ({span(interval)})"
+
+
+def points(difference: float) -> str:
+    return f"{100 * difference:+.1f}"
 
 
 def p_value(value: float) -> str:

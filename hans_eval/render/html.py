@@ -1,7 +1,5 @@
 """One self-contained HTML page, with no script and no outside resource."""
 
-from __future__ import annotations
-
 import base64
 from functools import cache
 from pathlib import Path

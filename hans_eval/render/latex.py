@@ -1,12 +1,10 @@
 """LaTeX tables to `\\input` into a paper. They use booktabs if it is loaded, and need no package."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator
 
-from hans_eval.render.document import Cell, Document, Grid, Table
+from hans_eval.render.document import Cell, Document, Grid, TableBlock
 from hans_eval.terminal import for_terminal
 
 _LATEX = {
@@ -48,11 +46,9 @@ def _cell(text: str) -> str:
     return re.sub(r"(?<=\.\d)-(?=\d+\.\d)", "--", with_minus_signs)
 
 
-def _float(table: Table, start: int, caption: str) -> str:
-    header, *rows = (
-        "    " + " & ".join(map(_cell, row)) + r" \\"
-        for row in (table.header, *table.rows[start : start + _ROWS_PER_FLOAT])
-    )
+def _float(table: TableBlock, start: int, caption: str) -> str:
+    cells = (table.header, *table.rows[start : start + _ROWS_PER_FLOAT])
+    header, *rows = ("    " + " & ".join(map(_cell, row)) + r" \\" for row in cells)
     lines = [r"\begin{table}[htbp]", r"  \centering\small", "  " + _RULES, rf"  \begin{{tabular}}{{{table.align}}}"]
     lines += [r"    \toprule", header, r"    \midrule", *rows, r"    \bottomrule", r"  \end{tabular}"]
     return "\n".join([*lines, rf"  \caption{{{caption}}}", r"\end{table}"])
@@ -71,13 +67,16 @@ def _row_name(name: str) -> str:
 
 
 def _grid_floats(grid: Grid, caption: str) -> Iterator[str]:
-    width, body = len(grid.columns) + 1, []
+    width = len(grid.columns) + 1
+    body = []
     for title, rows in grid.sections:
         body += [rf"\midrule \multicolumn{{{width}}}{{@{{}}l}}{{\textit{{{_escape(title)}}}}} \\"] if title else []
         body += [" & ".join([_row_name(name), *map(_grid_cell, cells)]) + r" \\" for name, cells in rows]
-    head, start = [], 2
+    head = []
     if any(title for title, _ in grid.groups):
-        titles, rules = [""], ""
+        titles = [""]
+        rules = ""
+        start = 2
         for title, columns in grid.groups:
             titles.append(rf"\multicolumn{{{len(columns)}}}{{c}}{{{_escape(title)}}}")
             rules += rf"\cmidrule(lr){{{start}-{start + len(columns) - 1}}}" if title else ""
@@ -90,19 +89,16 @@ def _grid_floats(grid: Grid, caption: str) -> Iterator[str]:
     for first in range(0, len(body), _ROWS_PER_FLOAT):
         rows_here = [r"\toprule", *head, r"\midrule", *body[first : first + _ROWS_PER_FLOAT], r"\bottomrule"]
         lines = [r"\centering\small\setlength{\tabcolsep}{3pt}", _RULES, _PARTIAL_RULE]
-        lines += [
-            rf"\begin{{tabular*}}{{\textwidth}}{{{columns}}}",
-            *(f"  {row}" for row in rows_here),
-            r"\end{tabular*}",
-        ]
-        lines.append(rf"\caption{{{caption}. {notes}}}")
+        lines.append(rf"\begin{{tabular*}}{{\textwidth}}{{{columns}}}")
+        lines += [f"  {row}" for row in rows_here]
+        lines += [r"\end{tabular*}", rf"\caption{{{caption}. {notes}}}"]
         yield "\n".join([r"\begin{table*}[t]", *(f"  {line}" for line in lines), r"\end{table*}"])
 
 
 def to_latex(document: Document) -> str:
     comments = [document.signature, *document.read, *(f"Warning: {warning}" for warning in document.warnings)]
     parts = ["\n".join(f"% {_comment(comment)}" for comment in comments)]
-    for table in (block for block in document.blocks if isinstance(block, Table) and block.in_paper):
+    for table in (block for block in document.blocks if isinstance(block, TableBlock) and block.in_paper):
         caption = f"{_escape(table.title)}. {_escape(document.title)}. {_cell(document.headline)}"
         parts += [_float(table, start, caption) for start in range(0, len(table.rows), _ROWS_PER_FLOAT)]
     for grid in (block for block in document.blocks if isinstance(block, Grid)):

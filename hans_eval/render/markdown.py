@@ -1,10 +1,8 @@
 """GitHub-flavoured Markdown."""
 
-from __future__ import annotations
-
 import re
 
-from hans_eval.render.document import Block, Cell, Document, Grid, Quotes, Table, Text
+from hans_eval.render.document import Block, Cell, Document, Grid, Quotes, TableBlock, Text
 from hans_eval.terminal import for_terminal
 
 
@@ -28,7 +26,7 @@ def _grid(grid: Grid) -> list[str]:
 
 
 def markdown_block(block: Block) -> list[str]:
-    if isinstance(block, Table):
+    if isinstance(block, TableBlock):
         header, *rows = ("| " + " | ".join(map(_escape, row)) + " |" for row in (block.header, *block.rows))
         return [header, "|" + "|".join(" --- " if side == "l" else " ---: " for side in block.align) + "|", *rows]
     if isinstance(block, Grid):

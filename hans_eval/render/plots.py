@@ -1,10 +1,7 @@
 """Plots as PNG, SVG or PDF."""
 
-from __future__ import annotations
-
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from itertools import cycle
 from pathlib import Path
 from threading import Lock
@@ -13,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from hans_errors import HansError
-from hans_eval.analysis.standings import Row, Standings
+from hans_eval.analysis.leaderboard import Leaderboard, SystemRow
 from hans_eval.artifacts.measures import BaselineScore
-from hans_eval.data.pairs import LABEL_KEYS
+from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.render.document import KEY_HEADINGS
-from hans_eval.storage import FileKind, StrPath
+from hans_eval.storage import FileKind, StrPath, check_writable
 from hans_eval.terminal import for_terminal
 
 PLOT_FILE = FileKind("a plot", rb"(?s)\x89PNG|%PDF-1.4\n%\xac\xdc|<\?xml.{0,500}<svg")  # matplotlib's own PDF header
@@ -42,45 +39,54 @@ _styling = Lock()  # matplotlib's settings are the whole process's
 
 
 def plot_format(path: StrPath) -> str:
-    if (ending := Path(path).suffix[1:].lower()) not in ("png", "svg", "pdf"):
+    ending = Path(path).suffix[1:].lower()
+    if ending not in ("png", "svg", "pdf"):
         raise HansError(f"Cannot write {path} in that format. Use a name that ends in .png, .svg or .pdf.")
     return ending
 
 
-@contextmanager
-def _figure(height: float, file_format: str, buffer: io.BytesIO) -> Iterator[Any]:
+def check_plot_file(path: StrPath | None, inputs: Iterable[object]) -> None:
+    if path is not None:
+        plot_format(path)
+        check_writable(path, inputs, PLOT_FILE)
+
+
+def _plot(height: float, file_format: str, draw: Callable[[Any], None]) -> bytes:
     import matplotlib
     from matplotlib.figure import Figure
 
+    buffer = io.BytesIO()
     with _styling, matplotlib.rc_context(_STYLE):
-        yield (figure := Figure(figsize=(_WIDTH, height), layout="constrained"))
+        figure = Figure(figsize=(_WIDTH, height), layout="constrained")
+        draw(figure)
         figure.savefig(buffer, format=file_format, dpi=300)
+    return buffer.getvalue()
 
 
-def _percentages(rows: list[Row], keys: list[str]) -> Any:
+def _percentages(rows: list[SystemRow], keys: list[str]) -> Any:
     """Values, lower ends and upper ends, each by row and key. Without an interval, the ends are not numbers."""
     cells = [[(row.metrics[key], *row.intervals.get(key, (np.nan, np.nan))) for key in keys] for row in rows]
     return 100 * np.array(cells).transpose(2, 0, 1)
 
 
-def _bars(figure: Any, standings: Standings, labels: list[str], legend_columns: int) -> None:
-    rows, keys, axes = [*standings.rows, *standings.published], standings.columns, figure.add_subplot()
-    cells = {key: (name, side) for name, pair in standings.grouping.cells.items() for side, key in enumerate(pair)}
+def _bars(figure: Any, board: Leaderboard, labels: list[str], legend_columns: int) -> None:
+    rows = [*board.rows, *board.published]
+    keys = board.columns
+    axes = figure.add_subplot()
+    cells = {key: (name, side) for name, pair in board.grouping.cells.items() for side, key in enumerate(pair)}
     places = np.arange(len(keys)) + [0.3 * (1 + cells[key][1]) if key in cells else 0 for key in keys]
-    width, bars = 0.84 / len(rows), []
-    for index, (value, low, high, colour, hatch) in enumerate(
-        zip(*_percentages(rows, keys), cycle(_COLOURS), cycle(_HATCHES))
-    ):
+    width = 0.84 / len(rows)
+    bars = []
+    series = zip(*_percentages(rows, keys), cycle(_COLOURS), cycle(_HATCHES))
+    for index, (value, low, high, colour, hatch) in enumerate(series):
         at = places + (index - (len(rows) - 1) / 2) * width
         bars.append(axes.bar(at, value, width, color=colour, hatch=hatch, edgecolor="black", linewidth=0.4))
-        axes.errorbar(
-            at, value, [value - low, high - value], fmt="none", color="black", linewidth=0.7, capsize=1, capthick=0.7
-        )
+        errors = [value - low, high - value]
+        axes.errorbar(at, value, errors, fmt="none", color="black", linewidth=0.7, capsize=1, capthick=0.7)
     axes.axhline(50, color="grey", linewidth=0.6, linestyle="--", zorder=0)
     axes.set(ylim=(0, 102), ylabel="Accuracy, %", xlim=(places[0] - 0.6, places[-1] + 0.6))
-    axes.set_xticks(
-        places, [cells[key][0].replace("_", "\n").capitalize() if key in cells else KEY_HEADINGS[key] for key in keys]
-    )
+    names = [cells[key][0].replace("_", "\n").capitalize() if key in cells else KEY_HEADINGS[key] for key in keys]
+    axes.set_xticks(places, names)
     for side, title in enumerate(("Entailment", "Non-entailment")):
         if own := [place for place, key in zip(places, keys) if key in cells and cells[key][1] == side]:
             axes.text(np.mean(own), 105, title, ha="center", fontweight="bold")
@@ -89,15 +95,15 @@ def _bars(figure: Any, standings: Standings, labels: list[str], legend_columns: 
         text.set_text(label)
 
 
-def _curves(figure: Any, standings: Standings) -> None:
-    rows, cells = list(standings.rows), standings.grouping.cells
+def _curves(figure: Any, board: Leaderboard) -> None:
+    rows = list(board.rows)
+    cells = board.grouping.cells
     panels = {"Overall": {"accuracy": ("black", "-", "D")}}
     for side, title in enumerate(("Entailment", "Non-entailment")):
         by_heuristic = cells.values() or [LABEL_KEYS]
-        panels[title] = {
-            keys[side]: look for keys, look in zip(by_heuristic, _LINES) if keys[side] in standings.columns
-        }
-    panels, steps = {title: own for title, own in panels.items() if own}, [row.step for row in rows]
+        panels[title] = {keys[side]: look for keys, look in zip(by_heuristic, _LINES) if keys[side] in board.columns}
+    panels = {title: own for title, own in panels.items() if own}
+    steps = [row.step for row in rows]
     lines: dict[str, Any] = {}
     for axes, (title, own) in zip(figure.subplots(1, len(panels), sharey=True, squeeze=False)[0], panels.items()):
         for key, (colour, dashes, marker) in own.items():
@@ -115,31 +121,32 @@ def _curves(figure: Any, standings: Standings) -> None:
         figure.legend(lines.values(), lines, loc="outside lower center", ncols=3, handlelength=3)
 
 
-def systems_plot(standings: Standings, title: str | None, file_format: str) -> bytes:
+def systems_plot(board: Leaderboard, title: str | None, file_format: str) -> bytes:
     """Curves with bands, or grouped bars, each with 95% intervals."""
-    labels = [for_terminal(row.name if len(row.name) <= 90 else f"{row.name[:87]}...") for row in standings.rows]
-    labels = [label + " (mended)" * row.mended for label, row in zip(labels, standings.rows)]
-    labels += [f"{row.name} (published{f', {row.runs} runs' if row.runs > 1 else ''})" for row in standings.published]
-    if not standings.is_curve and len(labels) > MAX_BARS:
-        raise HansError(
-            f"{len(labels)} systems are too many for bars; the limit is {MAX_BARS}.",
-            fix="Plot fewer, or give <curve=True>.",
-        )
+    labels = [for_terminal(row.name if len(row.name) <= 90 else f"{row.name[:87]}...") for row in board.rows]
+    labels = [label + " (mended)" * row.mended for label, row in zip(labels, board.rows)]
+    labels += [f"{row.name} (published{f', {row.runs} runs' if row.runs > 1 else ''})" for row in board.published]
+    if not board.is_curve and len(labels) > MAX_BARS:
+        problem = f"{len(labels)} systems are too many for bars; the limit is {MAX_BARS}."
+        raise HansError(problem, fix="Plot fewer, or give <curve=True>.")
     across = min(len(labels), max(1, 105 // (max(map(len, labels)) + 9)))
-    height = 2.3 if standings.is_curve else 2.3 + 0.18 * -(-len(labels) // across)
-    with _figure(height, file_format, buffer := io.BytesIO()) as figure:
+    height = 2.3 if board.is_curve else 2.3 + 0.18 * -(-len(labels) // across)
+
+    def draw(figure: Any) -> None:
         if title:
             figure.suptitle(title, fontsize=8)
-        if standings.is_curve:
-            _curves(figure, standings)
+        if board.is_curve:
+            _curves(figure, board)
         else:
-            _bars(figure, standings, labels, across)
-    return buffer.getvalue()
+            _bars(figure, board, labels, across)
+
+    return _plot(height, file_format, draw)
 
 
 def threshold_plot(thresholds: list[float], lines: dict[str, list[float]], file_format: str) -> bytes:
     """The thresholds are evenly spaced, whatever their values, since those crowd towards 1."""
-    with _figure(2.6, file_format, buffer := io.BytesIO()) as figure:
+
+    def draw(figure: Any) -> None:
         axes = figure.add_subplot(xlabel="Threshold on P(entailment)", ylabel="%", ylim=(0, 100))
         for (label, values), (colour, dashes, marker) in zip(lines.items(), _LINES):
             look = {"color": colour, "linestyle": dashes, "marker": marker, "markersize": 3, "linewidth": 1.1}
@@ -147,11 +154,12 @@ def threshold_plot(thresholds: list[float], lines: dict[str, list[float]], file_
         axes.set_xticks(range(len(thresholds)), [f"{threshold:g}" for threshold in thresholds])
         axes.grid(axis="y", linewidth=0.3)
         figure.legend(loc="outside lower center", ncols=3, handlelength=3)
-    return buffer.getvalue()
+
+    return _plot(2.6, file_format, draw)
 
 
 def learning_curve(by_size: dict[int, dict[str, BaselineScore]], file_format: str) -> bytes:
-    with _figure(3.5, file_format, buffer := io.BytesIO()) as figure:
+    def draw(figure: Any) -> None:
         axes = figure.add_subplot(xscale="log", xlabel="Training pairs", ylabel="Eval accuracy, % (95% interval)")
         sizes = list(by_size)
         for name in by_size[sizes[0]]:
@@ -162,4 +170,5 @@ def learning_curve(by_size: dict[int, dict[str, BaselineScore]], file_format: st
         axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
         axes.minorticks_off()
         figure.legend(loc="outside right center", reverse=True)
-    return buffer.getvalue()
+
+    return _plot(3.5, file_format, draw)

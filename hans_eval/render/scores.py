@@ -1,7 +1,5 @@
 """What a report on scores says."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -9,22 +7,23 @@ from hans_errors import HansError, Message
 from hans_eval.analysis.diagnosis import Details, Diagnosis, Failure
 from hans_eval.analysis.published import Standing
 from hans_eval.analysis.scores import Scores
-from hans_eval.data.pairs import CONTROL_PREFIX, LABEL_KEYS, OVERALL_KEYS, Grouping
+from hans_eval.data.pairs import Grouping
+from hans_eval.data.result_keys import CONTROL_PREFIX, LABEL_KEYS, OVERALL_KEYS
 from hans_eval.render.document import (
     Bar,
     Block,
     Chart,
     Document,
     Quotes,
-    Table,
+    TableBlock,
     Text,
     key_title,
     percent,
     span,
     with_interval,
 )
-from hans_eval.render.reading import origin_json, read_json, read_lines
 from hans_eval.render.thresholds import control_json, control_table, threshold_blocks, thresholds_json, unseen_cost
+from hans_eval.render.what_was_read import origin_json, read_as_json, read_lines
 from hans_eval.terminal import for_terminal
 
 _DATA_TITLES = {
@@ -48,7 +47,8 @@ def key_name(scores: Scores, key: str) -> str:
 
 def _headline(scores: Scores) -> str:
     pairs = f"{'a sample of ' if scores.sampled else ''}{scores.n:,} pairs"
-    accuracy, interval = percent(scores.metrics["accuracy"]), span(scores.intervals["accuracy"])
+    accuracy = percent(scores.metrics["accuracy"])
+    interval = span(scores.intervals["accuracy"])
     if scores.runs:
         return f"Mean accuracy {accuracy}% (SD {100 * scores.std['accuracy']:.1f}, 95% interval {interval}) on {pairs}"
     return f"Accuracy {accuracy}% (95% interval {interval}) on {pairs}"
@@ -68,16 +68,11 @@ def _cell_meaning(scores: Scores) -> str:
 
 def _chart(scores: Scores, title: str, keys: list[str]) -> Chart:
     grouping = scores.grouping
-    if not grouping.heuristics:
-        return Chart(title, [Bar(key_name(scores, key), scores.metrics[key], scores.intervals[key]) for key in keys])
-    bars = [
-        Bar(
-            key_name(scores, key), scores.metrics[key], scores.intervals[key], int(grouping.gold[grouping.keys[key][0]])
-        )
-        for key in keys
-        if key in scores.metrics
-    ]
-    return Chart(title, bars, _GOLD_LEGEND, ("chance", 0.5))
+    bars = []
+    for key in filter(scores.metrics.__contains__, keys):
+        series = int(grouping.gold[grouping.keys[key][0]]) if grouping.heuristics else 0
+        bars.append(Bar(key_name(scores, key), scores.metrics[key], scores.intervals[key], series))
+    return Chart(title, bars, _GOLD_LEGEND, ("chance", 0.5)) if grouping.heuristics else Chart(title, bars)
 
 
 def _by_heuristic(scores: Scores, diagnosis: Diagnosis) -> Iterator[Block]:
@@ -85,32 +80,27 @@ def _by_heuristic(scores: Scores, diagnosis: Diagnosis) -> Iterator[Block]:
         yield _chart(scores, "Accuracy by heuristic, %", scores.grouping.cell_keys)
         rows = [[name.replace("_", " "), *(_cell(scores, key) for key in keys)] for name, keys in cells.items()]
         header = [_cell_meaning(scores), "Entailment", "Non-entailment"]
-        yield Table("Accuracy by heuristic and gold label", header, rows, "lrr")
+        yield TableBlock("Accuracy by heuristic and gold label", header, rows)
     if diagnosis.heuristics:
         yield Text("Which shortcuts it takes", [finding.sentence for finding in diagnosis.heuristics.values()])
 
 
 def _by_group(scores: Scores, details: bool) -> Iterator[Block]:
     """For pairs that test no heuristic."""
-    groups = [name for name in scores.grouping.groups if name in scores.metrics]
-    shown = (
-        groups
-        if details or len(groups) <= _GROUPS_SHOWN
-        else sorted(groups, key=scores.metrics.__getitem__)[:_GROUPS_SHOWN]
-    )
+    groups = shown = scores.groups
+    if len(groups) > _GROUPS_SHOWN and not details:
+        shown = sorted(groups, key=scores.metrics.__getitem__)[:_GROUPS_SHOWN]
     keys = [*(key for key in LABEL_KEYS if key in scores.metrics), *shown]
     title = "Accuracy by gold label" + (" and group" if groups else "")
     yield _chart(scores, f"{title}, %", keys)
     rows = [[key_name(scores, key), f"{scores.counts[key]:,}", _cell(scores, key)] for key in keys]
-    yield Table(title, ["", "Pairs", _cell_meaning(scores)], rows, "lrr")
+    yield TableBlock(title, ["", "Pairs", _cell_meaning(scores)], rows)
     if len(shown) < len(groups):
-        yield Text(
-            "Groups",
-            [Message(f"Those are the weakest {len(shown)} of {len(groups)} groups.", "<details=True> shows all.")],
-        )
+        note = f"Those are the weakest {len(shown)} of {len(groups)} groups."
+        yield Text("Groups", [Message(note, "<details=True> shows all.")])
 
 
-def _context(scores: Scores, diagnosis: Diagnosis) -> Iterator[str]:
+def _context_lines(scores: Scores, diagnosis: Diagnosis) -> Iterator[str]:
     yield from unseen_cost([scores])
     if scores.chosen_groups:
         yield f"The score covers only {', '.join(scores.chosen_groups)}, so it is not comparable with one on all pairs."
@@ -125,7 +115,8 @@ def _context(scores: Scores, diagnosis: Diagnosis) -> Iterator[str]:
         yield f"AUC {overall:.3f}: how well P(entailment) ranks the pairs, whatever the threshold."
     if standing := diagnosis.standing:
         yield "McCoy et al. 2019: " + ", ".join(f"{n} {percent(v)}" for n, v in standing.paper_models.items()) + "."
-        below, runs = standing.bert_runs_below, f"BERT runs ({span(standing.bert_range)}; McCoy, Min and Linzen 2020)"
+        below = standing.bert_runs_below
+        runs = f"BERT runs ({span(standing.bert_range)}; McCoy, Min and Linzen 2020)"
         if scores.mended:
             yield f"A mended model has no rank among the {runs}, which were trained on MNLI alone."
         elif below is None:
@@ -144,43 +135,41 @@ def _standing_chart(scores: Scores, standing: Standing) -> Chart:
 
 
 def _hidden_by_mapping(diagnosis: Diagnosis) -> Iterator[Block]:
-    shares, confidence = diagnosis.label_shares, diagnosis.confidence
+    shares = diagnosis.label_shares
+    confidence = diagnosis.confidence
     header = ["Top label, %", *shares["accuracy"], *(["conf."] if confidence else [])]
     rows = [
         [key_title(key), *map(percent, of_key.values()), *([percent(confidence[key])] if confidence else [])]
         for key, of_key in shares.items()
     ]
     title = "Top labels before the two-way mapping" + (", and their mean probability" if confidence else "")
-    yield Table(title, header, rows, "l" + "r" * (len(header) - 1))
+    yield TableBlock(title, header, rows)
     if auc := diagnosis.auc:
         rows = [[name.replace("_", " "), f"{value:.3f}"] for name, value in auc.items()]
-        yield Table("How well P(entailment) separates the labels", ["Pairs", "AUC"], rows, "lr")
+        yield TableBlock("How well P(entailment) separates the labels", ["Pairs", "AUC"], rows)
 
 
 def _caption(failure: Failure) -> str:
     probabilities = ", ".join(f"{percent(value)}% {label}" for label, value in (failure.probabilities or {}).items())
-    return f"{failure.pair_id}: {failure.gold_label}, but predicted {failure.predicted}" + (
-        f" ({probabilities})" if probabilities else ""
-    )
+    mistake = f"{failure.pair_id}: {failure.gold_label}, but predicted {failure.predicted}"
+    return f"{mistake} ({probabilities})" if probabilities else mistake
 
 
 def _details(scores: Scores, diagnosis: Diagnosis, details: Details) -> Iterator[Block]:
     if scores.runs:
-        yield Table(
-            "Each run", ["Run", "Accuracy, %"], [[run.name, _cell(run, "accuracy")] for run in scores.runs], "lr"
+        yield TableBlock(
+            "Each run", ["Run", "Accuracy, %"], [[run.name, _cell(run, "accuracy")] for run in scores.runs]
         )
     for name, failures in list(details.failures.items())[:4]:
-        yield Quotes(
-            f"Failing pairs of {key_name(scores, name)}", [(_caption(f), f.premise, f.hypothesis) for f in failures]
-        )
+        quoted = [(_caption(failure), failure.premise, failure.hypothesis) for failure in failures]
+        yield Quotes(f"Failing pairs of {key_name(scores, name)}", quoted)
     yield from _hidden_by_mapping(diagnosis)
     if scores.grouping.heuristics:
-        present = [name for name in scores.grouping.groups if name in scores.metrics]
-        yield _chart(scores, "Accuracy by subcase, %", present)
-        rows = [[name, _cell(scores, name)] for name in present]
-        yield Table("Accuracy by subcase", ["Subcase", _cell_meaning(scores)], rows, "lr")
+        yield _chart(scores, "Accuracy by subcase, %", scores.groups)
+        rows = [[name, _cell(scores, name)] for name in scores.groups]
+        yield TableBlock("Accuracy by subcase", ["Subcase", _cell_meaning(scores)], rows)
     if rows := [[name, details.template_groups[name], percent(value)] for name, value in details.templates.items()]:
-        yield Table("Accuracy by template", ["Template", "Subcase", "Accuracy, %"], rows, "llr")
+        yield TableBlock("Accuracy by template", ["Template", "Subcase", "Accuracy, %"], rows, text_columns=(0, 1))
     if scores.speedups is not None:
         yield Text("Speed-ups", [f"Speed-ups in use: {', '.join(scores.speedups) or 'none'}."])
     if details.left_out:
@@ -192,19 +181,20 @@ def score_document(scores: Scores, diagnosis: Diagnosis, details: Details | None
     blocks = list(_by_heuristic(scores, diagnosis) if is_hans_style else _by_group(scores, bool(details)))
     if is_hans_style and (weakest := list(filter(scores.is_clearly_weak, scores.weakest_groups(3)))):
         rows = [[name, percent(scores.metrics[name]), scores.grouping.explanations.get(name, "")] for name in weakest]
-        blocks.append(Table("Weakest subcases", ["Weakest subcases", "%", "Construction"], rows, "lrl", in_paper=False))
+        header = ["Weakest subcases", "%", "Construction"]
+        blocks.append(TableBlock(header[0], header, rows, text_columns=(0, 2), in_paper=False))
     if scores.control:
         blocks.append(control_table(scores, scores.control))
     if diagnosis.thresholds:
         blocks += threshold_blocks(scores, diagnosis.thresholds)
-    blocks.append(Text("In context", list(_context(scores, diagnosis))))
+    blocks.append(Text("In context", list(_context_lines(scores, diagnosis))))
     if diagnosis.standing and diagnosis.standing.bert_runs_below is not None:
         blocks.append(_standing_chart(scores, diagnosis.standing))
     if details:
         blocks += _details(scores, diagnosis, details)
     title = f"{data_title(scores.data, scores.grouping, scores.chosen_groups, scores.partial)}: {scores.name}"
-    title += " (MENDED on HANS's constructions)" * scores.mended
-    return Document(title, _headline(scores), blocks, scores.warnings, str(scores.signature), read_lines([scores]))
+    title += " (MENDED on HANS's constructions)" if scores.mended else ""
+    return Document(title, _headline(scores), blocks, read_lines([scores]))
 
 
 def score_rows(scores: Scores, templates: Mapping[str, float]) -> list[dict[str, Any]]:
@@ -215,24 +205,19 @@ def score_rows(scores: Scores, templates: Mapping[str, float]) -> list[dict[str,
         if scores.runs:
             rows[-1] |= dict(zip(("std", "min", "max"), (scores.std[key], *scores.ranges[key])))
     if scores.control:
-        rows += [
-            row | {"key": CONTROL_PREFIX + row["key"]}
-            for row in score_rows(scores.control, {})
-            if row["key"] in OVERALL_KEYS
-        ]
+        overall = [row for row in score_rows(scores.control, {}) if row["key"] in OVERALL_KEYS]
+        rows += [row | {"key": CONTROL_PREFIX + row["key"]} for row in overall]
     return rows + [{"key": name, "accuracy": value} for name, value in templates.items()]
 
 
 def score_json(scores: Scores, diagnosis: Diagnosis, details: Details | None) -> dict[str, Any]:
     result: dict[str, Any] = {
-        "signature": str(scores.signature),
-        "warnings": list(scores.warnings),
         **{name: getattr(scores, name) for name in ("name", "data", "n", "partial")},
         "assumed_order": scores.reading.assumed_order,
-        "read": read_json(scores.reading),
-        "metrics": dict(scores.metrics),
-        "intervals": {key: list(interval) for key, interval in scores.intervals.items()},
-        "heuristics": {name: finding._asdict() for name, finding in diagnosis.heuristics.items()},
+        "read": read_as_json(scores.reading),
+        "metrics": scores.metrics,
+        "intervals": scores.intervals,
+        "heuristics": diagnosis.heuristics,
         "label_shares": diagnosis.label_shares,
     }
     for caveat in unseen_cost([scores]):
@@ -240,7 +225,7 @@ def score_json(scores: Scores, diagnosis: Diagnosis, details: Details | None) ->
     if scores.origin:
         result["read"]["data"] = origin_json(scores.origin)
     if scores.chosen_groups:
-        result["subcases"] = list(scores.chosen_groups)
+        result["subcases"] = scores.chosen_groups
     if scores.mended:
         result["mended"] = True
     if scores.truncated:
@@ -253,37 +238,32 @@ def score_json(scores: Scores, diagnosis: Diagnosis, details: Details | None) ->
     if diagnosis.confidence:
         result |= {"confidence": diagnosis.confidence, "auc": diagnosis.auc}
     if standing := diagnosis.standing:
-        result["standing"] = {
-            name: getattr(standing, name) for name in ("paper_models", "bert_runs_below", "bert_runs")
-        }
+        fields = ("paper_models", "bert_runs_below", "bert_runs")
+        result["standing"] = {name: getattr(standing, name) for name in fields}
     if scores.runs:
-        result["std"] = dict(scores.std)
-        result["range"] = {key: list(extremes) for key, extremes in scores.ranges.items()}
+        result["std"] = scores.std
+        result["range"] = scores.ranges
         result["runs"] = [
-            {"name": r.name, "signature": str(r.signature), "metrics": r.metrics, "read": read_json(r.reading)}
+            {"name": r.name, "signature": str(r.signature), "metrics": r.metrics, "read": read_as_json(r.reading)}
             for r in scores.runs
         ]
     if details and scores.speedups is not None:
-        result["speedups"] = list(scores.speedups)
+        result["speedups"] = scores.speedups
     if details and details.left_out:
-        result["warnings"].append(details.left_out)
+        result["warnings"] = [details.left_out]
     elif details:
-        result["templates"] = dict(details.templates)
-        result["failures"] = [
-            failure._asdict() | {"probabilities": failure.probabilities}
-            for of_group in details.failures.values()
-            for failure in of_group
-        ]
+        result["templates"] = details.templates
+        result["failures"] = [failure for of_group in details.failures.values() for failure in of_group]
     return result
 
 
 def official_text(scores: Scores, templates: Mapping[str, float]) -> str:
     """The output of the HANS authors' script, for programs that parse it."""
-    metrics, cells = scores.metrics, scores.grouping.cells
+    metrics = scores.metrics
+    cells = scores.grouping.cells
     if not cells:
-        raise HansError(
-            "The official format is for HANS's subcases, which these pairs lack.", fix="Choose another <format>."
-        )
+        problem = "The official format is for HANS's subcases, which these pairs lack."
+        raise HansError(problem, fix="Choose another <format>.")
     sections: dict[str, Mapping[str, float | None]] = {
         "Heuristic entailed": {name: metrics.get(keys[0]) for name, keys in cells.items()},
         "Heuristic non-entailed": {name: metrics.get(keys[1]) for name, keys in cells.items()},

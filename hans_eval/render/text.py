@@ -1,11 +1,9 @@
 """Plain text for an 80-column terminal. Not through tabulate, whose import is too slow for `score`."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Iterable
 
-from hans_eval.render.document import Block, Document, Grid, Quotes, Table, Text
+from hans_eval.render.document import Block, Cell, Document, Grid, Quotes, TableBlock, Text
 from hans_eval.terminal import for_terminal
 
 WIDTH = 80
@@ -26,7 +24,7 @@ def _width(text: str) -> int:
     return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
 
 
-def _table(table: Table) -> list[str]:
+def _table(table: TableBlock) -> list[str]:
     rows = [[for_terminal(cell) for cell in row] for row in (table.header, *table.rows)]
     widths = [max(map(_width, column)) for column in zip(*rows)]
     lines = []
@@ -35,6 +33,10 @@ def _table(table: Table) -> list[str]:
         cells = [cell + gap if side == "l" else gap + cell for cell, gap, side in zip(row, gaps, table.align)]
         lines.append("  ".join(cells).rstrip())
     return lines
+
+
+def _marked(cell: Cell) -> str:
+    return f"[{cell.text}]" if cell.best else cell.text + ("*" if cell.significant else " ")
 
 
 def _grid(grid: Grid) -> list[str]:
@@ -50,7 +52,8 @@ def _grid(grid: Grid) -> list[str]:
         figures = "".join(" " * (width + 1 - _width(cell)) + cell for cell, width in zip(cells, widths))
         return [*above, (name + " " * (room - _width(name)) + figures).rstrip()]
 
-    spans, headings = iter(widths), ""
+    spans = iter(widths)
+    headings = ""
     for title, own in grid.groups:
         span = sum(next(spans) + 1 for _ in own)
         headings += f"  {f' {title} '.center(span - 3, '-')[: span - 2]:{span - 2}}" if title else " " * span
@@ -59,9 +62,7 @@ def _grid(grid: Grid) -> list[str]:
     for title, section in grid.sections:
         lines += ["", *wrap(title)] if title else []
         for name, cells in section:
-            lines += line(
-                for_terminal(name), (f"[{c.text}]" if c.best else c.text + " *"[c.significant] for c in cells)
-            )
+            lines += line(for_terminal(name), map(_marked, cells))
             if any(cell.spread for cell in cells):
                 lines += line("", (f"\u00b1{cell.spread} " if cell.spread else "" for cell in cells))
     notes = " ".join([*(["[ ] marks the best."] if grid.has_best else []), *grid.notes])
@@ -69,7 +70,7 @@ def _grid(grid: Grid) -> list[str]:
 
 
 def _block(block: Block) -> list[str]:
-    if isinstance(block, Table):
+    if isinstance(block, TableBlock):
         return _table(block)
     if isinstance(block, Grid):
         return _grid(block)
@@ -79,9 +80,8 @@ def _block(block: Block) -> list[str]:
     if isinstance(block, Quotes):
         lines += wrap(block.title)
         for caption, premise, hypothesis in block.pairs:
-            lines += (
-                wrap(caption, "  ", "  ") + wrap(premise, "    P: ", " " * 7) + wrap(hypothesis, "    H: ", " " * 7)
-            )
+            lines += wrap(caption, "  ", "  ")
+            lines += wrap(premise, "    P: ", " " * 7) + wrap(hypothesis, "    H: ", " " * 7)
     return lines
 
 

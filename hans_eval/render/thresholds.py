@@ -1,7 +1,5 @@
 """What a report says about its control and its thresholds."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -9,8 +7,8 @@ from typing import Any
 from hans_errors import Message
 from hans_eval.analysis.scores import Scores
 from hans_eval.analysis.thresholds import AtThreshold
-from hans_eval.data.pairs import OVERALL_KEYS
-from hans_eval.render.document import Block, Picture, Table, Text, percent, with_interval
+from hans_eval.data.result_keys import OVERALL_KEYS
+from hans_eval.render.document import KEY_HEADINGS, Block, Picture, TableBlock, Text, percent, with_interval
 
 
 def short_name(scores: Scores) -> str:
@@ -27,50 +25,34 @@ def unseen_cost(sides: Iterable[Scores]) -> list[str]:
     return [Message(problem, "To see that, give `run` such pairs as <control>.")]
 
 
-def control_table(scores: Scores, control: Scores) -> Table:
-    rows = [
-        [
-            name,
-            f"{side.n:,}",
-            *(
-                with_interval(side.metrics[key], side.intervals[key]) if key in side.metrics else "no pairs"
-                for key in OVERALL_KEYS
-            ),
-        ]
-        for name, side in ((short_name(scores), scores), ("Control", control))
-    ]
-    return Table(
-        "Beside the control", ["Accuracy, %", "Pairs", "Overall", "Entailment", "Non-entailment"], rows, "lrrrr"
-    )
+def control_table(scores: Scores, control: Scores) -> TableBlock:
+    def cell(side: Scores, key: str) -> str:
+        return with_interval(side.metrics[key], side.intervals[key]) if key in side.metrics else "no pairs"
+
+    sides = {short_name(scores): scores, "Control": control}
+    rows = [[name, f"{side.n:,}", *(cell(side, key) for key in OVERALL_KEYS)] for name, side in sides.items()]
+    return TableBlock("Beside the control", ["Accuracy, %", "Pairs", *KEY_HEADINGS.values()], rows)
 
 
 def control_json(control: Scores) -> dict[str, Any]:
     return {"n": control.n, **{key: control.metrics.get(key) for key in OVERALL_KEYS}}
 
 
-def _draw(thresholds: list[float], lines: dict[str, list[float]], file_format: str) -> bytes:
+def threshold_blocks(scores: Scores, sweep: Sequence[AtThreshold]) -> Iterator[Block]:
     from hans_eval.render.plots import threshold_plot
 
-    return threshold_plot(thresholds, lines, file_format)
-
-
-def threshold_blocks(scores: Scores, sweep: Sequence[AtThreshold]) -> Iterator[Block]:
-    headings = {
-        "accuracy": "HANS accuracy" if scores.data == "official" else "Accuracy",
-        "false_entailment_rate": "False entailments",
-        "control_entailment_accuracy" if scores.control else "entailment_accuracy": "Control accepted"
-        if scores.control
-        else "Entailed accepted",
-    }
-    lines = {
-        heading: [getattr(at, field) for at in sweep]
-        for field, heading in headings.items()
-        if getattr(sweep[0], field) is not None
-    }
+    columns: dict[str, list[Any]] = {}
+    columns["HANS accuracy" if scores.data == "official" else "Accuracy"] = [at.accuracy for at in sweep]
+    columns["False entailments"] = [at.false_entailment_rate for at in sweep]
+    if scores.control:
+        columns["Control accepted"] = [at.control_entailment_accuracy for at in sweep]
+    else:
+        columns["Entailed accepted"] = [at.entailment_accuracy for at in sweep]
+    lines = {heading: values for heading, values in columns.items() if None not in values}
     thresholds = [at.threshold for at in sweep]
     names = [f"{threshold:g}{' (chosen)' * (threshold == scores.rule.threshold)}" for threshold in thresholds]
     rows = [[name, *map(percent, values)] for name, *values in zip(names, *lines.values())]
-    yield Table("By threshold on P(entailment), %", ["Threshold", *lines], rows, "l" + "r" * len(lines))
+    yield TableBlock("By threshold on P(entailment), %", ["Threshold", *lines], rows)
     if scores.control:
         note = "Control accepted is the share of the control's entailed pairs that are still called entailed."
     elif scores.grouping.heuristics:
@@ -78,7 +60,7 @@ def threshold_blocks(scores: Scores, sweep: Sequence[AtThreshold]) -> Iterator[B
     else:
         note = "Entailed accepted is the share of the entailed pairs that are still called entailed."
     yield Text("Reading the thresholds", [f"False entailments are non-entailed pairs called entailed. {note}"])
-    yield Picture("What each threshold gains and costs", partial(_draw, thresholds, lines))
+    yield Picture("What each threshold gains and costs", partial(threshold_plot, thresholds, lines))
 
 
 def thresholds_json(scores: Scores, sweep: Sequence[AtThreshold]) -> list[dict[str, Any]]:

@@ -1,1 +1,1 @@
-"""Bytes to a `Table`, and back. This layer knows formats, and nothing of NLI."""
+"""Bytes to a `RawTable`, and back. This layer knows formats, and nothing of NLI."""

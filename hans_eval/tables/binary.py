@@ -1,7 +1,5 @@
 """`.npy`, Parquet, Arrow and Excel. Each one's unpacked size is checked before it becomes cells."""
 
-from __future__ import annotations
-
 import io
 import json
 import math
@@ -11,10 +9,10 @@ import zipfile
 import numpy as np
 
 from hans_errors import HansError
-from hans_eval.tables.table import Content, Expected, Table, from_rows
+from hans_eval.tables.table import Content, Expected, RawTable, from_rows
 
 
-def read_npy(file: Content, expected: Expected) -> Table:
+def read_npy(file: Content, expected: Expected) -> RawTable:
     stream = io.BytesIO(file.data)
     old = np.lib.format.read_magic(stream) == (1, 0)
     shape, _, dtype = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(stream)
@@ -27,10 +25,10 @@ def read_npy(file: Content, expected: Expected) -> Table:
     array = np.load(io.BytesIO(file.data), allow_pickle=False)
     array = np.char.decode(array, "utf-8", "replace") if dtype.kind == "S" else array
     columns = [array] if array.ndim == 1 else list(array.T)
-    return Table(file.name, None, [column.tolist() for column in columns])
+    return RawTable(file.name, None, [column.tolist() for column in columns])
 
 
-def read_parquet(file: Content, expected: Expected) -> Table:
+def read_parquet(file: Content, expected: Expected) -> RawTable:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -39,14 +37,14 @@ def read_parquet(file: Content, expected: Expected) -> Table:
     expected.check_shape(file.name, metadata.num_rows, metadata.num_columns)
     groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
     expected.check_bytes(file.name, sum(group.total_byte_size for group in groups))
-    expected.check_cells(
-        file.name, sum(group.column(i).num_values for group in groups for i in range(group.num_columns))
-    )
+    cells_stored = sum(group.column(i).num_values for group in groups for i in range(group.num_columns))
+    expected.check_cells(file.name, cells_stored)
     names = parquet.schema_arrow.names
     columns: list[list[object]] = [[] for _ in names]
     size = 0
     for batch in parquet.iter_batches(batch_size=1024):  # dictionary encoding hides size from the metadata
-        expected.check_bytes(file.name, size := size + batch.nbytes)
+        size += batch.nbytes
+        expected.check_bytes(file.name, size)
         for cells, column in zip(columns, batch.columns):
             cells.extend(column.to_pylist())
     stored = parquet.schema_arrow.metadata or {}
@@ -55,13 +53,14 @@ def read_parquet(file: Content, expected: Expected) -> Table:
     for index in json.loads(stored.get(b"pandas", "{}")).get("index_columns", ()):
         labels = range(index["start"], index["stop"], index["step"]) if isinstance(index, dict) else ()
         if len(labels) == metadata.num_rows and (index["name"] or labels != range(metadata.num_rows)):
-            names, columns = [index["name"], *names], [list(labels), *columns]
-    table = Table(file.name, names, columns)
+            names.insert(0, index["name"])
+            columns.insert(0, list(labels))
+    table = RawTable(file.name, names, columns)
     table.class_names = _class_names(stored.get(b"huggingface"))
     return table
 
 
-def read_arrow(file: Content, expected: Expected) -> Table:
+def read_arrow(file: Content, expected: Expected) -> RawTable:
     import pyarrow as pa
 
     if file.data.startswith(b"ARROW1"):
@@ -69,13 +68,16 @@ def read_arrow(file: Content, expected: Expected) -> Table:
         batches = map(reader.get_batch, range(reader.num_record_batches))
     else:
         batches = reader = pa.ipc.open_stream(file.data)
-    kept, rows, size = [], 0, 0
+    kept = []
+    rows = size = 0
     for batch in batches:
-        expected.check_shape(file.name, rows := rows + len(batch), batch.num_columns)
-        expected.check_bytes(file.name, size := size + batch.nbytes)
+        rows += len(batch)
+        size += batch.nbytes
+        expected.check_shape(file.name, rows, batch.num_columns)
+        expected.check_bytes(file.name, size)
         kept.append(batch)
     columns = pa.Table.from_batches(kept, reader.schema).columns
-    table = Table(file.name, reader.schema.names, [column.to_pylist() for column in columns])
+    table = RawTable(file.name, reader.schema.names, [column.to_pylist() for column in columns])
     table.class_names = _class_names((reader.schema.metadata or {}).get(b"huggingface"))
     return table
 
@@ -85,7 +87,7 @@ def _class_names(metadata: bytes | None) -> dict[str, list[str]]:
     return {name: kind["names"] for name, kind in features.items() if isinstance(kind, dict) and "names" in kind}
 
 
-def read_xlsx(file: Content, expected: Expected) -> Table:
+def read_xlsx(file: Content, expected: Expected) -> RawTable:
     with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
         members = archive.infolist()
     if any(member.filename.endswith(".pkl") for member in members):
@@ -109,6 +111,6 @@ def read_xlsx(file: Content, expected: Expected) -> Table:
     candidates = {title: table for title, table in filled.items() if table.header} or filled
     if len(candidates) > 1:
         raise HansError(f"{file.name} has data on several sheets ({', '.join(candidates)}). Keep one per file.")
-    table = next(iter(candidates.values()), Table(file.name, None, []))
+    table = next(iter(candidates.values()), RawTable(file.name, None, []))
     table.short_rows = []  # a sheet does not store empty cells
     return table

@@ -1,7 +1,5 @@
 """Numbers in raw cells, and what most of a column's cells are."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

@@ -1,14 +1,20 @@
 """CSV, TSV and their relatives. csv.Sniffer is no help: it misreads decimal commas and unquoted TSVs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import repeat
 from typing import TypeAlias
 
 from hans_errors import HansError
-from hans_eval.tables.table import HEADER_SEARCH_ROWS, MAX_COLUMNS, Expected, Table, count_names, find_header, from_rows
+from hans_eval.tables.table import (
+    HEADER_SEARCH_ROWS,
+    MAX_COLUMNS,
+    Expected,
+    RawTable,
+    count_names,
+    find_header,
+    from_rows,
+)
 
 # Where several occur, the earlier one is the separator: commas are also decimal marks.
 _SEPARATORS = ("\t", ";", ",", "|")
@@ -89,7 +95,7 @@ def _is_quoted_tsv(lines: list[str]) -> bool:
         return False
 
 
-def _read_regular(name: str, lines: list[str], separator: str, expected: Expected) -> Table | None:
+def _read_regular(name: str, lines: list[str], separator: str, expected: Expected) -> RawTable | None:
     """The quick way, for a rectangle with no quotes, titles or blank rows."""
     if separator == _SPACES or len(set(map(str.count, lines, repeat(separator)))) != 1:
         return None
@@ -101,16 +107,17 @@ def _read_regular(name: str, lines: list[str], separator: str, expected: Expecte
     skip = 0 if at is None else 1
     cells = separator.join(lines).split(separator)
     columns = [cells[skip * width + column :: width] for column in range(width)]
-    return Table(name, cells[:width] if skip else None, columns, range(1 + skip, len(lines) + 1), "line")
+    return RawTable(name, cells[:width] if skip else None, columns, range(1 + skip, len(lines) + 1), "line")
 
 
-def read_delimited(name: str, text: str, expected: Expected) -> Table:
+def read_delimited(name: str, text: str, expected: Expected) -> RawTable:
     text = text.rstrip("\n").removeprefix("# ")  # np.savetxt puts that before the header
     if hint := re.match(r'(?i)"?sep=(.)"?$', text[:100].partition("\n")[0]):  # Excel's
         separator, text = hint[1], text[hint.end() :]
     else:
         separator = _separator(text, expected)
-    quoted, breaks = '"' in text, text.count("\n")
+    quoted = '"' in text
+    breaks = text.count("\n")
     expected.check_cells(name, breaks + (0 if separator == _NONE else text.count(separator)))
     expected.check_shape(name, 0 if quoted else breaks - 100)  # a quoted field may have line breaks
     lines = text.split("\n")  # not splitlines(), which also breaks at characters that can occur inside a sentence

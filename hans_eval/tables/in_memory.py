@@ -1,12 +1,10 @@
 """Tables that a Python caller already holds."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 
 from hans_errors import HansError
-from hans_eval.tables.table import Table
+from hans_eval.tables.table import RawTable
 from hans_scoring import MAX_CLASSES
 
 
@@ -22,7 +20,7 @@ def _are_columns(source: Mapping[Any, Any]) -> bool:
     return all(len(value) > MAX_CLASSES for value in source.values()) or not str(next(iter(source)))[-1:].isdecimal()
 
 
-def in_memory_table(name: str, source: Any, *, with_index: bool = False) -> Table | None:
+def in_memory_table(name: str, source: Any, *, with_index: bool = False) -> RawTable | None:
     """A table from a `datasets.Dataset`, a DataFrame, a mapping of columns or a list of records."""
     if with_index and hasattr(source, "to_frame") and hasattr(source, "iloc") and _says_which_row(source.index):
         source = source.to_frame("prediction")
@@ -30,7 +28,7 @@ def in_memory_table(name: str, source: Any, *, with_index: bool = False) -> Tabl
         if hasattr(source, "keys"):
             raise HansError(f"{name} has several splits ({', '.join(source)}). Pass one of them.")
         columns = source.with_format(None)[:]
-        table = Table(name, list(columns), list(columns.values()), range(len(source)), "index")
+        table = RawTable(name, list(columns), list(columns.values()), range(len(source)), "index")
         features = source.features.items()
         table.class_names = {key: kind.names for key, kind in features if hasattr(kind, "names")}
         return table
@@ -40,16 +38,16 @@ def in_memory_table(name: str, source: Any, *, with_index: bool = False) -> Tabl
         values = [[c.tolist() if hasattr(c, "tolist") else c for c in column] for column in values]
         if source.index.name or (with_index and _says_which_row(source.index)):
             header, values = [source.index.name, *header], [source.index.tolist(), *values]
-        return Table(name, header, values, range(len(source)), "index")
+        return RawTable(name, header, values, range(len(source)), "index")
     if isinstance(source, Mapping) and source:
         if not _are_columns(source):
             answers = [value.tolist() if hasattr(value, "tolist") else value for value in source.values()]
-            return Table(name, ["id", "prediction"], [list(source), answers], unit="item")
+            return RawTable(name, ["id", "prediction"], [list(source), answers], unit="item")
         values = [value.tolist() if hasattr(value, "tolist") else list(value) for value in source.values()]
         if len(sizes := {len(value) for value in values}) > 1:
             raise HansError(f"{name} has columns of different lengths, {sorted(sizes)}. Give one value per row.")
-        return Table(name, list(source), values, range(len(values[0])), "index")
+        return RawTable(name, list(source), values, range(len(values[0])), "index")
     if isinstance(source, (list, tuple)) and source and all(isinstance(row, Mapping) for row in source):
         header = list(dict.fromkeys(key for row in source for key in row))
-        return Table(name, header, [[row.get(key) for row in source] for key in header], range(len(source)), "index")
+        return RawTable(name, header, [[row.get(key) for row in source] for key in header], range(len(source)), "index")
     return None

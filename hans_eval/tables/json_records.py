@@ -1,14 +1,12 @@
 """JSON and JSON Lines, in the shapes that scripts and pandas write."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Sequence
 from typing import Any
 
 from hans_errors import HansError, quote
-from hans_eval.tables.table import Expected, Table, column_key, from_rows
+from hans_eval.tables.table import Expected, RawTable, column_key, from_rows
 
 _MAX_RECORD_LIST = 10
 
@@ -17,17 +15,17 @@ def _values(name: str, text: str, expected: Expected) -> tuple[list[Any], list[i
     """Every top-level value with its line, so that JSON and JSON Lines are one case."""
     decode = json.JSONDecoder().raw_decode
     skip = re.compile(r"(?:[\s,]+|//[^\n]*)*").match
-    values, numbers, line, start, end = [], [], 1, 0, 0
+    values, numbers = [], []
+    line = 1
+    start = end = 0
     while (gap := skip(text, end)) and gap.end() < len(text):
         line += text.count("\n", start, gap.end())
         start = gap.end()
         try:
             value, end = decode(text, start)
         except json.JSONDecodeError as error:
-            raise HansError(
-                f"{name}, line {error.lineno}: this is not valid JSON ({error.msg}, column {error.colno}). "
-                "Mend it, or write the file again if it was cut off."
-            ) from None
+            problem = f"{name}, line {error.lineno}: this is not valid JSON ({error.msg}, column {error.colno})."
+            raise HansError(problem, fix="Correct it, or write the file again if it was cut off.") from None
         except (RecursionError, ValueError):
             raise HansError(f"{name}, line {line}: this JSON is not a table. Write one record per row.") from None
         values.append(value)
@@ -37,19 +35,21 @@ def _values(name: str, text: str, expected: Expected) -> tuple[list[Any], list[i
     return values, numbers
 
 
-def _from_items(name: str, items: list[Any], numbers: Sequence[int], unit: str, expected: Expected) -> Table:
+def _from_items(name: str, items: list[Any], expected: Expected, lines: Sequence[int] = ()) -> RawTable:
     expected.check_shape(name, len(items))
+    numbers = lines or range(1, len(items) + 1)
+    unit = "line" if lines else "item"
     kinds = [type(item) if isinstance(item, (dict, list)) else None for item in items]
     if len(set(kinds)) > 1:
         row = next(row for row, kind in enumerate(kinds) if kind != kinds[0])
-        raise HansError(f"{name}, {unit} {numbers[row]}: {quote(items[row])} is unlike the first {unit}. Mend it.")
+        raise HansError(f"{name}, {unit} {numbers[row]}: {quote(items[row])} is unlike the first {unit}. Correct it.")
     if not items or kinds[0] is None or (kinds[0] is list and any(isinstance(cell, dict) for cell in items[0][:1])):
-        return Table(name, None, [items], numbers, unit)
+        return RawTable(name, None, [items], numbers, unit)
     if kinds[0] is list:
         return from_rows(name, zip(numbers, items), unit, expected)
     header = list(dict.fromkeys(key for item in items for key in item))
     expected.check_shape(name, len(items), len(header))
-    return Table(name, header, [[item.get(key) for item in items] for key in header], numbers, unit)
+    return RawTable(name, header, [[item.get(key) for item in items] for key in header], numbers, unit)
 
 
 def _is_one_record(whole: dict[str, Any], lists: dict[str, list[Any]], expected: Expected) -> bool:
@@ -59,37 +59,36 @@ def _is_one_record(whole: dict[str, Any], lists: dict[str, list[Any]], expected:
     return is_nested and bool(named) and not named & set(lists) and max(map(len, lists.values())) <= _MAX_RECORD_LIST
 
 
-def _from_object(name: str, whole: dict[str, Any], expected: Expected) -> Table:
+def _from_object(name: str, whole: dict[str, Any], expected: Expected) -> RawTable:
     values = list(whole.values())
     expected.check_shape(name, max([len(values), *(len(value) for value in values if isinstance(value, (list, dict)))]))
     if isinstance(whole.get("data"), list):  # pandas' "split" and "table" layouts, and API replies
-        table = _from_items(name, whole["data"], range(1, len(whole["data"]) + 1), "item", expected)
+        table = _from_items(name, whole["data"], expected)
         if isinstance(whole.get("columns"), list) and len(whole["columns"]) == len(table.columns):
             header, columns = whole["columns"], table.columns
             if isinstance(whole.get("index"), list) and len(whole["index"]) == len(table):
                 header, columns = ["", *header], [whole["index"], *columns]
-            return Table(name, header, columns, unit="item")
+            return RawTable(name, header, columns, unit="item")
         return table
     has_names = any(expected.is_column_name(column_key(key)) for key in list(whole)[:100])
     if has_names and all(isinstance(value, dict) for value in values):  # pandas' default layout
         index = list(values[0])
         expected.check_shape(name, len(index), len(values))
-        return Table(name, ["", *whole], [index, *([value.get(i) for i in index] for value in values)], unit="item")
+        return RawTable(name, ["", *whole], [index, *([value.get(i) for i in index] for value in values)], unit="item")
     lists = {key: value for key, value in whole.items() if isinstance(value, list)}
     if lists and (has_names or len(whole) == 1) and not _is_one_record(whole, lists, expected):
         if len(lists) == 1 and (only := next(iter(lists.values()))) and isinstance(only[0], dict):
-            return _from_items(name, only, range(1, len(only) + 1), "item", expected)
+            return _from_items(name, only, expected)
         if len({len(value) for value in lists.values()}) > 1:
             sizes = ", ".join(f"{quote(key)} has {len(value):,}" for key, value in list(lists.items())[:6])
             raise HansError(f"{name} has lists of different lengths ({sizes}). Keep one item per example.")
         expected.check_shape(name, 1, len(lists))
-        return Table(name, list(lists), list(lists.values()), unit="item")
+        return RawTable(name, list(lists), list(lists.values()), unit="item")
     if has_names:
-        return _from_items(name, [whole], [1], "line", expected)
+        return _from_items(name, [whole], expected, [1])
     if all(isinstance(value, dict) for value in values):
-        records = [{"id": key, **value} for key, value in whole.items()]
-        return _from_items(name, records, range(1, len(records) + 1), "item", expected)
-    return Table(name, ["id", "prediction"], [list(whole), values], unit="item")
+        return _from_items(name, [{"id": key, **value} for key, value in whole.items()], expected)
+    return RawTable(name, ["id", "prediction"], [list(whole), values], unit="item")
 
 
 def _refuse_repeated_keys(name: str, text: str) -> None:
@@ -105,13 +104,13 @@ def _refuse_repeated_keys(name: str, text: str) -> None:
     json.JSONDecoder(object_pairs_hook=check).raw_decode(text, text.index("{"))
 
 
-def read_json(name: str, text: str, expected: Expected) -> Table:
+def read_json(name: str, text: str, expected: Expected) -> RawTable:
     # Before parsing, which can take fifty times the text's memory. Each value but the last ends in one of these.
     expected.check_cells(name, text.count(",") + text.count("]") + text.count("}"))
     values, numbers = _values(name, text, expected)
     if len(values) > 1:
-        return _from_items(name, values, numbers, "line", expected)
+        return _from_items(name, values, expected, numbers)
     if isinstance(values[0], dict):
         _refuse_repeated_keys(name, text)
         return _from_object(name, values[0], expected)
-    return _from_items(name, values[0], range(1, len(values[0]) + 1), "item", expected)
+    return _from_items(name, values[0], expected)

@@ -1,21 +1,16 @@
 """Dotted paths into nested records, such as choices.0.message.content."""
 
-from __future__ import annotations
-
 from typing import Any
 
-from hans_eval.tables.table import Table
+from hans_eval.tables.table import RawTable
 
 ABSENT: Any = object()
 
 
 def follow(value: Any, path: str) -> Any:
     for step in filter(None, path.split(".")):
-        if (
-            isinstance(value, list)
-            and step.removeprefix("-").isdecimal()
-            and -len(value) <= int(step[:12]) < len(value)
-        ):
+        is_index = isinstance(value, list) and step.removeprefix("-").isdecimal()
+        if is_index and -len(value) <= int(step[:12]) < len(value):
             value = value[int(step[:12])]
         elif isinstance(value, dict) and step in value:
             value = value[step]
@@ -24,7 +19,7 @@ def follow(value: Any, path: str) -> Any:
     return value
 
 
-def cells_at(table: Table, path: str) -> list[Any] | None:
+def cells_at(table: RawTable, path: str) -> list[Any] | None:
     """Each row's value, or `ABSENT`. None if no row has one."""
     first, _, rest = path.partition(".")
     if first not in (table.header or ()):

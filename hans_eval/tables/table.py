@@ -1,7 +1,5 @@
 """Columns of raw cells that remember where each row came from."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,6 +9,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from hans_errors import HansError, RowError
+from hans_eval.errors import listed
 
 # How far down the header may be, below titles and export details.
 HEADER_SEARCH_ROWS = 20
@@ -20,23 +19,20 @@ MAX_COLUMNS = 1000
 class Expected(NamedTuple):
     """What a reader looks for, and how much it takes."""
 
-    is_column_name: Callable[[str], bool]  # tells the header from titles and data
     size: int  # in bytes, after decompression
-    rows: int
-    cells: int
+    rows: int = 0
+    cells: int = 0
+    is_column_name: Callable[[str], bool] = bool  # tells the header from titles and data
 
     def check_bytes(self, name: str, size: int) -> None:
         if size > self.size:
-            raise HansError(
-                f"{name} is larger than the limit of {self.size >> 20:,} MB, counted after decompression. "
-                "Keep only the columns that are needed."
-            )
+            problem = f"{name} is larger than the limit of {self.size >> 20:,} MB, counted after decompression."
+            raise HansError(problem, fix="Keep only the columns that are needed.")
 
     def check_cells(self, name: str, cells: int) -> None:
         if cells > self.cells:
-            raise HansError(
-                f"{name} has more than {self.cells:,} cells, which is the limit. Keep only the columns that are needed."
-            )
+            problem = f"{name} has more than {self.cells:,} cells, which is the limit."
+            raise HansError(problem, fix="Keep only the columns that are needed.")
 
     def check_shape(self, name: str, rows: int, columns: int = 1) -> None:
         if rows > self.rows:
@@ -66,19 +62,23 @@ def is_blank(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-class Table:
+def _titles(cells: Iterable[object]) -> list[str]:
+    return ["" if cell is None else str(cell).strip() for cell in cells]
+
+
+class RawTable:
     def __init__(
         self,
         name: str,
-        header: Sequence[object] | None,
+        header: Sequence[Any] | None,
         columns: list[Any],
-        numbers: Sequence[int] | None = None,
+        numbers: Sequence[int] = (),
         unit: str = "row",
     ) -> None:
         self.name = name
-        self.header = None if header is None else ["" if cell is None else str(cell).strip() for cell in header]
+        self.header = None if header is None else _titles(header)
         self.columns = columns
-        self.numbers = range(1, len(self) + 1) if numbers is None else numbers
+        self.numbers = numbers or range(1, len(self) + 1)
         self.unit = unit
         self.long_rows: list[int] = []  # rows with cells beyond the header
         self.short_rows: list[int] = []
@@ -117,14 +117,13 @@ class Table:
         if column is None and wanted.isdecimal() and 1 <= int(wanted) <= len(self.columns):
             column = int(wanted) - 1
         if column is None:
-            raise HansError(
-                f"{self.name} has no column {wanted!r}. It has: {self.titles()}.", fix=f"Give <{option}> one of those."
-            )
+            problem = f"{self.name} has no column {wanted!r}. It has: {self.titles()}."
+            raise HansError(problem, fix=f"Give <{option}> one of those.")
         return column
 
     def titles(self, columns: Iterable[int] | None = None) -> str:
         chosen = list(range(len(self.columns)) if columns is None else columns)
-        return ", ".join(self.title(column)[:40] for column in chosen[:20]) + (", ..." if chosen[20:] else "")
+        return listed([self.title(column)[:40] for column in chosen], 20)
 
     def set_column(self, name: str, cells: list[Any]) -> int:
         """Replace the column of that name, or add it."""
@@ -141,7 +140,7 @@ class Table:
         self.numbers = [self.numbers[row] for row in rows]
 
     def promote_first_row(self) -> None:
-        self.header = ["" if cells[0] is None else str(cells[0]).strip() for cells in self.columns]
+        self.header = _titles(cells[0] for cells in self.columns)
         vars(self).pop("keys", None)
         self.drop_first_row()
 
@@ -174,9 +173,8 @@ def count_names(cells: Iterable[object], expected: Expected) -> int:
 
 def find_header(rows: Sequence[Sequence[object]], expected: Expected) -> int | None:
     """The row near the top with the most known column names. Of equals, the fullest and then the first."""
-    merits = [
-        (count_names(row, expected), sum(not is_blank(cell) for cell in row)) for row in rows[:HEADER_SEARCH_ROWS]
-    ]
+    top = rows[:HEADER_SEARCH_ROWS]
+    merits = [(count_names(row, expected), sum(not is_blank(cell) for cell in row)) for row in top]
     return merits.index(max(merits)) if merits and max(merits)[0] else None
 
 
@@ -188,12 +186,13 @@ def _has_row_names(rows: Sequence[Sequence[Any]], named: int) -> bool:
     return numbered and len({row[0] for row in rows}) == len(rows)
 
 
-def from_rows(name: str, rows: Iterable[tuple[int, Sequence[Any]]], unit: str, expected: Expected) -> Table:
+def from_rows(name: str, rows: Iterable[tuple[int, Sequence[Any]]], unit: str, expected: Expected) -> RawTable:
     """Build a table from numbered rows, without blank rows and titles."""
     numbered: list[tuple[int, Sequence[Any]]] = []
     seen = 0
     for number, row in rows:
-        if (seen := seen + (len(row) or 1)) > expected.cells or len(numbered) > expected.rows or len(row) > MAX_COLUMNS:
+        seen += len(row) or 1
+        if seen > expected.cells or len(numbered) > expected.rows or len(row) > MAX_COLUMNS:
             expected.check_cells(name, seen)
             expected.check_shape(name, len(numbered), 1 if all(map(is_blank, row)) else len(row))
         if not all(map(is_blank, row)):
@@ -202,7 +201,7 @@ def from_rows(name: str, rows: Iterable[tuple[int, Sequence[Any]]], unit: str, e
     header = None if at is None else list(numbered[at][1])
     numbered = numbered if at is None else numbered[at + 1 :]
     if not numbered:
-        return Table(name, header, [])
+        return RawTable(name, header, [])
     cells = [row for _, row in numbered]
     if header and _has_row_names(cells, len(header)):
         header = ["", *header]
@@ -211,7 +210,7 @@ def from_rows(name: str, rows: Iterable[tuple[int, Sequence[Any]]], unit: str, e
     expected.check_shape(name, len(cells), width)
     columns = [list(column) for column in zip_longest(*(row[:width] for row in cells), fillvalue="")]
     columns += [[""] * len(cells) for _ in range(width - len(columns))]
-    table = Table(name, header, columns, [number for number, _ in numbered], unit)
+    table = RawTable(name, header, columns, [number for number, _ in numbered], unit)
     table.long_rows = [i for i, row in enumerate(cells) if len(row) > width and not all(map(is_blank, row[width:]))]
     table.short_rows = [i for i, row in enumerate(cells) if len(row) < width]
     table.lines_above_header = at or 0

@@ -1,7 +1,5 @@
 """The Gradio app: one module for each tab."""
 
-from __future__ import annotations
-
 import warnings
 from typing import Any
 
@@ -12,7 +10,19 @@ from hans_eval.errors import require_extra
 def launch_app(*, port: int | None = None, block: bool = True) -> Any:
     """Serve the web app: on loopback, or on a Space to its visitors.
 
-    Without `block`, return the running `gradio.Blocks`, whose `close()` stops it.
+    Args:
+        port: the default is the first free one from 7860.
+        block: wait until the app is stopped.
+
+    Returns:
+        The `gradio.Blocks`, whose `close()` stops it.
+
+    Raises:
+        HansError: without the `app` extra.
+
+    Examples:
+        >>> hans_eval.launch_app(block=False).close()  # doctest: +ELLIPSIS
+        * Running on local URL:...
     """
     require_extra("app", "The app")
     from hans_eval.web.page import build_page, launch_options

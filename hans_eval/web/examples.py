@@ -1,14 +1,12 @@
 """Rules that are nothing but a shortcut, to show what HANS catches."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
 from hans_eval.api.run import run
 from hans_eval.api.score import Report
-from hans_eval.artifacts.words import normalized
+from hans_eval.artifacts.tokens import normalized
 from hans_eval.web.views import app_data
 
 

@@ -1,7 +1,5 @@
 """Browse and search the pairs."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -43,23 +41,19 @@ def _in_range(found: list[Pair], page: float | None) -> int:
     return int(min(max(1, page or 1), _pages(found)))
 
 
+def _row(pair: Pair) -> list[str]:
+    why = HANS_SUBCASES.explanations[pair.subcase]
+    return [pair.premise, pair.hypothesis, pair.label, why, f"{pair.subcase}, {pair.pair_id}"]
+
+
 def _page_html(found: list[Pair], number: int) -> str:
     summary = f"{len(found):,} {app_data().pairs.kind} pairs, page {number:,} of {_pages(found):,}."
-    if len(heuristics := {pair.heuristic for pair in found}) == 1:
+    heuristics = {pair.heuristic for pair in found}
+    if len(heuristics) == 1:
         summary += f" The shortcut under test: {HEURISTIC_ASSUMPTIONS[heuristics.pop()]}"
-    rows = (
-        [
-            pair.premise,
-            pair.hypothesis,
-            pair.label,
-            HANS_SUBCASES.explanations[pair.subcase],
-            f"{pair.subcase}, {pair.pair_id}",
-        ]
-        for pair in found[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
-    )
-    return message_html(summary, "note") + table_html(
-        ["Premise", "Hypothesis", "Gold label", "Why", "Subcase, id"], rows
-    )
+    header = ["Premise", "Hypothesis", "Gold label", "Why", "Subcase, id"]
+    shown = found[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
+    return message_html(summary, "note") + table_html(header, map(_row, shown))
 
 
 def browse(heuristic: str, label: str, subcase: str, query: str | None, page: float | None = 1) -> str:
@@ -104,13 +98,8 @@ def build() -> None:
 
     inputs: list[Any] = [heuristic, label, subcase, query, page]
     shown = gr.State(_fingerprint(_find("", "", "", "")))
-    gr.on(
-        [field.change for field in inputs],
-        _current,
-        [*inputs, shown],
-        [table, page, shown, previous, following],
-        **LIVE,
-    )
+    outputs: list[Any] = [table, page, shown, previous, following]
+    gr.on([field.change for field in inputs], _current, [*inputs, shown], outputs, **LIVE)
     for button, step in ((previous, -1), (following, 1)):
         button.click(None, page, page, js=f"(page) => (page || 1) + {step}")
     add_route("browse", browse, inputs, [table])

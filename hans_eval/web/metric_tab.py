@@ -1,15 +1,13 @@
 """A few editable scores that show each step of the metric."""
 
-from __future__ import annotations
-
 from html import escape
 from typing import Any
 
 import gradio as gr
 
 from hans_errors import HansError, RowError
-from hans_eval.predictions.answers import numbers
-from hans_eval.predictions.run import Answers, Scoring
+from hans_eval.predictions.labels_and_scores import numbers
+from hans_eval.runs.run import Answers, Scoring
 from hans_eval.tables.table import is_blank
 from hans_eval.web.views import LABEL_ORDERS, LIVE, add_route, message_html, table_html
 from hans_inputs import read_label_order, read_predictions, read_references
@@ -42,10 +40,10 @@ def _steps(rows: list[list[Any]], rule_name: str, order: str, kind: ScoreKind | 
 
     *scores, references = map(list, zip(*filled.values()))
     try:
-        predictions, gold = read_predictions(list(zip(*map(numbers, scores)))), read_references(references)
-        decisions, read_as, _, doubt = Answers.of(
-            predictions, Scoring(read_label_order(order), _RULES[rule_name], kind)
-        )
+        predictions = read_predictions(list(zip(*map(numbers, scores))))
+        gold = read_references(references)
+        scoring = Scoring(read_label_order(order), _RULES[rule_name], kind)
+        decisions, read_as, _, doubt = Answers.of(predictions, scoring)
     except HansError as error:
         return tell(error, "error")
     assert decisions.probabilities is not None
@@ -69,6 +67,15 @@ def _current(rule_name: str, order: str, kind: ScoreKind, *cells: Any) -> list[s
     return [f'<div class="hans-scores">{headings}</div>', _steps(rows, rule_name, order, kind)]
 
 
+def _row_of_fields(number: int, *cells: str) -> list[Any]:
+    *scores, gold = cells
+    bare: dict[str, Any] = {"container": False, "min_width": 0}
+    with gr.Row(elem_classes="hans-scores"):
+        boxes = [gr.Textbox(text, label=f"Pair {number}, score {at}", **bare) for at, text in enumerate(scores, 1)]
+        label = f"Pair {number}, gold label"
+        return [*boxes, gr.Dropdown(list(LABELS[:2]), value=gold, label=label, filterable=False, **bare)]
+
+
 def build() -> None:
     gr.Markdown(
         "NLI models choose among three labels, but HANS has two, so *neutral* and *contradiction* both count as "
@@ -85,30 +92,14 @@ def build() -> None:
         with gr.Column(min_width=350, scale=3):
             # Single fields, since a Dataframe lets its rows be sorted, and its columns renamed and deleted.
             with gr.Column(elem_id="metric-input"):
-                headings, cells = gr.HTML(first_headings, padding=False), list[Any]()
-                for number, (*scores, gold) in enumerate(_START, 1):
-                    bare: dict[str, Any] = {"container": False, "min_width": 0}
-                    with gr.Row(elem_classes="hans-scores"):
-                        cells += [
-                            gr.Textbox(text, label=f"Pair {number}, score {at}", **bare)
-                            for at, text in enumerate(scores, 1)
-                        ]
-                        cells.append(
-                            gr.Dropdown(
-                                list(LABELS[:2]),
-                                value=gold,
-                                label=f"Pair {number}, gold label",
-                                filterable=False,
-                                **bare,
-                            )
-                        )
+                headings = gr.HTML(first_headings, padding=False)
+                cells = [field for number, row in enumerate(_START, 1) for field in _row_of_fields(number, *row)]
             reset = gr.Button("Reset", size="md")
         with gr.Column(min_width=300, scale=4):
             steps = gr.HTML(first_steps, elem_id="metric-steps", padding=False)
     inputs: list[Any] = [rule, order, kind, *cells]
     gr.on([field.change for field in inputs], _current, inputs, [headings, steps], **LIVE)
     reset.click(lambda: start, None, inputs, **LIVE)
-    rows = gr.Dataframe(
-        _START, headers=[*LABEL_ORDERS[0].split(","), "gold label"], type="array", datatype="str", visible=False
-    )
+    headers = [*LABEL_ORDERS[0].split(","), "gold label"]
+    rows = gr.Dataframe(_START, headers=headers, type="array", datatype="str", visible=False)
     add_route("explain", explain, [rows, rule], [steps])

@@ -1,7 +1,5 @@
 """Run a model on a sample, or on a pair of one's own."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 from threading import Event, Lock
@@ -14,8 +12,9 @@ from hans_errors import HansError, quote
 from hans_eval.api.run import run
 from hans_eval.api.score import Report
 from hans_eval.errors import MissingExtraError, require_extra
+from hans_eval.models.open_predictor import open_predictor
+from hans_eval.models.options import ModelOptions
 from hans_eval.models.predictor import predict_all
-from hans_eval.models.predictors import ModelOptions, open_predictor
 from hans_eval.web.views import LABEL_ORDERS, LIVE, ResultView, app_data, message_html, on_space, reveal, table_html
 from hans_inputs import read_label_order, read_predictions
 from hans_scoring import LABELS, Rule
@@ -75,15 +74,11 @@ def _run(model: Any, order: str | None, sample: float, progress: gr.Progress, st
         progress((done, total), desc="Predicting", unit="pairs")
 
     progress(0, desc="Loading the model")
+    size = int(min(sample or 1, MAX_SAMPLE))
+    pairs = app_data().pairs
     with _one_model:
-        size = int(min(sample or 1, MAX_SAMPLE))
         return run(
-            _allowed(model),
-            data=app_data().pairs,
-            sample=size,
-            label_order=order or None,
-            progress=advance,
-            distributed=False,
+            _allowed(model), data=pairs, sample=size, label_order=order or None, progress=advance, distributed=False
         )
 
 
@@ -117,7 +112,8 @@ def build() -> None:
         with gr.Column(min_width=280):
             size = gr.Slider(30, MAX_SAMPLE, value=300, step=30, label="Pairs in the sample")
             with gr.Row():
-                start, stop = gr.Button("Run on a sample", variant="primary", scale=2), gr.Button("Stop", min_width=80)
+                start = gr.Button("Run on a sample", variant="primary", scale=2)
+                stop = gr.Button("Stop", min_width=80)
     view = ResultView("run-result", _FIELDS)
 
     def on_run(
@@ -134,9 +130,8 @@ def build() -> None:
 
     # One model at a time, whichever button asked.
     queued: dict[str, Any] = {"concurrency_id": "model", "concurrency_limit": 1}
-    running = start.click(
-        on_run, [model, order, size], view.outputs, api_name="run", show_progress_on=view.html, **queued
-    )
+    choices: list[Any] = [model, order, size]
+    running = start.click(on_run, choices, view.outputs, api_name="run", show_progress_on=view.html, **queued)
     asking = ask.click(_ask, [model, order, premise, hypothesis], answer, api_name="ask", **queued)
     reveal(running, view.element_id)
     reveal(asking, "pair-result")

@@ -1,7 +1,5 @@
 """The whole page, and how it is served."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +7,7 @@ import gradio as gr
 from starlette.middleware import Middleware
 
 from hans_eval.web import explore_tab, metric_tab, model_tab, score_tab
-from hans_eval.web.guard import UploadsOnly
+from hans_eval.web.uploads_only import UploadsOnly
 from hans_eval.web.views import UPLOAD_LIMIT_MB, app_data, message_html, on_space
 
 _TABS = {"Score": score_tab, "Try the metric": metric_tab, "Explore": explore_tab, "Run a model": model_tab}
@@ -41,16 +39,10 @@ def build_page() -> gr.Blocks:
 
 def _theme() -> Any:
     """System fonts, so that the page asks no other host for anything. Colours with a contrast of at least 4.5."""
-    theme = gr.themes.Default(
-        primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]
-    )
-    hints = (
-        "body_text_color_subdued",
-        "block_info_text_color",
-        "block_label_text_color",
-        "block_title_text_color",
-        "input_placeholder_color",
-    )
+    fonts: dict[str, Any] = {"font": ["system-ui", "sans-serif"], "font_mono": ["ui-monospace", "monospace"]}
+    theme = gr.themes.Default(primary_hue="blue", **fonts)
+    hints = ["body_text_color_subdued", "input_placeholder_color"]
+    hints += [f"block_{part}_text_color" for part in ("info", "label", "title")]
     colours = dict.fromkeys(hints, "*neutral_600") | {f"{name}_dark": "*neutral_300" for name in hints}
     for mode in ("", "_dark"):
         colours[f"button_primary_background_fill{mode}"] = "*primary_600"

@@ -1,7 +1,5 @@
 """Score uploaded or pasted predictions."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from html import escape
@@ -17,7 +15,7 @@ from hans_eval.api.table import table
 from hans_eval.tables.cells import as_number
 from hans_eval.tables.table import Content
 from hans_eval.web.examples import EXAMPLES, example_report
-from hans_eval.web.guard import is_upload
+from hans_eval.web.uploads_only import is_upload
 from hans_eval.web.views import LABEL_ORDERS, LIVE, UPLOAD_LIMIT_MB, ResultView, add_route, on_space, reveal
 
 MAX_FILES = 20
@@ -93,19 +91,13 @@ def _failure(path: str, values: Mapping[str, Any]) -> HansError | None:
 
 def _replace_bad_files(paths: list[str] | None, earlier: list[str], *values: Any) -> tuple[Any, list[str]]:
     """New files take the place of earlier ones that could not be scored, unless both only wait for an option."""
-    paths, options = paths or [], dict(zip(FIELDS, values))
-    failures = (
-        {path: _failure(path, options) for path in paths}
-        if set(paths) & set(earlier) and len(paths) <= MAX_FILES
-        else {}
-    )
-    are_sound = not any(error for path, error in failures.items() if path not in earlier)
-    bad = [
-        path
-        for path, error in failures.items()
-        if path in earlier and error and (are_sound or not error.message.options)
-    ]
-    if not bad or set(paths) <= set(earlier):
+    paths = paths or []
+    if not set(paths) & set(earlier) or set(paths) <= set(earlier) or len(paths) > MAX_FILES:
+        return gr.skip(), paths
+    failures = {path: error for path in paths if (error := _failure(path, dict(zip(FIELDS, values))))}
+    are_sound = set(failures) <= set(earlier)
+    bad = [path for path, error in failures.items() if path in earlier and (are_sound or not error.message.options)]
+    if not bad:
         return gr.skip(), paths
     gr.Info(escape(f"Removed {', '.join(Path(path).name for path in bad)}, which could not be scored."))
     kept = [path for path in paths if path not in bad]
@@ -119,34 +111,25 @@ def _option_fields() -> dict[str, Any]:
     def text(name: str, info: str, **more: Any) -> gr.Textbox:
         return gr.Textbox(label=FIELDS[name], info=info, max_lines=1, min_width=280, **more)
 
+    about_order = "What ids 0, 1, 2 or the score columns mean"
+    about_pattern = "A regular expression. Not on a public Space."
     with gr.Row():
         return {
-            "label_order": choice(
-                "label_order",
-                "not needed",
-                LABEL_ORDERS,
-                "What ids 0, 1, 2 or the score columns mean",
-                allow_custom_value=True,
-            ),
+            "label_order": choice("label_order", "not needed", LABEL_ORDERS, about_order, allow_custom_value=True),
             "scores": choice("scores", "by their values", ["probabilities", "logits"], "Logits get a softmax"),
             "threshold": text("threshold", "Entailed when P(entailment) is at least this, such as 0.5"),
             "collapse": choice("collapse", "top label", ["sum"], "Sum weighs entailment against the other labels"),
             "prediction_column": text("prediction_column", "A name or number, if the file leaves it open"),
             "id_column": text("id_column", "What says which pair each row is"),
             "answers": text("answers", "In replies, with the word for entailment first, such as A,B"),
-            "answer_pattern": text(
-                "answer_pattern", "A regular expression. Not on a public Space.", interactive=not on_space()
-            ),
+            "answer_pattern": text("answer_pattern", about_pattern, interactive=not on_space()),
             "data": choice("data", "by the ids", ["official", "generated"], "For your own, use the command line"),
             "partial": gr.Checkbox(label=FIELDS["partial"], info="Score a file that lacks some pairs", min_width=280),
         }
 
 
 def _example_buttons() -> dict[str, gr.Button]:
-    gr.HTML(
-        "<b>See it catch a shortcut.</b> Each of these rules guesses whether a pair is entailed:",
-        padding=False,
-    )
+    gr.HTML("<b>See it catch a shortcut.</b> Each of these rules guesses whether a pair is entailed:", padding=False)
     buttons: dict[str, gr.Button] = {}
     with gr.Row(elem_classes="hans-examples"):
         for name, example in EXAMPLES.items():
@@ -171,26 +154,28 @@ def build() -> None:
     button = gr.Button("Score my predictions")
     view = ResultView("score-result", FIELDS)
     # What was last clicked is an input like the others.
-    example, known_files = gr.Textbox(visible="hidden"), gr.State([])
+    example = gr.Textbox(visible="hidden")
+    known_files = gr.State([])
 
     def current(chosen: str, paths: list[str] | None, text: str | None, kind: str | None, *values: Any) -> list[Any]:
-        name, asks = (chosen or "").partition("#")[0], False
+        name = (chosen or "").partition("#")[0]
+        asks = False
         try:
-            if not (sources := _sources(paths, text)):
-                shown = (
-                    view.show(example_report(name), EXAMPLES[name].explanation)
-                    if name in EXAMPLES
-                    else view.tell(_NOTHING_YET * (name == _ASKED), "note")
-                )
+            sources = _sources(paths, text)
+            if not sources and name in EXAMPLES:
+                shown = view.show(example_report(name), EXAMPLES[name].explanation)
+            elif not sources:
+                shown = view.tell(_NOTHING_YET * (name == _ASKED), "note")
             elif len(sources) > 1 and not kind:
-                shown = view.tell(
-                    f"There are {len(sources)} files. Say above whether they are seeds or systems.", "note"
-                )
+                question = f"There are {len(sources)} files. Say above whether they are seeds or systems."
+                shown = view.tell(question, "note")
             else:
-                shown = view.show(result := _result(sources, kind, dict(zip(FIELDS, values))))
+                result = _result(sources, kind, dict(zip(FIELDS, values)))
+                shown = view.show(result)
                 asks = any(Message(warning).options for warning in result.warnings)
         except HansError as error:
-            shown, asks = view.tell(error.message), bool(error.message.options)
+            shown = view.tell(error.message)
+            asks = bool(error.message.options)
         several = gr.update(visible=len(paths or ()) > 1)
         if kind and not several["visible"]:  # the next files may be of the other kind
             several["value"] = None
@@ -203,9 +188,8 @@ def build() -> None:
     reveal(gr.on(triggers, current, inputs, [*view.outputs, options, kind], **settings), view.element_id)
     for name, one in examples.items():  # with the time, so that a second click is a change too
         cleared = "files?.length ? null : {__type__: 'update'}, ''"  # emptying no files would be a change too
-        one.click(
-            None, files, [example, files, pasted], js=f"(files) => [{json.dumps(name)} + '#' + Date.now(), {cleared}]"
-        )
+        script = f"(files) => [{json.dumps(name)} + '#' + Date.now(), {cleared}]"
+        one.click(None, files, [example, files, pasted], js=script)
     gr.on([files.upload, pasted.input], None, None, example, js="() => ''")
     button.click(None, None, example, js=f"() => '{_ASKED}#' + Date.now()")
     files.upload(_replace_bad_files, [files, known_files, *fields.values()], [files, known_files], **LIVE)
@@ -215,9 +199,8 @@ def build() -> None:
         try:
             if not (sources := _sources(paths, text)):
                 raise HansError("There is nothing to score. Upload a file, or paste predictions.")
-            return view.show(
-                _result(sources, _SEEDS, {"label_order": order, "prediction_column": column, "partial": partial})
-            )
+            values = {"label_order": order, "prediction_column": column, "partial": partial}
+            return view.show(_result(sources, _SEEDS, values))
         except HansError as error:
             return view.tell(error.message)
 

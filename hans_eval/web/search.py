@@ -1,12 +1,10 @@
 """Find pairs by their groups and their words."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from functools import cache
 
-from hans_eval.artifacts.words import normalized
+from hans_eval.artifacts.tokens import normalized
 from hans_eval.data.pairs import Pair, PairSet
 
 
@@ -19,10 +17,8 @@ def _index(data: PairSet) -> tuple[list[tuple[Pair, str]], set[str]]:
         seen[pair.subcase] += 1
         return seen[pair.subcase]
 
-    rows = [
-        (pair, f"| {normalized(pair.premise)} | {normalized(pair.hypothesis)} |")
-        for pair in sorted(data.pairs, key=turn)
-    ]
+    in_turn = sorted(data.pairs, key=turn)
+    rows = [(pair, f"| {normalized(pair.premise)} | {normalized(pair.hypothesis)} |") for pair in in_turn]
     return rows, {word for _, text in rows for word in text.split()}
 
 

@@ -1,7 +1,5 @@
 """What the tabs share: the pairs, and how results and errors reach the page."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -14,7 +12,7 @@ from typing import Any, NamedTuple
 import gradio as gr
 
 from hans_errors import Message
-from hans_eval.api.result import Result, Wording, html_fragment, present
+from hans_eval.api.result import Result, Wording, options_worded
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.sources import open_with_fallback
 from hans_eval.terminal import for_terminal, notify
@@ -61,15 +59,17 @@ def naming(fields: Mapping[str, str]) -> Wording:
     def word(message: Message) -> str:
         if not set(message.options) <= set(fields):
             return f"{message.problem} The command line has an option for that."
-        return message.worded(
-            lambda option, value: f'"{fields[option]}"' + ("" if value in ("", "True") else f" ({value})")
-        )
+        return message.worded(field)
+
+    def field(option: str, value: str) -> str:
+        return f'"{fields[option]}"' + ("" if value in ("", "True") else f" ({value})")
 
     return word
 
 
 def message_html(text: str, kind: str = "error", fields: Mapping[str, str] | None = None) -> str:
-    role, worded = "alert" if kind == "error" else "note", naming(fields or {})(Message(text))
+    role = "alert" if kind == "error" else "note"
+    worded = naming(fields or {})(Message(text))
     return f'<p class="hans-message {kind}" role="{role}">{escape(for_terminal(worded))}</p>'
 
 
@@ -81,12 +81,10 @@ def reveal(event: Any, element_id: str) -> None:
 def table_html(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """Each cell carries its heading, so that a phone can show a row as a card."""
     head = "".join(f"<th>{escape(name)}</th>" for name in header)
-    body = "".join(
-        "<tr>"
-        + "".join(f'<td data-name="{escape(name)}">{escape(cell)}</td>' for name, cell in zip(header, row))
-        + "</tr>"
-        for row in rows
-    )
+    body = ""
+    for row in rows:
+        cells = (f'<td data-name="{escape(name)}">{escape(cell)}</td>' for name, cell in zip(header, row))
+        body += f"<tr>{''.join(cells)}</tr>"
     return f'<table class="hans-table"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
 
 
@@ -102,7 +100,8 @@ class ResultView:
     """A result in the page, under the buttons to download it."""
 
     def __init__(self, element_id: str, fields: Mapping[str, str]) -> None:
-        self.element_id, self._fields = f"{element_id}-view", fields
+        self.element_id = f"{element_id}-view"
+        self._fields = fields
         with gr.Column(elem_id=self.element_id, elem_classes="hans-view"):
             with gr.Row(elem_classes="hans-downloads"):
                 self._page = gr.DownloadButton("Download the report (HTML)", visible=False, size="md", min_width=150)
@@ -116,12 +115,12 @@ class ResultView:
         return [html, *(gr.DownloadButton(value=None, visible=False) for _ in range(2))]
 
     def show(self, result: Result, preface: str = "") -> list[Any]:
-        wording = naming(self._fields)
-        return [
-            (preface and message_html(preface, "note")) + html_fragment(result, True, wording),
-            offer_file(self._page, "hans-report.html", present(result, "html", True, wording)),
-            offer_file(self._json, "hans-report.json", present(result, "json", True, wording)),
-        ]
+        with options_worded(naming(self._fields)):
+            return [
+                (preface and message_html(preface, "note")) + result._repr_html_(details=True),
+                offer_file(self._page, "hans-report.html", result.render("html")),
+                offer_file(self._json, "hans-report.json", result.render("json", details=True)),
+            ]
 
 
 def add_route(name: str, function: Callable[..., Any], inputs: list[Any], outputs: list[Any], **options: Any) -> None:

@@ -8,11 +8,11 @@ from statsmodels.stats.proportion import proportion_confint
 
 import hans_eval
 from hans_eval.analysis.intervals import across_runs, key_intervals, stratified_interval
+from hans_eval.analysis.pair_selection import PairSelection
 from hans_eval.analysis.significance import holm, paired_test, seeds_test
-from hans_eval.data.sampling import stratified_sample
 from hans_eval.data.subcases import HANS_SUBCASES
-from hans_eval.models.prediction_loop import Plan
-from hans_scoring import CELLS, area_under_curve
+from hans_scoring import CELLS, area_under_curve, tally
+from tests.support.predictions import stratified_sample
 
 
 @pytest.fixture
@@ -81,7 +81,7 @@ def minilm(predictions_dir):
 def test_coverage_on_samples_of_300(minilm):
     correct, subcases, truth = minilm.correct, minilm.strata, minilm.metrics
     samples = (stratified_sample(subcases, 300, seed) for seed in range(2000))
-    intervals = [key_intervals(correct[rows], subcases[rows], HANS_SUBCASES) for rows in samples]
+    intervals = [key_intervals(*tally(correct[rows], subcases[rows]), HANS_SUBCASES) for rows in samples]
     coverage = {key: np.mean([i[key][0] <= truth[key] <= i[key][1] for i in intervals]) for key in ("accuracy", *CELLS)}
     half_width = np.mean([np.ptp(interval["accuracy"]) / 2 for interval in intervals])
     print(coverage, half_width)
@@ -92,8 +92,8 @@ def test_coverage_on_samples_of_300(minilm):
 @pytest.mark.slow
 def test_coverage_survives_the_stopping_rule(minilm):
     correct, subcases, truth = minilm.correct, minilm.strata, minilm.metrics["accuracy"]
-    samples = [Plan(margin=0.01, seed=seed).rows(minilm.data, correct.__getitem__) for seed in range(1000)]
-    intervals = [key_intervals(correct[rows], subcases[rows], HANS_SUBCASES)["accuracy"] for rows in samples]
+    samples = [PairSelection(margin=0.01, seed=seed).rows(minilm.data, correct.__getitem__) for seed in range(1000)]
+    intervals = [key_intervals(*tally(correct[rows], subcases[rows]), HANS_SUBCASES)["accuracy"] for rows in samples]
     coverage, sizes = np.mean([low <= truth <= high for low, high in intervals]), list(map(len, samples))
     print(coverage, min(sizes), np.median(sizes), max(sizes))
     assert coverage >= 0.93 and max(sizes) <= 3000

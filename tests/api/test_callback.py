@@ -12,6 +12,7 @@ from tests.support.models import make_tiny_bert, some_pairs
 QUICK = {"data": "generated", "sample": 30, "progress": False}
 
 
+@pytest.mark.may_warn("of the entailed examples")
 @pytest.mark.slow
 def test_the_trainer_callback_logs_and_changes_nothing(tmp_path):
     model, tokenizer = make_tiny_bert()
@@ -63,6 +64,7 @@ def test_early_stopping_sees_the_keys_though_it_comes_first(tmp_path, knows_trai
     assert trainer.state.epoch == 3  # the first score, and two that are no better
 
 
+@pytest.mark.may_warn("constant guess")
 @pytest.mark.slow
 def test_a_curve_from_a_real_training_run(cli, tmp_path):
     trainer = make_trainer(tmp_path, num_train_epochs=3, learning_rate=0.01, save_strategy="epoch")
@@ -79,6 +81,7 @@ def test_a_curve_from_a_real_training_run(cli, tmp_path):
     assert len({str(row["metrics"]) for row in result["systems"]}) > 1
 
 
+@pytest.mark.may_warn("of the entailed examples", "worse than chance")
 @pytest.mark.slow
 def test_the_training_page_runs_and_its_two_ways_agree(official, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

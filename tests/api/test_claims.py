@@ -9,6 +9,7 @@ from tests.support.predictions import IDS, probabilities
 PAIRS = hans_eval.generate(per_subcase=1)
 
 
+@pytest.mark.may_warn("constant guess")
 def test_a_few_pairs_name_no_habit_and_no_weakest_subcase():
     report = hans_eval.score(["entailment"] * 30, data=PAIRS)
     assert report.render().count("Too few pairs to judge") == 3 and "follows" not in report.render()
@@ -17,6 +18,7 @@ def test_a_few_pairs_name_no_habit_and_no_weakest_subcase():
     assert enough.count("Almost always follows") == 3 and "Weakest" in enough
 
 
+@pytest.mark.may_warn("constant guess")
 def test_the_wording_is_the_mildest_that_the_interval_allows():
     pairs = hans_eval.generate(per_subcase=3)
     assert hans_eval.score(["entailment"] * 90, data=pairs).render().count("Usually follows") == 3
@@ -47,6 +49,7 @@ def saved_run(folder, name, length):
     return folder / f"{length}.csv"
 
 
+@pytest.mark.may_warn("averaged as seeds")
 def test_runs_of_different_models_are_not_averaged_in_silence(tmp_path):
     bert, other_seed, roberta = map(saved_run, [tmp_path] * 3, ("bert-seed1", "bert-seed2", "roberta"), (30, 40, 50))
     assert "differ in model (bert-seed1, roberta)" in hans_eval.score(bert, roberta).warnings[0]
@@ -55,6 +58,7 @@ def test_runs_of_different_models_are_not_averaged_in_silence(tmp_path):
     assert f"baseline:{bert}|baseline_model:bert-seed1|candidate:{roberta}|candidate_model:roberta" in signature
 
 
+@pytest.mark.may_warn("averaged as seeds")
 def test_several_folders_are_not_averaged_in_silence(tmp_path):
     for seed in range(4):
         (tmp_path / "ab"[seed // 2]).mkdir(exist_ok=True)

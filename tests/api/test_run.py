@@ -10,10 +10,12 @@ import numpy as np
 import pytest
 
 import hans_eval
-from hans_eval.predictions import journal
+from hans_eval.runs import journal
 from hans_eval.web.examples import word_overlap
 from tests.support.environments import call_in_two_processes
 from tests.support.models import save_tiny_bert
+
+pytestmark = pytest.mark.may_warn("Class 0 was taken", "do not depend on the subcase")
 
 PAIRS = hans_eval.generate(per_subcase=10)
 
@@ -52,6 +54,7 @@ def test_a_saved_run_that_had_no_label_order_takes_one_later(tmp_path):
     assert later.metrics == hans_eval.run(scores, data=PAIRS, label_order="c,n,e").metrics
 
 
+@pytest.mark.may_warn("constant guess")
 def test_the_word_overlap_rule_is_right_exactly_on_entailed_pairs(official):
     metrics = hans_eval.run(word_overlap).metrics
     assert (metrics["entailment_accuracy"], metrics["non_entailment_accuracy"]) == (1.0, 0.0)
@@ -70,6 +73,7 @@ def test_bad_functions_fail_at_once(function, message):
         hans_eval.run(function, data=PAIRS)
 
 
+@pytest.mark.may_warn("agree on only")
 @pytest.mark.parametrize("order", [None, "c,n,e", "non-entailment,entailment,non-entailment"])
 @pytest.mark.parametrize(
     "options", [{}, {"sample": 31, "seed": 3}, {"margin": 0.06, "collapse": "sum"}, {"threshold": 0.8}]
@@ -172,6 +176,7 @@ def plain_run(tiny_bert, tmp_path_factory):
     return ["run", tiny_bert, "--data", "generated", "--sample", 3000, "--output"], labels
 
 
+@pytest.mark.may_warn("of the entailed examples")
 @pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_labels(cli, plain_run, tmp_path):
     arguments, expected = plain_run

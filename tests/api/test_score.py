@@ -18,6 +18,7 @@ def test_ids_without_an_order_are_not_called_neutral_or_contradiction():
     assert list(hans_eval.score(IDS).to_dict()["label_shares"]["accuracy"]) == ["entailment", "non-entailment"]
 
 
+@pytest.mark.may_warn("are unparsed", "constant guess")
 @pytest.mark.parametrize(
     ("predictions", "sentence"),
     [
@@ -32,6 +33,7 @@ def test_each_heuristic_gets_a_fair_sentence(predictions, sentence):
     assert hans_eval.score(predictions).render().count(sentence) == 3
 
 
+@pytest.mark.may_warn("are unparsed", "constant guess")
 def test_unparsed_is_wrong_for_both_labels():
     assert hans_eval.score(["unparsed"] * 30_000).metrics["accuracy"] == 0
 
@@ -59,6 +61,7 @@ def test_seeds_give_mean_spread_and_range():
     assert [run["metrics"]["accuracy"] for run in result["runs"]] == accuracies
 
 
+@pytest.mark.may_warn("same predictions")
 def test_the_same_seed_twice_is_pointed_out():
     assert "same predictions" in hans_eval.score(IDS, IDS).warnings[0]
 

@@ -10,7 +10,8 @@ from markdown_it import MarkdownIt
 from statsmodels.stats.multitest import multipletests
 
 import hans_eval
-from hans_eval.predictions.systems import find_steps, name_systems
+from hans_eval.systems.naming import name_systems
+from hans_eval.systems.training_steps import find_steps
 from tests.support.environments import call
 from tests.support.predictions import ENTAILED, GOLD, IDS, LABELS, SCORES, lines, probabilities, write
 
@@ -117,6 +118,7 @@ def test_p_values_are_corrected_for_systems_and_keys(table, methods):
     assert marked == [0, 4]  # overall, and the three non-entailed columns
 
 
+@pytest.mark.may_warn("No test compares")
 def test_one_run_against_seeds_gets_no_test(methods):
     table = hans_eval.table({"one": SCORES, "seeds": methods[HOSTILE]}, baseline="one")
     difference = table.to_dict()["systems"][1]["differences"]["accuracy"]
@@ -124,6 +126,7 @@ def test_one_run_against_seeds_gets_no_test(methods):
     assert "not tested" in table.warnings[0] and "*" not in table.render()
 
 
+@pytest.mark.may_warn("constant guess")
 def test_the_best_is_bold_but_never_a_published_row():
     table = hans_eval.table({"gold": GOLD, "never": ["n"] * 30_000, "model": IDS}, published=True)
     rows = [line for line in table.render("markdown").splitlines() if line.startswith("|")]

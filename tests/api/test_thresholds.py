@@ -5,6 +5,8 @@ import hans_eval
 from tests.support.own_pairs import counted, own_pairs, says
 from tests.support.predictions import ENTAILED, SCORES
 
+pytestmark = pytest.mark.may_warn("do not depend on the subcase")
+
 PAIRS, CONTROL = hans_eval.generate(per_subcase=5), own_pairs()
 
 
@@ -43,11 +45,13 @@ def test_probabilities_that_sit_on_a_threshold_reach_it():
         assert row["accuracy"] == np.mean((rounded >= row["threshold"]) == ENTAILED) and "control_accuracy" not in row
 
 
+@pytest.mark.may_warn("constant guess")
 def test_labels_have_no_thresholds():
     result = run(lambda premise, hypothesis: "left" not in hypothesis, control=CONTROL).to_dict(details=True)
     assert result["control"]["accuracy"] == 1 and "thresholds" not in result
 
 
+@pytest.mark.may_warn("different rules")
 def test_a_threshold_without_a_control_says_what_it_may_hide():
     report = run(threshold=0.97)
     for result in (report, hans_eval.compare(run(), report), hans_eval.table(report)):
@@ -62,7 +66,7 @@ def test_gates_on_the_control():
     assert [len(report.failed_gates({"control_entailment_accuracy": kept + more})) for more in (0, 0.01)] == [0, 1]
     with pytest.raises(ValueError, match="control="):
         run().failed_gates({"control_accuracy": 0.5})
-    with pytest.raises(ValueError, match="no ordinary ones"):
+    with pytest.raises(ValueError, match="not in-distribution"):
         run(control=PAIRS)
 
 

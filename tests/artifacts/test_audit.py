@@ -29,8 +29,10 @@ def large_pipeline():
 
 
 def cross_features(premise, hypothesis, tags):
-    found = features.cross_unigrams(Corpus([premise], [hypothesis]), np.array([TAGS.index(t) for t in tags.split()]))
-    return sorted(map(found.name, found.matrix[0].indices))
+    corpus, tag_ids = Corpus([premise], [hypothesis]), np.array([TAGS.index(tag) for tag in tags.split()])
+    _, pairs = features.same_tag_pairs(corpus, corpus.words, tag_ids)
+    names = [*corpus.terms.names, *("__".join(corpus.vocabulary[word] for word in pair) for pair in pairs)]
+    return sorted(names[column] for column in features.cross_unigrams(corpus, tag_ids)[0].indices)
 
 
 def test_a_word_pair_is_one_feature():
@@ -82,6 +84,7 @@ def test_hard_rows_open_in_other_tools(tmp_path, name, read):
     assert hard and all(row in evaluation for row in hard)
 
 
+@pytest.mark.may_warn("The train set has the labels", "eval pairs are in the train set")
 def test_no_verdict_where_clean_would_mislead():
     train = rows(1500, cue="zebra")
     assert "too small" in hans_eval.audit(train, rows(30, 1), **QUICK).verdict.headline
@@ -91,11 +94,13 @@ def test_no_verdict_where_clean_would_mislead():
     assert "far below chance" in hans_eval.audit(told, rotated, **QUICK).verdict.headline
 
 
+@pytest.mark.may_warn("have no label")
 def test_many_unlabelled_rows_get_a_warning():
     train = [{**row, "label": -1} if row["label"] == "contradiction" else row for row in rows(300)]
     assert "have no label" in hans_eval.audit(train, **QUICK).warnings[0]
 
 
+@pytest.mark.may_warn("eval pairs are in the train set")
 def test_heuristic_support_and_leaks():
     pairs = hans_eval.generate(per_subcase=2)
     train = [pair._asdict() for pair in pairs] + [{**pairs[0]._asdict(), "label": "entailment"}]
@@ -117,6 +122,7 @@ def test_a_split_keeps_each_premise_together():
     assert not set(train.premises) & set(evaluation.premises)
 
 
+@pytest.mark.may_warn("The train set has the labels", "eval pairs are in the train set")
 def test_label_sets_that_differ():
     three = rows(90)
     two = [{**row, "label": "entailment" if row["label"] == "entailment" else "not_entailment"} for row in three]
@@ -125,6 +131,7 @@ def test_label_sets_that_differ():
         hans_eval.audit([row for row in three if row["label"] != "contradiction"], three, **QUICK)
 
 
+@pytest.mark.may_warn("eval pairs are in the train set")
 def test_a_data_set_by_name_uses_its_validation_split(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for split, count in (("train", 90), ("validation", 60)):

@@ -64,6 +64,7 @@ def test_a_clean_set_is_kept_whole(tmp_path):
     assert hans_eval.audit(rows(900), filter_output=tmp_path / "kept.csv", **QUICK).filtered.rows == 900
 
 
+@pytest.mark.may_warn("Filtering stopped")
 def test_a_set_that_cannot_be_cleaned_says_so_and_keeps_each_label(tmp_path):
     train = pd.DataFrame(negated(), columns=["premise", "hypothesis", "label"])
     audit = hans_eval.audit(train, filter_output=tmp_path / "kept.csv", **QUICK)

@@ -5,7 +5,7 @@ import pytest
 
 import hans_eval
 from hans_eval.artifacts.corpus import Corpus
-from hans_eval.artifacts.words import normalized, tokenize
+from hans_eval.artifacts.tokens import normalized, tokenize
 from tests.support.data_sets import QUICK
 
 # Model-written: subjects, objects, and a sentence without and with its negation.
@@ -65,6 +65,7 @@ def test_lengths_say_their_unit():
     assert hans_eval.audit(pairs("Tamil"), **QUICK).lengths["entailment"]["mean"] == 3
 
 
+@pytest.mark.may_warn("does not look like English")
 @pytest.mark.slow
 def test_an_english_pipeline_that_is_asked_for_comes_with_a_warning():
     if not find_spec("en_core_web_sm"):

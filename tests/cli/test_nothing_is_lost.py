@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 import hans_eval
-from hans_eval.cli import output
 from tests.support.chat import PAIRS, oracle
 from tests.support.predictions import OFFICIAL_LAYOUT, write
 
@@ -68,6 +67,7 @@ def test_python_does_not_put_a_page_over_predictions(folder):
         hans_eval.score("seed1.csv").save_html("seed1.csv")
 
 
+@pytest.mark.may_warn("the backup of a run")
 def test_every_replaced_run_is_kept_and_a_folder_of_seeds_ignores_those(tmp_path):
     def run(length):
         hans_eval.run(lambda premise, hypothesis: len(premise) > length, data=PAIRS, output=tmp_path / "out.csv")
@@ -88,7 +88,7 @@ def test_a_result_that_was_not_delivered_costs_no_second_run(cli, folder, monkey
     with oracle() as (url, attempts):
         command = ("run", "m", "--endpoint", url, "--data", "pairs.tsv")
         with monkeypatch.context() as patch:
-            patch.setattr(output, "deliver", full)
+            patch.setattr("hans_eval.api.delivery.print_result", full)
             failed = cli(*command)
         assert failed.status == 2 and "are saved" in failed.err
         assert "Accuracy 100.0%" in cli(*command).out and sum(attempts.values()) == 30

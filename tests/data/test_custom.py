@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 import hans_eval
-from hans_eval.analysis.intervals import key_intervals
+from hans_eval.analysis.intervals import overall_interval
+from hans_eval.analysis.pair_selection import PairSelection
 from hans_eval.data.sampling import sampler
 from hans_eval.data.sources import open_data
-from hans_eval.models.prediction_loop import Plan
 from tests.support.own_pairs import counted, own_pairs, predicted, says
 from tests.support.predictions import write
 
@@ -109,6 +109,7 @@ def test_without_groups_there_are_three_keys_and_nothing_about_hans():
         report.render("official")
 
 
+@pytest.mark.may_warn("The label ids of")
 def test_label_ids_are_a_guess_that_is_told_once():
     data = FRAME[LABELLED].assign(label=(FRAME["label"] != "entailment").astype(int))
     said = list(np.array(SAID)[LABELLED])
@@ -188,8 +189,8 @@ def test_coverage_with_uneven_mixed_groups(plan):
     correct = random.random(len(data)) < random.uniform(0.3, 0.98, len(data.grouping.names))[data.strata]
     covered = []
     for seed in range(2000):
-        rows = Plan(**plan, seed=seed).rows(data, correct.__getitem__)
-        low, high = key_intervals(correct[rows], data.strata[rows], data.grouping)["accuracy"]
+        rows = PairSelection(**plan, seed=seed).rows(data, correct.__getitem__)
+        low, high = overall_interval(correct[rows], data.strata[rows])
         covered.append(low <= correct.mean() <= high)
     print(plan, np.mean(covered))
     assert 0.93 <= np.mean(covered) <= 0.97

@@ -30,6 +30,7 @@ def test_known_names_need_no_warning_and_are_reported(header):
     assert "Read: premises in {}, hypotheses in {}, labels in {}".format(*header.split()) in found.render()
 
 
+@pytest.mark.may_warn("The label ids of", "what its cells look like")
 @pytest.mark.parametrize("labels", [("entailment", "neutral"), ("same", "other"), (1, 0)])
 @pytest.mark.parametrize("header", [False, ["left text", "right text", "tag"]])
 @pytest.mark.parametrize("index", [False, True])
@@ -56,6 +57,7 @@ def test_a_genre_or_a_prediction_is_never_taken_for_the_label(name, values):
         audit(frame(*values, columns=["premise", "hypothesis", name]))
 
 
+@pytest.mark.may_warn("That removed", "constant guess", "lack a sentence")
 def test_fevers_labels_are_nlis_and_losing_one_is_said():
     rows = [{"evidence": [p], "claim": h, "label": label} for p, h, label in negated("SUPPORTS", "REFUTES")]
     rows += [{"evidence": [], "claim": f"It rained {day} times.", "label": "NOT ENOUGH INFO"} for day in range(50)]
@@ -65,6 +67,7 @@ def test_fevers_labels_are_nlis_and_losing_one_is_said():
     assert hans_eval.score(["entailment"] * 240, data=rows).metrics["accuracy"] == 0.5
 
 
+@pytest.mark.may_warn("taken as the set's own")
 @pytest.mark.parametrize(
     ("source", "options", "names"),
     [
@@ -87,6 +90,7 @@ def test_other_labels_keep_their_names_without_the_parts_about_entailment(source
         audit(source, hans=True, **options)
 
 
+@pytest.mark.may_warn("The train set has the labels", "eval pairs are in the train set", "taken as the set's own")
 def test_own_labels_are_matched_by_name_between_the_sets():
     train = pd.concat([frame("b", "c"), frame("a", "a")[:20].assign(hypothesis="Who knows?")])
     assert audit(train, frame("B", "C")).baselines["hypothesis_only"].accuracy == 1
@@ -111,6 +115,7 @@ def test_a_tab_inside_quotes(tmp_path):
     assert audit(write(tmp_path, "\n".join(lines))).rows["dropped"] == 0
 
 
+@pytest.mark.may_warn("eval pairs are in the train set")
 def test_what_datasets_saves(tmp_path):
     labels = datasets.ClassLabel(names=["contradiction", "entailment"])
     data_set = datasets.Dataset.from_pandas(frame(1, 0)).cast_column("label", labels)
@@ -128,6 +133,7 @@ def test_duplicates_are_never_scored_as_entailment():
         hans_eval.score(["entailment"] * 240, data=frame(1, 0, columns=["question1", "question2", "is_duplicate"]))
 
 
+@pytest.mark.may_warn("constant guess")
 def test_both_encodings_of_an_accent_are_one_label_and_one_group():
     rows = frame("li\u00e9", "autre")
     rows.loc[rows.index[rows.label != "autre"][::2], "label"] = "lie\u0301"

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hans_eval.data.sampling import stratified_sample
+from tests.support.predictions import stratified_sample
 
 SUBCASES = np.repeat(np.arange(30), 20)
 

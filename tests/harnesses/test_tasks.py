@@ -18,6 +18,7 @@ def program(name):
     return Path(sys.executable).with_name(name)
 
 
+@pytest.mark.may_warn("have no prediction", "of its probability")
 def test_lm_eval_gives_the_labels_of_run_and_score_gives_its_figures(cli, official, tmp_path):
     model, tokenizer = make_tiny_language_model()
     # So that the four spellings compete, and the labels vary.

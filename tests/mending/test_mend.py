@@ -17,13 +17,25 @@ from statsmodels.stats.contingency_tables import mcnemar
 
 import hans_eval
 from hans_eval.data.official import read_official
-from hans_eval.mending import job, material, training
+from hans_eval.mending import job, training, training_pairs
 from hans_eval.mending.training import Example, example_losses
 from hans_eval.mending.workspace import RECORD
-from hans_eval.models.loading import load_model
-from hans_eval.models.predictor import Loading
+from hans_eval.models.local_model import load_model
+from hans_eval.models.options import Loading
 from tests.support.environments import ROOT
 from tests.support.models import make_tiny_language_model, plain_logits, save_tiny_bert, tiny_tokenizer
+
+pytestmark = pytest.mark.may_warn(
+    "Without the official files",
+    "are in HANS or the control",
+    "changed its label",
+    "constant guess",
+    "control's accuracy fell",
+    "do not depend on the subcase",
+    "hold the model in place",
+    "of the entailed examples",
+    "was mended",
+)
 
 HELD_OUT = ["ln_passive", "le_passive"]
 QUICK = {"data": "generated", "sample": 300, "steps": 10, "learning_rate": 0.003, "progress": False}
@@ -174,9 +186,9 @@ def test_nothing_that_is_scored_or_official_is_trained_on(tiny_bert, official, t
 
 
 def test_held_out_subcases_and_barred_pairs_are_not_generated():
-    pairs = material.generated_pairs(280, [3, 9], None, (), 0)
+    pairs = training_pairs.generated_pairs(280, [3, 9], None, (), 0)
     assert len(pairs) == 280 and not {pair.subcase for pair in pairs} & set(HELD_OUT)
-    assert material.generated_pairs(280, [3, 9], None, {material._key(pairs[0])}, 0) == pairs[1:]
+    assert training_pairs.generated_pairs(280, [3, 9], None, {training_pairs._key(pairs[0])}, 0) == pairs[1:]
 
 
 def test_without_labels_agreement_is_reported(tiny_bert, tmp_path, trained_on):
@@ -231,7 +243,7 @@ def test_only_its_own_folder_is_replaced(mended, tiny_bert, keep, tmp_path):
         ({"keep": ordinary(60)}, "too small: it has 48 different pairs"),
         ({"keep": ordinary(3) * 500}, "too small"),
         ({"keep": ordinary(300), "control": ordinary(300)}, "300 are in HANS or the control"),
-        ({"keep": hans_eval.generate(per_subcase=10)}, "no ordinary ones"),
+        ({"keep": hans_eval.generate(per_subcase=10)}, "not in-distribution"),
         ({"hold_out": "ln_pasive"}, "is not a subcase"),
         ({"hold_out": "lexical_overlap,subsequence,constituent"}, "both gold labels"),
         ({"data": ordinary(50)}, "no HANS subcases"),
@@ -276,7 +288,7 @@ def test_a_killed_training_goes_on_to_the_same_weights(tiny_bert, keep, tmp_path
 
 def test_a_stop_after_the_training_does_not_repeat_it(tiny_bert, keep, tmp_path, monkeypatch, trained_on):
     with monkeypatch.context() as patch:
-        patch.setattr(job, "prove", lambda *arguments: 1 / 0)
+        patch.setattr(job, "evaluate_mending", lambda *arguments: 1 / 0)
         for restart in (False, True):
             with pytest.raises(ZeroDivisionError):
                 hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "m", restart=restart, **QUICK)

@@ -72,6 +72,7 @@ def test_concurrency_is_bounded():
     assert 1 < max(seen) <= 3
 
 
+@pytest.mark.may_warn("are unparsed", "example of an unparsed")
 def test_unparsed_answers_count_as_wrong_and_are_reported(tmp_path):
     replies = {0: "", 5: "Hard to say."}
     with oracle(lambda request, row, _: request.reply(completion(replies[row])) if row in replies else False) as (
@@ -115,6 +116,7 @@ def test_a_refused_key_is_not_retried():
     assert set(attempts.values()) == {1}
 
 
+@pytest.mark.may_warn("unevenly covered", "was taken for entailment")
 @pytest.mark.slow
 def test_transformers_serve_answers_each_pair_with_its_own_reply(tmp_path):
     # The model repeats the word that it is given, so each pair's label is known.
@@ -158,6 +160,7 @@ def reasoning_model(request, *_):
     return error(400, param=refused, code="unsupported_parameter", message="Not here")(request) if refused else False
 
 
+@pytest.mark.may_warn("refused the default")
 def test_refused_defaults_are_adapted_and_reported_but_a_users_fields_are_not():
     with oracle(reasoning_model) as (url, _):
         report = run(url)
@@ -168,6 +171,7 @@ def test_refused_defaults_are_adapted_and_reported_but_a_users_fields_are_not():
             run(url, request={"temperature": 0.5})
 
 
+@pytest.mark.may_warn("are unparsed")
 @pytest.mark.parametrize(
     "block",
     [
@@ -214,6 +218,7 @@ def test_a_key_over_plain_http_is_pointed_out_before_any_request(capsys):
     assert warnings("http://api.invalid/v1") and "plain HTTP" in capsys.readouterr().err
 
 
+@pytest.mark.may_warn("are unparsed", "constant guess", "example of an unparsed")
 def test_saved_replies_can_be_read_again_without_the_server(tmp_path):
     def verbose(request, row, _):
         request.reply(

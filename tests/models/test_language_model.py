@@ -3,11 +3,12 @@ import pytest
 import torch
 
 import hans_eval
-from hans_eval.data.examples import draw_examples
+from hans_eval.data.few_shot import draw_examples
 from hans_eval.data.sources import open_data
 from hans_eval.models.language_model import LanguageModel
-from hans_eval.models.loading import adopt_model, load_model
-from hans_eval.models.predictor import Loading, predict_all
+from hans_eval.models.local_model import adopt_model, load_model
+from hans_eval.models.options import Loading
+from hans_eval.models.predictor import predict_all
 from hans_eval.models.prompt import make_prompt
 from tests.support.models import FLAN, SMOLLM, from_hub, make_tiny_language_model, some_pairs
 
@@ -96,6 +97,7 @@ def test_shared_prefixes_are_exact_or_left_out(name):
     assert ("shared_prefixes" in fast.speedups, plain.speedups) == (shares, [])
 
 
+@pytest.mark.may_warn("of its probability")
 @pytest.mark.slow
 def test_the_details_name_the_speedups_and_plain_has_none():
     model, tokenizer = make_tiny_language_model()

@@ -7,7 +7,7 @@ import torch
 import transformers
 
 import hans_eval
-from hans_eval.models import loading
+from hans_eval.models import local_model
 from tests.support.environments import call, call_in_two_processes
 from tests.support.hub import Hub
 from tests.support.models import make_tiny_bert, make_tiny_language_model
@@ -38,7 +38,7 @@ class MakesAFolder:
 def test_bin_weights_load_only_as_plain_tensors_and_on_a_safe_torch(only_bin, tiny_bert, tmp_path, monkeypatch):
     assert scores(only_bin) == pytest.approx(scores(tiny_bert))
     with monkeypatch.context() as patch:
-        patch.setattr(loading, "reads_bin_safely", lambda: False)
+        patch.setattr(local_model, "reads_bin_safely", lambda: False)
         with pytest.raises(ValueError, match=r"Upgrade to torch 2\.10"):
             scores(only_bin)
     torch.save({"weight": MakesAFolder(tmp_path / "ran")}, only_bin / "pytorch_model.bin")
@@ -82,6 +82,7 @@ def test_a_peft_adapter(tmp_path, base_has_head):
     )
 
 
+@pytest.mark.may_warn("constant guess", "of its probability", "of the entailed examples")
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["Mistral3", "Qwen3VL"])
 def test_a_model_that_also_takes_images(tmp_path, kind):
@@ -105,17 +106,17 @@ def test_devices(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)  # as with an old driver
-    assert str(loading.choose_device(None)) == "cpu"
+    assert str(local_model.choose_device(None)) == "cpu"
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setenv("LOCAL_RANK", "1")
-    assert [str(loading.choose_device(name)) for name in (None, "cuda:0", 0, "cpu")] == [
+    assert [str(local_model.choose_device(name)) for name in (None, "cuda:0", 0, "cpu")] == [
         "cuda:1",
         "cuda:0",
         "cuda:0",
         "cpu",
     ]
     with pytest.raises(ValueError, match="not available"):
-        loading.choose_device("cuda:2")
+        local_model.choose_device("cuda:2")
 
 
 def test_a_device_object_a_tokenizers_name_and_tuple_outputs(tiny_bert):

@@ -46,6 +46,7 @@ def test_long_pairs_are_counted_before_any_prediction(classifier):
     assert not progress
 
 
+@pytest.mark.may_warn("of the entailed examples")
 def test_only_premises_are_cut_and_the_report_counts_them(classifier, tmp_path):
     model, tokenizer, limit = classifier
     data = FRAME.assign(hypothesis="The nurse smiled . " * 6)  # longer than what is left of a premise
@@ -61,6 +62,7 @@ def test_only_premises_are_cut_and_the_report_counts_them(classifier, tmp_path):
         hans_eval.run(model, tokenizer=tokenizer, data=data.assign(hypothesis="pilot " * 50), truncate=True)
 
 
+@pytest.mark.may_warn("of its probability")
 @pytest.mark.slow
 def test_a_prompt_keeps_its_question():
     model, tokenizer = make_tiny_language_model("GPT2", max_position_embeddings=64, num_attention_heads=2)

@@ -26,6 +26,7 @@ def anthropic(pair, text, ending="end_turn"):
     }
 
 
+@pytest.mark.may_warn("are unparsed", "example of an unparsed", "have no prediction", "unevenly covered")
 @pytest.mark.parametrize(
     ("record", "failure", "cut_off"),
     [
@@ -44,6 +45,7 @@ def test_batch_results_and_their_failed_requests(tmp_path, record, failure, cut_
     assert score(tmp_path, records, partial=True).metrics["accuracy"] == 25 / 29
 
 
+@pytest.mark.may_warn("not probabilities that sum")
 def test_dotted_paths_reach_ids_labels_scores_and_replies(tmp_path):
     records = [
         {
@@ -74,6 +76,7 @@ def test_a_log_of_likelihoods_is_joined_by_its_sentences_and_read_by_its_choices
     assert (report.metrics["accuracy"], report.warnings) == (27 / 30, [])
 
 
+@pytest.mark.may_warn("doc_id counts")
 def test_a_log_with_only_positions_says_that_it_guessed(tmp_path):
     records = [{"doc_id": row, "filtered_resps": [word], "exact_match": 1.0} for row, word in enumerate(WORDS)]
     report = score(tmp_path, records)
@@ -81,6 +84,7 @@ def test_a_log_with_only_positions_says_that_it_guessed(tmp_path):
     assert not score(tmp_path, records, id_column="doc_id").warnings
 
 
+@pytest.mark.may_warn("doc_id counts", "have no prediction", "unevenly covered")
 @pytest.mark.parametrize("count", [1, 2, 3, 4])
 def test_a_log_of_very_few_documents_keeps_its_ids(tmp_path, count):
     records = [
@@ -90,6 +94,7 @@ def test_a_log_of_very_few_documents_keeps_its_ids(tmp_path, count):
     assert list(pairs["pair_id"]) == [pair.pair_id for pair in PAIRS[-count:]]
 
 
+@pytest.mark.may_warn("are unparsed", "example of an unparsed")
 @pytest.mark.parametrize("name", ["response", "prediction", "gpt"])
 def test_a_column_of_free_text(tmp_path, name):
     records = [

@@ -9,13 +9,14 @@ from sklearn.metrics import roc_auc_score
 
 import hans_eval
 from hans_doubts import cautions, label_order_doubt
-from hans_eval.data.sampling import stratified_sample
 from hans_eval.data.sources import open_data
-from hans_eval.predictions.reading import NoEffect
-from hans_eval.predictions.run import Answers, Scoring
+from hans_eval.predictions.table_to_run import NoEffect
+from hans_eval.runs.run import Answers, Scoring
 from hans_inputs import read_predictions
 from hans_scoring import SUBCASE_GOLD
-from tests.support.predictions import write
+from tests.support.predictions import stratified_sample, write
+
+pytestmark = pytest.mark.may_warn("worse than chance")
 
 PAIRS = hans_eval.generate(per_subcase=20)
 IDS = [pair.pair_id for pair in PAIRS]
@@ -47,6 +48,7 @@ def named(matrix):
     return {"pairID": IDS, **{f"p_{name}": column for name, column in zip(NAMES, matrix.T)}}
 
 
+@pytest.mark.may_warn("not probabilities that sum")
 @pytest.mark.parametrize("odd", [[0, 0, 0], [-1, -1, -1], [0.1, 1.5, 0]])
 def test_one_odd_row_does_not_change_how_the_others_are_read(score, odd):
     matrix = np.vstack([P[:7], [odd], P[8:]])
@@ -55,6 +57,7 @@ def test_one_odd_row_does_not_change_how_the_others_are_read(score, odd):
     assert len(report.warnings) == 1 and "line 9" in report.warnings[0] and report.warnings[0].options
 
 
+@pytest.mark.may_warn("not probabilities that sum")
 def test_numbers_from_0_to_1_get_a_softmax_only_on_request(score):
     sigmoid = 1 / (1 + np.exp(-LOGITS))
     guessed, given = (score(named(sigmoid), threshold=0.5, scores=kind) for kind in (None, "probabilities"))
@@ -66,6 +69,7 @@ def test_numbers_from_0_to_1_get_a_softmax_only_on_request(score):
         score(named(LOGITS), scores="probabilities")
 
 
+@pytest.mark.may_warn("not probabilities that sum")
 def test_the_metric_and_functions_read_scores_alike():
     matrix, metric = np.vstack([[[0, 0, 0]], P[1:]]), hans_eval.load_metric()
     inputs = {"predictions": matrix, "references": [pair.label for pair in PAIRS], "threshold": 0.7}
@@ -96,6 +100,7 @@ def test_one_probability_follows_its_name_and_the_label_order(score, name, value
     assert hans_eval.score(series, data=PAIRS, threshold=0.8, label_order=order).metrics == report.metrics
 
 
+@pytest.mark.may_warn("was taken for entailment")
 def test_one_probability_that_leaves_entailment_open(score):
     for name, order in (("prob_1", "e,n,c"), ("p_neutral", None), ("prob_1", None)):
         with pytest.raises(ValueError, match=name):
@@ -117,17 +122,20 @@ def test_probabilities_that_were_rounded_to_one_do_not_tie_either(score):
     assert score(columns).to_dict()["auc"]["overall"] == pytest.approx(roc_auc_score(ENTAILED, lead))
 
 
+@pytest.mark.may_warn("read as logits")
 def test_unnamed_numbers_of_different_kinds_are_doubted(score):
     loss = -np.log(np.where(ENTAILED, P[:, 0], 1 - P[:, 0]))
     assert "may not be one score per label" in score({"id": IDS, "p": P[:, 0], "loss": loss}, header=False).warnings[0]
     assert "none is negative" in score(np.exp(LOGITS), header=False).warnings[0]
 
 
+@pytest.mark.may_warn("do not depend on the subcase")
 def test_shuffled_rows_get_a_warning_with_or_without_fresh_ids(score):
     for ids in ({}, {"index": range(600)}, {"pairID": IDS}):
         assert any("out of order" in text for text in score(ids | {"prediction": NAMES[TOP[SHUFFLED]]}).warnings)
 
 
+@pytest.mark.may_warn("do not depend on the subcase", "looks like the gold labels")
 @pytest.mark.parametrize("gold", [(~ENTAILED).astype(int), NAMES[(~ENTAILED).astype(int)]], ids=["ids", "names"])
 def test_gold_labels_under_any_name_reveal_a_shuffle(score, gold):
     columns = {"zzz": gold, "prediction": NAMES[TOP], "fold": np.arange(600) % 2}
@@ -135,6 +143,7 @@ def test_gold_labels_under_any_name_reveal_a_shuffle(score, gold):
     assert not score(columns).warnings
 
 
+@pytest.mark.may_warn("could also say whether", "of the entailed examples")
 @pytest.mark.parametrize("spell", [bool, int, lambda right: "yes" if right else "no"])
 def test_two_values_under_an_unknown_name_could_be_verdicts(score, spell):
     columns = {"pairID": IDS, "judge": list(map(spell, (TOP == 0) == ENTAILED))}
@@ -148,6 +157,7 @@ def test_the_id_column_can_be_named(score):
     assert (report.metrics["accuracy"], report.warnings) == (accuracy(TOP == 0), [])
 
 
+@pytest.mark.may_warn("of the entailed examples", "read as logits")
 def test_a_wrong_label_order_shows_in_a_small_sample():
     pairs = hans_eval.generate(per_subcase=2)
     right = {pair[:2]: [0, 3, 1] if pair.label == "entailment" else [1, -1, 0] for pair in pairs}
@@ -164,6 +174,7 @@ def test_the_metric_notices_references_in_the_models_order():
         hans_eval.load_metric().compute(predictions=LOGITS[:, [2, 0, 1]], references=ENTAILED * 1, label_order="c,e,n")
 
 
+@pytest.mark.may_warn("Class 0 was taken", "have no prediction", "unevenly covered")
 def test_an_order_that_the_data_leave_open_is_a_guess(score):
     report = score({"pairID": IDS, "prediction": TOP}, rows=~ENTAILED, partial=True)
     assert any("Class 0 was taken for entailment" in text for text in report.warnings)
@@ -231,6 +242,16 @@ WRITERS = [
 ]
 
 
+@pytest.mark.may_warn(
+    "could also say whether",
+    "do not depend on the subcase",
+    "has no effect",
+    "looks like the gold labels",
+    "not probabilities that sum",
+    "of the entailed examples",
+    "unnamed index",
+    "was taken for entailment",
+)
 def test_no_layout_gives_a_wrong_score_in_silence(tmp_path):
     data, path, quiet = open_data(PAIRS), tmp_path / "preds", 0
     for seed in range(600):
@@ -247,12 +268,14 @@ def test_no_layout_gives_a_wrong_score_in_silence(tmp_path):
     assert quiet > 200  # a reader that doubts everything would pass too
 
 
+@pytest.mark.may_warn("constant guess")
 def test_the_real_files_get_no_needless_warning(predictions_dir, expected_scores):
     for name, expected in expected_scores.items():
         found = hans_eval.score(predictions_dir / name, label_order=expected["label_order"]).warnings
         assert [text[:16] for text in found] == (["Every prediction"] if "all_neutral" in name else [])
 
 
+@pytest.mark.may_warn("do not depend on the subcase")
 def test_real_predictions_in_any_other_order_get_a_warning(predictions_dir):
     for name in ("bert_preds.txt", "esim_heur_preds.txt"):
         labels = pd.read_csv(predictions_dir / name).iloc[:, 1]
@@ -279,6 +302,7 @@ def test_samples_of_a_real_model_seldom_get_a_warning_and_shuffled_ones_mostly_d
     assert alarms < 10 and caught > 900
 
 
+@pytest.mark.may_warn("could also say whether")
 @pytest.mark.parametrize("name", ["pred_ok", "entailment_acc", "is_ok"])
 def test_a_name_that_only_mentions_predictions_does_not_settle_it(score, name):
     right = (TOP == 0) == ENTAILED
@@ -287,6 +311,7 @@ def test_a_name_that_only_mentions_predictions_does_not_settle_it(score, name):
     assert not score({"pairID": IDS, "bert_pred": TOP == 0}).warnings
 
 
+@pytest.mark.may_warn("it is never low")
 def test_the_top_labels_confidence_is_not_taken_for_p_entailment_in_silence(score):
     assert "never low" in score({"pairID": IDS, "prob": P.max(axis=1)}, threshold=0.5).warnings[0]
     assert not score({"pairID": IDS, "prob": P[:, 0]}, threshold=0.5).warnings
@@ -297,6 +322,7 @@ def test_the_metric_notices_references_with_no_zero():
         hans_eval.load_metric().compute(predictions=LOGITS[:, [2, 0, 1]], references=2 - ENTAILED, label_order="c,e,n")
 
 
+@pytest.mark.may_warn("change abruptly")
 def test_real_predictions_that_were_sharded_or_sorted_get_a_warning(predictions_dir):
     logits, rows = np.load(predictions_dir / "minilm_logits.npy"), np.arange(30_000)
     for order in (
@@ -307,6 +333,7 @@ def test_real_predictions_that_were_sharded_or_sorted_get_a_warning(predictions_
         assert "out of order" in hans_eval.score(logits[order], label_order="c,e,n").warnings[0]
 
 
+@pytest.mark.may_warn("of the entailed examples")
 def test_a_saved_run_of_ids_takes_its_label_order_later(tmp_path):
     ids = dict(zip((pair[:2] for pair in PAIRS), 2 - TOP))
     hans_eval.run(lambda pairs: [ids[pair] for pair in pairs], data=PAIRS, output=tmp_path / "out.csv")

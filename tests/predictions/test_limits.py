@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import hans_eval
-from hans_eval.predictions import sources
+from hans_eval.predictions import run_reader
 from tests.support.environments import call
 from tests.support.predictions import write
 
@@ -27,7 +27,7 @@ CELLS = pd.DataFrame([[0.5] * 20] * 100).add_prefix("c")
     ],
 )
 def test_every_format_has_the_limit_on_cells(tmp_path, monkeypatch, save):
-    monkeypatch.setattr(sources, "EXPECTED", sources.EXPECTED._replace(cells=1000))
+    monkeypatch.setattr(run_reader, "EXPECTED", run_reader.EXPECTED._replace(cells=1000))
     save(tmp_path / "preds.xlsx")
     with pytest.raises(ValueError, match="more than 1,000 cells"):
         hans_eval.score(tmp_path / "preds.xlsx")

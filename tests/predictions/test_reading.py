@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import hans_eval
-from hans_eval.predictions import sources
+from hans_eval.predictions import run_reader
 from tests.support.predictions import ACCURACY, GOLD, IDS, LABELS, NAMES, OFFICIAL_LAYOUT, SCORES, lines, write
 
 BACKWARDS = range(29_999, -1, -1)
@@ -169,6 +169,7 @@ REFUSED = {
 }
 
 
+@pytest.mark.may_warn("pandas gives a Series", "unnamed index")
 @pytest.mark.parametrize("kind", READABLE)
 def test_files_as_people_save_them_give_one_result(tmp_path, kind):
     assert hans_eval.score(write(tmp_path, READABLE[kind]())).metrics["accuracy"] == ACCURACY
@@ -200,11 +201,13 @@ IN_MEMORY = {
 }
 
 
+@pytest.mark.may_warn("unnamed index")
 @pytest.mark.parametrize("kind", IN_MEMORY)
 def test_predictions_in_memory(kind):
     assert hans_eval.score(IN_MEMORY[kind]).metrics["accuracy"] == ACCURACY
 
 
+@pytest.mark.may_warn("has no effect", "matches the gold labels", "unnamed index")
 @pytest.mark.parametrize(
     ("content", "options", "warning"),
     [
@@ -229,6 +232,7 @@ def test_a_seed_in_a_subfolder_is_not_left_out(tmp_path):
         hans_eval.score(tmp_path)
 
 
+@pytest.mark.may_warn("unevenly covered")
 def test_bare_numbers_in_custom_data_are_never_guessed():
     pairs = pd.DataFrame(hans_eval.generate(per_subcase=2)).assign(pair_id=[f"ex{i}" for i in range(60)])
     shuffled, subset = pairs[::-1], pairs[30:]
@@ -269,6 +273,7 @@ def test_label_names_reveal_the_order_of_the_scores_beside_them(tmp_path):
     assert hans_eval.score(path, threshold=0.8).metrics == hans_eval.score(SCORES, threshold=0.8).metrics
 
 
+@pytest.mark.may_warn("have no prediction", "unevenly covered")
 def test_a_partial_score_is_marked_everywhere(tmp_path):
     report = hans_eval.score(write(tmp_path, lines("ex{i},{label}", rows=range(10_000))), partial=True)
     assert (report.n, report.partial) == (10_000, True)
@@ -292,7 +297,7 @@ def test_the_report_says_when_it_assumed_the_order(tmp_path):
     ids=["plain", "gzip", "parquet", "xlsx"],
 )
 def test_the_size_limit_applies_after_decompression(tmp_path, monkeypatch, content):
-    monkeypatch.setattr(sources, "EXPECTED", sources.EXPECTED._replace(size=1 << 20))
+    monkeypatch.setattr(run_reader, "EXPECTED", run_reader.EXPECTED._replace(size=1 << 20))
     with pytest.raises(ValueError, match="limit of 1 MB"):
         hans_eval.score(write(tmp_path, content()))
 

@@ -33,6 +33,7 @@ def test_other_rules_and_auc(predictions_dir, name, expected):
     assert found == pytest.approx(expected, abs=6e-6)
 
 
+@pytest.mark.may_warn("worse than chance")
 def test_a_wrong_default_order_warns_in_python_and_stops_the_command(cli, predictions_dir):
     path = predictions_dir / "zhou_bert_seed1_ints.txt"
     with pytest.warns(hans_eval.HansWarning, match=ORDER):

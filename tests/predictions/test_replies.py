@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from hans_eval.predictions.replies import ReplyReader
-from hans_eval.predictions.run import CUT_OFF, Reply
+from hans_eval.replies.reader import ReplyReader
+from hans_eval.replies.reply import CUT_OFF, Reply
 from hans_inputs import parse_label
 from hans_scoring import LABELS, TWO_WAY
 

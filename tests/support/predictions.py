@@ -2,6 +2,10 @@
 
 import numpy as np
 
+from hans_eval.data.pairs import PairSet
+from hans_eval.data.sampling import sampler
+from hans_eval.data.subcases import HANS_SUBCASES
+
 # Five subcases of each label in turn, starting with non-entailment.
 ENTAILED = np.arange(30_000) // 5000 % 2 == 1
 NAMES = np.array(["entailment", "neutral", "contradiction"])
@@ -45,3 +49,8 @@ def write(folder, content, name="preds.txt"):
     path = folder / name
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def stratified_sample(strata, size, seed):
+    """The rows that `run` samples from a HANS set with these subcases."""
+    return sampler(PairSet("custom", HANS_SUBCASES, strata, list), seed)(size)

@@ -5,7 +5,7 @@ import lzma
 import pandas as pd
 import pytest
 
-from hans_eval.tables.reading import open_file, read_table
+from hans_eval.tables.read_file import open_file, read_table
 from hans_eval.tables.table import Content, Expected
 
 SENTENCES = ["Le gar\u00e7on boit un caf\u00e9.", "It costs 5 \u20ac \u2013 \u201ccheap\u201d.", "Na\u00efve."]
@@ -13,7 +13,7 @@ TEXT = "\r\n".join(["premise\tlabel", *(f"{sentence}\te" for sentence in SENTENC
 
 
 def read(data):
-    expected = Expected({"premise"}.__contains__, size=1 << 23, rows=100_000, cells=10**6)
+    expected = Expected(size=1 << 23, rows=100_000, cells=10**6, is_column_name={"premise"}.__contains__)
     return read_table(open_file(Content("file", data), expected), expected)
 
 

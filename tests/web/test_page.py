@@ -127,7 +127,7 @@ def test_every_option_that_reading_can_ask_for_has_a_field():
     ]
     asked = {name for path in sources for name in re.findall(r" <([a-z_]+)[=>]", path.read_text("utf-8"))}
     # The docstring of Message, resuming a run, and the groups of a user's own pairs, which the app does not take.
-    assert asked - set(score_tab.FIELDS) == {"name", "restart", "group_column"}
+    assert asked - set(score_tab.FIELDS) == {"group_column"}
 
 
 def test_the_metric_tab_reads_scores_and_columns_as_it_is_told(page):

@@ -1,7 +1,5 @@
 """Compile `templates.txt` into format strings, and draw pairs from them: a few draws and one `format` each."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import random
@@ -124,7 +122,8 @@ def compile_grammar(source: str, classes: Classes = CLASSES) -> dict[str, list[T
     source = re.sub(r"\n\s+=>", " =>", re.sub(r"(?m)^#.*\n", "", source))
     phrases: dict[str, list[Tree]] = {}
     grammar: dict[str, list[Template]] = {}
-    section, make_slot = "", _slot_maker(classes)
+    section = ""
+    make_slot = _slot_maker(classes)
     for line in filter(None, map(str.strip, source.splitlines())):
         if line.startswith("["):
             section = line[1:-1]
@@ -175,7 +174,9 @@ def draw(subcase: str, templates: list[Template], seed: int, size: int) -> Itera
         template = templates[int(uniform() * len(templates))]
         for _ in range(_MAX_MISSES):
             filled = _fill(template.shapes[int(uniform() * len(template.shapes))], uniform)
-            if filled and (sentences := tuple((strings := filled.split("\t"))[:2])) not in seen:
+            strings = filled.split("\t") if filled else []
+            sentences = tuple(strings[:2])
+            if filled and sentences not in seen:
                 break
         else:
             raise too_many

@@ -26,7 +26,7 @@ DEFAULT_PER_SUBCASE = 1000
 MAX_PER_SUBCASE = 15_000  # se_understood_object runs out soon after
 MAX_SEED = 2**64 - 1
 
-_NAMES, _HEURISTICS = HANS_SUBCASES.names, HANS_SUBCASES.heuristics
+_NAMES = HANS_SUBCASES.names
 _ALL = tuple(range(len(_NAMES)))
 _ID = re.compile(r"gen(\d{1,3})-s(\d{1,20})-n(\d{1,9})(?:-m([0-9a-f]{1,8}))?(?:-w([0-9a-f]{8}))?-\d+")
 
@@ -89,10 +89,13 @@ class Recipe:
 
     @collector_paused()
     def pairs(self) -> list[Pair]:
-        grammar, prefix = grammar_with(self.words.classes()) if self.words else built_in_grammar(), self.id_prefix
+        grammar = grammar_with(self.words.classes()) if self.words else built_in_grammar()
+        prefix = self.id_prefix
         pairs: list[Pair] = []
         for index in self.subcases:
-            subcase, heuristic, label = _NAMES[index], _HEURISTICS[index], LABELS[HANS_SUBCASES.gold[index]]
+            subcase = _NAMES[index]
+            heuristic = HANS_SUBCASES.heuristics[index]
+            label = LABELS[HANS_SUBCASES.gold[index]]
             for template, strings in self._draw(subcase, grammar[subcase]):
                 pair_id = f"{prefix}{len(pairs)}"
                 pairs.append(Pair._make([*strings[:2], label, *strings[2:], heuristic, subcase, template, pair_id]))
@@ -106,4 +109,6 @@ class Recipe:
 
 def select_subcases(names: str | Iterable[str] | None) -> set[int]:
     """From names of subcases or heuristics. None means all."""
-    return set(_ALL) if names is None else set(map(_NAMES.index, HANS_SUBCASES.select(names))) if names else set()
+    if names is None:
+        return set(_ALL)
+    return set(map(_NAMES.index, HANS_SUBCASES.select(names))) if names else set()

@@ -1,7 +1,5 @@
 """Bracketed trees, and the three ways in which HANS writes one."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple, TypeAlias
 

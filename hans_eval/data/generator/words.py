@@ -1,7 +1,5 @@
 """A user's word list: read it, check its forms, and put its words in place of the built-in ones."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 import sys
@@ -13,7 +11,7 @@ from hans_errors import HansError, quote
 from hans_eval.data.generator import lexicon
 from hans_eval.data.generator.lexicon import Classes
 from hans_eval.storage import StrPath
-from hans_eval.tables.reading import decode, open_file
+from hans_eval.tables.read_file import decode, open_file
 from hans_eval.tables.table import Expected
 
 if sys.version_info >= (3, 11):
@@ -26,7 +24,7 @@ Families: TypeAlias = tuple[tuple[str, ...], ...]  # related words stand togethe
 # The fewest unrelated words of each class. With these, every subcase fills the default size.
 MINIMUM = {"nouns": 12, "transitive_verbs": 6, "intransitive_verbs": 4}
 MAX_WORDS = 5000
-_FILE = Expected(lambda key: False, size=1 << 20, rows=0, cells=0)
+_FILE = Expected(size=1 << 20)
 _REPLACES = {"nouns": ("Singular", "Plural", "Person"), "transitive_verbs": ("Verb",), "intransitive_verbs": ("Act",)}
 _WORD = re.compile(r"[^\W\d_]{1,40}(?:-[^\W\d_]{1,40}){0,3}")
 
@@ -68,9 +66,8 @@ class WordList(NamedTuple):
         }
         nouns, transitive, intransitive = ("\n".join(map(" ".join, families)) for families in self)
         classes |= lexicon.noun_classes(nouns) if nouns else {}
-        classes |= {
-            name: lexicon.related_verbs(words) for name, words in (("Verb", transitive), ("Act", intransitive)) if words
-        }
+        verbs = {"Verb": transitive, "Act": intransitive}
+        classes |= {name: lexicon.related_verbs(words) for name, words in verbs.items() if words}
         return classes
 
     def classes_among(self, used: set[str]) -> list[str]:
@@ -136,19 +133,18 @@ def _families(place: str, name: str, items: Any, seen: set[str]) -> Families:
             raise HansError(f"{place}: in {name}, {quote(min(twice))} is listed for the second time. Keep one.")
         seen.update(word.split("/"))
     if len(families) < MINIMUM[name]:
-        raise HansError(
-            f"{place}: {name} is too small. It has {len(families)} unrelated word(s), and needs {MINIMUM[name]}. "
-            "Add some, or leave the class out to keep the built-in words."
-        )
+        problem = f"{place}: {name} is too small. It has {len(families)} unrelated word(s), and needs {MINIMUM[name]}."
+        raise HansError(problem, fix="Add some, or leave the class out to keep the built-in words.")
     return tuple(sorted(tuple(sorted(family)) for family in families))
 
 
 def read_words(path: StrPath) -> WordList:
-    file, expected = open_file(path, _FILE), ", ".join(MINIMUM)
+    file = open_file(path, _FILE)
+    expected = ", ".join(MINIMUM)
     try:
         table = tomllib.loads(unicodedata.normalize("NFC", decode(file)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise HansError(f"{file.name} is not valid TOML: {error}. Mend it.") from None
+        raise HansError(f"{file.name} is not valid TOML: {error}. Correct it.") from None
     if unknown := [name for name in table if name not in MINIMUM]:
         raise HansError(f"{file.name}: {quote(unknown[0])} is not a class of words. Expected some of: {expected}.")
     if not table:

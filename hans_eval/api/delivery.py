@@ -1,0 +1,58 @@
+"""What a command does with its result before it returns it: print it, save a page, warn, and apply gates."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, TypeVar
+
+from hans_errors import HansError, HansWarning
+from hans_eval.api.result import HTML_FILE, Format, Result, check_format
+from hans_eval.errors import GateError
+from hans_eval.storage import StrPath, check_writable
+from hans_eval.terminal import print_result
+
+if TYPE_CHECKING:
+    from hans_eval.models.processes import Processes
+
+_R = TypeVar("_R", bound=Result)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delivery:
+    """`hans_eval.score` says what each one means."""
+
+    format: Format | None
+    details: bool
+    html: StrPath | None
+    gates: Mapping[str, float] = field(default_factory=dict)
+
+    def check(self, *other_files: object) -> None:
+        """Before the work, with all that the command reads or writes besides."""
+        if self.format is not None:
+            check_format(self.format)
+        elif self.details:
+            raise HansError("The details are for a printed report.", fix="Give <format> too, or pass them to render.")
+        if self.html is not None:
+            check_writable(self.html, other_files, HTML_FILE)
+
+    def among(self, processes: "Processes") -> "Delivery":
+        """Of a launcher's processes, only the first prints and writes."""
+        return self if processes.is_first else replace(self, format=None, html=None)
+
+    def deliver(self, result: _R, on_delivered: Callable[[], None] | None = None) -> _R:
+        """To be called by the public function itself, so that warnings point at its caller."""
+        failures = result.failed_gates(self.gates) if self.gates else []  # type: ignore[attr-defined]
+        text = self.format and result.render(self.format, details=self.details)
+        if self.html is not None:
+            result.save_html(self.html)
+        try:
+            if text:
+                print_result(text)
+        finally:
+            for message in result.warnings:
+                warnings.warn(HansWarning(message), stacklevel=3)
+        if on_delivered:
+            on_delivered()
+        if failures:
+            raise GateError(result, failures)
+        return result

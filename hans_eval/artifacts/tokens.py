@@ -1,0 +1,35 @@
+"""Splitting text of any script into tokens."""
+
+import unicodedata
+
+import regex
+
+# Chinese, Japanese, and the scripts whose line breaks need a dictionary: Thai, Lao, Khmer, Myanmar and others.
+_UNSPACED = r"[[\p{Ideographic}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}\u30fc]&&\w]"
+# Unicode's word characters (UTS 18), which unlike those of `re` include combining marks and joiners.
+_SPACED = rf"[\w--{_UNSPACED}]"
+# Clitics split off as in the Penn Treebank, which taggers expect. Hyphenated words stay whole. Where a script has
+# no spaces, each character with its marks is a token.
+_TOKEN = regex.compile(
+    rf"(?V1){_SPACED}+(?=[nN]'[tT]\b)|[nN]'[tT]\b|'(?i:s|re|ve|ll|d|m)\b|{_SPACED}+(?:-{_SPACED}+)*|(?=\S)\X"
+)
+_WORD = regex.compile(r"\w+")
+_LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}_]")
+_STARTS_UNSPACED = regex.compile(rf"(?V1){_UNSPACED}")
+
+
+def tokenize(sentence: str) -> list[str]:
+    return _TOKEN.findall(unicodedata.normalize("NFC", sentence).replace("\u2019", "'"))
+
+
+def normalized(sentence: str) -> str:
+    """Without case, punctuation and spacing, for telling whether two sentences are the same."""
+    return " ".join(_WORD.findall(unicodedata.normalize("NFC", sentence).lower()))
+
+
+def is_word(token: str) -> bool:
+    return bool(_LETTER_OR_DIGIT.search(token))
+
+
+def is_unspaced(token: str) -> bool:
+    return bool(_STARTS_UNSPACED.match(token))

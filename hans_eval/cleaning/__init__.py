@@ -1,0 +1,1 @@
+"""What to do about a data set's artifacts: weigh its rows, or filter them."""

@@ -1,0 +1,204 @@
+"""The flags of each command. Each has the name of the Python keyword that it sets, and no default of its own."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+
+
+def _add_data(parser: ArgumentParser) -> None:
+    parser.add_argument("--data", metavar="DATA", help="official, generated, or any NLI file or Hub data set")
+
+
+def _add_scoring(parser: ArgumentParser, per_system: bool = False) -> None:
+    _add_data(parser)
+    parser.add_argument("--group-column", metavar="NAME", help="the groups of your own data; default: subcase")
+    add = parser.add_argument_group("scoring").add_argument
+    if per_system:
+        add("--label-order", action="append", metavar="[NAME=]A,B,C", help="for one system, or all; repeatable")
+    else:
+        add("--label-order", metavar="A,B,C", help="the label of each id or score column")
+        add("--fail-under", action="append", metavar="KEY=VALUE", help="exit with 1 below this; repeatable")
+    add("--collapse", choices=["argmax", "sum"], help="top label (default), or P(entailment) against the rest")
+    add("--threshold", type=float, metavar="P", help="entailed when P(entailment) is at least P")
+
+
+def _add_reading(parser: ArgumentParser) -> None:
+    parser.set_defaults(doubtful_order="error")  # a script may never show a warning to anyone
+    parser.add_argument("--partial", action="store_true", help="score a file that lacks some pairs")
+    parser.add_argument("--prediction-column", metavar="NAME", help="where the predictions are; also a dotted path")
+    parser.add_argument("--id-column", metavar="NAME", help="what says which pair each row is, if that is unclear")
+    parser.add_argument("--answers", metavar="A,B[,C]", help="the words in replies, with the one for entailment first")
+    parser.add_argument("--answer-pattern", metavar="REGEX", help="its last match in a reply is the answer")
+    parser.add_argument("--scores", choices=["probabilities", "logits"], help="default: 0 to 1 means probabilities")
+
+
+def _add_output(parser: ArgumentParser, *more_formats: str) -> None:
+    add = parser.add_argument_group("output").add_argument
+    formats = ["text", "json", "markdown", "latex", "csv", *more_formats]
+    add("--format", choices=formats, default="text", help="default: text")
+    add("--details", action="store_true", help="show every table, with examples")
+    add("--html", metavar="FILE", help="also write a self-contained page")
+
+
+def _add_source(add: Callable[..., object]) -> None:
+    add("--revision", help="a branch, tag or commit on the Hub")
+    add("--trust-remote-code", action="store_true", help="run code that comes with the model")
+
+
+def _sizes(text: str) -> list[int]:
+    try:
+        return [int(size) for size in text.split(",")]
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a list of row counts, such as 1000,5000") from None
+
+
+def score(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="FILE", help="predictions; several, or a folder, are seeds; - is stdin")
+    _add_scoring(parser)
+    _add_reading(parser)
+    _add_output(parser, "official")
+
+
+def run(parser: ArgumentParser) -> None:
+    from hans_eval.models.endpoint import Endpoint
+
+    parser.add_argument("model", metavar="MODEL", help="a Hub name, a local folder, or the endpoint's model name")
+    size = parser.add_mutually_exclusive_group()
+    size.add_argument("--sample", type=int, metavar="N", help="a stratified sample; on HANS, a multiple of 30")
+    size.add_argument("--margin", type=float, metavar="M", help="draw pairs until the 95%% interval is within M")
+    parser.add_argument("--seed", type=int, metavar="S", help="of the sample and the examples; default: 0")
+    parser.add_argument("--subcases", metavar="A,B", help="only these subcases, heuristics or groups")
+    parser.add_argument("--control", metavar="FILE", help="also score in-distribution pairs, to show a gain's cost")
+    parser.add_argument("--output", metavar="FILE", help="save the predictions as CSV")
+    parser.add_argument("--restart", action="store_true", help="discard an unfinished run instead of resuming it")
+    _add_scoring(parser)
+
+    add = parser.add_argument_group("local models").add_argument
+    add("--device", help="cpu, cuda, cuda:1 or mps; default: the best there is")
+    add("--dtype", choices=["float32", "float16", "bfloat16"], help="default: float32; the others can flip labels")
+    add("--batch-size", type=int, metavar="N", help="pairs per batch; default: by length and device")
+    add("--truncate", action="store_true", help="cut the premises of pairs that are too long for the model")
+    add("--plain", action="store_true", help="turn all speed-ups off")
+    _add_source(add)
+
+    add = parser.add_argument_group("prompted models").add_argument
+    add("--prompt", action="append", metavar="TEXT", help="text, or a file, with {premise} and {hypothesis}")
+    add("--answers", metavar="A,B[,C]", help="words for entailment,non-entailment or entailment,neutral,contradiction")
+    add("--shots", type=int, metavar="K", help="labelled examples before each pair; default: 0")
+    add("--answer-pattern", metavar="REGEX", help="its last match in a reply of an endpoint is the answer")
+    add("--endpoint", metavar="URL", help="an OpenAI-compatible API, such as http://localhost:8000/v1")
+    add("--api-key-env", metavar="NAME", help=f"holds the key; default: {Endpoint.api_key_env}")
+    add("--concurrency", type=int, metavar="N", help=f"default: {Endpoint.concurrency}")
+    add("--timeout", type=float, metavar="SECONDS", help=f"default: {Endpoint.timeout}")
+    add("--retries", type=int, metavar="N", help=f"default: {Endpoint.retries}")
+    add("--request", metavar="JSON", help='more request fields, such as {"max_tokens": 4096}; null removes one')
+    _add_output(parser, "official")
+
+
+def compare(parser: ArgumentParser) -> None:
+    parser.add_argument("baseline", metavar="BASELINE", help="a prediction file, or a folder with one file per seed")
+    parser.add_argument("candidate", metavar="CANDIDATE", help="the same; gates apply to this side")
+    _add_scoring(parser)
+    _add_reading(parser)
+    _add_output(parser)
+
+
+def table(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="SYSTEM", help="a file, a folder of seeds, or NAME=PATH; PATH may have a *")
+    add("--baseline", metavar="NAME", help="give the differences from this system, and test them")
+    add("--published", action="store_true", help="add the HANS paper's four models and 100 BERT runs")
+    add("--curve", action="store_true", help="order by the step in the names, or read a trainer_state.json")
+    add("--plot", metavar="FILE", help="write the figure as PNG, SVG or PDF")
+    _add_scoring(parser, per_system=True)
+    _add_reading(parser)
+    _add_output(parser)
+
+
+def audit(parser: ArgumentParser) -> None:
+    from hans_eval.artifacts.findings import BASELINES
+
+    add = parser.add_argument
+    add("train", metavar="TRAIN", help="a file, or the name of a Hub data set")
+    add("--eval", metavar="FILE", help="default: the validation split, or else a fifth of the premises")
+    add("--baselines", metavar="A,B", help=f"default: all of {', '.join(BASELINES)}")
+    add("--spacy-model", metavar="NAME", help="a name or folder; default: the largest installed en_core_web one")
+    add("--seed", type=int, metavar="S", help="default: 0")
+    add("--hans", action="store_true", help="also score each baseline on HANS")
+    _add_data(parser)
+    add("--hard-output", metavar="FILE", help="write the eval rows that the hypothesis-only model gets wrong")
+    add("--row-output", metavar="FILE", help="write each train row's hypothesis-only probabilities and weight")
+    add("--filter-output", metavar="FILE", help="write the train set without the rows that give the label away")
+    add("--sizes", type=_sizes, metavar="N,M", help="also train on this many rows each")
+    add("--plot", metavar="FILE", help="plot those sizes, as PNG, SVG or PDF")
+
+    add = parser.add_argument_group("input").add_argument
+    for role in ("premise", "hypothesis", "label"):
+        add(f"--{role}-column", metavar="NAME", help="if its name is unusual")
+    add("--label-order", metavar="A,B,C", help="what integer labels mean")
+    for option in ("--config", "--train-split", "--eval-split"):
+        add(option, metavar="NAME", help="of a Hub data set")
+    _add_output(parser)
+
+
+def mend(parser: ArgumentParser) -> None:
+    from hans_eval.mending.schedule import Schedule
+
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a sequence classifier's Hub name or folder")
+    add("--keep", required=True, metavar="FILE", help="replay data: pairs on which it should not change; no labels")
+    add("--output", required=True, metavar="DIR", help="the folder for the new model")
+    add("--restart", action="store_true", help="discard an unfinished mending instead of resuming it")
+
+    add = parser.add_argument_group("training").add_argument
+    add("--hold-out", metavar="A,B", help="subcases or heuristics to withhold, and to report apart")
+    add("--words", metavar="FILE", help="a TOML file with your own nouns and verbs")
+    add("--seed", type=int, metavar="S", help="default: 0")
+    add("--steps", type=int, metavar="N", help=f"default: {Schedule.steps}")
+    add("--learning-rate", type=float, metavar="R", help=f"default: {Schedule.learning_rate}")
+
+    add = parser.add_argument_group("evaluation").add_argument
+    add("--control", metavar="FILE", help="labelled in-distribution pairs; default: a held-out part of --keep")
+    add("--data", metavar="DATA", help="official (default), generated, or a file with HANS's subcases")
+    add("--sample", type=int, metavar="N", help="score a stratified sample instead of all pairs")
+    add("--truncate", action="store_true", help="cut the premises of pairs that are too long for the model")
+
+    add = parser.add_argument_group("the model").add_argument
+    add("--label-order", metavar="A,B,C", help="the label of each output, if its config does not say")
+    _add_source(add)
+    _add_output(parser)
+
+
+def generate(parser: ArgumentParser) -> None:
+    from hans_eval.data.generator.recipe import DEFAULT_PER_SUBCASE
+
+    add = parser.add_argument
+    add("--output", required=True, metavar="FILE", help="JSONL if it ends in .jsonl, otherwise TSV")
+    add("--seed", type=int, metavar="S", help="default: 0")
+    add("--per-subcase", type=int, metavar="N", help=f"default: {DEFAULT_PER_SUBCASE}")
+    add("--subcases", metavar="A,B", help="only these subcases or heuristics")
+    add("--words", metavar="FILE", help="a TOML file with your own nouns and verbs")
+    add("--exclude", metavar="A,B", help="all but these subcases or heuristics")
+
+
+def export(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", metavar="DIR", help="default: the current folder")
+    parser.add_argument("--data", choices=["official", "generated"], help="what hans/ holds; default: official")
+    parser.add_argument("--static", action="store_true", help="a static page instead of the Gradio app")
+
+
+def publish(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("user", metavar="USER", help="your Hub user or organisation")
+    add("--dry-run", action="store_true", help="list the files, and upload nothing")
+    add("--private", action="store_true", help="create private repositories")
+    add("--static", action="store_true", help="a static page, for accounts that cannot host Gradio")
+    add("--data", choices=["official", "generated"], help="what the data set holds; default: official")
+
+
+def tasks(parser: ArgumentParser) -> None:
+    parser.epilog = 'As in: lm_eval --tasks hans --include_path "$(hans-eval tasks)" --model hf ...'
+
+
+def app(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, help="default: the first free port from 7860")

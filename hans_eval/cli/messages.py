@@ -1,0 +1,41 @@
+"""Warnings and errors on stderr, with options named as flags."""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from hans_errors import HansWarning, Message
+from hans_eval.api.result import options_worded
+from hans_eval.render.text import wrap
+from hans_eval.terminal import is_main_process
+
+
+def name_flags(message: Message) -> str:
+    def flag(option: str, value: str) -> str:
+        return f"--{option.replace('_', '-')}{'' if value in ('', 'True') else ' ' + value}"
+
+    return message.worded(flag)
+
+
+def tell(kind: str, message: str) -> None:
+    if is_main_process():
+        print(*wrap(f"{kind}: {name_flags(Message(message))}", hanging="  "), sep="\n", file=sys.stderr)
+
+
+@contextmanager
+def in_flags() -> Iterator[None]:
+    """Within this block, reports and warnings speak of flags."""
+    show_others = warnings.showwarning
+
+    def show(warning: Warning | str, *place: Any, **more: Any) -> None:
+        if isinstance(warning, HansWarning):
+            tell("warning", warning.message)
+        else:
+            show_others(warning, *place, **more)
+
+    with warnings.catch_warnings(), options_worded(name_flags):
+        warnings.simplefilter("always", HansWarning)
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield

@@ -1,0 +1,116 @@
+"""What a mending gained and what it cost."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hans_errors import Message
+from hans_eval.analysis.comparison import Contrast, Difference, contrast, differences
+from hans_eval.analysis.intervals import Interval, overall_interval
+from hans_eval.analysis.scores import SawConstructions, attributed
+from hans_eval.analysis.signature import Signature
+from hans_eval.analysis.significance import ALPHA, paired_test
+from hans_eval.runs.run import Run
+from hans_scoring import Array
+
+MAX_CONTROL_FALL = 0.01
+_MIN_AGREEMENT = 0.9
+_GENTLER = "Try a lower <learning_rate> or fewer <steps>, or give <keep> more pairs like those."
+
+
+class TrainingRecord(NamedTuple):
+    """What the model was trained on. The fields are keys of the JSON report."""
+
+    keep: str
+    generated_pairs: int
+    ordinary_pairs: int
+    held_out: tuple[str, ...]
+    words: str | None  # the list's hash
+    steps: int
+    learning_rate: float
+    seed: int
+
+
+class Agreement(NamedTuple):
+    """How often the two models give an in-distribution pair that neither was mended on the same top label."""
+
+    n: int
+    rate: float
+
+
+class Part(NamedTuple):
+    """Some pairs, before and after."""
+
+    n: int
+    intervals: tuple[Interval, Interval]
+    difference: Difference
+
+
+class Evaluation(NamedTuple):
+    contrast: Contrast
+    parts: Mapping[str, Part]  # "all", and where they apply "seen", "held_out" and "control"
+    control_differences: Mapping[str, Difference]
+    agreement: Agreement
+    training: TrainingRecord
+    signature: Signature
+    warnings: tuple[str, ...]
+
+    @property
+    def worse_subcases(self) -> list[str]:
+        changes = self.contrast.differences
+        names = (name for name in self.contrast.baseline.groups if changes[name].delta < 0)
+        return sorted(names, key=lambda name: changes[name].delta)
+
+
+class Outcome(NamedTuple):
+    before: Run
+    after: Run
+    evaluation: Evaluation
+
+
+def _part(before: Run, after: Run, rows: Array | slice = slice(None)) -> Part:
+    old, new = before.correct[rows], after.correct[rows]
+    strata = before.strata[rows]
+    p_value, interval = paired_test(old, new, ALPHA)
+    was, now = float(old.mean()), float(new.mean())
+    intervals = (overall_interval(old, strata), overall_interval(new, strata))
+    return Part(len(old), intervals, Difference(was, now, now - was, interval, p_value, p_value))
+
+
+def _warnings_of(found: Contrast) -> list[str]:
+    old = found.baseline.warnings
+    # The report itself says that the new model was mended.
+    new = [text for text in found.candidate.warnings if not isinstance(text, SawConstructions)]
+    only_old = [text for text in old if text not in new]
+    only_new = [text for text in new if text not in old]
+    return [*(text for text in old if text in new), *attributed([("Before", only_old), ("After", only_new)])]
+
+
+def evaluate_mending(
+    before: Run, after: Run, agreement: Agreement, training: TrainingRecord, notes: Sequence[str]
+) -> Evaluation:
+    found = contrast([before], [after], ())
+    parts = {"all": _part(before, after)}
+    is_held_out = np.isin(before.data.grouping.names, training.held_out)[before.strata]
+    for name, rows in {"seen": ~is_held_out, "held_out": is_held_out}.items():
+        if training.held_out and rows.any():
+            parts[name] = _part(before, after, rows)
+    warnings = [*notes, *_warnings_of(found)]
+    on_control: Mapping[str, Difference] = {}
+    if before.control and after.control:
+        parts["control"] = _part(before.control, after.control)
+        on_control = differences([before.control], [[after.control]])[0]
+        fall = -parts["control"].difference.delta
+        if round(fall, 9) > MAX_CONTROL_FALL:
+            warnings.append(Message(f"The control's accuracy fell by {100 * fall:.1f} points.", _GENTLER))
+    elif agreement.rate < _MIN_AGREEMENT:
+        problem = f"The model changed its label on {1 - agreement.rate:.1%} of the ordinary pairs."
+        warnings.append(Message(problem, _GENTLER))
+    signature = found.signature.add(
+        steps=training.steps,
+        learning_rate=training.learning_rate,
+        training_seed=training.seed,
+        training_words=training.words,
+    )
+    return Evaluation(found, parts, on_control, agreement, training, signature, tuple(warnings))

@@ -1,0 +1,126 @@
+"""The generated pairs and the replay data that a model is mended on, and what is held out for the evaluation."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from hans_errors import HansError
+from hans_eval.artifacts.splits import held_out, premise_groups
+from hans_eval.artifacts.tokens import normalized
+from hans_eval.data.custom import read_custom
+from hans_eval.data.generator.recipe import MAX_PER_SUBCASE, MAX_SEED, Recipe
+from hans_eval.data.nli import NliOptions, open_table, sentences
+from hans_eval.data.nli_columns import find_columns
+from hans_eval.data.nli_labels import is_unlabelled
+from hans_eval.data.official import FILES, read_official
+from hans_eval.data.pairs import Pair, PairSet
+from hans_eval.data.sources import open_source
+from hans_eval.data.subcases import HANS_SUBCASES
+from hans_eval.errors import DataUnavailableError
+from hans_eval.models.predictor import TextPair
+from hans_eval.tables.table import RawTable
+
+if TYPE_CHECKING:
+    from hans_eval.data.generator.words import WordList
+
+MIN_REPLAY_PAIRS = 100
+_FEW_REPLAY_PAIRS = 1000
+_CONTROL_SHARE = 0.2
+_MIN_CONTROL, _MAX_CONTROL = 20, 2000
+_MIN_TRAINING_SEED = 2**32  # far from the seeds that people give `generate`
+_OPTIONS = NliOptions(for_audit=False)
+
+
+class ReplayData(NamedTuple):
+    """The in-distribution pairs of the option `keep`, on which the model is held to its own predictions."""
+
+    name: str
+    pairs: list[TextPair]  # to train on, in a seeded order
+    control: PairSet | None
+    unlabelled: list[TextPair]  # without a control, the pairs on which the two models are compared
+    warnings: list[str]
+
+
+def _key(pair: Sequence[str]) -> int:
+    """Without case, punctuation and spacing. It is only ever compared within one process."""
+    return hash((normalized(pair[0]), normalized(pair[1])))
+
+
+def off_limits(*sets: PairSet | None) -> tuple[set[int], bool]:
+    """The pairs of these sets and of both official files, and whether those files could be had."""
+    keys = {_key(pair) for own in sets if own and own.kind != "official" for pair in own.pairs}
+    try:
+        for split in reversed(FILES):
+            keys.update(map(_key, read_official(split)))
+    except DataUnavailableError:
+        return keys, False
+    return keys, True
+
+
+def _rows_of(table: RawTable, rows: Sequence[int], name: str) -> RawTable:
+    part = RawTable(name, table.header, table.columns, table.numbers, table.unit)
+    part.class_names = table.class_names
+    part.keep_rows(rows)
+    return part
+
+
+def read_replay_data(source: Any, control: PairSet | None, barred: Collection[int], seed: int) -> ReplayData:
+    """Without a control, some premises are held out for one."""
+    source, name = open_source(source, "keep", ("train",))
+    table = open_table(source, "keep", _OPTIONS)
+    table.name = name or table.name
+    table.refuse_long_rows()
+    columns, warnings = find_columns(table, _OPTIONS.columns, has_options=False, needs_labels=False)
+    if (at := table.find(["subcase"])) is not None and set(sentences(table, at)) & set(HANS_SUBCASES.names):
+        problem = f"{table.name} has HANS's subcases, so its pairs are not in-distribution."
+        raise HansError(problem, fix="Give <keep> pairs like those that the model was trained on.")
+    pairs = list(zip(sentences(table, columns.premise), sentences(table, columns.hypothesis)))
+    first_rows: dict[int, int] = {}
+    for row, pair in enumerate(pairs):
+        if all(pair):
+            first_rows.setdefault(_key(pair), row)
+    rows = np.array([row for key, row in first_rows.items() if key not in barred], int)
+    if overlap := len(first_rows) - len(rows):
+        warnings.append(f"{overlap:,} pair(s) of {table.name} are in HANS or the control, and were not trained on.")
+
+    is_held_out = np.zeros(len(rows), bool)
+    if control is None and len(rows):
+        groups = premise_groups([pairs[row][0] for row in rows], seed)
+        is_held_out = held_out(groups, min(_CONTROL_SHARE, _MAX_CONTROL / len(rows)))
+    replay = [pairs[row] for row in rows[~is_held_out]]
+    unlabelled = [pairs[row] for row in rows[is_held_out]]
+    if len(replay) < MIN_REPLAY_PAIRS or (control is None and len(unlabelled) < _MIN_CONTROL):
+        aside = {"are in HANS or the control": overlap, "are held out as a control": len(unlabelled)}
+        raise HansError(
+            f"{table.name} is too small: it has {len(replay):,} different pairs to train on."
+            + "".join(f" Another {count:,} {why}." for why, count in aside.items() if count),
+            fix=f"Give <keep> at least {2 * MIN_REPLAY_PAIRS} pairs with many premises. A few thousand are best.",
+        )
+    if len(replay) < _FEW_REPLAY_PAIRS:
+        warnings.append(f"Only {len(replay):,} ordinary pairs hold the model in place. A few thousand do that better.")
+    if columns.label >= 0:
+        labelled = [row for row in rows[is_held_out] if not is_unlabelled(table.columns[columns.label][row])]
+        if len(labelled) >= _MIN_CONTROL:
+            control = read_custom(_rows_of(table, labelled, f"a held-out part of {table.name}"), "keep", None)
+            unlabelled = []
+    random.Random(seed).shuffle(replay)
+    return ReplayData(table.name, replay, control, unlabelled, warnings)
+
+
+def generated_pairs(
+    count: int, held: Iterable[int], words: WordList | None, barred: Collection[int], seed: int
+) -> list[Pair]:
+    """About `count`, equally many of each subcase that is not held out."""
+    subcases = tuple(sorted(set(range(len(HANS_SUBCASES.names))) - set(held)))
+    if len(set(HANS_SUBCASES.gold[list(subcases)])) < 2:
+        problem = (
+            "The subcases that are left do not have both gold labels, so the model would learn to give one answer."
+        )
+        raise HansError(problem, fix="Give <hold_out> fewer.")
+    per_subcase = min(MAX_PER_SUBCASE, -(-count // len(subcases)))
+    recipe = Recipe((_MIN_TRAINING_SEED + seed) % MAX_SEED, per_subcase, subcases, words)
+    return [pair for pair in recipe.pairs() if _key(pair) not in barred]

@@ -1,0 +1,58 @@
+"""Open the predictor for whatever was passed as the model."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from hans_errors import HansError, quote
+from hans_eval.errors import allow_only, require_extra
+from hans_eval.models.endpoint import EndpointModel
+from hans_eval.models.function import FunctionModel
+from hans_eval.models.options import ModelOptions
+from hans_eval.models.predictor import Predictor
+
+
+@contextmanager
+def open_predictor(model: Any, options: ModelOptions, show_progress: bool = False) -> Iterator[Predictor]:
+    if hasattr(model, "tokenizer") and hasattr(getattr(model, "model", None), "config"):  # a pipeline or CrossEncoder
+        tokenizer = options.loading.tokenizer or model.tokenizer
+        options = replace(options, loading=replace(options.loading, tokenizer=tokenizer))
+        model = model.model
+    is_named = isinstance(model, (str, os.PathLike))
+    if options.endpoint is not None:
+        allow_only(options, "an endpoint", "endpoint", "prompting", "answer_pattern")
+        if not is_named:
+            raise HansError(f"With an endpoint, the model is its name there, not {quote(model)}.")
+        yield EndpointModel(str(model), options.endpoint, options.prompting.make_prompt(), options.answer_pattern)
+    elif is_named or (hasattr(model, "config") and hasattr(model, "parameters")):
+        with _local_predictor(model, options, show_progress) as predictor:
+            yield predictor
+    elif callable(model):
+        allow_only(options, "a function", "label_order", "scores", "batch_size")
+        yield FunctionModel(model, options.label_order, options.scores, options.batch_size)
+    else:
+        raise HansError(f"The model is {quote(model)}. Expected a name, a folder, a transformers model or a function.")
+
+
+@contextmanager
+def _local_predictor(model: Any, options: ModelOptions, show_progress: bool) -> Iterator[Predictor]:
+    require_extra("models", "Running a model")
+    from hans_eval.models.classifier import Classifier
+    from hans_eval.models.language_model import LanguageModel
+    from hans_eval.models.local_model import adopt_model, evaluating, is_classifier, load_model, transformers_bars
+
+    if isinstance(model, (str, os.PathLike)):
+        with transformers_bars(show_progress):
+            local = load_model(os.fspath(model), options.loading)
+    else:
+        allow_only(options.loading, "a model that is already loaded", "tokenizer")
+        local = adopt_model(model, options.loading.tokenizer)
+    with evaluating(local.model):
+        if is_classifier(local.model):
+            allow_only(options, "a classifier", "loading", "label_order", "batch_size", "plain")
+            yield Classifier(local, options.label_order, options.batch_size, fast=not options.plain)
+        else:
+            allow_only(options, "a prompted model", "loading", "prompting", "batch_size", "plain")
+            yield LanguageModel(local, options.prompting.make_prompt(), options.batch_size, fast=not options.plain)

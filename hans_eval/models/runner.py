@@ -1,0 +1,71 @@
+"""The one way in which a model is run: by `run`, by `mend` and by the Trainer's callback."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+from hans_errors import HansError
+from hans_eval.analysis.pair_selection import PairSelection
+from hans_eval.models.prediction_loop import PredictionLoop
+from hans_eval.models.predictor import Predictor
+from hans_eval.models.processes import ALONE, Processes
+from hans_eval.models.workload import Workload
+from hans_eval.runs.journal import Journal
+from hans_eval.runs.run import Run
+from hans_eval.terminal import OnProgress, progress_updates
+
+# Is given what is being run, and "" or ".control" for the file's name. None saves nothing.
+OpenJournal: TypeAlias = Callable[[dict[str, str], str], Journal | None]
+
+
+class Runner:
+    """Runs a predictor on a workload's pairs, and then on its control."""
+
+    def __init__(self, predictor: Predictor, workload: Workload, processes: Processes = ALONE) -> None:
+        self._processes = processes
+        self._loops = {"": PredictionLoop(predictor, workload, processes)}
+        if workload.control:
+            on_control = replace(workload, data=workload.control, selection=PairSelection())
+            self._loops[".control"] = PredictionLoop(predictor, on_control, processes)
+        identities = [loop.identity for loop in self._loops.values()]
+        if any(other != identities for other in processes.gather(identities)):
+            problem = "The processes have different models or data."
+            raise HansError(problem, fix="Give the same model and <data> to all.")
+        self._journals: list[Journal] = []
+
+    @contextmanager
+    def saving(self, open_journal: OpenJournal, restart: bool = False) -> Iterator[None]:
+        """Within this block, predictions are saved as they come, and those saved before are not made again."""
+        with ExitStack() as stack:
+            journals = []
+            for suffix, loop in self._loops.items():
+                journal = open_journal(loop.identity, suffix)
+                journals.append(journal and stack.enter_context(closing(journal)))
+            self._journals = list(filter(None, journals))
+            if restart:
+                self.discard_saved()
+            for loop, journal in zip(self._loops.values(), journals):
+                loop.resume(journal)
+            if saved := sum(len(loop.predictions) for loop in self._loops.values()):
+                self._processes.notify(f"Resuming: {saved:,} predictions were saved.")
+            yield
+
+    @property
+    def saved_in(self) -> Path | None:
+        return next((journal.path for journal in self._journals if journal.is_ours), None)
+
+    def discard_saved(self) -> None:
+        self._processes.wait()  # not before the first process has delivered
+        for journal in self._journals:
+            journal.discard()
+        self._processes.wait()
+
+    def run(self, title: str = "Predicting", progress: bool | OnProgress = False) -> Run:
+        runs = []
+        for suffix, loop in self._loops.items():
+            own_title = f"{title}, on the control" if suffix else title
+            with progress_updates(self._processes.is_first and progress, own_title) as on_progress:
+                runs.append(loop.run(on_progress))
+        return runs[0]._replace(control=runs[1]) if runs[1:] else runs[0]

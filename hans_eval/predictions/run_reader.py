@@ -1,0 +1,137 @@
+"""From whatever a user gives as predictions, to runs: files, folders, lists, tables and arrays."""
+
+import os
+from collections.abc import Iterable
+from glob import glob
+from pathlib import Path
+from typing import Any
+
+from hans_doubts import label_order_doubt
+from hans_errors import HansError, Message
+from hans_eval.data.official import official_set
+from hans_eval.errors import LabelOrderError
+from hans_eval.predictions.column_names import GOLD, is_column_name, score_name
+from hans_eval.predictions.guesses import label_order_guess, row_order_guess
+from hans_eval.predictions.ids import labelled_rows
+from hans_eval.predictions.read_options import ReadOptions
+from hans_eval.predictions.table_to_run import in_order, read_run, without_effect
+from hans_eval.runs.run import Answers, Run, Scoring
+from hans_eval.runs.run_file import UNFINISHED_RUN_MARK
+from hans_eval.storage import BACKUP_SUFFIX, path_exists
+from hans_eval.tables.in_memory import in_memory_table
+from hans_eval.tables.read_file import open_file, read_table
+from hans_eval.tables.table import Expected, RawTable, column_key, is_file
+from hans_inputs import parse_label, read_predictions
+from hans_scoring import SUBCASES, Rule
+
+EXPECTED = Expected(size=256 << 20, rows=1_000_000, cells=8_000_000, is_column_name=is_column_name)
+_UNNAMED = "predictions"
+
+
+class HasRuns:
+    """A result that can stand in for the predictions that it was made from."""
+
+    _runs: tuple[Run, ...]
+
+
+def may_be_a_run(path: Path) -> bool:
+    """Not hidden, and none of the backups, pages and plots that are written beside runs."""
+    return not path.name.startswith((".", "~$")) and path.suffix not in (BACKUP_SUFFIX, ".html", ".png", ".svg", ".pdf")
+
+
+def files_in(folder: Path) -> list[Path]:
+    files = sorted(filter(may_be_a_run, folder.iterdir()))
+    if inner := next((path for path in files if path.is_dir()), None):
+        raise HansError(f"{inner} is a folder, which would be left out. Keep only one file per seed in {folder}.")
+    if not files:
+        raise HansError(f"The folder {folder} has no files. Put one prediction file per seed in it.")
+    return files
+
+
+def _is_list_of_runs(source: Any) -> bool:
+    if not isinstance(source, (list, tuple)) or hasattr(source, "_fields") or not source:
+        return False
+    first = source[0]
+    if not isinstance(first, str):
+        shape = getattr(first, "shape", None) or (len(first) if isinstance(first, list) else 0,)
+        return is_file(first) or isinstance(first, HasRuns) or shape[0] >= len(SUBCASES)
+    is_name = " " not in first and Path(first).suffix[1:2].isalpha()  # as against a reply
+    return parse_label(first) is None and (is_name or path_exists(first))
+
+
+def _runs_of_report(report: HasRuns, options: ReadOptions) -> list[Run]:
+    is_rescored = options.scoring.rule or (options.scoring != Scoring() and not options.order_is_fallback)
+    scored = report._runs[0].data
+    wanted = options.data
+    is_regrouped = wanted and wanted.group_column not in ("", scored.group_column)
+    is_other_data = wanted and wanted.tag != scored.tag and not wanted.kind == scored.kind == "generated"
+    if is_rescored or is_regrouped or is_other_data:
+        raise HansError("A Report is already scored, so no option can apply to it. Pass its predictions.")
+    return [run._replace(is_from_table=False) for run in report._runs]
+
+
+def files_matching(pattern: str) -> list[Path]:
+    """As a Unix shell would have found them, and Windows' do not."""
+    return sorted(filter(may_be_a_run, map(Path, glob(pattern))))  # noqa: PTH207  # Path.glob takes no absolute pattern
+
+
+def read_runs(sources: Iterable[Any], options: ReadOptions) -> list[Run]:
+    """Each source is one run's predictions, a result, or a folder, pattern or list of those."""
+    runs: list[Run] = []
+    for source in sources:
+        if isinstance(source, str) and "*" in source and not path_exists(source):
+            source = files_matching(source) or source
+        if isinstance(source, HasRuns):
+            runs += _runs_of_report(source, options)
+        elif isinstance(source, (str, os.PathLike)) and Path(source).is_dir():
+            runs += [run._replace(folder=os.fspath(source)) for run in read_runs(files_in(Path(source)), options)]
+        elif _is_list_of_runs(source):
+            runs += read_runs(source, options)
+        else:
+            runs.append(_read_one(source, options))
+    if len(runs) > 1:
+        runs = [run._replace(name=f"run {i}") if run.name == _UNNAMED else run for i, run in enumerate(runs, 1)]
+    return runs
+
+
+def _read_one(source: Any, options: ReadOptions) -> Run:
+    if isinstance(source, tuple) and hasattr(source, "predictions"):  # from Trainer.predict
+        source = source.predictions
+    if hasattr(source, "to_frame") and hasattr(source, "iloc"):
+        key = column_key(source.name)  # which can say whose probability it is, or that it holds verdicts
+        if key and key not in GOLD and (score_name(key) or source.dtype.kind in "bi"):
+            source = source.to_frame()
+    table = _open(source) if is_file(source) else in_memory_table(_UNNAMED, source, with_index=True)
+    run = _from_values(source, options) if table is None else read_run(table, options)
+    needs_order = options.doubtful_order == "error" and run.decisions.order is None
+    if needs_order and (doubt := label_order_doubt(run.decisions, run.gold)):
+        raise LabelOrderError(Message(doubt).at(run.name))
+    return run
+
+
+def _open(source: Any) -> RawTable:
+    file = open_file(source, EXPECTED)
+    if file.data.startswith(f'{{"{UNFINISHED_RUN_MARK}"'.encode()):
+        raise HansError(f"{file.name} is an unfinished run. Repeat the same run to finish it.")
+    return read_table(file, EXPECTED)
+
+
+def _from_values(values: Any, options: ReadOptions) -> Run:
+    if options.reads_replies:
+        return read_run(RawTable(_UNNAMED, ["reply"], [list(values)], unit="item"), options)
+    data = options.data or official_set()
+    predictions = read_predictions(values)
+    scores = predictions.scores
+    if scores is not None and scores.shape[1] > 1 and not predictions.order and not (scores % 1).any():
+        # Whole numbers may be ids beside gold labels, which only the rules for tables tell from scores.
+        return read_run(RawTable(_UNNAMED, None, scores.T.tolist(), range(len(scores)), "index"), options)
+    labelled = labelled_rows(len(predictions.codes), data)
+    count = len(predictions.codes if labelled is None else labelled)
+    rows = in_order("The input", count, data, " Join batches into one list or array.")
+    answers = Answers.of(predictions, options.scoring_for(predictions))
+    answers = answers if labelled is None else answers.take(labelled)
+    warnings = [*([answers.doubt.message] if answers.doubt else []), *label_order_guess(answers.decisions, data.gold)]
+    warnings += row_order_guess(answers.decisions, data.strata) if data.kind != "custom" else []
+    warnings += without_effect("the input", answers, options)
+    run = Run(_UNNAMED, data, rows, answers.decisions, answers.log_odds, options.scoring.rule or Rule())
+    return run._replace(reading=answers.reading._replace(assumed_order=True), warnings=tuple(warnings))

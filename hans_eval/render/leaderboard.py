@@ -1,0 +1,159 @@
+"""What a table of systems says."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+from hans_eval.analysis.comparison import Difference
+from hans_eval.analysis.leaderboard import Leaderboard, SystemRow
+from hans_eval.render.document import KEY_HEADINGS, Block, Cell, Document, Grid, HeatMap, Picture, Text, percent, points
+from hans_eval.render.plots import MAX_BARS, systems_plot
+from hans_eval.render.scores import data_title
+from hans_eval.render.thresholds import unseen_cost
+from hans_eval.render.what_was_read import read_as_json, read_lines
+
+_HEADINGS = {"lexical_overlap": "Lex.", "subsequence": "Subs.", "constituent": "Const."}
+_ROOM_BESIDE_SUBCASES = 48  # of 80 columns
+
+
+def _is_sampled(board: Leaderboard) -> bool:
+    return any(scores.sampled for scores in board.scores) or (not board.scores and board.n != 30_000)
+
+
+def _title(board: Leaderboard) -> str:
+    size = "logged by HansCallback" if board.n is None else f"{'a sample of ' * _is_sampled(board)}{board.n:,} pairs"
+    return f"{data_title(board.data, board.grouping, board.chosen_groups, board.partial)}, {size}"
+
+
+def draw_leaderboard(board: Leaderboard, file_format: str) -> bytes:
+    """A plot travels without its report, so it says itself if it is not of plain official scores."""
+    is_plain = board.data == "official" and not (board.partial or board.chosen_groups or _is_sampled(board))
+    return systems_plot(board, None if is_plain else _title(board), file_format)
+
+
+def _cell(board: Leaderboard, row: SystemRow, key: str) -> Cell:
+    # Scores that look the same are both the best.
+    best = percent(max(other.metrics[key] for other in board.rows))
+    is_best = row.source is None and len(board.rows) > 1 and percent(row.metrics[key]) == best
+    return Cell(percent(row.metrics[key]), f"{100 * row.std[key]:.1f}" if row.std else "", is_best)
+
+
+def _change(row: SystemRow, baseline: SystemRow, key: str) -> Cell:
+    is_significant = bool(row.differences and row.differences[key].is_significant)
+    return Cell(points(row.metrics[key] - baseline.metrics[key]), significant=is_significant)
+
+
+def _lines(board: Leaderboard, row: SystemRow, keys: Sequence[str]) -> Iterator[tuple[str, list[Cell]]]:
+    name = row.name.strip() + (f" ({row.runs} runs)" if row.runs > 1 else "") + " (mended)" * row.mended
+    yield name, [_cell(board, row, key) for key in keys]
+    if board.baseline and row.name != board.baseline.name and row.source is None:
+        name = "  difference" if row.differences else "  difference, untested"
+        yield name, [_change(row, board.baseline, key) for key in keys]
+
+
+def _main_grid(board: Leaderboard) -> Grid:
+    keys = board.columns
+    cells = board.grouping.cells
+    groups = [("", [KEY_HEADINGS[key] for key in keys if key in KEY_HEADINGS])]
+    for side, title in enumerate(("Entailment", "Non-entailment")):
+        if columns := [_HEADINGS[name] for name, pair in cells.items() if pair[side] in keys]:
+            groups.append((title, columns))
+    sections = [("", [line for row in board.rows for line in _lines(board, row, keys)])]
+    for source, rows in groupby(board.published, lambda row: row.source):
+        sections.append((f"Published: {source}", [line for row in rows for line in _lines(board, row, keys)]))
+    notes = ["The heuristics are lexical overlap, subsequence and constituent."] if cells else []
+    if any(row.std for row in (*board.rows, *board.published)):
+        notes.append("Several runs give their mean \u00b1 standard deviation.")
+    if board.baseline:
+        notes.append(f"Differences are from {board.baseline.name}.")
+    if board.baseline and any(row.differences for row in board.rows):
+        has_seeds = board.baseline.runs > 1
+        test = "Welch's test across seeds" if has_seeds else "McNemar's test (of checkpoints, not methods)"
+        notes.append(f"* p < 0.05 by {test}, Holm-corrected for the number of systems and keys.")
+    return Grid("Accuracy, %", "System", groups, sections, notes)
+
+
+def _subcase_grids(board: Leaderboard, subcases: list[str]) -> Iterator[Grid]:
+    """With the systems as columns, as many as fit."""
+    pages: list[list[tuple[str, list[Cell]]]] = [[]]
+    for row in board.rows:
+        (_, scores), *changes = _lines(board, row, subcases)
+        name = row.name if len(row.name) <= 36 else f"...{row.name[-33:]}"
+        columns = [(name, scores), *(("diff.", cells) for _, cells in changes)]
+        if sum(max(len(heading) + 2, 8) for heading, _ in (*pages[-1], *columns)) > _ROOM_BESIDE_SUBCASES:
+            pages.append([])
+        pages[-1] += columns
+    for page in filter(None, pages):
+        rows = list(zip(subcases, zip(*(cells for _, cells in page))))
+        noun = board.grouping.noun
+        yield Grid(f"Accuracy by {noun}, %", noun.capitalize(), [("", [heading for heading, _ in page])], [("", rows)])
+
+
+def leaderboard_document(board: Leaderboard, details: bool) -> Document:
+    rows = board.rows
+    blocks: list[Block] = [_main_grid(board)]
+    blocks += [Text("No control", [caveat]) for caveat in unseen_cost(board.scores)]
+    if board.is_curve or len(rows) + len(board.published) <= MAX_BARS:
+        by = "by heuristic" if board.grouping.heuristics else "by gold label"
+        title = f"Accuracy {'over training' if board.is_curve else by}, with 95% intervals"
+        blocks.append(Picture(title, partial(draw_leaderboard, board)))
+    if subcases := [name for name in board.grouping.groups if name in rows[0].metrics]:
+        values = [(name, [row.metrics[name] for row in rows]) for name in subcases]
+        blocks.append(HeatMap(f"Heat map of accuracy by {board.grouping.noun}, %", [row.name for row in rows], values))
+        blocks += _subcase_grids(board, subcases) if details or not board.grouping.heuristics else ()
+    best = max(rows, key=lambda row: row.metrics["accuracy"])
+    headline = f"{'Highest overall: ' * (len(rows) > 1)}{best.name}, {percent(best.metrics['accuracy'])}%"
+    read = read_lines(board.scores) if board.scores else ["Read: the scores that HansCallback logged."]
+    return Document(_title(board), headline, blocks, read)
+
+
+def _differences(row: SystemRow, baseline: SystemRow | None) -> dict[str, dict[str, Any]]:
+    if baseline is None or row.name == baseline.name or row.source:
+        return {}
+    if row.differences:
+        return {key: own._asdict() for key, own in row.differences.items()}
+    pairs = {key: (baseline.metrics[key], now) for key, now in row.metrics.items()}
+    return {
+        key: dict.fromkeys(Difference._fields) | {"baseline": was, "candidate": now, "delta": now - was}
+        for key, (was, now) in pairs.items()
+    }
+
+
+def _row_json(row: SystemRow, baseline: SystemRow | None) -> dict[str, Any]:
+    optional = {
+        "step": row.step,
+        "differences": _differences(row, baseline) or None,
+        "source": row.source,
+        "mended": row.mended or None,
+    }
+    always = {"name": row.name, "runs": row.runs, "metrics": row.metrics, "std": row.std, "intervals": row.intervals}
+    return always | {name: value for name, value in optional.items() if value is not None}
+
+
+def leaderboard_json(board: Leaderboard) -> dict[str, Any]:
+    systems = [_row_json(row, board.baseline) for row in board.rows]
+    for system, scores in zip(systems, board.scores):
+        system["read"] = read_as_json(scores.reading)
+    return {
+        **{name: getattr(board, name) for name in ("data", "n", "partial")},
+        "baseline": board.baseline and board.baseline.name,
+        "systems": systems,
+        "published": [_row_json(row, None) for row in board.published],
+    }
+
+
+def leaderboard_rows(board: Leaderboard, details: bool) -> list[dict[str, Any]]:
+    records = []
+    for row in (*board.rows, *board.published):
+        changes = _differences(row, board.baseline)
+        record: dict[str, Any] = {"name": row.name, "runs": row.runs, "step": row.step, "source": row.source}
+        record["mended"] = row.mended or None
+        for key in row.metrics if details or not board.grouping.heuristics else board.columns:
+            figures = {"std": row.std.get(key), **dict(zip(("low", "high"), row.intervals.get(key, ())))}
+            figures |= {name: changes[key][name] for name in ("delta", "p_value") if changes}
+            record |= {key: row.metrics[key], **{f"{key}_{name}": value for name, value in figures.items()}}
+        records.append(record)
+    names = dict.fromkeys(name for record in records for name in record)
+    used = [name for name in names if any(record.get(name) is not None for record in records)]
+    return [{name: record.get(name) for name in used} for record in records]

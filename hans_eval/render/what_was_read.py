@@ -1,0 +1,55 @@
+"""What a report read, in one line and in JSON."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from hans_eval.analysis.scores import Scores
+from hans_eval.data.nli_columns import describe_columns
+from hans_eval.data.pairs import Origin
+from hans_eval.runs.run import Reading
+
+
+def _columns(titles: tuple[str, ...]) -> str:
+    numbers = [title.removeprefix("column ") for title in titles]
+    return f"columns {','.join(numbers)}" if len(titles) > 1 and all(map(str.isdecimal, numbers)) else ", ".join(titles)
+
+
+def describe(reading: Reading) -> str:
+    ids = "no ids (order assumed)" if reading.assumed_order else reading.id_column and f"ids in {reading.id_column}"
+    details = {
+        "in": _columns(reading.prediction_columns),
+        "as": ",".join(reading.label_order),
+        "for the answers": ",".join(reading.answers),
+    }
+    predictions = " ".join([str(reading.scores), *(f"{link} {text}" for link, text in details.items() if text)])
+    return f"{ids}; {predictions}" if ids else f"the model's {predictions}"
+
+
+def _origin_line(role: str, origin: Origin) -> str:
+    dropped = f"; {origin.dropped:,} rows without a label or a sentence left out" if origin.dropped else ""
+    return f"{role}: {origin.name}, with {describe_columns(origin.columns)}{dropped}."
+
+
+def origin_json(origin: Origin) -> dict[str, Any]:
+    return {"name": origin.name, "columns": origin.columns, "dropped": origin.dropped}
+
+
+def read_lines(sides: Sequence[Scores]) -> list[str]:
+    origins = {"Data": sides[0].origin, "Control": sides[0].control and sides[0].control.origin}
+    return _prediction_lines(sides) + [_origin_line(role, origin) for role, origin in origins.items() if origin]
+
+
+def _prediction_lines(sides: Sequence[Scores]) -> list[str]:
+    """One line if all runs were read alike, and otherwise one for each way."""
+    names: dict[str, list[str]] = {}
+    for side in sides:
+        for run in side.runs or [side]:
+            names.setdefault(describe(run.reading), []).append(run.name)
+    if len(names) == 1:
+        return [f"Read: {next(iter(names))}."]
+    return [f"Read {own[0]}{f' and {len(own) - 1} more' if own[1:] else ''}: {way}." for way, own in names.items()]
+
+
+def read_as_json(reading: Reading) -> dict[str, Any]:
+    fields = {name: value for name, value in reading._asdict().items() if name != "assumed_order"}
+    return {name: value or None for name, value in fields.items()}

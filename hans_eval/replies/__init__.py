@@ -1,0 +1,1 @@
+"""What a chat model wrote, and the label that it holds."""

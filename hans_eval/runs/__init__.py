@@ -1,0 +1,1 @@
+"""A `Run`, and the files in which finished and unfinished runs are saved."""

@@ -1,0 +1,111 @@
+"""The file in which an unfinished run keeps its predictions, so that the same command can go on.
+
+Line 1 is a JSON object that says what is being run. Each further line is one batch: `[rows, predictions]`.
+A chat model's prediction is `{"text": ..., "ending": ...}`, and in version 1 its label.
+Each process appends to a file of its own, and reads all that it can see.
+"""
+
+import glob
+import json
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from filelock import FileLock, Timeout
+
+from hans_errors import HansError, quote
+from hans_eval.runs.run_file import UNFINISHED_RUN_MARK
+from hans_eval.storage import atomic_writer
+
+FORMAT_VERSION = 2
+_SYNC_SECONDS = 5.0
+
+
+class JournalBusyError(HansError):
+    pass
+
+
+class Journal:
+    def __init__(self, path: Path, identity: dict[str, str], rank: int) -> None:
+        self.path = path
+        self._own = path.with_name(f"{path.name}.{rank}") if rank else path
+        self._header = {UNFINISHED_RUN_MARK: FORMAT_VERSION, **identity}
+        self._lock = FileLock(f"{self._own}.lock")
+        self._stream: BinaryIO | None = None
+        self._synced = time.monotonic()
+        self.is_ours = False  # whether it holds predictions of this run
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            problem = f"Another run is writing {self._own}."
+            raise JournalBusyError(problem, fix="Wait for it, or choose another output.") from None
+
+    def _files(self) -> list[Path]:
+        neighbours = self.path.parent.glob(glob.escape(self.path.name) + ".*")
+        of_other_ranks = [path for path in neighbours if path.suffix[1:].isdecimal()]
+        return [path for path in (self.path, *of_other_ranks) if path.is_file()]
+
+    def _check_header(self, path: Path, line: bytes) -> None:
+        try:
+            header = json.loads(line)
+        except ValueError:
+            header = None
+        if not isinstance(header, dict) or UNFINISHED_RUN_MARK not in header:
+            raise HansError(f"{path} is in the way, and is not a saved run. Move it, or choose another output.")
+        if header[UNFINISHED_RUN_MARK] not in range(1, FORMAT_VERSION + 1):
+            raise HansError(f"{path} was written by a newer hans-eval. Upgrade to finish it.")
+        for field in filter(UNFINISHED_RUN_MARK.__ne__, {**self._header, **header}):
+            if header.get(field) != self._header.get(field):
+                values = f"{quote(header.get(field))}, not {quote(self._header.get(field))}"
+                problem = f"{path} holds an unfinished run with a different {field}: {values}."
+                raise HansError(problem, fix="Finish that run, choose another output, or give <restart=True>.")
+
+    def load(self) -> dict[int, Any]:
+        saved: dict[int, Any] = {}
+        for path in self._files():
+            header, *lines = path.read_bytes().split(b"\n")
+            self._check_header(path, header)
+            for line in lines:
+                with suppress(ValueError, TypeError):  # a kill or a full disk tore this line: its pairs run again
+                    rows, predictions = json.loads(line)
+                    saved.update(zip(rows, predictions, strict=True))
+        self.is_ours = bool(saved)
+        return saved
+
+    def append(self, rows: Sequence[int], predictions: Sequence[Any]) -> None:
+        if self._stream is None:
+            if not self._own.exists():
+                with atomic_writer(self._own) as stream:
+                    stream.write(json.dumps(self._header).encode())
+            self._stream = self._own.open("ab")
+        # The line break comes first, so that a batch never continues a torn line.
+        self._stream.write(b"\n" + json.dumps([rows, predictions]).encode())
+        self._stream.flush()
+        self.is_ours = True
+        if time.monotonic() - self._synced > _SYNC_SECONDS:
+            os.fsync(self._stream.fileno())
+            self._synced = time.monotonic()
+
+    def _close_stream(self) -> None:
+        if self._stream:
+            with suppress(OSError):  # a full disk, which `append` has already reported
+                self._stream.close()
+            self._stream = None
+
+    def discard(self) -> None:
+        self.is_ours = False
+        self._close_stream()
+        for path in self._files():
+            with suppress(FileNotFoundError), path.open("rb") as stream:  # another process may be first
+                if UNFINISHED_RUN_MARK.encode() in stream.read(100):
+                    stream.close()
+                    path.unlink()
+
+    def close(self) -> None:
+        self._close_stream()
+        self._lock.release()
+        with suppress(OSError):
+            Path(self._lock.lock_file).unlink()

@@ -1,0 +1,148 @@
+"""One system's answers on some rows of one set. Every way in makes a `Run`, and every analysis takes them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from hans_decisions import Decisions, decide, describe_scores
+from hans_errors import HansError
+from hans_eval.data.pairs import PairSet
+from hans_eval.replies.reply import Reply
+from hans_inputs import LabelOrder, Predictions, check_score_kind, read_label_order, read_rule
+from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, Array, Rule, ScoreKind, breakdown
+
+
+class System(NamedTuple):
+    """Who answered. What is unknown, or does not apply, is empty."""
+
+    model: str = ""
+    revision: str = ""
+    dtype: str = ""
+    prompt: str = ""  # a hash
+    endpoint: str = ""
+    shots: str = ""  # how many examples, from where, and their seed
+    adapted: str = ""  # default request fields that the server refused
+    pattern: str = ""  # that read the replies
+    mended: str = ""  # the subcases whose constructions it was trained on
+
+    def known(self) -> dict[str, str]:
+        return {field: value for field, value in self._asdict().items() if value}
+
+
+class Sample(NamedTuple):
+    size: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How predictions collapse to two labels. None leaves it to the predictions."""
+
+    label_order: tuple[int, ...] | None = None
+    rule: Rule | None = None
+    scores: ScoreKind | None = None
+
+    @classmethod
+    def of(
+        cls, label_order: LabelOrder | None, collapse: str | None, threshold: float | None, scores: ScoreKind | None
+    ) -> Scoring:
+        """From a user's keywords."""
+        check_score_kind(scores)
+        rule = None if collapse is None and threshold is None else read_rule(collapse, threshold)
+        return cls(read_label_order(label_order), rule, scores)
+
+
+class Reading(NamedTuple):
+    """How the predictions were read. What does not apply is empty."""
+
+    id_column: str | None = None
+    prediction_columns: tuple[str, ...] = ()
+    scores: str | None = None  # their kind
+    label_order: tuple[str, ...] = ()
+    answers: tuple[str, ...] = ()  # the words that a prompted model was asked for
+    assumed_order: bool = False  # nothing said which pair each row is
+
+
+class Answers(NamedTuple):
+    """Decisions, with what the predictions were taken for."""
+
+    decisions: Decisions
+    kind: str
+    log_odds: Array | None
+    doubt: HansError | None
+
+    @classmethod
+    def of(cls, predictions: Predictions, scoring: Scoring) -> Answers:
+        decisions = decide(predictions, scoring.label_order, scoring.rule or Rule(), scoring.scores)
+        return cls(decisions, *describe_scores(predictions, decisions, scoring.scores))
+
+    def take(self, rows: Array) -> Answers:
+        two_way, top, classes, order, probabilities = self.decisions
+        probabilities = None if probabilities is None else probabilities[rows]
+        kept = Decisions(two_way[rows], top[rows], classes[rows], order, probabilities)
+        return self._replace(decisions=kept, log_odds=None if self.log_odds is None else self.log_odds[rows])
+
+    @property
+    def reading(self) -> Reading:
+        order = self.decisions.order or (ENTAILMENT, NON_ENTAILMENT)
+        by_class = self.decisions.classes.max() >= 0
+        return Reading(scores=self.kind, label_order=tuple(LABELS[label] for label in order) if by_class else ())
+
+
+class Run(NamedTuple):
+    name: str
+    data: PairSet
+    rows: Array  # of `data`, ascending
+    decisions: Decisions  # with the probabilities, if there are any
+    log_odds: Array | None  # of entailment
+    rule: Rule
+    system: System = System()
+    sample: Sample | None = None
+    reading: Reading = Reading()
+    partial: bool = False
+    warnings: tuple[str, ...] = ()
+    replies: tuple[Reply | None, ...] = ()  # for each row, if the system wrote text
+    speedups: tuple[str, ...] | None = None  # if it ran here
+    folder: str | None = None  # that was given as a set of seeds
+    chosen_groups: tuple[str, ...] = ()  # if only some were run
+    truncated: int = 0  # pairs whose premise was cut to fit the model
+    control: Run | None = None  # the same system on in-distribution pairs
+    is_from_table: bool = False  # whether this call read it from a file or a frame, to which column options apply
+
+    @property
+    def strata(self) -> Array:
+        return self.data.strata[self.rows]
+
+    @property
+    def gold(self) -> Array:
+        return self.data.gold[self.rows]
+
+    @property
+    def correct(self) -> Array:
+        return np.asarray(self.decisions.two_way == self.gold)
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return breakdown(self.decisions.two_way, self.gold, self.strata, self.data.grouping.keys)
+
+    def covered_by(self, key: str) -> Array:
+        """A mask of the rows that count toward a result key."""
+        return np.isin(self.strata, self.data.grouping.keys[key])
+
+
+def check_same_pairs(runs: Sequence[Run]) -> None:
+    first = runs[0]
+    for other in runs[1:]:
+        if other.data.tag != first.data.tag or not np.array_equal(other.rows, first.rows):
+            raise HansError(
+                f"{first.name} ({len(first.rows):,} pairs of {first.data.tag}) and {other.name} "
+                f"({len(other.rows):,} pairs of {other.data.tag}) are not about the same pairs. "
+                "Use the same data, sample and seed for all."
+            )
+        if other.data.grouping.names != first.data.grouping.names or not np.array_equal(other.strata, first.strata):
+            problem = f"{first.name} and {other.name} group their pairs differently."
+            raise HansError(problem, fix="Give both the same <group_column>.")

@@ -1,0 +1,1 @@
+"""The inputs of `table`: systems with their names, their training steps and their logs."""

@@ -1,0 +1,106 @@
+"""The systems of a table: the name, the files and the label order of each."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral
+from pathlib import Path, PurePath
+from typing import Any
+
+from hans_errors import HansError, quote
+from hans_eval.predictions.read_options import ReadOptions
+from hans_eval.predictions.run_reader import files_matching, read_runs
+from hans_eval.runs.run import Run
+from hans_eval.storage import path_exists
+from hans_inputs import read_label_order
+
+
+def _locate(text: str) -> Path | list[Path] | None:
+    return Path(text) if text == "-" or path_exists(text) else files_matching(text) or None
+
+
+def _split(text: str) -> tuple[str | None, Any]:
+    """PATH or NAME=PATH. Either can have = in it, and a PATH can be a pattern for the files of several seeds."""
+    if found := _locate(text):
+        return None if isinstance(found, Path) else text, found
+    for mark in re.finditer("=", text):
+        if found := _locate(os.path.expanduser(text[mark.end() :])):  # noqa: PTH111
+            return text[: mark.start()].strip() or None, found
+    raise HansError(f"Cannot read {text}: there is no such file or folder. Expected PATH or NAME=PATH.")
+
+
+def short_names(paths: Sequence[PurePath]) -> list[str]:
+    """The last parts of each path, as many as it takes to tell them all apart."""
+    wholes = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100  # resolve would follow links
+    ending = re.compile(r"(?i)(\.[a-z]{2,7})?(\.gz|\.bz2|\.xz)?$")
+    bare = [path if path.is_dir() else path.with_name(ending.sub("", path.name) or path.name) for path in wholes]
+    parts = [path.parts for path in (bare if len(set(bare)) == len(bare) else wholes)]
+    names = []
+    for own in parts:
+        depth = next((d for d in range(1, len(own)) if all(p[-d:] != own[-d:] for p in parts if p != own)), len(own))
+        names.append("/".join(own[-depth:]))
+    return names
+
+
+def name_systems(given: Sequence[Any]) -> dict[str, Any]:
+    """Each system's predictions by its name, from paths, NAME=PATH, reports, and mappings from name to predictions."""
+    found: list[tuple[str | None, Any]] = []
+    for item in given[0] if len(given) == 1 and isinstance(given[0], (list, tuple)) else given:
+        if isinstance(item, Mapping):
+            found += [(str(name), _locate(own) or own if isinstance(own, str) else own) for name, own in item.items()]
+        elif isinstance(item, (str, os.PathLike)):
+            found.append(_split(os.fspath(item)))
+        else:
+            name = getattr(item, "name", None)
+            is_named = isinstance(name, str) and name != "predictions"
+            found.append((name if is_named else f"system {len(found) + 1}", item))
+    if not found:
+        raise HansError("A table needs at least one system. Give a file, a folder of seeds, or NAME=PATH.")
+    short = iter(short_names([source for name, source in found if name is None]))
+    systems: dict[str, Any] = {}
+    for name, source in found:
+        name = name or next(short)
+        if name in systems:
+            problem = f"Two systems are named {quote(name)}."
+            fix = "Name each with NAME=PATH. Seeds go in one folder, or in one pattern such as NAME=seed*.csv."
+            raise HansError(problem, fix=fix)
+        systems[name] = source
+    return systems
+
+
+def as_paths(source: Any) -> list[Path]:
+    items = source if isinstance(source, (list, tuple)) else [source]
+    is_paths = all(isinstance(item, (str, os.PathLike)) and path_exists(item) for item in items)
+    return list(map(Path, items)) if is_paths else []
+
+
+def paths_of(systems: Mapping[str, Any]) -> list[Path]:
+    return [path for source in systems.values() for path in as_paths(source)]
+
+
+def _orders_by_system(label_order: Any) -> Mapping[str | None, Any]:
+    """None stands for every system that needs an order and has none of its own."""
+    if isinstance(label_order, Mapping):
+        is_one_order = any(isinstance(own, (Integral, str)) and "," not in str(own) for own in label_order.values())
+        return {None: label_order} if is_one_order else label_order
+    if not isinstance(label_order, list) or not any("," in str(text) or "=" in str(text) for text in label_order):
+        return {None: label_order}
+    orders = {name or None: order for name, _, order in (text.rpartition("=") for text in label_order)}
+    if len(orders) < len(label_order):
+        raise HansError("One system has two label orders.", fix="Give each as <label_order=NAME=A,B,C>.")
+    return orders
+
+
+def read_systems(systems: Mapping[str, Any], label_order: Any, options: ReadOptions) -> dict[str, list[Run]]:
+    orders = _orders_by_system(label_order)
+    if unknown := [name for name in orders if name is not None and name not in systems]:
+        names = ", ".join(map(quote, list(systems)[:20]))
+        problem = f"There is a label order for {quote(unknown[0])}, but the systems are: {names}."
+        raise HansError(problem, fix="Use one of those.")
+    runs = {}
+    for name, source in systems.items():
+        scoring = replace(options.scoring, label_order=read_label_order(orders.get(name, orders.get(None))))
+        runs[name] = read_runs([source], replace(options, scoring=scoring, order_is_fallback=name not in orders))
+    options.check_applied_to([run for own in runs.values() for run in own])
+    return runs

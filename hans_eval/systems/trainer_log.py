@@ -1,0 +1,98 @@
+"""What `HansCallback` logs, and how it is found again in a trainer_state.json."""
+
+import json
+from collections.abc import Mapping, Sequence
+from itertools import permutations
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hans_errors import HansError, quote
+from hans_eval.data.pairs import Kind
+from hans_eval.data.subcases import HANS_SUBCASES
+from hans_eval.predictions.run_reader import EXPECTED
+from hans_eval.runs.run import Run
+from hans_eval.systems.naming import as_paths
+from hans_eval.tables.read_file import decode, open_file
+
+FILE_NAME = "trainer_state.json"
+_PREFIXES: dict[Kind, str] = {"official": "hans_", "generated": "hans_generated_", "custom": "hans_custom_"}
+
+
+class Logged(NamedTuple):
+    data: Kind
+    n: int | None  # release 0.1.0 did not log it
+    metrics: dict[str, float]
+
+
+def as_logs(run: Run) -> dict[str, float]:
+    return {_PREFIXES[run.data.kind] + key: value for key, value in {**run.metrics, "n": len(run.rows)}.items()}
+
+
+def is_trainer_log(source: object) -> bool:
+    if not (isinstance(source, Path) and source.is_file()):
+        return False
+    with source.open("rb") as stream:
+        return source.name == FILE_NAME or b'"global_step"' in stream.read(4096)
+
+
+def _logged(entry: dict[str, Any], place: str) -> Logged | None:
+    kind = next((kind for kind, prefix in _PREFIXES.items() if f"{prefix}accuracy" in entry), None)
+    if kind is None:
+        return None
+    prefix = _PREFIXES[kind]
+    metrics = {key: entry[prefix + key] for key in HANS_SUBCASES.keys if prefix + key in entry}
+    for key, value in metrics.items():
+        if type(value) not in (int, float) or not 0 <= value <= 1:
+            raise HansError(f"{place}: {key} is {quote(value)}. Expected the fraction that HansCallback logged.")
+    size = entry.get(f"{prefix}n")
+    return Logged(kind, int(size) if isinstance(size, (int, float)) and 0 < size < 1e9 else None, metrics)
+
+
+def read_trainer_log(path: Path) -> tuple[dict[int, Logged], list[str]]:
+    """The scores by step, and warnings."""
+    text = decode(open_file(path, EXPECTED))
+    by_step: dict[int, Logged] = {}
+    warnings = []
+    try:
+        entries = [(int(entry["step"]), entry) for entry in json.loads(text)["log_history"]]
+    except (ValueError, LookupError, TypeError, RecursionError, OverflowError):
+        problem = f"{path} is not a Trainer's state with a log_history."
+        raise HansError(problem, fix="Write it with trainer.save_state().") from None
+    for step, entry in entries:
+        if (logged := _logged(entry, f"{path}, step {step}")) and by_step.setdefault(step, logged) != logged:
+            problem = f"{path} has different scores for step {step}, as after loading the best checkpoint."
+            warnings.append(f"{problem} The first count.")
+    if not by_step:
+        raise HansError(f"{path} has no HANS scores. Add hans_eval.HansCallback to the Trainer.")
+    return by_step, warnings
+
+
+def find_logs(systems: Mapping[str, Any]) -> list[list[Path]]:
+    """Each system's logs, one for each seed. Empty if the systems are predictions."""
+    logs = []
+    for source in systems.values():
+        paths = [path / FILE_NAME if (path / FILE_NAME).is_file() else path for path in as_paths(source)]
+        logs += [paths] if paths and all(map(is_trainer_log, paths)) else []
+    if 0 < len(logs) < len(systems):
+        raise HansError(f"{logs[0][0]} is a Trainer's log, and other systems are predictions. Give only one kind.")
+    return logs
+
+
+def read_logs(logs: Sequence[Sequence[Path]]) -> tuple[dict[int, list[Logged]], list[str]]:
+    """Each step's scores for each seed, and warnings. Several systems must be checkpoints of one training."""
+    curves, warnings = [], []
+    for paths in logs:
+        seeds, notes = zip(*map(read_trainer_log, paths))
+        warnings += [note for own in notes for note in own]
+        if len(seeds) > 1 and any(a.items() <= b.items() for a, b in permutations(seeds, 2)):
+            problem = f"{paths[0]} and the logs beside it repeat each other, so they are no seeds."
+            raise HansError(problem, fix="Give the last one.")
+        curves.append({step: [seed[step] for seed in seeds if step in seed] for step in set().union(*seeds)})
+    longest = max(curves, key=len)
+    for paths, curve in zip(logs, curves):
+        if differing := [step for step, scores in curve.items() if longest.get(step) != scores]:
+            raise HansError(
+                f"The step {min(differing)} is ambiguous: {paths[0]} is from another training than the others. Make "
+                "a curve for each method, and give its seeds as one system, such as NAME=seed*/trainer_state.json."
+            )
+    return longest, warnings
