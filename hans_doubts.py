@@ -30,7 +30,8 @@ def label_order_doubt(decisions: Decisions, gold: Array) -> str | None:
     """
     on_entailed = decisions.classes[gold == ENTAILMENT]
     wins = [int(np.count_nonzero(on_entailed == class_id)) for class_id in range(MAX_CLASSES)]
-    winner, order = wins.index(max(wins)), decisions.order
+    winner = wins.index(max(wins))
+    order = decisions.order
     most, own = wins[winner], wins[order.index(ENTAILMENT) if order else 0]
     if sum(wins) < MIN_ENTAILED_TO_CHECK_ORDER or 2 * most <= sum(wins) or most - own < _CLEAR_Z * (most + own) ** 0.5:
         return None
@@ -74,7 +75,8 @@ def _independence(two_way: Array, subcases: Array) -> str | None:
     """Say so if the predictions vary as if shuffled, in numbers with which no real model's would."""
     hits, sizes = tally(two_way == ENTAILMENT, subcases)
     hits, sizes = hits[sizes > 0], sizes[sizes > 0]
-    rate, freedom = hits.sum() / sizes.sum(), len(sizes) - 1
+    rate = hits.sum() / sizes.sum()
+    freedom = len(sizes) - 1
     if len(sizes) < len(SUBCASES) // 3 or rate in (0, 1):
         return None
     chi_square = ((hits - rate * sizes) ** 2 / sizes).sum() / (rate * (1 - rate))

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 import hans_eval
 from hans_scoring import SUBCASE_GOLD, SUBCASES
-from tests.support.environments import ROOT, call
+from tests.support.environments import ROOT, WITHOUT_TORCH, call
 
 E, NE = "entailment", "non-entailment"
 REVERSED = ["contradiction", "neutral", "entailment"]
@@ -249,7 +249,9 @@ metric.add_batch(predictions=[[1.5, 0, 0]] * (rank + 1), references=[rank] * (ra
 print(json.dumps(metric.compute(threshold=0.9)))
 """
     with ThreadPoolExecutor(2) as pool:
-        main, other = pool.map(lambda rank: json.loads(call(sys.executable, "-c", script, rank).stdout), (0, 1))
+        main, other = pool.map(
+            lambda rank: json.loads(call(sys.executable, "-c", script, rank, env=WITHOUT_TORCH).stdout), (0, 1)
+        )
     assert other is None
     assert (main["accuracy"], main["le_passive"], main["ln_passive"]) == (2 / 3, 0.0, 1.0)
 

@@ -44,16 +44,15 @@ def test_a_docstrings_example_runs(name, tmp_path, monkeypatch, tiny_bert):
 
 def test_help_works_without_the_extras():
     script = """
-import pydoc, sys
-sys.modules.update(dict.fromkeys(["torch", "transformers", "sklearn", "gradio", "spacy"]))
-import hans_eval
+import pydoc, hans_eval
 assert hasattr(hans_eval, "HansCallback") and "row_weights" in pydoc.render_doc(hans_eval)
 try:
     hans_eval.HansCallback()
 except hans_eval.HansError as error:
     print(error)
 """
-    assert 'pip install ".[models]"' in call(sys.executable, "-c", script).stdout
+    hidden = {"HANS_TEST_HIDDEN": "torch transformers sklearn gradio spacy"}
+    assert 'pip install ".[models]"' in call(sys.executable, "-c", script, env=hidden).stdout
 
 
 def test_the_metric_raises_and_warns_with_the_packages_classes():

@@ -15,7 +15,7 @@ def draw_order(strata: Array, seed: int) -> Array:
     check_whole_number("The seed", seed, 0)
     # Python promises the stream of random() across versions. numpy does not promise its Generator's.
     uniform = random.Random(int(seed)).random
-    order = np.lexsort((np.array([uniform() for _ in range(len(strata))]), strata))
+    order = np.lexsort((np.fromiter(iter(uniform, None), float, len(strata)), strata))
     place = np.empty(len(order), np.intp)
     place[order] = np.arange(len(order)) - np.searchsorted(strata[order], strata[order])
     return place

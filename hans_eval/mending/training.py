@@ -14,8 +14,9 @@ from hans_errors import HansError
 from hans_eval.data.pairs import Pair
 from hans_eval.mending.schedule import Schedule
 from hans_eval.models.classifier import Classifier
+from hans_eval.models.easy_pairs import EASY_PAIRS
 from hans_eval.models.local_model import LocalModel, pair_limit, reads_bin_safely
-from hans_eval.models.predictor import EASY_PAIRS, TextPair, predict_all
+from hans_eval.models.predictor import TextPair, predict_all
 from hans_eval.models.speedups import accelerate, first_token_after_last_attention
 from hans_eval.terminal import notify, progress_bar
 from hans_scoring import ENTAILMENT, LABELS

@@ -15,7 +15,8 @@ from hans_eval.storage import StrPath, write_file
 
 FORMAT_VERSION = 1
 RECORD = "hans_eval_mend.json"  # in the output: the figures, and the files that were written
-_PLAN, _LOCK = "hans_eval_unfinished_mend.json", "lock"
+_PLAN = "hans_eval_unfinished_mend.json"
+_LOCK = "lock"
 _LITTER = {".DS_Store", "Thumbs.db"}
 
 
@@ -33,7 +34,8 @@ def _names(folder: Path) -> set[str]:
 
 class Workspace:
     def __init__(self, output: StrPath, source: str) -> None:
-        self.name, self.output = os.fspath(output), Path(output).resolve()
+        self.name = os.fspath(output)
+        self.output = Path(output).resolve()
         if Path(source).is_dir() and (
             self.output.is_relative_to(Path(source).resolve()) or Path(source).resolve().is_relative_to(self.output)
         ):

@@ -9,38 +9,18 @@ import torch
 from hans_errors import HansError
 from hans_eval.errors import LabelOrderError
 from hans_eval.models.batching import equal_length_batches, run_batches
+from hans_eval.models.easy_pairs import EASY_PAIRS, suggested_order
 from hans_eval.models.local_model import LocalModel, pair_limit
-from hans_eval.models.predictor import (
-    EASY_PAIRS,
-    EASY_PAIRS_BY_LABEL,
-    Batches,
-    Predictor,
-    TextPair,
-    Window,
-    predict_all,
-)
+from hans_eval.models.predictor import Batches, Predictor, TextPair, Window, predict_all
 from hans_eval.models.speedups import FOR_CLASSIFIERS, accelerate, sharing_copy
 from hans_inputs import format_order, read_label_order
-from hans_scoring import CONTRADICTION, ENTAILMENT, MAX_CLASSES, NEUTRAL, NON_ENTAILMENT
+from hans_scoring import ENTAILMENT, MAX_CLASSES
 
 # Of one length, so that they make a batch, and with words that repeat, as in HANS.
 _TRIAL_INPUTS = [
     ("The dog saw the cat .", "The cat saw the dog ."),
     ("The cat saw the dog .", "The dog saw the cat ."),
 ]
-
-
-def _suggested_order(scores: Sequence[Sequence[float]]) -> tuple[int, ...] | None:
-    """The label order that the scores for `EASY_PAIRS` point to, if they point to one."""
-    winners = iter(list(row).index(max(row)) for row in scores)
-    votes = {label: [next(winners) for _ in pairs] for label, pairs in EASY_PAIRS_BY_LABEL.items()}
-    class_of = {label: max(cast, key=cast.count) for label, cast in votes.items()}
-    if len(set(votes[ENTAILMENT])) > 1 or class_of[ENTAILMENT] in votes[CONTRADICTION]:
-        return None
-    if len(scores[0]) == 2:
-        return (ENTAILMENT, NON_ENTAILMENT) if class_of[ENTAILMENT] == 0 else (NON_ENTAILMENT, ENTAILMENT)
-    label_of = {class_of[label]: label for label in (ENTAILMENT, CONTRADICTION)}
-    return tuple(label_of.get(class_id, NEUTRAL) for class_id in range(3))
 
 
 class Classifier(Predictor):
@@ -119,7 +99,7 @@ class Classifier(Predictor):
             self.warnings.append(f"The given label order overrides the model's own, {format_order(declared)}.")
         if order := given or declared:
             return order
-        suggestion = _suggested_order(predict_all(self.predict(EASY_PAIRS)))
+        suggestion = suggested_order(predict_all(self.predict(EASY_PAIRS)))
         advice = "Probe pairs suggest no order. If it is an NLI model, give <label_order>."
         if suggestion:
             advice = f"Probe pairs suggest <label_order={format_order(suggestion)}>. Check that, and give it."

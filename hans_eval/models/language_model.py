@@ -16,8 +16,9 @@ from torch import Tensor
 from hans_errors import HansError, Message, quote
 from hans_eval.models import shared_prefixes as sharing
 from hans_eval.models.batching import equal_length_batches, run_batches, sorted_batches
+from hans_eval.models.easy_pairs import EASY_PAIRS
 from hans_eval.models.local_model import LocalModel, position_limit
-from hans_eval.models.predictor import EASY_PAIRS, Batches, Predictor, TextPair, Window
+from hans_eval.models.predictor import Batches, Predictor, TextPair, Window
 from hans_eval.models.prompt import Prompt, cued
 from hans_eval.models.speedups import FOR_LANGUAGE_MODELS, accelerate
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 from hans_errors import Message
 from hans_eval.replies.reader import ReplyReader
 from hans_eval.runs.run import System
-from hans_scoring import CONTRADICTION, ENTAILMENT, NEUTRAL, ScoreKind
+from hans_scoring import ScoreKind
 
 TextPair: TypeAlias = tuple[str, str]
 # Positions in the input, with a prediction for each in plain JSON types.
@@ -62,27 +62,6 @@ class Predictor(ABC):
     @abstractmethod
     def predict(self, pairs: Sequence[TextPair]) -> Batches:
         """Yield batches as they finish, in any order, so that each can be saved at once."""
-
-
-# Pairs that any NLI model gets right. None is from HANS, so they can reveal a label order honestly.
-EASY_PAIRS_BY_LABEL = {
-    ENTAILMENT: [
-        ("A puppy is chewing a bone in the yard.", "An animal is outside."),
-        ("She bought three apples and a loaf of bread.", "She bought some food."),
-        ("The train left the station ten minutes late.", "The train was delayed."),
-    ],
-    NEUTRAL: [
-        ("A woman is reading on a bench.", "The woman is waiting for her sister."),
-        ("Two boys are kicking a ball.", "The boys are training for a big match."),
-        ("A man is cooking pasta.", "The man is cooking for his wife's birthday."),
-    ],
-    CONTRADICTION: [
-        ("A cat is sleeping on the sofa.", "The cat is running through a field."),
-        ("The shop is open every day of the week.", "The shop is never open."),
-        ("The room was completely empty.", "The room was full of people."),
-    ],
-}
-EASY_PAIRS = [pair for pairs in EASY_PAIRS_BY_LABEL.values() for pair in pairs]
 
 
 def short_hash(*parts: object) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from hans_eval.tables.cells import as_number, is_number, is_whole, mostly, sample
-from hans_eval.tables.table import HEADER_SEARCH_ROWS, RawTable, is_blank
+from hans_eval.tables.header import HEADER_SEARCH_ROWS
+from hans_eval.tables.table import RawTable, is_blank
 from hans_inputs import parse_label
 
 # Without case, spaces and punctuation, as `column_key` writes them. The most telling come first.

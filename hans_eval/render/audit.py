@@ -7,20 +7,9 @@ from typing import Any
 from hans_errors import Message
 from hans_eval.artifacts.findings import Filtered, Findings
 from hans_eval.data.nli_columns import describe_columns
-from hans_eval.render.document import (
-    KEY_HEADINGS,
-    Bar,
-    Block,
-    Chart,
-    Document,
-    Picture,
-    TableBlock,
-    Text,
-    p_value,
-    percent,
-    with_interval,
-)
+from hans_eval.render.document import Bar, Block, Chart, Document, Picture, TableBlock, Text
 from hans_eval.render.plots import learning_curve
+from hans_eval.render.wording import KEY_HEADINGS, p_value, percent, with_interval
 
 _READS = {
     "majority": "nothing",

@@ -5,10 +5,11 @@ from typing import Any
 
 from hans_eval.analysis.comparison import Contrast, Difference
 from hans_eval.data.result_keys import LABEL_KEYS
-from hans_eval.render.document import Bar, Block, Chart, Document, TableBlock, Text, p_value, percent, points
+from hans_eval.render.document import Bar, Block, Chart, Document, TableBlock, Text
 from hans_eval.render.scores import data_title, key_name
 from hans_eval.render.thresholds import unseen_cost
 from hans_eval.render.what_was_read import read_as_json, read_lines
+from hans_eval.render.wording import p_value, percent, points
 
 _LARGEST_CHANGES = 5
 CORRECTED = "Below the overall row, p-values (Holm) and intervals (Bonferroni) are corrected for multiple tests."

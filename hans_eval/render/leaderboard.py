@@ -7,11 +7,12 @@ from typing import Any
 
 from hans_eval.analysis.comparison import Difference
 from hans_eval.analysis.leaderboard import Leaderboard, SystemRow
-from hans_eval.render.document import KEY_HEADINGS, Block, Cell, Document, Grid, HeatMap, Picture, Text, percent, points
+from hans_eval.render.document import Block, Cell, Document, Grid, HeatMap, Picture, Text
 from hans_eval.render.plots import MAX_BARS, systems_plot
 from hans_eval.render.scores import data_title
 from hans_eval.render.thresholds import unseen_cost
 from hans_eval.render.what_was_read import read_as_json, read_lines
+from hans_eval.render.wording import KEY_HEADINGS, percent, points
 
 _HEADINGS = {"lexical_overlap": "Lex.", "subsequence": "Subs.", "constituent": "Const."}
 _ROOM_BESIDE_SUBCASES = 48  # of 80 columns

@@ -10,10 +10,11 @@ from hans_eval.analysis.scores import Scores
 from hans_eval.data.result_keys import CONTROL_PREFIX, OVERALL_KEYS
 from hans_eval.mending.evaluation import Evaluation
 from hans_eval.render.comparison import CORRECTED, cell_chart, difference_table, signed_span
-from hans_eval.render.document import Block, Document, TableBlock, Text, percent, points, with_interval
+from hans_eval.render.document import Block, Document, TableBlock, Text
 from hans_eval.render.scores import data_title
 from hans_eval.render.thresholds import control_json, short_name
 from hans_eval.render.what_was_read import origin_json, read_lines
+from hans_eval.render.wording import percent, points, with_interval
 
 _SIDES = ("Before", "After")
 _PARTS = {"seen": "  seen", "held_out": "  held out", "control": "Control"}

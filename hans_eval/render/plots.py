@@ -13,7 +13,7 @@ from hans_errors import HansError
 from hans_eval.analysis.leaderboard import Leaderboard, SystemRow
 from hans_eval.artifacts.measures import BaselineScore
 from hans_eval.data.result_keys import LABEL_KEYS
-from hans_eval.render.document import KEY_HEADINGS
+from hans_eval.render.wording import KEY_HEADINGS
 from hans_eval.storage import FileKind, StrPath, check_writable
 from hans_eval.terminal import for_terminal
 

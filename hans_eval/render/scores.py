@@ -9,21 +9,10 @@ from hans_eval.analysis.published import Standing
 from hans_eval.analysis.scores import Scores
 from hans_eval.data.pairs import Grouping
 from hans_eval.data.result_keys import CONTROL_PREFIX, LABEL_KEYS, OVERALL_KEYS
-from hans_eval.render.document import (
-    Bar,
-    Block,
-    Chart,
-    Document,
-    Quotes,
-    TableBlock,
-    Text,
-    key_title,
-    percent,
-    span,
-    with_interval,
-)
+from hans_eval.render.document import Bar, Block, Chart, Document, Quotes, TableBlock, Text
 from hans_eval.render.thresholds import control_json, control_table, threshold_blocks, thresholds_json, unseen_cost
 from hans_eval.render.what_was_read import origin_json, read_as_json, read_lines
+from hans_eval.render.wording import key_title, percent, span, with_interval
 from hans_eval.terminal import for_terminal
 
 _DATA_TITLES = {

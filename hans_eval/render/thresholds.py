@@ -8,7 +8,8 @@ from hans_errors import Message
 from hans_eval.analysis.scores import Scores
 from hans_eval.analysis.thresholds import AtThreshold
 from hans_eval.data.result_keys import OVERALL_KEYS
-from hans_eval.render.document import KEY_HEADINGS, Block, Picture, TableBlock, Text, percent, with_interval
+from hans_eval.render.document import Block, Picture, TableBlock, Text
+from hans_eval.render.wording import KEY_HEADINGS, percent, with_interval
 
 
 def short_name(scores: Scores) -> str:

@@ -208,7 +208,8 @@ class ReplyReader:
         if self._pattern:
             found = _clean(["", *self._pattern.findall(reply.text)][-1]).rstrip(".")
             return self._answers.get(found, UNPARSED if (named := parse_label(found)) is None else named)
-        sentences, cut_off = _sentences_of(reply.text), reply.ending == CUT_OFF
+        sentences = _sentences_of(reply.text)
+        cut_off = reply.ending == CUT_OFF
         invented = next((i for i, s in enumerate(sentences) if s.startswith("premise:")), 0)
         if any(map(self._claims, sentences[:invented])):  # a base model answers, then makes up the next example
             sentences, cut_off = sentences[:invented], False

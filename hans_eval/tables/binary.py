@@ -9,7 +9,8 @@ import zipfile
 import numpy as np
 
 from hans_errors import HansError
-from hans_eval.tables.table import Content, Expected, RawTable, from_rows
+from hans_eval.tables.header import from_rows
+from hans_eval.tables.table import Content, Expected, RawTable
 
 
 def read_npy(file: Content, expected: Expected) -> RawTable:

@@ -6,15 +6,8 @@ from itertools import repeat
 from typing import TypeAlias
 
 from hans_errors import HansError
-from hans_eval.tables.table import (
-    HEADER_SEARCH_ROWS,
-    MAX_COLUMNS,
-    Expected,
-    RawTable,
-    count_names,
-    find_header,
-    from_rows,
-)
+from hans_eval.tables.header import HEADER_SEARCH_ROWS, count_names, find_header, from_rows
+from hans_eval.tables.table import MAX_COLUMNS, Expected, RawTable
 
 # Where several occur, the earlier one is the separator: commas are also decimal marks.
 _SEPARATORS = ("\t", ";", ",", "|")

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from hans_errors import HansError, quote
-from hans_eval.tables.table import Expected, RawTable, column_key, from_rows
+from hans_eval.tables.header import from_rows
+from hans_eval.tables.table import Expected, RawTable, column_key
 
 _MAX_RECORD_LIST = 10
 

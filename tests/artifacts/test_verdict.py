@@ -1,4 +1,5 @@
 import random
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import hans_eval
+from hans_eval.artifacts import corpus
 from hans_eval.artifacts.measures import Z_99, balanced_accuracy, mean_auc
 from tests.support.data_sets import QUICK, rows
 
@@ -62,7 +64,8 @@ def test_text_that_the_baselines_cannot_read_is_never_clean(garble):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("shares", [(1 / 3, 1 / 3, 1 / 3), (0.85, 0.1, 0.05), (0.9, 0, 0.1)])
-def test_shuffled_labels_are_clean(real_data, shares):
+def test_shuffled_labels_are_clean(real_data, shares, monkeypatch):
+    monkeypatch.setattr(corpus, "tokenize", cache(corpus.tokenize))  # all sixty audits have the same sentences
     frame, clean = pd.read_json(real_data / "nli" / "snli_train_first3000.jsonl", lines=True), 0
     for seed in range(60):
         labels = np.random.default_rng(seed).choice(["entailment", "neutral", "contradiction"], len(frame), p=shares)

@@ -1,4 +1,5 @@
 import functools
+import os
 
 import pytest
 
@@ -8,13 +9,14 @@ _build = data_set._parquet
 
 
 @functools.cache
-def _generated(source_of_rows, split):
-    return _build("generated", split)
+def _build_once(config, split, *sources):
+    return _build(config, split)
 
 
 @pytest.fixture(autouse=True)
-def generated_files_are_built_once(monkeypatch):
+def parquet_files_are_built_once(monkeypatch):
     def parquet(config, split):
-        return _generated(data_set.Hans.examples, split) if config == "generated" else _build(config, split)
+        folder = config != "generated" and os.environ.get("HANS_DATA_DIR")
+        return _build_once(config, split, data_set.Hans.examples, folder)
 
     monkeypatch.setattr(data_set, "_parquet", parquet)

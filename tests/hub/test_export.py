@@ -9,7 +9,7 @@ from packaging.requirements import Requirement
 
 import hans_eval
 from hans_eval.hub import data_set, space
-from tests.support.environments import ROOT, call
+from tests.support.environments import ROOT, WITHOUT_TORCH, call
 
 LOAD = """
 import json, datasets, evaluate
@@ -30,7 +30,9 @@ def front_matter(path):
 @pytest.mark.slow
 def test_the_literal_calls_work_and_a_new_export_is_never_stale(official, tmp_path, monkeypatch):
     hans_eval.export(tmp_path)
-    sizes, first, streamed, names, accuracy = json.loads(call(sys.executable, "-c", LOAD, cwd=tmp_path).stdout)
+    sizes, first, streamed, names, accuracy = json.loads(
+        call(sys.executable, "-c", LOAD, cwd=tmp_path, env=WITHOUT_TORCH).stdout
+    )
     assert sizes == dict.fromkeys(["train", "validation", "test"], 30_000)
     assert first == streamed == hans_eval.load_hans(split="validation")[0]
     assert (names, accuracy) == (["entailment", "non-entailment"], 1.0)
@@ -40,7 +42,9 @@ def test_the_literal_calls_work_and_a_new_export_is_never_stale(official, tmp_pa
     edited = [(0, first | {"premise": "Edited ."})]
     monkeypatch.setattr(data_set.Hans, "examples", lambda config, split: edited)
     hans_eval.export(tmp_path)
-    assert json.loads(call(sys.executable, "-c", LOAD, cwd=tmp_path).stdout)[1]["premise"] == "Edited ."
+    assert (
+        json.loads(call(sys.executable, "-c", LOAD, cwd=tmp_path, env=WITHOUT_TORCH).stdout)[1]["premise"] == "Edited ."
+    )
     assert len(list(tmp_path.rglob("*.parquet"))) == 4
 
 
@@ -98,4 +102,4 @@ def test_the_exported_card_stands_alone_and_its_example_runs(tmp_path):
     card = (hans_eval.export(tmp_path, data="generated")[0] / "README.md").read_text(encoding="utf-8")
     assert "docs/" not in card and "| overall | 54.8 | 50.5 | 50.3 | 50.0 |" in card and "@inproceedings" in card
     example = re.search(r"(?s)```python\n(.*?)```", card)[1]
-    assert f"# {call(sys.executable, '-c', example, cwd=tmp_path).stdout}" in example
+    assert f"# {call(sys.executable, '-c', example, cwd=tmp_path, env=WITHOUT_TORCH).stdout}" in example

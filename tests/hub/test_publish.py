@@ -5,7 +5,7 @@ from huggingface_hub import constants
 
 import hans_eval
 from hans_eval.hub.exporting import MANIFEST
-from tests.support.environments import call
+from tests.support.environments import WITHOUT_TORCH, call
 from tests.support.hub import Hub
 from tests.support.servers import serve
 
@@ -42,6 +42,7 @@ def test_what_is_published_loads_in_a_new_process(cli, hub, official, prediction
         "HF_HOME": str(tmp_path / "home"),
         "HF_HUB_CACHE": str(tmp_path / "cache"),
         "HF_HUB_DISABLE_XET": "1",
+        **WITHOUT_TORCH,
     }
     done = call(sys.executable, "-c", SCORE_FROM_THE_HUB, predictions_dir / "bert_preds.txt", cwd=tmp_path, env=empty)
     assert done.stdout.split() == ["0.54797", "30000"]

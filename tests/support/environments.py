@@ -10,6 +10,10 @@ from tests.support.servers import free_port
 ROOT = Path(__file__).resolve().parents[2]
 
 
+# For a process that needs no model. `evaluate` and `datasets` would import these for seconds.
+WITHOUT_TORCH = {"HANS_TEST_HIDDEN": "torch transformers"}
+
+
 def call(*command, cwd=None, env=None, status=0):
     environment = {**os.environ, **(env or {})}
     done = subprocess.run(

@@ -1,7 +1,12 @@
-"""Runs first in every process that the tests start. Collecting garbage takes a third of the time to import torch."""
+"""Runs first in every process that the tests start."""
 
 import atexit
 import gc
+import os
+import sys
 
+# Collecting garbage takes a third of the time to import torch.
 gc.set_threshold(200_000)
 atexit.register(gc.freeze)
+
+sys.modules.update(dict.fromkeys(os.environ.get("HANS_TEST_HIDDEN", "").split()))
