@@ -3,10 +3,14 @@
 import atexit
 import gc
 import os
-import sys
+from importlib.machinery import PathFinder
 
 # Collecting garbage takes a third of the time to import torch.
 gc.set_threshold(200_000)
 atexit.register(gc.freeze)
 
-sys.modules.update(dict.fromkeys(os.environ.get("HANS_TEST_HIDDEN", "").split()))
+# As if these packages were not installed. None in sys.modules would trip scipy.
+_hidden = os.environ.get("HANS_TEST_HIDDEN", "").split()
+_find_spec = PathFinder.find_spec
+if _hidden:
+    PathFinder.find_spec = lambda name, *rest: None if name in _hidden else _find_spec(name, *rest)
