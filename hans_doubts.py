@@ -17,6 +17,7 @@ else:  # in the package that `evaluate` makes of these files
 
 _CLEAR_Z = 3.09  # p < 0.001, one-sided
 MIN_ENTAILED_TO_CHECK_ORDER = 10  # the fewest with which a sign test reaches that
+_MIN_ROWS_TO_EXPECT_BOTH_LABELS = 10
 # Chi-square of the predictions against the subcase, beyond its degrees of freedom, per prediction of the rarer label.
 # Real runs have 1.5 to 4.7, unless they are close to guessing.
 _WEAKEST_DEPENDENCE = 1.5
@@ -98,6 +99,11 @@ def cautions(
     two_way = decisions.two_way
     unordered = None if subcases is None else _independence(two_way, subcases)
     found = list(filter(None, [_inversion(two_way, gold, log_odds), unordered]))
+    if gold.min() == gold.max() and len(gold) >= _MIN_ROWS_TO_EXPECT_BOTH_LABELS:
+        found.append(
+            f"Every gold label is {LABELS[gold[0]]}, so a model that always says that scores 100%. The accuracy means "
+            "little until pairs of both labels are scored."
+        )
     if two_way.min() == two_way.max() and (gold.min() != gold.max() or len(gold) >= 100):
         found.append(f"Every prediction is {LABELS[two_way[0]]}, so the score is that of a constant guess.")
     if unparsed := np.count_nonzero(two_way == UNPARSED):

@@ -19,10 +19,11 @@ LabelOrder: TypeAlias = str | Sequence[str] | Mapping[Any, Any]
 
 # For each of LABELS: in lower case, without spaces, hyphens and underscores.
 _SPELLINGS = {
-    "entailment": "entailment entailments entails entailed entail e true yes",
-    "non-entailment": "nonentailment notentailment noentailment nonentailed notentailed notentail false no",
-    "neutral": "neutral n",
-    "contradiction": "contradiction contradictory contradicts contradict c",
+    "entailment": "entailment entailments entails entailed entail e true yes supports supported",
+    "non-entailment": "nonentailment notentailment noentailment nonentailed notentailed notentail false no "
+    "notsupported unsupported",
+    "neutral": "neutral n notenoughinfo notenoughinformation nei",
+    "contradiction": "contradiction contradictory contradicts contradict c refutes refuted",
     "unparsed": "unparsed",
 }
 _LABEL_OF = {word: LABELS.index(name) for name, words in _SPELLINGS.items() for word in words.split()}
@@ -230,7 +231,12 @@ def _score_matrix(rows: list[Any]) -> Array:
 def _by_label(row: Any) -> Mapping[Any, Any] | None:
     if isinstance(row, (list, tuple)) and len(row) > 1 and all(isinstance(item, Mapping) for item in row):
         return {item.get("label"): item.get("score") for item in row}  # a pipeline's, with top_k=None
-    return row if isinstance(row, Mapping) and len(row) > 1 and set(row) != {"label", "score"} else None
+    if not isinstance(row, Mapping):
+        return None
+    labels, scores = row.get("labels"), row.get("scores")
+    if isinstance(labels, list) and isinstance(scores, list) and len(labels) == len(scores):
+        return dict(zip(map(str, labels), scores))  # a zero-shot pipeline's
+    return row if len(row) > 1 and set(row) != {"label", "score"} else None
 
 
 def unpack_named_scores(rows: list[Any]) -> tuple[list[Any], list[str] | None]:

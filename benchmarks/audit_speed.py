@@ -1,6 +1,6 @@
-"""The whole audit beside plain spaCy tagging, or with --scale, its growth up to 550,000 pairs.
+"""The whole audit beside plain spaCy tagging; its growth up to 550,000 pairs; or the filter's among many repeats.
 
-Usage: python benchmarks/audit_speed.py TRAIN EVAL [--scale]
+Usage: python benchmarks/audit_speed.py TRAIN EVAL [--scale | --repeats]
 """
 
 import json
@@ -13,7 +13,8 @@ from pathlib import Path
 
 from common import Usage, measure, print_table
 
-from hans_eval.data.nli import NliData, NliOptions, read_nli
+from hans_eval.data.nli import NliData, read_nli
+from hans_eval.data.set_options import SetOptions
 from hans_scoring import LABELS
 
 TIMED_SENTENCES = 25_000
@@ -35,7 +36,7 @@ def spacy_seconds(files: list[object], part: int | None = None) -> tuple[int, fl
     """The sentences, and the time to tag them. With `part`, that is scaled up from so many."""
     import spacy
 
-    sets = [read_nli(file, "", NliOptions()) for file in files]
+    sets = [read_nli(file, SetOptions()) for file in files]
     sentences = [sentence for data in sets for sentence in (*data.premises, *data.hypotheses)]
     timed = random.Random(0).sample(sentences, part) if part else sentences
     nlp = spacy.load("en_core_web_lg", exclude=["parser", "ner", "lemmatizer"])
@@ -79,7 +80,7 @@ def write_varied(data: NliData, size: int, path: Path) -> int:
 
 def at_scale(train: str, evaluation: str) -> None:
     """The small set and the peer run before and after the large set, so that a slow spell falls on all alike."""
-    data, small, large = read_nli(train, "train", NliOptions()), 110_000, 550_000
+    data, small, large = read_nli(train, SetOptions()), 110_000, 550_000
     with tempfile.TemporaryDirectory() as folder:
         paths = {size: Path(folder, f"{size}.jsonl") for size in (small, large)}
         distinct = {size: write_varied(data, size, path) for size, path in paths.items()}
@@ -105,5 +106,26 @@ def at_scale(train: str, evaluation: str) -> None:
     print(f"\nThe large audit takes {seconds[large] / statistics.median(peers):.2f}x the time of nlp.pipe.")
 
 
+def filter_among_repeats(train: str, _: str) -> None:
+    """Each hypothesis keeps its label, and stands with twenty premises."""
+    data, draw = read_nli(train, SetOptions()), random.Random(0)
+    seconds: dict[int, list[float]] = {20_000: [], 200_000: []}
+    with tempfile.TemporaryDirectory() as folder:
+        for size in 3 * list(seconds):
+            path = Path(folder, f"{size}.jsonl")
+            with path.open("w") as stream:
+                for row in range(size):
+                    pair = {"premise": draw.choice(data.premises), "hypothesis": data.hypotheses[row // 20]}
+                    print(json.dumps(pair | {"label": LABELS[data.labels[row // 20]]}), file=stream)
+            options = ["--baselines", "hypothesis_only", "--filter-output", Path(folder, "kept.jsonl")]
+            seconds[size].append(measure([sys.executable, "-m", "hans_eval", "audit", path, *options]).seconds)
+    medians = {size: statistics.median(own) for size, own in seconds.items()}
+    rows = [
+        [f"{size:,}", f"{median:.1f}", f"{median / min(medians.values()):.1f}x"] for size, median in medians.items()
+    ]
+    print_table(["Rows", "Seconds", "Time"], rows)
+
+
 if __name__ == "__main__":
-    (at_scale if "--scale" in sys.argv else against_spacy)(*sys.argv[1:3])
+    jobs = {"--scale": at_scale, "--repeats": filter_among_repeats}
+    (jobs[sys.argv[3]] if sys.argv[3:] else against_spacy)(*sys.argv[1:3])

@@ -10,7 +10,9 @@ from hans_eval.analysis.intervals import Interval
 from hans_eval.analysis.scores import Scores, attributed, score_runs
 from hans_eval.analysis.signature import Signature, sign_sides
 from hans_eval.analysis.significance import ALPHA, holm, paired_test, seeds_test
+from hans_eval.analysis.three_way import three_way_correct
 from hans_eval.runs.run import Run, check_same_pairs
+from hans_scoring import Array
 
 
 class Difference(NamedTuple):
@@ -33,6 +35,7 @@ class Contrast(NamedTuple):
     differences: Mapping[str, Difference]
     signature: Signature
     warnings: tuple[str, ...]
+    three_way: Difference | None
 
     @property
     def regressions(self) -> list[str]:
@@ -61,6 +64,18 @@ def differences(baseline: Sequence[Run], candidates: Sequence[Sequence[Run]]) ->
     return found
 
 
+def one_difference(before: Array, after: Array) -> Difference:
+    """A test on its own. Each side has a row of right and wrong for each seed."""
+    p_value, interval = seeds_test(before, after, ALPHA) if len(before) > 1 else paired_test(before[0], after[0], ALPHA)
+    was, now = float(before.mean()), float(after.mean())
+    return Difference(was, now, now - was, interval, p_value, p_value)
+
+
+def three_way_difference(baseline: Sequence[Run], candidate: Sequence[Run]) -> Difference | None:
+    before, after = (list(map(three_way_correct, side)) for side in (baseline, candidate))
+    return None if any(own is None for own in before + after) else one_difference(np.array(before), np.array(after))
+
+
 def contrast(baseline: Sequence[Run], candidate: Sequence[Run], names: Sequence[str]) -> Contrast:
     """`names` are for sides that have several runs."""
     if not can_be_tested(baseline, candidate):
@@ -76,4 +91,5 @@ def contrast(baseline: Sequence[Run], candidate: Sequence[Run], names: Sequence[
         warnings.append(f"The two sides use different rules: {baseline[0].rule} and {candidate[0].rule}.")
     test: Literal["mcnemar", "welch"] = "welch" if old.runs else "mcnemar"
     signature = sign_sides({"baseline": (old.name, baseline), "candidate": (new.name, candidate)}).add(test=test)
-    return Contrast(old, new, test, differences(baseline, [candidate])[0], signature, tuple(warnings))
+    by_key = differences(baseline, [candidate])[0]
+    return Contrast(old, new, test, by_key, signature, tuple(warnings), three_way_difference(baseline, candidate))

@@ -14,11 +14,13 @@ from hans_doubts import cautions, label_order_doubt
 from hans_errors import HansError, Message
 from hans_eval.analysis.intervals import Interval, across_runs, key_intervals
 from hans_eval.analysis.signature import Signature, sign
+from hans_eval.analysis.three_way import ThreeWay, lacks_label_order, three_way
 from hans_eval.data.pairs import Grouping, Kind, Origin
+from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.errors import listed
 from hans_eval.runs.run import Reading, Run, check_same_pairs
 from hans_eval.storage import BACKUP_SUFFIX
-from hans_scoring import Rule, breakdown, tally
+from hans_scoring import ENTAILMENT, NON_ENTAILMENT, Rule, breakdown, tally
 
 _MIN_PAIRS_TO_CALL_WEAK = 5
 _SEED_IN_NAME = re.compile(r"(?i)(?<![a-z])(?:seed|run|s)[-_=]?\d+")
@@ -30,6 +32,14 @@ class AboutAll(Message):
 
 class SawConstructions(Message):
     """The warning about a mended model."""
+
+
+class ByGoldLabel(NamedTuple):
+    """A share is None without such pairs."""
+
+    entailment_accuracy: float | None
+    non_entailment_accuracy: float | None
+    balanced_accuracy: float | None  # their mean
 
 
 class Scores(NamedTuple):
@@ -54,6 +64,10 @@ class Scores(NamedTuple):
     truncated: int
     control: Scores | None
     mended: bool  # whether a model was trained on the constructions that these pairs test
+    has_three_gold_labels: bool
+    three_way: ThreeWay | None
+    lacks_label_order: bool  # for the three-way figures
+    by_gold_label: Mapping[str, ByGoldLabel]  # for "accuracy" and each group of a user's own
 
     @property
     def n(self) -> int:
@@ -136,6 +150,20 @@ def _seeds_warnings(runs: Sequence[Run], each: Sequence[Scores]) -> list[str]:
     return _mixture(runs) + attributed(found)
 
 
+def _by_gold_label(runs: Sequence[Run], keys: Iterable[str]) -> dict[str, ByGoldLabel]:
+    grouping = runs[0].data.grouping
+    correct = np.concatenate([run.correct for run in runs])
+    right, total = tally(correct, np.tile(runs[0].strata, len(runs)), len(grouping.names))
+    found = {}
+    for key in keys:
+        strata = np.array(grouping.keys[key])
+        sides = [strata[grouping.gold[strata] == label] for label in (ENTAILMENT, NON_ENTAILMENT)]
+        entailed, other = (int(right[own].sum()) / int(total[own].sum()) if total[own].any() else None for own in sides)
+        balanced = None if entailed is None or other is None else (entailed + other) / 2
+        found[key] = ByGoldLabel(entailed, other, balanced)
+    return found
+
+
 def score_runs(runs: Sequence[Run]) -> Scores:
     check_same_pairs(runs)
     first = runs[0]
@@ -155,6 +183,7 @@ def score_runs(runs: Sequence[Run]) -> Scores:
     warnings = _seeds_warnings(runs, each) if each else _own_warnings(first)
     if control:
         warnings += [Message(text).at("The control") for text in control.warnings if text not in first.warnings]
+    own_keys = [] if grouping.heuristics else [key for key in metrics if key not in LABEL_KEYS]
     return Scores(
         name=f"{len(runs)} runs" if each else first.name,
         data=first.data.kind,
@@ -177,4 +206,8 @@ def score_runs(runs: Sequence[Run]) -> Scores:
         truncated=max(run.truncated for run in runs),
         control=control,
         mended=bool(grouping.heuristics) and any(run.system.mended for run in runs),
+        has_three_gold_labels=first.data.three_way is not None,
+        three_way=three_way(runs),
+        lacks_label_order=any(map(lacks_label_order, runs)),
+        by_gold_label=_by_gold_label(runs, own_keys),
     )

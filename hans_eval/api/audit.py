@@ -7,14 +7,14 @@ from hans_errors import HansError, quote
 from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format, Result
 from hans_eval.artifacts.findings import BASELINES, Findings
-from hans_eval.data.nli import NliOptions
-from hans_eval.data.nli_labels import read_id_names
+from hans_eval.data.nli_labels import names_by_id
+from hans_eval.data.set_options import GoldLabels, SetOptions
 from hans_eval.data.sources import Data, open_with_fallback
 from hans_eval.errors import check_whole_number, require_extra
 from hans_eval.render.audit import audit_document, audit_json, audit_rows
 from hans_eval.render.document import Document
-from hans_eval.render.plots import PLOT_FILE, check_plot_file, learning_curve, plot_format
-from hans_eval.storage import StrPath, write_file
+from hans_eval.render.plots import learning_curve, plot_format, plot_output
+from hans_eval.storage import StrPath
 from hans_inputs import LabelOrder
 
 
@@ -31,7 +31,12 @@ class Audit(Findings, Result):
         lengths: hypothesis length by label, in the `unit` under `read`.
         heuristics: the train examples that support and contradict each HANS heuristic. Empty for labels
             that are not NLI's.
-        leaks: eval rows whose pair or premise is in the train set, and pairs with conflicting labels.
+        repeats: the share of the train set's rows whose premise, and whose hypothesis, occurs in another row.
+        leaks: a given eval set's rows whose pair, premise or hypothesis is in the train set, and pairs with
+            conflicting labels.
+        left_out: for each baseline, the train rows that it did without, because it is scored on their sentences.
+        split: whether the eval set was "given", "held out" of the train set, or all of it in "folds". In folds,
+            `rows` are those of an average one.
         rows: how many rows were used for `train` and `eval`, and how many were `dropped`.
         sizes: the baselines at each training size that was asked for.
         hans: each baseline's HANS result keys, if asked for, on the pairs that `hans_data` names.
@@ -42,11 +47,12 @@ class Audit(Findings, Result):
     def __repr__(self) -> str:
         return f"<Audit of {self.train_name!r}: {self.verdict.headline}>"
 
-    def save_plot(self, path: StrPath) -> None:
+    def save_plot(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Plot accuracy against training size.
 
         Args:
             path: a name that ends in .png, .svg or .pdf.
+            overwrite: replace a file that hans-eval did not write.
 
         Raises:
             HansError: for another ending, a file that holds no plot, or an audit without `sizes`.
@@ -56,7 +62,7 @@ class Audit(Findings, Result):
             >>> hans_eval.audit(pairs, baselines="hypothesis_only", sizes=[100], progress=False).save_plot("sizes.png")
         """
         _check_has_sizes(self.sizes)
-        write_file(path, learning_curve(self.sizes, plot_format(path)), PLOT_FILE)
+        plot_output(path, overwrite).write(learning_curve(self.sizes, plot_format(path)))
 
     def _json(self, details: bool) -> dict[str, Any]:
         return audit_json(self)
@@ -99,6 +105,11 @@ def audit(
     premise_column: str | None = None,
     hypothesis_column: str | None = None,
     label_column: str | None = None,
+    gold_labels: GoldLabels | None = None,
+    eval_premise_column: str | None = None,
+    eval_hypothesis_column: str | None = None,
+    eval_label_column: str | None = None,
+    eval_gold_labels: GoldLabels | None = None,
     label_order: LabelOrder | None = None,
     config: str | None = None,
     train_split: str | None = None,
@@ -108,12 +119,13 @@ def audit(
     format: Format | None = None,
     details: bool = False,
     html: StrPath | None = None,
+    overwrite: bool = False,
 ) -> Audit:
     """Look for annotation artifacts by training simple baselines on `train` and scoring them on `eval`.
 
     Args:
-        train: a file, a Hub data set's name, a `datasets.Dataset` or `DatasetDict`, or a DataFrame.
-        eval: the same. The default is the data set's validation split, or else a fifth of the premises.
+        train: a file, a Hub data set as NAME or NAME:SPLIT, a `Dataset` or `DatasetDict`, or a DataFrame.
+        eval: the same. The default is the data set's validation split, or else a fifth of `train`.
         baselines: which ones to run. The default is all.
         spacy_model: a pipeline's name or folder. The default is the largest installed `en_core_web` one.
         hans, data: also score each baseline on HANS, or on `data` as `run` takes it.
@@ -122,12 +134,14 @@ def audit(
         filter_output: such a file for the rows that `filter_rows` keeps.
         sizes: also train on this many rows each.
         seed: fixes the splits and the training.
-        premise_column, hypothesis_column, label_column: for columns with unusual names.
-        label_order: what integer labels mean: NLI's labels, or names of your own.
+        premise_column, hypothesis_column, label_column, gold_labels: how to read both sets, as in `score`. Label ids
+            may also be given names of your own.
+        eval_premise_column, eval_hypothesis_column, eval_label_column, eval_gold_labels: for an eval set that differs.
+        label_order: the name of each label id, which `gold_labels` takes too.
         config, train_split, eval_split: for Hub data sets.
         progress: whether to show progress bars.
         plot: a .png, .svg or .pdf file for accuracy by training size.
-        format, details, html: as in `score`.
+        format, details, html, overwrite: as in `score`.
 
     Returns:
         An `Audit`. Its warnings are also raised as `HansWarning`.
@@ -138,7 +152,7 @@ def audit(
     Examples:
         >>> rows = {
         ...     "premise": [f"{n} dogs run." for n in range(400)],
-        ...     "hypothesis": ["Some dogs run.", "No dog runs."] * 200,
+        ...     "hypothesis": [f"{word} dogs run {n} miles." for n in range(200) for word in ("Some", "No")],
         ...     "label": ["entailment", "contradiction"] * 200,
         ... }
         >>> hans_eval.audit(rows, baselines="hypothesis_only", progress=False).baselines["hypothesis_only"].accuracy
@@ -160,28 +174,46 @@ def audit(
     if plot is not None:
         _check_has_sizes(options.sizes)
     other_files = (train, eval, data, hard_output, row_output, filter_output)
-    delivery = Delivery(format=format, details=details, html=html)
+    delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
     delivery.check(plot, *other_files)
-    check_plot_file(plot, other_files)
-    files = RowFiles(hard=hard_output, weights=row_output, filtered=filter_output)
+    if plot is not None:
+        plot_output(plot, overwrite).check(*other_files)
+    files = RowFiles.named(hard=hard_output, weights=row_output, filtered=filter_output, overwrite=overwrite)
     files.check_names(train, eval, data)
 
-    reading = NliOptions(premise_column, hypothesis_column, label_column, read_id_names(label_order))
+    if label_order is not None and gold_labels is not None:
+        raise HansError("Two options say what the labels mean.", fix="Give <gold_labels> without <label_order>.")
+    gold_labels = gold_labels if label_order is None else names_by_id(label_order)
+    columns = SetOptions(
+        premise_column=premise_column,
+        hypothesis_column=hypothesis_column,
+        label_column=label_column,
+        gold_labels=gold_labels,
+        role="train",
+    )
+    eval_columns = SetOptions(
+        premise_column=eval_premise_column,
+        hypothesis_column=eval_hypothesis_column,
+        label_column=eval_label_column,
+        gold_labels=eval_gold_labels,
+        role="eval",
+    )
     hub = HubChoice(config=config, train_split=train_split, eval_split=eval_split)
-    train_set, eval_set, whole, notes = load_splits(train, eval, hub, reading, seed)
-    if hans and not train_set.is_nli:
-        labels = ", ".join(train_set.label_names)
+    splits = load_splits(train, eval, hub, columns, eval_columns, seed)
+    if hans and not splits.train.is_nli:
+        labels = ", ".join(splits.train.label_names)
         raise HansError(f"HANS is about entailment, and the labels here are {labels}.", fix="Leave out <hans>.")
-    notes += files.check_rows_fit(whole, eval_set)
-    whole = whole if filter_output else whole._replace(table=None)  # it can take gigabytes
+    notes = splits.notes + files.check_rows_fit(splits.whole, splits.evaluation)
+    if not filter_output:
+        splits = splits._replace(whole=splits.whole._replace(table=None))  # it can take gigabytes
     hans_set, notice = open_with_fallback(data) if hans else (None, None)
-    validator = CrossValidator(whole, seed) if row_output or filter_output else None
+    validator = CrossValidator(splits.whole, seed) if row_output or filter_output else None
 
-    findings, is_wrong = inspect(train_set, eval_set, hans_set, options, [*notes, *filter(None, [notice])])
-    files.write_hard(eval_set, is_wrong)
+    findings, is_hard = inspect(splits, hans_set, options, [*notes, *filter(None, [notice])])
+    files.write_hard(splits.evaluation, is_hard)
     if validator:
         findings = files.write_cleaned(validator, findings, progress)
     result = Audit(**vars(findings))
     if plot is not None:
-        result.save_plot(plot)
+        result.save_plot(plot, overwrite=overwrite)
     return delivery.deliver(result)

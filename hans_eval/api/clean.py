@@ -4,26 +4,26 @@ import warnings
 from typing import TYPE_CHECKING, Any
 
 from hans_errors import HansWarning
-from hans_eval.data.nli import NliOptions, read_nli
-from hans_eval.data.nli_labels import read_id_names
+from hans_eval.data.nli import read_nli
+from hans_eval.data.set_options import GoldLabels, SetOptions
 from hans_eval.data.sources import open_source
 from hans_eval.errors import check_whole_number, require_extra
-from hans_inputs import LabelOrder
 
 if TYPE_CHECKING:
     from hans_eval.cleaning.cross_validation import CrossValidator
 
 
-def _cross_validator(train: Any, options: NliOptions, seed: int) -> "CrossValidator":
+def _cross_validator(train: Any, options: SetOptions, seed: int) -> "CrossValidator":
     require_extra("audit", "Cleaning a data set")
     from hans_eval.cleaning.cross_validation import CrossValidator
 
     check_whole_number("The seed", seed, 0)
     source, _ = open_source(train, "train", ["train"])
-    data = read_nli(source, "train", options)
-    for note in data.notes:
+    data = read_nli(source, options, own_classes=True)
+    validator = CrossValidator(data, seed)
+    for note in (*data.notes, *validator.warnings):
         warnings.warn(HansWarning(note), stacklevel=3)
-    return CrossValidator(data, seed)
+    return validator
 
 
 def row_weights(
@@ -33,27 +33,33 @@ def row_weights(
     premise_column: str | None = None,
     hypothesis_column: str | None = None,
     label_column: str | None = None,
-    label_order: LabelOrder | None = None,
+    gold_labels: GoldLabels | None = None,
 ) -> Any:
     """Weigh each row by how little its hypothesis gives its label away.
 
     Args:
         train: a file, a table, or a Hub data set as NAME, NAME:SPLIT or NAME:CONFIG:SPLIT.
-        seed, premise_column, hypothesis_column, label_column, label_order: as in `audit`.
+        seed, premise_column, hypothesis_column, label_column, gold_labels: as in `audit`.
 
     Returns:
         A DataFrame of the labelled rows: the position `row`, the pair, its `fold`, the out-of-fold probabilities of a
         hypothesis-only model, the `weight`, and how the row stands to each HANS heuristic.
 
     Raises:
-        HansError: for bad input, or too few premises for five folds.
+        HansError: for bad input, or too few sentences for five folds.
 
     Examples:
         >>> weights = hans_eval.row_weights(hans_eval.generate(per_subcase=10).to_dataset())
         >>> len(weights), bool(weights["weight"].between(0, 1).all())
         (300, True)
     """
-    options = NliOptions(premise_column, hypothesis_column, label_column, read_id_names(label_order))
+    options = SetOptions(
+        premise_column=premise_column,
+        hypothesis_column=hypothesis_column,
+        label_column=label_column,
+        gold_labels=gold_labels,
+        role="train",
+    )
     validator = _cross_validator(train, options, seed)
     import pandas as pd
 
@@ -69,27 +75,33 @@ def filter_rows(
     premise_column: str | None = None,
     hypothesis_column: str | None = None,
     label_column: str | None = None,
-    label_order: LabelOrder | None = None,
+    gold_labels: GoldLabels | None = None,
     progress: bool = True,
 ) -> list[int]:
     """Remove the rows whose hypothesis gives the label away, until a hypothesis-only model is at chance.
 
     Args:
-        train, seed, premise_column, hypothesis_column, label_column, label_order: as in `row_weights`.
+        train, seed, premise_column, hypothesis_column, label_column, gold_labels: as in `row_weights`.
         progress: whether to show a progress bar.
 
     Returns:
         The positions of the rows to keep, for `Dataset.select` or `DataFrame.iloc`.
 
     Raises:
-        HansError: for bad input, or too few premises for five folds.
+        HansError: for bad input, or too few sentences for five folds.
 
     Examples:
         >>> pairs = hans_eval.generate(per_subcase=10).to_dataset()
         >>> 0 < len(pairs.select(hans_eval.filter_rows(pairs, progress=False))) <= 300
         True
     """
-    options = NliOptions(premise_column, hypothesis_column, label_column, read_id_names(label_order))
+    options = SetOptions(
+        premise_column=premise_column,
+        hypothesis_column=hypothesis_column,
+        label_column=label_column,
+        gold_labels=gold_labels,
+        role="train",
+    )
     validator = _cross_validator(train, options, seed)
     from hans_eval.cleaning.filter import filter_easy_rows
 

@@ -9,6 +9,7 @@ from hans_eval.analysis.gates import Gates, read_gates
 from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format, Result
 from hans_eval.api.score import Report
+from hans_eval.data.set_options import GoldLabels, SetOptions
 from hans_eval.data.sources import Data, open_chosen
 from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.predictions.run_reader import read_runs
@@ -83,6 +84,10 @@ def compare(
     candidate: Any,
     *,
     data: Data | None = None,
+    premise_column: str | None = None,
+    hypothesis_column: str | None = None,
+    label_column: str | None = None,
+    gold_labels: GoldLabels | None = None,
     group_column: str | None = None,
     label_order: LabelOrder | None = None,
     collapse: Collapse | None = None,
@@ -98,13 +103,15 @@ def compare(
     format: Format | None = None,
     details: bool = False,
     html: StrPath | None = None,
+    overwrite: bool = False,
 ) -> Comparison:
     """Test the differences between two checkpoints, or between two sets of seeds.
 
     Args:
         baseline, candidate: each anything that `score` takes, or a `Report`.
-        data, group_column, label_order, collapse, threshold, partial, prediction_column, scores, id_column, answers,
-            answer_pattern, doubtful_order, format, details, html: as in `score`, for both sides.
+        data, premise_column, hypothesis_column, label_column, gold_labels, group_column, label_order, collapse,
+            threshold, partial, prediction_column, scores, id_column, answers, answer_pattern, doubtful_order, format,
+            details, html, overwrite: as in `score`, for both sides.
         fail_under: as in `score`, for the candidate.
 
     Returns:
@@ -121,10 +128,17 @@ def compare(
         >>> hans_eval.compare(fooled, right, data=pairs).differences["constituent_non_entailment"].delta
         1.0
     """
-    delivery = Delivery(format=format, details=details, html=html, gates=read_gates(fail_under))
+    delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
     delivery.check(data, baseline, candidate)
+    columns = SetOptions(
+        premise_column=premise_column,
+        hypothesis_column=hypothesis_column,
+        label_column=label_column,
+        gold_labels=gold_labels,
+        group_column=group_column,
+    )
     options = ReadOptions(
-        data=open_chosen(data, group_column),
+        data=open_chosen(data, columns),
         scoring=Scoring.of(label_order, collapse, threshold, scores),
         partial=partial,
         id_column=id_column,

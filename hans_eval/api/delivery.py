@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from hans_errors import HansError, HansWarning
 from hans_eval.api.result import HTML_FILE, Format, Result, check_format
 from hans_eval.errors import GateError
-from hans_eval.storage import StrPath, check_writable
+from hans_eval.storage import Output, StrPath
 from hans_eval.terminal import print_result
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ class Delivery:
     format: Format | None
     details: bool
     html: StrPath | None
+    overwrite: bool
     gates: Mapping[str, float] = field(default_factory=dict)
 
     def check(self, *other_files: object) -> None:
@@ -33,7 +34,7 @@ class Delivery:
         elif self.details:
             raise HansError("The details are for a printed report.", fix="Give <format> too, or pass them to render.")
         if self.html is not None:
-            check_writable(self.html, other_files, HTML_FILE)
+            Output(self.html, HTML_FILE, self.overwrite).check(*other_files)
 
     def among(self, processes: "Processes") -> "Delivery":
         """Of a launcher's processes, only the first prints and writes."""
@@ -44,7 +45,7 @@ class Delivery:
         failures = result.failed_gates(self.gates) if self.gates else []  # type: ignore[attr-defined]
         text = self.format and result.render(self.format, details=self.details)
         if self.html is not None:
-            result.save_html(self.html)
+            result.save_html(self.html, overwrite=self.overwrite)
         try:
             if text:
                 print_result(text)

@@ -6,9 +6,9 @@ from hans_errors import HansError
 from hans_eval.data.generator.recipe import DEFAULT_PER_SUBCASE, Recipe, select_subcases
 from hans_eval.data.generator.words import read_words
 from hans_eval.data.pairs import Pairs, jsonl_lines, tsv_lines
-from hans_eval.storage import FileKind, StrPath, atomic_writer, check_writable
+from hans_eval.storage import FileKind, Output, StrPath
 
-_GENERATED_FILE = FileKind("a file of generated pairs", rb'(gold_label\t.*\n.*\t|\{.*"pairID": ")gen\d+-s\d+-')
+_GENERATED_FILE = FileKind("a set of generated pairs", rb'(gold_label\t.*\n.*\t|\{.*"pairID": ")gen\d+-s\d+-')
 
 
 def generate(
@@ -19,6 +19,7 @@ def generate(
     exclude: str | Iterable[str] = (),
     words: StrPath | None = None,
     output: StrPath | None = None,
+    overwrite: bool = False,
 ) -> Pairs:
     """Make fresh HANS-style pairs. The same arguments give the same pairs everywhere.
 
@@ -29,6 +30,7 @@ def generate(
         exclude: names to leave out, for example to hold them out of training.
         words: a TOML file with your own nouns and verbs.
         output: a file to write in the official layout: JSONL if it ends in `.jsonl`, otherwise TSV.
+        overwrite: replace a file that hans-eval did not write.
 
     Returns:
         A list of `Pair`, whose `to_dataset()` gives a `datasets.Dataset`.
@@ -45,11 +47,11 @@ def generate(
     recipe = Recipe(seed, per_subcase, tuple(sorted(chosen)), None if words is None else read_words(words))
     if output is None:
         return Pairs(recipe.pairs())
-    check_writable(output, [words], kind=_GENERATED_FILE)
+    file = Output(output, _GENERATED_FILE, overwrite)
+    file.check(words)
     name = str(output).lower()
     if name.endswith((".csv", ".json", ".gz", ".xlsx", ".parquet")):
         raise HansError(f"Cannot write {output} in that format. Use a name that ends in .tsv, .txt or .jsonl.")
     pairs = Pairs(recipe.pairs())
-    with atomic_writer(output) as stream:
-        stream.writelines(map(str.encode, (jsonl_lines if name.endswith(".jsonl") else tsv_lines)(pairs)))
+    file.write(jsonl_lines(pairs) if name.endswith(".jsonl") else tsv_lines(pairs))
     return pairs

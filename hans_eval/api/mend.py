@@ -11,6 +11,7 @@ from hans_eval.api.result import Format, Result, options_worded
 from hans_eval.api.score import Report
 from hans_eval.data.generator.recipe import select_subcases
 from hans_eval.data.generator.words import read_words
+from hans_eval.data.set_options import GoldLabels, SetOptions
 from hans_eval.data.sources import Data, open_control, open_with_fallback
 from hans_eval.errors import require_extra
 from hans_eval.mending.evaluation import Outcome
@@ -75,13 +76,25 @@ def mend(
     *,
     keep: Any,
     output: StrPath,
+    keep_premise_column: str | None = None,
+    keep_hypothesis_column: str | None = None,
+    keep_label_column: str | None = None,
+    keep_gold_labels: GoldLabels | None = None,
     control: Data | None = None,
+    control_premise_column: str | None = None,
+    control_hypothesis_column: str | None = None,
+    control_label_column: str | None = None,
+    control_gold_labels: GoldLabels | None = None,
     hold_out: str | Iterable[str] = (),
     words: StrPath | None = None,
     seed: int = 0,
     steps: int = Schedule.steps,
     learning_rate: float = Schedule.learning_rate,
     data: Data | None = None,
+    premise_column: str | None = None,
+    hypothesis_column: str | None = None,
+    label_column: str | None = None,
+    gold_labels: GoldLabels | None = None,
     sample: int | None = None,
     truncate: bool = False,
     restart: bool = False,
@@ -92,6 +105,7 @@ def mend(
     format: Format | None = None,
     details: bool = False,
     html: StrPath | None = None,
+    overwrite: bool = False,
 ) -> Mending:
     """Fine-tune a classifier on generated pairs, save it, and score it before and after.
 
@@ -101,17 +115,23 @@ def mend(
         model: a sequence classifier's Hub name or folder.
         keep: the replay data: in-distribution pairs, on which the model is held to its own predictions.
             They need no labels.
+        keep_premise_column, keep_hypothesis_column, keep_label_column, keep_gold_labels: how to read it,
+            as in `score`.
         output: the folder for the new model.
         control: labelled in-distribution pairs that show the cost. The default is a held-out part of `keep`.
+        control_premise_column, control_hypothesis_column, control_label_column, control_gold_labels: how to read it,
+            as in `score`.
         hold_out: subcases or heuristics that are not trained on, and are reported apart.
         words: a TOML file with your own nouns and verbs for the generated pairs.
         seed: picks the training pairs, their order and the sample.
         steps, learning_rate: how long and how hard to train.
         data, sample, truncate: the pairs of the evaluation, as in `run`. The default is all official pairs.
+        premise_column, hypothesis_column, label_column, gold_labels: how to read `data`, as in `score`.
         restart: discard an unfinished mending instead of resuming it.
         label_order, revision, trust_remote_code: as in `run`.
         progress: whether to show progress bars.
         format, details, html: as in `score`.
+        overwrite: as in `score`. A folder that mend did not write is kept as OUTPUT.bak.
 
     Returns:
         A `Mending`. Its warnings are also raised as `HansWarning`.
@@ -130,17 +150,39 @@ def mend(
     require_extra("models", "Mending a model", "accelerate")
     if not isinstance(model, (str, os.PathLike)):
         raise HansError(f"The model is a {type(model).__name__}. Give a name, or a folder from save_pretrained.")
-    delivery = Delivery(format=format, details=details, html=html)
+    delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
     delivery.check(model, keep, output, control, words, data)
     schedule = Schedule(steps, learning_rate)
     selection = PairSelection(sample=sample, seed=seed)
-    workspace = Workspace(output, os.fspath(model))
+    workspace = Workspace(output, os.fspath(model), overwrite)
     held_out = sorted(select_subcases(hold_out or ()))
     word_list = None if words is None else read_words(words)
-    pairs, notice = open_with_fallback(data)
+    columns = SetOptions(
+        premise_column=premise_column,
+        hypothesis_column=hypothesis_column,
+        label_column=label_column,
+        gold_labels=gold_labels,
+    )
+    replay_columns = SetOptions(
+        premise_column=keep_premise_column,
+        hypothesis_column=keep_hypothesis_column,
+        label_column=keep_label_column,
+        gold_labels=keep_gold_labels,
+        role="keep",
+    )
+    control_columns = SetOptions(
+        premise_column=control_premise_column,
+        hypothesis_column=control_hypothesis_column,
+        label_column=control_label_column,
+        gold_labels=control_gold_labels,
+        role="control",
+    )
+    pairs, notice = open_with_fallback(data, columns)
     if not pairs.grouping.heuristics:
         raise HansError("The data have no HANS subcases to evaluate on.", fix="Give such pairs as <control>.")
-    workload = Workload(data=pairs, selection=selection, control=open_control(control), truncate=truncate)
+    workload = Workload(
+        data=pairs, selection=selection, control=open_control(control, control_columns), truncate=truncate
+    )
     from hans_eval.mending.job import MendingJob, mend_model  # torch takes seconds, so after the checks
 
     job = MendingJob(
@@ -148,6 +190,7 @@ def mend(
         loading=Loading(revision=revision, trust_remote_code=trust_remote_code),
         label_order=read_label_order(label_order),
         replay_source=keep,
+        replay_options=replay_columns,
         held_out=held_out,
         words=word_list,
         schedule=schedule,

@@ -9,11 +9,11 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from hans_errors import HansError, Message, quote
 from hans_eval.render.document import Document
-from hans_eval.storage import FileKind, StrPath, write_file
+from hans_eval.storage import FileKind, Output, StrPath
 from hans_eval.terminal import for_terminal
 
 FORMAT_VERSION = 1
-HTML_FILE = FileKind("an HTML page", rb"(?i)\s*<(!doctype html|html)")
+HTML_FILE = FileKind("a page", rb"""(?s)\s*<!doctype html>.{0,300}"default-src 'none'; .*<div class="hans-report">""")
 Format: TypeAlias = Literal["text", "json", "markdown", "latex", "csv", "html", "official"]
 Wording: TypeAlias = Callable[[Message], str]  # how an edge names the options in a message
 
@@ -144,11 +144,12 @@ class Result(ABC):
         write = getattr(import_module(f"hans_eval.render.{format}"), f"to_{format}")
         return str(write(self._whole_document(details or format == "html")))
 
-    def save_html(self, path: StrPath) -> None:
+    def save_html(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Write one page that works offline.
 
         Args:
             path: a new file, or an earlier page.
+            overwrite: replace a file that hans-eval did not write.
 
         Raises:
             HansError: if the file cannot be written, or holds something else.
@@ -157,7 +158,7 @@ class Result(ABC):
             >>> pairs = hans_eval.generate(per_subcase=1)
             >>> hans_eval.score([pair.label for pair in pairs], data=pairs).save_html("report.html")
         """
-        write_file(path, self.render("html"), HTML_FILE)
+        Output(path, HTML_FILE, overwrite).write(self.render("html"))
 
     def __str__(self) -> str:
         return "".join(f"Warning: {for_terminal(warning)}\n" for warning in self.warnings) + self.render()

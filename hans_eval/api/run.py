@@ -15,6 +15,7 @@ from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format
 from hans_eval.api.score import Report
 from hans_eval.data.few_shot import draw_examples
+from hans_eval.data.set_options import GoldLabels, SetOptions
 from hans_eval.data.sources import Data, open_control, open_with_fallback
 from hans_eval.models.endpoint import Endpoint, choose_endpoint
 from hans_eval.models.open_predictor import open_predictor
@@ -25,7 +26,7 @@ from hans_eval.models.runner import Runner
 from hans_eval.models.workload import Workload
 from hans_eval.runs.journal import Journal, JournalBusyError
 from hans_eval.runs.run_file import RUN_FILE, write_run
-from hans_eval.storage import StrPath, cache_dir, check_writable
+from hans_eval.storage import Output, StrPath, cache_dir
 from hans_eval.terminal import OnProgress, notify
 from hans_inputs import LabelOrder, read_label_order, read_rule
 from hans_scoring import Collapse, Rule, ScoreKind
@@ -64,9 +65,17 @@ def run(
     model: Any,
     *,
     data: Data | None = None,
+    premise_column: str | None = None,
+    hypothesis_column: str | None = None,
+    label_column: str | None = None,
+    gold_labels: GoldLabels | None = None,
     group_column: str | None = None,
     subcases: str | Sequence[str] | None = None,
     control: Data | None = None,
+    control_premise_column: str | None = None,
+    control_hypothesis_column: str | None = None,
+    control_label_column: str | None = None,
+    control_gold_labels: GoldLabels | None = None,
     truncate: bool = False,
     sample: int | None = None,
     margin: float | None = None,
@@ -100,16 +109,19 @@ def run(
     format: Format | None = None,
     details: bool = False,
     html: StrPath | None = None,
+    overwrite: bool = False,
 ) -> Report:
     """Run a model on HANS and score it. If the run stops, the same call goes on from what was saved.
 
     Args:
         model: a Hub name, a folder, a transformers model or pipeline, the name of a model at `endpoint`, or a
             function from lists of premises and hypotheses to a list of predictions.
-        data, group_column: as in `score`. The default is the official pairs. If those cannot be had, and there is
-            no gate, it is generated ones.
+        data, premise_column, hypothesis_column, label_column, gold_labels, group_column: as in `score`. The default
+            is the official pairs. If those cannot be had, and there is no gate, it is generated ones.
         subcases: run only these subcases, heuristics or groups.
         control: labelled in-distribution pairs, which are all scored too and shown beside the others.
+        control_premise_column, control_hypothesis_column, control_label_column, control_gold_labels: how to read it,
+            as in `score`.
         truncate: cut the premises of pairs that are too long for the model, instead of refusing them.
         sample: run this many pairs. On HANS, that is rounded up to equally many per subcase.
         margin: run pairs until the 95% interval of overall accuracy has at most this half-width.
@@ -130,7 +142,7 @@ def run(
         api_key_env, concurrency, timeout, retries, request: as in `Endpoint`. `request` may be JSON text.
         progress: whether to show a bar, or a function that is given the pairs done and their total.
         distributed: under a launcher, share the work. Every process must then make this call.
-        fail_under, format, details, html: as in `score`.
+        fail_under, format, details, html, overwrite: as in `score`.
 
     Returns:
         A `Report`. Its warnings are also raised as `HansWarning`.
@@ -147,10 +159,25 @@ def run(
         >>> report.metrics["lexical_overlap_non_entailment"]
         0.0
     """
-    delivery = Delivery(format=format, details=details, html=html, gates=read_gates(fail_under))
+    delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
     delivery.check(data, control, prompt, output)
-    if output is not None:
-        check_writable(output, [data, control, prompt], RUN_FILE)
+    run_file = None if output is None else Output(output, RUN_FILE, overwrite)
+    if run_file:
+        run_file.check(data, control, prompt)
+    columns = SetOptions(
+        premise_column=premise_column,
+        hypothesis_column=hypothesis_column,
+        label_column=label_column,
+        gold_labels=gold_labels,
+        group_column=group_column,
+    )
+    control_columns = SetOptions(
+        premise_column=control_premise_column,
+        hypothesis_column=control_hypothesis_column,
+        label_column=control_label_column,
+        gold_labels=control_gold_labels,
+        role="control",
+    )
     selection = PairSelection(sample=sample, margin=margin, seed=seed, subcases=subcases)
     rule = read_rule(collapse, threshold)
     if endpoint is not None and rule != Rule():
@@ -159,11 +186,15 @@ def run(
         data = "official"
 
     with join_processes(distributed) as processes:
-        pairs, fallback_notice = open_with_fallback(data, group_column)
+        pairs, fallback_notice = open_with_fallback(data, columns)
         if fallback_notice:
             processes.notify(fallback_notice)
         workload = Workload(
-            data=pairs, selection=selection, control=open_control(control), rule=rule, truncate=truncate
+            data=pairs,
+            selection=selection,
+            control=open_control(control, control_columns),
+            rule=rule,
+            truncate=truncate,
         )
         workload.check_gates(delivery.gates)
         options = ModelOptions(
@@ -192,8 +223,8 @@ def run(
             open_journal = partial(_open_journal, model, output, selection, processes.rank)
             with _saying_what_is_saved(runner, processes), runner.saving(open_journal, restart):
                 finished = runner.run(progress=progress)
-                if output is not None and processes.is_first and (backup := write_run(output, finished)):
-                    notify(f"The run that was in {output} is kept as {backup}.")
+                if run_file and processes.is_first and (backup := write_run(run_file, finished)):
+                    notify(f"What was in {output} is kept as {backup}.")
                 if fallback_notice:
                     finished = finished._replace(warnings=(_NOT_OFFICIAL, *finished.warnings))
                 report = Report([finished], score_runs([finished]))

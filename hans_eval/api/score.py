@@ -12,6 +12,7 @@ from hans_eval.analysis.scores import Scores, score_runs
 from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format, Result
 from hans_eval.data.pairs import group_name
+from hans_eval.data.set_options import GoldLabels, SetOptions
 from hans_eval.data.sources import Data, open_chosen
 from hans_eval.errors import listed
 from hans_eval.predictions.read_options import ReadOptions
@@ -157,6 +158,10 @@ def score(
     predictions: Any,
     *more: Any,
     data: Data | None = None,
+    premise_column: str | None = None,
+    hypothesis_column: str | None = None,
+    label_column: str | None = None,
+    gold_labels: GoldLabels | None = None,
     group_column: str | None = None,
     label_order: LabelOrder | None = None,
     collapse: Collapse | None = None,
@@ -172,6 +177,7 @@ def score(
     format: Format | None = None,
     details: bool = False,
     html: StrPath | None = None,
+    overwrite: bool = False,
 ) -> Report:
     """Score predictions on HANS. Several sets of predictions are treated as seeds, and averaged.
 
@@ -180,6 +186,9 @@ def score(
         more: further seeds.
         data: "official", "generated", the pairs from `generate`, or any NLI set: a file, a Hub data set or a table.
             By default the ids tell, and predictions without ids are taken for official ones.
+        premise_column, hypothesis_column, label_column: columns of `data` with unusual names, or dotted paths.
+        gold_labels: what its labels mean: the label of each id; or its own words, for entailment and non-entailment or
+            for entailment, neutral and contradiction; or a mapping from values to labels, also as "VALUE=LABEL,...".
         group_column: the column of `data` that says which group each pair is in. The default is `subcase`.
         label_order: the label of each id or score column, as names, `id2label` or `label2id`.
         collapse: "argmax" (the default) takes the top label. "sum" compares P(entailment) with the rest.
@@ -195,6 +204,7 @@ def score(
         format: also print the result in this format of `render`.
         details: print every table, with examples.
         html: also write a page to this file.
+        overwrite: let an output replace a file that hans-eval did not write.
 
     Returns:
         A `Report`. Its warnings are also raised as `HansWarning`.
@@ -210,10 +220,17 @@ def score(
         >>> report.metrics["constituent_non_entailment"]
         0.0
     """
-    delivery = Delivery(format=format, details=details, html=html, gates=read_gates(fail_under))
+    delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
     delivery.check(data, predictions, *more)
+    columns = SetOptions(
+        premise_column=premise_column,
+        hypothesis_column=hypothesis_column,
+        label_column=label_column,
+        gold_labels=gold_labels,
+        group_column=group_column,
+    )
     options = ReadOptions(
-        data=open_chosen(data, group_column),
+        data=open_chosen(data, columns),
         scoring=Scoring.of(label_order, collapse, threshold, scores),
         partial=partial,
         id_column=id_column,

@@ -7,13 +7,14 @@ from hans_errors import HansError
 from hans_eval.analysis.leaderboard import Leaderboard, tabulate, tabulate_logs, with_published
 from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format, Result
+from hans_eval.data.set_options import GoldLabels, SetOptions
 from hans_eval.data.sources import Data, open_chosen
 from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.render.document import Document
 from hans_eval.render.leaderboard import draw_leaderboard, leaderboard_document, leaderboard_json, leaderboard_rows
-from hans_eval.render.plots import PLOT_FILE, check_plot_file, plot_format
+from hans_eval.render.plots import plot_format, plot_output
 from hans_eval.runs.run import Scoring
-from hans_eval.storage import StrPath, write_file
+from hans_eval.storage import StrPath
 from hans_eval.systems.naming import name_systems, paths_of, read_systems
 from hans_eval.systems.trainer_log import find_logs, read_logs
 from hans_eval.systems.training_steps import find_steps, split_by_step
@@ -38,11 +39,12 @@ class Table(Result):
     def __repr__(self) -> str:
         return f"<Table of {len(self.systems)} systems on {self._board.data} pairs>"
 
-    def save_plot(self, path: StrPath) -> None:
+    def save_plot(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Plot grouped bars, or for a curve its lines.
 
         Args:
             path: a name that ends in .png, .svg or .pdf.
+            overwrite: replace a file that hans-eval did not write.
 
         Raises:
             HansError: for another ending, a file that holds no plot, or more than 16 bars.
@@ -51,7 +53,7 @@ class Table(Result):
             >>> pairs = hans_eval.generate(per_subcase=1)
             >>> hans_eval.table({"gold": [pair.label for pair in pairs]}, data=pairs).save_plot("bars.png")
         """
-        write_file(path, draw_leaderboard(self._board, plot_format(path)), PLOT_FILE)
+        plot_output(path, overwrite).write(draw_leaderboard(self._board, plot_format(path)))
 
     def _json(self, details: bool) -> dict[str, Any]:
         return leaderboard_json(self._board)
@@ -70,6 +72,10 @@ def table(
     published: bool = False,
     plot: StrPath | None = None,
     data: Data | None = None,
+    premise_column: str | None = None,
+    hypothesis_column: str | None = None,
+    label_column: str | None = None,
+    gold_labels: GoldLabels | None = None,
     group_column: str | None = None,
     label_order: LabelOrder | Mapping[str | None, LabelOrder] | None = None,
     collapse: Collapse | None = None,
@@ -84,6 +90,7 @@ def table(
     format: Format | None = None,
     details: bool = False,
     html: StrPath | None = None,
+    overwrite: bool = False,
 ) -> Table:
     """Make the table of a paper: a row for each system, on the same pairs.
 
@@ -96,8 +103,9 @@ def table(
         plot: a .png, .svg or .pdf file for the figure.
         label_order: for every system whose files do not name their labels, or a mapping from systems' names to their
             orders, with None for all others, or a list of texts such as "NAME=A,B,C".
-        data, group_column, collapse, threshold, partial, prediction_column, scores, id_column, answers,
-            answer_pattern, doubtful_order, format, details, html: as in `score`.
+        data, premise_column, hypothesis_column, label_column, gold_labels, group_column, collapse, threshold,
+            partial, prediction_column, scores, id_column, answers, answer_pattern, doubtful_order, format, details,
+            html, overwrite: as in `score`.
 
     Returns:
         A `Table`. Its warnings are also raised as `HansWarning`.
@@ -114,11 +122,19 @@ def table(
         [('fooled', 0.83), ('right', 1.0)]
     """
     named = name_systems(systems)
-    delivery = Delivery(format=format, details=details, html=html)
+    delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
     delivery.check(data, plot, *paths_of(named))
-    check_plot_file(plot, [data, *paths_of(named)])
+    if plot is not None:
+        plot_output(plot, overwrite).check(data, *paths_of(named))
+    columns = SetOptions(
+        premise_column=premise_column,
+        hypothesis_column=hypothesis_column,
+        label_column=label_column,
+        gold_labels=gold_labels,
+        group_column=group_column,
+    )
     options = ReadOptions(
-        data=open_chosen(data, group_column),
+        data=open_chosen(data, columns),
         scoring=Scoring.of(None, collapse, threshold, scores),
         partial=partial,
         id_column=id_column,
@@ -142,5 +158,5 @@ def table(
         board = tabulate({name: runs[name] for name in steps or runs}, steps, baseline)
     result = Table(with_published(board) if published else board)
     if plot is not None:
-        result.save_plot(plot)
+        result.save_plot(plot, overwrite=overwrite)
     return delivery.deliver(result)

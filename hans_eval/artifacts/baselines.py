@@ -1,6 +1,6 @@
 """The baselines: which features go into which learner."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from hans_eval.artifacts import features, learners
 from hans_eval.artifacts.corpus import Corpus
 from hans_eval.artifacts.learners import Predict, TrainingRows
+from hans_eval.artifacts.repeats import HYPOTHESIS, PREMISE
 from hans_eval.artifacts.tagging import find_pipeline, release_pipeline, tag_words, word_vectors
 from hans_eval.terminal import progress_bar
 from hans_eval.threads import map_unordered
@@ -16,7 +17,14 @@ from hans_scoring import Array
 
 _NEED_TAGS = ("cross_unigrams", "lexicalized")
 _NEEDS_VECTORS = "summed_vectors"
-_ROWS_FOR_PRIOR = 5000
+
+
+_SEEN = {"majority": [], "random": [], "premise_only": [PREMISE], "hypothesis_only": [HYPOTHESIS]}
+
+
+class Task(NamedTuple):
+    training: TrainingRows
+    rows: Array  # to predict
 
 
 class Prediction(NamedTuple):
@@ -24,8 +32,12 @@ class Prediction(NamedTuple):
     prior: Array  # their mean on train rows
 
 
-# For each baseline, one after each training.
+# For each baseline, one for each of its tasks.
 Predicted: TypeAlias = dict[str, list[Prediction]]
+
+
+def sides_seen(baseline: str) -> list[int]:
+    return _SEEN.get(baseline, [PREMISE, HYPOTHESIS])
 
 
 class Baselines:
@@ -66,16 +78,16 @@ class Baselines:
         }[name]()
         return partial(learners.logistic_regression, matrix)
 
-    def train_and_predict(self, trainings: Sequence[TrainingRows], rows: Array) -> Predicted:
-        bar = progress_bar("Training", len(self.names) * len(trainings), "model", self._show_progress)
+    def train_and_predict(self, tasks: Mapping[str, Sequence[Task]]) -> Predicted:
+        bar = progress_bar("Training", sum(len(tasks[name]) for name in self.names), "model", self._show_progress)
 
         def work(names: list[str]) -> Predicted:
             predicted: Predicted = {}
             for name in names:
                 learner = self._learner(name, bar.refresh)
-                for training in trainings:
+                for training, rows in tasks[name]:
                     predict = learner(training)
-                    prior = predict(training.at_most(training.rows, _ROWS_FOR_PRIOR)).mean(axis=0)
+                    prior = training.prior_of(predict)
                     predicted.setdefault(name, []).append(Prediction(predict(rows), prior))
                     bar.update()
                 del learner, predict  # with them go the features, before the next ones are made

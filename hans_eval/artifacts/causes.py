@@ -11,6 +11,8 @@ from hans_eval.analysis.significance import ALPHA, holm
 from hans_eval.artifacts.corpus import Corpus
 from hans_eval.artifacts.features import bag_of_words, words_in_premise
 from hans_eval.artifacts.findings import Cue
+from hans_eval.artifacts.repeats import one_row_each
+from hans_eval.artifacts.splits import Splits
 from hans_eval.artifacts.tokens import normalized
 from hans_eval.data.nli import NliData
 from hans_scoring import ENTAILMENT, Array
@@ -27,11 +29,12 @@ class Cues(NamedTuple):
     strong: list[str]
 
 
-def cue_words(corpus: Corpus, rows: Array, labels: Array, classes: Sequence[str]) -> Cues:
-    """The significant cues in the hypotheses of these rows."""
+def cue_words(corpus: Corpus, rows: Array, labels: Array, sentences: Array, classes: Sequence[str]) -> Cues:
+    """The significant cues in the hypotheses of these rows. A hypothesis counts once, however often it occurs."""
     present = np.unique(labels)
-    is_label = (labels[:, None] == present).astype(np.float64)
-    counts = bag_of_words(corpus, corpus.hypotheses[rows]).T @ is_label
+    counted = one_row_each(sentences, labels)
+    is_label = (labels[counted, None] == present).astype(np.float64)
+    counts = bag_of_words(corpus, corpus.hypotheses[rows[counted]]).T @ is_label
     totals = counts.sum(axis=1)
     prior = is_label.mean(axis=0)
     words, columns = np.nonzero(np.outer(totals, np.minimum(prior, 1 - prior)) >= _MIN_EXPECTED)
@@ -54,13 +57,11 @@ def cue_words(corpus: Corpus, rows: Array, labels: Array, classes: Sequence[str]
     return cues
 
 
-def known_words(corpus: Corpus, train_rows: Array, scored_rows: Array) -> dict[str, float]:
-    """For each one-sided baseline, the share of an average scored sentence's words that it met in training."""
-    shares = {}
-    for name, side in (("premise_only", corpus.premises), ("hypothesis_only", corpus.hypotheses)):
-        known = corpus.word_counts[side[scored_rows]] @ (corpus.word_counts[side[train_rows]].getnnz(axis=0) > 0)
-        shares[name] = float(np.mean(known / np.maximum(corpus.lengths[side[scored_rows]], 1)))
-    return shares
+def known_words(corpus: Corpus, side: int, train_rows: Array, scored_rows: Array) -> float:
+    """The share of an average scored sentence's words that a model of that side met in training."""
+    train, scored = ((corpus.premises, corpus.hypotheses)[side][rows] for rows in (train_rows, scored_rows))
+    known = corpus.word_counts[scored] @ (corpus.word_counts[train].getnnz(axis=0) > 0)
+    return float(np.mean(known / np.maximum(corpus.lengths[scored], 1)))
 
 
 def hypothesis_lengths(corpus: Corpus, train: NliData) -> dict[str, dict[str, float]]:
@@ -112,18 +113,21 @@ def heuristic_support(corpus: Corpus, train: NliData) -> dict[str, dict[str, int
     return {name: {"supporting": entailed[name], "contradicting": len(rows[name]) - entailed[name]} for name in rows}
 
 
-def find_leaks(corpus: Corpus, train_labels: Array, eval_labels: Array) -> dict[str, int]:
-    """The corpus starts with the train rows, then the eval rows. Case and punctuation are ignored."""
-    ids: dict[str, int] = {}
-    same = np.array([ids.setdefault(normalized(sentence), len(ids)) for sentence in corpus.sentences])
-    labels = np.concatenate([train_labels, eval_labels])
-    premises = same[corpus.premises[: len(labels)]]
-    pairs = premises * len(ids) + same[corpus.hypotheses[: len(labels)]]
-    split = len(train_labels)
+def find_leaks(splits: Splits) -> dict[str, int]:
+    """An eval set that was split off shares nothing with the rows that a baseline trains on."""
+    labels = np.concatenate([splits.train.labels, splits.evaluation.labels])
+    premises, hypotheses = splits.sentences
+    pairs = premises * (hypotheses.max() + 1) + hypotheses
     classes = int(labels.max()) + 1
     labels_per_pair = np.unique(np.unique(pairs * classes + labels) // classes, return_counts=True)[1]
+
+    def shared(ids: Array) -> int:
+        in_train, in_eval = np.split(ids, [len(splits.train.labels)])
+        return 0 if splits.is_own else int(np.isin(in_eval, in_train).sum())
+
     return {
-        "shared_pairs": int(np.isin(pairs[split:], pairs[:split]).sum()),
-        "shared_premises": int(np.isin(premises[split:], premises[:split]).sum()),
+        "shared_pairs": shared(pairs),
+        "shared_premises": shared(premises),
+        "shared_hypotheses": shared(hypotheses),
         "conflicting_duplicates": int((labels_per_pair > 1).sum()),
     }

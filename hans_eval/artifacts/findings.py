@@ -1,7 +1,7 @@
 """The figures of an audit."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from hans_eval.artifacts.measures import BaselineScore
 from hans_eval.artifacts.verdict import Verdict
@@ -41,7 +41,10 @@ class Findings:
     cues: dict[str, list[Cue]]
     lengths: dict[str, dict[str, float]]
     heuristics: dict[str, dict[str, int]]
+    repeats: dict[str, float]
     leaks: dict[str, int]
+    left_out: dict[str, int]
+    split: Literal["given", "held out", "folds"]
     rows: dict[str, int]
     sizes: dict[int, dict[str, BaselineScore]]
     hans: dict[str, dict[str, float]]

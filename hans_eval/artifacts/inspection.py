@@ -8,17 +8,16 @@ import numpy as np
 
 from hans_errors import HansError
 from hans_eval.analysis.signature import Signature
-from hans_eval.artifacts.baselines import Baselines, Prediction
-from hans_eval.artifacts.causes import cue_words, find_leaks, heuristic_support, hypothesis_lengths, known_words
+from hans_eval.artifacts.baselines import Baselines, sides_seen
+from hans_eval.artifacts.causes import cue_words, find_leaks, heuristic_support, hypothesis_lengths
 from hans_eval.artifacts.corpus import Corpus
+from hans_eval.artifacts.design import Design
 from hans_eval.artifacts.findings import Findings
-from hans_eval.artifacts.learners import TrainingRows
-from hans_eval.artifacts.measures import BaselineScore, score_baseline
-from hans_eval.artifacts.splits import premise_groups
-from hans_eval.artifacts.verdict import Evidence, judge
+from hans_eval.artifacts.measures import BaselineScore, Scored, score_baseline
+from hans_eval.artifacts.splits import Splits
+from hans_eval.artifacts.verdict import ONE_SIDED, Evidence, judge
 from hans_eval.data.nli import NliData
 from hans_eval.data.pairs import PairSet
-from hans_eval.errors import check_whole_number
 from hans_scoring import TWO_WAY, Array, breakdown
 
 
@@ -28,19 +27,6 @@ class BaselineOptions(NamedTuple):
     sizes: Sequence[int]
     seed: int
     progress: bool
-
-
-def _trainings(train: NliData, sizes: Sequence[int], seed: int) -> list[TrainingRows]:
-    """One for each smaller size, then the whole train set. Each is contained in the next."""
-    total = len(train.labels)
-    for size in sizes:
-        check_whole_number("A training size", size, 2)
-        if size > total:
-            raise HansError(f"The training size {size:,} is more than the {total:,} train rows. Ask for fewer.")
-    premise_ranks = premise_groups(train.premises, seed + 1)
-    order = np.argsort(premise_ranks, kind="stable")
-    subsets = (np.sort(order[:size]) for size in sorted({*sizes, total}))
-    return [TrainingRows(rows, train.labels[rows], premise_ranks[rows], len(train.classes), seed) for rows in subsets]
 
 
 def _tag(data: NliData) -> str:
@@ -55,10 +41,11 @@ def _hans_scores(labels: Array, pairs: PairSet) -> dict[str, float]:
 
 
 def inspect(
-    train_set: NliData, eval_set: NliData, hans_set: PairSet | None, options: BaselineOptions, notes: Sequence[str]
-) -> tuple[Findings, dict[str, Array]]:
-    """The findings, and for each baseline a mask of the eval rows that it gets wrong."""
-    trainings = _trainings(train_set, options.sizes, options.seed)
+    splits: Splits, hans_set: PairSet | None, options: BaselineOptions, notes: Sequence[str]
+) -> tuple[Findings, Array]:
+    """The findings, and a mask of the eval rows that the hypothesis-only baseline gets wrong."""
+    train_set, eval_set = splits.train, splits.evaluation
+    design = Design(splits, options.names, options.sizes, options.seed)
     hans_pairs = hans_set.pairs if hans_set else []
 
     corpus = Corpus(
@@ -67,46 +54,58 @@ def inspect(
     )
     if not corpus.vocabulary:
         raise HansError(f"The sentences of {train_set.name} have no words. Check the columns.")
-    n_train, n_eval = len(train_set.labels), len(eval_set.labels)
-    train_rows, eval_rows = np.arange(n_train), np.arange(n_train, n_train + n_eval)
-    runner = Baselines(options.names, corpus, n_train + n_eval, options.spacy_model, options.progress)
-    predicted = runner.train_and_predict(trainings, np.arange(n_train, len(corpus)))
+    n_train, n_eval = design.n_train, design.n_eval
+    runner = Baselines(list(design.folds), corpus, n_train + n_eval, options.spacy_model, options.progress)
+    by_task = runner.train_and_predict({name: design.tasks(name, len(corpus)) for name in runner.names})
+    predicted = {name: design.by_size(name, own) for name, own in by_task.items()}
+    scored = Scored(eval_set.labels, design.eval_sentences, splits.in_folds)
 
-    def score(prediction: Prediction) -> BaselineScore:
-        probabilities = prediction.probabilities[:n_eval]
-        return score_baseline(probabilities, eval_set.labels, corpus.premises[eval_rows], prediction.prior)
+    def score(name: str, size: int) -> BaselineScore:
+        probabilities, prior = predicted[name][size]
+        return score_baseline(probabilities[:n_eval], scored, sides_seen(name), prior)
 
-    sizes = [len(training.rows) for training in trainings]
-    by_size = {size: {name: score(own[at]) for name, own in predicted.items()} for at, size in enumerate(sizes)}
-    top = {name: runs[-1].probabilities.argmax(axis=1) for name, runs in predicted.items()}
-    leaks = find_leaks(corpus, train_set.labels, eval_set.labels)
+    by_size = {size: {name: score(name, size) for name in predicted} for size in design.sizes}
+    top = {name: own[design.train_size].probabilities.argmax(axis=1) for name, own in predicted.items()}
+    leaks = find_leaks(splits)
     warnings = [*notes, *runner.warnings]
     if (shared := leaks["shared_pairs"]) > 0.01 * n_eval:
-        warnings.append(f"{shared:,} of {n_eval:,} eval pairs are in the train set, which inflates every score.")
-    cues = cue_words(corpus, train_rows, train_set.labels, train_set.classes)
-    known = known_words(corpus, train_rows, eval_rows)
+        problem = f"{shared:,} of {n_eval:,} eval pairs are in the train set"
+        warnings.append(f"{problem}, which inflates the score of a model that is trained on all of it.")
+    cues = cue_words(corpus, np.arange(n_train), train_set.labels, design.train_sentences, train_set.classes)
+    known = {name: design.known_words(name, corpus) for name in ONE_SIDED if name in predicted}
+    evidence = Evidence(
+        by_size[design.train_size], eval_set.labels, eval_set.classes, known, cues.words, cues.strong, design.unfit
+    )
     unit = "characters" if corpus.unspaced.mean() > 0.5 else "words"
     signature = Signature().add(train=_tag(train_set), eval=_tag(eval_set), seed=options.seed)
     findings = Findings(
         train_name=train_set.name,
         eval_name=eval_set.name,
-        verdict=judge(Evidence(by_size[n_train], eval_set.labels, eval_set.classes, known, cues.words, cues.strong)),
-        baselines=by_size[n_train],
-        skipped=runner.skipped,
+        verdict=judge(evidence),
+        baselines=by_size[design.train_size],
+        skipped=design.unfit | runner.skipped,
         majority_rate=float(np.bincount(eval_set.labels).max() / n_eval),
         cues=cues.by_label,
         lengths=hypothesis_lengths(corpus, train_set),
         heuristics=heuristic_support(corpus, train_set) if train_set.is_nli else {},
+        repeats=splits.repeats,
         leaks=leaks,
-        rows={"train": n_train, "eval": n_eval, "dropped": train_set.dropped + eval_set.dropped},
+        left_out={name: design.left_out(name) for name in predicted if sides_seen(name)},
+        split="folds" if splits.in_folds else "held out" if splits.is_own else "given",
+        rows={"train": design.train_size, "eval": design.eval_size, "dropped": train_set.dropped + eval_set.dropped},
         sizes=by_size if options.sizes else {},
         hans={name: _hans_scores(labels[n_eval:], hans_set) for name, labels in top.items()} if hans_set else {},
         hans_data=hans_set.kind if hans_set else None,
         read={
             role: {"columns": dict(data.columns), "labels": data.label_names, "unit": unit}
+            | ({"meanings": data.meanings} if data.meanings else {})
             for role, data in (("train", train_set), ("eval", eval_set))
         },
         signature=str(signature.add(spacy=runner.pipeline_name, hans=hans_set.tag if hans_set else None)),
         warnings=warnings,
     )
-    return findings, {name: labels[:n_eval] != eval_set.labels for name, labels in top.items()}
+    # Where too few hypotheses keep that baseline from running, it would know no more than the majority label.
+    by_hypothesis = (
+        top["hypothesis_only"][:n_eval] if "hypothesis_only" in top else np.bincount(train_set.labels).argmax()
+    )
+    return findings, by_hypothesis != eval_set.labels

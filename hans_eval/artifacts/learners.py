@@ -16,7 +16,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
 from hans_eval.artifacts.measures import balanced_accuracy
-from hans_eval.artifacts.splits import held_out
+from hans_eval.artifacts.repeats import held_out
 from hans_scoring import Array
 
 Predict: TypeAlias = Callable[[Array], Array]  # from rows of the corpus to each label's probability
@@ -31,29 +31,32 @@ _MAX_FITTED_ROWS, _MAX_CHECKED_ROWS = 30_000, 10_000
 _MIN_EPOCHS, _MAX_EPOCHS, _PATIENCE = 6, 30, 3
 _ROWS_SEEN = 1_000_000  # over all epochs, within those bounds
 _ROWS_PER_STEP = 5000
+_ROWS_FOR_PRIOR = 5000
 _AVERAGING_RATE = 0.2  # per step
 
 
 class TrainingRows(NamedTuple):
     rows: Array
     labels: Array
-    premise_ranks: Array  # from `premise_groups`
+    ranks: Array  # from `draw_ranks`, by which tuning holds rows out
     classes: int  # the columns of a prediction
     seed: int
 
     def take(self, positions: Array) -> TrainingRows:
-        return self._replace(
-            rows=self.rows[positions], labels=self.labels[positions], premise_ranks=self.premise_ranks[positions]
-        )
+        return self._replace(rows=self.rows[positions], labels=self.labels[positions], ranks=self.ranks[positions])
 
     def split(self) -> tuple[Array, Array]:
         """The positions to fit on while tuning, and those to check on, which are none if too few labels would stay."""
-        tuning = held_out(self.premise_ranks, _TUNING_SHARE)
+        tuning = held_out(self.ranks, _TUNING_SHARE)
         tuning &= len(np.unique(self.labels[~tuning])) > 1
         return np.flatnonzero(~tuning), self.at_most(np.flatnonzero(tuning), _MAX_CHECKED_ROWS)
 
     def at_most(self, positions: Array, count: int) -> Array:
         return np.sort(np.random.default_rng(self.seed).permutation(positions)[:count])
+
+    def prior_of(self, predict: Predict) -> Array:
+        """A model's mean probabilities on the rows that it trained on."""
+        return np.asarray(predict(self.at_most(self.rows, _ROWS_FOR_PRIOR)).mean(axis=0))
 
     def probabilities(self, model: Any, inputs: Any) -> Array:
         """With zeros for the labels that the model never saw."""

@@ -1,17 +1,27 @@
 """Get a train set and an eval set that have the same labels."""
 
-import random
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hans_errors import HansError
-from hans_eval.artifacts.tokens import normalized
-from hans_eval.data.nli import EVAL_SPLITS, NliData, NliOptions, is_hub_name, open_splits, read_nli
+from hans_eval.artifacts.repeats import (
+    MAX_PLAIN_DESIGN_EFFECT,
+    draw_ranks,
+    held_out,
+    label_design_effect,
+    repeated_shares,
+    sentence_ids,
+)
+from hans_eval.data.nli import EVAL_SPLITS, NliData, is_hub_name, open_splits, read_nli
+from hans_eval.data.set_options import SetOptions
+from hans_eval.data.sources import hub_parts
 from hans_scoring import NON_ENTAILMENT, TWO_WAY, Array
 
 EVAL_SHARE = 0.2
+_ENOUGH_EVAL_ROWS = 1000  # independent ones
 
 
 class HubChoice(NamedTuple):
@@ -20,25 +30,24 @@ class HubChoice(NamedTuple):
     eval_split: str | None = None
 
 
+class _Source(NamedTuple):
+    table: Any
+    name: str | None  # of a split
+
+
 class Splits(NamedTuple):
     train: NliData
     evaluation: NliData
     whole: NliData  # the train set as it was read, with any rows that became the eval set
+    sentences: Array  # the `sentence_ids` of the train rows, and then of the eval rows
+    repeats: dict[str, float]  # in `whole`
+    is_own: bool  # whether the eval set is a part of `whole`
     notes: list[str]
 
-
-def premise_groups(premises: Sequence[str], seed: int) -> Array:
-    """For each row, a random number that it shares with the other rows of its premise."""
-    uniform = random.Random(seed).random
-    draws: dict[str, float] = {}
-    by_text = {text: draws.setdefault(normalized(text), uniform()) for text in dict.fromkeys(premises)}
-    return np.array([by_text[text] for text in premises])
-
-
-def held_out(groups: Array, share: float) -> Array:
-    """A mask of about `share` of the rows, made of whole groups. It never covers all rows."""
-    cut = np.sort(groups)[max(0, round(share * len(groups)) - 1)]
-    return np.asarray(groups <= cut if cut < groups.max() else groups < cut)
+    @property
+    def in_folds(self) -> bool:
+        """Whether it is all of `whole`, like the train set."""
+        return self.is_own and len(self.evaluation.labels) == len(self.whole.labels)
 
 
 def _pick(splits: Mapping[str, Any], wanted: str | None, usual: Sequence[str], option: str | None) -> str | None:
@@ -71,30 +80,79 @@ def _same_labels(train: NliData, evaluation: NliData) -> tuple[NliData, NliData,
     return train, recoded, notes
 
 
-def load_splits(train_source: Any, eval_source: Any, hub: HubChoice, options: NliOptions, seed: int) -> Splits:
-    def read(role: str, source: Any, splits: Mapping[str, Any] | None, split: str | None) -> NliData:
-        if splits is None or split is None:
-            return read_nli(source, role, options)
-        name = f"{source} ({split})" if is_hub_name(source) else f"the {split} split"
-        return read_nli(splits[split], role, options)._replace(name=name)
+def _own_split(whole: NliData, sentences: Array, seed: int) -> tuple[Array, Array, str]:
+    """The train rows, the eval rows, and a name for those."""
+    rows = np.arange(len(whole.labels))
+    rows_as_one = label_design_effect(whole.labels, sentences)
+    if rows_as_one > MAX_PLAIN_DESIGN_EFFECT and EVAL_SHARE * len(rows) / rows_as_one < _ENOUGH_EVAL_ROWS:
+        return rows, rows, "all of it, in folds that share no sentence"
+    # By the higher rank, so that the eval rows use few sentences of either side, and most are left to train on.
+    mask = held_out(draw_ranks(sentences, seed).max(axis=0), EVAL_SHARE)
+    if not mask.any():
+        raise HansError(f"{whole.name} has too few different sentences to be split.", fix="Give <eval>.")
+    return rows[~mask], rows[mask], f"{mask.mean():.0%} of it, split by sentence"
 
-    train_splits = open_splits(train_source, hub.config)
-    eval_splits = train_splits if eval_source is None else open_splits(eval_source, hub.config)
+
+def _only_one(option: str, given: str | None, in_name: str | None) -> str | None:
+    if given and in_name and given != in_name:
+        raise HansError(f"The data set's name says {in_name}, and an option {given}.", fix=f"Leave out <{option}>.")
+    return given or in_name
+
+
+def _open_sets(train_source: Any, eval_source: Any, hub: HubChoice) -> tuple[_Source, _Source | None]:
+    def one_of(source: Any, splits: Mapping[str, Any] | None, split: str | None) -> _Source:
+        if splits is None or split is None:
+            return _Source(source, None)
+        return _Source(splits[split], f"{source} ({split})" if is_hub_name(source) else f"the {split} split")
+
+    train_source, train_config, train_split = hub_parts(train_source)
+    eval_source, eval_config, eval_split = hub_parts(eval_source)
+    train_split = _only_one("train_split", hub.train_split, train_split)
+    eval_split = _only_one("eval_split", hub.eval_split, eval_split)
+    train_splits = open_splits(train_source, _only_one("config", hub.config, train_config))
+    eval_splits = train_splits if eval_source is None else open_splits(eval_source, eval_config or hub.config)
     if train_splits is None and eval_splits is None and any(hub):
         raise HansError("Files have no configs or splits.", fix="Leave out <config>, <train_split> and <eval_split>.")
-    train_split = _pick(train_splits, hub.train_split, ["train"], "train_split") if train_splits else None
-    required = None if eval_source is None else "eval_split"
-    eval_split = _pick(eval_splits, hub.eval_split, EVAL_SPLITS, required) if eval_splits else None
+    train_split = _pick(train_splits, train_split, ["train"], "train_split") if train_splits else None
+    train = one_of(train_source, train_splits, train_split)
+    if eval_source is not None:
+        eval_split = _pick(eval_splits, eval_split, EVAL_SPLITS, "eval_split") if eval_splits else None
+        return train, one_of(eval_source, eval_splits, eval_split)
+    others = [name for name in EVAL_SPLITS if name != train_split]
+    eval_split = _pick(eval_splits, eval_split, others, None) if eval_splits else None
+    return train, None if eval_split is None else one_of(train_source, eval_splits, eval_split)
 
-    whole = train = read("train", train_source, train_splits, train_split)
-    if eval_source is not None or eval_split is not None:
-        evaluation = read("eval", train_source if eval_source is None else eval_source, eval_splits, eval_split)
+
+def _read(source: _Source, options: SetOptions) -> NliData:
+    data = read_nli(source.table, options, own_classes=True)
+    return data._replace(name=source.name or data.name)
+
+
+def load_splits(
+    train_source: Any, eval_source: Any, hub: HubChoice, options: SetOptions, eval_options: SetOptions, seed: int
+) -> Splits:
+    """The eval set is read with `options` too, wherever its own say nothing."""
+    for_train, for_eval = _open_sets(train_source, eval_source, hub)
+    whole = train = _read(for_train, options)
+    if for_eval is None:
+        eval_options.refuse_any("There is no eval set of its own.")
+        in_whole = sentence_ids(whole.premises, whole.hypotheses)
+        train_rows, eval_rows, name = _own_split(whole, in_whole, seed)
+        train = whole.take(train_rows)
+        evaluation = whole.take(eval_rows)._replace(name=name, dropped=0, notes=())
+        sentences = in_whole[:, np.concatenate([train_rows, eval_rows])]
     else:
-        mask = held_out(premise_groups(train.premises, seed), EVAL_SHARE)
-        if not mask.any():
-            raise HansError(f"{train.name} has only one premise, so it cannot be split.", fix="Give <eval>.")
-        name = f"{mask.mean():.0%} of it, split by premise"
-        evaluation = train.take(np.flatnonzero(mask))._replace(name=name, dropped=0, notes=())
-        train = train.take(np.flatnonzero(~mask))
+        inherited = {name: getattr(options, name) for name in options.given if name not in eval_options.given}
+        evaluation = _read(for_eval, replace(eval_options, **inherited))
+        sentences = sentence_ids(train.premises + evaluation.premises, train.hypotheses + evaluation.hypotheses)
+        in_whole = sentences[:, : len(train.labels)]
     train, evaluation, notes = _same_labels(train, evaluation)
-    return Splits(train._replace(table=None), evaluation, whole, [*train.notes, *evaluation.notes, *notes])
+    return Splits(
+        train=train._replace(table=None),
+        evaluation=evaluation,
+        whole=whole,
+        sentences=sentences,
+        repeats=repeated_shares(in_whole),
+        is_own=for_eval is None,
+        notes=[*train.notes, *evaluation.notes, *notes],
+    )

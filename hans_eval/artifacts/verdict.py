@@ -28,6 +28,7 @@ class Evidence(NamedTuple):
     known_words: Mapping[str, float]  # for each one-sided baseline, the share of the scored words that it trained on
     cues: Sequence[str]
     strong_cues: Sequence[str]
+    unfit: Mapping[str, str] = {}  # baselines that repeats kept from running, with the reason
 
 
 def _auc(score: BaselineScore) -> str:
@@ -54,9 +55,11 @@ def _doubt(one_sided: Mapping[str, BaselineScore], evidence: Evidence) -> tuple[
                 "sets, or the data were filtered too hard against such a model."
             )
             return f"{name} is far below chance", Message(problem, "For label ids, check <label_order>.")
+    for name in filter(evidence.unfit.__contains__, ONE_SIDED):
+        return f"{name} could not be tried", evidence.unfit[name]
     ceiling = max(score.auc_interval[1] for score in one_sided.values())
     if ceiling > _MAX_CLEAN_AUC or np.sum(np.bincount(evidence.labels) >= 2 * MIN_ROWS_PER_LABEL) < 2:
-        return "the eval set is too small", "About a hundred eval rows of each label would tell."
+        return "the eval set is too small", "About a hundred different eval sentences of each label would tell."
     for name in one_sided:
         if (known := evidence.known_words[name]) < _MIN_KNOWN_WORDS:
             return f"{name} could not read the text", (
@@ -73,7 +76,7 @@ def _doubt(one_sided: Mapping[str, BaselineScore], evidence: Evidence) -> tuple[
 
 def judge(evidence: Evidence) -> Verdict:
     one_sided = {name: evidence.scores[name] for name in ONE_SIDED if name in evidence.scores}
-    if not one_sided:
+    if not one_sided and not set(ONE_SIDED) & set(evidence.unfit):
         return Verdict("unknown", "No verdict", "A verdict needs the hypothesis_only or premise_only baseline.")
     if leaders := {n: s for n, s in one_sided.items() if s.auc_interval[0] > 0.5 and s.auc >= 0.5 + _MIN_LEAD}:
         return _found(leaders, evidence.labels)

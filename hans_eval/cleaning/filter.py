@@ -8,7 +8,14 @@ from hans_eval.artifacts.causes import cue_words, known_words
 from hans_eval.artifacts.features import bag_of_words
 from hans_eval.artifacts.findings import Filtered
 from hans_eval.artifacts.learners import stopping_early, tuned_c
-from hans_eval.artifacts.measures import balanced_accuracy, score_baseline, without_prior
+from hans_eval.artifacts.measures import (
+    CROSS_VALIDATED_VARIANCE,
+    Scored,
+    balanced_accuracy,
+    score_baseline,
+    without_prior,
+)
+from hans_eval.artifacts.repeats import HYPOTHESIS, PREMISE, SIDE_NAMES, has_too_few, label_design_effect
 from hans_eval.artifacts.verdict import Evidence, judge
 from hans_eval.cleaning.cross_validation import CrossValidator
 from hans_eval.terminal import progress_bar
@@ -19,11 +26,13 @@ _MIN_KEPT = 0.2  # of each label
 _MAX_ROUNDS = 40
 
 
-def _noise(labels: Array) -> float:
+def _noise(labels: Array, hypotheses: Array) -> float:
     """How far above chance the balanced accuracy of a clean set can be: two standard errors, or a point."""
     counts = np.unique(labels, return_counts=True)[1]
     chance = 1 / len(counts)
-    return max(0.01, 2 * chance * math.sqrt(chance * (1 - chance) * float((1 / counts).sum())))
+    variance = chance * (1 - chance) * float((1 / counts).sum())
+    variance *= CROSS_VALIDATED_VARIANCE * label_design_effect(labels, hypotheses[None])
+    return max(0.01, 2 * chance * math.sqrt(variance))
 
 
 def _easiest(probabilities: Array, labels: Array, count: int, spare: Array) -> Array:
@@ -40,18 +49,25 @@ def _fresh_audit(validator: CrossValidator, kept: Array, rounds: int) -> Filtere
     """With folds that no round used."""
     data = validator.data
     corpus = validator.corpus
-    training = validator.training(kept, _MAX_ROUNDS + 1)
+    sentences = validator.sentences[:, kept]
+    kept_labels = data.labels[kept]
     scores = {}
-    for name, side in (("hypothesis_only", corpus.hypotheses), ("premise_only", corpus.premises)):
-        probabilities, folds = validator.predict_out_of_fold(bag_of_words(corpus, side), training)
-        scores[name] = score_baseline(probabilities, training.labels, corpus.premises[kept])
-    known = known_words(corpus, kept[folds > 0], kept[folds == 0])
-    cues = cue_words(corpus, kept, training.labels, data.classes)
+    known = {}
+    unfit = {}
+    for name, side in (("hypothesis_only", HYPOTHESIS), ("premise_only", PREMISE)):
+        features = bag_of_words(corpus, (corpus.premises, corpus.hypotheses)[side])
+        if has_too_few(sentences[side]):
+            unfit[name] = f"There are too few different {SIDE_NAMES[side]}."
+            features = features[:, :0]
+        found = validator.predict_out_of_fold(features, validator.training(kept, _MAX_ROUNDS + 1, side))
+        scores[name] = score_baseline(found.pooled, Scored(kept_labels, sentences, are_trained_on=True), [side])
+        known[name] = known_words(corpus, side, kept[found.folds > 0], kept[found.folds == 0])
+    cues = cue_words(corpus, kept, kept_labels, sentences, data.classes)
     labels = {
-        data.classes[label]: {"rows": int((data.labels == label).sum()), "kept": int((training.labels == label).sum())}
+        data.classes[label]: {"rows": int((data.labels == label).sum()), "kept": int((kept_labels == label).sum())}
         for label in np.unique(data.labels)
     }
-    verdict = judge(Evidence(scores, training.labels, data.classes, known, cues.words, cues.strong))
+    verdict = judge(Evidence(scores, kept_labels, data.classes, known, cues.words, cues.strong, unfit))
     return Filtered(len(kept), scores["hypothesis_only"].balanced_accuracy, rounds, labels, verdict)
 
 
@@ -70,20 +86,22 @@ def filter_easy_rows(validator: CrossValidator, show_progress: bool) -> tuple[Ar
     with progress_bar("Filtering", None, "round", show_progress) as bar:
         while True:
             training = validator.training(kept, rounds + 1)
-            probabilities, _ = validator.predict_out_of_fold(features, training, c_value)
+            probabilities = validator.predict_out_of_fold(features, training, c_value).pooled
+            noise = _noise(training.labels, validator.sentences[HYPOTHESIS, kept])
             excess = balanced_accuracy(probabilities, training.labels) - 1 / len(validator.data.label_names)
-            if excess <= (0 if rounds else _noise(training.labels)):
+            if excess <= (0 if rounds else noise):
                 break
             count = math.ceil(np.clip(excess / 2 * len(kept) / len(all_labels), _MIN_STEP, _MAX_STEP) * len(all_labels))
             spare = np.bincount(training.labels) - floor
             easiest = _easiest(without_prior(probabilities), training.labels, count, spare)
-            if not len(easiest) or rounds + 1 == _MAX_ROUNDS:
+            remaining = np.delete(kept, easiest)
+            if not len(easiest) or rounds + 1 == _MAX_ROUNDS or has_too_few(validator.sentences[HYPOTHESIS, remaining]):
                 break
-            kept = np.delete(kept, easiest)
+            kept = remaining
             rounds += 1
             bar.update()
     warning = (
         "Filtering stopped above chance: nearly every hypothesis gives its label away, and at least "
         f"{_MIN_KEPT:.0%} of each label is kept. This set needs new hypotheses, not fewer."
     )
-    return kept, _fresh_audit(validator, kept, rounds), [warning] if excess > _noise(training.labels) else []
+    return kept, _fresh_audit(validator, kept, rounds), [warning] if excess > noise else []

@@ -1,6 +1,5 @@
 """The files of rows that `audit` can write beside its report."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from hans_eval.artifacts.findings import Findings
@@ -8,61 +7,71 @@ from hans_eval.cleaning.cross_validation import CrossValidator
 from hans_eval.cleaning.filter import filter_easy_rows
 from hans_eval.cleaning.weights import weight_columns
 from hans_eval.data.nli import NliData
-from hans_eval.storage import FileKind, StrPath, check_writable
-from hans_eval.tables import write_rows as writer
+from hans_eval.storage import FileKind, Output, StrPath
 from hans_eval.tables.table import RawTable
+from hans_eval.tables.write_rows import check_fits, file_format, write_rows
 from hans_scoring import Array
 
-_WEIGHTS_FILE = FileKind("an audit's scores of rows", rb"\W*row\W.*premise.*fold.*weight")
 
-
-def _check_copy(path: StrPath | None, data: NliData) -> list[str]:
+def _check_copy(output: Output | None, data: NliData) -> list[str]:
     """Whether the set's rows can be written there, and what the copy loses."""
-    if path is None or data.table is None:
+    if output is None or data.table is None:
         return []
-    check_writable(path, kind=writer.rows_kind(data.table))
-    writer.check_fits(path, data.table, data.source_rows.tolist())
+    check_fits(output.path, data.table, data.source_rows.tolist())
     names = data.table.class_names.get(data.columns["label"])
-    return [f"{path} has the label ids without their names, which are {','.join(names)}."] if names else []
+    return [f"{output.path} has the label ids without their names, which are {','.join(names)}."] if names else []
 
 
-def _write_copy(path: StrPath, data: NliData, rows: Array) -> None:
+def _write_copy(output: Output, data: NliData, rows: Array) -> None:
     assert data.table is not None
-    writer.write_rows(path, data.table, data.source_rows[rows].tolist())
+    write_rows(output, data.table, data.source_rows[rows].tolist())
 
 
 @dataclass(frozen=True, kw_only=True)
 class RowFiles:
     """`hans_eval.audit` says what each one holds."""
 
-    hard: StrPath | None
-    weights: StrPath | None
-    filtered: StrPath | None
+    hard: Output | None
+    weights: Output | None
+    filtered: Output | None
+
+    @classmethod
+    def named(
+        cls, *, hard: StrPath | None, weights: StrPath | None, filtered: StrPath | None, overwrite: bool
+    ) -> "RowFiles":
+        def output(path: StrPath | None, kind: str) -> Output | None:
+            return None if path is None else Output(path, FileKind(kind), overwrite)
+
+        return cls(
+            hard=output(hard, "a file of hard rows"),
+            weights=output(weights, "a file of row weights"),
+            filtered=output(filtered, "a filtered set"),
+        )
 
     def check_names(self, *other_files: object) -> None:
-        paths = [path for path in (self.hard, self.weights, self.filtered) if path is not None]
-        for at, path in enumerate(paths):
-            check_writable(path, (*other_files, *paths[:at]))
-            writer.check_format(path)
+        outputs = list(filter(None, (self.hard, self.weights, self.filtered)))
+        for at, output in enumerate(outputs):
+            output.check(*other_files, *(earlier.path for earlier in outputs[:at]))
+            file_format(output.path)
 
     def check_rows_fit(self, train: NliData, evaluation: NliData) -> list[str]:
         """Before the work. Gives the warnings."""
         if self.weights is not None:
-            check_writable(self.weights, kind=_WEIGHTS_FILE)
             texts = RawTable(train.name, None, [train.premises, train.hypotheses], (train.source_rows + 1).tolist())
-            writer.check_fits(self.weights, texts, range(len(texts)))
+            check_fits(self.weights.path, texts, range(len(texts)))
         return _check_copy(self.hard, evaluation) + _check_copy(self.filtered, train)
 
-    def write_hard(self, evaluation: NliData, is_wrong: Mapping[str, Array]) -> None:
+    def write_hard(self, evaluation: NliData, is_hard: Array) -> None:
         if self.hard is not None:
-            _write_copy(self.hard, evaluation, is_wrong["hypothesis_only"])
+            _write_copy(self.hard, evaluation, is_hard)
 
     def write_cleaned(self, validator: CrossValidator, findings: Findings, show_progress: bool) -> Findings:
         """Gives the findings with those of the filter."""
+        findings = replace(findings, warnings=[*findings.warnings, *validator.warnings])
         if self.weights is not None:
             columns = weight_columns(validator)
             table = RawTable(validator.data.name, list(columns), list(columns.values()))
-            writer.write_rows(self.weights, table, range(len(table)))
+            write_rows(self.weights, table, range(len(table)))
         if self.filtered is None:
             return findings
         kept, filtered, warnings = filter_easy_rows(validator, show_progress)

@@ -15,7 +15,7 @@ def weight_columns(validator: CrossValidator) -> dict[str, list[Any]]:
     """The inputs of reweighting and of a product of experts."""
     data = validator.data
     rows = np.arange(len(data.labels))
-    probabilities, folds = validator.predict_out_of_fold(validator.hypothesis_features, validator.training(rows, 0))
+    probabilities, folds, _ = validator.predict_out_of_fold(validator.hypothesis_features, validator.training(rows, 0))
     columns: dict[str, list[Any]] = {
         "row": data.source_rows.tolist(),
         "premise": data.premises,

@@ -8,8 +8,22 @@ def _add_data(parser: ArgumentParser) -> None:
     parser.add_argument("--data", metavar="DATA", help="official, generated, or any NLI file or Hub data set")
 
 
+def _add_columns(parser: ArgumentParser, of: str, prefix: str = "") -> None:
+    """Those of a second set are the same with its prefix, so their help says no more."""
+    add = parser.add_argument_group(f"how to read {of}").add_argument
+    for role in ("premise", "hypothesis", "label"):
+        add(f"--{prefix}{role}-column", metavar="NAME", help=None if prefix else "a name, or a dotted path")
+    meaning = "the label of each id; or the set's own words, entailment's first; or VALUE=LABEL,..."
+    add(f"--{prefix}gold-labels", metavar="A,B[,C]", help=None if prefix else meaning)
+
+
+def _add_overwrite(add: Callable[..., object]) -> None:
+    add("--overwrite", action="store_true", help="replace a file that hans-eval did not write")
+
+
 def _add_scoring(parser: ArgumentParser, per_system: bool = False) -> None:
     _add_data(parser)
+    _add_columns(parser, "your own data")
     parser.add_argument("--group-column", metavar="NAME", help="the groups of your own data; default: subcase")
     add = parser.add_argument_group("scoring").add_argument
     if per_system:
@@ -37,6 +51,7 @@ def _add_output(parser: ArgumentParser, *more_formats: str) -> None:
     add("--format", choices=formats, default="text", help="default: text")
     add("--details", action="store_true", help="show every table, with examples")
     add("--html", metavar="FILE", help="also write a self-contained page")
+    _add_overwrite(add)
 
 
 def _add_source(add: Callable[..., object]) -> None:
@@ -72,6 +87,7 @@ def run(parser: ArgumentParser) -> None:
     parser.add_argument("--output", metavar="FILE", help="save the predictions as CSV")
     parser.add_argument("--restart", action="store_true", help="discard an unfinished run instead of resuming it")
     _add_scoring(parser)
+    _add_columns(parser, "the control", "control-")
 
     add = parser.add_argument_group("local models").add_argument
     add("--device", help="cpu, cuda, cuda:1 or mps; default: the best there is")
@@ -119,8 +135,8 @@ def audit(parser: ArgumentParser) -> None:
     from hans_eval.artifacts.findings import BASELINES
 
     add = parser.add_argument
-    add("train", metavar="TRAIN", help="a file, or the name of a Hub data set")
-    add("--eval", metavar="FILE", help="default: the validation split, or else a fifth of the premises")
+    add("train", metavar="TRAIN", help="a file, or a Hub data set as NAME or NAME:SPLIT")
+    add("--eval", metavar="FILE", help="default: the validation split, or else a held-out fifth")
     add("--baselines", metavar="A,B", help=f"default: all of {', '.join(BASELINES)}")
     add("--spacy-model", metavar="NAME", help="a name or folder; default: the largest installed en_core_web one")
     add("--seed", type=int, metavar="S", help="default: 0")
@@ -132,10 +148,10 @@ def audit(parser: ArgumentParser) -> None:
     add("--sizes", type=_sizes, metavar="N,M", help="also train on this many rows each")
     add("--plot", metavar="FILE", help="plot those sizes, as PNG, SVG or PDF")
 
+    _add_columns(parser, "the sets")
+    _add_columns(parser, "an eval set that differs", "eval-")
     add = parser.add_argument_group("input").add_argument
-    for role in ("premise", "hypothesis", "label"):
-        add(f"--{role}-column", metavar="NAME", help="if its name is unusual")
-    add("--label-order", metavar="A,B,C", help="what integer labels mean")
+    add("--label-order", metavar="A,B,C", help="the name of each label id, as --gold-labels takes it too")
     for option in ("--config", "--train-split", "--eval-split"):
         add(option, metavar="NAME", help="of a Hub data set")
     _add_output(parser)
@@ -163,6 +179,10 @@ def mend(parser: ArgumentParser) -> None:
     add("--sample", type=int, metavar="N", help="score a stratified sample instead of all pairs")
     add("--truncate", action="store_true", help="cut the premises of pairs that are too long for the model")
 
+    _add_columns(parser, "--data")
+    _add_columns(parser, "the replay data", "keep-")
+    _add_columns(parser, "the control", "control-")
+
     add = parser.add_argument_group("the model").add_argument
     add("--label-order", metavar="A,B,C", help="the label of each output, if its config does not say")
     _add_source(add)
@@ -179,12 +199,14 @@ def generate(parser: ArgumentParser) -> None:
     add("--subcases", metavar="A,B", help="only these subcases or heuristics")
     add("--words", metavar="FILE", help="a TOML file with your own nouns and verbs")
     add("--exclude", metavar="A,B", help="all but these subcases or heuristics")
+    _add_overwrite(add)
 
 
 def export(parser: ArgumentParser) -> None:
     parser.add_argument("folder", nargs="?", metavar="DIR", help="default: the current folder")
     parser.add_argument("--data", choices=["official", "generated"], help="what hans/ holds; default: official")
     parser.add_argument("--static", action="store_true", help="a static page instead of the Gradio app")
+    _add_overwrite(parser.add_argument)
 
 
 def publish(parser: ArgumentParser) -> None:

@@ -1,20 +1,32 @@
 """A user's NLI data as a set of pairs, grouped by HANS's subcases, by groups of its own, or not at all."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from hans_errors import HansError, Message, RowError, quote
-from hans_eval.data.nli import NliData, NliOptions, open_table, read_nli
-from hans_eval.data.pairs import LAYOUT, Grouping, Origin, Pair, PairSet, content_hash, group_name
+from hans_eval.data.nli import NliData, open_table, read_nli, texts, with_chosen_paths
+from hans_eval.data.pairs import (
+    LAYOUT,
+    Grouping,
+    Origin,
+    Pair,
+    PairSet,
+    content_hash,
+    first_bad_id,
+    group_name,
+    source_ids,
+)
 from hans_eval.data.result_keys import CONTROL_KEYS, LABEL_KEYS, OVERALL_KEYS
+from hans_eval.data.set_options import SetOptions
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.memory import collector_paused
-from hans_eval.tables.cells import as_text
+from hans_eval.tables.cells import as_key, as_text, holds_fractions, sample
 from hans_eval.tables.table import RawTable, column_key
 from hans_inputs import check_aligned, read_subcases
-from hans_scoring import LABELS, TWO_WAY, Array
+from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, MAX_CLASSES, NEUTRAL, TWO_WAY, Array
 
 MAX_GROUPS = 1000
 NO_GROUP = "(no group)"
@@ -23,7 +35,6 @@ _RESERVED = {*OVERALL_KEYS, *CONTROL_KEYS}
 _NAMES = {field: (column_key(column), column_key(field)) for column, field in LAYOUT.items()}
 _IDS = ("pairid", "uid", "guid", "exampleid", "id", "idx")
 _HANS_NAMES = {name.lower() for name in HANS_SUBCASES.names}
-_OPTIONS = NliOptions(for_audit=False)
 
 
 def _texts(table: RawTable, column: int | None, rows: Array) -> list[str]:
@@ -48,25 +59,26 @@ def _are_hans_subcases(table: RawTable, groups: list[str], rows: Array, is_chose
     return False
 
 
+def _may_be_a_key(cells: Sequence[Any]) -> bool:
+    """Short words or whole numbers, and many different ones."""
+    values = list(map(as_key, sample(cells)))
+    are_words = all(re.fullmatch(r"\S{1,200}", value) for value in values) and not holds_fractions(cells)
+    return are_words and len(set(values)) > max(MAX_CLASSES, len(values) / 10)
+
+
+def _keys(table: RawTable, data: NliData) -> dict[str, list[str]]:
+    return {
+        key.replace("unnamed0", ""): list(map(as_key, table.columns[column]))
+        for column, key in enumerate(table.keys if table.header else ())
+        if table.title(column) not in data.columns.values() and _may_be_a_key(table.columns[column])
+    }
+
+
 def _origin(table: RawTable, data: NliData, id_column: int | None, group_column: int | None) -> Origin:
     ids = _texts(table, id_column, np.arange(len(table)))
     named = {"id": id_column if any(ids) else None, "group": group_column}
     columns = {**data.columns, **{role: table.title(at) for role, at in named.items() if at is not None}}
-    return Origin(data.name, columns, ids, data.source_rows, data.notes)
-
-
-def _first_bad_id(ids: Sequence[str]) -> int | None:
-    seen = {""}
-    for row, pair_id in enumerate(map(str.lower, ids)):
-        if pair_id in seen:
-            return row
-        seen.add(pair_id)
-    return None
-
-
-def source_ids(origin: Origin) -> Sequence[str]:
-    """For every row of the table: its own id, or row0, row1, ... if those do not tell the rows apart."""
-    return origin.ids if _first_bad_id(origin.ids) is None else [f"row{row}" for row in range(len(origin.ids))]
+    return Origin(data.name, columns, ids, data.source_rows, data.notes, _keys(table, data), data.meanings)
 
 
 def _pairs(data: NliData, origin: Origin, **given: Sequence[str]) -> list[Pair]:
@@ -91,7 +103,7 @@ def _hans_style_set(table: RawTable, data: NliData, column: int | None, groups: 
     # The subcases have just confirmed what the label ids mean.
     data = data._replace(notes=tuple(note for note in data.notes if note not in data.label_guess))
     origin = _origin(table, data, table.find(_NAMES["pair_id"]), column)
-    if any(origin.ids) and (row := _first_bad_id(origin.ids)) is not None:
+    if any(origin.ids) and (row := first_bad_id(origin.ids)) is not None:
         raise HansError(f"{table.place(row)}: the id {quote(origin.ids[row])} is empty or used twice. Make ids unique.")
     optional = [field for field in Pair._fields if "parse" in field or field == "template"]
     pairs = _pairs(
@@ -132,7 +144,9 @@ def _own_set(table: RawTable, data: NliData, column: int | None, groups: list[st
     pairs = _pairs(data, origin, subcase=groups)
     # Without the groups, so that a saved run can be scored by another column.
     digest = content_hash(pair._replace(subcase="") for pair in pairs)
-    return PairSet("custom", grouping, strata, pairs.copy, known_digest=digest, origin=origin)
+    has_three_labels = set(np.unique(data.labels).tolist()) - {ENTAILMENT} == {NEUTRAL, CONTRADICTION}
+    three_way = data.labels if has_three_labels else None
+    return PairSet("custom", grouping, strata, pairs.copy, known_digest=digest, origin=origin, three_way=three_way)
 
 
 def _near_twins(groups: list[str], name: str) -> list[str]:
@@ -145,14 +159,15 @@ def _near_twins(groups: list[str], name: str) -> list[str]:
 
 
 @collector_paused()
-def read_custom(source: Any, role: str, group_column: str | None, name: str | None = None) -> PairSet:
-    known = [key for keys in _NAMES.values() for key in keys]
-    table = open_table(source, role, _OPTIONS, [*known, *filter(None, [column_key(group_column)])])
+def read_custom(source: Any, options: SetOptions, name: str | None = None) -> PairSet:
+    group_column = options.group_column
+    table = with_chosen_paths(open_table(source, options, [key for keys in _NAMES.values() for key in keys]), options)
     table.name = name or table.name
     table.refuse_long_rows()
-    data = read_nli(table, role, _OPTIONS)
+    data = read_nli(table, options)
     column = table.find(["subcase"]) if group_column is None else table.choose(group_column, "group_column")
-    groups = _texts(table, column, data.source_rows)
+    of_all_rows = [""] * len(table) if column is None else texts(table, column, "group_column")
+    groups = [of_all_rows[row] for row in data.source_rows.tolist()]
     if column is not None and (classes := table.class_names.get(table.title(column))):
         by_id = {str(class_id): name for class_id, name in enumerate(classes)}
         groups = [by_id.get(group, "") for group in groups]

@@ -154,10 +154,27 @@ class Origin(NamedTuple):
     ids: Sequence[str]  # of every row. They need not be unique.
     rows: Array  # those that have a label and both sentences
     warnings: tuple[str, ...] = ()
+    keys: Mapping[str, Sequence[str]] = {}  # the columns that predictions could share with it, by `column_key`
+    meanings: Mapping[str, str] = {}  # of the labels that are not written as NLI's names
 
     @property
     def dropped(self) -> int:
         return len(self.ids) - len(self.rows)
+
+
+def first_bad_id(ids: Sequence[str]) -> int | None:
+    """The first that is empty or repeated."""
+    seen = {""}
+    for row, pair_id in enumerate(map(str.lower, ids)):
+        if pair_id in seen:
+            return row
+        seen.add(pair_id)
+    return None
+
+
+def source_ids(origin: Origin) -> Sequence[str]:
+    """For every row of the table: its own id, or row0, row1, ... if those do not tell the rows apart."""
+    return origin.ids if first_bad_id(origin.ids) is None else [f"row{row}" for row in range(len(origin.ids))]
 
 
 @dataclass(eq=False, repr=False)
@@ -173,6 +190,7 @@ class PairSet:
     is_local: Callable[[], bool] | None = None  # for text that may need a download
     origin: Origin | None = None
     words: str = ""  # the hash of the word list that the pairs were generated from
+    three_way: Array | None = None  # each pair's gold label, in a set that has neutral and contradiction
 
     def at_hand(self) -> bool:
         return self.is_local is None or self.is_local()
@@ -180,6 +198,10 @@ class PairSet:
     @cached_property
     def gold(self) -> Array:
         return self.grouping.gold[self.strata]
+
+    @property
+    def finest_gold(self) -> Array:
+        return self.gold if self.three_way is None else self.three_way
 
     def __len__(self) -> int:
         return len(self.strata)

@@ -9,12 +9,15 @@ from typing import Any, TypeAlias, cast
 from hans_errors import HansError, quote
 from hans_eval.data.official import FILES, fetch, official_set
 from hans_eval.data.pairs import Pair, PairSet
+from hans_eval.data.set_options import SetOptions
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.errors import DataUnavailableError
+from hans_eval.storage import path_exists
 from hans_inputs import read_subcases
 
 Data: TypeAlias = str | os.PathLike[str] | Sequence[Pair] | PairSet
 
+NO_OPTIONS = SetOptions()
 _BUILT_IN = ("official", "generated")
 _HUB_FORMS = "A Hub data set is NAME, NAME:SPLIT or NAME:CONFIG:SPLIT."
 
@@ -43,6 +46,18 @@ def _one_split(
     return splits[split], f"{name} ({split})"
 
 
+def hub_parts(source: Any) -> tuple[Any, str | None, str | None]:
+    """The name, config and split of NAME:SPLIT or NAME:CONFIG:SPLIT. Any other source is only a name."""
+    if not isinstance(source, str) or path_exists(source):
+        return source, None, None
+    from hans_eval.data.nli import is_hub_name
+
+    name, *choice = source.rsplit(":", 2)
+    if not choice or not is_hub_name(name):
+        return source, None, None
+    return name, choice[0] if len(choice) == 2 else None, choice[-1]
+
+
 def open_source(data: Any, role: str, usual_splits: Sequence[str] | None = None) -> tuple[Any, str | None]:
     """A file or a table, with a name for it if it is one split of a data set. That is by default its eval split."""
     from hans_eval.data.nli import is_hub_name, is_saved_split, open_splits
@@ -54,7 +69,8 @@ def open_source(data: Any, role: str, usual_splits: Sequence[str] | None = None)
         return data, None
     from difflib import get_close_matches
 
-    name, *choice = [os.fspath(data)] if Path(data).exists() or not isinstance(data, str) else data.rsplit(":", 2)
+    name, config, split = hub_parts(data)
+    name = os.fspath(name)
     if not Path(name).is_dir() and (
         not (isinstance(data, str) and is_hub_name(name)) or get_close_matches(name.lower(), _BUILT_IN, cutoff=0.75)
     ):
@@ -62,9 +78,9 @@ def open_source(data: Any, role: str, usual_splits: Sequence[str] | None = None)
             f"The {role} {quote(os.fspath(data))} does not exist. "
             f"Expected {'official, generated, ' * (role == 'data')}a file or a Hub data set."
         )
-    splits = open_splits(name, choice[0] if len(choice) == 2 else None, _HUB_FORMS)
+    splits = open_splits(name, config, _HUB_FORMS)
     assert splits is not None
-    return _one_split(splits, name, choice[-1] if choice else None, usual_splits)
+    return _one_split(splits, name, split, usual_splits)
 
 
 def _are_hans_pairs(data: Any) -> bool:
@@ -73,12 +89,10 @@ def _are_hans_pairs(data: Any) -> bool:
     return is_list and all(isinstance(pair, Pair) and pair.subcase in names for pair in data)
 
 
-def open_data(data: Data, group_column: str | None = None, role: str = "data") -> PairSet:
+def open_data(data: Data, options: SetOptions = NO_OPTIONS) -> PairSet:
     """The pairs that `data` names. Official text is not fetched until it is needed."""
     if isinstance(data, PairSet) or (isinstance(data, str) and data in _BUILT_IN):
-        if group_column is not None:
-            fix = "Give your own <data>, or leave out <group_column>."
-            raise HansError("HANS pairs are grouped by their subcases.", fix=fix)
+        options.refuse_any("HANS pairs have their own columns, labels and subcases.")
         if isinstance(data, PairSet):
             return data
         if data == "official":
@@ -86,20 +100,20 @@ def open_data(data: Data, group_column: str | None = None, role: str = "data") -
         from hans_eval.data.generator.recipe import Recipe
 
         return Recipe().pair_set()
-    if group_column is None and _are_hans_pairs(data):
+    if not options.given and _are_hans_pairs(data):
         pairs = list(cast(Sequence[Pair], data))
         subcases = read_subcases([pair.subcase for pair in pairs])
         return _identify(PairSet("custom", HANS_SUBCASES, subcases, pairs.copy))
     from hans_eval.data.custom import read_custom
 
-    source, name = open_source(data, role)
-    return _identify(read_custom(source, role, group_column, name))
+    source, name = open_source(data, options.role)
+    return _identify(read_custom(source, options, name))
 
 
-def open_with_fallback(data: Data | None, group_column: str | None = None) -> tuple[PairSet, str | None]:
+def open_with_fallback(data: Data | None, options: SetOptions = NO_OPTIONS) -> tuple[PairSet, str | None]:
     """Pairs with their text. With no choice made and no official files: the generated set, and a notice."""
     try:
-        pair_set = open_data("official" if data is None else data, group_column)
+        pair_set = open_data("official" if data is None else data, options)
         if pair_set.kind == "official" and not pair_set.at_hand():
             fetch("validation")
     except DataUnavailableError as error:
@@ -110,16 +124,19 @@ def open_with_fallback(data: Data | None, group_column: str | None = None) -> tu
     return pair_set, None
 
 
-def open_chosen(data: Data | None, group_column: str | None) -> PairSet | None:
+def open_chosen(data: Data | None, options: SetOptions) -> PairSet | None:
     """None leaves it to the predictions' ids."""
-    if data is None and group_column is None:
+    if data is None and not options.given:
         return None
-    return open_data("official" if data is None else data, group_column)
+    return open_data("official" if data is None else data, options)
 
 
-def open_control(source: Data | None) -> PairSet | None:
-    control = None if source is None else open_data(source, role="control")
-    if control and control.grouping.heuristics:
+def open_control(source: Data | None, options: SetOptions) -> PairSet | None:
+    if source is None:
+        options.refuse_any("There is no control.")
+        return None
+    control = open_data(source, options)
+    if control.grouping.heuristics:
         fix = "Give <control> in-distribution pairs, such as MultiNLI's dev set."
         raise HansError("The control has HANS's subcases, so its pairs are not in-distribution.", fix=fix)
     return control

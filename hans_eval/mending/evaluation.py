@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hans_errors import Message
-from hans_eval.analysis.comparison import Contrast, Difference, contrast, differences
+from hans_eval.analysis.comparison import Contrast, Difference, contrast, differences, one_difference
 from hans_eval.analysis.intervals import Interval, overall_interval
 from hans_eval.analysis.scores import SawConstructions, attributed
 from hans_eval.analysis.signature import Signature
-from hans_eval.analysis.significance import ALPHA, paired_test
+from hans_eval.analysis.three_way import three_way_correct
 from hans_eval.runs.run import Run
 from hans_scoring import Array
 
@@ -49,7 +49,7 @@ class Part(NamedTuple):
 
 class Evaluation(NamedTuple):
     contrast: Contrast
-    parts: Mapping[str, Part]  # "all", and where they apply "seen", "held_out" and "control"
+    parts: Mapping[str, Part]  # "all", and where they apply "seen", "held_out", "control" and its three-way one
     control_differences: Mapping[str, Difference]
     agreement: Agreement
     training: TrainingRecord
@@ -69,13 +69,9 @@ class Outcome(NamedTuple):
     evaluation: Evaluation
 
 
-def _part(before: Run, after: Run, rows: Array | slice = slice(None)) -> Part:
-    old, new = before.correct[rows], after.correct[rows]
-    strata = before.strata[rows]
-    p_value, interval = paired_test(old, new, ALPHA)
-    was, now = float(old.mean()), float(new.mean())
+def _part(old: Array, new: Array, strata: Array) -> Part:
     intervals = (overall_interval(old, strata), overall_interval(new, strata))
-    return Part(len(old), intervals, Difference(was, now, now - was, interval, p_value, p_value))
+    return Part(len(old), intervals, one_difference(old[None], new[None]))
 
 
 def _warnings_of(found: Contrast) -> list[str]:
@@ -91,15 +87,18 @@ def evaluate_mending(
     before: Run, after: Run, agreement: Agreement, training: TrainingRecord, notes: Sequence[str]
 ) -> Evaluation:
     found = contrast([before], [after], ())
-    parts = {"all": _part(before, after)}
+    parts = {"all": _part(before.correct, after.correct, before.strata)}
     is_held_out = np.isin(before.data.grouping.names, training.held_out)[before.strata]
     for name, rows in {"seen": ~is_held_out, "held_out": is_held_out}.items():
         if training.held_out and rows.any():
-            parts[name] = _part(before, after, rows)
+            parts[name] = _part(before.correct[rows], after.correct[rows], before.strata[rows])
     warnings = [*notes, *_warnings_of(found)]
     on_control: Mapping[str, Difference] = {}
     if before.control and after.control:
-        parts["control"] = _part(before.control, after.control)
+        parts["control"] = _part(before.control.correct, after.control.correct, before.control.strata)
+        old, new = three_way_correct(before.control), three_way_correct(after.control)
+        if old is not None and new is not None:
+            parts["control_three_way"] = _part(old, new, before.control.strata)
         on_control = differences([before.control], [[after.control]])[0]
         fall = -parts["control"].difference.delta
         if round(fall, 9) > MAX_CONTROL_FALL:

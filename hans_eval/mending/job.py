@@ -10,6 +10,7 @@ import numpy as np
 
 from hans_errors import HansError
 from hans_eval.data.generator.words import WordList
+from hans_eval.data.set_options import SetOptions
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.mending.evaluation import Agreement, Outcome, TrainingRecord, evaluate_mending
 from hans_eval.mending.schedule import Schedule
@@ -37,6 +38,7 @@ class MendingJob:
     loading: Loading
     label_order: tuple[int, ...] | None
     replay_source: Any  # the option `keep`
+    replay_options: SetOptions
     held_out: Sequence[int]
     words: WordList | None
     schedule: Schedule
@@ -79,7 +81,7 @@ def mend_model(
     show_progress = job.progress and processes.is_first
     held_out = tuple(HANS_SUBCASES.names[subcase] for subcase in job.held_out)
     barred, knows_official = off_limits(job.workload.data, job.workload.control)
-    replay = read_replay_data(job.replay_source, job.workload.control, barred, seed)
+    replay = read_replay_data(job.replay_source, job.replay_options, job.workload.control, barred, seed)
     replayed = replay.pairs[: schedule.steps * schedule.replay_per_step]
     generated = generated_pairs(schedule.steps * schedule.generated_per_step, job.held_out, job.words, barred, seed)
     workload = replace(job.workload, control=replay.control)

@@ -8,21 +8,24 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from hans_errors import HansError
-from hans_eval.artifacts.splits import held_out, premise_groups
+from hans_errors import HansError, Message
+from hans_eval.artifacts.repeats import held_out
 from hans_eval.artifacts.tokens import normalized
 from hans_eval.data.custom import read_custom
 from hans_eval.data.generator.recipe import MAX_PER_SUBCASE, MAX_SEED, Recipe
-from hans_eval.data.nli import NliOptions, open_table, sentences
+from hans_eval.data.nli import open_table, read_sentences, with_chosen_paths
 from hans_eval.data.nli_columns import find_columns
 from hans_eval.data.nli_labels import is_unlabelled
 from hans_eval.data.official import FILES, read_official
 from hans_eval.data.pairs import Pair, PairSet
+from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_source
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.errors import DataUnavailableError
 from hans_eval.models.predictor import TextPair
+from hans_eval.tables.cells import as_text
 from hans_eval.tables.table import RawTable
+from hans_scoring import Array
 
 if TYPE_CHECKING:
     from hans_eval.data.generator.words import WordList
@@ -32,7 +35,6 @@ _FEW_REPLAY_PAIRS = 1000
 _CONTROL_SHARE = 0.2
 _MIN_CONTROL, _MAX_CONTROL = 20, 2000
 _MIN_TRAINING_SEED = 2**32  # far from the seeds that people give `generate`
-_OPTIONS = NliOptions(for_audit=False)
 
 
 class ReplayData(NamedTuple):
@@ -61,24 +63,45 @@ def off_limits(*sets: PairSet | None) -> tuple[set[int], bool]:
     return keys, True
 
 
-def _rows_of(table: RawTable, rows: Sequence[int], name: str) -> RawTable:
-    part = RawTable(name, table.header, table.columns, table.numbers, table.unit)
-    part.class_names = table.class_names
+def _premise_ranks(premises: Sequence[str], seed: int) -> Array:
+    """For each row, a random number that it shares with the other rows of its premise."""
+    uniform = random.Random(seed).random
+    draws: dict[str, float] = {}
+    by_text = {text: draws.setdefault(normalized(text), uniform()) for text in dict.fromkeys(premises)}
+    return np.array([by_text[text] for text in premises])
+
+
+def _held_out_control(table: RawTable, rows: Sequence[int], options: SetOptions) -> tuple[PairSet | None, list[str]]:
+    """With warnings. The labels are not trained on, so unreadable ones only cost the control."""
+    part = table.copy()
+    part.name = f"a held-out part of {table.name}"
     part.keep_rows(rows)
-    return part
+    try:
+        return read_custom(part, options), []
+    except HansError as error:
+        if options.gold_labels is not None:
+            raise
+        problem = f"The labels were not used, so the cost in accuracy is unknown. {error.message.problem}"
+        return None, [Message(problem, error.message.fix)]
 
 
-def read_replay_data(source: Any, control: PairSet | None, barred: Collection[int], seed: int) -> ReplayData:
+def read_replay_data(
+    source: Any, options: SetOptions, control: PairSet | None, barred: Collection[int], seed: int
+) -> ReplayData:
     """Without a control, some premises are held out for one."""
+    if control and (unused := {"label_column", "gold_labels"} & set(options.given)):
+        problem = "Beside a control, the labels of the replay data are not read."
+        raise HansError(problem, fix=f"Leave out <{options.option(min(unused))}>.")
     source, name = open_source(source, "keep", ("train",))
-    table = open_table(source, "keep", _OPTIONS)
+    table = with_chosen_paths(open_table(source, options), options)
     table.name = name or table.name
     table.refuse_long_rows()
-    columns, warnings = find_columns(table, _OPTIONS.columns, has_options=False, needs_labels=False)
-    if (at := table.find(["subcase"])) is not None and set(sentences(table, at)) & set(HANS_SUBCASES.names):
+    columns, warnings = find_columns(table, options, needs_labels=False)
+    subcases = table.find(["subcase"])
+    if subcases is not None and set(map(as_text, table.columns[subcases])) & set(HANS_SUBCASES.names):
         problem = f"{table.name} has HANS's subcases, so its pairs are not in-distribution."
         raise HansError(problem, fix="Give <keep> pairs like those that the model was trained on.")
-    pairs = list(zip(sentences(table, columns.premise), sentences(table, columns.hypothesis)))
+    pairs = list(zip(*read_sentences(table, columns, options)))
     first_rows: dict[int, int] = {}
     for row, pair in enumerate(pairs):
         if all(pair):
@@ -89,8 +112,8 @@ def read_replay_data(source: Any, control: PairSet | None, barred: Collection[in
 
     is_held_out = np.zeros(len(rows), bool)
     if control is None and len(rows):
-        groups = premise_groups([pairs[row][0] for row in rows], seed)
-        is_held_out = held_out(groups, min(_CONTROL_SHARE, _MAX_CONTROL / len(rows)))
+        ranks = _premise_ranks([pairs[row][0] for row in rows], seed)
+        is_held_out = held_out(ranks, min(_CONTROL_SHARE, _MAX_CONTROL / len(rows)))
     replay = [pairs[row] for row in rows[~is_held_out]]
     unlabelled = [pairs[row] for row in rows[is_held_out]]
     if len(replay) < MIN_REPLAY_PAIRS or (control is None and len(unlabelled) < _MIN_CONTROL):
@@ -105,8 +128,9 @@ def read_replay_data(source: Any, control: PairSet | None, barred: Collection[in
     if columns.label >= 0:
         labelled = [row for row in rows[is_held_out] if not is_unlabelled(table.columns[columns.label][row])]
         if len(labelled) >= _MIN_CONTROL:
-            control = read_custom(_rows_of(table, labelled, f"a held-out part of {table.name}"), "keep", None)
-            unlabelled = []
+            control, about_labels = _held_out_control(table, labelled, options)
+            warnings += about_labels
+            unlabelled = [] if control else unlabelled
     random.Random(seed).shuffle(replay)
     return ReplayData(table.name, replay, control, unlabelled, warnings)
 

@@ -11,11 +11,13 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from hans_errors import HansError
-from hans_eval.storage import StrPath, write_file
+from hans_eval.storage import StrPath, backup_names, file_hash, write_file
+from hans_eval.terminal import notify
 
 FORMAT_VERSION = 1
 RECORD = "hans_eval_mend.json"  # in the output: the figures, and the files that were written
 _PLAN = "hans_eval_unfinished_mend.json"
+_CARD = "README.md"
 _LOCK = "lock"
 _LITTER = {".DS_Store", "Thumbs.db"}
 
@@ -32,9 +34,17 @@ def _names(folder: Path) -> set[str]:
     return {path.name for path in folder.iterdir()} - _LITTER if folder.is_dir() else set()
 
 
+def _is_edited(card: Path, record: Mapping[str, Any]) -> bool:
+    if "card_sha256" in record:
+        return bool(file_hash(card) != record["card_sha256"])
+    # Release 0.2.0 kept no hash. It wrote the record just after the card.
+    return bool(record) and card.stat().st_mtime > card.with_name(RECORD).stat().st_mtime + 2
+
+
 class Workspace:
-    def __init__(self, output: StrPath, source: str) -> None:
+    def __init__(self, output: StrPath, source: str, overwrite: bool) -> None:
         self.name = os.fspath(output)
+        self._overwrite = overwrite
         self.output = Path(output).resolve()
         if Path(source).is_dir() and (
             self.output.is_relative_to(Path(source).resolve()) or Path(source).resolve().is_relative_to(self.output)
@@ -46,15 +56,23 @@ class Workspace:
         self.model = self.folder / "model"
         self._check()
 
+    def _foreign_files(self) -> list[str]:
+        record = _read_json(self.output / RECORD)
+        foreign = _names(self.output) - set(record.get("files", ()))
+        card = self.output / _CARD
+        if card.is_file() and _is_edited(card, record):
+            foreign.add(_CARD)
+        return sorted(foreign)
+
     def _check(self) -> None:
         parent = self.output.parent
         if not (parent.is_dir() and os.access(parent, os.W_OK)):
             raise HansError(f"Cannot write {self.name}: {parent} is no folder that can be written. Create it first.")
         if self.output.is_file():
             raise HansError(f"{self.name} is a file.", fix="Give <output> a new folder.")
-        if foreign := sorted(_names(self.output) - set(_read_json(self.output / RECORD).get("files", ()))):
-            problem = f"{self.name} holds {foreign[0]}, which mend did not write."
-            raise HansError(problem, fix="Give <output> a new folder.")
+        if not self._overwrite and (foreign := self._foreign_files()):
+            problem = f"{self.name} holds {foreign[0]}, which mend did not write, or which was edited since."
+            raise HansError(problem, fix="Give <output> a new folder, or <overwrite=True> to move this one aside.")
         names = {name for name in _names(self.folder) - {_LOCK} if _PLAN not in name}
         if self.folder.is_file() or (names and not (self.folder / _PLAN).is_file()):
             raise HansError(f"{self.folder} is in the way, and is not an unfinished mending. Move it.")
@@ -94,11 +112,15 @@ class Workspace:
         scratch.rename(self.model)
 
     def publish(self, card: str, record: Mapping[str, Any]) -> None:
-        write_file(self.model / "README.md", card)
-        files = sorted({*_names(self.model), RECORD})
-        write_file(self.model / RECORD, json.dumps({**record, "files": files}, indent=2) + "\n")
+        write_file(self.model / _CARD, card)
+        written = {"files": sorted({*_names(self.model), RECORD}), "card_sha256": file_hash(self.model / _CARD)}
+        write_file(self.model / RECORD, json.dumps({**record, **written}, indent=2) + "\n")
         self._check()  # hours may have passed
-        if self.output.exists():
+        if self._foreign_files():
+            backup = next(name for name in backup_names(self.output) if not name.exists())
+            self.output.rename(backup)
+            notify(f"What was in {self.name} is kept as {backup}.")
+        elif self.output.exists():
             replaced = self.folder / "replaced"
             shutil.rmtree(replaced, ignore_errors=True)
             self.output.rename(replaced)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from hans_eval.tables.cells import as_number, is_number, is_whole, mostly, sample
+from hans_eval.tables.cells import as_number, holds_fractions, is_number, is_whole, mostly, sample
 from hans_eval.tables.header import HEADER_SEARCH_ROWS
-from hans_eval.tables.table import RawTable, is_blank
+from hans_eval.tables.table import RawTable, column_key, is_blank
 from hans_inputs import parse_label
 
 # Without case, spaces and punctuation, as `column_key` writes them. The most telling come first.
@@ -50,7 +50,8 @@ _SHORT_NAMES = {
     "contra": "contradiction",
 }
 _CLASS = (
-    rf"(?:non|not)?entail(?:ment|ed|s)?|neutral|contradict(?:ion)?|{'|'.join(_SHORT_NAMES)}|(?<=.)(?:yes|no)|[enc\d]"
+    r"(?:non|not)?entail(?:ment|ed|s)?|neutral|contradict(?:ion)?|(?:not|un)?support(?:s|ed)|refute[sd]|nei|"
+    rf"notenoughinfo|{'|'.join(_SHORT_NAMES)}|(?<=.)(?:yes|no)|[enc\d]"
 )
 _SCORE_NAME = re.compile(rf"({_AFFIX})?({_CLASS})({_AFFIX})?")
 
@@ -64,6 +65,10 @@ def score_name(key: str) -> tuple[tuple[str, str], str] | None:
 def is_column_name(key: str) -> bool:
     """Bare label names and digits do not count, since they are also data."""
     return key in _KNOWN or bool((found := score_name(key)) and any(found[0]) and not is_label_name(key))
+
+
+def is_answer_name(key: str) -> bool:
+    return key in (*PREDICTIONS, *SCORE_ROWS, *LABELS_OR_GOLD, *GOLD, "score") or score_name(key) is not None
 
 
 def is_label_name(cell: Any) -> bool:
@@ -106,6 +111,10 @@ def _is_data(cell: Any) -> bool:
     return any(test(cell) for test in (is_label_name, is_number, is_score_row, is_pair_id))
 
 
+def is_truth_value(cell: Any) -> bool:
+    return column_key(cell) in ("true", "false", "yes", "no") or as_number(cell) in (0, 1)
+
+
 def _drop_titles(table: RawTable) -> None:
     """A title starts with words, and fills fewer cells than the rows below it."""
     for _ in range(min(HEADER_SEARCH_ROWS, len(table) - 1)):
@@ -129,6 +138,8 @@ def settle_header(table: RawTable) -> None:
         is_header = isinstance(first[-1], (str, int)) and (over_data or is_blank(first[0]))
     elif len(named) > 1 and all(is_label_name(cell) and is_number(below) for cell, below in named):
         is_header = True
+    elif len(named) == 1 and column_key(first[0]) == "supported":  # a label, or the name of a column of yes and no
+        is_header = all(map(is_truth_value, sample(table.columns[0][1:]))) or holds_fractions(table.columns[0][1:])
     else:
         is_header = bool(named) and not any(_is_data(cell) for cell, _ in named)
     if is_header:

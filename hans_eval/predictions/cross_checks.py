@@ -16,7 +16,7 @@ from hans_eval.predictions.layout import Layout, open_columns
 from hans_eval.tables.cells import is_whole, mostly
 from hans_eval.tables.table import RawTable, column_key, is_blank
 from hans_inputs import Predictions, parse_label
-from hans_scoring import ENTAILMENT, MAX_CLASSES, Array
+from hans_scoring import ENTAILMENT, MAX_CLASSES, TWO_WAY, Array
 
 # A spreadsheet that rounds the scores flips a few close calls. Columns that are mismatched flip many.
 MIN_AGREEMENT = 0.98
@@ -150,11 +150,12 @@ def _check_one_model(table: RawTable, layout: Layout, said: Array) -> None:
         raise HansError(f"{table.name} has different predictions in {titles}.", fix=_NAME_IT)
 
 
-def _check_not_gold(table: RawTable, layout: Layout, said: Array, gold: Array) -> list[str]:
+def _check_not_gold(table: RawTable, layout: Layout, said: Array, gold: Array, finest_gold: Array) -> list[str]:
     """For labels whose column does not say that they are predictions: could the real ones be elsewhere?"""
     assert layout.labels is not None
     title = table.title(layout.labels)
-    is_gold = _is_gold(said, gold)
+    # Three labels that are right as two, but not as three, are no copy of the gold ones.
+    is_gold = _is_gold(said, finest_gold if said.max() > 1 else gold)
     others = [column for column in open_columns(table, layout.ids) if column != layout.labels]
     if is_gold or _has_gold_counts(said, gold):
         rivals = [c for c in others if _codes(table.columns[c]).max() > 0 or holds_names(table.columns[c])]
@@ -174,11 +175,14 @@ def _check_not_gold(table: RawTable, layout: Layout, said: Array, gold: Array) -
     return []
 
 
-def check_label_columns(table: RawTable, layout: Layout, decisions: Decisions, gold: Array, chosen: bool) -> list[str]:
+def check_label_columns(
+    table: RawTable, layout: Layout, decisions: Decisions, finest_gold: Array, chosen: bool
+) -> list[str]:
     """Were the predictions told from the gold labels, and from another model's? Returns warnings."""
+    gold = TWO_WAY[finest_gold]
     said = _said(decisions)
     _check_gold_column(table, layout, None if chosen else said, gold)
-    warnings = _check_not_gold(table, layout, said, gold) if layout.may_be_gold else []
+    warnings = _check_not_gold(table, layout, said, gold, finest_gold) if layout.may_be_gold else []
     if not chosen and not layout.may_be_gold:
         _check_one_model(table, layout, said)
     return warnings + _unnamed_gold(table, layout, said, gold)

@@ -17,8 +17,8 @@ from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.replies.reply import ENDINGS, Reply, text_of
 from hans_eval.runs.run import Reading
 from hans_eval.runs.run_file import LABEL_COLUMN, REPLY_COLUMNS, saved_replies
-from hans_eval.tables.cells import as_number, as_text, is_number, mostly, sample
-from hans_eval.tables.paths import ABSENT, cells_at
+from hans_eval.tables.cells import as_number, as_text, is_number, mostly, sample, with_objects
+from hans_eval.tables.paths import ABSENT, add_path_column, cells_at
 from hans_eval.tables.table import RawTable, column_key
 from hans_scoring import LABELS, UNPARSED
 
@@ -32,6 +32,12 @@ _ANSWER_PATHS = {
     "filtered_resps": "",
 }
 _DOCUMENT = "doc"  # of lm-eval
+_PIPELINE_LISTS = ("labels", "scores")
+_THREE_CHOICES = (
+    ("true", "yes", "always", "correct", "guaranteed"),
+    ("neither", "maybe", "sometimes", "inconclusive", "possible", "unknown", "neutral"),
+    ("false", "no", "never", "incorrect", "impossible"),
+)
 _CHOICE_PATH = "arguments.gen_args_{}.arg_1"
 _ABOUT_THE_PAIR = {"pairid", *known.PREMISES, *known.HYPOTHESES, "subcase"}
 _REPLY_NAME = re.compile("(reply|replies|response|completion|output|generation|generatedtext|content|answer)s?$")
@@ -44,14 +50,19 @@ class Extracted(NamedTuple):
     warnings: Sequence[str] = ()
 
 
-def _add_pair_fields(table: RawTable, data: PairSet, id_column: str | None) -> list[str]:
-    """A harness numbers its documents as it likes, so the pair's own id or sentences say which it is."""
+def _add_pair_fields(table: RawTable, data: PairSet, id_column: str | None) -> tuple[str | None, list[str]]:
+    """A harness numbers its documents as it likes, so the pair's own id or sentences say which it is.
+
+    Returns where the ids came from, unless that is a column of the file, and warnings.
+    """
+    source = None
     documents = cells_at(table, _DOCUMENT) or [None]
     for field in documents[0] if isinstance(documents[0], dict) else ():
         if column_key(field) in _ABOUT_THE_PAIR and (cells := cells_at(table, f"{_DOCUMENT}.{field}")):
             table.set_column(field, [None if cell is ABSENT else cell for cell in cells])
+            source = f"{_DOCUMENT}.{field}" if column_key(field) == "pairid" and not id_column else source
     if id_column or "pairid" in table.keys or known.DOCUMENT_ID not in table.keys:
-        return []
+        return source, []
     sides = [side for side in map(table.find, (known.PREMISES, known.HYPOTHESES)) if side is not None]
     if len(sides) == 2 and data.at_hand():
         id_of = {(column_key(pair.premise), column_key(pair.hypothesis)): pair.pair_id for pair in data.pairs}
@@ -59,13 +70,20 @@ def _add_pair_fields(table: RawTable, data: PairSet, id_column: str | None) -> l
         ids = list(map(id_of.get, zip(premises, hypotheses)))
         if all(ids) and len(set(ids)) == len(ids):
             table.set_column("pairID", ids)
-            return []
+            return f"the sentences of {_DOCUMENT}", []
     problem = "doc_id counts the task's documents, and was taken for each pair's position in the data."
-    return [Message(f"In {table.name}, {problem}", "If the task keeps the data's order, give <id_column=doc_id>.")]
+    fix = "If the task keeps the data's order, give <id_column=doc_id>."
+    return None, [Message(f"In {table.name}, {problem}", fix)]
 
 
 def _are_likelihoods(cell: Any) -> bool:
     return isinstance(cell, list) and len(cell) > 1 and all(isinstance(c, list) and c and is_number(c[0]) for c in cell)
+
+
+def _usual_answers(choices: list[str]) -> str:
+    """With a third choice such as Neither, no and false mean contradiction."""
+    found = [next((word for word in choices if word.lower() in words), None) for words in _THREE_CHOICES]
+    return ",".join(filter(None, found)) if all(found) else "yes,no"
 
 
 def _score_choices(table: RawTable, path: str, cells: list[Any], options: ReadOptions) -> Extracted:
@@ -78,7 +96,7 @@ def _score_choices(table: RawTable, path: str, cells: list[Any], options: ReadOp
         table.set_column(path, matrix.tolist())
         return Extracted(path)
     words = np.array([[as_text(word) for word in own or ()] for own in choices]).T
-    reader = options.reply_reader()
+    reader = options.reply_reader(_usual_answers(words[0].tolist()))
     label_of = {word: reader.read(Reply(word)) for word in dict.fromkeys(map(str, words.flat))}
     if unknown := [word for word, label in label_of.items() if label == UNPARSED]:
         problem = f"{table.name}: the choice {quote(unknown[0])} is no usual answer."
@@ -145,6 +163,21 @@ def _from_path(table: RawTable, path: str, options: ReadOptions) -> Extracted | 
     return _label(table, column, list(map(Reply, map(text_of, cells), endings)), options.reply_reader(), path)
 
 
+def _from_pipeline(table: RawTable, chosen: str | None) -> Extracted | None:
+    """A zero-shot pipeline's labels, in the order of their scores."""
+    header = table.header or ()
+    if chosen not in (None, *_PIPELINE_LISTS) or not all(name in header for name in _PIPELINE_LISTS):
+        return None
+    labels, scores = (with_objects(table.columns[header.index(name)]) for name in _PIPELINE_LISTS)
+    if not mostly(labels, lambda cell: isinstance(cell, list)):
+        return None
+    table.set_column("scores", [dict(zip(_PIPELINE_LISTS, row)) for row in zip(labels, scores)])
+    table.set_column("labels", [None] * len(table))
+    if chosen is None and table.find(known.PREDICTIONS) is not None:
+        return Extracted(None)
+    return Extracted("scores", Reading(prediction_columns=_PIPELINE_LISTS))
+
+
 def extract(table: RawTable, options: ReadOptions, data: PairSet, is_saved_run: bool) -> Extracted:
     """Changes the table."""
     chosen = options.prediction_column
@@ -154,8 +187,9 @@ def extract(table: RawTable, options: ReadOptions, data: PairSet, is_saved_run: 
         replies, asked = saved_replies(table)
         labels = table.choose(LABEL_COLUMN, "prediction_column")
         return _label(table, labels, replies, options.reply_reader(asked), REPLY_COLUMNS[0])
-    if options.id_column and "." in options.id_column and (ids := cells_at(table, options.id_column)):
-        table.set_column(options.id_column, [None if cell is ABSENT else cell for cell in ids])
+    add_path_column(table, options.id_column)
+    if pipeline := _from_pipeline(table, chosen):
+        return pipeline
     if chosen is None:
         paths = list(_ANSWER_PATHS) if table.find(known.PREDICTIONS) is None else []
     else:
@@ -163,7 +197,9 @@ def extract(table: RawTable, options: ReadOptions, data: PairSet, is_saved_run: 
         paths = [chosen] if is_nested else []
     for path in paths:
         if found := _from_path(table, path, options):
-            return found._replace(warnings=[*_add_pair_fields(table, data, options.id_column), *found.warnings])
+            ids, warnings = _add_pair_fields(table, data, options.id_column)
+            reading = (found.reading or Reading())._replace(id_column=ids)
+            return found._replace(reading=reading, warnings=[*warnings, *found.warnings])
     if (column := _likely_column(table, chosen)) is not None and _holds_replies(table, column, options):
         replies = [Reply(as_text(cell)) for cell in table.columns[column]]
         return _label(table, column, replies, options.reply_reader(), table.title(column))

@@ -8,15 +8,13 @@ from hans_decisions import Decisions
 from hans_doubts import label_order_doubt
 from hans_errors import Message
 from hans_eval.errors import LabelOrderError
-from hans_eval.predictions.column_names import LABELS_OR_GOLD
+from hans_eval.predictions.column_names import LABELS_OR_GOLD, is_truth_value
 from hans_eval.predictions.layout import Layout, open_columns
-from hans_eval.tables.cells import as_number
-from hans_eval.tables.table import RawTable, column_key
+from hans_eval.tables.table import RawTable
 from hans_scoring import ENTAILMENT, Array
 
 _SAYS_PREDICTIONS = re.compile("(pred(ict(ed|ion))?|entail(ed|ment)?|label|answer|output|response)s?$")
 _CLEAR_SHIFT = 5  # standard errors
-_TRUTH_VALUES = {"true", "false", "yes", "no"}
 
 
 def label_order_guess(decisions: Decisions, gold: Array) -> list[str]:
@@ -55,8 +53,7 @@ def verdict_guess(table: RawTable, layout: Layout) -> list[str]:
     is_bare = key in ("", "0") and len(open_columns(table, layout.ids)) == 1  # a list of predictions needs no name
     if is_bare or key in LABELS_OR_GOLD or _SAYS_PREDICTIONS.search(key):
         return []
-    values = set(map(str, table.columns[layout.labels]))
-    if not all(column_key(value) in _TRUTH_VALUES or as_number(value) in (0, 1) for value in values):
+    if not all(map(is_truth_value, set(map(str, table.columns[layout.labels])))):
         return []
     problem = (
         f"In {table.name}, {table.title(layout.labels)} was read as the predictions, but its two values could also "

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hans_errors import HansError, quote
-from hans_eval.data.pairs import PairSet
+from hans_eval.data.pairs import PairSet, source_ids
 from hans_eval.predictions import column_names as known
 from hans_eval.predictions.column_names import is_index, is_pair_id, pair_id_in
 from hans_eval.tables.cells import as_number, as_text, is_number, mostly, sample
@@ -137,8 +137,6 @@ def _source_rows(table: RawTable, column: int, chosen: bool, data: PairSet) -> t
 
     A bare number can be a position, or stand for an id such as ex7.
     """
-    from hans_eval.data.custom import source_ids
-
     cells = table.columns[column]
     origin = data.origin
     if origin and any(origin.ids) and list(map(as_text, cells)) == origin.ids:

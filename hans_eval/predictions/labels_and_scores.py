@@ -127,7 +127,9 @@ def _follow_labels(name: str, labels: Predictions, scores: Predictions, scoring:
     said = by_label.decisions
     agreement = np.mean((by_score.decisions.two_way == ENTAILMENT) == (said.two_way == ENTAILMENT))
     if agreement >= MIN_AGREEMENT:
-        kept = by_score._replace(decisions=by_score.decisions._replace(two_way=said.two_way))
+        names_the_top = (said.top != NON_ENTAILMENT) & (saved == Rule())
+        top = np.where(names_the_top, said.top, by_score.decisions.top)
+        kept = by_score._replace(decisions=by_score.decisions._replace(two_way=said.two_way, top=top))
         return Answers.of(scores, replace(scoring, label_order=order)) if asked else kept
     ids_of_unknown_order = order is None and scores.order is not None and said.classes.min() >= 0
     if ids_of_unknown_order and follows(said.classes, by_score.decisions.classes):

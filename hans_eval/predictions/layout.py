@@ -5,13 +5,18 @@ from typing import NamedTuple
 
 from hans_errors import HansError
 from hans_eval.predictions import column_names as known
-from hans_eval.predictions.column_names import holds_labels, is_index, is_label_name, is_score_row, score_name
+from hans_eval.predictions.column_names import (
+    holds_labels,
+    is_index,
+    is_label_name,
+    is_score_row,
+    is_truth_value,
+    score_name,
+)
 from hans_eval.tables.cells import as_number, holds_fractions, is_number, mostly, sample
-from hans_eval.tables.table import RawTable, column_key
+from hans_eval.tables.table import RawTable
 from hans_inputs import parse_label
 from hans_scoring import MAX_CLASSES
-
-_TRUTH_VALUES = ("true", "false", "yes", "no", "0", "1")
 
 
 class Layout(NamedTuple):
@@ -108,8 +113,8 @@ def _single(table: RawTable, ids: int | None, column: int) -> Layout:
         return Layout(ids, None, [column])
     if named and holds_fractions(cells) and (any(named[0]) or not named[1].isdecimal()):
         return Layout(ids, None, [column], [named[1]])
-    says_no = re.search("(?:non|not)entail|contradict|neutral", table.keys[column])
-    if says_no and (holds_fractions(cells) or mostly(cells, lambda cell: column_key(cell) in _TRUTH_VALUES)):
+    says_no = re.search("(?:non|not)entail|contradict|neutral|(?:not|un)support|refute|hallucinat", table.keys[column])
+    if says_no and (holds_fractions(cells) or mostly(cells, is_truth_value)):
         problem = f"{table.name}: {table.title(column)} is named for another label than entailment."
         raise HansError(problem, fix="Turn it into label names or P(entailment), in a column named prediction.")
     return Layout(ids, column, [])

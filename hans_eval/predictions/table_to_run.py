@@ -14,6 +14,7 @@ from hans_eval.predictions.extraction import extract
 from hans_eval.predictions.labels_and_scores import read_answers, read_scores
 from hans_eval.predictions.layout import Layout, find_layout
 from hans_eval.predictions.read_options import ReadOptions
+from hans_eval.predictions.shared_keys import SharedKeys
 from hans_eval.runs.run import Answers, Run
 from hans_eval.runs.run_file import CLASS_COLUMN, LABEL_COLUMN, Provenance, read_provenance
 from hans_eval.tables.table import RawTable, column_key
@@ -145,6 +146,8 @@ def read_run(table: RawTable, options: ReadOptions) -> Run:
     saved = provenance or Provenance()
     found = extract(table, options, options.data or official_set(), provenance is not None)
     has_chosen_column = found.prediction_column is not None
+    shared_keys = SharedKeys(table, options.data)
+    options = replace(options, id_column=shared_keys.join(options.id_column))
     layout = _find_layout(table, options, found.prediction_column, provenance is not None)
     data = _data_for(table, layout, options.data, provenance)
     labelled = ids.skip_unlabelled(table, layout.ids, options.id_column is not None, data)
@@ -160,7 +163,9 @@ def read_run(table: RawTable, options: ReadOptions) -> Run:
         layout = layout if provenance or has_chosen_column else prefer_names(table, layout, scores, gold)
         answers = read_answers(table, layout, scores, scoring, saved.rule)
 
-    warnings += [] if provenance else check_label_columns(table, layout, answers.decisions, gold, has_chosen_column)
+    warnings += shared_keys.check(layout.ids, rows, answers.decisions.two_way)
+    if not provenance:
+        warnings += check_label_columns(table, layout, answers.decisions, data.finest_gold[rows], has_chosen_column)
     warnings += about_ids + _doubts(table, layout, answers, gold, options)
     warnings += check_against_data(table, layout, rows, data)
     is_in_order = np.array_equal(rows, np.arange(len(data)))

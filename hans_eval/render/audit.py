@@ -9,6 +9,7 @@ from hans_eval.artifacts.findings import Filtered, Findings
 from hans_eval.data.nli_columns import describe_columns
 from hans_eval.render.document import Bar, Block, Chart, Document, Picture, TableBlock, Text
 from hans_eval.render.plots import learning_curve
+from hans_eval.render.what_was_read import describe_meanings
 from hans_eval.render.wording import KEY_HEADINGS, p_value, percent, with_interval
 
 _READS = {
@@ -68,6 +69,21 @@ def _cues(audit: Findings, details: bool) -> Iterator[Block]:
         yield TableBlock(title, header, rows) if rows else Text(title, [f"{title}: none is significant"])
 
 
+def _repeats(audit: Findings) -> Iterator[str]:
+    premises, hypotheses = map(percent, audit.repeats.values())
+    yield f"Repeats: {premises}% of the rows share their premise with another, and {hypotheses}% their hypothesis."
+    if audit.split == "given":
+        yield (
+            "Eval rows also in the train set: {shared_pairs:,} by pair, {shared_premises:,} by premise, "
+            "{shared_hypotheses:,} by hypothesis."
+        ).format(**audit.leaks)
+    if audit.split == "folds":
+        yield "Repeated sentences keep their labels, so every row was scored, by models that never saw its sentences."
+    elif most := max(audit.left_out.values(), default=0):
+        yield f"No baseline trained on a sentence that it is scored on. That left out up to {most:,} train rows."
+    yield f"Pairs that occur with different labels: {audit.leaks['conflicting_duplicates']:,}."
+
+
 def _causes(audit: Findings) -> Iterator[Block]:
     rows = [
         [_label(audit, label), f"{of['n']:,}", f"{of['mean']:.1f}", f"{of['median']:g}"]
@@ -81,12 +97,7 @@ def _causes(audit: Findings) -> Iterator[Block]:
     if audit.heuristics:
         header = ["HANS heuristic", "Supporting", "Contradicting"]
         yield TableBlock("Train pairs that fit each HANS heuristic", header, rows)
-    leaks = audit.leaks
-    lines = [
-        f"Eval rows also in the train set: {leaks['shared_pairs']:,} by pair, {leaks['shared_premises']:,} by premise.",
-        f"Pairs that occur with different labels: {leaks['conflicting_duplicates']:,}.",
-    ]
-    yield Text("Leaks", lines)
+    yield Text("Repeats and leaks", list(_repeats(audit)))
 
 
 def _filtered(audit: Findings, filtered: Filtered) -> Iterator[Block]:
@@ -103,14 +114,18 @@ def _filtered(audit: Findings, filtered: Filtered) -> Iterator[Block]:
 
 
 def _read_lines(audit: Findings) -> list[str]:
-    ways = {role: f"{describe_columns(of['columns'])} as {','.join(of['labels'])}" for role, of in audit.read.items()}
+    ways = {}
+    for role, read in audit.read.items():
+        labels = describe_meanings(read["meanings"]) if "meanings" in read else ",".join(read["labels"])
+        ways[role] = f"{describe_columns(read['columns'])} as {labels}"
     if ways["train"] == ways["eval"]:
         return [f"Read: {ways['train']}."]
     return [f"Read the {role} set: {way}." for role, way in ways.items()]
 
 
 def audit_document(audit: Findings, details: bool) -> Document:
-    rows = "Rows: {train:,} train, {eval:,} eval, {dropped:,} dropped for lack of a label or a sentence."
+    rows = "Rows: {train:,} train, {eval:,} eval" + " in an average fold" * (audit.split == "folds")
+    rows += ", {dropped:,} dropped for lack of a label or a sentence."
     blocks = [*_scores(audit), *_cues(audit, details), *_causes(audit)]
     blocks += _filtered(audit, audit.filtered) if audit.filtered else ()
     blocks.insert(0, Text("Verdict", [audit.verdict.explanation, rows.format(**audit.rows)]))
@@ -132,7 +147,7 @@ def audit_rows(audit: Findings) -> list[dict[str, Any]]:
 
 def audit_json(audit: Findings) -> dict[str, Any]:
     fields = ("rows", "majority_rate", "skipped", "lengths", "heuristics", "leaks", "read", "verdict", "baselines")
-    result = {name: getattr(audit, name) for name in (*fields, "cues")}
+    result = {name: getattr(audit, name) for name in (*fields, "cues", "repeats", "left_out", "split")}
     if audit.filtered:
         result["filtered"] = audit.filtered
     if audit.sizes:

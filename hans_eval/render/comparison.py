@@ -7,6 +7,7 @@ from hans_eval.analysis.comparison import Contrast, Difference
 from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.render.document import Bar, Block, Chart, Document, TableBlock, Text
 from hans_eval.render.scores import data_title, key_name
+from hans_eval.render.three_way import accuracy_name
 from hans_eval.render.thresholds import unseen_cost
 from hans_eval.render.what_was_read import read_as_json, read_lines
 from hans_eval.render.wording import p_value, percent, points
@@ -56,7 +57,11 @@ def _findings(comparison: Contrast) -> list[str]:
         regressions = f"The overall gain hides regressions: {'; '.join(worse)}."
     else:
         regressions = f"Regressions: {'; '.join(worse)}."
-    return [regressions, *unseen_cost([comparison.baseline, comparison.candidate]), _SCOPE[comparison.test], CORRECTED]
+    findings = [regressions, *unseen_cost([comparison.baseline, comparison.candidate])]
+    if d := comparison.three_way:
+        change = f"{points(d.delta)} points ({signed_span(d)}, p {p_value(d.p_value)})"
+        findings.insert(0, f"Three-way accuracy went from {percent(d.baseline)}% to {percent(d.candidate)}%: {change}.")
+    return [*findings, _SCOPE[comparison.test], CORRECTED]
 
 
 def comparison_document(comparison: Contrast, details: bool) -> Document:
@@ -68,10 +73,12 @@ def comparison_document(comparison: Contrast, details: bool) -> Document:
     by = "heuristic and gold label" if grouping.heuristics else "gold label"
     verdict = ("better" if overall.delta > 0 else "worse") if overall.is_significant else "not clearly different"
     headline = f"The candidate is {verdict}: {points(overall.delta)} points ({signed_span(overall)})"
+    accuracy = accuracy_name(comparison.baseline)
+    headline += " of two-way accuracy" * comparison.baseline.has_three_gold_labels
     blocks: list[Block] = [
-        difference_table(comparison, f"Differences by {by}", "Accuracy, %", grouping.summary_keys),
+        difference_table(comparison, f"Differences by {by}", f"{accuracy}, %", grouping.summary_keys),
         Text("Findings", _findings(comparison)),
-        cell_chart(comparison, f"Accuracy by {by}, %", ("baseline", "candidate")),
+        cell_chart(comparison, f"{accuracy} by {by}, %", ("baseline", "candidate")),
     ]
     groups = comparison.baseline.groups
     changed = [name for name in groups if differences[name].delta]
@@ -107,4 +114,5 @@ def comparison_json(comparison: Contrast) -> dict[str, Any]:
         "scope": _SCOPE[comparison.test],
         "differences": comparison.differences,
         "regressions": comparison.regressions,
+        **({"three_way": comparison.three_way} if comparison.three_way else {}),
     }

@@ -10,6 +10,7 @@ from hans_eval.analysis.leaderboard import Leaderboard, SystemRow
 from hans_eval.render.document import Block, Cell, Document, Grid, HeatMap, Picture, Text
 from hans_eval.render.plots import MAX_BARS, systems_plot
 from hans_eval.render.scores import data_title
+from hans_eval.render.three_way import three_way_json
 from hans_eval.render.thresholds import unseen_cost
 from hans_eval.render.what_was_read import read_as_json, read_lines
 from hans_eval.render.wording import KEY_HEADINGS, percent, points
@@ -72,6 +73,8 @@ def _main_grid(board: Leaderboard) -> Grid:
         has_seeds = board.baseline.runs > 1
         test = "Welch's test across seeds" if has_seeds else "McNemar's test (of checkpoints, not methods)"
         notes.append(f"* p < 0.05 by {test}, Holm-corrected for the number of systems and keys.")
+    if board.scores and board.scores[0].has_three_gold_labels:
+        notes.insert(0, "These are two-way accuracies: neutral and contradiction count as one label.")
     return Grid("Accuracy, %", "System", groups, sections, notes)
 
 
@@ -105,6 +108,7 @@ def leaderboard_document(board: Leaderboard, details: bool) -> Document:
         blocks += _subcase_grids(board, subcases) if details or not board.grouping.heuristics else ()
     best = max(rows, key=lambda row: row.metrics["accuracy"])
     headline = f"{'Highest overall: ' * (len(rows) > 1)}{best.name}, {percent(best.metrics['accuracy'])}%"
+    headline += " two-way" if board.scores and board.scores[0].has_three_gold_labels else ""
     read = read_lines(board.scores) if board.scores else ["Read: the scores that HansCallback logged."]
     return Document(_title(board), headline, blocks, read)
 
@@ -135,7 +139,7 @@ def _row_json(row: SystemRow, baseline: SystemRow | None) -> dict[str, Any]:
 def leaderboard_json(board: Leaderboard) -> dict[str, Any]:
     systems = [_row_json(row, board.baseline) for row in board.rows]
     for system, scores in zip(systems, board.scores):
-        system["read"] = read_as_json(scores.reading)
+        system |= {"read": read_as_json(scores.reading), **three_way_json(scores)}
     return {
         **{name: getattr(board, name) for name in ("data", "n", "partial")},
         "baseline": board.baseline and board.baseline.name,

@@ -17,8 +17,13 @@ from hans_eval.render.what_was_read import origin_json, read_lines
 from hans_eval.render.wording import percent, points, with_interval
 
 _SIDES = ("Before", "After")
-_PARTS = {"seen": "  seen", "held_out": "  held out", "control": "Control"}
+_PARTS = {"seen": "  seen", "held_out": "  held out", "control": "Control", "control_three_way": "  three-way"}
 _CARD_TAGS = ("hans-eval", "trained-on-hans-constructions")
+
+
+def _has_three_labels(evaluation: Evaluation) -> bool:
+    control = evaluation.contrast.baseline.control
+    return control is not None and control.has_three_gold_labels
 
 
 def _summary(evaluation: Evaluation) -> TableBlock:
@@ -26,6 +31,7 @@ def _summary(evaluation: Evaluation) -> TableBlock:
     for name, (n, intervals, change) in evaluation.parts.items():
         figures = map(with_interval, (change.baseline, change.candidate), intervals)
         title = _PARTS.get(name) or short_name(evaluation.contrast.baseline)
+        title += ", two-way" * (name == "control" and _has_three_labels(evaluation))
         rows.append([title, f"{n:,}", *figures, f"{points(change.delta)} ({signed_span(change)})"])
     return TableBlock("Before and after", ["Accuracy, %", "Pairs", *_SIDES, "Change"], rows)
 
@@ -78,14 +84,19 @@ def mending_document(evaluation: Evaluation, details: bool) -> Document:
         for name, part in evaluation.parts.items()
     }
     headline = f"Accuracy went from {changes['all']}"
-    headline += f", and the control's from {changes['control']}" if "control" in changes else ""
+    if "control_three_way" in changes:
+        headline += f", and the control's three-way accuracy from {changes['control_three_way']}"
+    elif "control" in changes:
+        headline += (
+            f", and the control's{' two-way accuracy' * _has_three_labels(evaluation)} from {changes['control']}"
+        )
     pairs = data_title(before.data, grouping, (), False) + ", a sample" * before.sampled
     title = f"{pairs}: {before.name}, mended as {after.name}"
     return Document(title, headline, blocks, read_lines([before, after]))
 
 
 def all_differences(evaluation: Evaluation) -> dict[str, Difference]:
-    parts = {name: part for name, part in evaluation.parts.items() if name in ("seen", "held_out")}
+    parts = {name: part for name, part in evaluation.parts.items() if name not in ("all", "control")}
     return {
         **evaluation.contrast.differences,
         **{f"{name}_accuracy": part.difference for name, part in parts.items()},

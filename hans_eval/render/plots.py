@@ -1,7 +1,7 @@
 """Plots as PNG, SVG or PDF."""
 
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from itertools import cycle
 from pathlib import Path
 from threading import Lock
@@ -14,10 +14,10 @@ from hans_eval.analysis.leaderboard import Leaderboard, SystemRow
 from hans_eval.artifacts.measures import BaselineScore
 from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.render.wording import KEY_HEADINGS
-from hans_eval.storage import FileKind, StrPath, check_writable
+from hans_eval.storage import FileKind, Output, StrPath
 from hans_eval.terminal import for_terminal
 
-PLOT_FILE = FileKind("a plot", rb"(?s)\x89PNG|%PDF-1.4\n%\xac\xdc|<\?xml.{0,500}<svg")  # matplotlib's own PDF header
+_PLOT_FILE = FileKind("a plot")
 MAX_BARS = 16
 _WIDTH = 6.3  # inches: the text of a two-column paper
 # Okabe and Ito's colours, dark and light in turn. Hatches, dashes and markers tell the series apart in grey.
@@ -45,10 +45,9 @@ def plot_format(path: StrPath) -> str:
     return ending
 
 
-def check_plot_file(path: StrPath | None, inputs: Iterable[object]) -> None:
-    if path is not None:
-        plot_format(path)
-        check_writable(path, inputs, PLOT_FILE)
+def plot_output(path: StrPath, overwrite: bool) -> Output:
+    plot_format(path)
+    return Output(path, _PLOT_FILE, overwrite)
 
 
 def _plot(height: float, file_format: str, draw: Callable[[Any], None]) -> bytes:

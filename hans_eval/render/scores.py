@@ -8,8 +8,9 @@ from hans_eval.analysis.diagnosis import Details, Diagnosis, Failure
 from hans_eval.analysis.published import Standing
 from hans_eval.analysis.scores import Scores
 from hans_eval.data.pairs import Grouping
-from hans_eval.data.result_keys import CONTROL_PREFIX, LABEL_KEYS, OVERALL_KEYS
+from hans_eval.data.result_keys import CONTROL_PREFIX, LABEL_KEYS
 from hans_eval.render.document import Bar, Block, Chart, Document, Quotes, TableBlock, Text
+from hans_eval.render.three_way import accuracy_name, three_way_blocks, three_way_json, three_way_rows
 from hans_eval.render.thresholds import control_json, control_table, threshold_blocks, thresholds_json, unseen_cost
 from hans_eval.render.what_was_read import origin_json, read_as_json, read_lines
 from hans_eval.render.wording import key_title, percent, span, with_interval
@@ -38,9 +39,11 @@ def _headline(scores: Scores) -> str:
     pairs = f"{'a sample of ' if scores.sampled else ''}{scores.n:,} pairs"
     accuracy = percent(scores.metrics["accuracy"])
     interval = span(scores.intervals["accuracy"])
-    if scores.runs:
-        return f"Mean accuracy {accuracy}% (SD {100 * scores.std['accuracy']:.1f}, 95% interval {interval}) on {pairs}"
-    return f"Accuracy {accuracy}% (95% interval {interval}) on {pairs}"
+    spread = f"SD {100 * scores.std['accuracy']:.1f}, " if scores.runs else ""
+    figures = f"{accuracy_name(scores).lower()} {accuracy}% ({spread}95% interval {interval})"
+    if scores.three_way:
+        figures = f"three-way accuracy {percent(scores.three_way.accuracy)}%, {figures}"
+    return f"Mean {figures} on {pairs}" if scores.runs else f"{figures[0].upper()}{figures[1:]} on {pairs}"
 
 
 def _cell(scores: Scores, key: str) -> str:
@@ -52,7 +55,8 @@ def _cell(scores: Scores, key: str) -> str:
 
 
 def _cell_meaning(scores: Scores) -> str:
-    return "Mean \u00b1SD (range)" if scores.runs else "Accuracy, %"
+    meaning = "Mean \u00b1SD (range)" if scores.runs else "Accuracy, %"
+    return f"Two-way {meaning[0].lower()}{meaning[1:]}" if scores.has_three_gold_labels else meaning
 
 
 def _chart(scores: Scores, title: str, keys: list[str]) -> Chart:
@@ -80,10 +84,17 @@ def _by_group(scores: Scores, details: bool) -> Iterator[Block]:
     if len(groups) > _GROUPS_SHOWN and not details:
         shown = sorted(groups, key=scores.metrics.__getitem__)[:_GROUPS_SHOWN]
     keys = [*(key for key in LABEL_KEYS if key in scores.metrics), *shown]
-    title = "Accuracy by gold label" + (" and group" if groups else "")
+    title = f"{accuracy_name(scores)} by gold label" + (" and group" if groups else "")
     yield _chart(scores, f"{title}, %", keys)
     rows = [[key_name(scores, key), f"{scores.counts[key]:,}", _cell(scores, key)] for key in keys]
     yield TableBlock(title, ["", "Pairs", _cell_meaning(scores)], rows)
+    if (balanced := scores.by_gold_label["accuracy"].balanced_accuracy) is not None:
+        meaning = "the mean of the accuracies on entailed and on non-entailed pairs"
+        yield Text("Balanced accuracy", [f"Balanced accuracy {percent(balanced)}%: {meaning}."])
+    if any(scores.by_gold_label[name].balanced_accuracy is not None for name in shown):
+        shares = {name: scores.by_gold_label[name] for name in shown}
+        rows = [[name, *("-" if share is None else percent(share) for share in own)] for name, own in shares.items()]
+        yield TableBlock("Groups by gold label", ["By gold label, %", "Entailment", "Non-entailment", "Balanced"], rows)
     if len(shown) < len(groups):
         note = f"Those are the weakest {len(shown)} of {len(groups)} groups."
         yield Text("Groups", [Message(note, "<details=True> shows all.")])
@@ -172,8 +183,10 @@ def score_document(scores: Scores, diagnosis: Diagnosis, details: Details | None
         rows = [[name, percent(scores.metrics[name]), scores.grouping.explanations.get(name, "")] for name in weakest]
         header = ["Weakest subcases", "%", "Construction"]
         blocks.append(TableBlock(header[0], header, rows, text_columns=(0, 2), in_paper=False))
+    blocks += three_way_blocks(scores)
     if scores.control:
         blocks.append(control_table(scores, scores.control))
+        blocks += three_way_blocks(scores.control, " of the control")
     if diagnosis.thresholds:
         blocks += threshold_blocks(scores, diagnosis.thresholds)
     blocks.append(Text("In context", list(_context_lines(scores, diagnosis))))
@@ -193,8 +206,9 @@ def score_rows(scores: Scores, templates: Mapping[str, float]) -> list[dict[str,
         rows.append({"key": key, "accuracy": value, "low": low, "high": high, "n": scores.counts[key]})
         if scores.runs:
             rows[-1] |= dict(zip(("std", "min", "max"), (scores.std[key], *scores.ranges[key])))
+    rows += three_way_rows(scores)
     if scores.control:
-        overall = [row for row in score_rows(scores.control, {}) if row["key"] in OVERALL_KEYS]
+        overall = [row for row in score_rows(scores.control, {}) if row["key"] not in scores.control.groups]
         rows += [row | {"key": CONTROL_PREFIX + row["key"]} for row in overall]
     return rows + [{"key": name, "accuracy": value} for name, value in templates.items()]
 
@@ -208,7 +222,13 @@ def score_json(scores: Scores, diagnosis: Diagnosis, details: Details | None) ->
         "intervals": scores.intervals,
         "heuristics": diagnosis.heuristics,
         "label_shares": diagnosis.label_shares,
+        **three_way_json(scores),
     }
+    if scores.by_gold_label:
+        result["balanced_accuracy"] = scores.by_gold_label["accuracy"].balanced_accuracy
+        result["groups"] = {
+            name: {"n": scores.counts[name], **scores.by_gold_label[name]._asdict()} for name in scores.groups
+        }
     for caveat in unseen_cost([scores]):
         result["caveat"] = caveat
     if scores.origin:

@@ -9,6 +9,7 @@ from hans_eval.analysis.scores import Scores
 from hans_eval.analysis.thresholds import AtThreshold
 from hans_eval.data.result_keys import OVERALL_KEYS
 from hans_eval.render.document import Block, Picture, TableBlock, Text
+from hans_eval.render.three_way import accuracy_name, three_way_json
 from hans_eval.render.wording import KEY_HEADINGS, percent, with_interval
 
 
@@ -32,18 +33,19 @@ def control_table(scores: Scores, control: Scores) -> TableBlock:
 
     sides = {short_name(scores): scores, "Control": control}
     rows = [[name, f"{side.n:,}", *(cell(side, key) for key in OVERALL_KEYS)] for name, side in sides.items()]
-    return TableBlock("Beside the control", ["Accuracy, %", "Pairs", *KEY_HEADINGS.values()], rows)
+    corner = "Two-way, %" if scores.has_three_gold_labels or control.has_three_gold_labels else "Accuracy, %"
+    return TableBlock("Beside the control", [corner, "Pairs", *KEY_HEADINGS.values()], rows)
 
 
 def control_json(control: Scores) -> dict[str, Any]:
-    return {"n": control.n, **{key: control.metrics.get(key) for key in OVERALL_KEYS}}
+    return {"n": control.n, **{key: control.metrics.get(key) for key in OVERALL_KEYS}, **three_way_json(control)}
 
 
 def threshold_blocks(scores: Scores, sweep: Sequence[AtThreshold]) -> Iterator[Block]:
     from hans_eval.render.plots import threshold_plot
 
     columns: dict[str, list[Any]] = {}
-    columns["HANS accuracy" if scores.data == "official" else "Accuracy"] = [at.accuracy for at in sweep]
+    columns["HANS accuracy" if scores.data == "official" else accuracy_name(scores)] = [at.accuracy for at in sweep]
     columns["False entailments"] = [at.false_entailment_rate for at in sweep]
     if scores.control:
         columns["Control accepted"] = [at.control_entailment_accuracy for at in sweep]

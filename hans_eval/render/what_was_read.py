@@ -1,6 +1,6 @@
 """What a report read, in one line and in JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hans_eval.analysis.scores import Scores
@@ -25,13 +25,19 @@ def describe(reading: Reading) -> str:
     return f"{ids}; {predictions}" if ids else f"the model's {predictions}"
 
 
+def describe_meanings(meanings: Mapping[str, str]) -> str:
+    return ", ".join(f"{value}={name}" for value, name in meanings.items())
+
+
 def _origin_line(role: str, origin: Origin) -> str:
     dropped = f"; {origin.dropped:,} rows without a label or a sentence left out" if origin.dropped else ""
-    return f"{role}: {origin.name}, with {describe_columns(origin.columns)}{dropped}."
+    meanings = f"; {describe_meanings(origin.meanings)}" if origin.meanings else ""
+    return f"{role}: {origin.name}, with {describe_columns(origin.columns)}{meanings}{dropped}."
 
 
 def origin_json(origin: Origin) -> dict[str, Any]:
-    return {"name": origin.name, "columns": origin.columns, "dropped": origin.dropped}
+    meanings = {"meanings": origin.meanings} if origin.meanings else {}
+    return {"name": origin.name, "columns": origin.columns, "dropped": origin.dropped, **meanings}
 
 
 def read_lines(sides: Sequence[Scores]) -> list[str]:

@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 
 from hans_errors import HansError, quote
 from hans_eval.runs.run_file import UNFINISHED_RUN_MARK
-from hans_eval.storage import atomic_writer
+from hans_eval.storage import naming_file, write_file
 
 FORMAT_VERSION = 2
 _SYNC_SECONDS = 5.0
@@ -76,18 +76,18 @@ class Journal:
         return saved
 
     def append(self, rows: Sequence[int], predictions: Sequence[Any]) -> None:
-        if self._stream is None:
-            if not self._own.exists():
-                with atomic_writer(self._own) as stream:
-                    stream.write(json.dumps(self._header).encode())
-            self._stream = self._own.open("ab")
-        # The line break comes first, so that a batch never continues a torn line.
-        self._stream.write(b"\n" + json.dumps([rows, predictions]).encode())
-        self._stream.flush()
-        self.is_ours = True
-        if time.monotonic() - self._synced > _SYNC_SECONDS:
-            os.fsync(self._stream.fileno())
-            self._synced = time.monotonic()
+        with naming_file(self._own):
+            if self._stream is None:
+                if not self._own.exists():
+                    write_file(self._own, json.dumps(self._header))
+                self._stream = self._own.open("ab")
+            # The line break comes first, so that a batch never continues a torn line.
+            self._stream.write(b"\n" + json.dumps([rows, predictions]).encode())
+            self._stream.flush()
+            self.is_ours = True
+            if time.monotonic() - self._synced > _SYNC_SECONDS:
+                os.fsync(self._stream.fileno())
+                self._synced = time.monotonic()
 
     def _close_stream(self) -> None:
         if self._stream:

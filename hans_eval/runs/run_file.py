@@ -11,7 +11,7 @@ import numpy as np
 from hans_errors import HansError, quote
 from hans_eval.replies.reply import Reply
 from hans_eval.runs.run import Run, Sample, System
-from hans_eval.storage import FileKind, StrPath, make_backup, write_file
+from hans_eval.storage import FileKind, Output, make_backup
 from hans_eval.tables.cells import as_number, as_text
 from hans_eval.tables.table import RawTable, column_key
 from hans_inputs import read_rule
@@ -20,7 +20,7 @@ from hans_scoring import LABELS, TWO_WAY, Rule
 FORMAT_VERSION = 1
 _VERSION_COLUMN = "hans_eval_format"
 LABEL_COLUMN = "gold_label"  # as the authors' script calls the predictions
-RUN_FILE = FileKind("a saved run", f".*{_VERSION_COLUMN}".encode())
+RUN_FILE = FileKind("a saved run", rf"\W*pairID\W+{LABEL_COLUMN}\W.*\b{_VERSION_COLUMN}\b".encode())
 CLASS_COLUMN = "class_id"  # only where no label order was known, so that one can be given later
 REPLY_COLUMNS = ("reply", "reply_ending")
 _LOST = "not saved"  # the ending of a reply from an unfinished run of release 0.1.0
@@ -77,7 +77,7 @@ def _one_line(text: str) -> str:
 
 
 def _as_csv(run: Run) -> str:
-    from hans_eval.tables.write_rows import to_csv
+    from hans_eval.tables.write_rows import to_spreadsheet
 
     decisions = run.decisions
     # The top label where it agrees with the decision, which under a threshold it may not.
@@ -103,15 +103,15 @@ def _as_csv(run: Run) -> str:
     ids = map(run.data.pair_id, run.rows.tolist())
     by_pair = zip(ids, labels.tolist(), probabilities.tolist(), replies or repeat(()))
     rows = ([pair_id, LABELS[label], *scores, *constants.values(), *reply] for pair_id, label, scores, reply in by_pair)
-    return to_csv(header, rows)
+    return to_spreadsheet(header, rows)
 
 
-def write_run(path: StrPath, run: Run) -> Path | None:
+def write_run(output: Output, run: Run) -> Path | None:
     """Returns where the run that was there before has been kept, if it was a different one."""
     content = _as_csv(run).encode(errors="replace")
-    target = Path(path)
+    target = Path(output.path)
     backup = make_backup(target) if target.is_file() and target.read_bytes() not in (b"", content) else None
-    write_file(path, content)
+    output.write(content)
     return backup
 
 

@@ -1,6 +1,9 @@
 """Numbers in raw cells, and what most of a column's cells are."""
 
+import re
+import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from hans_eval.tables.table import is_blank
@@ -8,6 +11,8 @@ from hans_eval.tables.table import is_blank
 # Enough rows to tell what a column is. Every row is still validated when it is read.
 _SAMPLE_ROWS = 200
 _MAX_NUMBER_LENGTH = 1000
+_PRINTED = re.compile(r"""\s*(?:\[\s*[\[\]{'"]|\[\s*-?\d[\d.e-]*,|\{\s*['"])""")
+_STRING = re.compile(r""""[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'""")
 
 
 def as_number(cell: Any) -> float | None:
@@ -44,3 +49,33 @@ def holds_fractions(cells: Sequence[Any]) -> bool:
 
 def as_text(cell: Any) -> str:
     return "" if cell is None or cell != cell else str(cell).strip()  # NaN is a data frame's empty cell
+
+
+def as_key(cell: Any) -> str:
+    """So that 7, "7" and "7.0" are one id."""
+    return re.sub(r"^(\d+)\.0$", r"\1", as_text(cell))
+
+
+def _unprinted(cell: Any) -> Any:
+    import ast
+    import json
+
+    if not _is_printed(cell):
+        return cell
+    with suppress(ValueError, RecursionError):
+        return json.loads(cell)
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about backslashes
+        if re.fullmatch(r"\s*\[[\s,]*\]\s*", _STRING.sub("", cell)):  # numpy prints strings without commas
+            return list(map(ast.literal_eval, _STRING.findall(cell)))
+        return ast.literal_eval(cell.strip())
+    return cell
+
+
+def _is_printed(cell: Any) -> bool:
+    return isinstance(cell, str) and _PRINTED.match(cell) is not None
+
+
+def with_objects(cells: Sequence[Any]) -> Sequence[Any]:
+    """A column of lists or records that were printed into it, as `DataFrame.to_csv` does, as those again."""
+    return list(map(_unprinted, cells)) if mostly(cells, _is_printed) else cells

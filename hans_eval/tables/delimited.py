@@ -103,12 +103,7 @@ def _read_regular(name: str, lines: list[str], separator: str, expected: Expecte
     return RawTable(name, cells[:width] if skip else None, columns, range(1 + skip, len(lines) + 1), "line")
 
 
-def read_delimited(name: str, text: str, expected: Expected) -> RawTable:
-    text = text.rstrip("\n").removeprefix("# ")  # np.savetxt puts that before the header
-    if hint := re.match(r'(?i)"?sep=(.)"?$', text[:100].partition("\n")[0]):  # Excel's
-        separator, text = hint[1], text[hint.end() :]
-    else:
-        separator = _separator(text, expected)
+def _read_separated(name: str, text: str, separator: str, expected: Expected) -> RawTable:
     quoted = '"' in text
     breaks = text.count("\n")
     expected.check_cells(name, breaks + (0 if separator == _NONE else text.count(separator)))
@@ -120,3 +115,14 @@ def read_delimited(name: str, text: str, expected: Expected) -> RawTable:
     if heeds_quotes or separator not in ("\t", _SPACES, _NONE):
         return from_rows(name, _split_quoted(name, lines, separator), "line", expected)
     return from_rows(name, _split_plainly(lines, separator), "line", expected)
+
+
+def read_delimited(name: str, text: str, expected: Expected) -> RawTable:
+    text = text.rstrip("\n").removeprefix("# ")  # np.savetxt puts that before the header
+    if hint := re.match(r'(?i)"?sep=(.)"?$', text[:100].partition("\n")[0]):  # Excel's
+        separator, text = hint[1], text[hint.end() :]
+    else:
+        separator = _separator(text, expected)
+    table = _read_separated(name, text, separator, expected)
+    table.line_format = {"\t": "tsv", ",": "csv", ";": "csv"}.get(separator, "")
+    return table

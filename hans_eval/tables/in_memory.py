@@ -49,5 +49,8 @@ def in_memory_table(name: str, source: Any, *, with_index: bool = False) -> RawT
         return RawTable(name, list(source), values, range(len(values[0])), "index")
     if isinstance(source, (list, tuple)) and source and all(isinstance(row, Mapping) for row in source):
         header = list(dict.fromkeys(key for row in source for key in row))
-        return RawTable(name, header, [[row.get(key) for row in source] for key in header], range(len(source)), "index")
+        cells = [[row.get(key) for row in source] for key in header]
+        table = RawTable(name, header, cells, range(len(source)), "index")
+        table.records = source
+        return table
     return None

@@ -50,7 +50,9 @@ def _from_items(name: str, items: list[Any], expected: Expected, lines: Sequence
         return from_rows(name, zip(numbers, items), unit, expected)
     header = list(dict.fromkeys(key for item in items for key in item))
     expected.check_shape(name, len(items), len(header))
-    return RawTable(name, header, [[item.get(key) for item in items] for key in header], numbers, unit)
+    table = RawTable(name, header, [[item.get(key) for item in items] for key in header], numbers, unit)
+    table.records = items
+    return table
 
 
 def _is_one_record(whole: dict[str, Any], lists: dict[str, list[Any]], expected: Expected) -> bool:
@@ -110,7 +112,9 @@ def read_json(name: str, text: str, expected: Expected) -> RawTable:
     expected.check_cells(name, text.count(",") + text.count("]") + text.count("}"))
     values, numbers = _values(name, text, expected)
     if len(values) > 1:
-        return _from_items(name, values, expected, numbers)
+        table = _from_items(name, values, expected, numbers)
+        table.line_format = "jsonl" if len(set(numbers)) == len(numbers) else ""
+        return table
     if isinstance(values[0], dict):
         _refuse_repeated_keys(name, text)
         return _from_object(name, values[0], expected)

@@ -2,21 +2,25 @@
 
 from typing import Any
 
+from hans_eval.tables.cells import with_objects
 from hans_eval.tables.table import RawTable
 
 ABSENT: Any = object()
 
 
 def follow(value: Any, path: str) -> Any:
-    for step in filter(None, path.split(".")):
-        is_index = isinstance(value, list) and step.removeprefix("-").isdecimal()
-        if is_index and -len(value) <= int(step[:12]) < len(value):
-            value = value[int(step[:12])]
-        elif isinstance(value, dict) and step in value:
-            value = value[step]
-        else:
-            return ABSENT
-    return value
+    """Where a step meets a list and is no index, it is taken in each item."""
+    step, _, rest = path.strip(".").partition(".")
+    if not step:
+        return value
+    if isinstance(value, dict):
+        return follow(value[step], rest) if step in value else ABSENT
+    if not isinstance(value, list):
+        return ABSENT
+    if step.removeprefix("-").isdecimal():
+        return follow(value[int(step[:12])], rest) if -len(value) <= int(step[:12]) < len(value) else ABSENT
+    items = [follow(item, path) if isinstance(item, dict) else ABSENT for item in value]
+    return items if items and not any(item is ABSENT for item in items) else ABSENT
 
 
 def cells_at(table: RawTable, path: str) -> list[Any] | None:
@@ -24,5 +28,11 @@ def cells_at(table: RawTable, path: str) -> list[Any] | None:
     first, _, rest = path.partition(".")
     if first not in (table.header or ()):
         return None
-    cells = [follow(cell, rest) for cell in table.columns[(table.header or []).index(first)]]
+    cells = [follow(cell, rest) for cell in with_objects(table.columns[(table.header or []).index(first)])]
     return cells if any(cell is not ABSENT for cell in cells) else None
+
+
+def add_path_column(table: RawTable, path: str | None) -> None:
+    """If that is a path into the table's records and no column yet, make it one."""
+    if path and "." in path and path not in (table.header or ()) and (cells := cells_at(table, path)):
+        table.set_column(path, [None if cell is ABSENT else cell for cell in cells])

@@ -77,12 +77,16 @@ def _blaming(name: str, state: str) -> Iterator[None]:
         raise HansError(f"{name} is {state} ({str(error)[:120]}). Write or copy it again.") from None
 
 
-def decode(file: Content) -> str:
-    """Text with Unix line ends, from whatever an editor or a spreadsheet wrote."""
+def text_as_written(file: Content) -> str:
     match = from_bytes(file.data, cp_isolation=_ENCODINGS).best()
     if match is None:
         raise HansError(f"{file.name} is not text or a known table format. Save it as UTF-8 CSV.")
-    text = str(match).replace("\0", "")
+    return str(match).replace("\0", "")
+
+
+def decode(file: Content) -> str:
+    """Text with Unix line ends, from whatever an editor or a spreadsheet wrote."""
+    text = text_as_written(file)
     if "\r" in text:  # \r\r\n is what Python's csv module writes on Windows without newline=""
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if text[:100].lstrip().startswith("```"):  # copied from a chat or a README
@@ -116,6 +120,7 @@ def read_table(file: Content, expected: Expected) -> RawTable:
             table: RawTable = getattr(binary, reader)(file, expected)
     else:
         table = _read_text(name, decode(file), expected)
+        table.content = data
     if not len(table):
         raise HansError(f"{name} is empty: it has 0 rows of data. Check that the export finished.")
     return table

@@ -1,8 +1,9 @@
 """Columns of raw cells that remember where each row came from."""
 
+import copy
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -81,6 +82,10 @@ class RawTable:
         self.short_rows: list[int] = []
         self.lines_above_header = 0
         self.class_names: dict[str, list[str]] = {}  # of `datasets` ClassLabel columns
+        # For exact copies: the file's format and bytes if its rows are lines, and its records if it has such.
+        self.line_format = ""
+        self.content = b""
+        self.records: Sequence[Mapping[str, Any]] = ()
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -131,6 +136,13 @@ class RawTable:
             vars(self).pop("keys", None)
         self.columns[header.index(name)] = cells
         return header.index(name)
+
+    def copy(self) -> "RawTable":
+        """One whose columns can be set and whose rows can be dropped, with no effect on this one."""
+        other = copy.copy(self)
+        other.header = self.header and list(self.header)
+        other.columns = list(self.columns)
+        return other
 
     def keep_rows(self, rows: Sequence[int]) -> None:
         self.columns = [[cells[row] for row in rows] for cells in self.columns]

@@ -1,80 +1,110 @@
-"""Write rows as CSV, TSV or JSON."""
+"""Write rows as CSV, TSV or JSON: exactly for programs, and guarded for spreadsheets."""
 
-import csv
-import io
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from hans_errors import HansError, quote
-from hans_eval.storage import FileKind, StrPath, write_file
-from hans_eval.tables.table import RawTable
+from hans_eval.storage import Output, StrPath
+from hans_eval.tables.read_file import text_as_written
+from hans_eval.tables.table import Content, RawTable
 from hans_eval.terminal import for_terminal
 
-_TAB_SEPARATED = (".tsv", ".txt")
+_FORMATS = {".jsonl": "jsonl", ".json": "json", ".csv": "csv", ".tsv": "tsv", ".txt": "tsv"}
+_LINE = re.compile(r"[^\r\n]*(?:\r\r\n|\r\n|\r|\n)|[^\r\n]+")  # as `decode` counts lines
+_NEEDS_QUOTES = re.compile(r'^ |[",\r\n]')
 
 
-def for_spreadsheet(cell: object) -> object:
+def _as_json(value: Any) -> str:
+    return json.dumps(value, default=lambda other: other.tolist() if hasattr(other, "tolist") else str(other))
+
+
+def _as_field(cell: Any) -> str:
+    if isinstance(cell, (list, tuple, dict)):
+        return _as_json(cell)
+    return "" if cell is None else str(cell)
+
+
+def _csv_line(cells: Iterable[Any]) -> str:
+    """Before Python 3.13, `csv` leaves a carriage return unquoted unless lines end in one."""
+    fields = map(_as_field, cells)
+    return (
+        ",".join('"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text for text in fields) + "\n"
+    )
+
+
+def _guarded(cell: object) -> object:
     """A leading apostrophe stops a spreadsheet from running text as a formula."""
     return "'" + cell if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
-def to_csv(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, lineterminator="\n")
-    writer.writerow(map(for_spreadsheet, header))
-    writer.writerows(map(for_spreadsheet, row) for row in rows)
-    return buffer.getvalue()
+def to_spreadsheet(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
+    return "".join(_csv_line(map(_guarded, row)) for row in (header, *rows))
 
 
 def records_to_csv(records: Sequence[Mapping[str, Any]]) -> str:
     """For standard output, so control characters are spelled out."""
     header = list(dict.fromkeys(key for record in records for key in record))
     rows = (map(record.get, header) for record in records)
-    return to_csv(header, ([for_terminal(cell) if isinstance(cell, str) else cell for cell in row] for row in rows))
+    shown = ([for_terminal(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    return to_spreadsheet(header, shown)
 
 
-def _suffix(path: StrPath) -> str:
-    return Path(path).suffix.lower()
-
-
-def check_format(path: StrPath) -> None:
-    if _suffix(path) not in (".jsonl", ".json", ".csv", *_TAB_SEPARATED):
+def file_format(path: StrPath) -> str:
+    found = _FORMATS.get(Path(path).suffix.lower())
+    if found is None:
         raise HansError(f"Cannot write {path} in that format. Use a name that ends in .jsonl, .json, .csv or .tsv.")
+    return found
 
 
-def rows_kind(table: RawTable) -> FileKind:
-    """A file that starts with this table's columns, in any of the formats."""
-    titles = (table.title(column) for column in range(len(table.columns)))
-    spellings = (f"(?:{re.escape(title)}|{re.escape(json.dumps(title))})" for title in titles)
-    return FileKind(
-        f"rows with the columns of {table.name}", (r"\[\]|" + "".join(f"(?=.*{s})" for s in spellings)).encode()
-    )
+def _json_keys(table: RawTable) -> list[str]:
+    return [name or table.title(column) for column, name in enumerate(table.header or [""] * len(table.columns))]
 
 
 def check_fits(path: StrPath, table: RawTable, rows: Sequence[int]) -> None:
-    """A TSV is written without quotes, so it has no way to hold a tab or a line break."""
-    for cells in table.columns if _suffix(path) in _TAB_SEPARATED else ():
+    """Refuse a format that cannot hold those rows exactly."""
+    wanted = file_format(path)
+    if wanted == table.line_format:
+        return
+    keys = _json_keys(table)
+    if wanted.startswith("json") and not table.records and len(set(keys)) < len(keys):
+        repeated = next(key for key in keys if keys.count(key) > 1)
+        problem = f"{table.name} has two columns named {quote(repeated)}, and {path} can hold only one."
+        raise HansError(problem, fix="Use a name that ends in .csv or .tsv.")
+    for cells in table.columns if wanted == "tsv" else ():  # which is written without quotes
         for row in rows:
-            if re.search(r"[\t\r\n]", str(cells[row])):
+            if re.search(r"[\t\r\n]", _as_field(cells[row])):
                 raise HansError(
                     f"{table.place(row)}: {quote(cells[row])} has a tab or a line break, which {path} cannot "
                     "hold. Use a name that ends in .jsonl or .csv."
                 )
 
 
-def write_rows(path: StrPath, table: RawTable, rows: Sequence[int]) -> None:
-    """Those rows with all their columns, in the format that the name ends in."""
-    header = [table.title(column) for column in range(len(table.columns))]
-    cells = ([column[row] for column in table.columns] for row in rows)
-    if _suffix(path) == ".csv":
-        text = to_csv(header, cells)
-    elif _suffix(path) in _TAB_SEPARATED:
-        lines = (("" if cell is None else str(for_spreadsheet(cell)) for cell in row) for row in (header, *cells))
-        text = "".join("\t".join(line) + "\n" for line in lines)
-    else:
-        records = [json.dumps(dict(zip(header, row)), default=str) for row in cells]
-        text = "[" + ",\n".join(records) + "]\n" if _suffix(path) == ".json" else "".join(r + "\n" for r in records)
-    write_file(path, text)
+def _source_lines(table: RawTable, rows: Sequence[int]) -> Iterator[str]:
+    """The lines down to the header, and those of each row."""
+    lines = _LINE.findall(text_as_written(Content(table.name, table.content)))
+    starts = [*(number - 1 for number in table.numbers), len(lines)]
+    yield from lines[: starts[0]]
+    for row in rows:
+        yield from lines[starts[row] : starts[row + 1]]
+
+
+def _converted_lines(table: RawTable, rows: Sequence[int], wanted: str) -> Iterable[str]:
+    cells = [[column[row] for column in table.columns] for row in rows]
+    with_header = [table.header, *cells] if table.header else cells
+    if wanted == "csv":
+        return map(_csv_line, with_header)
+    if wanted == "tsv":
+        return ("\t".join(map(_as_field, row)) + "\n" for row in with_header)
+    keys = _json_keys(table)
+    records = [table.records[row] for row in rows] if table.records else [zip(keys, row) for row in cells]
+    texts = [_as_json(dict(record)) for record in records]
+    return ["[", ",\n".join(texts), "]\n"] if wanted == "json" else (text + "\n" for text in texts)
+
+
+def write_rows(output: Output, table: RawTable, rows: Sequence[int]) -> None:
+    """Those rows, which ascend, with all their columns and in the format that the name ends in."""
+    wanted = file_format(output.path)
+    output.write(_source_lines(table, rows) if wanted == table.line_format else _converted_lines(table, rows, wanted))

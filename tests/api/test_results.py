@@ -66,7 +66,7 @@ def test_a_tuple_keeps_its_later_fields_and_unpacks_as_released(make_copy):
 
 
 def test_the_weights_and_the_filter_return_what_audit_writes(tmp_path):
-    rows = [row | {"hypothesis": f"h{at % 2 if at % 3 else 2}"} for at, row in enumerate(ROWS * 2)]
+    rows = [row | {"hypothesis": f"h{at % 2 if at % 3 else 2} n{at}"} for at, row in enumerate(ROWS * 2)]
     rows = [row | {"premise": f"p{at}"} for at, row in enumerate([rows[0] | {"label": "-"}, *rows])]
     files = {"row_output": tmp_path / "rows.jsonl", "filter_output": tmp_path / "kept.jsonl"}
     hans_eval.audit(rows, baselines="majority", progress=False, **files)

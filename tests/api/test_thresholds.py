@@ -19,7 +19,8 @@ def test_the_control_is_a_plain_count_beside_the_score():
     tops = [
         "entailment" if np.argmax(says(*pair)) == 0 else "neutral" for pair in CONTROL[["premise", "hypothesis"]].values
     ]
-    assert report.to_dict()["control"] == pytest.approx(
+    control = report.to_dict()["control"]
+    assert control.pop("three_way")["accuracy"] < control["accuracy"] and control == pytest.approx(
         {"n": (CONTROL["label"] != "-").sum(), **counted(CONTROL, tops)}
     )
     assert report.metrics == run(sample=60).metrics and "|control:custom@" in report.signature

@@ -11,10 +11,10 @@ from statsmodels.stats.proportion import proportion_confint, proportions_ztest
 import hans_eval
 from hans_eval.artifacts import features
 from hans_eval.artifacts.corpus import Corpus
-from hans_eval.artifacts.measures import accuracy_interval
+from hans_eval.artifacts.measures import Scored, accuracy_interval
 from hans_eval.artifacts.splits import HubChoice, load_splits
 from hans_eval.artifacts.tagging import TAGS
-from hans_eval.data.nli import NliOptions
+from hans_eval.data.set_options import SetOptions
 from tests.support.data_sets import NAMES, QUICK, rows
 
 
@@ -54,18 +54,20 @@ def test_bleu_by_hand():
 
 def test_intervals_widen_when_rows_of_a_premise_agree():
     correct = np.arange(400) < 100
-    assert accuracy_interval(correct, np.arange(400)) == pytest.approx(
+    assert accuracy_interval(correct, Scored(correct, np.arange(400)[None])) == pytest.approx(
         proportion_confint(100, 400, method="agresti_coull")
     )
-    assert accuracy_interval(correct, np.arange(400) // 4) == pytest.approx(
+    assert accuracy_interval(correct, Scored(correct, np.arange(400)[None] // 4)) == pytest.approx(
         proportion_confint(25, 100, method="agresti_coull")
     )
 
 
 def test_a_planted_cue_comes_first(tmp_path):
-    train, evaluation = rows(1500, cue="zebra"), rows(600, 1, "zebra")
+    train = list({row["hypothesis"]: row for row in rows(1500, cue="zebra")}.values())
+    evaluation = rows(600, 1, "zebra")
     audit = hans_eval.audit(train, pd.DataFrame(evaluation), hard_output=tmp_path / "hard.jsonl", **QUICK)
-    cue, prior = audit.cues["neutral"][0], np.mean([row["label"] == "neutral" for row in train])
+    cue = audit.cues["neutral"][0]
+    prior = np.mean([row["label"] == "neutral" for row in train])
     assert (cue.word, audit.verdict.status) == ("zebra", "artifacts")
     assert cue.pmi == pytest.approx(np.log2(1 / prior))
     assert cue.z == pytest.approx(proportions_ztest(cue.count, cue.total, prior, prop_var=prior)[0])
@@ -89,7 +91,8 @@ def test_no_verdict_where_clean_would_mislead():
     train = rows(1500, cue="zebra")
     assert "too small" in hans_eval.audit(train, rows(30, 1), **QUICK).verdict.headline
     assert "too small" in hans_eval.audit(train, train[:1], **QUICK).verdict.headline
-    told, renamed = ([{**row, "hypothesis": row["label"]} for row in train], dict(zip(NAMES, np.roll(NAMES, 1))))
+    told = [{**row, "hypothesis": f"{row['label']} {row['hypothesis']}"} for row in train]
+    renamed = dict(zip(NAMES, np.roll(NAMES, 1)))
     rotated = [{**row, "label": renamed[row["label"]]} for row in told]
     assert "far below chance" in hans_eval.audit(told, rotated, **QUICK).verdict.headline
 
@@ -112,12 +115,12 @@ def test_heuristic_support_and_leaks():
     audit = hans_eval.audit(train, evaluation, **QUICK)
     # The two sn_past_participle hypotheses are no clauses, but they are noun phrases of their premises.
     assert [list(counts.values()) for counts in audit.heuristics.values()] == [[31, 30], [20, 20], [10, 12]]
-    assert audit.leaks == {"shared_pairs": 1, "shared_premises": 2, "conflicting_duplicates": 1}
+    assert audit.leaks == {"shared_pairs": 1, "shared_premises": 2, "shared_hypotheses": 1, "conflicting_duplicates": 1}
 
 
 def test_a_split_keeps_each_premise_together():
     triples = [{**row, "label": label} for row in rows(300) for label in NAMES]
-    train, evaluation, *_ = load_splits(triples, None, HubChoice(), NliOptions(), 0)
+    train, evaluation, *_ = load_splits(triples, None, HubChoice(), SetOptions(), SetOptions(), 0)
     assert (len(train.labels), len(evaluation.labels)) == (720, 180)
     assert not set(train.premises) & set(evaluation.premises)
 

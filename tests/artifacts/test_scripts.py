@@ -55,7 +55,7 @@ def test_runs_of_characters_end_at_punctuation_words_and_sentences():
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_negation_is_found_and_no_english_pipeline_is_applied(language):
     audit = hans_eval.audit(pairs(language), progress=False)
-    assert audit.verdict.status == "artifacts" and audit.baselines["hypothesis_only"].accuracy == 1
+    assert audit.verdict.status == "artifacts" and audit.baselines["hypothesis_only"].auc == 1
     assert LANGUAGES[language][-1] in [cue.word for cue in audit.cues["contradiction"]]
     assert "does not look like English" in audit.skipped["lexicalized"] and "spacy:" not in audit.signature
 

@@ -8,7 +8,7 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import hans_eval
 from hans_eval.artifacts import corpus
-from hans_eval.artifacts.measures import Z_99, balanced_accuracy, mean_auc
+from hans_eval.artifacts.measures import Z_99, Scored, balanced_accuracy, mean_auc
 from tests.support.data_sets import QUICK, rows
 
 
@@ -17,7 +17,7 @@ def test_the_measures_are_scikit_learns():
     labels = draw.choice(3, 500, p=[0.7, 0.2, 0.1])
     scores = draw.integers(1, 5, (500, 3)) + np.eye(3)[labels]
     probabilities, prior = scores / scores.sum(axis=1, keepdims=True), np.array([0.5, 0.3, 0.2])
-    assert mean_auc(probabilities, labels, np.arange(500))[0] == pytest.approx(
+    assert mean_auc(probabilities, Scored(labels, np.arange(500)[None]), [0])[0] == pytest.approx(
         roc_auc_score(labels, probabilities, multi_class="ovr")
     )
     assert balanced_accuracy(probabilities, labels, prior) == pytest.approx(
@@ -28,10 +28,14 @@ def test_the_measures_are_scikit_learns():
 def test_the_interval_of_the_auc_is_as_wide_as_shuffles_say_and_wider_for_repeated_premises():
     draw = np.random.default_rng(0)
     labels, probabilities = draw.choice(3, 300, p=[0.7, 0.2, 0.1]), draw.dirichlet([1, 1, 1], 300)
-    shuffles = [mean_auc(probabilities, draw.permutation(labels), np.arange(300)) for _ in range(1000)]
+    shuffles = [
+        mean_auc(probabilities, Scored(draw.permutation(labels), np.arange(300)[None]), [0]) for _ in range(1000)
+    ]
     width = np.median([high - low for _, (low, high) in shuffles])
     assert width == pytest.approx(2 * Z_99 * np.std([auc for auc, _ in shuffles]), rel=0.07)
-    _, (low, high) = mean_auc(probabilities.repeat(9, axis=0), labels.repeat(9), np.arange(300).repeat(9))
+    _, (low, high) = mean_auc(
+        probabilities.repeat(9, axis=0), Scored(labels.repeat(9), np.arange(300).repeat(9)[None]), [0]
+    )
     assert high - low == pytest.approx(width, rel=0.2)
 
 
@@ -59,7 +63,7 @@ def test_a_rare_strong_cue_is_never_beside_clean():
 @pytest.mark.parametrize("garble", [lambda text: text.replace(" ", "")[:-1] + "x", lambda text: "?!"])
 def test_text_that_the_baselines_cannot_read_is_never_clean(garble):
     garbled = [{**row, "hypothesis": garble(row["hypothesis"])} for row in rows(1500)]
-    assert "hypothesis_only could not read" in hans_eval.audit(garbled, **QUICK).verdict.headline
+    assert "hypothesis_only could not" in hans_eval.audit(garbled, **QUICK).verdict.headline
 
 
 @pytest.mark.slow

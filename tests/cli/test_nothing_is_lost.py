@@ -63,7 +63,7 @@ def test_a_command_can_be_repeated(cli, folder, command):
 
 
 def test_python_does_not_put_a_page_over_predictions(folder):
-    with pytest.raises(ValueError, match="not an HTML page"):
+    with pytest.raises(ValueError, match="not a page"):
         hans_eval.score("seed1.csv").save_html("seed1.csv")
 
 

@@ -9,6 +9,7 @@ import hans_eval
 from hans_eval.analysis.intervals import overall_interval
 from hans_eval.analysis.pair_selection import PairSelection
 from hans_eval.data.sampling import sampler
+from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_data
 from tests.support.own_pairs import counted, own_pairs, predicted, says
 from tests.support.predictions import write
@@ -114,7 +115,7 @@ def test_label_ids_are_a_guess_that_is_told_once():
     data = FRAME[LABELLED].assign(label=(FRAME["label"] != "entailment").astype(int))
     said = list(np.array(SAID)[LABELLED])
     table = hans_eval.table({"a": said, "b": said}, data=data)
-    assert len(table.warnings) == 1 and "taken as entailment,non-entailment. Write them as names" in table.warnings[0]
+    assert len(table.warnings) == 1 and "taken as entailment,non-entailment. Give gold_labels=" in table.warnings[0]
 
 
 def test_a_misspelt_hans_subcase_is_an_error_and_a_new_one_has_to_be_meant():
@@ -139,9 +140,9 @@ def test_a_misspelt_hans_subcase_is_an_error_and_a_new_one_has_to_be_meant():
         (
             FRAME.rename(columns={"premise": "x", "hypothesis": "y"}).assign(z="Or this."),
             {},
-            "Rename the column to premise",
+            "Name the column with premise_column",
         ),
-        ("official", {}, "grouped by their subcases"),
+        ("official", {}, "leave out group_column"),
     ],
 )
 def test_bad_data_is_refused(data, options, message):
@@ -185,7 +186,7 @@ def test_a_sample_keeps_the_shares_and_is_saved_with_its_groups(tmp_path):
 def test_coverage_with_uneven_mixed_groups(plan):
     random = np.random.default_rng(0)
     frame = own_pairs(6000, {"a": 0.6, "b": 0.25, "c": 0.1, "d": 0.04, "e": 0.007, "f": 0.003})
-    data = open_data(frame, "genre")
+    data = open_data(frame, SetOptions(group_column="genre"))
     correct = random.random(len(data)) < random.uniform(0.3, 0.98, len(data.grouping.names))[data.strata]
     covered = []
     for seed in range(2000):
@@ -197,7 +198,7 @@ def test_coverage_with_uneven_mixed_groups(plan):
 
 
 def test_every_pair_has_the_same_chance_to_be_drawn():
-    data = open_data(own_pairs(200, {"large": 0.97, "tiny": 0.03}), "genre")
+    data = open_data(own_pairs(200, {"large": 0.97, "tiny": 0.03}), SetOptions(group_column="genre"))
     tiny = data.rows_of(["tiny"])
     drawn = np.mean([np.isin(tiny, sampler(data, seed)(20)).mean() for seed in range(500)])
     assert drawn == pytest.approx(20 / len(data), rel=0.15)

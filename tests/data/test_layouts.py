@@ -134,6 +134,7 @@ def test_duplicates_are_never_scored_as_entailment():
 
 
 @pytest.mark.may_warn("constant guess")
+@pytest.mark.may_warn("Every gold label is")
 def test_both_encodings_of_an_accent_are_one_label_and_one_group():
     rows = frame("li\u00e9", "autre")
     rows.loc[rows.index[rows.label != "autre"][::2], "label"] = "lie\u0301"

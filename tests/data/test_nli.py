@@ -2,13 +2,14 @@ import datasets
 import pandas as pd
 import pytest
 
-from hans_eval.data.nli import NliOptions, read_nli
+from hans_eval.data.nli import read_nli
+from hans_eval.data.set_options import SetOptions
 from hans_scoring import LABELS
 from tests.support.predictions import write
 
 
-def read(source, id_names=None, **columns):
-    data = read_nli(source, "train", NliOptions(**columns, id_names=id_names))
+def read(source, **options):
+    data = read_nli(source, SetOptions(**options), own_classes=True)
     return list(zip(data.premises, data.hypotheses, (LABELS[label] for label in data.labels))), data
 
 
@@ -35,7 +36,7 @@ def test_options_name_other_columns(tmp_path):
 def test_unlabelled_rows_are_dropped_and_counted(tmp_path):
     rows, data = read(write(tmp_path, "premise,hypothesis,label\na,b,-\nc,d,-1\ne,f,2\n"))
     assert (rows, data.dropped) == ([("e", "f", "contradiction")], 2)
-    assert "label_order=" in data.notes[0]
+    assert "gold_labels=" in data.notes[0]
 
 
 def test_a_tsv_is_not_quoted(tmp_path):

@@ -314,3 +314,19 @@ def test_an_unfinished_mending_of_the_first_format_is_read(tiny_bert, keep, tmp_
     shutil.copy(ROOT / "tests" / "released" / "0.2.0" / "hans_eval_unfinished_mend.json", work)
     with pytest.raises(hans_eval.HansError, match="differs in its model"):  # which is compared last
         hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "m", **QUICK)
+
+
+@pytest.mark.may_warn("The labels were not used")
+def test_replay_data_needs_only_its_sentences(tiny_bert, tmp_path):
+    stars = [
+        {"b": row["premise"], "a": row["hypothesis"], "label": at % 5 + 0.5} for at, row in enumerate(ordinary(400))
+    ]
+    options = {"keep_premise_column": "b", "keep_hypothesis_column": "a", **QUICK}
+    result = hans_eval.mend(tiny_bert, keep=stars, output=tmp_path / "model", **options)
+    assert result.after.control is None and any("keep_gold_labels" in warning for warning in result.warnings)
+
+    (card := tmp_path / "model" / "README.md").write_text("My own card")
+    with pytest.raises(hans_eval.HansError, match=r"README\.md.*overwrite=True"):
+        hans_eval.mend(tiny_bert, keep=stars, output=card.parent, **options)
+    hans_eval.mend(tiny_bert, keep=stars, output=card.parent, overwrite=True, **options)
+    assert (tmp_path / "model.bak" / "README.md").read_text() == "My own card" != card.read_text()

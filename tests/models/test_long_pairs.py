@@ -47,6 +47,7 @@ def test_long_pairs_are_counted_before_any_prediction(classifier):
 
 
 @pytest.mark.may_warn("of the entailed examples")
+@pytest.mark.may_warn("Every gold label is")
 def test_only_premises_are_cut_and_the_report_counts_them(classifier, tmp_path):
     model, tokenizer, limit = classifier
     data = FRAME.assign(hypothesis="The nurse smiled . " * 6)  # longer than what is left of a premise

@@ -175,6 +175,7 @@ def test_the_metric_notices_references_in_the_models_order():
 
 
 @pytest.mark.may_warn("Class 0 was taken", "have no prediction", "unevenly covered")
+@pytest.mark.may_warn("Every gold label is")
 def test_an_order_that_the_data_leave_open_is_a_guess(score):
     report = score({"pairID": IDS, "prediction": TOP}, rows=~ENTAILED, partial=True)
     assert any("Class 0 was taken for entailment" in text for text in report.warnings)
@@ -317,6 +318,7 @@ def test_the_top_labels_confidence_is_not_taken_for_p_entailment_in_silence(scor
     assert not score({"pairID": IDS, "prob": P[:, 0]}, threshold=0.5).warnings
 
 
+@pytest.mark.may_warn("Every gold label is")
 def test_the_metric_notices_references_with_no_zero():
     with pytest.warns(UserWarning, match="never 0"):
         hans_eval.load_metric().compute(predictions=LOGITS[:, [2, 0, 1]], references=2 - ENTAILED, label_order="c,e,n")

@@ -1,0 +1,38 @@
+"""How to read a labelled set, where its own names do not say."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from hans_errors import HansError
+
+GoldLabels: TypeAlias = str | Sequence[Any] | Mapping[Any, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetOptions:
+    """`hans_eval.score` says what each one means."""
+
+    premise_column: str | None = None
+    hypothesis_column: str | None = None
+    label_column: str | None = None
+    gold_labels: GoldLabels | None = None
+    group_column: str | None = None
+    role: str = "data"  # the option that names the set
+
+    @property
+    def columns(self) -> dict[str, str | None]:
+        return {"premise": self.premise_column, "hypothesis": self.hypothesis_column, "label": self.label_column}
+
+    @property
+    def given(self) -> list[str]:
+        return [name for name, value in vars(self).items() if name != "role" and value is not None]
+
+    def option(self, name: str) -> str:
+        """Its keyword for this set. Only those of a command's main set have no prefix."""
+        return name if self.role in ("data", "train") else f"{self.role}_{name}"
+
+    def refuse_any(self, problem: str) -> None:
+        """For a set that is not a user's own."""
+        if self.given:
+            raise HansError(problem, fix=f"Give your own <{self.role}>, or leave out <{self.option(self.given[0])}>.")
