@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from hans_eval.api.compare import Comparison, compare
     from hans_eval.api.generate import generate
     from hans_eval.api.mend import Mending, mend
+    from hans_eval.api.probe import Probes, probe
     from hans_eval.api.run import run
     from hans_eval.api.score import Report, score
     from hans_eval.api.table import Table, table
@@ -34,6 +35,7 @@ _NAMES_BY_MODULE = {
     "hans_eval.api.compare": ("Comparison", "compare"),
     "hans_eval.api.generate": ("generate",),
     "hans_eval.api.mend": ("Mending", "mend"),
+    "hans_eval.api.probe": ("Probes", "probe"),
     "hans_eval.api.run": ("run",),
     "hans_eval.api.score": ("Report", "score"),
     "hans_eval.api.table": ("Table", "table"),
@@ -49,9 +51,9 @@ _NAMES_BY_MODULE = {
 
 # Without HansCallback, which would make `import *` load torch.
 __all__ = [
-    "Audit", "Comparison", "Endpoint", "GateError", "HansError", "HansWarning", "Mending", "Pair", "Report", "Table",
-    "__version__", "audit", "compare", "export", "filter_rows", "generate", "launch_app", "load_hans", "load_metric",
-    "mend", "publish", "row_weights", "run", "score", "table", "tasks",
+    "Audit", "Comparison", "Endpoint", "GateError", "HansError", "HansWarning", "Mending", "Pair", "Probes", "Report",
+    "Table", "__version__", "audit", "compare", "export", "filter_rows", "generate", "launch_app", "load_hans",
+    "load_metric", "mend", "probe", "publish", "row_weights", "run", "score", "table", "tasks",
 ]  # fmt: skip
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from hans_errors import HansError, quote
 
-EXTRAS = {"models": ("torch", "transformers"), "audit": ("sklearn",), "app": ("gradio",)}
+EXTRAS = {"models": ("torch", "transformers"), "audit": ("sklearn",), "probe": ("spacy",), "app": ("gradio",)}
 
 
 class DataUnavailableError(HansError):

@@ -6,6 +6,7 @@ import runpy
 import shutil
 import socket
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -95,6 +96,12 @@ def tiny_bert(tmp_path_factory):
     from tests.support.models import save_tiny_bert
 
     return save_tiny_bert(tmp_path_factory.mktemp("tiny-bert"))
+
+
+@pytest.fixture(scope="session")
+def large_pipeline():
+    if not find_spec("en_core_web_lg"):
+        pytest.skip("the spaCy pipeline en_core_web_lg is not installed")
 
 
 @pytest.fixture(scope="session")

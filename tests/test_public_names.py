@@ -12,7 +12,14 @@ import hans_eval
 import hans_scoring
 from tests.support.environments import ROOT, call
 
-CLASSES = [hans_eval.Report, hans_eval.Comparison, hans_eval.Table, hans_eval.Audit, hans_eval.Mending]
+CLASSES = [
+    hans_eval.Report,
+    hans_eval.Comparison,
+    hans_eval.Table,
+    hans_eval.Audit,
+    hans_eval.Mending,
+    hans_eval.Probes,
+]
 FUNCTIONS = {name: own for name in hans_eval.__all__ if inspect.isfunction(own := getattr(hans_eval, name))}
 FUNCTIONS |= {
     own.__qualname__: own
@@ -33,8 +40,10 @@ def test_a_docstring_names_each_argument_and_what_is_returned(name):
 
 @pytest.mark.may_warn("constant guess", "hold the model in place", "of the entailed examples")
 @pytest.mark.parametrize("name", [*FUNCTIONS, "Endpoint", "HansCallback"])
-def test_a_docstrings_example_runs(name, tmp_path, monkeypatch, tiny_bert):
+def test_a_docstrings_example_runs(name, tmp_path, monkeypatch, tiny_bert, request):
     monkeypatch.chdir(tmp_path)
+    if name == "probe":
+        request.getfixturevalue("large_pipeline")
     text = inspect.getdoc(FUNCTIONS.get(name) or getattr(hans_eval, name))
     text = text.replace("cross-encoder/nli-MiniLM2-L6-H768", tiny_bert.as_posix())
     example = doctest.DocTestParser().get_doctest(text, {"hans_eval": hans_eval}, name, None, None)

@@ -9,7 +9,7 @@ from hans_errors import HansError
 from hans_eval.analysis.intervals import Interval
 from hans_eval.analysis.scores import Scores, attributed, score_runs
 from hans_eval.analysis.signature import Signature, sign_sides
-from hans_eval.analysis.significance import ALPHA, holm, paired_test, seeds_test
+from hans_eval.analysis.significance import ALPHA, TestResult, holm, paired_test, seeds_test
 from hans_eval.analysis.three_way import three_way_correct
 from hans_eval.runs.run import Run, check_same_pairs
 from hans_scoring import Array
@@ -47,6 +47,11 @@ def can_be_tested(baseline: Sequence[Run], candidate: Sequence[Run]) -> bool:
     return (len(baseline) == 1) == (len(candidate) == 1)
 
 
+def _test(before: Array, after: Array, alpha: float, units: Array | None) -> TestResult:
+    """Each side has a row of right and wrong for each seed."""
+    return seeds_test(before, after, alpha) if len(before) > 1 else paired_test(before[0], after[0], alpha, units)
+
+
 def differences(baseline: Sequence[Run], candidates: Sequence[Sequence[Run]]) -> list[dict[str, Difference]]:
     """Each candidate minus the baseline. The overall accuracies are one family of tests, and all other keys another."""
     before, *afters = (np.array([run.correct for run in side]) for side in (baseline, *candidates))
@@ -56,7 +61,8 @@ def differences(baseline: Sequence[Run], candidates: Sequence[Sequence[Run]]) ->
         tests = [(own, key, after) for own, after in zip(found, afters) for key in keys]
         alpha = ALPHA / (len(tests) or 1)
         sides = [(before[:, rows_of[key]], after[:, rows_of[key]]) for _, key, after in tests]
-        evidence = [seeds_test(a, b, alpha) if len(a) > 1 else paired_test(a[0], b[0], alpha) for a, b in sides]
+        units = [baseline[0].data.units(baseline[0].rows[rows_of[key]]) for _, key, _ in tests]
+        evidence = [_test(old, new, alpha, own) for (old, new), own in zip(sides, units)]
         corrected = holm([one.p_value for one in evidence]).tolist()
         for (own, key, _), (old, new), (raw, interval), p_value in zip(tests, sides, evidence, corrected):
             was, now = float(old.mean()), float(new.mean())
@@ -64,9 +70,9 @@ def differences(baseline: Sequence[Run], candidates: Sequence[Sequence[Run]]) ->
     return found
 
 
-def one_difference(before: Array, after: Array) -> Difference:
-    """A test on its own. Each side has a row of right and wrong for each seed."""
-    p_value, interval = seeds_test(before, after, ALPHA) if len(before) > 1 else paired_test(before[0], after[0], ALPHA)
+def one_difference(before: Array, after: Array, units: Array | None = None) -> Difference:
+    """By a test on its own."""
+    p_value, interval = _test(before, after, ALPHA, units)
     was, now = float(before.mean()), float(after.mean())
     return Difference(was, now, now - was, interval, p_value, p_value)
 

@@ -50,6 +50,7 @@ class _FailureFields(NamedTuple):
 
 class Failure(ExtendedTuple, _FailureFields):
     probabilities: Mapping[str, float] | None = None  # by label, if there are scores
+    source: str | None = None  # the place of a probe's sentence
 
 
 class Diagnosis(NamedTuple):
@@ -182,7 +183,9 @@ def failures(runs: Sequence[Run], group: str, count: int) -> list[Failure]:
         pair = first.data.pairs[first.rows[position]]
         fields = pair.pair_id, pair.subcase, pair.premise, pair.hypothesis, pair.label
         predicted = LABELS[decisions.two_way[position]]
-        found.append(Failure(*fields, predicted, probabilities=_probabilities(decisions, position)))
+        twins = first.data.twins
+        source = {"source": twins.sources[twins.sentences[first.rows[position]]]} if twins else {}
+        found.append(Failure(*fields, predicted, probabilities=_probabilities(decisions, position), **source))
     return found
 
 

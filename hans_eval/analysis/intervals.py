@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from hans_eval.data.pairs import Grouping
+from hans_eval.data.pairs import Grouping, PairSet
 from hans_scoring import Array, tally
 
 Interval: TypeAlias = tuple[float, float]
@@ -13,21 +13,23 @@ Interval: TypeAlias = tuple[float, float]
 Z_95 = 1.959963984540054
 
 
-def stratified_interval(right: Array, total: Array) -> Interval:
+def stratified_interval(right: Array, total: Array, effect: float = 1.0) -> Interval:
     """Agresti-Coull over strata, with its z² pseudo-examples shared among them.
 
     With one stratum this is the usual Agresti-Coull interval. With many small ones, the variance's
-    denominator tends to n - 1, without which the interval would be too narrow.
+    denominator tends to n - 1, without which the interval would be too narrow. `effect` rows count as one.
     """
     right, total = right[total > 0], total[total > 0]
     strata = len(total)
     weights = total / total.sum()
+    observed = float(right.sum() / total.sum())
+    shrinking = np.clip(total, 1, effect)
+    right, total = right / shrinking, total / shrinking
     adjusted_total = total + Z_95**2 / strata
     rate = (right + Z_95**2 / (2 * strata)) / adjusted_total
     variance = float((weights**2 * rate * (1 - rate) / (adjusted_total - 1 + 1 / strata)).sum())
     center = float((weights * rate).sum())
     half_width = Z_95 * math.sqrt(variance)
-    observed = float(right.sum() / total.sum())
     return max(0.0, min(observed, center - half_width)), min(1.0, max(observed, center + half_width))
 
 
@@ -36,12 +38,23 @@ def key_intervals(right: Array, total: Array, grouping: Grouping) -> dict[str, I
     return {key: stratified_interval(right[i], total[i]) for key, i in grouping.keys.items() if total[i].any()}
 
 
-def overall_interval(correct: Array, strata: Array) -> Interval:
-    return stratified_interval(*tally(correct, strata, int(strata.max()) + 1))
+def cluster_effect(residuals: Array, units: Array) -> float:
+    """By how much rows of one unit widen a mean's variance. Where nothing varies, a unit is one row."""
+    independent = float((residuals**2).sum())
+    if not independent:
+        return len(units) / len(np.unique(units))
+    return max(1.0, float((np.bincount(units, residuals) ** 2).sum()) / independent)
 
 
-def margin_of_error(correct: Array, strata: Array) -> float:
-    low, high = overall_interval(correct, strata)
+def overall_interval(correct: Array, strata: Array, units: Array | None = None) -> Interval:
+    """With `units`, the rows count for as many independent ones as would vary as much."""
+    right, total = tally(correct, strata, int(strata.max()) + 1)
+    effect = 1.0 if units is None else cluster_effect(correct - (right / np.maximum(total, 1))[strata], units)
+    return stratified_interval(right, total, effect)
+
+
+def margin_of_error(correct: Array, data: PairSet, rows: Array) -> float:
+    low, high = overall_interval(correct, data.strata[rows], data.units(rows))
     return (high - low) / 2
 
 

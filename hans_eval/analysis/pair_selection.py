@@ -58,6 +58,6 @@ class PairSelection:
         size = _FIRST_ROUND
         while True:
             rows = sample(size)
-            if margin_of_error(is_correct(rows), data.strata[rows]) <= self.margin or len(rows) == len(candidates):
+            if margin_of_error(is_correct(rows), data, rows) <= self.margin or len(rows) == len(candidates):
                 return rows
             size = len(rows) + _LATER_ROUNDS

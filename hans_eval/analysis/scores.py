@@ -12,9 +12,10 @@ import numpy as np
 
 from hans_doubts import cautions, label_order_doubt
 from hans_errors import HansError, Message
-from hans_eval.analysis.intervals import Interval, across_runs, key_intervals
+from hans_eval.analysis.intervals import Interval, across_runs, key_intervals, overall_interval
 from hans_eval.analysis.signature import Signature, sign
 from hans_eval.analysis.three_way import ThreeWay, lacks_label_order, three_way
+from hans_eval.analysis.twins import TwinScores, twin_scores
 from hans_eval.data.pairs import Grouping, Kind, Origin
 from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.errors import listed
@@ -62,12 +63,14 @@ class Scores(NamedTuple):
     origin: Origin | None  # of a user's pairs
     chosen_groups: tuple[str, ...]
     truncated: int
+    chunked: int
     control: Scores | None
     mended: bool  # whether a model was trained on the constructions that these pairs test
     has_three_gold_labels: bool
     three_way: ThreeWay | None
     lacks_label_order: bool  # for the three-way figures
     by_gold_label: Mapping[str, ByGoldLabel]  # for "accuracy" and each group of a user's own
+    twins: TwinScores | None
 
     @property
     def n(self) -> int:
@@ -164,6 +167,14 @@ def _by_gold_label(runs: Sequence[Run], keys: Iterable[str]) -> dict[str, ByGold
     return found
 
 
+def _intervals(run: Run, keys: Iterable[str]) -> dict[str, Interval]:
+    grouping = run.data.grouping
+    if (units := run.units) is None:
+        return key_intervals(*tally(run.correct, run.strata, len(grouping.names)), grouping)
+    rows_of = {key: run.covered_by(key) for key in keys}
+    return {key: overall_interval(run.correct[rows], run.strata[rows], units[rows]) for key, rows in rows_of.items()}
+
+
 def score_runs(runs: Sequence[Run]) -> Scores:
     check_same_pairs(runs)
     first = runs[0]
@@ -178,7 +189,7 @@ def score_runs(runs: Sequence[Run]) -> Scores:
     metrics = breakdown(pooled, np.tile(first.gold, len(runs)), np.tile(first.strata, len(runs)), grouping.keys)
     values = {key: [scores.metrics[key] for scores in each] for key in metrics if each}
     intervals = {key: across_runs(own, [scores.intervals[key] for scores in each]) for key, own in values.items()}
-    right, sizes = tally(first.correct, first.strata, len(grouping.names))
+    sizes = np.bincount(first.strata, minlength=len(grouping.names))
     control = score_runs([first.control]) if first.control and not each else None
     warnings = _seeds_warnings(runs, each) if each else _own_warnings(first)
     if control:
@@ -190,7 +201,7 @@ def score_runs(runs: Sequence[Run]) -> Scores:
         grouping=grouping,
         counts={key: int(sizes[grouping.keys[key]].sum()) for key in metrics},
         metrics=metrics,
-        intervals=intervals or key_intervals(right, sizes, grouping),
+        intervals=intervals or _intervals(first, metrics),
         runs=each,
         std={key: float(np.std(own, ddof=1)) for key, own in values.items()},
         ranges={key: (min(own), max(own)) for key, own in values.items()},
@@ -204,10 +215,12 @@ def score_runs(runs: Sequence[Run]) -> Scores:
         origin=first.data.origin,
         chosen_groups=first.chosen_groups,
         truncated=max(run.truncated for run in runs),
+        chunked=max(run.chunked for run in runs),
         control=control,
         mended=bool(grouping.heuristics) and any(run.system.mended for run in runs),
         has_three_gold_labels=first.data.three_way is not None,
         three_way=three_way(runs),
         lacks_label_order=any(map(lacks_label_order, runs)),
         by_gold_label=_by_gold_label(runs, own_keys),
+        twins=twin_scores(runs),
     )

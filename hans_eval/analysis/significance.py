@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hans_eval.analysis.intervals import Interval
+from hans_eval.analysis.intervals import Interval, cluster_effect
 from hans_scoring import Array
 
 ALPHA = 0.05
@@ -24,13 +24,18 @@ def _around(center: float, half_width: float) -> Interval:
     return max(-1.0, center - half_width), min(1.0, center + half_width)
 
 
-def paired_test(baseline: Array, candidate: Array, alpha: float) -> TestResult:
-    """McNemar's exact test on two arrays of right and wrong, with Bonett and Price's adjusted Wald interval."""
+def paired_test(baseline: Array, candidate: Array, alpha: float, units: Array | None = None) -> TestResult:
+    """McNemar's exact test on two arrays of right and wrong, with Bonett and Price's adjusted Wald interval.
+
+    With `units`, the counts are first divided by the design effect.
+    """
     from scipy.special import bdtr, ndtri
 
-    gained, lost = int((candidate & ~baseline).sum()), int((baseline & ~candidate).sum())
+    changes = candidate.astype(int) - baseline
+    effect = 1.0 if units is None else cluster_effect(changes - changes.mean(), units)
+    gained, lost = round((changes > 0).sum() / effect), round((changes < 0).sum() / effect)
     p_value = min(1.0, 2 * float(bdtr(min(gained, lost), gained + lost, 0.5))) if gained + lost else 1.0
-    size = len(baseline) + 2
+    size = len(baseline) / effect + 2
     up, down = (gained + 1) / size, (lost + 1) / size
     error = math.sqrt((up + down - (up - down) ** 2) / size)
     return TestResult(p_value, _around(up - down, float(ndtri(1 - alpha / 2)) * error))

@@ -178,8 +178,8 @@ def mend(
         role="control",
     )
     pairs, notice = open_with_fallback(data, columns)
-    if not pairs.grouping.heuristics:
-        raise HansError("The data have no HANS subcases to evaluate on.", fix="Give such pairs as <control>.")
+    if not pairs.grouping.heuristics and not pairs.twins:
+        raise HansError("The data have no HANS subcases or probes to evaluate on.", fix="Give such pairs as <control>.")
     workload = Workload(
         data=pairs, selection=selection, control=open_control(control, control_columns), truncate=truncate
     )

@@ -77,6 +77,7 @@ def run(
     control_label_column: str | None = None,
     control_gold_labels: GoldLabels | None = None,
     truncate: bool = False,
+    chunk: bool = False,
     sample: int | None = None,
     margin: float | None = None,
     seed: int = 0,
@@ -123,6 +124,7 @@ def run(
         control_premise_column, control_hypothesis_column, control_label_column, control_gold_labels: how to read it,
             as in `score`.
         truncate: cut the premises of pairs that are too long for the model, instead of refusing them.
+        chunk: read such premises in overlapping windows instead, and take the highest P(entailment).
         sample: run this many pairs. On HANS, that is rounded up to equally many per subcase.
         margin: run pairs until the 95% interval of overall accuracy has at most this half-width.
         seed: picks the sample.
@@ -195,6 +197,7 @@ def run(
             control=open_control(control, control_columns),
             rule=rule,
             truncate=truncate,
+            chunk=chunk,
         )
         workload.check_gates(delivery.gates)
         options = ModelOptions(

@@ -11,7 +11,7 @@ from hans_eval.analysis.significance import ALPHA, holm
 from hans_eval.artifacts.corpus import Corpus
 from hans_eval.artifacts.features import bag_of_words, words_in_premise
 from hans_eval.artifacts.findings import Cue
-from hans_eval.artifacts.repeats import one_row_each
+from hans_eval.artifacts.repeats import count_inflation
 from hans_eval.artifacts.splits import Splits
 from hans_eval.artifacts.tokens import normalized
 from hans_eval.data.nli import NliData
@@ -30,17 +30,18 @@ class Cues(NamedTuple):
 
 
 def cue_words(corpus: Corpus, rows: Array, labels: Array, sentences: Array, classes: Sequence[str]) -> Cues:
-    """The significant cues in the hypotheses of these rows. A hypothesis counts once, however often it occurs."""
+    """The significant cues in the hypotheses of these rows."""
     present = np.unique(labels)
-    counted = one_row_each(sentences, labels)
-    is_label = (labels[counted, None] == present).astype(np.float64)
-    counts = bag_of_words(corpus, corpus.hypotheses[rows[counted]]).T @ is_label
+    is_label = (labels[:, None] == present).astype(np.float64)
+    has_word = bag_of_words(corpus, corpus.hypotheses[rows])
+    counts = has_word.T @ is_label
     totals = counts.sum(axis=1)
+    inflation = count_inflation(has_word, labels, sentences)
     prior = is_label.mean(axis=0)
-    words, columns = np.nonzero(np.outer(totals, np.minimum(prior, 1 - prior)) >= _MIN_EXPECTED)
+    words, columns = np.nonzero(np.outer(totals / inflation, np.minimum(prior, 1 - prior)) >= _MIN_EXPECTED)
     observed = counts[words, columns]
     expected = totals[words] * prior[columns]
-    z = (observed - expected) / np.sqrt(expected * (1 - prior[columns]))
+    z = (observed - expected) / np.sqrt(expected * (1 - prior[columns]) * inflation[words])
     p_values = holm(ndtr(-z))
 
     cues = Cues({classes[label]: [] for label in present}, [], [])
@@ -52,7 +53,8 @@ def cue_words(corpus: Corpus, rows: Array, labels: Array, sentences: Array, clas
             own.append(Cue(word, count, total, float(np.log2(count / expected[i])), float(z[i]), float(p_values[i])))
             cues.words.append(word)
             # By the exact test, since the z-test overstates the far tail of a rare label.
-            if bdtrc(count - 1, total, prior[columns[i]]) * len(z) < _STRONG_ALPHA:
+            hits, trials = round(count / inflation[words[i]]), round(total / inflation[words[i]])
+            if bdtrc(hits - 1, trials, prior[columns[i]]) * len(z) < _STRONG_ALPHA:
                 cues.strong.append(word)
     return cues
 

@@ -6,7 +6,7 @@ a row of ids for the premises and one for the hypotheses, or only the rows of th
 
 import random
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -117,13 +117,16 @@ def folds_apart(train: Array, evaluation: Array, eval_ranks: Array) -> list[Fold
     return [fold(np.flatnonzero(numbers == number)) for number in np.unique(numbers)]
 
 
-def one_row_each(sentences: Array, labels: Array) -> Array:
-    """Positions of rows that are independent evidence about hypotheses: one for each, drawn at random.
-
-    Where a premise keeps its label, there is also only one for each premise.
-    """
-    rows = np.random.default_rng(0).permutation(len(labels))
-    keeps_label = label_design_effect(labels, sentences[[PREMISE]]) > MAX_PLAIN_DESIGN_EFFECT
-    for side in [HYPOTHESIS, PREMISE] if keeps_label else [HYPOTHESIS]:
-        rows = rows[np.sort(np.unique(sentences[side, rows], return_index=True)[1])]
-    return np.sort(rows)
+def count_inflation(present: Any, labels: Array, sentences: Array) -> Array:
+    """For each word of a row-by-word matrix of ones, how many of its rows count as one."""
+    totals = np.maximum(np.asarray(present.sum(axis=0)).ravel(), 1)
+    inflation = np.ones(present.shape[1])
+    for side in sentences:
+        others = float((np.bincount(side) ** 2).sum()) / len(side) - 1  # with which an average row shares its sentence
+        if not others:
+            continue
+        correlation = 1.0 if has_too_few(side) else min(1.0, (label_design_effect(labels, side[None]) - 1) / others)
+        by_sentence = sparse.csr_matrix((np.ones(len(side)), (side, np.arange(len(side))))) @ present
+        together = np.asarray(by_sentence.power(2).sum(axis=0)).ravel() / totals
+        inflation = np.maximum(inflation, 1 + correlation * (together - 1))
+    return inflation

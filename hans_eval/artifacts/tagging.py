@@ -11,11 +11,11 @@ import numpy as np
 
 from hans_errors import Message
 from hans_eval.artifacts.corpus import Corpus
-from hans_eval.errors import install_hint
+from hans_eval.errors import MissingExtraError, install_hint
+from hans_eval.spacy_pipelines import MIN_STOP_WORD_SHARE, default_pipeline, load_pipeline, pipeline_name
 from hans_eval.terminal import progress_bar
 from hans_scoring import Array
 
-DEFAULT_PIPELINES = ("en_core_web_lg", "en_core_web_md", "en_core_web_sm")
 TAGS = (
     "X", "NOUN", "VERB", "ADJ", "ADV", "ADP", "AUX", "CCONJ", "DET", "INTJ",
     "NUM", "PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM",
@@ -23,8 +23,6 @@ TAGS = (
 _TAG_IDS = {tag: index for index, tag in enumerate(TAGS)}
 _GET_LARGE = "Run: python -m spacy download en_core_web_lg"
 
-# About half of English text is spaCy's stop words. Other languages share few of them.
-_MIN_STOP_WORD_SHARE = 0.15
 _SENTENCES_PER_TASK = 2000
 _MIN_SENTENCES_PER_WORKER = 5000  # each worker has to load the pipeline
 _MAX_WORKERS = 4  # and holds its own copy of the vectors
@@ -40,12 +38,7 @@ class Pipeline(NamedTuple):
 
 @lru_cache(maxsize=1)
 def _load(source: str) -> Any:
-    import spacy
-    from thinc.api import use_ops
-
-    # numpy's matrix products took a third of the time of those that thinc brings along.
-    with use_ops("numpy", use_blis=False):
-        return spacy.load(source, exclude=["parser", "senter", "ner", "lemmatizer"])
+    return load_pipeline(source, exclude=["parser", "senter", "ner", "lemmatizer"])
 
 
 def release_pipeline() -> None:
@@ -55,7 +48,7 @@ def release_pipeline() -> None:
 def _is_english(corpus: Corpus, rows: int) -> bool:
     from spacy.lang.en.stop_words import STOP_WORDS
 
-    return corpus.word_share(np.array([word in STOP_WORDS for word in corpus.vocabulary]), rows) >= _MIN_STOP_WORD_SHARE
+    return corpus.word_share(np.array([word in STOP_WORDS for word in corpus.vocabulary]), rows) >= MIN_STOP_WORD_SHARE
 
 
 def find_pipeline(source: str | None, corpus: Corpus, rows: int) -> Pipeline:
@@ -67,14 +60,12 @@ def find_pipeline(source: str | None, corpus: Corpus, rows: int) -> Pipeline:
     if source is None and not is_english:
         problem = Message("The text does not look like English.", "Give <spacy_model> a pipeline for its language.")
         return Pipeline("", "", problem, problem)
-    source = source or next((name for name in DEFAULT_PIPELINES if find_spec(name)), DEFAULT_PIPELINES[0])
+    source = source or default_pipeline()
     try:
         nlp = _load(source)
-    except OSError:
-        wanted = source if source.isidentifier() else DEFAULT_PIPELINES[0]
-        problem = f"The spaCy pipeline {source} is not installed. Run: python -m spacy download {wanted}"
-        return Pipeline(source, "", problem, problem)
-    name = "{lang}_{name}-{version}".format(**nlp.meta)
+    except MissingExtraError as error:
+        return Pipeline(source, "", str(error), str(error))
+    name = pipeline_name(nlp)
     no_tags = None if nlp("Dogs bark.").has_annotation("POS") else f"{name} has no tagger. {_GET_LARGE}"
     no_vectors = None if nlp.vocab.vectors.size else f"{name} has no word vectors. {_GET_LARGE}"
     doubt = f"The text does not look like English, and {name} is for English. Its tags and vectors may mean little."

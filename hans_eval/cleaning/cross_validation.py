@@ -12,9 +12,11 @@ from hans_eval.artifacts.learners import TrainingRows, logistic_regression
 from hans_eval.artifacts.measures import with_prior
 from hans_eval.artifacts.repeats import FOLDS, HYPOTHESIS, draw_ranks, fold_numbers, has_too_few, sentence_ids
 from hans_eval.data.nli import NliData
+from hans_eval.data.sampling import draw_order
 from hans_scoring import Array
 
 _DRAWS_PER_SEED = 100
+_MAX_COPIES = 3  # of a sentence in training. More teach nothing about other sentences, and slow the solver.
 _TOO_FEW = (
     "There are too few different hypotheses to score a model on some that it never saw. So the weights follow only the "
     "labels' shares, and the filter removes nothing."
@@ -54,13 +56,17 @@ class CrossValidator:
         ranks = draw_ranks(self.sentences, self._seed * _DRAWS_PER_SEED + draw)[side, rows]
         return TrainingRows(rows, self.data.labels[rows], ranks, len(self.data.classes), self._seed)
 
-    def predict_out_of_fold(self, features: Any, training: TrainingRows, c_value: float | None = None) -> OutOfFold:
+    def predict_out_of_fold(
+        self, features: Any, training: TrainingRows, c_value: float | None = None, side: int = HYPOTHESIS
+    ) -> OutOfFold:
         """Without a value of C, each fold tunes its own."""
         folds = fold_numbers(training.ranks[None])
         probabilities = np.zeros((len(folds), training.classes))
         priors = np.zeros_like(probabilities)
+        sentences = self.sentences[side, training.rows]
+        is_needed = (draw_order(sentences, self._seed) < _MAX_COPIES) | has_too_few(sentences)
         for fold in np.unique(folds):
-            others = training.take(np.flatnonzero(folds != fold))
+            others = training.take(np.flatnonzero((folds != fold) & is_needed))
             predict = logistic_regression(features, others, c_value)
             probabilities[folds == fold] = predict(training.rows[folds == fold])
             priors[folds == fold] = others.prior_of(predict)

@@ -59,7 +59,7 @@ def _fresh_audit(validator: CrossValidator, kept: Array, rounds: int) -> Filtere
         if has_too_few(sentences[side]):
             unfit[name] = f"There are too few different {SIDE_NAMES[side]}."
             features = features[:, :0]
-        found = validator.predict_out_of_fold(features, validator.training(kept, _MAX_ROUNDS + 1, side))
+        found = validator.predict_out_of_fold(features, validator.training(kept, _MAX_ROUNDS + 1, side), side=side)
         scores[name] = score_baseline(found.pooled, Scored(kept_labels, sentences, are_trained_on=True), [side])
         known[name] = known_words(corpus, side, kept[found.folds > 0], kept[found.folds == 0])
     cues = cue_words(corpus, kept, kept_labels, sentences, data.classes)

@@ -13,9 +13,11 @@ def function_of(command: str) -> Any:
 
 
 def _announce(command: str, keywords: Mapping[str, Any], returned: Any) -> None:
-    """For the functions that return no report."""
+    """What no report says."""
     if command == "generate":
         notify(f"Wrote {len(returned):,} generated pairs to {keywords['output']}.")
+    elif command == "probe" and "output" in keywords:
+        notify(f"Wrote {2 * sum(returned.kinds.values()):,} pairs to {keywords['output']}.")
     elif command == "export":
         notify(f"Wrote {returned[0]} and {returned[1]} ({keywords.get('data', 'official')} pairs).")
         notify('In that folder, call evaluate.load("hans_accuracy") and load_dataset("hans").')

@@ -3,6 +3,9 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 
+_CHUNK_HELP = "read long premises in overlapping windows, and take the highest P(entailment)"
+_PIPELINE_HELP = "a name or folder; default: the largest installed en_core_web one"
+
 
 def _add_data(parser: ArgumentParser) -> None:
     parser.add_argument("--data", metavar="DATA", help="official, generated, or any NLI file or Hub data set")
@@ -94,6 +97,7 @@ def run(parser: ArgumentParser) -> None:
     add("--dtype", choices=["float32", "float16", "bfloat16"], help="default: float32; the others can flip labels")
     add("--batch-size", type=int, metavar="N", help="pairs per batch; default: by length and device")
     add("--truncate", action="store_true", help="cut the premises of pairs that are too long for the model")
+    add("--chunk", action="store_true", help=_CHUNK_HELP)
     add("--plain", action="store_true", help="turn all speed-ups off")
     _add_source(add)
 
@@ -131,6 +135,24 @@ def table(parser: ArgumentParser) -> None:
     _add_output(parser)
 
 
+def probe(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("text", metavar="TEXT", help="a text file, a folder of them, a table, or a Hub data set; - is stdin")
+    add("--output", metavar="FILE", help="write the pairs as .jsonl, .json, .csv or .tsv")
+    add("--context", action="store_true", help="leave each sentence inside its paragraph")
+    add("--text-column", metavar="NAME", help="where a table has its text; also a dotted path")
+    add("--sample", type=int, metavar="N", help="keep only this many pairs, half of them traps")
+    add("--seed", type=int, metavar="S", help="default: 0")
+    add("--spacy-model", metavar="NAME", help=_PIPELINE_HELP)
+
+    add = parser.add_argument_group("a model (for its other options, use run --data)").add_argument
+    add("--model", metavar="MODEL", help="run this on the pairs: a Hub name or a local folder")
+    add("--label-order", metavar="A,B,C", help="the label of each output, if its config does not say")
+    add("--threshold", type=float, metavar="P", help="entailed when P(entailment) is at least P")
+    add("--chunk", action="store_true", help=_CHUNK_HELP)
+    _add_output(parser)
+
+
 def audit(parser: ArgumentParser) -> None:
     from hans_eval.artifacts.findings import BASELINES
 
@@ -138,7 +160,7 @@ def audit(parser: ArgumentParser) -> None:
     add("train", metavar="TRAIN", help="a file, or a Hub data set as NAME or NAME:SPLIT")
     add("--eval", metavar="FILE", help="default: the validation split, or else a held-out fifth")
     add("--baselines", metavar="A,B", help=f"default: all of {', '.join(BASELINES)}")
-    add("--spacy-model", metavar="NAME", help="a name or folder; default: the largest installed en_core_web one")
+    add("--spacy-model", metavar="NAME", help=_PIPELINE_HELP)
     add("--seed", type=int, metavar="S", help="default: 0")
     add("--hans", action="store_true", help="also score each baseline on HANS")
     _add_data(parser)

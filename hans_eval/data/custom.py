@@ -14,6 +14,7 @@ from hans_eval.data.pairs import (
     Origin,
     Pair,
     PairSet,
+    Twins,
     content_hash,
     first_bad_id,
     group_name,
@@ -34,6 +35,7 @@ NO_GROUP = "(no group)"
 _RESERVED = {*OVERALL_KEYS, *CONTROL_KEYS}
 _NAMES = {field: (column_key(column), column_key(field)) for column, field in LAYOUT.items()}
 _IDS = ("pairid", "uid", "guid", "exampleid", "id", "idx")
+_PROBE_ID = re.compile(r"(?P<couple>(?P<sentence>probe\d+(?P<context>c?)-\d+)-\w+)-(?:trap|twin)")
 _HANS_NAMES = {name.lower() for name in HANS_SUBCASES.names}
 
 
@@ -139,17 +141,31 @@ def _own_set(table: RawTable, data: NliData, column: int | None, groups: list[st
         if taken := _RESERVED.intersection(groups):
             place = table.place(data.source_rows[groups.index(min(taken))])
             raise HansError(f"{place}: the group {quote(min(taken))} has the name of a result key. Rename it.")
-        origin = origin._replace(warnings=(*origin.warnings, *_near_twins(groups, data.name)))
+        origin = origin._replace(warnings=(*origin.warnings, *_near_namesakes(groups, data.name)))
     grouping, strata = _own_grouping(groups, TWO_WAY[data.labels])
     pairs = _pairs(data, origin, subcase=groups)
     # Without the groups, so that a saved run can be scored by another column.
     digest = content_hash(pair._replace(subcase="") for pair in pairs)
     has_three_labels = set(np.unique(data.labels).tolist()) - {ENTAILMENT} == {NEUTRAL, CONTRADICTION}
     three_way = data.labels if has_three_labels else None
-    return PairSet("custom", grouping, strata, pairs.copy, known_digest=digest, origin=origin, three_way=three_way)
+    twins = _twins(table, data, pairs)
+    return PairSet(
+        "custom", grouping, strata, pairs.copy, known_digest=digest, origin=origin, three_way=three_way, twins=twins
+    )
 
 
-def _near_twins(groups: list[str], name: str) -> list[str]:
+def _twins(table: RawTable, data: NliData, pairs: Sequence[Pair]) -> Twins | None:
+    ids = [_PROBE_ID.fullmatch(pair.pair_id) for pair in pairs]
+    found = list(filter(None, ids))
+    if len(found) < len(ids):
+        return None
+    couples = np.unique([match["couple"] for match in found], return_inverse=True)[1]
+    _, first_rows, sentences = np.unique([match["sentence"] for match in found], return_index=True, return_inverse=True)
+    sources = _texts(table, table.find(["source"]), data.source_rows[first_rows])
+    return Twins(couples, sentences, sources, any(match["context"] for match in found))
+
+
+def _near_namesakes(groups: list[str], name: str) -> list[str]:
     seen: dict[str, str] = {}
     for group in dict.fromkeys(groups):
         if (first := seen.setdefault(group.casefold(), group)) != group:

@@ -177,6 +177,15 @@ def source_ids(origin: Origin) -> Sequence[str]:
     return origin.ids if first_bad_id(origin.ids) is None else [f"row{row}" for row in range(len(origin.ids))]
 
 
+class Twins(NamedTuple):
+    """How the pairs that `probe` made belong together. Each array has a number for each pair."""
+
+    couples: Array  # which a trap shares with its twin
+    sentences: Array
+    sources: Sequence[str]  # each sentence's place
+    has_context: bool
+
+
 @dataclass(eq=False, repr=False)
 class PairSet:
     """Pairs whose gold labels and groups are known at once, and whose text is read only on demand."""
@@ -191,6 +200,7 @@ class PairSet:
     origin: Origin | None = None
     words: str = ""  # the hash of the word list that the pairs were generated from
     three_way: Array | None = None  # each pair's gold label, in a set that has neutral and contradiction
+    twins: Twins | None = None
 
     def at_hand(self) -> bool:
         return self.is_local is None or self.is_local()
@@ -202,6 +212,10 @@ class PairSet:
     @property
     def finest_gold(self) -> Array:
         return self.gold if self.three_way is None else self.three_way
+
+    def units(self, rows: Array) -> Array | None:
+        """For each of these rows, the unit that it counts in, where rows are no independent evidence."""
+        return None if self.twins is None else self.twins.sentences[rows]
 
     def __len__(self) -> int:
         return len(self.strata)

@@ -45,11 +45,20 @@ def _proportional_turns(strata: Array, seed: int) -> Array:
     return np.argsort(np.argsort((draw_order(strata, seed) + offsets[strata]) / sizes[strata], kind="stable"))
 
 
+def _couple_turns(data: PairSet, couples: Array, seed: int) -> Array:
+    """A trap and its twin take their turn together."""
+    kinds = np.unique(data.grouping.names, return_inverse=True)[1][data.strata]
+    return _proportional_turns(kinds[np.unique(couples, return_index=True)[1]], seed)[couples]
+
+
 def sampler(data: PairSet, seed: int, groups: Sequence[str] = ()) -> Callable[[int], Array]:
     """From a size to a sample of those groups. A larger sample contains every smaller one.
 
     HANS weighs its subcases equally. Other sets are sampled in proportion, so that a plain count estimates the whole.
     """
     rows = data.rows_of(groups)
-    turns = (draw_order if data.grouping.heuristics else _proportional_turns)(data.strata, seed)[rows]
+    if data.twins:
+        turns = _couple_turns(data, data.twins.couples, seed)[rows]
+    else:
+        turns = (draw_order if data.grouping.heuristics else _proportional_turns)(data.strata, seed)[rows]
     return lambda size: rows[_first_turns(turns, size)]

@@ -15,7 +15,7 @@ from hans_eval.errors import DataUnavailableError
 from hans_eval.storage import path_exists
 from hans_inputs import read_subcases
 
-Data: TypeAlias = str | os.PathLike[str] | Sequence[Pair] | PairSet
+Data: TypeAlias = str | os.PathLike[str] | Sequence[Pair] | Sequence[Mapping[str, Any]] | PairSet
 
 NO_OPTIONS = SetOptions()
 _BUILT_IN = ("official", "generated")

@@ -69,9 +69,12 @@ class Outcome(NamedTuple):
     evaluation: Evaluation
 
 
-def _part(old: Array, new: Array, strata: Array) -> Part:
-    intervals = (overall_interval(old, strata), overall_interval(new, strata))
-    return Part(len(old), intervals, one_difference(old[None], new[None]))
+def _part(old: Array, new: Array, run: Run, rows: Array | slice = slice(None)) -> Part:
+    """Of those rows of the run, from what was right before and after."""
+    old, new = old[rows], new[rows]
+    units = run.data.units(run.rows[rows])
+    intervals = (overall_interval(old, run.strata[rows], units), overall_interval(new, run.strata[rows], units))
+    return Part(len(old), intervals, one_difference(old[None], new[None], units))
 
 
 def _warnings_of(found: Contrast) -> list[str]:
@@ -87,18 +90,18 @@ def evaluate_mending(
     before: Run, after: Run, agreement: Agreement, training: TrainingRecord, notes: Sequence[str]
 ) -> Evaluation:
     found = contrast([before], [after], ())
-    parts = {"all": _part(before.correct, after.correct, before.strata)}
+    parts = {"all": _part(before.correct, after.correct, before)}
     is_held_out = np.isin(before.data.grouping.names, training.held_out)[before.strata]
     for name, rows in {"seen": ~is_held_out, "held_out": is_held_out}.items():
         if training.held_out and rows.any():
-            parts[name] = _part(before.correct[rows], after.correct[rows], before.strata[rows])
+            parts[name] = _part(before.correct, after.correct, before, rows)
     warnings = [*notes, *_warnings_of(found)]
     on_control: Mapping[str, Difference] = {}
     if before.control and after.control:
-        parts["control"] = _part(before.control.correct, after.control.correct, before.control.strata)
+        parts["control"] = _part(before.control.correct, after.control.correct, before.control)
         old, new = three_way_correct(before.control), three_way_correct(after.control)
         if old is not None and new is not None:
-            parts["control_three_way"] = _part(old, new, before.control.strata)
+            parts["control_three_way"] = _part(old, new, before.control)
         on_control = differences([before.control], [[after.control]])[0]
         fall = -parts["control"].difference.delta
         if round(fall, 9) > MAX_CONTROL_FALL:

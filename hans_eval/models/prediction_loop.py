@@ -1,12 +1,14 @@
 """From a predictor to a `Run` on one set: resume what was saved, share out the rest, and save as it goes."""
 
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from hans_errors import HansError, Message, RowError
 from hans_eval.analysis.intervals import margin_of_error
+from hans_eval.models.chunking import predict_in_windows
 from hans_eval.models.function import FunctionModel
 from hans_eval.models.predictor import Predictor, SawHans, TextPair, predict_all
 from hans_eval.models.processes import Processes
@@ -30,8 +32,11 @@ class PredictionLoop:
         self._workload = workload
         self._data = workload.data
         self._processes = processes
-        self._rows_to_cut = self._check_lengths()
+        self._long_rows = self._check_lengths()
         self.identity = {**predictor.system.known(), "data": self._data.tag}
+        self._is_chunked = workload.chunk and bool(self._long_rows)
+        if self._is_chunked:
+            self.identity["reading of long premises"] = "in windows"
         self.journal: Journal | None = None
         self.predictions: dict[int, Any] = {}
 
@@ -92,7 +97,8 @@ class PredictionLoop:
         done = len(wanted) - len(missing)
         on_progress(done, len(wanted))
         if share:
-            with closing(self._predictor.predict(self._texts(share))) as batches:
+            predict = partial(predict_in_windows, self._predictor) if self._is_chunked else self._predictor.predict
+            with closing(predict(self._texts(share))) as batches:
                 for positions, predictions in batches:
                     batch_rows = [share[position] for position in positions]
                     self._decide(batch_rows, list(predictions))  # fail on the first batch, not after the last
@@ -104,13 +110,14 @@ class PredictionLoop:
         return self._decide(wanted, [self.predictions[row] for row in wanted])
 
     def _check_lengths(self) -> list[int]:
-        """The rows whose premises have to be cut, if that is allowed."""
+        """The rows whose premises have to be cut or divided, if that is allowed."""
+        remedy = "truncate" if self._workload.truncate else "chunk" if self._workload.chunk else None
         window = self._predictor.window
         model = self._predictor.system.model
         if window is None:
-            if self._workload.truncate:
-                problem = f"The option truncate does not apply to {model}, whose limit is unknown."
-                raise HansError(problem, fix="Leave out <truncate>.")
+            if remedy:
+                problem = f"The option {remedy} does not apply to {model}, whose limit is unknown."
+                raise HansError(problem, fix=f"Leave out <{remedy}>.")
             return []
         rows = self._workload.selection.candidates(self._data).tolist()
         lengths = {rows[at]: length for at, length in window.overflows(self._texts(rows)).items()}
@@ -120,10 +127,12 @@ class PredictionLoop:
         if hopeless := window.long_hypotheses(self._texts(too_long)):
             problem = f"Even without its premise, {self._data.pair_id(too_long[min(hopeless)])}{where} has {limit}."
             raise HansError(problem, fix="Shorten its hypothesis, or any prompt.")
-        if too_long and not self._workload.truncate:
+        if too_long and not remedy:
             first = f"{self._data.pair_id(too_long[0])}, with {lengths[too_long[0]]:,}"
             problem = f"{len(too_long):,} pair(s){where} have {limit} (first: {first})."
-            raise HansError(problem, fix="Shorten them, or give <truncate=True> to cut their premises.")
+            raise HansError(
+                problem, fix="Give <truncate=True> to cut their premises, or in `run` <chunk=True> to read all."
+            )
         return too_long
 
     def _warnings(self, run: Run, doubt: HansError | None) -> list[str]:
@@ -133,7 +142,7 @@ class PredictionLoop:
         warnings += [self._place(doubt, run.rows.tolist())] if doubt else []
         warnings += label_order_guess(run.decisions, run.gold)
         asked = self._workload.selection.margin
-        if asked is not None and (reached := margin_of_error(run.correct, run.strata)) > asked:
+        if asked is not None and (reached := margin_of_error(run.correct, data, run.rows)) > asked:
             warnings.append(f"All {len(run.rows):,} pairs give a margin of {reached:.4f}, not the {asked:g} asked for.")
         return warnings
 
@@ -153,6 +162,7 @@ class PredictionLoop:
         groups = selection.groups(data)
         rows = selection.rows(data, lambda rows: self._answers(rows, on_progress).decisions.two_way == data.gold[rows])
         answers = self._answers(rows, on_progress)
+        too_long = int(np.isin(rows, self._long_rows).sum())
         run = Run(
             name=predictor.system.model,
             data=data,
@@ -165,7 +175,8 @@ class PredictionLoop:
             reading=answers.reading._replace(answers=predictor.answers),
             speedups=None if predictor.speedups is None else tuple(predictor.speedups),
             chosen_groups=groups,
-            truncated=int(np.isin(rows, self._rows_to_cut).sum()),
+            truncated=0 if self._is_chunked else too_long,
+            chunked=too_long if self._is_chunked else 0,
         )
         run = run._replace(warnings=tuple(self._warnings(run, answers.doubt)))
         return self._with_replies(run, predictor.reader) if predictor.reader else run

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from hans_errors import HansError
 from hans_eval.analysis.gates import check_gates_apply, with_control
 from hans_eval.analysis.pair_selection import PairSelection
 from hans_eval.data.pairs import PairSet
@@ -16,6 +17,11 @@ class Workload:
     control: PairSet | None = None  # of which every pair is run
     rule: Rule = Rule()
     truncate: bool = False
+    chunk: bool = False
+
+    def __post_init__(self) -> None:
+        if self.truncate and self.chunk:
+            raise HansError("A long premise is either cut or read in windows.", fix="Give <truncate> or <chunk>.")
 
     def check_gates(self, gates: Mapping[str, float]) -> None:
         """Before any prediction, since a run can take hours."""

@@ -201,6 +201,7 @@ def read_run(table: RawTable, options: ReadOptions) -> Run:
         partial=bool(missing),
         chosen_groups=saved.chosen_groups,
         truncated=saved.truncated,
+        chunked=saved.chunked,
         warnings=tuple(warnings),
         is_from_table=True,
     )

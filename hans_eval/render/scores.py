@@ -12,6 +12,7 @@ from hans_eval.data.result_keys import CONTROL_PREFIX, LABEL_KEYS
 from hans_eval.render.document import Bar, Block, Chart, Document, Quotes, TableBlock, Text
 from hans_eval.render.three_way import accuracy_name, three_way_blocks, three_way_json, three_way_rows
 from hans_eval.render.thresholds import control_json, control_table, threshold_blocks, thresholds_json, unseen_cost
+from hans_eval.render.twins import twin_blocks, twins_headline, twins_json, twins_rows
 from hans_eval.render.what_was_read import origin_json, read_as_json, read_lines
 from hans_eval.render.wording import key_title, percent, span, with_interval
 from hans_eval.terminal import for_terminal
@@ -37,6 +38,8 @@ def key_name(scores: Scores, key: str) -> str:
 
 def _headline(scores: Scores) -> str:
     pairs = f"{'a sample of ' if scores.sampled else ''}{scores.n:,} pairs"
+    if scores.twins:
+        return f"{twins_headline(scores.twins)} in {pairs}" + ", as the mean of the runs" * bool(scores.runs)
     accuracy = percent(scores.metrics["accuracy"])
     interval = span(scores.intervals["accuracy"])
     spread = f"SD {100 * scores.std['accuracy']:.1f}, " if scores.runs else ""
@@ -107,6 +110,8 @@ def _context_lines(scores: Scores, diagnosis: Diagnosis) -> Iterator[str]:
     for side, where in ((scores, ""), (scores.control, " in the control")):
         if side and side.truncated:
             yield f"The premises of {side.truncated:,} of {side.n:,} pairs{where} were cut to fit the model."
+        if side and side.chunked:
+            yield f"The premises of {side.chunked:,} of {side.n:,} pairs{where} were read in overlapping windows."
     if scores.runs:
         yield "The runs range from {}% to {}%.".format(*map(percent, scores.ranges["accuracy"]))
     shares = diagnosis.label_shares["accuracy"]
@@ -151,7 +156,7 @@ def _hidden_by_mapping(diagnosis: Diagnosis) -> Iterator[Block]:
 
 def _caption(failure: Failure) -> str:
     probabilities = ", ".join(f"{percent(value)}% {label}" for label, value in (failure.probabilities or {}).items())
-    mistake = f"{failure.pair_id}: {failure.gold_label}, but predicted {failure.predicted}"
+    mistake = f"{failure.source or failure.pair_id}: {failure.gold_label}, but predicted {failure.predicted}"
     return f"{mistake} ({probabilities})" if probabilities else mistake
 
 
@@ -178,7 +183,10 @@ def _details(scores: Scores, diagnosis: Diagnosis, details: Details) -> Iterator
 
 def score_document(scores: Scores, diagnosis: Diagnosis, details: Details | None) -> Document:
     is_hans_style = bool(scores.grouping.heuristics)
-    blocks = list(_by_heuristic(scores, diagnosis) if is_hans_style else _by_group(scores, bool(details)))
+    if scores.twins:
+        blocks = list(twin_blocks(scores.twins))
+    else:
+        blocks = list(_by_heuristic(scores, diagnosis) if is_hans_style else _by_group(scores, bool(details)))
     if is_hans_style and (weakest := list(filter(scores.is_clearly_weak, scores.weakest_groups(3)))):
         rows = [[name, percent(scores.metrics[name]), scores.grouping.explanations.get(name, "")] for name in weakest]
         header = ["Weakest subcases", "%", "Construction"]
@@ -206,11 +214,15 @@ def score_rows(scores: Scores, templates: Mapping[str, float]) -> list[dict[str,
         rows.append({"key": key, "accuracy": value, "low": low, "high": high, "n": scores.counts[key]})
         if scores.runs:
             rows[-1] |= dict(zip(("std", "min", "max"), (scores.std[key], *scores.ranges[key])))
-    rows += three_way_rows(scores)
+    rows += three_way_rows(scores) + (twins_rows(scores.twins) if scores.twins else [])
     if scores.control:
         overall = [row for row in score_rows(scores.control, {}) if row["key"] not in scores.control.groups]
         rows += [row | {"key": CONTROL_PREFIX + row["key"]} for row in overall]
     return rows + [{"key": name, "accuracy": value} for name, value in templates.items()]
+
+
+def _long_pairs_json(scores: Scores) -> dict[str, int]:
+    return {name: count for name, count in (("truncated", scores.truncated), ("chunked", scores.chunked)) if count}
 
 
 def score_json(scores: Scores, diagnosis: Diagnosis, details: Details | None) -> dict[str, Any]:
@@ -237,10 +249,9 @@ def score_json(scores: Scores, diagnosis: Diagnosis, details: Details | None) ->
         result["subcases"] = scores.chosen_groups
     if scores.mended:
         result["mended"] = True
-    if scores.truncated:
-        result["truncated"] = scores.truncated
+    result |= _long_pairs_json(scores) | (twins_json(scores.twins) if scores.twins else {})
     if control := scores.control:
-        result["control"] = control_json(control) | ({"truncated": control.truncated} if control.truncated else {})
+        result["control"] = control_json(control) | _long_pairs_json(control)
         result["read"] |= {"control": origin_json(control.origin)} if control.origin else {}
     if diagnosis.thresholds:
         result["thresholds"] = thresholds_json(scores, diagnosis.thresholds)

@@ -110,12 +110,17 @@ class Run(NamedTuple):
     folder: str | None = None  # that was given as a set of seeds
     chosen_groups: tuple[str, ...] = ()  # if only some were run
     truncated: int = 0  # pairs whose premise was cut to fit the model
+    chunked: int = 0  # pairs whose premise was read in windows
     control: Run | None = None  # the same system on in-distribution pairs
     is_from_table: bool = False  # whether this call read it from a file or a frame, to which column options apply
 
     @property
     def strata(self) -> Array:
         return self.data.strata[self.rows]
+
+    @property
+    def units(self) -> Array | None:
+        return self.data.units(self.rows)
 
     @property
     def gold(self) -> Array:

@@ -36,6 +36,7 @@ class Provenance(NamedTuple):
     group_column: str = ""  # by which a sample or the chosen groups were taken
     chosen_groups: tuple[str, ...] = ()
     truncated: int = 0
+    chunked: int = 0
 
 
 def _probability_columns(order: tuple[int, ...] | None, width: int) -> list[str]:
@@ -58,6 +59,8 @@ def pair_columns(run: Run, with_text: bool) -> dict[str, Any]:
         columns[field] = [getattr(run.data.pairs[row], field) for row in rows]
     groups = {"heuristic": grouping.heuristics, grouping.noun: grouping.names}
     columns |= {field: np.array(names)[run.strata] for field, names in groups.items() if any(names)}
+    if twins := run.data.twins:
+        columns["source"] = np.array(twins.sources)[twins.sentences[run.rows]]
     columns["gold_label"] = labels[run.gold]
     columns["prediction"] = labels[decisions.two_way]
     columns["top_label"] = labels[decisions.top]
@@ -89,6 +92,7 @@ def _as_csv(run: Run) -> str:
         "grouped_by": run.data.group_column,
         "only_groups": run.chosen_groups and json.dumps(run.chosen_groups),
         "truncated_pairs": run.truncated,
+        "chunked_pairs": run.chunked,
     }
     constants |= {name: value for name, value in optional.items() if value}
     constants[_VERSION_COLUMN] = FORMAT_VERSION
@@ -159,6 +163,7 @@ def read_provenance(table: RawTable) -> Provenance | None:
         group_column=_constant(table, "grouped_by"),
         chosen_groups=_chosen_groups(table),
         truncated=_whole_number(table, "truncated_pairs") if _constant(table, "truncated_pairs") else 0,
+        chunked=_whole_number(table, "chunked_pairs") if _constant(table, "chunked_pairs") else 0,
     )
 
 

@@ -84,12 +84,12 @@ def text_as_written(file: Content) -> str:
     return str(match).replace("\0", "")
 
 
-def decode(file: Content) -> str:
+def decode(file: Content, strip_fences: bool = True) -> str:
     """Text with Unix line ends, from whatever an editor or a spreadsheet wrote."""
     text = text_as_written(file)
     if "\r" in text:  # \r\r\n is what Python's csv module writes on Windows without newline=""
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    if text[:100].lstrip().startswith("```"):  # copied from a chat or a README
+    if strip_fences and text[:100].lstrip().startswith("```"):  # copied from a chat or a README
         text = re.sub(r"(?m)^```\w*[ \t]*$", "", text)
     return text
 

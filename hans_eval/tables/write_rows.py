@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -91,20 +92,30 @@ def _source_lines(table: RawTable, rows: Sequence[int]) -> Iterator[str]:
         yield from lines[starts[row] : starts[row + 1]]
 
 
-def _converted_lines(table: RawTable, rows: Sequence[int], wanted: str) -> Iterable[str]:
-    cells = [[column[row] for column in table.columns] for row in rows]
-    with_header = [table.header, *cells] if table.header else cells
-    if wanted == "csv":
-        return map(_csv_line, with_header)
-    if wanted == "tsv":
-        return ("\t".join(map(_as_field, row)) + "\n" for row in with_header)
-    keys = _json_keys(table)
-    records = [table.records[row] for row in rows] if table.records else [zip(keys, row) for row in cells]
-    texts = [_as_json(dict(record)) for record in records]
-    return ["[", ",\n".join(texts), "]\n"] if wanted == "json" else (text + "\n" for text in texts)
+def lines_in(wanted: str, header: Sequence[str] | None, rows: Iterable[Any]) -> Iterator[str]:
+    """One at a time. For JSON, a row may also be a whole record."""
+    if wanted in ("csv", "tsv"):
+        for row in chain([header] if header else [], rows):
+            yield _csv_line(row) if wanted == "csv" else "\t".join(map(_as_field, row)) + "\n"
+        return
+    records = (_as_json(dict(row if isinstance(row, Mapping) else zip(header or (), row))) for row in rows)
+    if wanted == "jsonl":
+        yield from (record + "\n" for record in records)
+        return
+    yield "["
+    yield from (",\n" * bool(number) + record for number, record in enumerate(records))
+    yield "]\n"
 
 
 def write_rows(output: Output, table: RawTable, rows: Sequence[int]) -> None:
     """Those rows, which ascend, with all their columns and in the format that the name ends in."""
     wanted = file_format(output.path)
-    output.write(_source_lines(table, rows) if wanted == table.line_format else _converted_lines(table, rows, wanted))
+    cells = ([column[row] for column in table.columns] for row in rows)
+    if wanted == table.line_format:
+        output.write(_source_lines(table, rows))
+    elif wanted in ("csv", "tsv"):
+        output.write(lines_in(wanted, table.header, cells))
+    else:
+        output.write(
+            lines_in(wanted, _json_keys(table), (table.records[row] for row in rows) if table.records else cells)
+        )

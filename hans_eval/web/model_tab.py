@@ -1,6 +1,8 @@
-"""Run a model on a sample, or on a pair of one's own."""
+"""Run a model on a sample, on a pair of one's own, or on the traps in one's own text."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from threading import Event, Lock
 from typing import Any
@@ -9,12 +11,15 @@ import gradio as gr
 
 from hans_decisions import decide
 from hans_errors import HansError, quote
+from hans_eval.api.probe import Probes, probe
+from hans_eval.api.result import Result
 from hans_eval.api.run import run
 from hans_eval.api.score import Report
 from hans_eval.errors import MissingExtraError, require_extra
 from hans_eval.models.open_predictor import open_predictor
 from hans_eval.models.options import ModelOptions
 from hans_eval.models.predictor import predict_all
+from hans_eval.tables.table import Content
 from hans_eval.web.views import LABEL_ORDERS, LIVE, ResultView, app_data, message_html, on_space, reveal, table_html
 from hans_inputs import read_label_order, read_predictions
 from hans_scoring import LABELS, Rule
@@ -22,6 +27,8 @@ from hans_scoring import LABELS, Rule
 MODELS = ("cross-encoder/nli-MiniLM2-L6-H768", "cross-encoder/nli-deberta-v3-xsmall", "google/flan-t5-small")
 MAX_SAMPLE = 3000
 _MAX_SENTENCE = 500
+_MAX_TEXT = 100_000
+_MAX_PROBES = 600
 _PROGRESS = gr.Progress()  # as a default argument, it asks Gradio for a progress bar
 _FIELDS = {"label_order": "The model's label order"}
 _HUB_LINK = re.compile(
@@ -67,12 +74,14 @@ def _ask(model: Any, order: str | None, premise: str | None, hypothesis: str | N
         return message_html(error.message, fields=_FIELDS)
 
 
-def _run(model: Any, order: str | None, sample: float, progress: gr.Progress, stop: Event) -> Report:
-    def advance(done: int, total: int) -> None:
-        if stop.is_set():
-            raise HansError(_STOPPED)
-        progress((done, total), desc="Predicting", unit="pairs")
+def _advance(progress: gr.Progress, stop: Event, done: int, total: int) -> None:
+    if stop.is_set():
+        raise HansError(_STOPPED)
+    progress((done, total), desc="Predicting", unit="pairs")
 
+
+def _run(model: Any, order: str | None, sample: float, progress: gr.Progress, stop: Event) -> Report:
+    advance = partial(_advance, progress, stop)
     progress(0, desc="Loading the model")
     size = int(min(sample or 1, MAX_SAMPLE))
     pairs = app_data().pairs
@@ -80,6 +89,16 @@ def _run(model: Any, order: str | None, sample: float, progress: gr.Progress, st
         return run(
             _allowed(model), data=pairs, sample=size, label_order=order or None, progress=advance, distributed=False
         )
+
+
+def _probe(model: Any, order: str | None, text: str | None, progress: gr.Progress, stop: Event) -> Probes:
+    if not 0 < len((text or "").strip()) <= _MAX_TEXT:
+        raise HansError(f"The text has {len((text or '').strip()):,} characters. Paste from 1 to {_MAX_TEXT:,}.")
+    progress(0, desc="Reading the text")
+    pasted = Content("your text", str(text).encode(errors="replace"))  # a string could be a path on the server
+    with _one_model:
+        advance = partial(_advance, progress, stop)
+        return probe(pasted, model=_allowed(model), sample=_MAX_PROBES, label_order=order or None, progress=advance)
 
 
 def _stop(request: gr.Request) -> None:
@@ -114,14 +133,25 @@ def build() -> None:
             with gr.Row():
                 start = gr.Button("Run on a sample", variant="primary", scale=2)
                 stop = gr.Button("Stop", min_width=80)
+    about_text = f"English paragraphs from your own documents. Up to {_MAX_PROBES} pairs are made from their sentences."
+    text = gr.Textbox(label="Or set the traps in your own text", info=about_text, lines=4, max_lines=8)
+    start_probing = gr.Button("See which of its traps the model falls for")
     view = ResultView("run-result", _FIELDS)
 
     def on_run(
         name: Any, label_order: str | None, sample: float, request: gr.Request, progress: gr.Progress = _PROGRESS
     ) -> list[Any]:
+        return stoppable(partial(_run, name, label_order, sample, progress), request)
+
+    def on_probe(
+        name: Any, label_order: str | None, pasted: str | None, request: gr.Request, progress: gr.Progress = _PROGRESS
+    ) -> list[Any]:
+        return stoppable(partial(_probe, name, label_order, pasted, progress), request)
+
+    def stoppable(work: Callable[[Event], Result], request: gr.Request) -> list[Any]:
         signal = _stop_signals[request.session_hash] = Event()
         try:
-            return view.show(_run(name, label_order, sample, progress, signal))
+            return view.show(work(signal))
         except HansError as error:
             return [gr.skip()] * len(view.outputs) if signal.is_set() else view.tell(error.message)
         finally:
@@ -133,12 +163,16 @@ def build() -> None:
     choices: list[Any] = [model, order, size]
     running = start.click(on_run, choices, view.outputs, api_name="run", show_progress_on=view.html, **queued)
     asking = ask.click(_ask, [model, order, premise, hypothesis], answer, api_name="ask", **queued)
+    probing = start_probing.click(
+        on_probe, [model, order, text], view.outputs, api_name="probe", show_progress_on=view.html, **queued
+    )
     reveal(running, view.element_id)
+    reveal(probing, view.element_id)
     reveal(asking, "pair-result")
 
     # An answer, and one that is on its way, go when their question changes.
     changes = [model.change, order.change]
     gr.on([*changes, premise.change, hypothesis.change], lambda: "", None, answer, cancels=asking, **LIVE)
-    gr.on([*changes, size.change, stop.click], _stop, cancels=running, **LIVE)
-    gr.on([*changes, size.change], lambda: view.tell(), None, view.outputs, **LIVE)
+    gr.on([*changes, size.change, text.change, stop.click], _stop, cancels=[running, probing], **LIVE)
+    gr.on([*changes, size.change, text.change], lambda: view.tell(), None, view.outputs, **LIVE)
     stop.click(lambda: view.tell(_STOPPED, "note"), None, view.outputs, **LIVE)

@@ -7,6 +7,7 @@ import pickle
 import pytest
 
 import hans_eval
+from tests.support.data_sets import PLAIN_SENTENCES
 
 pytestmark = pytest.mark.may_warn("constant guess", "hold the model in place", "of the entailed examples")
 
@@ -17,8 +18,11 @@ ROWS = [{"premise": f"p{at}", "hypothesis": f"h{at % 2} w{at}", "label": "en"[at
 COPIES = [copy.copy, copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))]
 
 
-@pytest.fixture(scope="module", params=["Report", "Comparison", "Table", "Audit", "Mending"])
+@pytest.fixture(scope="module", params=["Report", "Comparison", "Table", "Audit", "Mending", "Probes"])
 def result(request, tmp_path_factory):
+    if request.param == "Probes":
+        request.getfixturevalue("large_pipeline")
+        return hans_eval.probe(PLAIN_SENTENCES, model=lambda premise, hypothesis: True, progress=False)
     if request.param == "Mending":
         model = request.getfixturevalue("tiny_bert")
         output = tmp_path_factory.mktemp("mended") / "model"

@@ -22,12 +22,6 @@ def read_tsv(path):
     return pd.read_csv(path, sep="\t", quoting=csv.QUOTE_NONE)
 
 
-@pytest.fixture(scope="module")
-def large_pipeline():
-    if not find_spec("en_core_web_lg"):
-        pytest.skip("the spaCy pipeline en_core_web_lg is not installed")
-
-
 def cross_features(premise, hypothesis, tags):
     corpus, tag_ids = Corpus([premise], [hypothesis]), np.array([TAGS.index(tag) for tag in tags.split()])
     _, pairs = features.same_tag_pairs(corpus, corpus.words, tag_ids)

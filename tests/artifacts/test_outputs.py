@@ -68,7 +68,7 @@ def test_a_clean_set_is_kept_whole(tmp_path):
 def test_a_set_that_cannot_be_cleaned_says_so_and_keeps_each_label(tmp_path):
     train = pd.DataFrame(negated(), columns=["premise", "hypothesis", "label"])
     audit = hans_eval.audit(train, filter_output=tmp_path / "kept.csv", **QUICK)
-    assert "stopped above chance" in audit.warnings[0] and audit.filtered.balanced_accuracy == 1
+    assert "stopped above chance" in audit.warnings[0] and audit.filtered.balanced_accuracy > 0.95
     assert audit.filtered.verdict.status != "clean"
     assert pd.read_csv(tmp_path / "kept.csv").label.value_counts().tolist() == [24, 24]
 

@@ -1,9 +1,15 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import torch
 import transformers
+from hypothesis import given
+from hypothesis import strategies as st
 
 import hans_eval
+from hans_eval.models.chunking import windows
+from hans_eval.models.predictor import Window
 from hans_scoring import softmax
 from tests.support.models import NLI_LABELS, make_tiny_language_model, tiny_tokenizer
 from tests.support.own_pairs import own_pairs
@@ -65,6 +71,7 @@ def test_only_premises_are_cut_and_the_report_counts_them(classifier, tmp_path):
 
 @pytest.mark.may_warn("of its probability")
 @pytest.mark.slow
+@pytest.mark.may_warn("Every gold label is")
 def test_a_prompt_keeps_its_question():
     model, tokenizer = make_tiny_language_model("GPT2", max_position_embeddings=64, num_attention_heads=2)
     with pytest.raises(ValueError, match="2 pair"):
@@ -84,3 +91,41 @@ def test_a_prompt_keeps_its_question():
         except ValueError:
             continue
     assert count < 40 and np.isclose(whole.to_pandas()["p_entailment"][0], cut, atol=1e-4)
+
+
+WORDS = Window(30, lambda pairs: [len(f"{premise} {hypothesis}".split()) for premise, hypothesis in pairs])
+
+
+def test_windows_hold_whole_sentences_and_overlap():
+    sentences = [f"Sentence number {number} is here." for number in range(40)]
+    found = list(windows((" ".join(sentences), "Five words in this one."), WORDS))
+    held = [[sentences.index(text + ".") for text in (window + " ").split(". ")[:-1]] for window in found]
+    assert held[0] == [0, 1, 2, 3, 4] and held[-1][-1] == 39
+    assert all(before[0] < after[0] <= before[-1] for before, after in pairwise(held))
+
+
+@given(st.text("ab .\n\u56ed\u3002", min_size=1, max_size=400))
+def test_windows_fit_and_leave_nothing_out(premise):
+    by_character = Window(20, lambda pairs: [len(premise.strip()) + len(hypothesis) for premise, hypothesis in pairs])
+    numbered = "".join(
+        chr(0x4E00 + at) if character in "ab\u56ed" else character for at, character in enumerate(premise)
+    )
+    found = list(windows((numbered, "h"), by_character))
+    assert all(len(window.strip()) < 20 for window in found) and set(numbered) - set(" \n") <= set("".join(found))
+
+
+@pytest.mark.may_warn("of the entailed examples", "Every gold label is", "constant guess")
+def test_chunks_give_the_highest_probability_of_entailment(classifier, tmp_path):
+    model, tokenizer, limit = classifier
+    premise = " ".join(
+        f"The {who} {verb} ." for who in ("pilot", "nurse", "baker") for verb in ("laughed", "smiled") * 3
+    )
+    data = FRAME.assign(premise=[premise, *FRAME.premise[1:]])
+    report = hans_eval.run(model, tokenizer=tokenizer, data=data, chunk=True, output=tmp_path / "run.csv")
+    window = Window(limit, lambda pairs: [len(tokenizer(*pair)["input_ids"]) for pair in pairs])
+    parts = data[:1].assign(premise=[list(windows((premise, data.hypothesis[0]), window))]).explode("premise")
+    each = hans_eval.run(model, tokenizer=tokenizer, data=parts).to_pandas().p_entailment
+    assert each.nunique() > 1 and report.to_pandas().p_entailment[0] == pytest.approx(each.max(), abs=1e-5)
+    assert (
+        report.to_dict()["chunked"] == 3 and "|chunked:3" in hans_eval.score(tmp_path / "run.csv", data=data).signature
+    )

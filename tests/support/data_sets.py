@@ -27,3 +27,15 @@ def negated(yes="entailment", no="contradiction"):
         for who, what, day in itertools.product(people, things, ["Monday", "Tuesday", "Friday", "Sunday"])
         for word, label in (("", yes), ("hardly ", no))
     ]
+
+
+PLAIN_SENTENCES = [
+    "The insurer paid the garage.",
+    "A storm damaged the roof in March.",
+    "The tenant has signed the lease.",
+    "The loan was approved by the bank.",
+    "A courier is delivering a parcel.",
+    "The kettle boils quickly.",
+    "If the valve is open, the pump must stop.",
+    "The plumber said that the pipe was old.",
+]

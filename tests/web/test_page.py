@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hans_eval.web import score_tab
+from tests.support.data_sets import PLAIN_SENTENCES
 from tests.support.environments import ROOT
 from tests.support.models import MINILM, from_hub
 from tests.support.predictions import ACCURACY, ENTAILED, GOLD, OFFICIAL_LAYOUT, SCORES, lines, write
@@ -189,6 +190,20 @@ def test_a_models_verdict_comes_with_its_warnings_and_goes_with_its_question(pag
     expect(answer).to_be_empty()
     ask.click()
     expect(answer).to_contain_text("The premise has 999 characters")
+
+
+def test_pasted_text_is_probed(page, large_pipeline):
+    from_hub(MINILM)
+    open_tab(page, "Run a model")
+    text, result = page.get_by_label("Or set the traps in your own text"), page.locator("#run-result")
+    text.fill(" ".join(PLAIN_SENTENCES))
+    page.wait_for_timeout(1000)
+    page.get_by_role("button", name="See which of its traps").click()
+    expect(page.get_by_text("Trap and twin both right")).to_be_in_viewport()
+    text.fill("/etc/hostname")
+    expect(result).to_be_empty()
+    page.get_by_role("button", name="See which of its traps").click()
+    expect(result).to_contain_text("your text")
 
 
 def test_a_run_can_be_stopped(page):

@@ -1,0 +1,1 @@
+"""From a user's text to traps and their twins, as an ordinary set of pairs. This layer knows no model."""
