@@ -14,7 +14,7 @@ from hans_eval.data.nli import read_nli
 from hans_eval.data.set_options import SetOptions
 from hans_eval.spacy_pipelines import default_pipeline
 
-SENTENCES, PER_PARAGRAPH, ROUNDS = 4000, 5, 3
+SENTENCES, PER_PARAGRAPH, ROUNDS = 2000, 5, 3
 # Without the entity recogniser, which a parse does not need.
 PARSE = """
 import spacy, sys

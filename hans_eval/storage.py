@@ -93,7 +93,8 @@ class FileKind(NamedTuple):
 
 
 def _check_not_an_input(target: Path, inputs: Iterable[object]) -> None:
-    for source in (Path(source) for source in inputs if isinstance(source, (str, os.PathLike))):
+    items = (item for given in inputs for item in (given[:100] if isinstance(given, list) else [given]))
+    for source in (Path(item) for item in items if isinstance(item, (str, os.PathLike))):
         both_exist = target.exists() and path_exists(source)
         if target.samefile(source) if both_exist else os.path.realpath(source) == os.path.realpath(target):
             raise HansError(f"{target} is also used as {source} in this command. Choose another name.")

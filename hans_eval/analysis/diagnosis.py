@@ -6,31 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from hans_decisions import Decisions
+from hans_errors import Message
+from hans_eval.analysis.causes import Cause, find_causes
+from hans_eval.analysis.chosen_threshold import ChosenThreshold
 from hans_eval.analysis.intervals import stratified_interval
 from hans_eval.analysis.published import UNRANKED, Standing, standing
-from hans_eval.analysis.scores import Scores
+from hans_eval.analysis.scores import Scores, auc_of
 from hans_eval.analysis.thresholds import AtThreshold, sweep
 from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.errors import DataUnavailableError
 from hans_eval.extended_tuple import ExtendedTuple
 from hans_eval.runs.run import Run
-from hans_scoring import (
-    CONTRADICTION,
-    ENTAILMENT,
-    LABELS,
-    NEUTRAL,
-    NON_ENTAILMENT,
-    UNPARSED,
-    Array,
-    Rule,
-    area_under_curve,
-    tally,
-)
+from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, NEUTRAL, NON_ENTAILMENT, UNPARSED, Array, Rule, tally
 
 # The lowest false-entailment rate for each wording. Of the rate's interval, the point nearest to a half counts.
 _HOW_OFTEN = ((0.9, "Almost always"), (0.6, "Usually"), (0.4, "Often"), (0.1, "Sometimes"), (0, "Rarely"))
 _WIDEST_TELLING_INTERVAL = 0.35
 _WEAKEST_GROUPS = 5
+_GROUPS_EXPLAINED = 15
 _FAILURES_EACH = 3
 
 
@@ -60,6 +53,7 @@ class Diagnosis(NamedTuple):
     auc: Mapping[str, float]  # of P(entailment), overall and per heuristic
     standing: Standing | None
     thresholds: Sequence[AtThreshold] = ()
+    chosen_threshold: ChosenThreshold | None = None
 
 
 class Details(NamedTuple):
@@ -69,6 +63,7 @@ class Details(NamedTuple):
     template_groups: Mapping[str, str]
     failures: Mapping[str, Sequence[Failure]]  # of the weakest groups
     left_out: str | None = None  # why the others are empty
+    causes: Sequence[Cause] = ()
 
 
 def _share(runs: Sequence[Run], masks: Sequence[Array]) -> dict[str, float]:
@@ -113,18 +108,15 @@ def _label_shares(runs: Sequence[Run]) -> dict[str, dict[str, float]]:
     return {key: {label: shares[key] for label, shares in by_label.items()} for key in by_label["entailment"]}
 
 
-def _auc(runs: Sequence[Run]) -> dict[str, float]:
-    scores = [run.log_odds for run in runs if run.log_odds is not None]
-    if len(scores) < len(runs):
+def _auc(runs: Sequence[Run], scores: Scores) -> dict[str, float]:
+    if scores.auc is None:
         return {}
     first = runs[0]
-    found = {}
-    entailed = first.gold == ENTAILMENT
-    for name, keys in {"overall": ("accuracy",), **first.data.grouping.cells}.items():
-        rows = np.any([first.covered_by(key) for key in keys], axis=0)
-        if entailed[rows].any() and not entailed[rows].all():
-            found[name] = float(np.mean([area_under_curve(own[rows], entailed[rows]) for own in scores]))
-    return found
+    masks = {
+        name: np.any(list(map(first.covered_by, keys)), axis=0) for name, keys in first.data.grouping.cells.items()
+    }
+    found = {"overall": scores.auc} | {name: auc_of(runs, np.asarray(rows)) for name, rows in masks.items()}
+    return {name: auc for name, auc in found.items() if auc is not None}
 
 
 def _confidence(runs: Sequence[Run]) -> dict[str, float]:
@@ -146,7 +138,7 @@ def diagnose(runs: Sequence[Run], scores: Scores, details: bool) -> Diagnosis:
         heuristics=_heuristic_findings(runs, scores),
         label_shares=_label_shares(runs),
         confidence=_confidence(runs),
-        auc=_auc(runs),
+        auc=_auc(runs, scores),
         standing=among_published,
         thresholds=sweep(runs) if details or scores.control else (),
     )
@@ -189,11 +181,23 @@ def failures(runs: Sequence[Run], group: str, count: int) -> list[Failure]:
     return found
 
 
-def find_details(runs: Sequence[Run], scores: Scores) -> Details:
+def lack_of_text(run: Run) -> str | None:
     try:
-        groups = {pair.template: pair.subcase for pair in runs[0].data.pairs}
+        run.data.pairs  # noqa: B018  # which may download them
     except DataUnavailableError as error:
-        return Details({}, {}, {}, f"Templates and failing pairs are left out. {error.message.problem}")
+        return f"Templates and failing pairs are left out. {error.message.problem}"
+    problem = "Failing pairs and causes are left out, since a saved run has no sentences."
+    return None if run.data.has_text else Message(problem, "Give its set as <data>.")
+
+
+def find_details(runs: Sequence[Run], scores: Scores) -> Details:
+    if why := lack_of_text(runs[0]):
+        return Details({}, {}, {}, why)
+    groups = {pair.template: pair.subcase for pair in runs[0].data.pairs}
     by_label = [key for key in LABEL_KEYS if scores.metrics.get(key, 1) < 1]
     weakest = scores.weakest_groups(_WEAKEST_GROUPS) or by_label
-    return Details(template_accuracy(runs), groups, {name: failures(runs, name, _FAILURES_EACH) for name in weakest})
+    failing = {name: failures(runs, name, _FAILURES_EACH) for name in weakest}
+    below = [
+        name for name in scores.weakest_groups(_GROUPS_EXPLAINED) if scores.metrics[name] < scores.metrics["accuracy"]
+    ]
+    return Details(template_accuracy(runs), groups, failing, causes=find_causes(runs, dict.fromkeys(weakest + below)))

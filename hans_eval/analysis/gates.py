@@ -1,6 +1,7 @@
 """Lower bounds on result keys, for CI."""
 
 from collections.abc import Collection, Mapping, Sequence
+from numbers import Real
 from typing import TypeAlias
 
 from hans_errors import HansError, quote
@@ -28,6 +29,15 @@ def read_gates(given: Gates | None) -> dict[str, float]:
             raise HansError(f"The gate on {key} is {minimum:g}. Expected a fraction from 0 to 1, such as 0.6, or 60%.")
         gates[group_name(key)] = max(minimum, gates.get(group_name(key), 0))
     return gates
+
+
+def read_margin(points: bool | float | None) -> float | None:
+    """As a fraction."""
+    if points is None or isinstance(points, bool):
+        return 0.0 if points else None
+    if not (isinstance(points, Real) and 0 <= points < 100):
+        raise HansError(f"The margin is {quote(points)}.", fix="Give <fail_if_worse> points from 0 to 100, such as 1.")
+    return points / 100
 
 
 def check_gates_apply(gates: Mapping[str, float], keys: Collection[str], with_pairs: Collection[str]) -> None:

@@ -7,16 +7,34 @@ import numpy as np
 
 from hans_errors import HansError, quote
 from hans_eval.analysis import published
-from hans_eval.analysis.comparison import Difference, can_be_tested, differences
+from hans_eval.analysis.chosen_threshold import at_own_thresholds
+from hans_eval.analysis.comparison import Difference, can_be_tested, differences, on_set
 from hans_eval.analysis.intervals import Interval, across_runs, key_intervals
 from hans_eval.analysis.scores import Scores, attributed, score_runs
+from hans_eval.analysis.sets import by_set
 from hans_eval.analysis.signature import Signature, sign_shared
+from hans_eval.analysis.significance import holm
+from hans_eval.analysis.three_way import ThreeWay
 from hans_eval.data.pairs import Grouping, Kind
 from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.runs.run import Run, check_same_pairs
 from hans_eval.systems.trainer_log import Logged
 from hans_scoring import Rule
+
+
+class SetFigures(NamedTuple):
+    """One system on one set."""
+
+    n: int
+    runs: int
+    accuracy: float  # two-way
+    interval: Interval
+    std: float | None
+    three_way: ThreeWay | None
+    auc: float | None
+    threshold: float | None
+    difference: Difference | None  # from the baseline: three-way where both sides have that
 
 
 class SystemRow(NamedTuple):
@@ -31,6 +49,7 @@ class SystemRow(NamedTuple):
     differences: Mapping[str, Difference] | None = None  # from the baseline, if a test applies
     source: str | None = None  # of a published row
     mended: bool = False
+    by_set: Mapping[str, SetFigures] = {}
 
 
 class Leaderboard(NamedTuple):
@@ -43,6 +62,9 @@ class Leaderboard(NamedTuple):
     scores: tuple[Scores, ...] = ()  # behind the rows, unless they come from a log
     baseline: SystemRow | None = None
     published: tuple[SystemRow, ...] = ()
+    sets: tuple[str, ...] = ()  # the first is that of `rows`
+    elsewhere: tuple[SystemRow, ...] = ()  # the systems that have only other sets
+    max_false_entailment: float | None = None
 
     @property
     def is_curve(self) -> bool:
@@ -70,17 +92,66 @@ def _baseline(rows: Sequence[SystemRow], name: str) -> SystemRow:
     raise HansError(f"No system is named {quote(name)}. They are: {names}.", fix="Give <baseline> one of those.")
 
 
-def tabulate(systems: Mapping[str, Sequence[Run]], steps: Mapping[str, int], baseline: str | None) -> Leaderboard:
-    """Of systems whose predictions are at hand."""
-    check_same_pairs([runs[0]._replace(name=name) for name, runs in systems.items()])
-    scores = {name: score_runs(runs) for name, runs in systems.items()}
+def _set_figures(
+    systems: Mapping[str, Sequence[Run]], scores: Mapping[str, Scores], baseline: str | None
+) -> dict[str, SetFigures]:
+    base = systems.get(baseline or "")
+    others = {name: runs for name, runs in systems.items() if base and name != baseline and can_be_tested(base, runs)}
+    changes = [on_set(base, runs).accuracy for runs in others.values() if base]
+    corrected = holm([change.p_value for change in changes]).tolist()
+    tested = {name: change._replace(p_value=p_value) for name, change, p_value in zip(others, changes, corrected)}
+    return {
+        name: SetFigures(
+            n=own.n,
+            runs=len(systems[name]),
+            accuracy=own.metrics["accuracy"],
+            interval=own.intervals["accuracy"],
+            std=own.std.get("accuracy"),
+            three_way=own.three_way,
+            auc=own.auc,
+            threshold=own.rule.threshold,
+            difference=tested.get(name),
+        )
+        for name, own in scores.items()
+    }
+
+
+def tabulate(
+    given: Mapping[str, Sequence[Run]],
+    steps: Mapping[str, int],
+    baseline: str | None,
+    max_false_entailment: float | None,
+) -> Leaderboard:
+    """Of systems whose predictions are at hand. With a rate, each is at its own threshold."""
+    sets = by_set(given)
+    sets = sets if max_false_entailment is None else at_own_thresholds(sets, max_false_entailment)
+    for on_one in sets.values():
+        check_same_pairs([runs[0]._replace(name=name) for name, runs in on_one.items()])
+    all_scores = {title: {name: score_runs(runs) for name, runs in on_one.items()} for title, on_one in sets.items()}
+    figures = {title: _set_figures(sets[title], all_scores[title], baseline) for title in sets}
+    by_system = {name: {title: own[name] for title, own in figures.items() if name in own} for name in given}
+    main = next(iter(sets))
+    systems, scores = sets[main], all_scores[main]
     warnings: list[str] = attributed((name, own.warnings) for name, own in scores.items())
+    given_tags = {name: {run.data.tag for run in runs} for name, runs in given.items()}
+    for title in list(sets)[1:]:  # a control's are among its run's
+        not_controls = [name for name, runs in sets[title].items() if runs[0].data.tag in given_tags[name]]
+        warnings += attributed((f"{name} on {title}", all_scores[title][name].warnings) for name in not_controls)
     rules = {str(own.rule): name for name, own in scores.items()}
-    if len(rules) > 1:
-        by_system = ", ".join(f"{rule} ({name})" for rule, name in rules.items())
-        warnings.append(f"The systems use different rules: {by_system}.")
+    if len(rules) > 1 and max_false_entailment is None:
+        each = ", ".join(f"{rule} ({name})" for rule, name in rules.items())
+        warnings.append(f"The systems use different rules: {each}.")
     rows = [
-        SystemRow(name, len(systems[name]), s.metrics, s.std, s.intervals, steps.get(name), mended=s.mended)
+        SystemRow(
+            name,
+            len(systems[name]),
+            s.metrics,
+            s.std,
+            s.intervals,
+            steps.get(name),
+            mended=s.mended,
+            by_set=by_system[name],
+        )
         for name, s in scores.items()
     ]
     base = None if baseline is None else _baseline(rows, baseline)
@@ -94,10 +165,30 @@ def tabulate(systems: Mapping[str, Sequence[Run]], steps: Mapping[str, int], bas
             warnings.append(
                 f"No test compares one run with several seeds, so the differences {between} are not tested."
             )
-    signature = sign_shared(systems.values()).add(systems=len(rows), baseline=baseline)
+    signature = sign_shared(systems.values()).add(
+        sets=",".join(next(iter(sets[title].values()))[0].data.tag for title in list(sets)[1:]),
+        systems=len(given),
+        baseline=baseline,
+        max_false_entailment=max_false_entailment,
+    )
     first = next(iter(scores.values()))
+    elsewhere = [
+        SystemRow(name, next(iter(own.values())).runs, {}, {}, {}, by_set=own)
+        for name, own in by_system.items()
+        if name not in systems
+    ]
     return Leaderboard(
-        tuple(rows), first.data, first.grouping, first.n, signature, tuple(warnings), tuple(scores.values()), base
+        rows=tuple(rows),
+        data=first.data,
+        grouping=first.grouping,
+        n=first.n,
+        signature=signature,
+        warnings=tuple(warnings),
+        scores=tuple(scores.values()),
+        baseline=base,
+        sets=tuple(sets),
+        elsewhere=tuple(elsewhere),
+        max_false_entailment=max_false_entailment,
     )
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
@@ -21,10 +20,10 @@ from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.errors import listed
 from hans_eval.runs.run import Reading, Run, check_same_pairs
 from hans_eval.storage import BACKUP_SUFFIX
-from hans_scoring import ENTAILMENT, NON_ENTAILMENT, Rule, breakdown, tally
+from hans_eval.systems.naming import without_seed
+from hans_scoring import ENTAILMENT, NON_ENTAILMENT, Array, Rule, area_under_curve, breakdown, tally
 
 _MIN_PAIRS_TO_CALL_WEAK = 5
-_SEED_IN_NAME = re.compile(r"(?i)(?<![a-z])(?:seed|run|s)[-_=]?\d+")
 
 
 class AboutAll(Message):
@@ -64,13 +63,20 @@ class Scores(NamedTuple):
     chosen_groups: tuple[str, ...]
     truncated: int
     chunked: int
-    control: Scores | None
+    controls: tuple[Scores, ...]
+    set_name: str
+    auc: float | None  # with several runs, their mean
+    versions: Mapping[str, str]
     mended: bool  # whether a model was trained on the constructions that these pairs test
     has_three_gold_labels: bool
     three_way: ThreeWay | None
     lacks_label_order: bool  # for the three-way figures
     by_gold_label: Mapping[str, ByGoldLabel]  # for "accuracy" and each group of a user's own
     twins: TwinScores | None
+
+    @property
+    def control(self) -> Scores | None:
+        return self.controls[0] if self.controls else None
 
     @property
     def n(self) -> int:
@@ -121,7 +127,7 @@ def _shared_reading(readings: Sequence[Reading]) -> Reading:
 def _mixture(runs: Sequence[Run]) -> list[str]:
     """Signs that these are not the seeds of one recipe."""
     models = {run.system.model for run in runs}
-    are_seeds = len(models) > 1 and len({_SEED_IN_NAME.sub("", model) for model in models}) == 1
+    are_seeds = len(models) > 1 and len({without_seed(model) for model in models}) == 1
     fields = ["prompt", "endpoint", "dtype", "pattern"]
     if not are_seeds:
         fields = ["model", *fields, "revision"]
@@ -167,6 +173,15 @@ def _by_gold_label(runs: Sequence[Run], keys: Iterable[str]) -> dict[str, ByGold
     return found
 
 
+def auc_of(runs: Sequence[Run], rows: Array | slice = slice(None)) -> float | None:
+    """None unless every run has scores, and these rows have both labels."""
+    scores = [run.log_odds[rows] for run in runs if run.log_odds is not None]
+    entailed = runs[0].gold[rows] == ENTAILMENT
+    if len(scores) < len(runs) or entailed.all() or not entailed.any():
+        return None
+    return float(np.mean([area_under_curve(own, entailed) for own in scores]))
+
+
 def _intervals(run: Run, keys: Iterable[str]) -> dict[str, Interval]:
     grouping = run.data.grouping
     if (units := run.units) is None:
@@ -190,10 +205,12 @@ def score_runs(runs: Sequence[Run]) -> Scores:
     values = {key: [scores.metrics[key] for scores in each] for key in metrics if each}
     intervals = {key: across_runs(own, [scores.intervals[key] for scores in each]) for key, own in values.items()}
     sizes = np.bincount(first.strata, minlength=len(grouping.names))
-    control = score_runs([first.control]) if first.control and not each else None
+    have_same_controls = len({tuple(control.data.tag for control in run.controls) for run in runs}) == 1
+    controls = tuple(map(score_runs, zip(*(run.controls for run in runs)))) if have_same_controls else ()
     warnings = _seeds_warnings(runs, each) if each else _own_warnings(first)
-    if control:
-        warnings += [Message(text).at("The control") for text in control.warnings if text not in first.warnings]
+    for control in () if each else controls:
+        whose = "The control" + f" {control.set_name}" * (len(controls) > 1)
+        warnings += [Message(text).at(whose) for text in control.warnings if text not in first.warnings]
     own_keys = [] if grouping.heuristics else [key for key in metrics if key not in LABEL_KEYS]
     return Scores(
         name=f"{len(runs)} runs" if each else first.name,
@@ -216,7 +233,10 @@ def score_runs(runs: Sequence[Run]) -> Scores:
         chosen_groups=first.chosen_groups,
         truncated=max(run.truncated for run in runs),
         chunked=max(run.chunked for run in runs),
-        control=control,
+        controls=controls,
+        set_name=first.data.name,
+        auc=auc_of(runs),
+        versions=first.versions if all(run.versions == first.versions for run in runs) else {},
         mended=bool(grouping.heuristics) and any(run.system.mended for run in runs),
         has_three_gold_labels=first.data.three_way is not None,
         three_way=three_way(runs),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hans_eval.analysis.intervals import Interval, cluster_effect
+from hans_eval.analysis.intervals import Z_95, Interval, cluster_effect
 from hans_scoring import Array
 
 ALPHA = 0.05
@@ -41,22 +41,28 @@ def paired_test(baseline: Array, candidate: Array, alpha: float, units: Array | 
     return TestResult(p_value, _around(up - down, float(ndtri(1 - alpha / 2)) * error))
 
 
-def seeds_test(baseline: Array, candidate: Array, alpha: float) -> TestResult:
-    """Welch's test on per-seed accuracy. Each array has one row of right and wrong for each seed."""
+def welch_test(baseline: Array, candidate: Array, alpha: float) -> TestResult | None:
+    """On one figure for each seed. None if no seed differs from another on either side."""
     from scipy.special import stdtr, stdtrit
 
-    counts = baseline.sum(axis=1), candidate.sum(axis=1)
-    pairs = baseline.shape[1]
-    delta = float(counts[1].mean() - counts[0].mean()) / pairs
-    variances = [float(side.var(ddof=1)) / len(side) / pairs**2 for side in counts]
-    if not any(variances):
-        # Welch's test would claim certainty. A permutation test says what so few seeds can show.
-        p_value = 2 / math.comb(len(baseline) + len(candidate), len(baseline)) if delta else 1.0
-        return TestResult(p_value, paired_test(baseline[0], candidate[0], alpha).interval)
+    if not np.ptp(baseline) and not np.ptp(candidate):
+        return None
+    delta = float(candidate.mean() - baseline.mean())
+    variances = [float(side.var(ddof=1)) / len(side) for side in (baseline, candidate)]
     error = math.sqrt(sum(variances))
-    freedom = error**4 / sum(variance**2 / (len(side) - 1) for variance, side in zip(variances, counts))
+    freedom = error**4 / sum(variance**2 / (len(side) - 1) for variance, side in zip(variances, (baseline, candidate)))
     p_value = 2 * float(stdtr(freedom, -abs(delta) / error))
     return TestResult(p_value, _around(delta, float(stdtrit(freedom, 1 - alpha / 2)) * error))
+
+
+def seeds_test(baseline: Array, candidate: Array, alpha: float) -> TestResult:
+    """Welch's test on per-seed accuracy. Each array has one row of right and wrong for each seed."""
+    before, after = baseline.mean(axis=1), candidate.mean(axis=1)
+    if tested := welch_test(before, after, alpha):
+        return tested
+    # Welch's test would claim certainty. A permutation test says what so few seeds can show.
+    p_value = 2 / math.comb(len(baseline) + len(candidate), len(baseline)) if before[0] != after[0] else 1.0
+    return TestResult(p_value, paired_test(baseline[0], candidate[0], alpha).interval)
 
 
 def holm(p_values: Sequence[float] | Array) -> Array:
@@ -66,3 +72,24 @@ def holm(p_values: Sequence[float] | Array) -> Array:
     corrected = np.empty_like(values)
     corrected[order] = np.maximum.accumulate(values[order] * np.arange(len(values), 0, -1))
     return corrected.clip(max=1.0)
+
+
+def _placements(scores: Array, entailed: Array) -> Array:
+    """For each pair, the share of the other label's pairs that it is ranked rightly against. Ties count as half."""
+    shares = np.empty(len(scores))
+    for own, sign in ((entailed, 1), (~entailed, -1)):
+        others = np.sort(sign * scores[~own])
+        below = np.searchsorted(others, sign * scores[own]) + np.searchsorted(others, sign * scores[own], "right")
+        shares[own] = below / (2 * len(others))
+    return shares
+
+
+def auc_test(baseline: Array, candidate: Array, entailed: Array, units: Array | None = None) -> TestResult:
+    """DeLong's test of two AUCs on the same pairs."""
+    from scipy.special import ndtr
+
+    changes = _placements(candidate, entailed) - _placements(baseline, entailed)
+    delta = float(changes[entailed].mean())
+    influence = (changes - delta) / np.where(entailed, entailed.sum(), (~entailed).sum())
+    error = math.sqrt((influence**2).sum() * (1 if units is None else cluster_effect(influence, units)))
+    return TestResult(2 * float(ndtr(-abs(delta) / error)) if error else 1.0, _around(delta, Z_95 * error))

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hans_decisions import decide
+from hans_errors import HansError
 from hans_eval.runs.run import Run
 from hans_inputs import read_predictions
-from hans_scoring import Array, Rule, ScoreKind, breakdown
+from hans_scoring import Rule, ScoreKind, breakdown
 
 # Denser towards 1, where fine-tuned models put most of their probabilities.
 THRESHOLDS = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.97, 0.98, 0.99, 0.995)
@@ -25,19 +26,22 @@ class AtThreshold(NamedTuple):
     control_accuracy: float | None = None
 
 
-def _mean_scores(runs: Sequence[Run], thresholds: Sequence[float]) -> list[dict[str, float]]:
-    """Through `decide`, so that each is what that threshold would give as an option."""
-    said: list[list[Array]] = []
-    for run in runs:
-        assert run.decisions.probabilities is not None
-        scores = run.decisions.probabilities
-        kind: ScoreKind | None = "logits" if run.reading.scores == "logits" else None
-        with np.errstate(divide="ignore"):
-            predictions = read_predictions(np.log(scores) if kind else scores)
-        rules = (Rule(threshold=threshold) for threshold in thresholds)
-        said.append([decide(predictions, run.decisions.order, rule, kind).two_way for rule in rules])
-    gold = np.tile(runs[0].gold, len(runs))
-    return [breakdown(np.concatenate(of_threshold), gold) for of_threshold in zip(*said)]
+def at_threshold(run: Run, threshold: float) -> Run:
+    """Through `decide`, so that it is what that threshold would give as an option."""
+    scores = run.decisions.probabilities
+    if scores is None:
+        raise HansError(f"A threshold needs probabilities or logits, and {run.name} has labels. Give its scores.")
+    kind: ScoreKind | None = "logits" if run.reading.scores == "logits" else None
+    with np.errstate(divide="ignore"):
+        predictions = read_predictions(np.log(scores) if kind else scores)
+    rule = Rule(threshold=threshold)
+    two_way = decide(predictions, run.decisions.order, rule, kind).two_way
+    return run._replace(rule=rule, decisions=run.decisions._replace(two_way=two_way))
+
+
+def mean_scores(runs: Sequence[Run], threshold: float) -> dict[str, float]:
+    said = [at_threshold(run, threshold).decisions.two_way for run in runs]
+    return breakdown(np.concatenate(said), np.tile(runs[0].gold, len(runs)))
 
 
 def sweep(runs: Sequence[Run]) -> list[AtThreshold]:
@@ -48,7 +52,8 @@ def sweep(runs: Sequence[Run]) -> list[AtThreshold]:
     control = runs[0].control if len(runs) == 1 else None
     thresholds = sorted({*THRESHOLDS, *([] if chosen is None else [chosen])})
     has_control = control is not None and control.decisions.probabilities is not None
-    on_control = _mean_scores([control], thresholds) if control and has_control else [{}] * len(thresholds)
+    on_control = [mean_scores([control], at) if control and has_control else {} for at in thresholds]
+    on_own = [mean_scores(runs, at) for at in thresholds]
     return [
         AtThreshold(
             threshold,
@@ -58,5 +63,5 @@ def sweep(runs: Sequence[Run]) -> list[AtThreshold]:
             in_distribution.get("entailment_accuracy"),
             in_distribution.get("accuracy"),
         )
-        for threshold, own, in_distribution in zip(thresholds, _mean_scores(runs, thresholds), on_control)
+        for threshold, own, in_distribution in zip(thresholds, on_own, on_control)
     ]

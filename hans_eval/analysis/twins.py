@@ -73,5 +73,5 @@ def twin_scores(runs: Sequence[Run]) -> TwinScores | None:
     return TwinScores(
         overall=_both_right(runs, traps, twins, sentences),
         by_kind=of({kind: first.covered_by(kind)[traps] for kind in first.data.grouping.groups}),
-        by_length=of(by_length) if first.data.twins.has_context else {},
+        by_length=of(by_length) if first.data.twins.has_context and first.data.has_text else {},
     )

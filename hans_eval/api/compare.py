@@ -4,8 +4,10 @@ import os
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from hans_errors import HansError
+from hans_eval.analysis.chosen_threshold import check_rate
 from hans_eval.analysis.comparison import Contrast, contrast
-from hans_eval.analysis.gates import Gates, read_gates
+from hans_eval.analysis.gates import Gates, read_gates, read_margin
 from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format, Result
 from hans_eval.api.score import Report
@@ -15,7 +17,7 @@ from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.predictions.run_reader import read_runs
 from hans_eval.render.comparison import comparison_document, comparison_json, difference_rows
 from hans_eval.render.document import Document
-from hans_eval.runs.run import Run, Scoring
+from hans_eval.runs.run import Scoring, with_shared_groups
 from hans_eval.storage import StrPath
 from hans_inputs import LabelOrder
 from hans_scoring import Collapse, ScoreKind
@@ -32,9 +34,11 @@ class Comparison(Result):
         differences: a `Difference` for each key, as candidate minus baseline.
         test: "mcnemar" for one file against one, or "welch" for seeds against seeds.
         regressions: the keys that got significantly worse, the largest drop first.
+        by_set: for each set that both sides have, a `Difference` as `two_way`, `three_way` and `auc`, or None.
     """
 
-    def __init__(self, baseline: Sequence[Run], candidate: Sequence[Run], contrast: Contrast) -> None:
+    def __init__(self, contrast: Contrast) -> None:
+        baseline, candidate = contrast.runs
         super().__init__(contrast.signature, contrast.warnings)
         self._contrast = contrast
         self.baseline = Report(baseline, contrast.baseline)
@@ -42,6 +46,7 @@ class Comparison(Result):
         self.test = contrast.test
         self.differences = dict(contrast.differences)
         self.regressions = contrast.regressions
+        self.by_set = dict(contrast.by_set)
 
     def __repr__(self) -> str:
         overall = self.differences["accuracy"]
@@ -92,6 +97,7 @@ def compare(
     label_order: LabelOrder | None = None,
     collapse: Collapse | None = None,
     threshold: float | None = None,
+    max_false_entailment: float | None = None,
     partial: bool = False,
     prediction_column: str | None = None,
     scores: ScoreKind | None = None,
@@ -100,6 +106,7 @@ def compare(
     answer_pattern: str | None = None,
     doubtful_order: Literal["warn", "error"] = "warn",
     fail_under: Gates | None = None,
+    fail_if_worse: bool | float | None = None,
     format: Format | None = None,
     details: bool = False,
     html: StrPath | None = None,
@@ -112,14 +119,18 @@ def compare(
         data, premise_column, hypothesis_column, label_column, gold_labels, group_column, label_order, collapse,
             threshold, partial, prediction_column, scores, id_column, answers, answer_pattern, doubtful_order, format,
             details, html, overwrite: as in `score`, for both sides.
+        max_false_entailment: put each side at its own threshold for this rate, which half of the pairs choose, and
+            compare them on the other half.
         fail_under: as in `score`, for the candidate.
+        fail_if_worse: fail if the candidate is clearly worse, overall, in a group or on another set, by more than
+            this many points. True means 0.
 
     Returns:
         A `Comparison`. Its warnings are also raised as `HansWarning`.
 
     Raises:
         HansError: for bad input, sides on different pairs, or one run against several seeds.
-        GateError: if a score of the candidate is below its minimum.
+        GateError: if a score of the candidate is below its minimum, or it is clearly worse.
 
     Examples:
         >>> pairs = hans_eval.generate(per_subcase=1)
@@ -146,9 +157,17 @@ def compare(
         answers=answers,
         answer_pattern=answer_pattern,
         doubtful_order=doubtful_order,
+        any_set=True,
     )
+    check_rate(max_false_entailment, options.scoring.rule)
+    margin = read_margin(fail_if_worse)
     old, new = (read_runs([side], options) for side in (baseline, candidate))
     options.check_applied_to(old + new)
     sides = {"baseline": baseline, "candidate": candidate}
     names = [os.fspath(side) if isinstance(side, (str, os.PathLike)) else role for role, side in sides.items()]
-    return delivery.deliver(Comparison(old, new, contrast(old, new, names)))
+    found = contrast(
+        with_shared_groups(old, old + new), with_shared_groups(new, old + new), names, max_false_entailment
+    )
+    if margin is not None and (found.baseline.partial or found.candidate.partial):
+        raise HansError("A side is partial, so a gate could pass on the easy pairs. Score every pair.")
+    return delivery.deliver(Comparison(found), failed=[] if margin is None else found.worse_by(margin))

@@ -1,7 +1,7 @@
 """What a command does with its result before it returns it: print it, save a page, warn, and apply gates."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeVar
 
@@ -40,9 +40,10 @@ class Delivery:
         """Of a launcher's processes, only the first prints and writes."""
         return self if processes.is_first else replace(self, format=None, html=None)
 
-    def deliver(self, result: _R, on_delivered: Callable[[], None] | None = None) -> _R:
+    def deliver(self, result: _R, on_delivered: Callable[[], None] | None = None, failed: Sequence[str] = ()) -> _R:
         """To be called by the public function itself, so that warnings point at its caller."""
         failures = result.failed_gates(self.gates) if self.gates else []  # type: ignore[attr-defined]
+        failures = [*failures, *failed]
         text = self.format and result.render(self.format, details=self.details)
         if self.html is not None:
             result.save_html(self.html, overwrite=self.overwrite)

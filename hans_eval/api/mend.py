@@ -1,10 +1,11 @@
 """`mend`: from a classifier to a mended one, and a `Mending` that says what changed."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from hans_errors import HansError
+from hans_eval.analysis.chosen_threshold import check_rate
 from hans_eval.analysis.pair_selection import PairSelection
 from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format, Result, options_worded
@@ -12,7 +13,7 @@ from hans_eval.api.score import Report
 from hans_eval.data.generator.recipe import select_subcases
 from hans_eval.data.generator.words import read_words
 from hans_eval.data.set_options import GoldLabels, SetOptions
-from hans_eval.data.sources import Data, open_control, open_with_fallback
+from hans_eval.data.sources import Data, open_controls, open_with_fallback
 from hans_eval.errors import require_extra
 from hans_eval.mending.evaluation import Outcome
 from hans_eval.mending.schedule import Schedule
@@ -80,7 +81,7 @@ def mend(
     keep_hypothesis_column: str | None = None,
     keep_label_column: str | None = None,
     keep_gold_labels: GoldLabels | None = None,
-    control: Data | None = None,
+    control: Data | Sequence[Data] | None = None,
     control_premise_column: str | None = None,
     control_hypothesis_column: str | None = None,
     control_label_column: str | None = None,
@@ -97,6 +98,7 @@ def mend(
     gold_labels: GoldLabels | None = None,
     sample: int | None = None,
     truncate: bool = False,
+    max_false_entailment: float | None = None,
     restart: bool = False,
     label_order: LabelOrder | None = None,
     revision: str | None = None,
@@ -118,7 +120,7 @@ def mend(
         keep_premise_column, keep_hypothesis_column, keep_label_column, keep_gold_labels: how to read it,
             as in `score`.
         output: the folder for the new model.
-        control: labelled in-distribution pairs that show the cost. The default is a held-out part of `keep`.
+        control: labelled pairs that show the cost, or a list of such sets. The default is a held-out part of `keep`.
         control_premise_column, control_hypothesis_column, control_label_column, control_gold_labels: how to read it,
             as in `score`.
         hold_out: subcases or heuristics that are not trained on, and are reported apart.
@@ -127,6 +129,7 @@ def mend(
         steps, learning_rate: how long and how hard to train.
         data, sample, truncate: the pairs of the evaluation, as in `run`. The default is all official pairs.
         premise_column, hypothesis_column, label_column, gold_labels: how to read `data`, as in `score`.
+        max_false_entailment: as in `compare`, for the two models.
         restart: discard an unfinished mending instead of resuming it.
         label_order, revision, trust_remote_code: as in `run`.
         progress: whether to show progress bars.
@@ -152,6 +155,7 @@ def mend(
         raise HansError(f"The model is a {type(model).__name__}. Give a name, or a folder from save_pretrained.")
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
     delivery.check(model, keep, output, control, words, data)
+    check_rate(max_false_entailment, None)
     schedule = Schedule(steps, learning_rate)
     selection = PairSelection(sample=sample, seed=seed)
     workspace = Workspace(output, os.fspath(model), overwrite)
@@ -181,7 +185,7 @@ def mend(
     if not pairs.grouping.heuristics and not pairs.twins:
         raise HansError("The data have no HANS subcases or probes to evaluate on.", fix="Give such pairs as <control>.")
     workload = Workload(
-        data=pairs, selection=selection, control=open_control(control, control_columns), truncate=truncate
+        data=pairs, selection=selection, controls=open_controls(control, control_columns), truncate=truncate
     )
     from hans_eval.mending.job import MendingJob, mend_model  # torch takes seconds, so after the checks
 
@@ -195,6 +199,7 @@ def mend(
         words=word_list,
         schedule=schedule,
         workload=workload,
+        max_false_entailment=max_false_entailment,
         workspace=workspace,
         restart=restart,
         progress=progress,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hans_errors import HansError
+from hans_eval.analysis.chosen_threshold import check_rate
 from hans_eval.analysis.gates import Gates, read_gates
 from hans_eval.analysis.pair_selection import PairSelection
 from hans_eval.analysis.scores import score_runs
@@ -16,7 +17,7 @@ from hans_eval.api.result import Format
 from hans_eval.api.score import Report
 from hans_eval.data.few_shot import draw_examples
 from hans_eval.data.set_options import GoldLabels, SetOptions
-from hans_eval.data.sources import Data, open_control, open_with_fallback
+from hans_eval.data.sources import Data, open_controls, open_with_fallback
 from hans_eval.models.endpoint import Endpoint, choose_endpoint
 from hans_eval.models.open_predictor import open_predictor
 from hans_eval.models.options import Loading, ModelOptions, Prompting
@@ -71,7 +72,7 @@ def run(
     gold_labels: GoldLabels | None = None,
     group_column: str | None = None,
     subcases: str | Sequence[str] | None = None,
-    control: Data | None = None,
+    control: Data | Sequence[Data] | None = None,
     control_premise_column: str | None = None,
     control_hypothesis_column: str | None = None,
     control_label_column: str | None = None,
@@ -86,6 +87,7 @@ def run(
     label_order: LabelOrder | None = None,
     collapse: Collapse | None = None,
     threshold: float | None = None,
+    max_false_entailment: float | None = None,
     scores: ScoreKind | None = None,
     tokenizer: Any = None,
     device: Any = None,
@@ -120,7 +122,7 @@ def run(
         data, premise_column, hypothesis_column, label_column, gold_labels, group_column: as in `score`. The default
             is the official pairs. If those cannot be had, and there is no gate, it is generated ones.
         subcases: run only these subcases, heuristics or groups.
-        control: labelled in-distribution pairs, which are all scored too and shown beside the others.
+        control: labelled in-distribution pairs, or a list of such sets, which are all scored too.
         control_premise_column, control_hypothesis_column, control_label_column, control_gold_labels: how to read it,
             as in `score`.
         truncate: cut the premises of pairs that are too long for the model, instead of refusing them.
@@ -130,7 +132,8 @@ def run(
         seed: picks the sample.
         output: a CSV file for the predictions.
         restart: discard an unfinished run instead of resuming it.
-        label_order, collapse, threshold: as in `score`. A classifier's config gives the default order.
+        label_order, collapse, threshold, max_false_entailment: as in `score`. A classifier's config gives the
+            default order.
         scores: whether a function returns "probabilities" or "logits".
         tokenizer: a tokenizer or its name, for a model that does not come with one.
         device, dtype, revision, trust_remote_code: how to load a named model. The default dtype is float32.
@@ -182,6 +185,7 @@ def run(
     )
     selection = PairSelection(sample=sample, margin=margin, seed=seed, subcases=subcases)
     rule = read_rule(collapse, threshold)
+    check_rate(max_false_entailment, rule)
     if endpoint is not None and rule != Rule():
         raise HansError(f"The rule {rule} needs probabilities, and an endpoint gives labels. Leave it out.")
     if delivery.gates and data is None:  # a gate must never be met on the fallback data
@@ -194,7 +198,7 @@ def run(
         workload = Workload(
             data=pairs,
             selection=selection,
-            control=open_control(control, control_columns),
+            controls=open_controls(control, control_columns),
             rule=rule,
             truncate=truncate,
             chunk=chunk,
@@ -230,5 +234,5 @@ def run(
                     notify(f"What was in {output} is kept as {backup}.")
                 if fallback_notice:
                     finished = finished._replace(warnings=(_NOT_OFFICIAL, *finished.warnings))
-                report = Report([finished], score_runs([finished]))
+                report = Report([finished], score_runs([finished]), max_false_entailment)
                 return delivery.among(processes).deliver(report, on_delivered=runner.discard_saved)

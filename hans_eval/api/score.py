@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from hans_errors import HansError, HansWarning, quote
 from hans_eval.analysis import diagnosis
+from hans_eval.analysis.chosen_threshold import check_rate, choose_threshold
 from hans_eval.analysis.gates import Gates, failed_gates, read_gates
 from hans_eval.analysis.scores import Scores, score_runs
 from hans_eval.api.delivery import Delivery
@@ -19,7 +20,8 @@ from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.predictions.run_reader import HasRuns, read_runs
 from hans_eval.render.document import Document
 from hans_eval.render.scores import official_text, score_document, score_json, score_rows
-from hans_eval.runs.run import Run, Scoring
+from hans_eval.render.thresholds import chosen_threshold_rows
+from hans_eval.runs.run import Run, Scoring, with_shared_groups
 from hans_eval.runs.run_file import pair_columns
 from hans_eval.storage import StrPath
 from hans_inputs import LabelOrder
@@ -38,12 +40,14 @@ class Report(Result, HasRuns):
         runs: with several runs, a report for each. Otherwise empty.
         std: with several runs, each key's sample standard deviation. Otherwise empty.
         partial: whether some pairs had no prediction.
-        control: the `Report` on the control's pairs, if `run` was given some.
+        controls: a `Report` for each control that `run` was given. `control` is the first, or None.
+        chosen_threshold: with `max_false_entailment`, the `threshold`, and on the pairs that did not choose it the
+            `false_entailment_rate` and `entailment_accuracy`.
         signature: one line that says what makes the score comparable.
         warnings: what a reader of the score should know.
     """
 
-    def __init__(self, runs: Sequence[Run], scores: Scores) -> None:
+    def __init__(self, runs: Sequence[Run], scores: Scores, max_false_entailment: float | None = None) -> None:
         super().__init__(scores.signature, scores.warnings)
         self._runs = tuple(runs)
         self._scores = scores
@@ -55,7 +59,9 @@ class Report(Result, HasRuns):
         self.intervals = dict(scores.intervals)
         self.std = dict(scores.std)
         self.runs = [Report([run], own) for run, own in zip(runs, scores.runs)]
-        self.control = Report([runs[0].control], scores.control) if scores.control and runs[0].control else None
+        self.controls = [Report(own, of) for own, of in zip(zip(*(run.controls for run in runs)), scores.controls)]
+        self.control = self.controls[0] if self.controls else None
+        self.chosen_threshold = None if max_false_entailment is None else choose_threshold(runs, max_false_entailment)
 
     def __repr__(self) -> str:
         return f"<Report of {self.name!r}: accuracy {self.metrics['accuracy']:.5f} on {self.n} {self.data} pairs>"
@@ -105,10 +111,11 @@ class Report(Result, HasRuns):
         """
         import pandas as pd
 
-        if self._details.left_out:
-            problem = "The official pairs could not be downloaded, so their text is left out."
+        has_text = diagnosis.lack_of_text(self._runs[0]) is None
+        if not has_text:
+            problem = "The pairs are not at hand, so their text is left out."
             warnings.warn(HansWarning(problem), stacklevel=2)
-        frames = [pd.DataFrame(pair_columns(run, with_text=not self._details.left_out)) for run in self._runs]
+        frames = [pd.DataFrame(pair_columns(run, with_text=has_text)) for run in self._runs]
         if len(frames) == 1:
             return frames[0]
         joined = pd.concat(frames, keys=[run.name for run in self._runs], names=["run"])
@@ -139,7 +146,8 @@ class Report(Result, HasRuns):
 
     def _figures(self, details: bool) -> tuple[Scores, diagnosis.Diagnosis, diagnosis.Details | None]:
         scores = self._scores._replace(name=self.name)
-        return scores, diagnosis.diagnose(self._runs, scores, details), self._details if details else None
+        found = diagnosis.diagnose(self._runs, scores, details)._replace(chosen_threshold=self.chosen_threshold)
+        return scores, found, self._details if details else None
 
     def _json(self, details: bool) -> dict[str, Any]:
         return score_json(*self._figures(details))
@@ -148,7 +156,8 @@ class Report(Result, HasRuns):
         return score_document(*self._figures(details))
 
     def _rows(self, details: bool) -> list[dict[str, Any]]:
-        return score_rows(self._scores, self.templates if details else {})
+        rows = score_rows(self._scores, self.templates if details else {})
+        return rows + (chosen_threshold_rows(self.chosen_threshold) if self.chosen_threshold else [])
 
     def _official(self) -> str:
         return official_text(self._scores, self.templates)
@@ -166,6 +175,7 @@ def score(
     label_order: LabelOrder | None = None,
     collapse: Collapse | None = None,
     threshold: float | None = None,
+    max_false_entailment: float | None = None,
     partial: bool = False,
     prediction_column: str | None = None,
     scores: ScoreKind | None = None,
@@ -193,6 +203,7 @@ def score(
         label_order: the label of each id or score column, as names, `id2label` or `label2id`.
         collapse: "argmax" (the default) takes the top label. "sum" compares P(entailment) with the rest.
         threshold: call a pair entailed when P(entailment) is at least this.
+        max_false_entailment: also choose the lowest threshold that keeps false entailments under this rate.
         partial: score a file that lacks some pairs.
         prediction_column: where the predictions are, if the file leaves that open. In nested records, a dotted path.
         scores: "probabilities" or "logits". By default, numbers from 0 to 1 are probabilities.
@@ -239,6 +250,8 @@ def score(
         answer_pattern=answer_pattern,
         doubtful_order=doubtful_order,
     )
+    check_rate(max_false_entailment, options.scoring.rule)
     runs = read_runs([predictions, *more], options)
     options.check_applied_to(runs)
-    return delivery.deliver(Report(runs, score_runs(runs)))
+    runs = with_shared_groups(runs, runs)
+    return delivery.deliver(Report(runs, score_runs(runs), max_false_entailment))

@@ -1,9 +1,11 @@
 """`table`: from many runs to a paper's table and figure."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from hans_errors import HansError
+from hans_errors import HansError, HansWarning
+from hans_eval.analysis.chosen_threshold import check_rate
 from hans_eval.analysis.leaderboard import Leaderboard, tabulate, tabulate_logs, with_published
 from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format, Result
@@ -12,7 +14,7 @@ from hans_eval.data.sources import Data, open_chosen
 from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.render.document import Document
 from hans_eval.render.leaderboard import draw_leaderboard, leaderboard_document, leaderboard_json, leaderboard_rows
-from hans_eval.render.plots import plot_format, plot_output
+from hans_eval.render.plots import plot_format, plot_output, undrawable
 from hans_eval.runs.run import Scoring
 from hans_eval.storage import StrPath
 from hans_eval.systems.naming import name_systems, paths_of, read_systems
@@ -26,14 +28,17 @@ class Table(Result):
     """Systems side by side. Made by `hans_eval.table`.
 
     Attributes:
-        systems: for each, its `name`, the number of `runs`, `metrics`, `std`, `intervals`, `step` and `differences`.
+        systems: for each, its `name`, the number of `runs`, `metrics`, `std`, `intervals`, `step` and `differences`,
+            which are about the first set, and `by_set`, with its figures on each.
+        sets: their names.
         published: the published rows, if asked for, each with its `source`.
     """
 
     def __init__(self, board: Leaderboard) -> None:
         super().__init__(board.signature, board.warnings)
         self._board = board
-        self.systems = list(board.rows)
+        self.systems = [*board.rows, *board.elsewhere]
+        self.sets = list(board.sets)
         self.published = list(board.published)
 
     def __repr__(self) -> str:
@@ -54,6 +59,8 @@ class Table(Result):
             >>> hans_eval.table({"gold": [pair.label for pair in pairs]}, data=pairs).save_plot("bars.png")
         """
         plot_output(path, overwrite).write(draw_leaderboard(self._board, plot_format(path)))
+        for problem in undrawable(row.name for row in self._board.rows):
+            warnings.warn(HansWarning(problem), stacklevel=2)
 
     def _json(self, details: bool) -> dict[str, Any]:
         return leaderboard_json(self._board)
@@ -80,6 +87,7 @@ def table(
     label_order: LabelOrder | Mapping[str | None, LabelOrder] | None = None,
     collapse: Collapse | None = None,
     threshold: float | None = None,
+    max_false_entailment: float | None = None,
     partial: bool = False,
     prediction_column: str | None = None,
     scores: ScoreKind | None = None,
@@ -92,13 +100,14 @@ def table(
     html: StrPath | None = None,
     overwrite: bool = False,
 ) -> Table:
-    """Make the table of a paper: a row for each system, on the same pairs.
+    """Make the table of a paper: a row for each system, and columns for each set.
 
     Args:
         systems: each a file, a folder of seeds, "NAME=PATH", a `Report`, or a mapping from names to anything that
             `score` takes. With `curve`, also a trainer_state.json in which `HansCallback` logged.
         baseline: the name of the system that the others are tested against.
         curve: order the systems by the training step in their names.
+        max_false_entailment: as in `compare`.
         published: add the published models' rows.
         plot: a .png, .svg or .pdf file for the figure.
         label_order: for every system whose files do not name their labels, or a mapping from systems' names to their
@@ -111,7 +120,7 @@ def table(
         A `Table`. Its warnings are also raised as `HansWarning`.
 
     Raises:
-        HansError: for bad input, systems on different pairs, or two systems of one name.
+        HansError: for bad input, systems on different samples of a set, or two of one name on one set.
 
     Examples:
         >>> pairs = hans_eval.generate(per_subcase=1)
@@ -142,20 +151,22 @@ def table(
         answers=answers,
         answer_pattern=answer_pattern,
         doubtful_order=doubtful_order,
+        any_set=True,
     )
+    check_rate(max_false_entailment, options.scoring.rule)
     if logs := find_logs(named):
         if not curve:
             raise HansError(f"{logs[0][0]} is a Trainer's log, with a score for each step.", fix="Give <curve=True>.")
-        if label_order is not None or options != ReadOptions(doubtful_order=doubtful_order):
+        if label_order or max_false_entailment or options != ReadOptions(doubtful_order=doubtful_order, any_set=True):
             problem = "A Trainer's log is already scored, so no option can apply to it."
             raise HansError(problem, fix="Give them to HansCallback.")
-        by_step, warnings = read_logs(logs)
-        board = tabulate_logs(by_step, baseline, warnings)
+        by_step, notes = read_logs(logs)
+        board = tabulate_logs(by_step, baseline, notes)
     else:
         named = split_by_step(named) if curve else named
         steps = find_steps(named) if curve else {}
         runs = read_systems(named, label_order, options)
-        board = tabulate({name: runs[name] for name in steps or runs}, steps, baseline)
+        board = tabulate({name: runs[name] for name in steps or runs}, steps, baseline, max_false_entailment)
     result = Table(with_published(board) if published else board)
     if plot is not None:
         result.save_plot(plot, overwrite=overwrite)

@@ -24,6 +24,17 @@ def _add_overwrite(add: Callable[..., object]) -> None:
     add("--overwrite", action="store_true", help="replace a file that hans-eval did not write")
 
 
+def _add_rate(add: Callable[..., object]) -> None:
+    add("--max-false-entailment", type=_rate, metavar="RATE", help="choose the lowest threshold that keeps to this")
+
+
+def _rate(text: str) -> float:
+    try:
+        return float(text[:-1] + "e-2" if text.endswith("%") else text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a rate, such as 0.05 or 5%") from None
+
+
 def _add_scoring(parser: ArgumentParser, per_system: bool = False) -> None:
     _add_data(parser)
     _add_columns(parser, "your own data")
@@ -36,6 +47,7 @@ def _add_scoring(parser: ArgumentParser, per_system: bool = False) -> None:
         add("--fail-under", action="append", metavar="KEY=VALUE", help="exit with 1 below this; repeatable")
     add("--collapse", choices=["argmax", "sum"], help="top label (default), or P(entailment) against the rest")
     add("--threshold", type=float, metavar="P", help="entailed when P(entailment) is at least P")
+    _add_rate(add)
 
 
 def _add_reading(parser: ArgumentParser) -> None:
@@ -86,7 +98,7 @@ def run(parser: ArgumentParser) -> None:
     size.add_argument("--margin", type=float, metavar="M", help="draw pairs until the 95%% interval is within M")
     parser.add_argument("--seed", type=int, metavar="S", help="of the sample and the examples; default: 0")
     parser.add_argument("--subcases", metavar="A,B", help="only these subcases, heuristics or groups")
-    parser.add_argument("--control", metavar="FILE", help="also score in-distribution pairs, to show a gain's cost")
+    parser.add_argument("--control", action="append", metavar="FILE", help="also score this labelled set; repeatable")
     parser.add_argument("--output", metavar="FILE", help="save the predictions as CSV")
     parser.add_argument("--restart", action="store_true", help="discard an unfinished run instead of resuming it")
     _add_scoring(parser)
@@ -118,6 +130,8 @@ def run(parser: ArgumentParser) -> None:
 def compare(parser: ArgumentParser) -> None:
     parser.add_argument("baseline", metavar="BASELINE", help="a prediction file, or a folder with one file per seed")
     parser.add_argument("candidate", metavar="CANDIDATE", help="the same; gates apply to this side")
+    gate = "exit with 1 if it is clearly worse, overall or in a group, by more than this; default: 0"
+    parser.add_argument("--fail-if-worse", nargs="?", const=True, type=float, metavar="POINTS", help=gate)
     _add_scoring(parser)
     _add_reading(parser)
     _add_output(parser)
@@ -196,7 +210,8 @@ def mend(parser: ArgumentParser) -> None:
     add("--learning-rate", type=float, metavar="R", help=f"default: {Schedule.learning_rate}")
 
     add = parser.add_argument_group("evaluation").add_argument
-    add("--control", metavar="FILE", help="labelled in-distribution pairs; default: a held-out part of --keep")
+    add("--control", action="append", metavar="FILE", help="a labelled set; repeatable; default: a part of --keep")
+    _add_rate(add)
     add("--data", metavar="DATA", help="official (default), generated, or a file with HANS's subcases")
     add("--sample", type=int, metavar="N", help="score a stratified sample instead of all pairs")
     add("--truncate", action="store_true", help="cut the premises of pairs that are too long for the model")

@@ -1,10 +1,12 @@
 """A pair, a set of them with its groups, and the official file layout."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
+from pathlib import PurePath
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -201,6 +203,16 @@ class PairSet:
     words: str = ""  # the hash of the word list that the pairs were generated from
     three_way: Array | None = None  # each pair's gold label, in a set that has neutral and contradiction
     twins: Twins | None = None
+    is_saved_part: bool = False  # whether it has only the rows that a saved run remembers
+    has_text: bool = True  # which such a part may lack
+
+    @property
+    def name(self) -> str:
+        """Short, for a column's heading."""
+        if self.origin is None:
+            return {"official": "HANS", "generated": "generated", "custom": "pairs"}[self.kind]
+        name = re.sub(r"^the (\w+) set$", r"\1", self.origin.name)
+        return re.sub(r"(?i)(\.[a-z]{2,7})?(\.gz|\.bz2|\.xz)?$", "", PurePath(name).name) or name
 
     def at_hand(self) -> bool:
         return self.is_local is None or self.is_local()

@@ -13,6 +13,7 @@ from hans_eval.data.set_options import SetOptions
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.errors import DataUnavailableError
 from hans_eval.storage import path_exists
+from hans_eval.tables.table import RawTable
 from hans_inputs import read_subcases
 
 Data: TypeAlias = str | os.PathLike[str] | Sequence[Pair] | Sequence[Mapping[str, Any]] | PairSet
@@ -89,7 +90,7 @@ def _are_hans_pairs(data: Any) -> bool:
     return is_list and all(isinstance(pair, Pair) and pair.subcase in names for pair in data)
 
 
-def open_data(data: Data, options: SetOptions = NO_OPTIONS) -> PairSet:
+def open_data(data: Data | RawTable, options: SetOptions = NO_OPTIONS) -> PairSet:
     """The pairs that `data` names. Official text is not fetched until it is needed."""
     if isinstance(data, PairSet) or (isinstance(data, str) and data in _BUILT_IN):
         options.refuse_any("HANS pairs have their own columns, labels and subcases.")
@@ -131,12 +132,20 @@ def open_chosen(data: Data | None, options: SetOptions) -> PairSet | None:
     return open_data("official" if data is None else data, options)
 
 
-def open_control(source: Data | None, options: SetOptions) -> PairSet | None:
-    if source is None:
+def _is_a_row(item: Any) -> bool:
+    return isinstance(item, Pair) or (isinstance(item, Mapping) and any(isinstance(v, str) for v in item.values()))
+
+
+def open_controls(given: Any, options: SetOptions) -> tuple[PairSet, ...]:
+    """From one set, or a list of them."""
+    is_several = isinstance(given, (list, tuple)) and not any(map(_is_a_row, given))
+    sources = [] if given is None else given if is_several else [given]
+    if not sources:
         options.refuse_any("There is no control.")
-        return None
-    control = open_data(source, options)
-    if control.grouping.heuristics:
+    controls = tuple(open_data(source, options) for source in sources)
+    if any(control.grouping.heuristics for control in controls):
         fix = "Give <control> in-distribution pairs, such as MultiNLI's dev set."
         raise HansError("The control has HANS's subcases, so its pairs are not in-distribution.", fix=fix)
-    return control
+    if len({control.tag for control in controls}) < len(controls):
+        raise HansError("Two controls have the same pairs.", fix="Give <control> each set once.")
+    return controls

@@ -87,9 +87,10 @@ def _warnings_of(found: Contrast) -> list[str]:
 
 
 def evaluate_mending(
-    before: Run, after: Run, agreement: Agreement, training: TrainingRecord, notes: Sequence[str]
-) -> Evaluation:
-    found = contrast([before], [after], ())
+    before: Run, after: Run, agreement: Agreement, training: TrainingRecord, notes: Sequence[str], rate: float | None
+) -> Outcome:
+    found = contrast([before], [after], (), rate)
+    (before,), (after,) = found.runs
     parts = {"all": _part(before.correct, after.correct, before)}
     is_held_out = np.isin(before.data.grouping.names, training.held_out)[before.strata]
     for name, rows in {"seen": ~is_held_out, "held_out": is_held_out}.items():
@@ -115,4 +116,4 @@ def evaluate_mending(
         training_seed=training.seed,
         training_words=training.words,
     )
-    return Evaluation(found, parts, on_control, agreement, training, signature, tuple(warnings))
+    return Outcome(before, after, Evaluation(found, parts, on_control, agreement, training, signature, tuple(warnings)))

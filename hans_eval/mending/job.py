@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from hans_errors import HansError
+from hans_eval.analysis.chosen_threshold import choose_threshold
 from hans_eval.data.generator.words import WordList
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.subcases import HANS_SUBCASES
@@ -43,6 +44,7 @@ class MendingJob:
     words: WordList | None
     schedule: Schedule
     workload: Workload  # of the evaluation
+    max_false_entailment: float | None
     workspace: Workspace
     restart: bool
     progress: bool
@@ -80,11 +82,11 @@ def mend_model(
     seed = job.workload.selection.seed
     show_progress = job.progress and processes.is_first
     held_out = tuple(HANS_SUBCASES.names[subcase] for subcase in job.held_out)
-    barred, knows_official = off_limits(job.workload.data, job.workload.control)
-    replay = read_replay_data(job.replay_source, job.replay_options, job.workload.control, barred, seed)
+    barred, knows_official = off_limits(job.workload.data, *job.workload.controls)
+    replay = read_replay_data(job.replay_source, job.replay_options, job.workload.controls, barred, seed)
     replayed = replay.pairs[: schedule.steps * schedule.replay_per_step]
     generated = generated_pairs(schedule.steps * schedule.generated_per_step, job.held_out, job.words, barred, seed)
-    workload = replace(job.workload, control=replay.control)
+    workload = replace(job.workload, controls=replay.controls)
     notes = [*job.notes, *replay.warnings]
     if job.words and not knows_official:
         notes.append("Without the official files, it was not checked that your words make none of their pairs.")
@@ -117,6 +119,8 @@ def mend_model(
         is_trained = processes.gather(processes.is_first and workspace.model.exists())[0]
         try:
             before, old_labels = score("Scoring the original", original)
+            if job.max_false_entailment is not None:
+                choose_threshold([before], job.max_false_entailment)  # too few pairs should not cost a training
             if not is_trained:
                 examples = make_examples(original, generated, replayed, schedule)
                 entailment = original.order.index(ENTAILMENT)
@@ -142,7 +146,7 @@ def mend_model(
             learning_rate=schedule.learning_rate,
             seed=seed,
         )
-        outcome = Outcome(before, after, evaluate_mending(before, after, agreement, training, notes))
+        outcome = evaluate_mending(before, after, agreement, training, notes, job.max_false_entailment)
         processes.wait()
         if processes.is_first:
             workspace.publish(*describe(outcome))

@@ -42,7 +42,7 @@ class ReplayData(NamedTuple):
 
     name: str
     pairs: list[TextPair]  # to train on, in a seeded order
-    control: PairSet | None
+    controls: tuple[PairSet, ...]
     unlabelled: list[TextPair]  # without a control, the pairs on which the two models are compared
     warnings: list[str]
 
@@ -52,9 +52,9 @@ def _key(pair: Sequence[str]) -> int:
     return hash((normalized(pair[0]), normalized(pair[1])))
 
 
-def off_limits(*sets: PairSet | None) -> tuple[set[int], bool]:
+def off_limits(*sets: PairSet) -> tuple[set[int], bool]:
     """The pairs of these sets and of both official files, and whether those files could be had."""
-    keys = {_key(pair) for own in sets if own and own.kind != "official" for pair in own.pairs}
+    keys = {_key(pair) for own in sets if own.kind != "official" for pair in own.pairs}
     try:
         for split in reversed(FILES):
             keys.update(map(_key, read_official(split)))
@@ -86,10 +86,10 @@ def _held_out_control(table: RawTable, rows: Sequence[int], options: SetOptions)
 
 
 def read_replay_data(
-    source: Any, options: SetOptions, control: PairSet | None, barred: Collection[int], seed: int
+    source: Any, options: SetOptions, controls: tuple[PairSet, ...], barred: Collection[int], seed: int
 ) -> ReplayData:
     """Without a control, some premises are held out for one."""
-    if control and (unused := {"label_column", "gold_labels"} & set(options.given)):
+    if controls and (unused := {"label_column", "gold_labels"} & set(options.given)):
         problem = "Beside a control, the labels of the replay data are not read."
         raise HansError(problem, fix=f"Leave out <{options.option(min(unused))}>.")
     source, name = open_source(source, "keep", ("train",))
@@ -111,17 +111,17 @@ def read_replay_data(
         warnings.append(f"{overlap:,} pair(s) of {table.name} are in HANS or the control, and were not trained on.")
 
     is_held_out = np.zeros(len(rows), bool)
-    if control is None and len(rows):
+    if not controls and len(rows):
         ranks = _premise_ranks([pairs[row][0] for row in rows], seed)
         is_held_out = held_out(ranks, min(_CONTROL_SHARE, _MAX_CONTROL / len(rows)))
     replay = [pairs[row] for row in rows[~is_held_out]]
     unlabelled = [pairs[row] for row in rows[is_held_out]]
-    if len(replay) < MIN_REPLAY_PAIRS or (control is None and len(unlabelled) < _MIN_CONTROL):
+    if len(replay) < MIN_REPLAY_PAIRS or (not controls and len(unlabelled) < _MIN_CONTROL):
         aside = {"are in HANS or the control": overlap, "are held out as a control": len(unlabelled)}
         raise HansError(
             f"{table.name} is too small: it has {len(replay):,} different pairs to train on."
             + "".join(f" Another {count:,} {why}." for why, count in aside.items() if count),
-            fix=f"Give <keep> at least {2 * MIN_REPLAY_PAIRS} pairs with many premises. A few thousand are best.",
+            fix=f"At least {MIN_REPLAY_PAIRS} must be left. Give <keep> a few thousand pairs with many premises.",
         )
     if len(replay) < _FEW_REPLAY_PAIRS:
         warnings.append(f"Only {len(replay):,} ordinary pairs hold the model in place. A few thousand do that better.")
@@ -130,9 +130,9 @@ def read_replay_data(
         if len(labelled) >= _MIN_CONTROL:
             control, about_labels = _held_out_control(table, labelled, options)
             warnings += about_labels
-            unlabelled = [] if control else unlabelled
+            controls, unlabelled = ((control,), []) if control else ((), unlabelled)
     random.Random(seed).shuffle(replay)
-    return ReplayData(table.name, replay, control, unlabelled, warnings)
+    return ReplayData(table.name, replay, controls, unlabelled, warnings)
 
 
 def generated_pairs(

@@ -10,7 +10,7 @@ from hans_errors import HansError
 from hans_eval.errors import LabelOrderError
 from hans_eval.models.batching import equal_length_batches, run_batches
 from hans_eval.models.easy_pairs import EASY_PAIRS, suggested_order
-from hans_eval.models.local_model import LocalModel, pair_limit
+from hans_eval.models.local_model import VERSIONS, LocalModel, pair_limit
 from hans_eval.models.predictor import Batches, Predictor, TextPair, Window, predict_all
 from hans_eval.models.speedups import FOR_CLASSIFIERS, accelerate, sharing_copy
 from hans_inputs import format_order, read_label_order
@@ -25,6 +25,7 @@ _TRIAL_INPUTS = [
 
 class Classifier(Predictor):
     scores = "logits"
+    versions = VERSIONS
     window: Window
     order: tuple[int, ...]
 

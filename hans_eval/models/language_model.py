@@ -17,7 +17,7 @@ from hans_errors import HansError, Message, quote
 from hans_eval.models import shared_prefixes as sharing
 from hans_eval.models.batching import equal_length_batches, run_batches, sorted_batches
 from hans_eval.models.easy_pairs import EASY_PAIRS
-from hans_eval.models.local_model import LocalModel, position_limit
+from hans_eval.models.local_model import VERSIONS, LocalModel, position_limit
 from hans_eval.models.predictor import Batches, Predictor, TextPair, Window
 from hans_eval.models.prompt import Prompt, cued
 from hans_eval.models.speedups import FOR_LANGUAGE_MODELS, accelerate
@@ -36,6 +36,7 @@ def _with_fixed_date(template: str) -> str:
 
 class LanguageModel(Predictor):
     scores = "logits"
+    versions = VERSIONS
     window: Window
 
     def __init__(self, local: LocalModel, prompt: Prompt, batch_size: int | None, *, fast: bool = True) -> None:

@@ -22,6 +22,7 @@ from hans_eval.models.predictor import SawHans
 from hans_eval.runs.run import System
 
 DTYPES = {"float32": torch.float32, "float16": torch.float16, "bfloat16": torch.bfloat16}
+VERSIONS = {"transformers": transformers.__version__, "torch": str(torch.__version__)}
 # Without it, transformers has a bot open a pull request on a repository that has no safetensors.
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 _HUB_FAILURES = {

@@ -174,6 +174,7 @@ class PredictionLoop:
             sample=Sample(len(rows), selection.seed) if len(rows) < len(data.rows_of(groups)) else None,
             reading=answers.reading._replace(answers=predictor.answers),
             speedups=None if predictor.speedups is None else tuple(predictor.speedups),
+            versions=predictor.versions,
             chosen_groups=groups,
             truncated=0 if self._is_chunked else too_long,
             chunked=too_long if self._is_chunked else 0,

@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from hans_errors import Message
@@ -58,6 +58,7 @@ class Predictor(ABC):
     reader: ReplyReader | None = None  # if it predicts the fields of a `Reply`
     speedups: list[str] | None = None
     window: Window | None = None  # if it is known
+    versions: Mapping[str, str] = {}  # of the libraries that run it here
 
     @abstractmethod
     def predict(self, pairs: Sequence[TextPair]) -> Batches:

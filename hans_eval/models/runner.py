@@ -16,19 +16,19 @@ from hans_eval.runs.journal import Journal
 from hans_eval.runs.run import Run
 from hans_eval.terminal import OnProgress, progress_updates
 
-# Is given what is being run, and "" or ".control" for the file's name. None saves nothing.
+# Is given what is being run, and "", ".control", ".control2" and so on for the file's name. None saves nothing.
 OpenJournal: TypeAlias = Callable[[dict[str, str], str], Journal | None]
 
 
 class Runner:
-    """Runs a predictor on a workload's pairs, and then on its control."""
+    """Runs a predictor on a workload's pairs, and then on its controls."""
 
     def __init__(self, predictor: Predictor, workload: Workload, processes: Processes = ALONE) -> None:
         self._processes = processes
         self._loops = {"": PredictionLoop(predictor, workload, processes)}
-        if workload.control:
-            on_control = replace(workload, data=workload.control, selection=PairSelection())
-            self._loops[".control"] = PredictionLoop(predictor, on_control, processes)
+        for number, control in enumerate(workload.controls, 1):
+            on_control = replace(workload, data=control, selection=PairSelection())
+            self._loops[f".control{number if number > 1 else ''}"] = PredictionLoop(predictor, on_control, processes)
         identities = [loop.identity for loop in self._loops.values()]
         if any(other != identities for other in processes.gather(identities)):
             problem = "The processes have different models or data."
@@ -68,4 +68,4 @@ class Runner:
             own_title = f"{title}, on the control" if suffix else title
             with progress_updates(self._processes.is_first and progress, own_title) as on_progress:
                 runs.append(loop.run(on_progress))
-        return runs[0]._replace(control=runs[1]) if runs[1:] else runs[0]
+        return runs[0]._replace(controls=tuple(runs[1:]))

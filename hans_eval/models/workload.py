@@ -14,7 +14,7 @@ from hans_scoring import Rule, breakdown
 class Workload:
     data: PairSet
     selection: PairSelection = PairSelection()
-    control: PairSet | None = None  # of which every pair is run
+    controls: tuple[PairSet, ...] = ()  # of which every pair is run
     rule: Rule = Rule()
     truncate: bool = False
     chunk: bool = False
@@ -28,5 +28,5 @@ class Workload:
         rows = self.selection.candidates(self.data)
         gold = self.data.gold[rows]
         scored = breakdown(gold, gold, self.data.strata[rows], self.data.grouping.keys)
-        on_control = breakdown(self.control.gold, self.control.gold) if self.control else None
+        on_control = breakdown(self.controls[0].gold, self.controls[0].gold) if self.controls else None
         check_gates_apply(gates, self.data.grouping.keys, with_control(scored, on_control))

@@ -27,6 +27,7 @@ class ReadOptions:
     answer_pattern: str | None = None
     doubtful_order: Literal["warn", "error"] = "warn"
     order_is_fallback: bool = False  # for the files whose score columns are not named for their labels
+    any_set: bool = False  # whether a saved run may be on another set than `data`
 
     def __post_init__(self) -> None:
         if self.doubtful_order not in ("warn", "error"):
@@ -48,5 +49,5 @@ class ReadOptions:
     def check_applied_to(self, runs: Sequence[Run]) -> None:
         """An option has to act on at least one of a command's runs."""
         if not any(run.is_from_table for run in runs):
-            general = ("data", "scoring", "partial", "doubtful_order")
+            general = ("data", "scoring", "partial", "doubtful_order", "any_set")
             allow_only(self, "predictions that are not in a file or a table", *general)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from glob import glob
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from hans_eval.predictions.ids import labelled_rows
 from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.predictions.table_to_run import in_order, read_run, without_effect
 from hans_eval.runs.run import Answers, Run, Scoring
-from hans_eval.runs.run_file import UNFINISHED_RUN_MARK
+from hans_eval.runs.run_file import UNFINISHED_RUN_MARK, split_by_set
 from hans_eval.storage import BACKUP_SUFFIX, path_exists
 from hans_eval.tables.in_memory import in_memory_table
 from hans_eval.tables.read_file import open_file, read_table
@@ -65,7 +66,7 @@ def _runs_of_report(report: HasRuns, options: ReadOptions) -> list[Run]:
     wanted = options.data
     is_regrouped = wanted and wanted.group_column not in ("", scored.group_column)
     is_other_data = wanted and wanted.tag != scored.tag and not wanted.kind == scored.kind == "generated"
-    if is_rescored or is_regrouped or is_other_data:
+    if is_rescored or (not options.any_set if is_other_data else is_regrouped):
         raise HansError("A Report is already scored, so no option can apply to it. Pass its predictions.")
     return [run._replace(is_from_table=False) for run in report._runs]
 
@@ -102,7 +103,7 @@ def _read_one(source: Any, options: ReadOptions) -> Run:
         if key and key not in GOLD and (score_name(key) or source.dtype.kind in "bi"):
             source = source.to_frame()
     table = _open(source) if is_file(source) else in_memory_table(_UNNAMED, source, with_index=True)
-    run = _from_values(source, options) if table is None else read_run(table, options)
+    run = _from_values(source, options) if table is None else _from_table(table, options)
     needs_order = options.doubtful_order == "error" and run.decisions.order is None
     if needs_order and (doubt := label_order_doubt(run.decisions, run.gold)):
         raise LabelOrderError(Message(doubt).at(run.name))
@@ -114,6 +115,12 @@ def _open(source: Any) -> RawTable:
     if file.data.startswith(f'{{"{UNFINISHED_RUN_MARK}"'.encode()):
         raise HansError(f"{file.name} is an unfinished run. Repeat the same run to finish it.")
     return read_table(file, EXPECTED)
+
+
+def _from_table(table: RawTable, options: ReadOptions) -> Run:
+    main, *controls = split_by_set(table)
+    on_controls = (read_run(part, replace(options, data=None)) for part in controls)
+    return read_run(main, options)._replace(controls=tuple(on_controls))
 
 
 def _from_values(values: Any, options: ReadOptions) -> Run:

@@ -17,6 +17,7 @@ from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.predictions.shared_keys import SharedKeys
 from hans_eval.runs.run import Answers, Run
 from hans_eval.runs.run_file import CLASS_COLUMN, LABEL_COLUMN, Provenance, read_provenance
+from hans_eval.runs.saved_set import saved_set
 from hans_eval.tables.table import RawTable, column_key
 from hans_scoring import Array
 
@@ -33,6 +34,18 @@ def in_order(name: str, count: int, data: PairSet, hint: str = "") -> Array:
             f"{with_dropped}. Give one prediction per pair, or add a pairID column.{hint}"
         )
     return np.arange(count)
+
+
+def _with_saved_set(table: RawTable, provenance: Provenance, options: ReadOptions) -> ReadOptions:
+    """What a saved run remembers stands in for the set or the group column that was not given."""
+    given = options.data
+    if given and given.tag != provenance.data:
+        if not options.any_set:
+            return options
+        given = None
+    if given and (given.grouping.groups or not provenance.group_column):
+        return options
+    return replace(options, data=saved_set(table, provenance, given) or given)
 
 
 def _data_for(table: RawTable, layout: Layout, chosen: PairSet | None, provenance: Provenance | None) -> PairSet:
@@ -59,6 +72,9 @@ def _data_for(table: RawTable, layout: Layout, chosen: PairSet | None, provenanc
 
 def _describe_missing(table: RawTable, rows: Array, data: PairSet, provenance: Provenance) -> str | None:
     """Which of the expected pairs have no prediction, if any."""
+    if data.is_saved_part:
+        lost = provenance.pairs - len(data)
+        return f"{lost:,} of the {provenance.pairs:,} pairs that were saved have no prediction" if lost > 0 else None
     sample = provenance.sample
     groups = provenance.chosen_groups
     expected = np.full(len(data), not (sample or groups))
@@ -144,6 +160,7 @@ def read_run(table: RawTable, options: ReadOptions) -> Run:
     warnings = _prepare(table, options)
     provenance = read_provenance(table)
     saved = provenance or Provenance()
+    options = _with_saved_set(table, provenance, options) if provenance else options
     found = extract(table, options, options.data or official_set(), provenance is not None)
     has_chosen_column = found.prediction_column is not None
     shared_keys = SharedKeys(table, options.data)
@@ -202,6 +219,7 @@ def read_run(table: RawTable, options: ReadOptions) -> Run:
         chosen_groups=saved.chosen_groups,
         truncated=saved.truncated,
         chunked=saved.chunked,
+        versions=saved.versions,
         warnings=tuple(warnings),
         is_from_table=True,
     )

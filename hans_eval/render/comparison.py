@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from hans_errors import Message
 from hans_eval.analysis.comparison import Contrast, Difference
 from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.render.document import Bar, Block, Chart, Document, TableBlock, Text
@@ -10,10 +11,13 @@ from hans_eval.render.scores import data_title, key_name
 from hans_eval.render.three_way import accuracy_name
 from hans_eval.render.thresholds import unseen_cost
 from hans_eval.render.what_was_read import read_as_json, read_lines
-from hans_eval.render.wording import p_value, percent, points
+from hans_eval.render.wording import is_too_wide, p_value, percent, points
 
 _LARGEST_CHANGES = 5
-CORRECTED = "Below the overall row, p-values (Holm) and intervals (Bonferroni) are corrected for multiple tests."
+CORRECTED = (
+    "Below the overall row, p-values (Holm) and intervals (Bonferroni) are corrected for multiple tests. "
+    "Bonferroni's is the stricter, so an interval can hold 0 where p is below 0.05."
+)
 _SCOPE = {
     "mcnemar": "McNemar's paired test compares these two checkpoints, not their methods: seeds of one recipe "
     "usually differ by it too. To compare methods, give a folder of seeds for each.",
@@ -22,7 +26,40 @@ _SCOPE = {
 
 
 def signed_span(difference: Difference) -> str:
-    return " to ".join(map(points, difference.interval))
+    return "too few to judge" if is_too_wide(difference.interval) else " to ".join(map(points, difference.interval))
+
+
+def set_table(comparison: Contrast, title: str, sides: Sequence[str] = ("Base", "Cand.")) -> TableBlock:
+    rows = []
+    for name, own in comparison.by_set.items():
+        rows.append([f"{name} ({own.n:,})", "", "", "", "", ""])
+        measures = {"three-way": own.three_way, "two-way" if own.three_way else "accuracy": own.two_way, "AUC": own.auc}
+        rows += [[f"  {measure}", *_figures(difference)] for measure, difference in measures.items() if difference]
+    return TableBlock(title, ["By set (pairs), %", *sides, "Diff.", "95% interval", "p"], rows)
+
+
+def _figures(difference: Difference) -> list[str]:
+    shares = map(percent, (difference.baseline, difference.candidate))
+    return [*shares, points(difference.delta), signed_span(difference), p_value(difference.p_value)]
+
+
+def about_thresholds(comparison: Contrast) -> list[str]:
+    """Whether a gain is more than a shift of the threshold."""
+    if comparison.max_false_entailment is not None:
+        old, new = (side.rule.threshold for side in (comparison.baseline, comparison.candidate))
+        return [
+            f"Each side is at its own threshold for at most {comparison.max_false_entailment:g} false "
+            f"entailments: {old} and {new}. The figures are on the pairs that did not choose them."
+        ]
+    shifts = [
+        name
+        for name, own in comparison.by_set.items()
+        if own.two_way.is_significant and own.two_way.delta > 0 and own.auc and own.auc.interval[0] <= 0
+    ]
+    if not shifts:
+        return []
+    problem = f"On {', '.join(shifts)}, accuracy rose and the AUC did not clearly rise. A threshold may gain as much."
+    return [Message(problem, "<max_false_entailment> compares each side at its own.")]
 
 
 def difference_table(
@@ -31,8 +68,7 @@ def difference_table(
     rows = []
     for key in keys:
         if d := comparison.differences.get(key):
-            figures = [percent(d.baseline), percent(d.candidate), points(d.delta), signed_span(d)]
-            rows.append([key_name(comparison.baseline, key), *figures, p_value(d.p_value)])
+            rows.append([key_name(comparison.baseline, key), *_figures(d)])
     return TableBlock(title, [corner, *sides, "Diff.", "95% interval", "p"], rows)
 
 
@@ -57,10 +93,7 @@ def _findings(comparison: Contrast) -> list[str]:
         regressions = f"The overall gain hides regressions: {'; '.join(worse)}."
     else:
         regressions = f"Regressions: {'; '.join(worse)}."
-    findings = [regressions, *unseen_cost([comparison.baseline, comparison.candidate])]
-    if d := comparison.three_way:
-        change = f"{points(d.delta)} points ({signed_span(d)}, p {p_value(d.p_value)})"
-        findings.insert(0, f"Three-way accuracy went from {percent(d.baseline)}% to {percent(d.candidate)}%: {change}.")
+    findings = [regressions, *about_thresholds(comparison), *unseen_cost([comparison.baseline, comparison.candidate])]
     return [*findings, _SCOPE[comparison.test], CORRECTED]
 
 
@@ -80,6 +113,8 @@ def comparison_document(comparison: Contrast, details: bool) -> Document:
         Text("Findings", _findings(comparison)),
         cell_chart(comparison, f"{accuracy} by {by}, %", ("baseline", "candidate")),
     ]
+    if len(comparison.by_set) > 1 or any(own.auc or own.three_way for own in comparison.by_set.values()):
+        blocks.insert(1, set_table(comparison, "Differences by set"))
     groups = comparison.baseline.groups
     changed = [name for name in groups if differences[name].delta]
     largest = sorted(changed, key=lambda name: -abs(differences[name].delta))[:_LARGEST_CHANGES]
@@ -103,6 +138,11 @@ def difference_rows(differences: Mapping[str, Difference]) -> list[dict[str, Any
     return rows
 
 
+def own_thresholds_json(comparison: Contrast) -> dict[str, Any]:
+    thresholds = {"baseline": comparison.baseline.rule.threshold, "candidate": comparison.candidate.rule.threshold}
+    return {} if comparison.max_false_entailment is None else {"thresholds": thresholds}
+
+
 def comparison_json(comparison: Contrast) -> dict[str, Any]:
     sides = {"baseline": comparison.baseline, "candidate": comparison.candidate}
     return {
@@ -114,5 +154,9 @@ def comparison_json(comparison: Contrast) -> dict[str, Any]:
         "scope": _SCOPE[comparison.test],
         "differences": comparison.differences,
         "regressions": comparison.regressions,
+        "sets": list(comparison.by_set),
+        "by_set": comparison.by_set,
+        "auc": next(iter(comparison.by_set.values())).auc,
+        **own_thresholds_json(comparison),
         **({"three_way": comparison.three_way} if comparison.three_way else {}),
     }

@@ -1,6 +1,6 @@
 """What a table of systems says."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -10,12 +10,14 @@ from hans_eval.analysis.leaderboard import Leaderboard, SystemRow
 from hans_eval.render.document import Block, Cell, Document, Grid, HeatMap, Picture, Text
 from hans_eval.render.plots import MAX_BARS, systems_plot
 from hans_eval.render.scores import data_title
+from hans_eval.render.set_columns import SetColumn, set_columns
 from hans_eval.render.three_way import three_way_json
 from hans_eval.render.thresholds import unseen_cost
 from hans_eval.render.what_was_read import read_as_json, read_lines
 from hans_eval.render.wording import KEY_HEADINGS, percent, points
 
 _HEADINGS = {"lexical_overlap": "Lex.", "subsequence": "Subs.", "constituent": "Const."}
+_CSV_FIGURES = ("std", "low", "high", "delta", "p_value")
 _ROOM_BESIDE_SUBCASES = 48  # of 80 columns
 
 
@@ -34,19 +36,27 @@ def draw_leaderboard(board: Leaderboard, file_format: str) -> bytes:
     return systems_plot(board, None if is_plain else _title(board), file_format)
 
 
-def _cell(board: Leaderboard, row: SystemRow, key: str) -> Cell:
+def _cell(board: Leaderboard, row: SystemRow, key: str | SetColumn) -> Cell:
+    if isinstance(key, SetColumn):
+        return key.cell(board, row)
+    if key not in row.metrics:
+        return Cell("-")
     # Scores that look the same are both the best.
     best = percent(max(other.metrics[key] for other in board.rows))
     is_best = row.source is None and len(board.rows) > 1 and percent(row.metrics[key]) == best
     return Cell(percent(row.metrics[key]), f"{100 * row.std[key]:.1f}" if row.std else "", is_best)
 
 
-def _change(row: SystemRow, baseline: SystemRow, key: str) -> Cell:
+def _change(row: SystemRow, baseline: SystemRow, key: str | SetColumn) -> Cell:
+    if isinstance(key, SetColumn):
+        return key.change(row, baseline)
+    if key not in row.metrics:
+        return Cell("")
     is_significant = bool(row.differences and row.differences[key].is_significant)
     return Cell(points(row.metrics[key] - baseline.metrics[key]), significant=is_significant)
 
 
-def _lines(board: Leaderboard, row: SystemRow, keys: Sequence[str]) -> Iterator[tuple[str, list[Cell]]]:
+def _lines(board: Leaderboard, row: SystemRow, keys: Sequence[str | SetColumn]) -> Iterator[tuple[str, list[Cell]]]:
     name = row.name.strip() + (f" ({row.runs} runs)" if row.runs > 1 else "") + " (mended)" * row.mended
     yield name, [_cell(board, row, key) for key in keys]
     if board.baseline and row.name != board.baseline.name and row.source is None:
@@ -55,16 +65,21 @@ def _lines(board: Leaderboard, row: SystemRow, keys: Sequence[str]) -> Iterator[
 
 
 def _main_grid(board: Leaderboard) -> Grid:
-    keys = board.columns
+    before, after, notes = set_columns(board)
+    keys: list[str | SetColumn] = [*before, *board.columns, *after]
     cells = board.grouping.cells
-    groups = [("", [KEY_HEADINGS[key] for key in keys if key in KEY_HEADINGS])]
+    overall = [KEY_HEADINGS[key] for key in board.columns if key in KEY_HEADINGS]
+    if len(board.sets) > 1 and board.data == "official":
+        overall[0] = board.sets[0]
+    groups = [("", [*(column.heading for column in before), *overall])]
     for side, title in enumerate(("Entailment", "Non-entailment")):
         if columns := [_HEADINGS[name] for name, pair in cells.items() if pair[side] in keys]:
             groups.append((title, columns))
-    sections = [("", [line for row in board.rows for line in _lines(board, row, keys)])]
+    groups += [("", [column.heading for column in after])] if after else []
+    sections = [("", [line for row in (*board.rows, *board.elsewhere) for line in _lines(board, row, keys)])]
     for source, rows in groupby(board.published, lambda row: row.source):
         sections.append((f"Published: {source}", [line for row in rows for line in _lines(board, row, keys)]))
-    notes = ["The heuristics are lexical overlap, subsequence and constituent."] if cells else []
+    notes += ["The heuristics are lexical overlap, subsequence and constituent."] if cells else []
     if any(row.std for row in (*board.rows, *board.published)):
         notes.append("Several runs give their mean \u00b1 standard deviation.")
     if board.baseline:
@@ -74,7 +89,7 @@ def _main_grid(board: Leaderboard) -> Grid:
         test = "Welch's test across seeds" if has_seeds else "McNemar's test (of checkpoints, not methods)"
         notes.append(f"* p < 0.05 by {test}, Holm-corrected for the number of systems and keys.")
     if board.scores and board.scores[0].has_three_gold_labels:
-        notes.insert(0, "These are two-way accuracies: neutral and contradiction count as one label.")
+        notes.append(f"{', '.join(overall)} are two-way: neutral and contradiction count as one label.")
     return Grid("Accuracy, %", "System", groups, sections, notes)
 
 
@@ -114,7 +129,7 @@ def leaderboard_document(board: Leaderboard, details: bool) -> Document:
 
 
 def _differences(row: SystemRow, baseline: SystemRow | None) -> dict[str, dict[str, Any]]:
-    if baseline is None or row.name == baseline.name or row.source:
+    if baseline is None or row.name == baseline.name or row.source or not row.metrics:
         return {}
     if row.differences:
         return {key: own._asdict() for key, own in row.differences.items()}
@@ -133,32 +148,54 @@ def _row_json(row: SystemRow, baseline: SystemRow | None) -> dict[str, Any]:
         "mended": row.mended or None,
     }
     always = {"name": row.name, "runs": row.runs, "metrics": row.metrics, "std": row.std, "intervals": row.intervals}
+    always["by_set"] = row.by_set
     return always | {name: value for name, value in optional.items() if value is not None}
 
 
 def leaderboard_json(board: Leaderboard) -> dict[str, Any]:
-    systems = [_row_json(row, board.baseline) for row in board.rows]
+    systems = [_row_json(row, board.baseline) for row in (*board.rows, *board.elsewhere)]
     for system, scores in zip(systems, board.scores):
-        system |= {"read": read_as_json(scores.reading), **three_way_json(scores)}
+        system |= {"read": read_as_json(scores.reading), "auc": scores.auc, **three_way_json(scores)}
     return {
         **{name: getattr(board, name) for name in ("data", "n", "partial")},
         "baseline": board.baseline and board.baseline.name,
+        "sets": board.sets,
         "systems": systems,
         "published": [_row_json(row, None) for row in board.published],
     }
 
 
+def _column_names(board: Leaderboard, taken: Iterable[str]) -> dict[str, str]:
+    """For each key. If a group's columns could be taken for others, every group's are written as group[NAME]."""
+    keys = list(board.rows[0].metrics)
+    names = [*taken, *(key + suffix for key in keys for suffix in ("", *(f"_{name}" for name in _CSV_FIGURES)))]
+    collide = len(set(names)) < len(names)
+    return {key: f"group[{key}]" if collide and key in board.grouping.groups else key for key in keys}
+
+
 def leaderboard_rows(board: Leaderboard, details: bool) -> list[dict[str, Any]]:
+    before, after, _ = set_columns(board)
+    extra = {
+        own.measure if own.set_name == board.sets[0] else f"set[{own.set_name}]_{own.measure}": own
+        for own in (*before, *after)
+    }
+    title = _column_names(board, ["name", "runs", "step", "source", "mended", "signature", "read", *extra])
     records = []
-    for row in (*board.rows, *board.published):
+    for row in (*board.rows, *board.elsewhere, *board.published):
         changes = _differences(row, board.baseline)
         record: dict[str, Any] = {"name": row.name, "runs": row.runs, "step": row.step, "source": row.source}
         record["mended"] = row.mended or None
-        for key in row.metrics if details or not board.grouping.heuristics else board.columns:
-            figures = {"std": row.std.get(key), **dict(zip(("low", "high"), row.intervals.get(key, ())))}
-            figures |= {name: changes[key][name] for name in ("delta", "p_value") if changes}
-            record |= {key: row.metrics[key], **{f"{key}_{name}": value for name, value in figures.items()}}
-        records.append(record)
+        for key in row.metrics if details or not board.grouping.heuristics or not row.metrics else board.columns:
+            change = changes.get(key, {})
+            figures = (
+                row.std.get(key),
+                *row.intervals.get(key, (None, None)),
+                change.get("delta"),
+                change.get("p_value"),
+            )
+            record[title[key]] = row.metrics[key]
+            record |= {f"{title[key]}_{name}": value for name, value in zip(_CSV_FIGURES, figures)}
+        records.append(record | {name: column.of(row) for name, column in extra.items()})
     names = dict.fromkeys(name for record in records for name in record)
     used = [name for name in names if any(record.get(name) is not None for record in records)]
     return [{name: record.get(name) for name in used} for record in records]

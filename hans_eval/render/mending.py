@@ -9,10 +9,18 @@ from hans_eval.analysis.comparison import Difference
 from hans_eval.analysis.scores import Scores
 from hans_eval.data.result_keys import CONTROL_PREFIX, OVERALL_KEYS
 from hans_eval.mending.evaluation import Evaluation
-from hans_eval.render.comparison import CORRECTED, cell_chart, difference_table, signed_span
+from hans_eval.render.comparison import (
+    CORRECTED,
+    about_thresholds,
+    cell_chart,
+    difference_table,
+    own_thresholds_json,
+    set_table,
+    signed_span,
+)
 from hans_eval.render.document import Block, Document, TableBlock, Text
 from hans_eval.render.scores import data_title
-from hans_eval.render.thresholds import control_json, short_name
+from hans_eval.render.thresholds import control_json, controls_json, short_name
 from hans_eval.render.what_was_read import origin_json, read_lines
 from hans_eval.render.wording import percent, points, with_interval
 
@@ -55,6 +63,7 @@ def _meaning(evaluation: Evaluation) -> Iterator[str]:
         "Intervals are 95%, and p is from McNemar's paired test. Both are about these two checkpoints: another seed "
         "gives other figures."
     )
+    yield from about_thresholds(evaluation.contrast)
     yield CORRECTED
 
 
@@ -64,6 +73,7 @@ def mending_document(evaluation: Evaluation, details: bool) -> Document:
     grouping = before.grouping
     blocks: list[Block] = [
         _summary(evaluation),
+        set_table(contrast, "By set", _SIDES),
         difference_table(contrast, "By heuristic and gold label", "Accuracy, %", grouping.summary_keys, _SIDES),
         cell_chart(contrast, "Accuracy by heuristic and gold label, %", ("before", "after")),
     ]
@@ -109,7 +119,9 @@ def _side_json(evaluation: Evaluation, scores: Scores, side: int) -> dict[str, A
     return {
         "name": scores.name,
         "metrics": scores.metrics,
+        "auc": scores.auc,
         "control": scores.control and control_json(scores.control),
+        "controls": controls_json(scores),
         **{key: part.difference[side] for key, part in parts.items() if not key.startswith(CONTROL_PREFIX)},
         "intervals": {**scores.intervals, **{key: part.intervals[side] for key, part in parts.items()}},
     }
@@ -129,6 +141,10 @@ def mending_json(evaluation: Evaluation) -> dict[str, Any]:
         "worse_subcases": evaluation.worse_subcases,
         "agreement": evaluation.agreement,
         "training": evaluation.training,
+        "by_set": evaluation.contrast.by_set,
+        "controls": controls_json(after),
+        "versions": after.versions,
+        **own_thresholds_json(evaluation.contrast),
     }
 
 

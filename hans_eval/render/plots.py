@@ -1,7 +1,8 @@
 """Plots as PNG, SVG or PDF."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import cache
 from itertools import cycle
 from pathlib import Path
 from threading import Lock
@@ -9,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from hans_errors import HansError
+from hans_errors import HansError, quote
 from hans_eval.analysis.leaderboard import Leaderboard, SystemRow
 from hans_eval.artifacts.measures import BaselineScore
 from hans_eval.data.result_keys import LABEL_KEYS
@@ -19,6 +20,7 @@ from hans_eval.terminal import for_terminal
 
 _PLOT_FILE = FileKind("a plot")
 MAX_BARS = 16
+_FONT = "DejaVu Sans"
 _WIDTH = 6.3  # inches: the text of a two-column paper
 # Okabe and Ito's colours, dark and light in turn. Hatches, dashes and markers tell the series apart in grey.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#F0E442", "#D55E00", "#56B4E9", "#CC79A7", "#BBBBBB")
@@ -50,12 +52,37 @@ def plot_output(path: StrPath, overwrite: bool) -> Output:
     return Output(path, _PLOT_FILE, overwrite)
 
 
-def _plot(height: float, file_format: str, draw: Callable[[Any], None]) -> bytes:
+@cache
+def _font_with(character: str) -> str | None:
+    """matplotlib's own font if that has it, or else any other that is installed."""
+    from matplotlib import font_manager
+
+    fonts = sorted(font_manager.fontManager.ttflist, key=lambda font: (font.name != _FONT, font.name))
+    usable = (font for font in fonts if font.style == "normal" and "Last Resort" not in font.name)
+    return next(
+        (font.name for font in usable if font_manager.get_font(font.fname).get_char_index(ord(character))), None
+    )
+
+
+def _drawable(text: str) -> str:
+    return "".join(own if own.isascii() or _font_with(own) else f"(U+{ord(own):04X})" for own in text)
+
+
+def undrawable(names: Iterable[str]) -> list[str]:
+    """A warning, if no font has all their characters."""
+    name = next((name for name in map(for_terminal, names) if _drawable(name) != name), None)
+    fix = "Install a font that has them, such as Noto Sans CJK, or give the system another name."
+    return [f"No font has all characters of {quote(name)}, so the plot shows their code points. {fix}"] if name else []
+
+
+def _plot(height: float, file_format: str, draw: Callable[[Any], None], text: str = "") -> bytes:
+    """`text` is what it shows of a user's own."""
     import matplotlib
     from matplotlib.figure import Figure
 
     buffer = io.BytesIO()
-    with _styling, matplotlib.rc_context(_STYLE):
+    fonts = dict.fromkeys([_FONT, *(_font_with(own) for own in text if not own.isascii())])
+    with _styling, matplotlib.rc_context(_STYLE | {"font.family": list(fonts)}):
         figure = Figure(figsize=(_WIDTH, height), layout="constrained")
         draw(figure)
         figure.savefig(buffer, format=file_format, dpi=300)
@@ -123,7 +150,7 @@ def _curves(figure: Any, board: Leaderboard) -> None:
 def systems_plot(board: Leaderboard, title: str | None, file_format: str) -> bytes:
     """Curves with bands, or grouped bars, each with 95% intervals."""
     labels = [for_terminal(row.name if len(row.name) <= 90 else f"{row.name[:87]}...") for row in board.rows]
-    labels = [label + " (mended)" * row.mended for label, row in zip(labels, board.rows)]
+    labels = [_drawable(label) + " (mended)" * row.mended for label, row in zip(labels, board.rows)]
     labels += [f"{row.name} (published{f', {row.runs} runs' if row.runs > 1 else ''})" for row in board.published]
     if not board.is_curve and len(labels) > MAX_BARS:
         problem = f"{len(labels)} systems are too many for bars; the limit is {MAX_BARS}."
@@ -139,7 +166,7 @@ def systems_plot(board: Leaderboard, title: str | None, file_format: str) -> byt
         else:
             _bars(figure, board, labels, across)
 
-    return _plot(height, file_format, draw)
+    return _plot(height, file_format, draw, "".join(labels))
 
 
 def threshold_plot(thresholds: list[float], lines: dict[str, list[float]], file_format: str) -> bytes:

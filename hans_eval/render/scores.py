@@ -9,9 +9,18 @@ from hans_eval.analysis.published import Standing
 from hans_eval.analysis.scores import Scores
 from hans_eval.data.pairs import Grouping
 from hans_eval.data.result_keys import CONTROL_PREFIX, LABEL_KEYS
+from hans_eval.render.causes import cause_blocks
 from hans_eval.render.document import Bar, Block, Chart, Document, Quotes, TableBlock, Text
 from hans_eval.render.three_way import accuracy_name, three_way_blocks, three_way_json, three_way_rows
-from hans_eval.render.thresholds import control_json, control_table, threshold_blocks, thresholds_json, unseen_cost
+from hans_eval.render.thresholds import (
+    chosen_threshold_block,
+    control_json,
+    control_table,
+    controls_json,
+    threshold_blocks,
+    thresholds_json,
+    unseen_cost,
+)
 from hans_eval.render.twins import twin_blocks, twins_headline, twins_json, twins_rows
 from hans_eval.render.what_was_read import origin_json, read_as_json, read_lines
 from hans_eval.render.wording import key_title, percent, span, with_interval
@@ -24,11 +33,13 @@ _DATA_TITLES = {
 }
 _GOLD_LEGEND = ("entailed: the shortcut is right", "not entailed: the shortcut is wrong")
 _GROUPS_SHOWN = 15
+_MIN_PAIRS_TO_JUDGE = 10
 
 
 def data_title(data: str, grouping: Grouping, chosen_groups: Sequence[str], partial: bool) -> str:
     title = _DATA_TITLES[data] if grouping.heuristics else "Your own pairs (not HANS)"
-    only = f", ONLY {len(chosen_groups)} of {len(grouping.groups)} {grouping.noun}s" if chosen_groups else ""
+    of_all = f" of {len(grouping.groups)}" * (len(grouping.groups) > len(chosen_groups))  # a saved run knows no others
+    only = f", ONLY {len(chosen_groups)}{of_all} {grouping.noun}s" if chosen_groups else ""
     return title + only + (", PARTIAL" if partial else "")
 
 
@@ -54,6 +65,8 @@ def _cell(scores: Scores, key: str) -> str:
         return "no pairs"
     if scores.runs:
         return f"{percent(scores.metrics[key])} \u00b1{100 * scores.std[key]:.1f} ({span(scores.ranges[key])})"
+    if scores.counts[key] < _MIN_PAIRS_TO_JUDGE and key in scores.groups:
+        return f"{percent(scores.metrics[key])} (too few to judge)"
     return with_interval(scores.metrics[key], scores.intervals[key])
 
 
@@ -107,10 +120,10 @@ def _context_lines(scores: Scores, diagnosis: Diagnosis) -> Iterator[str]:
     yield from unseen_cost([scores])
     if scores.chosen_groups:
         yield f"The score covers only {', '.join(scores.chosen_groups)}, so it is not comparable with one on all pairs."
-    for side, where in ((scores, ""), (scores.control, " in the control")):
-        if side and side.truncated:
+    for side, where in ((scores, ""), *((control, " in the control") for control in scores.controls)):
+        if side.truncated:
             yield f"The premises of {side.truncated:,} of {side.n:,} pairs{where} were cut to fit the model."
-        if side and side.chunked:
+        if side.chunked:
             yield f"The premises of {side.chunked:,} of {side.n:,} pairs{where} were read in overlapping windows."
     if scores.runs:
         yield "The runs range from {}% to {}%.".format(*map(percent, scores.ranges["accuracy"]))
@@ -126,6 +139,8 @@ def _context_lines(scores: Scores, diagnosis: Diagnosis) -> Iterator[str]:
             yield f"A mended model has no rank among the {runs}, which were trained on MNLI alone."
         elif below is None:
             yield f"A score at {scores.rule} has no rank among the {runs}, which take the top label."
+        elif not below:
+            yield f"Not {'clearly ' * standing.is_lower_bound}above any of the {standing.bert_runs} {runs}."
         elif standing.is_lower_bound:
             yield f"Clearly above {below} of {standing.bert_runs} {runs}."
         else:
@@ -165,6 +180,8 @@ def _details(scores: Scores, diagnosis: Diagnosis, details: Details) -> Iterator
         yield TableBlock(
             "Each run", ["Run", "Accuracy, %"], [[run.name, _cell(run, "accuracy")] for run in scores.runs]
         )
+    if details.failures:
+        yield from cause_blocks(scores, details.causes)
     for name, failures in list(details.failures.items())[:4]:
         quoted = [(_caption(failure), failure.premise, failure.hypothesis) for failure in failures]
         yield Quotes(f"Failing pairs of {key_name(scores, name)}", quoted)
@@ -193,8 +210,11 @@ def score_document(scores: Scores, diagnosis: Diagnosis, details: Details | None
         blocks.append(TableBlock(header[0], header, rows, text_columns=(0, 2), in_paper=False))
     blocks += three_way_blocks(scores)
     if scores.control:
-        blocks.append(control_table(scores, scores.control))
-        blocks += three_way_blocks(scores.control, " of the control")
+        blocks.append(control_table(scores))
+    for control in scores.controls:
+        blocks += three_way_blocks(control, " of " + (control.set_name if scores.controls[1:] else "the control"))
+    if diagnosis.chosen_threshold:
+        blocks.insert(0, chosen_threshold_block(diagnosis.chosen_threshold))
     if diagnosis.thresholds:
         blocks += threshold_blocks(scores, diagnosis.thresholds)
     blocks.append(Text("In context", list(_context_lines(scores, diagnosis))))
@@ -253,6 +273,12 @@ def score_json(scores: Scores, diagnosis: Diagnosis, details: Details | None) ->
     if control := scores.control:
         result["control"] = control_json(control) | _long_pairs_json(control)
         result["read"] |= {"control": origin_json(control.origin)} if control.origin else {}
+    if scores.controls:
+        result["controls"] = controls_json(scores)
+    if scores.versions:
+        result["versions"] = scores.versions
+    if diagnosis.chosen_threshold:
+        result["chosen_threshold"] = diagnosis.chosen_threshold
     if diagnosis.thresholds:
         result["thresholds"] = thresholds_json(scores, diagnosis.thresholds)
     if diagnosis.confidence:
@@ -272,6 +298,7 @@ def score_json(scores: Scores, diagnosis: Diagnosis, details: Details | None) ->
     if details and details.left_out:
         result["warnings"] = [details.left_out]
     elif details:
+        result["causes"] = details.causes
         result["templates"] = details.templates
         result["failures"] = [failure for of_group in details.failures.values() for failure in of_group]
     return result

@@ -5,12 +5,13 @@ from functools import partial
 from typing import Any
 
 from hans_errors import Message
+from hans_eval.analysis.chosen_threshold import ChosenThreshold
 from hans_eval.analysis.scores import Scores
 from hans_eval.analysis.thresholds import AtThreshold
 from hans_eval.data.result_keys import OVERALL_KEYS
 from hans_eval.render.document import Block, Picture, TableBlock, Text
 from hans_eval.render.three_way import accuracy_name, three_way_json
-from hans_eval.render.wording import KEY_HEADINGS, percent, with_interval
+from hans_eval.render.wording import KEY_HEADINGS, percent, span, with_interval
 
 
 def short_name(scores: Scores) -> str:
@@ -27,18 +28,45 @@ def unseen_cost(sides: Iterable[Scores]) -> list[str]:
     return [Message(problem, "To see that, give `run` such pairs as <control>.")]
 
 
-def control_table(scores: Scores, control: Scores) -> TableBlock:
+def control_table(scores: Scores) -> TableBlock:
     def cell(side: Scores, key: str) -> str:
         return with_interval(side.metrics[key], side.intervals[key]) if key in side.metrics else "no pairs"
 
-    sides = {short_name(scores): scores, "Control": control}
-    rows = [[name, f"{side.n:,}", *(cell(side, key) for key in OVERALL_KEYS)] for name, side in sides.items()]
-    corner = "Two-way, %" if scores.has_three_gold_labels or control.has_three_gold_labels else "Accuracy, %"
+    controls = [("Control" if len(scores.controls) == 1 else own.set_name, own) for own in scores.controls]
+    sides = [(short_name(scores), scores), *controls]
+    rows = [[name, f"{side.n:,}", *(cell(side, key) for key in OVERALL_KEYS)] for name, side in sides]
+    corner = "Two-way, %" if any(side.has_three_gold_labels for _, side in sides) else "Accuracy, %"
     return TableBlock("Beside the control", [corner, "Pairs", *KEY_HEADINGS.values()], rows)
 
 
 def control_json(control: Scores) -> dict[str, Any]:
     return {"n": control.n, **{key: control.metrics.get(key) for key in OVERALL_KEYS}, **three_way_json(control)}
+
+
+def controls_json(scores: Scores) -> list[dict[str, Any]]:
+    return [{"name": own.set_name, **control_json(own), "auc": own.auc} for own in scores.controls]
+
+
+def chosen_threshold_block(chosen: ChosenThreshold) -> Block:
+    lines = [
+        f"For at most {100 * chosen.target:g}% false entailments, use a threshold of {chosen.threshold}. It is "
+        f"the lowest whose upper 95% bound meets that, on {chosen.chosen_on:,} pairs.",
+        f"On the other {chosen.n:,}, it lets {percent(chosen.false_entailment_rate)}% ({span(chosen.interval)}) of the "
+        "non-entailed pairs through.",
+    ]
+    if chosen.entailment_accuracy is not None and chosen.usual_entailment_accuracy is not None:
+        lines.append(
+            f"It accepts {percent(chosen.entailment_accuracy)}% of the entailed ones, against "
+            f"{percent(chosen.usual_entailment_accuracy)}% as scored above."
+        )
+    if chosen.control_entailment_accuracy is not None:
+        lines.append(f"It accepts {percent(chosen.control_entailment_accuracy)}% of the control's entailed pairs.")
+    return Text("The chosen threshold", lines)
+
+
+def chosen_threshold_rows(chosen: ChosenThreshold) -> list[dict[str, Any]]:
+    shares = {"false_entailment_rate": chosen.false_entailment_rate, "entailment_accuracy": chosen.entailment_accuracy}
+    return [{"key": f"chosen_{key}", "accuracy": share, "threshold": chosen.threshold} for key, share in shares.items()]
 
 
 def threshold_blocks(scores: Scores, sweep: Sequence[AtThreshold]) -> Iterator[Block]:

@@ -41,8 +41,8 @@ def origin_json(origin: Origin) -> dict[str, Any]:
 
 
 def read_lines(sides: Sequence[Scores]) -> list[str]:
-    origins = {"Data": sides[0].origin, "Control": sides[0].control and sides[0].control.origin}
-    return _prediction_lines(sides) + [_origin_line(role, origin) for role, origin in origins.items() if origin]
+    origins = [("Data", sides[0].origin), *(("Control", control.origin) for control in sides[0].controls)]
+    return _prediction_lines(sides) + [_origin_line(role, origin) for role, origin in origins if origin]
 
 
 def _prediction_lines(sides: Sequence[Scores]) -> list[str]:

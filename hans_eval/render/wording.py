@@ -31,3 +31,8 @@ def key_title(key: str) -> str:
         return "overall"
     words = key.removesuffix("_accuracy").replace("non_entailment", "non-entailment").replace("_", " ")
     return f"all {words}" if key.endswith("_accuracy") else ", ".join(words.rsplit(" ", 1))
+
+
+def is_too_wide(interval: tuple[float, float]) -> bool:
+    """For the interval of a difference: whether it leaves nearly every outcome open."""
+    return interval[1] - interval[0] >= 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -111,8 +111,13 @@ class Run(NamedTuple):
     chosen_groups: tuple[str, ...] = ()  # if only some were run
     truncated: int = 0  # pairs whose premise was cut to fit the model
     chunked: int = 0  # pairs whose premise was read in windows
-    control: Run | None = None  # the same system on in-distribution pairs
+    controls: tuple[Run, ...] = ()  # the same system on in-distribution pairs
+    versions: Mapping[str, str] = {}  # of the libraries that ran the model
     is_from_table: bool = False  # whether this call read it from a file or a frame, to which column options apply
+
+    @property
+    def control(self) -> Run | None:
+        return self.controls[0] if self.controls else None
 
     @property
     def strata(self) -> Array:
@@ -139,15 +144,42 @@ class Run(NamedTuple):
         return np.isin(self.strata, self.data.grouping.keys[key])
 
 
+def _have_same_pairs(first: Run, other: Run) -> bool:
+    if first.data.tag != other.data.tag:
+        return False
+    if not first.data.is_saved_part and not other.data.is_saved_part:
+        return bool(np.array_equal(first.rows, other.rows))
+    return list(map(first.data.pair_id, first.rows.tolist())) == list(map(other.data.pair_id, other.rows.tolist()))
+
+
+def _have_same_groups(first: Run, other: Run) -> bool:
+    if first.data.grouping.names == other.data.grouping.names:
+        return bool(np.array_equal(first.strata, other.strata))
+    first_names, other_names = (np.array(run.data.grouping.names)[run.strata] for run in (first, other))
+    return bool(np.array_equal(first_names, other_names))
+
+
 def check_same_pairs(runs: Sequence[Run]) -> None:
     first = runs[0]
     for other in runs[1:]:
-        if other.data.tag != first.data.tag or not np.array_equal(other.rows, first.rows):
+        if not _have_same_pairs(first, other):
             raise HansError(
                 f"{first.name} ({len(first.rows):,} pairs of {first.data.tag}) and {other.name} "
                 f"({len(other.rows):,} pairs of {other.data.tag}) are not about the same pairs. "
                 "Use the same data, sample and seed for all."
             )
-        if other.data.grouping.names != first.data.grouping.names or not np.array_equal(other.strata, first.strata):
+        if not _have_same_groups(first, other):
             problem = f"{first.name} and {other.name} group their pairs differently."
             raise HansError(problem, fix="Give both the same <group_column>.")
+
+
+def with_shared_groups(runs: Sequence[Run], among: Sequence[Run]) -> list[Run]:
+    """A run without groups takes those of another on the same pairs, such as one that was saved with its own."""
+    grouped = [run for run in among if run.data.group_column]
+
+    def shared(run: Run) -> Run:
+        candidates = () if run.data.grouping.groups else grouped
+        other = next((other for other in candidates if _have_same_pairs(run, other)), run)
+        return run._replace(data=other.data, rows=other.rows)
+
+    return list(map(shared, runs))

@@ -2,8 +2,9 @@
 
 import json
 import re
+from collections.abc import Mapping
 from itertools import repeat
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,16 +13,20 @@ from hans_errors import HansError, quote
 from hans_eval.replies.reply import Reply
 from hans_eval.runs.run import Run, Sample, System
 from hans_eval.storage import FileKind, Output, make_backup
-from hans_eval.tables.cells import as_number, as_text
+from hans_eval.tables.cells import as_key, as_number, as_text
 from hans_eval.tables.table import RawTable, column_key
 from hans_inputs import read_rule
 from hans_scoring import LABELS, TWO_WAY, Rule
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # which has the rows of controls too. A run without any is still written as version 1.
 _VERSION_COLUMN = "hans_eval_format"
 LABEL_COLUMN = "gold_label"  # as the authors' script calls the predictions
 RUN_FILE = FileKind("a saved run", rf"\W*pairID\W+{LABEL_COLUMN}\W.*\b{_VERSION_COLUMN}\b".encode())
 CLASS_COLUMN = "class_id"  # only where no label order was known, so that one can be given later
+# What a user's own set says about each pair, so that the file can be scored without it.
+ROW_COLUMN, GOLD_COLUMN, GROUP_COLUMN = "data_row", "true_label", "group"
+_CONTROL_COLUMN = "control"  # its number, from 1. Its ids start with that too, so that they are unlike the others.
+_LIBRARIES = ("transformers", "torch")
 REPLY_COLUMNS = ("reply", "reply_ending")
 _LOST = "not saved"  # the ending of a reply from an unfinished run of release 0.1.0
 # The first key of the file in which an unfinished run keeps its results.
@@ -37,6 +42,9 @@ class Provenance(NamedTuple):
     chosen_groups: tuple[str, ...] = ()
     truncated: int = 0
     chunked: int = 0
+    data_name: str = ""  # of a user's own set
+    pairs: int = 0  # of it that were saved
+    versions: Mapping[str, str] = {}
 
 
 def _probability_columns(order: tuple[int, ...] | None, width: int) -> list[str]:
@@ -79,34 +87,57 @@ def _one_line(text: str) -> str:
     return text.replace("\\", "\\\\").replace("\n", "\\n").replace("\r", "\\r")
 
 
-def _as_csv(run: Run) -> str:
-    from hans_eval.tables.write_rows import to_spreadsheet
-
-    decisions = run.decisions
-    # The top label where it agrees with the decision, which under a threshold it may not.
-    labels = np.where(TWO_WAY[decisions.top] == decisions.two_way, decisions.top, decisions.two_way)
-    probabilities = np.empty((len(labels), 0)) if decisions.probabilities is None else decisions.probabilities
+def _constants(run: Run) -> dict[str, object]:
     size, seed = run.sample or ("all", "")
     constants = {"data": run.data.tag, "sample": size, "seed": seed, "collapse": str(run.rule), **run.system.known()}
+    is_own = run.data.kind == "custom"
     optional = {
+        "data_name": is_own and (PurePath(run.data.origin.name).name if run.data.origin else run.data.name),
+        "saved_pairs": is_own and len(run.rows),
         "grouped_by": run.data.group_column,
         "only_groups": run.chosen_groups and json.dumps(run.chosen_groups),
         "truncated_pairs": run.truncated,
         "chunked_pairs": run.chunked,
+        "answers": run.replies and ",".join(run.reading.answers),
+        **{f"{library}_version": version for library, version in run.versions.items()},
     }
-    constants |= {name: value for name, value in optional.items() if value}
-    constants[_VERSION_COLUMN] = FORMAT_VERSION
-    names = _probability_columns(decisions.order, probabilities.shape[1])
-    if not names and decisions.order is None and decisions.classes.min() >= 0:
-        names = [CLASS_COLUMN]
-        probabilities = decisions.classes[:, None]
+    return constants | {name: value for name, value in optional.items() if value}
+
+
+def _saved_columns(run: Run, control: int, version: int) -> dict[str, list[Any]]:
+    decisions = run.decisions
+    data = run.data
+    names = np.array(LABELS)
+    # The top label where it agrees with the decision, which under a threshold it may not.
+    labels = np.where(TWO_WAY[decisions.top] == decisions.two_way, decisions.top, decisions.two_way)
+    prefix = f"control{control}:" if control else ""
+    columns = {
+        "pairID": [prefix + data.pair_id(row) for row in run.rows.tolist()],
+        LABEL_COLUMN: names[labels].tolist(),
+    }
+    if decisions.probabilities is not None:
+        titles = _probability_columns(decisions.order, decisions.probabilities.shape[1])
+        columns |= zip(titles, decisions.probabilities.T.tolist())
+    elif decisions.order is None and decisions.classes.min() >= 0:
+        columns[CLASS_COLUMN] = decisions.classes.tolist()
+    if data.kind == "custom":
+        columns[ROW_COLUMN] = run.rows.tolist()
+        columns[GOLD_COLUMN] = names[data.finest_gold[run.rows]].tolist()
+        if data.grouping.groups:
+            columns[GROUP_COLUMN] = np.array(data.grouping.names)[run.strata].tolist()
+    constants = _constants(run) | ({_CONTROL_COLUMN: control} if control else {}) | {_VERSION_COLUMN: version}
+    columns |= {name: [value] * len(labels) for name, value in constants.items()}
     replies = [(_one_line(reply.text), reply.ending) if reply else ("", _LOST) for reply in run.replies]
-    if replies:
-        constants["answers"] = ",".join(run.reading.answers)
-    header = ["pairID", LABEL_COLUMN, *names, *constants, *(REPLY_COLUMNS if replies else ())]
-    ids = map(run.data.pair_id, run.rows.tolist())
-    by_pair = zip(ids, labels.tolist(), probabilities.tolist(), replies or repeat(()))
-    rows = ([pair_id, LABELS[label], *scores, *constants.values(), *reply] for pair_id, label, scores, reply in by_pair)
+    return columns | dict(zip(REPLY_COLUMNS, map(list, zip(*replies))))
+
+
+def _as_csv(run: Run) -> str:
+    from hans_eval.tables.write_rows import to_spreadsheet
+
+    version = FORMAT_VERSION if run.controls else 1
+    parts = [_saved_columns(own, number, version) for number, own in enumerate((run, *run.controls))]
+    header = sorted(dict.fromkeys(name for part in parts for name in part), key=REPLY_COLUMNS.__contains__)
+    rows = (row for part in parts for row in zip(*(part.get(name) or repeat("") for name in header)))
     return to_spreadsheet(header, rows)
 
 
@@ -147,11 +178,39 @@ def _chosen_groups(table: RawTable) -> tuple[str, ...]:
         raise HansError(f"{table.place(0)}: only_groups is {quote(text)}. Expected the list that run wrote.") from None
 
 
+def _count(table: RawTable, name: str) -> int:
+    return _whole_number(table, name) if _constant(table, name) else 0
+
+
+def _check_version(table: RawTable) -> None:
+    if _whole_number(table, _VERSION_COLUMN) > FORMAT_VERSION:
+        raise HansError(f"{table.name} was written by a newer hans-eval. Upgrade to read it.")
+
+
+def unguarded(cell: Any) -> str:
+    return re.sub(r"^'(?=\s*[=+@-])", "", as_text(cell))
+
+
+def split_by_set(table: RawTable) -> list[RawTable]:
+    """The rows of a saved run's main set, and then those of each control. Any other table stays whole."""
+    if column_key(_VERSION_COLUMN) not in table.keys or (column := table.find([_CONTROL_COLUMN])) is None:
+        return [table]
+    _check_version(table)
+    numbers = list(map(as_key, table.columns[column]))
+    parts = []
+    for number in sorted(set(numbers), key=lambda number: (len(number), number)):
+        part = table.copy()
+        part.keep_rows([row for row, own in enumerate(numbers) if own == number])
+        ids = part.choose("pairID", "id_column")
+        part.columns[ids] = [as_text(cell).removeprefix(f"control{number}:") for cell in part.columns[ids]]
+        parts.append(part)
+    return parts
+
+
 def read_provenance(table: RawTable) -> Provenance | None:
     if column_key(_VERSION_COLUMN) not in table.keys:
         return None
-    if _whole_number(table, _VERSION_COLUMN) > FORMAT_VERSION:
-        raise HansError(f"{table.name} was written by a newer hans-eval. Upgrade to read it.")
+    _check_version(table)
     collapse, _, threshold = _constant(table, "collapse").lower().partition("=")
     rule = read_rule(threshold=as_number(threshold)) if as_number(threshold) is not None else read_rule(collapse)
     sampled = _constant(table, "sample").lower() != "all"
@@ -162,8 +221,11 @@ def read_provenance(table: RawTable) -> Provenance | None:
         sample=Sample(_whole_number(table, "sample"), _whole_number(table, "seed")) if sampled else None,
         group_column=_constant(table, "grouped_by"),
         chosen_groups=_chosen_groups(table),
-        truncated=_whole_number(table, "truncated_pairs") if _constant(table, "truncated_pairs") else 0,
-        chunked=_whole_number(table, "chunked_pairs") if _constant(table, "chunked_pairs") else 0,
+        truncated=_count(table, "truncated_pairs"),
+        chunked=_count(table, "chunked_pairs"),
+        data_name=_constant(table, "data_name"),
+        pairs=_count(table, "saved_pairs"),
+        versions={name: version for name in _LIBRARIES if (version := _constant(table, f"{name}_version"))},
     )
 
 
@@ -173,6 +235,6 @@ def saved_replies(table: RawTable) -> tuple[list[Reply], str]:
     if texts is None or endings is None or _LOST in table.columns[endings]:
         raise HansError(f"{table.name} was saved without its replies.", fix="Leave out <answers> and <answer_pattern>.")
     escapes = {"n": "\n", "r": "\r"}
-    cells = (re.sub(r"^'(?=\s*[=+@-])", "", as_text(cell)) for cell in table.columns[texts])
+    cells = map(unguarded, table.columns[texts])
     plain = (re.sub(r"\\(.)", lambda escape: escapes.get(escape[1], escape[1]), cell) for cell in cells)
     return list(map(Reply, plain, map(as_text, table.columns[endings]))), _constant(table, "answers")

@@ -11,9 +11,15 @@ from typing import Any
 from hans_errors import HansError, quote
 from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.predictions.run_reader import files_matching, read_runs
-from hans_eval.runs.run import Run
+from hans_eval.runs.run import Run, with_shared_groups
 from hans_eval.storage import path_exists
 from hans_inputs import read_label_order
+
+SEED_IN_NAME = re.compile(r"(?i)(?<![a-z])(?:seed|run|s)[-_=]?\d+")
+
+
+class Together(list[Any]):
+    """The sources that were given one name, which have to be on different sets."""
 
 
 def _locate(text: str) -> Path | list[Path] | None:
@@ -28,6 +34,10 @@ def _split(text: str) -> tuple[str | None, Any]:
         if found := _locate(os.path.expanduser(text[mark.end() :])):  # noqa: PTH111
             return text[: mark.start()].strip() or None, found
     raise HansError(f"Cannot read {text}: there is no such file or folder. Expected PATH or NAME=PATH.")
+
+
+def without_seed(name: str) -> str:
+    return SEED_IN_NAME.sub("", name)
 
 
 def short_names(paths: Sequence[PurePath]) -> list[str]:
@@ -61,15 +71,13 @@ def name_systems(given: Sequence[Any]) -> dict[str, Any]:
     systems: dict[str, Any] = {}
     for name, source in found:
         name = name or next(short)
-        if name in systems:
-            problem = f"Two systems are named {quote(name)}."
-            fix = "Name each with NAME=PATH. Seeds go in one folder, or in one pattern such as NAME=seed*.csv."
-            raise HansError(problem, fix=fix)
-        systems[name] = source
+        systems[name] = Together([systems[name], source]) if name in systems else source
     return systems
 
 
 def as_paths(source: Any) -> list[Path]:
+    if isinstance(source, Together):
+        return [path for own in source for path in as_paths(own)]
     items = source if isinstance(source, (list, tuple)) else [source]
     is_paths = all(isinstance(item, (str, os.PathLike)) and path_exists(item) for item in items)
     return list(map(Path, items)) if is_paths else []
@@ -92,6 +100,16 @@ def _orders_by_system(label_order: Any) -> Mapping[str | None, Any]:
     return orders
 
 
+def _read_system(name: str, source: Any, options: ReadOptions) -> list[Run]:
+    if not isinstance(source, Together):
+        return read_runs([source], options)
+    first, second = (_read_system(name, own, options) for own in source)
+    if {run.data.tag for run in first} & {run.data.tag for run in second}:
+        fix = "Name each with NAME=PATH. Seeds go in one folder, or in one pattern such as NAME=seed*.csv."
+        raise HansError(f"Two systems are named {quote(name)}.", fix=fix)
+    return first + second
+
+
 def read_systems(systems: Mapping[str, Any], label_order: Any, options: ReadOptions) -> dict[str, list[Run]]:
     orders = _orders_by_system(label_order)
     if unknown := [name for name in orders if name is not None and name not in systems]:
@@ -101,6 +119,7 @@ def read_systems(systems: Mapping[str, Any], label_order: Any, options: ReadOpti
     runs = {}
     for name, source in systems.items():
         scoring = replace(options.scoring, label_order=read_label_order(orders.get(name, orders.get(None))))
-        runs[name] = read_runs([source], replace(options, scoring=scoring, order_is_fallback=name not in orders))
+        runs[name] = _read_system(name, source, replace(options, scoring=scoring, order_is_fallback=name not in orders))
     options.check_applied_to([run for own in runs.values() for run in own])
-    return runs
+    every = [run for own in runs.values() for run in own]
+    return {name: with_shared_groups(own, every) for name, own in runs.items()}

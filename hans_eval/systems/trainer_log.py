@@ -11,7 +11,7 @@ from hans_eval.data.pairs import Kind
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.predictions.run_reader import EXPECTED
 from hans_eval.runs.run import Run
-from hans_eval.systems.naming import as_paths
+from hans_eval.systems.naming import as_paths, without_seed
 from hans_eval.tables.read_file import decode, open_file
 
 FILE_NAME = "trainer_state.json"
@@ -69,13 +69,18 @@ def read_trainer_log(path: Path) -> tuple[dict[int, Logged], list[str]]:
 
 def find_logs(systems: Mapping[str, Any]) -> list[list[Path]]:
     """Each system's logs, one for each seed. Empty if the systems are predictions."""
-    logs = []
-    for source in systems.values():
+    logs = {}
+    for name, source in systems.items():
         paths = [path / FILE_NAME if (path / FILE_NAME).is_file() else path for path in as_paths(source)]
-        logs += [paths] if paths and all(map(is_trainer_log, paths)) else []
+        if paths and all(map(is_trainer_log, paths)):
+            logs[name] = paths
     if 0 < len(logs) < len(systems):
-        raise HansError(f"{logs[0][0]} is a Trainer's log, and other systems are predictions. Give only one kind.")
-    return logs
+        first = next(iter(logs.values()))[0]
+        raise HansError(f"{first} is a Trainer's log, and other systems are predictions. Give only one kind.")
+    by_recipe: dict[str, list[Path]] = {}
+    for name, paths in logs.items():
+        by_recipe.setdefault(without_seed(name), []).extend(paths)
+    return list(by_recipe.values())
 
 
 def read_logs(logs: Sequence[Sequence[Path]]) -> tuple[dict[int, list[Logged]], list[str]]:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from hans_errors import HansError, quote
-from hans_eval.predictions.run_reader import files_in
-from hans_eval.systems.naming import as_paths, short_names
+from hans_eval.predictions.run_reader import files_in, may_be_a_run
+from hans_eval.systems.naming import SEED_IN_NAME, as_paths, short_names, without_seed
 
 # Not a part of 1.5, 10,000 or 2e4.
 _NUMBER = re.compile(r"(?i)(?<!\d)(\d{1,18})([km]?)(?![a-z\d]|[.,]\d|_\d{3}(?!\d))")
@@ -29,18 +30,39 @@ def _step_in(name: str) -> tuple[str, int] | None:
     return steps.pop() if len(steps) == 1 else None
 
 
+def _files_under(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    folders = sorted(inner for inner in path.iterdir() if inner.is_dir() and may_be_a_run(inner))
+    return [file for folder in folders for file in _files_under(folder)] if folders else files_in(path)
+
+
+def _checkpoints(name: str, source: Any) -> Mapping[str, Any]:
+    """A system with a step of its own stays whole if each file has another seed, whatever step each stopped at."""
+    paths = [file for path in as_paths(source) for file in _files_under(path)]
+    names = short_names(paths)
+    steps = {_step_in(own) for own in names if any(word.search(own) for word in _STEP_WORDS.values())}
+    seeds = {tuple(SEED_IN_NAME.findall(own)) for own in names}
+    are_its_seeds = _step_in(name) is not None and len(seeds) == len(names) > 1
+    if len(steps) < 2 or are_its_seeds:
+        return {name: source}
+    return dict(zip(names, paths))
+
+
 def split_by_step(systems: Mapping[str, Any]) -> dict[str, Any]:
-    """Files of a folder or pattern whose names have different steps are checkpoints, not seeds."""
-    split: dict[str, Any] = {}
+    """A folder's or a pattern's files with different steps are checkpoints. Those that differ in a seed are seeds."""
+    by_name: dict[str, dict[str, Any]] = {}
     for name, source in systems.items():
-        paths = [file for path in as_paths(source) for file in (files_in(path) if path.is_dir() else [path])]
-        names = short_names(paths)
-        steps = {_step_in(own) for own in names if any(word.search(own) for word in _STEP_WORDS.values())}
-        found = dict(zip(names, paths)) if len(steps) > 1 else {name: source}
-        if twice := found.keys() & split.keys():
-            name = quote(twice.pop())
-            raise HansError(f"The step of {name} is ambiguous: two systems have it. Make a curve for each.")
-        split |= found
+        found = _checkpoints(name, source)
+        for own, path in found.items():
+            whole = own if own == name or without_seed(name) == name else f"{name}/{own}"
+            seeds = by_name.setdefault(without_seed(whole).strip("/-_ ") or whole, {})
+            if whole in seeds:
+                raise HansError(f"The step of {quote(own)} is ambiguous: two systems have it. Make a curve for each.")
+            seeds[whole] = path
+    split: dict[str, Any] = {}
+    for shared, seeds in by_name.items():
+        split |= seeds if len(seeds) == 1 else {shared: list(seeds.values())}
     return split
 
 

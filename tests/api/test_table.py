@@ -83,7 +83,7 @@ def test_systems_must_cover_the_same_pairs_and_have_their_own_names(tmp_path):
     with pytest.raises(ValueError, match="not about the same pairs"):
         hans_eval.table(whole, part, partial=True)
     with pytest.raises(ValueError, match="Two systems are named"):
-        hans_eval.table(f"x={whole}", f"x={part}")
+        hans_eval.table(f"x={whole}", f"x={part}", partial=True)
     with pytest.raises(ValueError, match='No system is named "b"'):
         hans_eval.table(whole, baseline="b")
     with pytest.raises(ValueError, match="of the official pairs"):

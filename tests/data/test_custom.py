@@ -165,7 +165,7 @@ def test_compare_table_and_gates(cli, tmp_path):
     assert [cli("score", files[0], *options, "--fail-under", gate).status for gate in gates] == [0, 1]
     assert "such as legal" in cli("score", files[0], *options, "--fail-under", "legl=0.5").err
     with pytest.raises(ValueError, match="group their pairs differently"):
-        hans_eval.compare(score(SAID), score(SAID, group_column=None))
+        hans_eval.compare(score(SAID), score(SAID, group_column="label"))
 
 
 def test_a_sample_keeps_the_shares_and_is_saved_with_its_groups(tmp_path):
@@ -176,7 +176,7 @@ def test_a_sample_keeps_the_shares_and_is_saved_with_its_groups(tmp_path):
     saved = score(tmp_path / "run.csv", data)
     assert (saved.metrics, saved.signature) == (report.metrics, report.signature)
     with pytest.raises(ValueError, match="chosen by genre"):
-        score(tmp_path / "run.csv", data, group_column=None)
+        score(tmp_path / "run.csv", data, group_column="label")
     whole = hans_eval.run(says, data=data, output=tmp_path / "run.csv")
     assert score(tmp_path / "run.csv", data).metrics.items() >= whole.metrics.items()
 
