@@ -3,7 +3,7 @@
 The mending's evaluation is cut to 30 pairs and a control of 30, so that its time is that of the training, with the
 loading, the original's predictions, the checkpoints and the saving.
 
-Usage: python benchmarks/mend_speed.py KEEP [ROUNDS]
+Usage: python benchmarks/mend_speed.py KEEP [ROUNDS [SOURCE]]
 """
 
 import json
@@ -17,7 +17,7 @@ from common import MINILM, measure, print_table
 from hans_eval.data.sources import open_data
 
 
-def main(keep: str, rounds: str = "3") -> None:
+def main(keep: str, rounds: str = "3", source: str = "templates") -> None:
     with tempfile.TemporaryDirectory() as folder:
         control = Path(folder, "control.json")
         control.write_text(json.dumps([dict(zip(pair._fields[:3], pair)) for pair in open_data(keep).pairs[:30]]))
@@ -25,6 +25,7 @@ def main(keep: str, rounds: str = "3") -> None:
             "run": ["--data", "official", "--restart"],
             "mend": ["--keep", keep, "--control", control, "--sample", 30, "--output", Path(folder, "mended")],
         }
+        options["mend"] += ["--from", source]
         usages = {name: [] for name in options}
         for turn in range(int(rounds)):
             for name in list(options)[:: -1 if turn % 2 else 1]:

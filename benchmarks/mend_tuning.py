@@ -1,63 +1,86 @@
 """How `mend`'s defaults were chosen. No official pair plays a part.
 
-Each schedule is scored on generated pairs of another seed and with other nouns and verbs, and on in-distribution pairs.
+Each schedule is scored on generated pairs of another seed and with other nouns and verbs, and on the other sets given.
+From templates, six subcases are withheld, and only those are scored.
 
-Usage: python benchmarks/mend_tuning.py MODEL KEEP CONTROL '{"steps": 100}' '{"replay_weight": 1}' ...
+Usage: python benchmarks/mend_tuning.py MODEL KEEP --sets CONTROL DEV ... --changes '{"steps": 100}' ...
 """
 
+import argparse
 import json
-import statistics
-import sys
 import tempfile
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 from common import print_table
 
 import hans_eval
-from hans_eval.data.generator.recipe import select_subcases
+from hans_eval.data.pairs import PairSet
+from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_data
+from hans_eval.mending.material import MaterialOptions, make_material, read_hold_out
 from hans_eval.mending.schedule import Schedule
 from hans_eval.mending.training import make_examples, train
-from hans_eval.mending.training_pairs import generated_pairs, read_replay_data
+from hans_eval.mending.training_pairs import read_replay_data
 from hans_eval.models.classifier import Classifier
-from hans_eval.models.local_model import load_model
+from hans_eval.models.local_model import LocalModel, load_model
 from hans_eval.models.options import Loading
 from hans_scoring import ENTAILMENT
 
-SEEDS = (11, 12)
 WORDS = Path(__file__).parents[1] / "examples" / "insurance.toml"
 # Not those that docs/mending.md reports as held out.
 HELD_OUT = ("ln_conjunction", "le_conjunction", "sn_NP/S", "sn_past_participle", "cn_adverb", "ce_adverb")
 
 
-def trial(name: str, keep: str, control: object, schedule: Schedule, seed: int) -> list[float]:
+def figures(local: LocalModel, sets: Sequence[PairSet]) -> list[tuple[float, float]]:
+    """Accuracy, three-way where it can be, and the AUC."""
+    results = (
+        hans_eval.run(local.model, tokenizer=local.tokenizer, data=own, progress=False).to_dict() for own in sets
+    )
+    return [(own.get("three_way", own["metrics"])["accuracy"], own["auc"]["overall"]) for own in results]
+
+
+def trained(name: str, keep: str, sets: Sequence[PairSet], source: str, change: dict, seed: int) -> LocalModel:
+    held_subcases, held_kinds = read_hold_out(change.pop("hold_out", HELD_OUT if source == "templates" else ()), source)
+    options = MaterialOptions(source=source, held_subcases=held_subcases, held_kinds=held_kinds)
+    schedule = Schedule(**change)
+    replay = read_replay_data(keep, SetOptions(role="keep"), tuple(sets), (), seed).pairs
+    material = make_material(options, schedule.steps * schedule.generated_per_step, replay, (), seed)
     local = load_model(name, Loading())
     original = Classifier(local, None, None)
-    generated = generated_pairs(schedule.steps * schedule.generated_per_step, select_subcases(HELD_OUT), None, (), seed)
-    replay = read_replay_data(keep, control, (), seed).pairs[: schedule.steps * schedule.replay_per_step]
-    examples = make_examples(original, generated, replay, schedule)
-
-    def score(data: object) -> dict[str, float]:
-        return hans_eval.run(local.model, tokenizer=local.tokenizer, data=data, progress=False).metrics
-
-    before = score(control)["accuracy"]
+    examples = make_examples(original, material.pairs, replay[: schedule.steps * schedule.replay_per_step], schedule)
     with tempfile.TemporaryDirectory() as folder:
         train(local, original.order.index(ENTAILMENT), examples, schedule, seed, Path(folder), False)
-    parts = [
-        hans_eval.generate(seed=1, per_subcase=100, words=WORDS, **{side: HELD_OUT}) for side in ("exclude", "subcases")
-    ]
-    return [*(score(part)["accuracy"] for part in parts), score(control)["accuracy"] - before]
+    return local
 
 
-def main(name: str, keep: str, control: str, *changes: str) -> None:
-    warnings.simplefilter("ignore", hans_eval.HansWarning)  # that the parts lack some subcases
-    rows, pairs = [], open_data(control)
-    for change in changes or ["{}"]:
-        trials = [trial(name, keep, pairs, Schedule(**json.loads(change)), seed) for seed in SEEDS]
-        rows.append([change, *(f"{100 * statistics.mean(values):.2f}" for values in zip(*trials))])
-    print_table(["Change from the defaults", "Seen, %", "Held out, %", "Control, points"], rows)
+def main(model: str, keep: str, sets: list[str], changes: list[str], source: str, seeds: list[int]) -> None:
+    warnings.simplefilter("ignore", hans_eval.HansWarning)  # that some subcases are missing
+    generated = hans_eval.generate(
+        seed=1, per_subcase=40, words=WORDS, subcases=HELD_OUT if source == "templates" else None
+    )
+    opened = list(map(open_data, [generated, *sets]))
+    rows = []
+    for change in [None, *changes]:
+        models = (
+            [load_model(model, Loading())]
+            if change is None
+            else (trained(model, keep, opened, source, json.loads(change), seed) for seed in seeds)
+        )
+        means = np.mean([figures(local, opened) for local in models], axis=0)
+        rows.append([change or "not mended", *(f"{100 * accuracy:.1f}, {auc:.3f}" for accuracy, auc in means)])
+        print(*rows[-1], sep=" | ", flush=True)
+    print_table(["Change from the defaults", *(own.name for own in opened)], rows)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model")
+    parser.add_argument("keep")
+    parser.add_argument("--sets", nargs="+", required=True)
+    parser.add_argument("--changes", nargs="+", default=["{}"])
+    parser.add_argument("--source", choices=["templates", "probes"], default="probes")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[11, 12])
+    main(**vars(parser.parse_args()))

@@ -11,7 +11,7 @@ from hans_errors import HansError, quote
 from hans_eval.analysis.intervals import Interval, overall_interval
 from hans_eval.analysis.thresholds import at_threshold, mean_scores
 from hans_eval.data.sampling import draw_order
-from hans_eval.runs.run import Answers, Run, Sample
+from hans_eval.runs.run import Run, Sample
 from hans_scoring import ENTAILMENT, Array, Rule
 
 _RISK = 0.025  # that the true rate is above its bound, as at the upper end of a 95% interval
@@ -82,10 +82,7 @@ def _other_half(run: Run) -> Run:
     rows = np.flatnonzero(~_is_choosing(run))
     if (run.gold[rows] == ENTAILMENT).all():
         raise HansError(f"{run.name} has too few non-entailed pairs to check a threshold on.", fix=_FIX)
-    decisions, _, log_odds, _ = Answers(run.decisions, "", run.log_odds, None).take(rows)
-    return run._replace(
-        rows=run.rows[rows], decisions=decisions, log_odds=log_odds, replies=(), sample=Sample(len(rows), 0)
-    )
+    return run.take(rows)._replace(sample=Sample(len(rows), 0))
 
 
 def choose_threshold(runs: Sequence[Run], rate: float) -> ChosenThreshold:

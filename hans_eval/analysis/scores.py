@@ -18,7 +18,7 @@ from hans_eval.analysis.twins import TwinScores, twin_scores
 from hans_eval.data.pairs import Grouping, Kind, Origin
 from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.errors import listed
-from hans_eval.runs.run import Reading, Run, check_same_pairs
+from hans_eval.runs.run import ONLY_PROBES, Reading, Run, check_same_pairs
 from hans_eval.storage import BACKUP_SUFFIX
 from hans_eval.systems.naming import without_seed
 from hans_scoring import ENTAILMENT, NON_ENTAILMENT, Array, Rule, area_under_curve, breakdown, tally
@@ -68,6 +68,7 @@ class Scores(NamedTuple):
     auc: float | None  # with several runs, their mean
     versions: Mapping[str, str]
     mended: bool  # whether a model was trained on the constructions that these pairs test
+    saw_templates: bool
     has_three_gold_labels: bool
     three_way: ThreeWay | None
     lacks_label_order: bool  # for the three-way figures
@@ -104,13 +105,20 @@ def attributed(named: Iterable[tuple[str, Iterable[str]]]) -> list[str]:
     return list(dict.fromkeys(texts))
 
 
+def _tests_what_it_learnt(run: Run) -> bool:
+    return bool(run.system.mended and (run.data.grouping.heuristics or run.data.twins))
+
+
 def _own_warnings(run: Run) -> list[str]:
     notes = map(Message, run.data.origin.warnings if run.data.origin else ())
     about_data = [AboutAll(note.problem, note.fix) for note in notes]
     subcases = run.strata if run.data.grouping.heuristics and not run.chosen_groups else None
     doubts = list(filter(None, [label_order_doubt(run.decisions, run.gold)]))
     doubts += cautions(run.decisions, run.gold, subcases, run.log_odds)
-    if run.system.mended and run.data.grouping.heuristics:
+    if run.system.mended == ONLY_PROBES and _tests_what_it_learnt(run):
+        problem = "This model was mended on probes: traps from real text, of kinds that were chosen with HANS in mind."
+        doubts.insert(0, SawConstructions(f"{problem} It saw no HANS template."))
+    elif _tests_what_it_learnt(run):
         problem = (
             f"This model was mended: it was trained on HANS's constructions ({run.system.mended.replace(',', ', ')}). "
             "Its score is not comparable with that of a model trained on MNLI alone."
@@ -237,7 +245,8 @@ def score_runs(runs: Sequence[Run]) -> Scores:
         set_name=first.data.name,
         auc=auc_of(runs),
         versions=first.versions if all(run.versions == first.versions for run in runs) else {},
-        mended=bool(grouping.heuristics) and any(run.system.mended for run in runs),
+        mended=any(map(_tests_what_it_learnt, runs)),
+        saw_templates=any(run.system.mended not in ("", ONLY_PROBES) for run in runs),
         has_three_gold_labels=first.data.three_way is not None,
         three_way=three_way(runs),
         lacks_label_order=any(map(lacks_label_order, runs)),

@@ -10,12 +10,12 @@ from hans_eval.analysis.pair_selection import PairSelection
 from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format, Result, options_worded
 from hans_eval.api.score import Report
-from hans_eval.data.generator.recipe import select_subcases
 from hans_eval.data.generator.words import read_words
 from hans_eval.data.set_options import GoldLabels, SetOptions
 from hans_eval.data.sources import Data, open_controls, open_with_fallback
 from hans_eval.errors import require_extra
 from hans_eval.mending.evaluation import Outcome
+from hans_eval.mending.material import MaterialOptions, Source, read_hold_out
 from hans_eval.mending.schedule import Schedule
 from hans_eval.mending.workspace import Workspace
 from hans_eval.models.options import Loading
@@ -35,6 +35,7 @@ class Mending(Result):
         before, after: each model's `Report`, whose `control` is the one on in-distribution pairs if those have labels.
         differences: a `Difference` for each result key, as after minus before.
         seen, held_out: with `hold_out`, the `Difference` over the subcases that were trained on, and over the others.
+        unseen: for each set that was not trained on, a `Difference` as `two_way`, `three_way` and `auc`, or None.
         worse_subcases: all that lost accuracy, the largest loss first.
         agreement: the share of the unseen in-distribution pairs that keep their top label.
     """
@@ -50,6 +51,7 @@ class Mending(Result):
         by_part = {name: part.difference for name, part in evaluation.parts.items()}
         self.seen = by_part.get("seen")
         self.held_out = by_part.get("held_out")
+        self.unseen = dict(evaluation.unseen)
         self.agreement = evaluation.agreement.rate
 
     def __repr__(self) -> str:
@@ -69,7 +71,9 @@ class Mending(Result):
 def _card_and_record(outcome: Outcome) -> tuple[str, dict[str, Any]]:
     mending = Mending(outcome)
     with options_worded(str):  # the folder is the same whichever edge asked for it
-        return model_card(mending.before.name, mending.render("markdown", details=True)), mending.to_dict()
+        report = mending.render("markdown", details=True)
+        saw_templates = outcome.evaluation.contrast.candidate.saw_templates
+        return model_card(mending.before.name, report, saw_templates), mending.to_dict()
 
 
 def mend(
@@ -86,6 +90,9 @@ def mend(
     control_hypothesis_column: str | None = None,
     control_label_column: str | None = None,
     control_gold_labels: GoldLabels | None = None,
+    source: Source = "templates",
+    text: Any = None,
+    text_column: str | None = None,
     hold_out: str | Iterable[str] = (),
     words: StrPath | None = None,
     seed: int = 0,
@@ -109,7 +116,7 @@ def mend(
     html: StrPath | None = None,
     overwrite: bool = False,
 ) -> Mending:
-    """Fine-tune a classifier on generated pairs, save it, and score it before and after.
+    """Fine-tune a classifier on traps, save it, and score it before and after.
 
     If it stops, the same call goes on from what was saved. Under a launcher, every process must make the call.
 
@@ -123,7 +130,9 @@ def mend(
         control: labelled pairs that show the cost, or a list of such sets. The default is a held-out part of `keep`.
         control_premise_column, control_hypothesis_column, control_label_column, control_gold_labels: how to read it,
             as in `score`.
-        hold_out: subcases or heuristics that are not trained on, and are reported apart.
+        source: train on HANS's "templates", on "probes" from real text, or on "both". The flag is `--from`.
+        text, text_column: what the probes are made of, as in `probe`. The default is the sentences of `keep`.
+        hold_out: subcases, kinds of probe or heuristics that are not trained on, and are reported apart.
         words: a TOML file with your own nouns and verbs for the generated pairs.
         seed: picks the training pairs, their order and the sample.
         steps, learning_rate: how long and how hard to train.
@@ -154,13 +163,20 @@ def mend(
     if not isinstance(model, (str, os.PathLike)):
         raise HansError(f"The model is a {type(model).__name__}. Give a name, or a folder from save_pretrained.")
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
-    delivery.check(model, keep, output, control, words, data)
+    delivery.check(model, keep, output, control, words, data, text)
     check_rate(max_false_entailment, None)
     schedule = Schedule(steps, learning_rate)
     selection = PairSelection(sample=sample, seed=seed)
     workspace = Workspace(output, os.fspath(model), overwrite)
-    held_out = sorted(select_subcases(hold_out or ()))
-    word_list = None if words is None else read_words(words)
+    held_subcases, held_kinds = read_hold_out(hold_out or (), source)
+    material = MaterialOptions(
+        source=source,
+        text=text,
+        text_column=text_column,
+        words=None if words is None else read_words(words),
+        held_subcases=held_subcases,
+        held_kinds=held_kinds,
+    )
     columns = SetOptions(
         premise_column=premise_column,
         hypothesis_column=hypothesis_column,
@@ -195,8 +211,7 @@ def mend(
         label_order=read_label_order(label_order),
         replay_source=keep,
         replay_options=replay_columns,
-        held_out=held_out,
-        words=word_list,
+        material=material,
         schedule=schedule,
         workload=workload,
         max_false_entailment=max_false_entailment,

@@ -203,7 +203,10 @@ def mend(parser: ArgumentParser) -> None:
     add("--restart", action="store_true", help="discard an unfinished mending instead of resuming it")
 
     add = parser.add_argument_group("training").add_argument
-    add("--hold-out", metavar="A,B", help="subcases or heuristics to withhold, and to report apart")
+    add("--from", dest="source", choices=["templates", "probes", "both"], help="HANS's (default), or from real text")
+    add("--text", metavar="TEXT", help="what the probes are made of, as in probe; default: the sentences of --keep")
+    add("--text-column", metavar="NAME", help="where a table has that text")
+    add("--hold-out", metavar="A,B", help="subcases, kinds of probe or heuristics to withhold, and to report apart")
     add("--words", metavar="FILE", help="a TOML file with your own nouns and verbs")
     add("--seed", type=int, metavar="S", help="default: 0")
     add("--steps", type=int, metavar="N", help=f"default: {Schedule.steps}")

@@ -14,7 +14,8 @@ from hans_eval.terminal import is_main_process
 
 def name_flags(message: Message) -> str:
     def flag(option: str, value: str) -> str:
-        return f"--{option.replace('_', '-')}{'' if value in ('', 'True') else ' ' + value}"
+        name = "from" if option == "source" else option.replace("_", "-")  # which cannot be a Python keyword
+        return f"--{name}{'' if value in ('', 'True') else ' ' + value}"
 
     return message.worded(flag)
 

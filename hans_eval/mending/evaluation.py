@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hans_errors import Message
-from hans_eval.analysis.comparison import Contrast, Difference, contrast, differences, one_difference
+from hans_eval.analysis.comparison import Contrast, Difference, OnSet, contrast, differences, on_set, one_difference
 from hans_eval.analysis.intervals import Interval, overall_interval
 from hans_eval.analysis.scores import SawConstructions, attributed
 from hans_eval.analysis.signature import Signature
@@ -30,6 +30,18 @@ class TrainingRecord(NamedTuple):
     steps: int
     learning_rate: float
     seed: int
+    source: str
+    probe_pairs: int
+    text: str | None  # the hash of that which was probed
+    held_out_kinds: tuple[str, ...]
+
+
+class Answered(NamedTuple):
+    """By one of the two models."""
+
+    run: Run
+    withheld: Run | None  # on the kinds of probe that were held out
+    top_classes: Array  # on the in-distribution pairs
 
 
 class Agreement(NamedTuple):
@@ -50,7 +62,9 @@ class Part(NamedTuple):
 class Evaluation(NamedTuple):
     contrast: Contrast
     parts: Mapping[str, Part]  # "all", and where they apply "seen", "held_out", "control" and its three-way one
+    unseen: Mapping[str, OnSet]  # by name: whatever the model was not trained on
     control_differences: Mapping[str, Difference]
+    falls: Mapping[str, Difference]  # every group and set that clearly got worse
     agreement: Agreement
     training: TrainingRecord
     signature: Signature
@@ -86,11 +100,38 @@ def _warnings_of(found: Contrast) -> list[str]:
     return [*(text for text in old if text in new), *attributed([("Before", only_old), ("After", only_new)])]
 
 
+def _unseen(found: Contrast, before: Answered, after: Answered, training: TrainingRecord) -> dict[str, OnSet]:
+    (old,), (new,) = found.runs
+    (main, on_main), *controls = found.by_set.items()
+    unseen = {}
+    if before.withheld and after.withheld:
+        unseen["held-out kinds"] = on_set([before.withheld], [after.withheld])
+    held_out = np.flatnonzero(np.isin(old.data.grouping.names, training.held_out)[old.strata])
+    if len(held_out):
+        unseen["held-out subcases"] = on_set([old.take(held_out)], [new.take(held_out)])
+    if training.source == "probes" and not found.candidate.saw_templates and old.data.grouping.heuristics:
+        unseen[main] = on_main
+    return unseen | dict(controls)
+
+
+def _falls(found: Contrast, unseen: Mapping[str, OnSet]) -> dict[str, Difference]:
+    (old,), (new,) = found.runs
+    changes = {name: found.differences[name] for name in found.baseline.groups}
+    for name, own in unseen.items():
+        changes |= {name: own.accuracy} | ({f"the AUC of {name}": own.auc} if own.auc else {})
+    for was, now in zip(old.controls, new.controls):
+        by_key = differences([was], [[now]])[0]
+        changes |= {f"{key} of {was.data.name}": own for key, own in by_key.items() if key != "accuracy"}
+    fallen = {name: own for name, own in changes.items() if own.delta < 0 and own.is_significant}
+    return dict(sorted(fallen.items(), key=lambda item: item[1].delta))
+
+
 def evaluate_mending(
-    before: Run, after: Run, agreement: Agreement, training: TrainingRecord, notes: Sequence[str], rate: float | None
+    original: Answered, mended: Answered, training: TrainingRecord, notes: Sequence[str], rate: float | None
 ) -> Outcome:
-    found = contrast([before], [after], (), rate)
+    found = contrast([original.run], [mended.run], (), rate)
     (before,), (after,) = found.runs
+    agreement = Agreement(len(original.top_classes), float(np.mean(original.top_classes == mended.top_classes)))
     parts = {"all": _part(before.correct, after.correct, before)}
     is_held_out = np.isin(before.data.grouping.names, training.held_out)[before.strata]
     for name, rows in {"seen": ~is_held_out, "held_out": is_held_out}.items():
@@ -104,16 +145,22 @@ def evaluate_mending(
         if old is not None and new is not None:
             parts["control_three_way"] = _part(old, new, before.control)
         on_control = differences([before.control], [[after.control]])[0]
-        fall = -parts["control"].difference.delta
-        if round(fall, 9) > MAX_CONTROL_FALL:
-            warnings.append(Message(f"The control's accuracy fell by {100 * fall:.1f} points.", _GENTLER))
     elif agreement.rate < _MIN_AGREEMENT:
         problem = f"The model changed its label on {1 - agreement.rate:.1%} of the ordinary pairs."
         warnings.append(Message(problem, _GENTLER))
+    for name, own in list(found.by_set.items())[1:]:
+        fall = -min(own.two_way.delta, own.accuracy.delta)
+        if round(fall, 9) > MAX_CONTROL_FALL:
+            where = f" on {name}" * (len(before.controls) > 1)
+            warnings.append(Message(f"The control's accuracy fell by {100 * fall:.1f} points{where}.", _GENTLER))
     signature = found.signature.add(
         steps=training.steps,
         learning_rate=training.learning_rate,
         training_seed=training.seed,
         training_words=training.words,
+        training_text=training.text,
     )
-    return Outcome(before, after, Evaluation(found, parts, on_control, agreement, training, signature, tuple(warnings)))
+    unseen = _unseen(found, original, mended, training)
+    falls = _falls(found, unseen)
+    evaluation = Evaluation(found, parts, unseen, on_control, falls, agreement, training, signature, tuple(warnings))
+    return Outcome(before, after, evaluation)

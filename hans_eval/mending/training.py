@@ -11,7 +11,7 @@ import transformers
 from torch import Tensor
 
 from hans_errors import HansError
-from hans_eval.data.pairs import Pair
+from hans_eval.mending.material import LabelledPair
 from hans_eval.mending.schedule import Schedule
 from hans_eval.models.classifier import Classifier
 from hans_eval.models.easy_pairs import EASY_PAIRS
@@ -33,15 +33,16 @@ class Example(NamedTuple):
 
 
 def make_examples(
-    original: Classifier, generated: Sequence[Pair], replay: Sequence[TextPair], schedule: Schedule
+    original: Classifier, pairs: Sequence[LabelledPair], replay: Sequence[TextPair], schedule: Schedule
 ) -> list[Example]:
-    """Too few replay pairs are repeated, so that the mixture stays the same."""
+    """Too few pairs of either sort are repeated, so that the mixture stays the same."""
     wanted = schedule.steps * schedule.replay_per_step
     chosen = original.window.usable(replay)
     if not chosen:
         raise HansError("Every hypothesis to keep is too long for the model.", fix="Give <keep> shorter pairs.")
     replayed = [Example(*pair, None, logits) for pair, logits in zip(chosen, predict_all(original.predict(chosen)))]
-    labelled = [Example(pair.premise, pair.hypothesis, pair.label == LABELS[ENTAILMENT], None) for pair in generated]
+    labelled = [Example(premise, hypothesis, label == LABELS[ENTAILMENT], None) for premise, hypothesis, label in pairs]
+    labelled *= max(1, schedule.steps * schedule.generated_per_step // len(labelled))
     return [*labelled, *islice(cycle(replayed), wanted)]
 
 
@@ -180,6 +181,7 @@ def train(
         model.load_state_dict(type(model).from_pretrained(checkpoint, use_safetensors=True).state_dict())
         if arguments.process_index == 0:
             notify(f"Resuming the training from step {done:,}.")
+    model.requires_grad_(True)  # a merged adapter leaves its base frozen
     model.get_input_embeddings().requires_grad_(False)  # or only the words that it trains on would move
     with progress_bar("Training", schedule.steps, "step", show, initial=done) as bar:
         trainer = _Trainer(local, entailment, examples, schedule, args=arguments, callbacks=[_Progress(bar)])

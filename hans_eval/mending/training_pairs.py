@@ -47,17 +47,17 @@ class ReplayData(NamedTuple):
     warnings: list[str]
 
 
-def _key(pair: Sequence[str]) -> int:
+def pair_key(pair: Sequence[str]) -> int:
     """Without case, punctuation and spacing. It is only ever compared within one process."""
     return hash((normalized(pair[0]), normalized(pair[1])))
 
 
 def off_limits(*sets: PairSet) -> tuple[set[int], bool]:
     """The pairs of these sets and of both official files, and whether those files could be had."""
-    keys = {_key(pair) for own in sets if own.kind != "official" for pair in own.pairs}
+    keys = {pair_key(pair) for own in sets if own.kind != "official" for pair in own.pairs}
     try:
         for split in reversed(FILES):
-            keys.update(map(_key, read_official(split)))
+            keys.update(map(pair_key, read_official(split)))
     except DataUnavailableError:
         return keys, False
     return keys, True
@@ -105,7 +105,7 @@ def read_replay_data(
     first_rows: dict[int, int] = {}
     for row, pair in enumerate(pairs):
         if all(pair):
-            first_rows.setdefault(_key(pair), row)
+            first_rows.setdefault(pair_key(pair), row)
     rows = np.array([row for key, row in first_rows.items() if key not in barred], int)
     if overlap := len(first_rows) - len(rows):
         warnings.append(f"{overlap:,} pair(s) of {table.name} are in HANS or the control, and were not trained on.")
@@ -147,4 +147,4 @@ def generated_pairs(
         raise HansError(problem, fix="Give <hold_out> fewer.")
     per_subcase = min(MAX_PER_SUBCASE, -(-count // len(subcases)))
     recipe = Recipe((_MIN_TRAINING_SEED + seed) % MAX_SEED, per_subcase, subcases, words)
-    return [pair for pair in recipe.pairs() if _key(pair) not in barred]
+    return [pair for pair in recipe.pairs() if pair_key(pair) not in barred]

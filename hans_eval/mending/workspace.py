@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -101,6 +102,18 @@ class Workspace:
             self._start(plan, restart)
             yield
         shutil.rmtree(self.folder)
+
+    @contextmanager
+    def naming_disk_errors(self) -> Iterator[None]:
+        """safetensors, tokenizers and torch report a full disk with errors of their own."""
+        try:
+            yield
+        except (HansError, OSError):
+            raise
+        except Exception as error:
+            if not re.search(r"os error \d+|file write failed|unexpected pos|iostream error", str(error)):
+                raise
+            raise OSError(f"Cannot write to {self.folder}; is the disk full? {str(error)[:200]}") from None
 
     def save_model(self, *parts: Any) -> None:
         scratch = self.folder / "saving"

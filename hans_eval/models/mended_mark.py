@@ -1,25 +1,46 @@
-"""The entry in a mended model's config, which says that it was trained on HANS's constructions."""
+"""The entry in a mended model's config, which says what it was trained on."""
 
 from collections.abc import Sequence
 from typing import Any
 
+from hans_eval.runs.run import ONLY_PROBES
+
 _KEY = "hans_eval_mended"
 FORMAT_VERSION = 1
+_NOTES = {
+    "templates": "Trained on generated pairs of HANS's constructions. Its HANS score is not comparable with others'.",
+    "probes": "Trained on traps made from real text, not on HANS templates. Their kinds were chosen with HANS in mind.",
+}
 
 
-def mark_mended(config: Any, held_out: Sequence[str]) -> None:
-    note = "Trained on generated pairs of HANS's constructions. Its HANS score is not comparable with others'."
-    setattr(config, _KEY, {"format_version": FORMAT_VERSION, "note": note, "held_out": list(held_out)})
+def mended_source(config: Any) -> str | None:
+    """None for a model that was not mended. A mark that names no source is from templates."""
+    if (mark := getattr(config, _KEY, None)) is None:
+        return None
+    return str(mark.get("source", "templates")) if isinstance(mark, dict) else "templates"
 
 
 def unseen_subcases(config: Any) -> list[str] | None:
-    """None for a model that was not mended."""
-    if (mark := getattr(config, _KEY, None)) is None:
+    """None for a model that was mended on no template."""
+    if mended_source(config) in (None, "probes"):
         return None
+    mark = getattr(config, _KEY)
     return list(map(str, mark.get("held_out") or ())) if isinstance(mark, dict) else []
+
+
+def mark_mended(config: Any, source: str, held_out: Sequence[str]) -> None:
+    """What an earlier mending trained on stays in the mark."""
+    held_out = unseen_subcases(config) or () if source == "probes" else held_out
+    source = source if mended_source(config) in (None, source) else "both"
+    note = _NOTES.get(source, _NOTES["templates"])
+    setattr(
+        config, _KEY, {"format_version": FORMAT_VERSION, "note": note, "held_out": list(held_out), "source": source}
+    )
 
 
 def describe_mending(config: Any) -> str:
     """For `System.mended`."""
-    unseen = unseen_subcases(config)
-    return "" if unseen is None else f"all subcases{' but ' * bool(unseen)}{','.join(unseen)}"
+    source = mended_source(config)
+    if (unseen := unseen_subcases(config)) is None:
+        return ONLY_PROBES if source else ""
+    return f"{'probes and ' * (source == 'both')}all subcases{' but ' * bool(unseen)}{','.join(unseen)}"

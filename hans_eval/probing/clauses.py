@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+from hans_eval.probing.reordering import swap_conjuncts, swap_modifiers
 from hans_eval.probing.verbs import VERBS, Verb
 
 
@@ -46,6 +47,9 @@ _SAME_KIND = {
     "puppy": "dog",
 }
 _CHANGE_THE_VERB = _set_of("as into than like")  # "A used B as C" does not say much about B
+_ONE_WAY_PREPOSITIONS = _set_of(
+    "in on under behind into inside onto through over above below beneath from after before"
+)
 _PLACE_VERBS = frozenset(
     ["stand", "sit", "lie", "lay", "live", "stay", "remain", "wait", "locate", "situate", "gather", "park", "rest"]
 )
@@ -77,6 +81,14 @@ class Action(NamedTuple):
     is_passive: bool
 
 
+class Placing(NamedTuple):
+    """A clause that ends in a phrase such as "under the bridge"."""
+
+    before: str  # from the subject's end to the preposition
+    preposition: str
+    landmark: NounPhrase
+
+
 class Clause(NamedTuple):
     """A plain statement that starts with its subject."""
 
@@ -86,6 +98,9 @@ class Clause(NamedTuple):
     predicate: str
     says_where: bool  # what is near the subject may then be there too
     action: Action | None
+    placing: Placing | None
+    with_modifiers_swapped: str | None
+    with_conjuncts_swapped: str | None
 
 
 class Embedded(NamedTuple):
@@ -187,6 +202,20 @@ def _action(root: Any, subject: NounPhrase, verbs: Any, end: int) -> Action | No
     return Action(agent, verb, subject, tense, aspect, True) if agent and not is_an_idiom else None
 
 
+def _placing(span: Any, root: Any, subject: NounPhrase, after_subject: int) -> Placing | None:
+    last = [child for child in root.rights if child.i < span.end][-1:]
+    if not last or last[0].dep_ != "prep" or last[0].lower_ not in _ONE_WAY_PREPOSITIONS or last[0].n_lefts:
+        return None
+    preposition = last[0]
+    head = _child(preposition, "pobj")
+    landmark = head and _noun_phrase(span.doc[preposition.i + 1 : span.end], head)
+    if not landmark or landmark.is_bare or any(token.like_num for token in span.doc[preposition.i : span.end]):
+        return None
+    if landmark.is_plural != subject.is_plural or landmark.head == subject.head:
+        return None
+    return Placing(span.doc[after_subject : preposition.i].text, preposition.lower_, landmark)
+
+
 def _agrees(subject: Any, finite: Any) -> bool:
     """Where they disagree, the parse or the sentence is wrong."""
     if subject.lower_ == "i" or subject.dep_ == "expl" or (finite.tag_ == "VBD" and finite.lemma_ != "be"):
@@ -239,13 +268,17 @@ def read_clause(span: Any, root: Any) -> Clause | None:
     if subject.pos_ not in ("NOUN", "PROPN", "PRON") or is_caption or subject.tag_ in ("WDT", "WP"):
         return None
     phrase = _noun_phrase(doc[span.start : after_subject], subject)
+    text = _inside_a_sentence(span)
     return Clause(
-        text=_inside_a_sentence(span),
+        text=text,
         lemmas=content_lemmas(span),
         subject=phrase,
         predicate=doc[after_subject : span.end].text,
         says_where=root.lemma_ in _PLACE_VERBS or (root.lemma_ == "be" and _child(root, "attr") is None),
         action=phrase and _action(root, phrase, verbs, span.end),
+        placing=phrase and _placing(span, root, phrase, after_subject),
+        with_modifiers_swapped=swap_modifiers(span, text),
+        with_conjuncts_swapped=swap_conjuncts(span, text),
     )
 
 

@@ -27,6 +27,8 @@ _POSSIBLE = ("possible", "conceivable", "rumoured", "unproven", "doubtful")
 _TRUE = ("true", "certain", "well known", "a fact", "undeniable")
 # No preposition of containment or company, which would carry motion and place over to its noun.
 _NEAR = ("behind", "near", "in front of", "opposite", "far from")
+_IN_PLACE = "{subject} {before} {preposition} {landmark}"
+_FRONTED = "{preposition} {landmark}, {subject} {before}"
 _RELATIVE_VERBS = ("replaced", "preceded", "blocked", "ignored", "avoided", "interrupted", "affected")
 _TAKE_A_CLAUSE_OR_AN_OBJECT = ("fears", "believes", "claims", "forgets", "feared", "believed", "claimed", "forgot")
 _MAY_LACK_AN_OBJECT = ("paid", "moved", "studied", "fought", "called", "hid", "changed", "stopped", "returned")
@@ -57,6 +59,13 @@ def _by_premise(trap: str, twin: str, hypothesis: str) -> Couple:
     return Couple((_sentence(trap), _sentence(hypothesis)), (_sentence(twin), _sentence(hypothesis)))
 
 
+def _by_hypothesis(material: Material, clause: Clause, trap: str, twin: str) -> Couple:
+    premise = _sentence(clause.text)
+    if twin == clause.text:  # or it would be a copy of its premise
+        premise += " " + _sentence(material.other.text)
+    return Couple((premise, _sentence(trap)), (premise, _sentence(twin)))
+
+
 def _be(action: Action, subject: NounPhrase) -> str:
     return (("is", "are") if action.tense == "present" else ("was", "were"))[subject.is_plural]
 
@@ -73,13 +82,13 @@ def _active(action: Action) -> str:
         "progressive": f"{_be(action, agent)} {verb.gerund}",
         "perfect": f"{_have(action, agent)} {verb.participle}",
     }
-    return _sentence(f"{agent.text} {verbs[action.aspect]} {action.patient.text}")
+    return f"{agent.text} {verbs[action.aspect]} {action.patient.text}"
 
 
 def _passive(action: Action) -> str:
     be = _be(action, action.patient)
     helpers = {"simple": be, "progressive": f"{be} being", "perfect": f"{_have(action, action.patient)} been"}
-    return _sentence(f"{action.patient.text} {helpers[action.aspect]} {action.verb.participle} by {action.agent.text}")
+    return f"{action.patient.text} {helpers[action.aspect]} {action.verb.participle} by {action.agent.text}"
 
 
 def _by_roles(material: Material, clause: Clause, from_passive: bool, word: Callable[[Action], str]) -> Couple | None:
@@ -87,10 +96,7 @@ def _by_roles(material: Material, clause: Clause, from_passive: bool, word: Call
     if action is None or action.is_passive != from_passive or action.agent.head == action.patient.head:
         return None
     swapped = action._replace(agent=action.patient, patient=action.agent)
-    premise = _sentence(clause.text)
-    if word(action) == premise:  # or the twin would be a copy of its premise
-        premise += " " + _sentence(material.other.text)
-    return Couple((premise, word(swapped)), (premise, word(action)))
+    return _by_hypothesis(material, clause, word(swapped), word(action))
 
 
 def _swap(material: Material, clause: Clause) -> Couple | None:
@@ -103,6 +109,26 @@ def _to_passive(material: Material, clause: Clause) -> Couple | None:
 
 def _from_passive(material: Material, clause: Clause) -> Couple | None:
     return _by_roles(material, clause, True, _active)
+
+
+def _by_places(frame: str) -> Callable[[Material, Clause], Couple | None]:
+    def make(material: Material, clause: Clause) -> Couple | None:
+        if clause.subject is None or clause.placing is None:
+            return None
+        before, preposition, landmark = clause.placing
+        trap, twin = (
+            frame.format(subject=subject.text, before=before, preposition=preposition, landmark=other.text)
+            for subject, other in ((landmark, clause.subject), (clause.subject, landmark))
+        )
+        is_cut_short = frame.endswith("{before}") and before.split()[-1] in ("is", "are", "was", "were")
+        return None if is_cut_short else _by_hypothesis(material, clause, trap, twin)
+
+    return make
+
+
+def _modifier_swap(material: Material, clause: Clause) -> Couple | None:
+    trap = clause.with_modifiers_swapped
+    return _by_hypothesis(material, clause, trap, clause.with_conjuncts_swapped or clause.text) if trap else None
 
 
 def _crossed(material: Material, clause: Clause) -> Couple | None:
@@ -182,6 +208,9 @@ KINDS = {
     "swap": Kind("lexical_overlap", '"A paid B" is not "B paid A"', _swap),
     "to_passive": Kind("lexical_overlap", '"A paid B" is not "A was paid by B"', _to_passive),
     "from_passive": Kind("lexical_overlap", '"A was paid by B" is not "A paid B"', _from_passive),
+    "place_swap": Kind("lexical_overlap", '"A sat on B" is not "B sat on A"', _by_places(_IN_PLACE)),
+    "fronting": Kind("lexical_overlap", '"A sat on B" is not "On A, B sat"', _by_places(_FRONTED)),
+    "modifier_swap": Kind("lexical_overlap", '"Red A, old B" is not "old A, red B"', _modifier_swap),
     "crossed": Kind("lexical_overlap", '"A ran, and B hid" is not "A hid"', _crossed),
     "inside_subject": Kind("subsequence", '"A near B ran" is not "B ran"', _preposition),
     "relative_clause": Kind("subsequence", '"A that blocked B ran" is not "B ran"', _relative_clause),

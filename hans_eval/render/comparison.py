@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from hans_errors import Message
-from hans_eval.analysis.comparison import Contrast, Difference
+from hans_eval.analysis.comparison import Contrast, Difference, OnSet
 from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.render.document import Bar, Block, Chart, Document, TableBlock, Text
 from hans_eval.render.scores import data_title, key_name
@@ -29,13 +29,13 @@ def signed_span(difference: Difference) -> str:
     return "too few to judge" if is_too_wide(difference.interval) else " to ".join(map(points, difference.interval))
 
 
-def set_table(comparison: Contrast, title: str, sides: Sequence[str] = ("Base", "Cand.")) -> TableBlock:
+def set_table(by_set: Mapping[str, OnSet], title: str, sides: Sequence[str] = ("Base", "Cand.")) -> TableBlock:
     rows = []
-    for name, own in comparison.by_set.items():
+    for name, own in by_set.items():
         rows.append([f"{name} ({own.n:,})", "", "", "", "", ""])
         measures = {"three-way": own.three_way, "two-way" if own.three_way else "accuracy": own.two_way, "AUC": own.auc}
         rows += [[f"  {measure}", *_figures(difference)] for measure, difference in measures.items() if difference]
-    return TableBlock(title, ["By set (pairs), %", *sides, "Diff.", "95% interval", "p"], rows)
+    return TableBlock(title, [f"{title} (pairs), %", *sides, "Diff.", "95% interval", "p"], rows)
 
 
 def _figures(difference: Difference) -> list[str]:
@@ -114,7 +114,7 @@ def comparison_document(comparison: Contrast, details: bool) -> Document:
         cell_chart(comparison, f"{accuracy} by {by}, %", ("baseline", "candidate")),
     ]
     if len(comparison.by_set) > 1 or any(own.auc or own.three_way for own in comparison.by_set.values()):
-        blocks.insert(1, set_table(comparison, "Differences by set"))
+        blocks.insert(1, set_table(comparison.by_set, "By set"))
     groups = comparison.baseline.groups
     changed = [name for name in groups if differences[name].delta]
     largest = sorted(changed, key=lambda name: -abs(differences[name].delta))[:_LARGEST_CHANGES]

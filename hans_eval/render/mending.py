@@ -26,7 +26,19 @@ from hans_eval.render.wording import percent, points, with_interval
 
 _SIDES = ("Before", "After")
 _PARTS = {"seen": "  seen", "held_out": "  held out", "control": "Control", "control_three_way": "  three-way"}
-_CARD_TAGS = ("hans-eval", "trained-on-hans-constructions")
+# By whether the model saw HANS's templates.
+_CARD_NOTICES = {
+    True: (
+        "trained-on-hans-constructions",
+        "**This model was trained on HANS's constructions** (McCoy, Pavlick and Linzen 2019), by `hans-eval mend`. Its "
+        "HANS score is not comparable with that of a model trained on MNLI alone.",
+    ),
+    False: (
+        "trained-on-probes",
+        "**This model was trained on traps made from real text**, by `hans-eval mend`. It saw no template of HANS "
+        "(McCoy, Pavlick and Linzen 2019), but the kinds of trap were chosen with HANS in mind.",
+    ),
+}
 
 
 def _has_three_labels(evaluation: Evaluation) -> bool:
@@ -44,21 +56,37 @@ def _summary(evaluation: Evaluation) -> TableBlock:
     return TableBlock("Before and after", ["Accuracy, %", "Pairs", *_SIDES, "Change"], rows)
 
 
-def _meaning(evaluation: Evaluation) -> Iterator[str]:
+def _falls(evaluation: Evaluation) -> str:
+    falls = [f"{name} ({percent(own.baseline)} to {percent(own.candidate)})" for name, own in evaluation.falls.items()]
+    return f"Clearly fell: {', '.join(falls)}." if falls else "No group or set clearly fell."
+
+
+def _material(evaluation: Evaluation) -> Iterator[str]:
     training = evaluation.training
-    same = f"{percent(evaluation.agreement.rate)}% of {evaluation.agreement.n:,} ordinary pairs"
-    unknown = "" if "control" in evaluation.parts else " Those have no labels, so their accuracy is unknown."
-    yield f"The two models give the same top label to {same} that were not trained on.{unknown}"
+    beside = f"beside {training.ordinary_pairs:,} pairs of {training.keep}"
+    probes = f"{training.probe_pairs:,} traps and twins from real text"
+    if training.source == "probes":
+        yield f"The model was trained on {probes}, {beside}. Their kinds were chosen with HANS in mind."
+        if not evaluation.contrast.candidate.saw_templates:
+            yield "It saw no HANS template, so a gain on HANS is transfer."
+        return
     yield (
         f"The model was trained on HANS's constructions: {training.generated_pairs:,} generated pairs, none of them "
-        f"official, beside {training.ordinary_pairs:,} pairs of {training.keep}. Its score is not comparable with that "
+        f"official, {f'and {probes}, ' * bool(training.probe_pairs)}{beside}. Its score is not comparable with that "
         "of a model trained on MNLI alone."
     )
     seen = "A high score on constructions that it was trained on shows little."
     if training.held_out:
         yield f"{seen} The test of generalisation is the held-out subcases: {', '.join(training.held_out)}."
     else:
-        yield Message(seen, "To test generalisation, give <hold_out> some subcases.")
+        yield Message(seen, "To test generalisation, give <hold_out> some subcases, or <source=probes>.")
+
+
+def _meaning(evaluation: Evaluation) -> Iterator[str]:
+    same = f"{percent(evaluation.agreement.rate)}% of {evaluation.agreement.n:,} ordinary pairs"
+    unknown = "" if "control" in evaluation.parts else " Those have no labels, so their accuracy is unknown."
+    yield f"The two models give the same top label to {same} that were not trained on.{unknown}"
+    yield from _material(evaluation)
     yield (
         "Intervals are 95%, and p is from McNemar's paired test. Both are about these two checkpoints: another seed "
         "gives other figures."
@@ -72,8 +100,9 @@ def mending_document(evaluation: Evaluation, details: bool) -> Document:
     before, after = contrast.baseline, contrast.candidate
     grouping = before.grouping
     blocks: list[Block] = [
+        *([set_table(evaluation.unseen, "Never seen", _SIDES)] if evaluation.unseen else []),
+        Text("What clearly fell", [_falls(evaluation)]),
         _summary(evaluation),
-        set_table(contrast, "By set", _SIDES),
         difference_table(contrast, "By heuristic and gold label", "Accuracy, %", grouping.summary_keys, _SIDES),
         cell_chart(contrast, "Accuracy by heuristic and gold label, %", ("before", "after")),
     ]
@@ -94,6 +123,10 @@ def mending_document(evaluation: Evaluation, details: bool) -> Document:
         for name, part in evaluation.parts.items()
     }
     headline = f"Accuracy went from {changes['all']}"
+    if "held_out" in changes:
+        headline = f"Held-out accuracy went from {changes['held_out']}"
+    elif after.saw_templates:
+        headline = f"Accuracy on the constructions that it was trained on went from {changes['all']}"
     if "control_three_way" in changes:
         headline += f", and the control's three-way accuracy from {changes['control_three_way']}"
     elif "control" in changes:
@@ -142,21 +175,20 @@ def mending_json(evaluation: Evaluation) -> dict[str, Any]:
         "agreement": evaluation.agreement,
         "training": evaluation.training,
         "by_set": evaluation.contrast.by_set,
+        "unseen": evaluation.unseen,
+        "falls": evaluation.falls,
         "controls": controls_json(after),
         "versions": after.versions,
         **own_thresholds_json(evaluation.contrast),
     }
 
 
-def model_card(source: str, report: str) -> str:
+def model_card(source: str, report: str, saw_templates: bool) -> str:
     """For a model that was mended from `source`, with the report in Markdown."""
     import yaml
 
-    metadata = {"library_name": "transformers", "pipeline_tag": "text-classification", "tags": list(_CARD_TAGS)}
+    tag, notice = _CARD_NOTICES[saw_templates]
+    metadata = {"library_name": "transformers", "pipeline_tag": "text-classification", "tags": ["hans-eval", tag]}
     metadata |= {} if Path(source).exists() else {"base_model": source}  # the Hub refuses a path
-    return (
-        f"---\n{yaml.safe_dump(metadata)}---\n\n# A mended NLI model\n\n"
-        "**This model was trained on HANS's constructions** (McCoy, Pavlick and Linzen 2019), by `hans-eval mend`. Its "
-        "HANS score is not comparable with that of a model trained on MNLI alone. The licence of the original model "
-        f"applies.\n\n{report}"
-    )
+    licence = "The licence of the original model applies."
+    return f"---\n{yaml.safe_dump(metadata)}---\n\n# A mended NLI model\n\n{notice} {licence}\n\n{report}"

@@ -223,7 +223,8 @@ def score_document(scores: Scores, diagnosis: Diagnosis, details: Details | None
     if details:
         blocks += _details(scores, diagnosis, details)
     title = f"{data_title(scores.data, scores.grouping, scores.chosen_groups, scores.partial)}: {scores.name}"
-    title += " (MENDED on HANS's constructions)" if scores.mended else ""
+    material = "HANS's constructions" if scores.saw_templates else "probes from real text"
+    title += f" (MENDED on {material})" if scores.mended else ""
     return Document(title, _headline(scores), blocks, read_lines([scores]))
 
 

@@ -15,6 +15,8 @@ from hans_eval.replies.reply import Reply
 from hans_inputs import LabelOrder, Predictions, check_score_kind, read_label_order, read_rule
 from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, Array, Rule, ScoreKind, breakdown
 
+ONLY_PROBES = "probes"  # as `System.mended`
+
 
 class System(NamedTuple):
     """Who answered. What is unknown, or does not apply, is empty."""
@@ -27,7 +29,7 @@ class System(NamedTuple):
     shots: str = ""  # how many examples, from where, and their seed
     adapted: str = ""  # default request fields that the server refused
     pattern: str = ""  # that read the replies
-    mended: str = ""  # the subcases whose constructions it was trained on
+    mended: str = ""  # what it was trained on: probes, or the constructions of which subcases
 
     def known(self) -> dict[str, str]:
         return {field: value for field, value in self._asdict().items() if value}
@@ -138,6 +140,11 @@ class Run(NamedTuple):
     @property
     def metrics(self) -> dict[str, float]:
         return breakdown(self.decisions.two_way, self.gold, self.strata, self.data.grouping.keys)
+
+    def take(self, positions: Array) -> Run:
+        decisions, _, log_odds, _ = Answers(self.decisions, "", self.log_odds, None).take(positions)
+        replies = tuple(self.replies[at] for at in positions.tolist()) if self.replies else ()
+        return self._replace(rows=self.rows[positions], decisions=decisions, log_odds=log_odds, replies=replies)
 
     def covered_by(self, key: str) -> Array:
         """A mask of the rows that count toward a result key."""
