@@ -21,7 +21,7 @@ from hans_eval.errors import listed
 from hans_eval.runs.run import ONLY_PROBES, Reading, Run, check_same_pairs
 from hans_eval.storage import BACKUP_SUFFIX
 from hans_eval.systems.naming import without_seed
-from hans_scoring import ENTAILMENT, NON_ENTAILMENT, Array, Rule, area_under_curve, breakdown, tally
+from hans_scoring import ENTAILMENT, NON_ENTAILMENT, UNPARSED, Array, Rule, area_under_curve, breakdown, tally
 
 _MIN_PAIRS_TO_CALL_WEAK = 5
 
@@ -61,6 +61,9 @@ class Scores(NamedTuple):
     warnings: tuple[str, ...]
     origin: Origin | None  # of a user's pairs
     chosen_groups: tuple[str, ...]
+    unparsed: float  # the share of the answers
+    follow_ups: int
+    usage: Mapping[str, int]
     truncated: int
     chunked: int
     controls: tuple[Scores, ...]
@@ -136,7 +139,7 @@ def _mixture(runs: Sequence[Run]) -> list[str]:
     """Signs that these are not the seeds of one recipe."""
     models = {run.system.model for run in runs}
     are_seeds = len(models) > 1 and len({without_seed(model) for model in models}) == 1
-    fields = ["prompt", "endpoint", "dtype", "pattern"]
+    fields = ["prompt", "endpoint", "answer_format", "dtype", "pattern"]
     if not are_seeds:
         fields = ["model", *fields, "revision"]
     found = {field: list(dict.fromkeys(filter(None, (getattr(run.system, field) for run in runs)))) for field in fields}
@@ -198,7 +201,8 @@ def _intervals(run: Run, keys: Iterable[str]) -> dict[str, Interval]:
     return {key: overall_interval(run.correct[rows], run.strata[rows], units[rows]) for key, rows in rows_of.items()}
 
 
-def score_runs(runs: Sequence[Run]) -> Scores:
+def score_runs(runs: Sequence[Run], by_prompt: bool = False) -> Scores:
+    """Several are seeds, unless they are one model's runs with different prompts."""
     check_same_pairs(runs)
     first = runs[0]
     grouping = first.data.grouping
@@ -215,13 +219,18 @@ def score_runs(runs: Sequence[Run]) -> Scores:
     sizes = np.bincount(first.strata, minlength=len(grouping.names))
     have_same_controls = len({tuple(control.data.tag for control in run.controls) for run in runs}) == 1
     controls = tuple(map(score_runs, zip(*(run.controls for run in runs)))) if have_same_controls else ()
-    warnings = _seeds_warnings(runs, each) if each else _own_warnings(first)
+    if by_prompt and each:
+        warnings = attributed((own.name, own.warnings) for own in each)
+    else:
+        warnings = _seeds_warnings(runs, each) if each else _own_warnings(first)
     for control in () if each else controls:
         whose = "The control" + f" {control.set_name}" * (len(controls) > 1)
         warnings += [Message(text).at(whose) for text in control.warnings if text not in first.warnings]
     own_keys = [] if grouping.heuristics else [key for key in metrics if key not in LABEL_KEYS]
     return Scores(
-        name=f"{len(runs)} runs" if each else first.name,
+        name=(f"{first.system.model}, {len(runs)} prompts" if by_prompt else f"{len(runs)} runs")
+        if each
+        else first.name,
         data=first.data.kind,
         grouping=grouping,
         counts={key: int(sizes[grouping.keys[key]].sum()) for key in metrics},
@@ -239,6 +248,9 @@ def score_runs(runs: Sequence[Run]) -> Scores:
         warnings=tuple(warnings),
         origin=first.data.origin,
         chosen_groups=first.chosen_groups,
+        unparsed=float(np.mean(pooled == UNPARSED)),
+        follow_ups=sum(run.follow_ups for run in runs),
+        usage=sum((Counter(run.usage) for run in runs), Counter[str]()),
         truncated=max(run.truncated for run in runs),
         chunked=max(run.chunked for run in runs),
         controls=controls,

@@ -38,6 +38,7 @@ def sign(runs: Sequence[Run]) -> Signature:
         collapse=",".join(dict.fromkeys(str(run.rule) for run in runs)),
         truncated=max(run.truncated for run in runs) or None,
         chunked=max(run.chunked for run in runs) or None,
+        follow_ups=sum(run.follow_ups for run in runs) or None,
         control=",".join(control.data.tag for control in first.controls) if len(runs) == 1 else None,
         runs=len(runs) if len(runs) > 1 else None,
         **{field: value for field, value in first.system.known().items() if (field, value) in shared},

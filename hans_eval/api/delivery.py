@@ -40,7 +40,7 @@ class Delivery:
         """Of a launcher's processes, only the first prints and writes."""
         return self if processes.is_first else replace(self, format=None, html=None)
 
-    def deliver(self, result: _R, on_delivered: Callable[[], None] | None = None, failed: Sequence[str] = ()) -> _R:
+    def deliver(self, result: _R, on_delivered: Sequence[Callable[[], None]] = (), failed: Sequence[str] = ()) -> _R:
         """To be called by the public function itself, so that warnings point at its caller."""
         failures = result.failed_gates(self.gates) if self.gates else []  # type: ignore[attr-defined]
         failures = [*failures, *failed]
@@ -53,8 +53,8 @@ class Delivery:
         finally:
             for message in result.warnings:
                 warnings.warn(HansWarning(message), stacklevel=3)
-        if on_delivered:
-            on_delivered()
+        for call in on_delivered:
+            call()
         if failures:
             raise GateError(result, failures)
         return result

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,18 +12,20 @@ from hans_errors import HansError
 from hans_eval.analysis.chosen_threshold import check_rate
 from hans_eval.analysis.gates import Gates, read_gates
 from hans_eval.analysis.pair_selection import PairSelection
-from hans_eval.analysis.scores import score_runs
+from hans_eval.analysis.scores import AboutAll, score_runs
 from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format
 from hans_eval.api.score import Report
 from hans_eval.data.few_shot import draw_examples
 from hans_eval.data.set_options import GoldLabels, SetOptions
 from hans_eval.data.sources import Data, open_controls, open_with_fallback
+from hans_eval.models.chat_model import WantedFormat
 from hans_eval.models.endpoint import Endpoint, choose_endpoint
 from hans_eval.models.open_predictor import open_predictor
 from hans_eval.models.options import Loading, ModelOptions, Prompting
 from hans_eval.models.predictor import short_hash
 from hans_eval.models.processes import Processes, join_processes
+from hans_eval.models.prompt import each_prompt
 from hans_eval.models.runner import Runner
 from hans_eval.models.workload import Workload
 from hans_eval.runs.journal import Journal, JournalBusyError
@@ -30,9 +33,18 @@ from hans_eval.runs.run_file import RUN_FILE, write_run
 from hans_eval.storage import Output, StrPath, cache_dir
 from hans_eval.terminal import OnProgress, notify
 from hans_inputs import LabelOrder, read_label_order, read_rule
-from hans_scoring import Collapse, Rule, ScoreKind
+from hans_scoring import Collapse, ScoreKind
 
 _NOT_OFFICIAL = "These are GENERATED pairs, not the official HANS."
+
+
+def _outputs(output: StrPath | None, count: int, overwrite: bool) -> list[Output | None]:
+    """One for each prompt."""
+    if output is None:
+        return [None] * count
+    path = Path(output)
+    names = [path.with_name(f"{path.stem}.prompt{number}{path.suffix}") for number in range(1, count + 1)]
+    return [Output(name, RUN_FILE, overwrite) for name in ([output] if count == 1 else names)]
 
 
 def _open_journal(
@@ -95,10 +107,11 @@ def run(
     batch_size: int | None = None,
     revision: str | None = None,
     trust_remote_code: bool = False,
-    prompt: StrPath | None = None,
+    prompt: StrPath | Sequence[StrPath] | None = None,
     answers: str | Sequence[str] | None = None,
     shots: int = 0,
     answer_pattern: str | None = None,
+    answer_format: WantedFormat | None = None,
     plain: bool = False,
     endpoint: str | Endpoint | None = None,
     api_key_env: str | None = None,
@@ -138,10 +151,13 @@ def run(
         tokenizer: a tokenizer or its name, for a model that does not come with one.
         device, dtype, revision, trust_remote_code: how to load a named model. The default dtype is float32.
         batch_size: pairs per batch.
-        prompt: for language models, a text or a file with {premise} and {hypothesis}.
+        prompt: for language models, a text or a file with {premise} and {hypothesis}. For the mean and range over
+            several, a list of them, or "builtin". Each is then saved under its own name, such as OUTPUT.prompt1.csv.
         answers: the words for entailment and non-entailment, or for entailment, neutral and contradiction.
         shots: how many labelled examples come before each pair. `seed` picks them.
         answer_pattern: for an endpoint, a regular expression whose last match in a reply is the answer.
+        answer_format: for an endpoint, "json" for a schema of the answers, "text" for free replies, or by default
+            "auto" for whichever the server turns out to take. Unless it is "text", probabilities are asked for too.
         plain: turn all speed-ups off.
         endpoint: the base URL of an OpenAI-compatible API, or an `Endpoint`.
         api_key_env, concurrency, timeout, retries, request: as in `Endpoint`. `request` may be JSON text.
@@ -165,10 +181,13 @@ def run(
         0.0
     """
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
-    delivery.check(data, control, prompt, output)
-    run_file = None if output is None else Output(output, RUN_FILE, overwrite)
-    if run_file:
-        run_file.check(data, control, prompt)
+    delivery.check(data, control, each_prompt(prompt), output)
+    prompts = each_prompt(prompt)
+    outputs = _outputs(output, len(prompts), overwrite)
+    for output_file in filter(None, outputs):
+        output_file.check(data, control, prompts)
+    if margin is not None and prompts[1:]:
+        raise HansError("A margin would give each prompt other pairs.", fix="Give <sample> instead of <margin>.")
     columns = SetOptions(
         premise_column=premise_column,
         hypothesis_column=hypothesis_column,
@@ -186,8 +205,6 @@ def run(
     selection = PairSelection(sample=sample, margin=margin, seed=seed, subcases=subcases)
     rule = read_rule(collapse, threshold)
     check_rate(max_false_entailment, rule)
-    if endpoint is not None and rule != Rule():
-        raise HansError(f"The rule {rule} needs probabilities, and an endpoint gives labels. Leave it out.")
     if delivery.gates and data is None:  # a gate must never be met on the fallback data
         data = "official"
 
@@ -208,9 +225,7 @@ def run(
             loading=Loading(
                 tokenizer=tokenizer, device=device, dtype=dtype, revision=revision, trust_remote_code=trust_remote_code
             ),
-            prompting=Prompting(
-                prompt=prompt, answers=answers, shots=draw_examples(pairs, shots, seed) if shots else None
-            ),
+            prompting=Prompting(answers=answers, shots=draw_examples(pairs, shots, seed) if shots else None),
             endpoint=choose_endpoint(
                 endpoint,
                 api_key_env=api_key_env,
@@ -220,19 +235,29 @@ def run(
                 request=request,
             ),
             answer_pattern=answer_pattern,
+            answer_format=answer_format,
             label_order=read_label_order(label_order),
             scores=scores,
             batch_size=batch_size,
             plain=plain,
         )
-        with open_predictor(model, options, progress is True and processes.is_first) as predictor:
-            runner = Runner(predictor, workload, processes)
-            open_journal = partial(_open_journal, model, output, selection, processes.rank)
-            with _saying_what_is_saved(runner, processes), runner.saving(open_journal, restart):
+        runs, discards = [], []
+        with ExitStack() as open_run:
+            for number, (one_prompt, run_file) in enumerate(zip(prompts, outputs), 1):
+                open_run.close()  # one model at a time is in memory
+                with_prompt = replace(options, prompting=replace(options.prompting, prompt=one_prompt))
+                predictor = open_predictor(model, with_prompt, progress is True and processes.is_first)
+                runner = Runner(open_run.enter_context(predictor), workload, processes)
+                open_journal = partial(_open_journal, model, run_file and run_file.path, selection, processes.rank)
+                open_run.enter_context(_saying_what_is_saved(runner, processes))
+                open_run.enter_context(runner.saving(open_journal, restart))
                 finished = runner.run(progress=progress)
                 if run_file and processes.is_first and (backup := write_run(run_file, finished)):
-                    notify(f"What was in {output} is kept as {backup}.")
+                    notify(f"What was in {run_file.path} is kept as {backup}.")
                 if fallback_notice:
-                    finished = finished._replace(warnings=(_NOT_OFFICIAL, *finished.warnings))
-                report = Report([finished], score_runs([finished]), max_false_entailment)
-                return delivery.among(processes).deliver(report, on_delivered=runner.discard_saved)
+                    finished = finished._replace(warnings=(AboutAll(_NOT_OFFICIAL), *finished.warnings))
+                runs.append(finished._replace(name=f"prompt {number}") if prompts[1:] else finished)
+                discards.append(runner.discard_saved)
+                del runner
+            report = Report(runs, score_runs(runs, by_prompt=True), max_false_entailment)
+            return delivery.among(processes).deliver(report, on_delivered=discards)

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import hans_eval
-from hans_eval.cli.messages import tell
 from hans_eval.terminal import notify, print_result
 
 
@@ -31,10 +30,5 @@ def _announce(command: str, keywords: Mapping[str, Any], returned: Any) -> None:
 
 
 def call(command: str, keywords: dict[str, Any]) -> None:
-    if prompts := keywords.get("prompt"):
-        keywords["prompt"] = prompts[-1]
-        if len(prompts) > 1:
-            advice = "Run once for each, and compare them with `table`."
-            tell("warning", f"Only the last of the {len(prompts)} prompts is used. {advice}")
     returned = function_of(command)(*keywords.pop("inputs", ()), **keywords)
     _announce(command, keywords, returned)

@@ -114,10 +114,16 @@ def run(parser: ArgumentParser) -> None:
     _add_source(add)
 
     add = parser.add_argument_group("prompted models").add_argument
-    add("--prompt", action="append", metavar="TEXT", help="text, or a file, with {premise} and {hypothesis}")
+    add(
+        "--prompt",
+        action="append",
+        metavar="TEXT",
+        help="text or a file with {premise} and {hypothesis}, or builtin; repeatable",
+    )
     add("--answers", metavar="A,B[,C]", help="words for entailment,non-entailment or entailment,neutral,contradiction")
     add("--shots", type=int, metavar="K", help="labelled examples before each pair; default: 0")
     add("--answer-pattern", metavar="REGEX", help="its last match in a reply of an endpoint is the answer")
+    add("--answer-format", choices=["auto", "text", "json"], help="default: auto, a JSON schema if the server obeys it")
     add("--endpoint", metavar="URL", help="an OpenAI-compatible API, such as http://localhost:8000/v1")
     add("--api-key-env", metavar="NAME", help=f"holds the key; default: {Endpoint.api_key_env}")
     add("--concurrency", type=int, metavar="N", help=f"default: {Endpoint.concurrency}")

@@ -66,24 +66,25 @@ def find_local(split: str) -> Path | None:
 
 def _download(base_url: str, file: OfficialFile) -> Path:
     import pooch
+    import requests
     from huggingface_hub import constants
 
     if constants.HF_HUB_OFFLINE and base_url == BASE_URL:
         raise OSError("HF_HUB_OFFLINE is set")
     deadline = time.monotonic() + TOTAL_SECONDS
     with progress_bar(file.name, file.size, "B", unit_scale=True, delay=1) as bar:
-        advance = bar.update
 
-        def advance_within_limits(count: int) -> Any:
-            # pooch bounds neither the whole time nor the size, and reports to nothing but its bar.
-            if time.monotonic() > deadline or bar.n > 2 * file.size:
-                raise OSError(f"the server sent too much, or took more than {TOTAL_SECONDS:g} s")
-            return advance(count)
+        def download(url: str, path: str, _: Any) -> None:
+            """pooch's own bounds neither the whole time nor the size."""
+            with requests.get(url, stream=True, timeout=SILENCE_SECONDS) as response, Path(path).open("wb") as stream:
+                response.raise_for_status()
+                for chunk in response.iter_content(1 << 10):
+                    bar.update(stream.write(chunk))
+                    if time.monotonic() > deadline or stream.tell() > 2 * file.size:
+                        raise OSError(f"the server sent too much, or took more than {TOTAL_SECONDS:g} s")
 
-        bar.update = advance_within_limits
-        downloader = pooch.HTTPDownloader(progressbar=bar, timeout=SILENCE_SECONDS)
         url = f"{base_url}/{file.name}"
-        return Path(pooch.retrieve(url, file.sha256, file.name, cache_dir() / COMMIT, downloader=downloader))
+        return Path(pooch.retrieve(url, file.sha256, file.name, cache_dir() / COMMIT, downloader=download))
 
 
 def fetch(split: str) -> Path:

@@ -28,6 +28,7 @@ class Adapter(NamedTuple):
     base: str
     base_revision: str | None
     shapes: dict[str, list[int]]  # of its weights
+    id2label: dict[int, str] | None  # from a config that was saved beside it
 
     def has(self, key: str) -> bool:
         return f"base_model.model.{key}" in self.shapes
@@ -41,12 +42,20 @@ class Adapter(NamedTuple):
                 config.id2label = {index: f"LABEL_{index}" for index in range(sizes[0])}
                 config.label2id = {name: index for index, name in config.id2label.items()}
             config.architectures = ["ForSequenceClassification"]
+        if self.id2label and len(self.id2label) == config.num_labels:
+            config.id2label = self.id2label
+            config.label2id = {name: index for index, name in self.id2label.items()}
         return config
 
     def merge_into(self, model: Any) -> Any:
         from peft import PeftModel
 
-        return PeftModel.from_pretrained(model, self.folder).merge_and_unload()
+        embeddings = next(name for name, part in model.named_modules() if part is model.get_input_embeddings())
+        names = (f"base_model.model.{embeddings}{inner}.weight" for inner in ("", ".base_layer"))
+        if size := next((self.shapes[name][0] for name in names if name in self.shapes), None):
+            model.resize_token_embeddings(size, mean_resizing=False)  # which the adapter's own then replace
+        adapted = PeftModel.from_pretrained(model, self.folder)
+        return adapted if adapted.active_peft_config.is_prompt_learning else adapted.merge_and_unload()
 
 
 def find_adapter(name: str, revision: str | None) -> Adapter | None:
@@ -60,4 +69,7 @@ def find_adapter(name: str, revision: str | None) -> Adapter | None:
     with safe_open(weights, "pt") as tensors:
         shapes = {key: tensors.get_slice(key).get_shape() for key in tensors.keys()}  # noqa: SIM118  # it is no mapping
     settings = json.loads(path.read_bytes())
-    return Adapter(path.parent, settings["base_model_name_or_path"], settings.get("revision"), shapes)
+    config = file_of(name, revision, "config.json")
+    names = json.loads(config.read_bytes()).get("id2label") if config else None
+    id2label = {int(index): label for index, label in names.items()} if names else None
+    return Adapter(path.parent, settings["base_model_name_or_path"], settings.get("revision"), shapes, id2label)

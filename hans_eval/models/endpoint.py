@@ -1,16 +1,16 @@
-"""A model behind an OpenAI-compatible chat API."""
+"""An OpenAI-compatible chat API, and how requests get to it."""
 
 import json
 import os
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from concurrent.futures import Future
 from concurrent.futures import TimeoutError as FutureTimeout
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from ipaddress import ip_address
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 import requests
@@ -19,19 +19,13 @@ from urllib3.exceptions import InvalidHeader
 
 from hans_errors import HansError, quote
 from hans_eval.errors import check_whole_number
-from hans_eval.models.predictor import Batch, Batches, Predictor, TextPair
-from hans_eval.models.prompt import Prompt
-from hans_eval.replies.reader import ReplyReader
-from hans_eval.replies.reply import ENDINGS, FILTERED, Reply, text_of
-from hans_eval.runs.run import System
+from hans_eval.replies.reply import FAILED, FILTERED, ending_of, text_of
 from hans_eval.tables.cells import as_number
 from hans_eval.tables.paths import ABSENT, follow
 from hans_eval.terminal import notify
-from hans_eval.threads import map_unordered
 
 FIRST_DELAY_SECONDS, MAX_DELAY_SECONDS = 0.5, 30.0
 MAX_RETRY_AFTER_SECONDS = 600.0
-MAX_CONCURRENCY = 256
 _DEFAULT_REQUEST = {"temperature": 0, "max_tokens": 1024}
 # OpenAI's reasoning models refuse both defaults. Their limit also has to cover the reasoning.
 _ADAPTATIONS: dict[str, tuple[dict[str, int], str]] = {
@@ -105,7 +99,8 @@ def _error_in(body: Any) -> dict[str, Any] | None:
     body = body[0] if isinstance(body, list) and body else body
     choice = follow(body, "choices.0")
     errors = [follow(body, "error"), follow(choice, "error")]
-    errors += [{"message": "the model failed"}] if follow(choice, "finish_reason") == "error" else []
+    reason = follow(choice, "finish_reason")
+    errors += [{"message": f"the model stopped with {quote(reason)}"}] if ending_of(reason) == FAILED else []
     error = next((error for error in errors if error and error is not ABSENT), None)
     return error if error is None or isinstance(error, dict) else {"message": error}
 
@@ -124,8 +119,26 @@ def _is_this_machine(host: str) -> bool:
         return host == "localhost" or host.endswith(".localhost")
 
 
-class EndpointModel(Predictor):
-    def __init__(self, model: str, settings: Endpoint, prompt: Prompt, answer_pattern: str | None = None) -> None:
+class RefusedRequestError(HansError):
+    """The server does not take the request as it is."""
+
+
+class Completion(NamedTuple):
+    text: str
+    ending: str = ""
+    tokens: Any = None  # with their log-probabilities, as the server gave them
+    usage: tuple[int, int] | None = None
+
+
+def _usage(body: Any) -> tuple[int, int] | None:
+    read, written = follow(body, "usage.prompt_tokens"), follow(body, "usage.completion_tokens")
+    return (read, written) if isinstance(read, int) and isinstance(written, int) else None
+
+
+class ChatClient:
+    """Sends one model's requests, and repeats those that fail in a way that may pass."""
+
+    def __init__(self, model: str, settings: Endpoint) -> None:
         try:
             url = urlsplit(settings.url)
             valid = url.scheme in ("http", "https") and url.hostname and url.port != 0
@@ -143,20 +156,17 @@ class EndpointModel(Predictor):
 
         base = url.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
         self._url = url._replace(path=f"{base}/chat/completions").geturl()
-        self._address = url.netloc.rpartition("@")[2] + base  # without the credentials that a URL can carry
+        self.address = url.netloc.rpartition("@")[2] + base  # without the credentials that a URL can carry
         self._secrets = [s for s in (self._key, url.password, *(value for _, value in parse_qsl(url.query))) if s]
         fields = {**_DEFAULT_REQUEST, **settings.request, "model": model}
         self._body = {name: value for name, value in fields.items() if value is not None}
         self._settings = settings
-        self._prompt = prompt
         self._sessions = threading.local()
         self._adapting = threading.Lock()
         self._not_before = 0.0
-        self.answers = prompt.answers
-        self.warnings = list(prompt.warnings)
-        self.reader = ReplyReader(prompt.answers, answer_pattern)
-        request_hash = prompt.hash_with(json.dumps(self._body, sort_keys=True))
-        self.system = System(model, prompt=request_hash, endpoint=self._address, shots=prompt.examples.tag)
+        self.warnings: list[str] = []
+        self.adapted: list[str] = []  # the default fields that the server refused
+        self.request = json.dumps(self._body, sort_keys=True)
         if "max_completion_tokens" in self._body and "max_tokens" not in settings.request:
             del self._body["max_tokens"]  # the user's limit replaces the default one
         if self._key and url.scheme == "http" and not _is_this_machine(str(url.hostname)):
@@ -207,14 +217,13 @@ class EndpointModel(Predictor):
             if refused in self._body:  # another worker may have been first
                 replacement, consequence = _ADAPTATIONS[refused]
                 self._body = {name: value for name, value in self._body.items() if name != refused} | replacement
-                adapted = sorted([*filter(None, self.system.adapted.split(",")), refused])
-                self.system = self.system._replace(adapted=",".join(adapted))
+                self.adapted = sorted([*self.adapted, refused])
                 self.warnings.append(f"The server refused the default {refused}, so {consequence}.")
         return True
 
-    def _request(self, messages: list[dict[str, str]]) -> Reply:
+    def _request(self, fields: dict[str, Any]) -> Completion:
         sent = self._body  # which another worker may adapt meanwhile
-        response = self._post(sent | {"messages": messages})
+        response = self._post(fields | sent)
         try:
             body = response.json()
         except ValueError:
@@ -223,38 +232,49 @@ class EndpointModel(Predictor):
         error = _error_in(body)
         said = " ".join(self._hide_secrets(str((error or {}).get("message") or response.text)).split())[:300]
         if error and _is_filtered(status, error):
-            return Reply(said, FILTERED)
+            return Completion(said, FILTERED)
         if error and status == 400 and self._adapt(sent, error):
-            return self._request(messages)
+            return self._request(fields)
         if error and "insufficient_quota" in (error.get("code"), error.get("type")):
-            raise HansError(f"{self._address} has no quota left for this key: {said}")
-        if status in (408, 409, 429) or status >= 500 or (status == 200 and error):
+            raise HansError(f"{self.address} has no quota left for this key: {said}")
+        is_about_format = status >= 500 and any(
+            name in fields and name in said for name in ("response_format", "logprobs")
+        )
+        if (status in (408, 409, 429) or status >= 500 or (status == 200 and error)) and not is_about_format:
             raise _PassingFault(f"HTTP {status}: {said}", _retry_after(response.headers))
         if status == 401:  # such replies often quote a part of the key
-            raise HansError(f"{self._address} answered HTTP 401. Put a valid key in {self._settings.api_key_env}.")
+            raise HansError(f"{self.address} answered HTTP 401. Put a valid key in {self._settings.api_key_env}.")
         if status != 200:
             fix = f"Check the key in {self._settings.api_key_env}." if status == 403 else _CHECK_THE_REQUEST
-            raise HansError(f"{self._address} answered HTTP {status}: {said}", fix=fix)
-        message = follow(body, "choices.0.message")
-        if not isinstance(message, dict):
-            raise _PassingFault(f"the reply is not a chat completion: {said!r}")
-        ending = FILTERED if message.get("refusal") else ENDINGS.get(str(follow(body, "choices.0.finish_reason")), "")
-        text = text_of(message.get("refusal") or message.get("content"))
-        return Reply(text.replace(self._key, "[hidden]") if len(self._key) >= _SHORTEST_REAL_KEY else text, ending)
+            param = f" ({error['param']})" if error and error.get("param") else ""
+            raise RefusedRequestError(f"{self.address} answered HTTP {status}: {said}{param}", fix=fix)
+        return self._completion(body, said)
 
-    def _ask(self, messages: list[dict[str, str]], stopped: threading.Event) -> Reply:
+    def _completion(self, body: Any, said: str) -> Completion:
+        message, reason = follow(body, "choices.0.message"), follow(body, "choices.0.finish_reason")
+        if not isinstance(message, dict):
+            if ending_of(reason) == FILTERED:
+                return Completion(str(reason), FILTERED, usage=_usage(body))
+            raise _PassingFault(f"the reply is not a chat completion: {said!r}")
+        ending = FILTERED if message.get("refusal") else ending_of(reason)
+        text = text_of(message.get("refusal") or message.get("content"))
+        text = text.replace(self._key, "[hidden]") if len(self._key) >= _SHORTEST_REAL_KEY else text
+        return Completion(text, ending, follow(body, "choices.0.logprobs.content"), _usage(body))
+
+    def ask(self, fields: dict[str, Any], stopped: threading.Event) -> Completion:
+        """`fields` are the messages and whatever else this request needs."""
         # The loop is not left to urllib3 or the openai SDK: they cannot see a failure inside an HTTP 200.
         delays: dict[str, Any] = {"backoff_factor": FIRST_DELAY_SECONDS, "backoff_jitter": FIRST_DELAY_SECONDS}
         retry = Retry(self._settings.retries, backoff_max=MAX_DELAY_SECONDS, **delays)
         had_empty_reply = False
         while not stopped.wait(max(0.0, self._not_before - time.monotonic())):
             try:
-                reply = self._request(messages)
+                reply = self._request(fields)
             except _PassingFault as fault:
                 attempt = len(retry.history) + 1
                 if not retry.total or fault.retry_after > MAX_RETRY_AFTER_SECONDS:
                     asked = f" It asks for a pause of {fault.retry_after:.0f} s." if fault.retry_after else ""
-                    problem = f"{self._address} failed {attempt} time(s); last: {fault}.{asked}"
+                    problem = f"{self.address} failed {attempt} time(s); last: {fault}.{asked}"
                     raise HansError(problem, fix="Check the server.") from None
                 # Retry-After holds for every worker, not only the one that was told.
                 self._not_before = max(self._not_before, time.monotonic() + fault.retry_after)
@@ -265,15 +285,3 @@ class EndpointModel(Predictor):
                 return reply
             had_empty_reply = True  # once may be a hiccup; twice is the answer
         raise HansError("The run was stopped.")
-
-    def predict(self, pairs: Sequence[TextPair]) -> Batches:
-        stopped = threading.Event()
-
-        def answer(position: int) -> Batch:
-            return [position], [self._ask(self._prompt.messages(pairs[position]), stopped)._asdict()]
-
-        try:
-            workers = min(self._settings.concurrency, MAX_CONCURRENCY)
-            yield from map_unordered(answer, range(len(pairs)), workers, wait_on_exit=False)
-        finally:
-            stopped.set()

@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import closing
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -17,13 +18,14 @@ from hans_errors import HansError, Message, quote
 from hans_eval.models import shared_prefixes as sharing
 from hans_eval.models.batching import equal_length_batches, run_batches, sorted_batches
 from hans_eval.models.easy_pairs import EASY_PAIRS
-from hans_eval.models.local_model import VERSIONS, LocalModel, position_limit
+from hans_eval.models.local_model import VERSIONS, LocalModel, position_limit, virtual_tokens
 from hans_eval.models.predictor import Batches, Predictor, TextPair, Window
 from hans_eval.models.prompt import Prompt, cued
 from hans_eval.models.speedups import FOR_LANGUAGE_MODELS, accelerate
 
 # Below this, the model was about to say something other than the answers that are being compared.
 _MIN_ANSWER_PROBABILITY = 0.05
+_START_TOKENS = ("decoder_start_token_id", "bos_token_id")
 _TOLERANCE = 5e-4  # on logits, which keeps log-probabilities within 1e-3
 _TODAY = datetime(2025, 1, 1)  # for chat templates that show the date, so that a run is the same on any day
 # They share a start, then two of them go on alike, and one is longer.
@@ -62,7 +64,7 @@ class LanguageModel(Predictor):
         starts = {tokens[:-1] for spellings in self._spellings for tokens in spellings}
         self._starts = sorted(s for s in starts if not any(other != s and other[: len(s)] == s for other in starts))
 
-        max_length = position_limit(local.model.config) - 1 - max(map(len, self._starts))
+        max_length = position_limit(local.model.config) - virtual_tokens(local.model) - 1 - max(map(len, self._starts))
         copies = max(map(prompt.template.count, ("{premise}", "{hypothesis}")))
         self.window = Window(max_length, self._lengths, copies)
 
@@ -92,7 +94,15 @@ class LanguageModel(Predictor):
 
     def _tokens(self, texts: Sequence[str], special: bool = True) -> list[list[int]]:
         special = special and not self._is_chat  # a chat template writes its own special tokens
-        return list(self._tokenizer(list(texts), add_special_tokens=special, verbose=False)["input_ids"])
+        encoded = self._tokenizer(list(texts), add_special_tokens=special, verbose=False)["input_ids"]
+        appended = self._appended if special and not self._is_seq2seq else 0
+        return [tokens[: len(tokens) - appended] for tokens in encoded]
+
+    @cached_property
+    def _appended(self) -> int:
+        """How many tokens the tokenizer puts after a text. After an end token, a model would start a new one."""
+        bare, whole = (self._tokenizer("a b", add_special_tokens=special)["input_ids"] for special in (False, True))
+        return next((len(whole) - end for end in range(len(whole), 0, -1) if whole[:end][-len(bare) :] == bare), 0)
 
     def _lengths(self, pairs: Sequence[TextPair]) -> list[int]:
         return list(map(len, self._tokens([self._text(pair) for pair in pairs])))
@@ -130,8 +140,13 @@ class LanguageModel(Predictor):
         appended = () if self._is_seq2seq else start
         inputs = torch.tensor([[*prompt, *appended] for prompt in prompts], device=self._device)
         if self._is_seq2seq:
-            first = getattr(model.config, "decoder_start_token_id", None)
-            first = model.generation_config.decoder_start_token_id if first is None else first
+            # As `generate` does, which falls back on the usual start token.
+            starts = (
+                getattr(config, name, None)
+                for name in _START_TOKENS
+                for config in (model.config, model.generation_config)
+            )
+            first = next(token for token in starts if token is not None)
             forced = getattr(model.generation_config, "forced_bos_token_id", None)  # BART's <s>
             opening = [first] if forced is None else [first, forced]
             more = {"decoder_input_ids": inputs.new_tensor([[*opening, *start]]).expand(len(inputs), -1)}

@@ -44,6 +44,11 @@ def is_classifier(model: Any) -> bool:
     return not (hasattr(model, "can_generate") and model.can_generate())
 
 
+def virtual_tokens(model: Any) -> int:
+    """Those that a prompt-tuning adapter puts before each input. Such a model has no speed-ups."""
+    return int(getattr(getattr(model, "active_peft_config", None), "num_virtual_tokens", None) or 0)
+
+
 def position_limit(config: Any) -> int:
     limit = getattr(config.get_text_config(), "max_position_embeddings", None) or 0
     return int(limit) if limit > 0 else 10**6  # XLNet says -1
@@ -53,7 +58,7 @@ def pair_limit(model: Any, tokenizer: Any) -> int:
     """The tokens that a classifier takes. RoBERTa and its kin count their positions from after the padding id."""
     positions = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     skipped = 0 if getattr(positions, "padding_idx", None) is None else positions.padding_idx + 1  # type: ignore[union-attr]
-    return int(min(tokenizer.model_max_length, position_limit(model.config) - skipped))
+    return int(min(tokenizer.model_max_length, position_limit(model.config) - skipped)) - virtual_tokens(model)
 
 
 def choose_device(name: Any) -> torch.device:

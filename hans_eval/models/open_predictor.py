@@ -8,7 +8,7 @@ from typing import Any
 
 from hans_errors import HansError, quote
 from hans_eval.errors import allow_only, require_extra
-from hans_eval.models.endpoint import EndpointModel
+from hans_eval.models.chat_model import ChatModel
 from hans_eval.models.function import FunctionModel
 from hans_eval.models.options import ModelOptions
 from hans_eval.models.predictor import Predictor
@@ -22,10 +22,11 @@ def open_predictor(model: Any, options: ModelOptions, show_progress: bool = Fals
         model = model.model
     is_named = isinstance(model, (str, os.PathLike))
     if options.endpoint is not None:
-        allow_only(options, "an endpoint", "endpoint", "prompting", "answer_pattern")
+        allow_only(options, "an endpoint", "endpoint", "prompting", "answer_pattern", "answer_format")
         if not is_named:
             raise HansError(f"With an endpoint, the model is its name there, not {quote(model)}.")
-        yield EndpointModel(str(model), options.endpoint, options.prompting.make_prompt(), options.answer_pattern)
+        prompt = options.prompting.make_prompt()
+        yield ChatModel(str(model), options.endpoint, prompt, options.answer_pattern, options.answer_format)
     elif is_named or (hasattr(model, "config") and hasattr(model, "parameters")):
         with _local_predictor(model, options, show_progress) as predictor:
             yield predictor
@@ -41,7 +42,14 @@ def _local_predictor(model: Any, options: ModelOptions, show_progress: bool) -> 
     require_extra("models", "Running a model")
     from hans_eval.models.classifier import Classifier
     from hans_eval.models.language_model import LanguageModel
-    from hans_eval.models.local_model import adopt_model, evaluating, is_classifier, load_model, transformers_bars
+    from hans_eval.models.local_model import (
+        adopt_model,
+        evaluating,
+        is_classifier,
+        load_model,
+        transformers_bars,
+        virtual_tokens,
+    )
 
     if isinstance(model, (str, os.PathLike)):
         with transformers_bars(show_progress):
@@ -49,10 +57,11 @@ def _local_predictor(model: Any, options: ModelOptions, show_progress: bool) -> 
     else:
         allow_only(options.loading, "a model that is already loaded", "tokenizer")
         local = adopt_model(model, options.loading.tokenizer)
+    fast = not options.plain and not virtual_tokens(local.model)
     with evaluating(local.model):
         if is_classifier(local.model):
             allow_only(options, "a classifier", "loading", "label_order", "batch_size", "plain")
-            yield Classifier(local, options.label_order, options.batch_size, fast=not options.plain)
+            yield Classifier(local, options.label_order, options.batch_size, fast=fast)
         else:
             allow_only(options, "a prompted model", "loading", "prompting", "batch_size", "plain")
-            yield LanguageModel(local, options.prompting.make_prompt(), options.batch_size, fast=not options.plain)
+            yield LanguageModel(local, options.prompting.make_prompt(), options.batch_size, fast=fast)

@@ -6,6 +6,7 @@ from typing import Any
 
 from hans_eval.data.few_shot import Examples
 from hans_eval.errors import check_whole_number
+from hans_eval.models.chat_model import WantedFormat
 from hans_eval.models.endpoint import Endpoint
 from hans_eval.models.prompt import Prompt, make_prompt
 from hans_eval.storage import StrPath
@@ -38,6 +39,7 @@ class ModelOptions:
     prompting: Prompting = Prompting()
     endpoint: Endpoint | None = None
     answer_pattern: str | None = None
+    answer_format: WantedFormat | None = None
     label_order: tuple[int, ...] | None = None
     scores: ScoreKind | None = None
     batch_size: int | None = None

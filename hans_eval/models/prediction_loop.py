@@ -8,19 +8,21 @@ import numpy as np
 
 from hans_errors import HansError, Message, RowError
 from hans_eval.analysis.intervals import margin_of_error
+from hans_eval.models.chat_model import ChatModel
 from hans_eval.models.chunking import predict_in_windows
 from hans_eval.models.function import FunctionModel
 from hans_eval.models.predictor import Predictor, SawHans, TextPair, predict_all
 from hans_eval.models.processes import Processes
 from hans_eval.models.workload import Workload
 from hans_eval.predictions.guesses import label_order_guess
-from hans_eval.replies.reader import ReplyReader, label_replies
+from hans_eval.replies.labelling import label_of, label_replies, scores_of
+from hans_eval.replies.reader import ReplyReader
 from hans_eval.replies.reply import Reply
 from hans_eval.runs.journal import Journal
 from hans_eval.runs.run import Answers, Run, Sample, Scoring
 from hans_eval.terminal import OnProgress
 from hans_inputs import read_predictions
-from hans_scoring import LABELS, Array
+from hans_scoring import LABELS, UNPARSED, Array, Rule
 
 _ROWS_TO_RECHECK = 30
 
@@ -45,6 +47,8 @@ class PredictionLoop:
         self._merge(journal.load() if journal else {})
         if isinstance(self._predictor, FunctionModel):
             self._recheck_saved()
+        if isinstance(self._predictor, ChatModel):
+            self._predictor.go_on_from(self._replies(list(self.predictions.values())))
 
     def _merge(self, own: dict[int, Any]) -> None:
         for items in self._processes.gather(list(own.items())):
@@ -63,14 +67,26 @@ class PredictionLoop:
         return [Reply(**value) if isinstance(value, dict) else None for value in predictions]
 
     def _decide(self, rows: list[int], predictions: list[Any]) -> Answers:
-        if reader := self._predictor.reader:
-            replies = self._replies(predictions)
-            predictions = [LABELS[reader.read(reply)] if reply else saved for reply, saved in zip(replies, predictions)]
         scoring = Scoring(self._predictor.order, self._workload.rule, self._predictor.scores)
+        if reader := self._predictor.reader:
+            return self._decide_replies(reader, predictions, scoring)
         try:
             return Answers.of(read_predictions(predictions), scoring)
         except RowError as error:
             raise HansError(self._place(error, rows)) from None
+
+    def _decide_replies(self, reader: ReplyReader, predictions: list[Any], scoring: Scoring) -> Answers:
+        replies = self._replies(predictions)
+        names = [LABELS[label_of(reader, reply)] if reply else saved for reply, saved in zip(replies, predictions)]
+        is_unparsed = np.array(names) == LABELS[UNPARSED]
+        if scores := scores_of(replies, is_unparsed, len(reader.answers)):
+            return Answers.of(read_predictions(scores), scoring).keeping_unparsed(is_unparsed)
+        if scoring.rule != Rule() and not is_unparsed.all():
+            problem = (
+                f"The rule {scoring.rule} needs probabilities, and the endpoint did not give them for each answer."
+            )
+            raise HansError(problem, fix="Leave it out.")
+        return Answers.of(read_predictions(names), Scoring())
 
     def _recheck_saved(self) -> None:
         """For a function, whose name and code say too little about what it computes."""
@@ -148,11 +164,21 @@ class PredictionLoop:
 
     def _with_replies(self, run: Run, reader: ReplyReader) -> Run:
         replies = self._replies([self.predictions[row] for row in run.rows.tolist()])
+        known = list(filter(None, replies))
+        warnings = label_replies(reader, known)[1]
+        if run.log_odds is None and (scored := sum(bool(reply.log_probabilities) for reply in known)):
+            warnings.append(f"Only {scored:,} of {len(replies):,} replies came with probabilities, so none were used.")
+        counted = [reply.tokens for reply in known if reply.tokens]
+        usage = dict(zip(("prompt_tokens", "completion_tokens"), map(sum, zip(*counted))))
         return run._replace(
             replies=tuple(replies),
+            follow_ups=sum(reply.follow_up is not None for reply in known),
+            usage=usage | {"replies": len(counted)} if counted else {},
             system=run.system._replace(pattern=reader.pattern or ""),
-            reading=run.reading._replace(scores="replies"),
-            warnings=(*run.warnings, *label_replies(reader, list(filter(None, replies)))[1]),
+            reading=run.reading._replace(
+                scores="replies" if run.log_odds is None else "logits", answer_format=run.system.answer_format or None
+            ),
+            warnings=(*run.warnings, *warnings),
         )
 
     def run(self, on_progress: OnProgress) -> Run:

@@ -18,6 +18,13 @@ from hans_scoring import LABELS, TWO_WAY
 DEFAULT_PROMPT = (
     "Premise: {premise}\nHypothesis: {hypothesis}\nDoes the premise entail the hypothesis? Answer yes or no."
 )
+BUILT_IN = "builtin"  # as a prompt, it stands for all of these
+_BUILT_IN_PROMPTS = (
+    DEFAULT_PROMPT,
+    'Suppose that this is true: "{premise}"\nMust this be true as well: "{hypothesis}"\nAnswer yes or no.',
+    "Text: {premise}\nClaim: {hypothesis}\nDoes the claim follow from the text? Answer yes or no.",
+    '{premise}\nGiven only that, can we conclude "{hypothesis}"? Answer yes or no.',
+)
 _PROMPT_FILE = Expected(size=16 << 20)
 _USUAL_ANSWERS = (("yes", "maybe", "no"), ("yes", "no"), ("entailment", "neutral", "contradiction"), ("true", "false"))
 # A word that is offered as an answer stands alone, or before a link. One that starts an example's sentence does not.
@@ -64,6 +71,12 @@ def _given_answers(template: str, answers: str | Sequence[str]) -> tuple[str, ..
         if is_fixed and (named := parse_label(word)) is not None and TWO_WAY[named] != TWO_WAY[label]:
             raise HansError(f"The answer {quote(word)} is in the wrong place. Put the word for entailment first.")
     return words
+
+
+def each_prompt(given: StrPath | Sequence[StrPath] | None) -> list[StrPath | None]:
+    listed = [given] if given is None or isinstance(given, (str, os.PathLike)) else given
+    prompts = [own for prompt in listed for own in (_BUILT_IN_PROMPTS if prompt == BUILT_IN else [prompt])]
+    return list(dict.fromkeys(prompts)) or [None]
 
 
 def make_prompt(given: StrPath | None, answers: str | Sequence[str] | None, examples: Examples | None = None) -> Prompt:

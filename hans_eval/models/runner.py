@@ -1,8 +1,9 @@
 """The one way in which a model is run: by `run`, by `mend` and by the Trainer's callback."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -18,6 +19,13 @@ from hans_eval.terminal import OnProgress, progress_updates
 
 # Is given what is being run, and "", ".control", ".control2" and so on for the file's name. None saves nothing.
 OpenJournal: TypeAlias = Callable[[dict[str, str], str], Journal | None]
+
+
+def _discard(journals: Sequence[Journal], processes: Processes) -> None:
+    processes.wait()  # not before the first process has delivered
+    for journal in journals:
+        journal.discard()
+    processes.wait()
 
 
 class Runner:
@@ -56,11 +64,10 @@ class Runner:
     def saved_in(self) -> Path | None:
         return next((journal.path for journal in self._journals if journal.is_ours), None)
 
-    def discard_saved(self) -> None:
-        self._processes.wait()  # not before the first process has delivered
-        for journal in self._journals:
-            journal.discard()
-        self._processes.wait()
+    @property
+    def discard_saved(self) -> Callable[[], None]:
+        """It holds no model, so it can be kept until the result is delivered."""
+        return partial(_discard, self._journals, self._processes)
 
     def run(self, title: str = "Predicting", progress: bool | OnProgress = False) -> Run:
         runs = []

@@ -14,7 +14,7 @@ from hans_eval.predictions import column_names as known
 from hans_eval.predictions.column_names import is_label_name
 from hans_eval.predictions.layout import has_scores, open_columns
 from hans_eval.predictions.read_options import ReadOptions
-from hans_eval.replies.reply import ENDINGS, Reply, text_of
+from hans_eval.replies.reply import FAILED, FILTERED, Reply, ending_of, text_of
 from hans_eval.runs.run import Reading
 from hans_eval.runs.run_file import LABEL_COLUMN, REPLY_COLUMNS, saved_replies
 from hans_eval.tables.cells import as_number, as_text, is_number, mostly, sample, with_objects
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 # Where batch results and harness logs keep the answer, with where they say why it ended.
 _ANSWER_PATHS = {
     "response.body.choices.0.message.content": "response.body.choices.0.finish_reason",
+    "response.body.choices.0.text": "response.body.choices.0.finish_reason",
+    "response.body.output": "response.body.status",
     "result.message.content": "result.message.stop_reason",
     "filtered_resps": "",
 }
@@ -97,7 +99,7 @@ def _score_choices(table: RawTable, path: str, cells: list[Any], options: ReadOp
         return Extracted(path)
     words = np.array([[as_text(word) for word in own or ()] for own in choices]).T
     reader = options.reply_reader(_usual_answers(words[0].tolist()))
-    label_of = {word: reader.read(Reply(word)) for word in dict.fromkeys(map(str, words.flat))}
+    label_of = {word: reader.read(word) for word in dict.fromkeys(map(str, words.flat))}
     if unknown := [word for word, label in label_of.items() if label == UNPARSED]:
         problem = f"{table.name}: the choice {quote(unknown[0])} is no usual answer."
         raise HansError(problem, fix="Name the choices with <answers>.")
@@ -109,7 +111,7 @@ def _score_choices(table: RawTable, path: str, cells: list[Any], options: ReadOp
 
 
 def _label(table: RawTable, column: int, replies: Sequence[Reply], reader: ReplyReader, source: str) -> Extracted:
-    from hans_eval.replies.reader import label_replies
+    from hans_eval.replies.labelling import label_replies
 
     table.columns[column], warnings = label_replies(reader, replies)
     reading = Reading(prediction_columns=(source,), scores="replies", answers=reader.answers)
@@ -125,7 +127,7 @@ def _holds_replies(table: RawTable, column: int, options: ReadOptions) -> bool:
     if all(map(is_label_name, set(map(str, cells)))) if is_named else mostly(cells, is_label_name):
         return False
     reader = options.reply_reader()
-    parsed = [reader.read(Reply(as_text(cell))) != UNPARSED for cell in sample(cells)]
+    parsed = [reader.read(as_text(cell)) != UNPARSED for cell in sample(cells)]
     return any(parsed) if is_named else 2 * sum(parsed) > len(parsed)
 
 
@@ -147,12 +149,16 @@ def _from_path(table: RawTable, path: str, options: ReadOptions) -> Extracted | 
     """A request that failed has no answer, so its pair is missing."""
     if (cells := cells_at(table, path)) is None:
         return None
-    endings = [str(why) for why in cells_at(table, _ANSWER_PATHS.get(path, "")) or [""] * len(cells)]
+    endings = list(map(ending_of, cells_at(table, _ANSWER_PATHS.get(path, "")) or [""] * len(cells)))
     parents = cells_at(table, path.rpartition(".")[0]) if path in _ANSWER_PATHS else None
-    answered = [row for row, cell in enumerate(parents or cells) if cell is not ABSENT and endings[row] != "error"]
+    answered = [
+        row
+        for row, (cell, ending) in enumerate(zip(parents or cells, endings))
+        if (cell is not ABSENT or ending == FILTERED) and ending != FAILED
+    ]
     table.keep_rows(answered)
     cells = [None if cells[row] is ABSENT else cells[row] for row in answered]
-    endings = [ENDINGS.get(endings[row], "") for row in answered]
+    endings = [endings[row] for row in answered]
     if not cells:
         raise HansError(f"{table.name} has only failed requests. Send them again.")
     if _are_likelihoods(cells[0]):

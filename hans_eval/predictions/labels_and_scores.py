@@ -14,8 +14,8 @@ from hans_eval.predictions.layout import Layout
 from hans_eval.runs.run import Answers, Scoring
 from hans_eval.tables.cells import as_number, holds_fractions, is_number, mostly
 from hans_eval.tables.table import RawTable
-from hans_inputs import Predictions, parse_label, read_label_order, read_predictions, unpack_named_scores
-from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, Array, Rule
+from hans_inputs import NAMED, Predictions, parse_label, read_label_order, read_predictions, unpack_named_scores
+from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, UNPARSED, Array, Rule
 
 
 def numbers(cells: Sequence[Any]) -> Array:
@@ -125,7 +125,7 @@ def _follow_labels(name: str, labels: Predictions, scores: Predictions, scoring:
         return Answers.of(scores, replace(scoring, label_order=order))
     by_score = Answers.of(scores, replace(scoring, label_order=order, rule=saved))
     said = by_label.decisions
-    agreement = np.mean((by_score.decisions.two_way == ENTAILMENT) == (said.two_way == ENTAILMENT))
+    agreement = np.mean((by_score.decisions.two_way == said.two_way) | (said.two_way == UNPARSED))
     if agreement >= MIN_AGREEMENT:
         names_the_top = (said.top != NON_ENTAILMENT) & (saved == Rule())
         top = np.where(names_the_top, said.top, by_score.decisions.top)
@@ -146,7 +146,9 @@ def read_answers(table: RawTable, layout: Layout, scores: Predictions | None, sc
     """`saved` is the rule by which the file's labels were made."""
     labels = _read_labels(table, layout)
     if labels and scores:
-        return _follow_labels(table.name, labels, scores, scoring, saved)
+        return _follow_labels(table.name, labels, scores, scoring, saved).keeping_unparsed(
+            labels.codes == NAMED + UNPARSED
+        )
     if scores:
         rule = scoring.rule or saved
         if layout.single_score and rule.threshold is None:

@@ -201,6 +201,7 @@ def read_run(table: RawTable, options: ReadOptions) -> Run:
         id_column=None if layout.ids is None else table.title(layout.ids),
         prediction_columns=tuple(map(table.title, used)),
         assumed_order=assumed_order,
+        answer_format=saved.system.answer_format or None,
     )
     if found.reading:
         reading = reading._replace(**{field: value for field, value in found.reading._asdict().items() if value})
@@ -220,6 +221,8 @@ def read_run(table: RawTable, options: ReadOptions) -> Run:
         truncated=saved.truncated,
         chunked=saved.chunked,
         versions=saved.versions,
+        follow_ups=saved.follow_ups,
+        usage=saved.usage,
         warnings=tuple(warnings),
         is_from_table=True,
     )

@@ -11,6 +11,7 @@ from hans_eval.data.pairs import Grouping
 from hans_eval.data.result_keys import CONTROL_PREFIX, LABEL_KEYS
 from hans_eval.render.causes import cause_blocks
 from hans_eval.render.document import Bar, Block, Chart, Document, Quotes, TableBlock, Text
+from hans_eval.render.replies import replies_json, reply_lines
 from hans_eval.render.three_way import accuracy_name, three_way_blocks, three_way_json, three_way_rows
 from hans_eval.render.thresholds import (
     chosen_threshold_block,
@@ -213,6 +214,8 @@ def score_document(scores: Scores, diagnosis: Diagnosis, details: Details | None
         blocks.append(control_table(scores))
     for control in scores.controls:
         blocks += three_way_blocks(control, " of " + (control.set_name if scores.controls[1:] else "the control"))
+    if about_replies := list(reply_lines(scores)):
+        blocks.insert(0, Text("The replies", about_replies))
     if diagnosis.chosen_threshold:
         blocks.insert(0, chosen_threshold_block(diagnosis.chosen_threshold))
     if diagnosis.thresholds:
@@ -276,6 +279,7 @@ def score_json(scores: Scores, diagnosis: Diagnosis, details: Details | None) ->
         result["read"] |= {"control": origin_json(control.origin)} if control.origin else {}
     if scores.controls:
         result["controls"] = controls_json(scores)
+    result |= replies_json(scores)
     if scores.versions:
         result["versions"] = scores.versions
     if diagnosis.chosen_threshold:

@@ -22,6 +22,7 @@ def describe(reading: Reading) -> str:
         "for the answers": ",".join(reading.answers),
     }
     predictions = " ".join([str(reading.scores), *(f"{link} {text}" for link, text in details.items() if text)])
+    predictions += f", asked for as {reading.answer_format}" if reading.answer_format else ""
     return f"{ids}; {predictions}" if ids else f"the model's {predictions}"
 
 
@@ -57,5 +58,8 @@ def _prediction_lines(sides: Sequence[Scores]) -> list[str]:
 
 
 def read_as_json(reading: Reading) -> dict[str, Any]:
-    fields = {name: value for name, value in reading._asdict().items() if name != "assumed_order"}
+    fields = {
+        name: value for name, value in reading._asdict().items() if name not in ("assumed_order", "answer_format")
+    }
+    fields |= {"answer_format": reading.answer_format} if reading.answer_format else {}
     return {name: value or None for name, value in fields.items()}

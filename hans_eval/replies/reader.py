@@ -3,46 +3,35 @@
 import re
 from collections.abc import Sequence
 
-from hans_errors import HansError, Message, quote
-from hans_eval.replies.reply import CUT_OFF, FILTERED, Reply
+from hans_errors import HansError, quote
+from hans_eval.replies.reply import CUT_OFF
 from hans_inputs import parse_label
-from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, NEUTRAL, NON_ENTAILMENT, TWO_WAY, UNPARSED
+from hans_scoring import CONTRADICTION, ENTAILMENT, NEUTRAL, NON_ENTAILMENT, TWO_WAY, UNPARSED
 
 ANSWER_LABELS = {2: (ENTAILMENT, NON_ENTAILMENT), 3: (ENTAILMENT, NEUTRAL, CONTRADICTION)}  # by the number of words
 
+_MAX_SENTENCE = 1000  # characters; it keeps the time linear
 _THINKING = re.compile(r"[<\[](/?)(?:think|thinking|thought|reasoning)[>\]]")
-_FINAL_CHANNEL = re.compile(r"assistantfinal|<\|channel\|>final<\|message\|>")  # of gpt-oss
-_NOT = r"(?:does not|doesn't)"
-_ADVERB = r"(?:\w+ly |always )?"
+_NOT = r"(?:does not|doesn't) (?:\w{1,20}ly |always )?"
 # In order. Each pattern is replaced wherever it occurs.
 _REWRITES = {
-    r"<\|\w+\|>|</s>|\\text|</?answer>": "",
-    r"[*`\"\u201c\u201d#{}\[\]$]|(?<!\w)'|'(?!\w)|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]": "",
+    r"(?m)^#+ ?entailment\W{0,3}$(?=\n.)|<\|\w+\|>|</s>|\\text|</?answer>": "",  # that heading is no answer
+    r"[*`\"\u201c\u201d#{}\[\]$)]|(?<!\w)'|'(?!\w)|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]": "",
     r"(?<=\w) \(": ", ",
-    r"[()]": "",
-    r"[^\S\n]+": " ",
-    r":\s*\n\s*": ": ",
-    r"(?<=\w)[_\-\u2010-\u2015](?=entail)": " ",
-    r"\bentail(?:s|ed|ment)?(?::| [-\u2013\u2014]) ?(?:no|false)(?=[.,\n]|$)": "not entailed",
-    r"\bentail(?:s|ed|ment)?(?::| [-\u2013\u2014]) ?(?:yes|true)(?=[.,\n]|$)": "entailed",
+    r"[^\S\n]+|\(|(?<=\w)[_\-\u2010-\u2015](?=entail)": " ",
+    r": ?\n\s*": ": ",
+    r"\bentail(?:s|ed|ment)?(?::| [-\u2013\u2014]) ?(?=(?:yes|true|no|false)(?:[.,\n]|$))": "answer: ",
     # The other direction was not asked about.
-    r"(?:\b(?:but|however|though|note that),? )?the (?:converse|reverse) (?:does|is|may|need)\b[^.\n]*": "",
-    rf"(?:, \w+ )?(?:the )?hypothesis (?:{_NOT} )?{_ADVERB}entails? the premise": "",
-    rf"(?:, \w+ )?(?:the )?premise (?:{_NOT} )?{_ADVERB}follows? from the hypothesis": "",
-    rf"\b{_NOT} {_ADVERB}follow(?= from| that|[.,;\n]|$)": "is not entailed",
-    rf"\b(hypothesis|it) {_ADVERB}follows(?= from the premise|[.;\n]|$)": r"\1 is entailed",
-    r"\bnot (?:\w+ly )?(?:supported|implied|guaranteed)\b": "not entailed",
-    rf"\b{_NOT} {_ADVERB}(?:imply|support|guarantee)(?= the hypothesis)": "does not entail",
-    r"^\s*not necessarily(?=[.,\n]|$)": "no",
+    r"\bthe (?:converse|reverse) (?:does|is|may|need)\b[^.\n]*|"
+    rf"(?:, \w{{1,20}} )?(?:the )?hypothesis (?:{_NOT})?entails? the premise": "",
+    rf"\b{_NOT}(?:follow(?= from the premise| that|[.,;\n]|$)|(?:imply|support|guarantee)(?= the hypothesis))|"
+    r"\bnot (?:\w{1,20}ly )?(?:supported|implied|guaranteed)\b|^ ?not necessarily(?=[.,\n]|$)": "not entailed",
+    r"\b(hypothesis|it) (?:\w{1,20}ly )?follows(?= from the premise|[.;\n]|$)": r"\1 is entailed",
 }
-_ABOUT_THE_TASK = re.compile(
-    r"entail|follow|answer|respon|result|output|decision|predict|assistant|^a$|^yes.no$|hypothesis true\?"
-)
-_YES_OR_NO = r"(?:yes|no|true|false)\b"
 
 _ADVERBS = (
     r"(?:(?:necessarily|logically|strictly|directly|actually|really|fully|always|clearly|indeed|therefore|thus|"
-    r"does|be|an?|a case of|an example of|one of) )*"
+    r"does|be|an?|a case of|an example of|one of) ){0,5}"
 )
 _DENIED_ENTAILMENT = re.compile(
     rf"(?:\b(?:not|no|non|cannot|never|fails to)|n't) ?{_ADVERBS}entail(?:s|ed|ment)?\b"
@@ -72,7 +61,6 @@ _BARE_ANSWERS = {
     "yes": ENTAILMENT, "true": ENTAILMENT, "entailment": ENTAILMENT, "no": NON_ENTAILMENT, "false": NON_ENTAILMENT,
     "neutral": NEUTRAL, "contradiction": CONTRADICTION,
 }  # fmt: skip
-_ALSO_PLAIN_WORDS = ("true", "false", "entailment", "neutral", "contradiction")
 _NEGATION = re.compile(
     r"n't|\b(?:not|no|nor|neither|never|cannot|nothing|none|without|lacks?|fails?|false|incorrect|wrong|hardly|"
     r"unlikely|impossible|doubt\w*|insufficient|absence|rules? out|rather than|instead of|far from)\b"
@@ -81,17 +69,19 @@ _HEDGE = re.compile(
     r"\?|\b(?:whether|if|might|may|maybe|could|would|perhaps|possibly|unsure|unclear|either|seems?|suppose|"
     r"means|determine|decide|check|asks?|question)\b|\b(?:yes|entailment) (?:or|and) "
 )
+
+
 _MARKER = re.compile(
-    r"\b(?:answer|label|verdict|conclusion|classification|relationship|relation)(?: is:?|:| -) ?|\\boxed"
+    r"\b(?:answer|label|verdict|conclusion|correction|classification|relation(?:ship)?)(?: is:?|:| -) ?|\\boxed|^a: "
 )
-_CONCLUSION = re.compile(r"(?:so|therefore|thus|hence|in conclusion)\b")
-# After its answer, any of these leaves a reply pointing both ways.
+_CONCLUSION = re.compile(r"(?:so|therefore|thus|hence|in conclusion)\b|.{0,20}\bfinal\b")
+_ASIDE = re.compile(r"(?!.*(?:entail|follow|answer|respon|result|output|decision|predict|assistant|hypothesis true))")
 _SECOND_THOUGHTS = re.compile(
-    r"\b(?:wait|sorry|correction|misread|mistake|second thought|scratch that|(?:it|that|this) is (?:wrong|incorrect))\b"
-    r"|\bi (?:cannot|can't|am unable|am not sure|don't know|do not know)\b|^\W*\d+(?:\.\d+)? ?%"
+    r"(?:oh,? |no,? |yes,? )?(?:wait[,.!]|sorry|correction|scratch that|on second thought|(?:it|that|this) is wrong|"
+    r"i (?:misread|cannot (?:answer|tell|say)|can't|am unable|am not sure|don't know|do not know))"
 )
 _CONTRAST = re.compile(
-    r"\b(?:but|however|though|although|yet|actually|that said)\b|\bhypothesis (?:is not|isn't|does not|doesn't)"
+    r"\b(?:but|however|though|although|yet|actually)\b|\bhypothesis (?:is not|isn't|does not|doesn't)"
 )
 
 
@@ -104,8 +94,8 @@ def read_answer_words(answers: str | Sequence[str]) -> tuple[str, ...]:
 
 def _clean(reply: str) -> str:
     text = _THINKING.sub(r"<\1think>", reply.lower().replace("\u2019", "'")).rpartition("</think>")[2]
-    *analysis, text = _FINAL_CHANNEL.split(text)
-    if "<think>" in text or (not analysis and re.match(r"(?:<\|channel\|>analysis|analysis[A-Z])", reply)):
+    *analysis, text = re.split(r"assistantfinal|<\|channel\|>final<\|message\|>", text)  # of gpt-oss
+    if "<think>" in text or (not analysis and re.match(r"<\|channel\|>analysis|analysis[A-Z]", reply)):
         return ""  # it never got to its answer
     for pattern, replacement in _REWRITES.items():
         text = re.sub(pattern, replacement, text)
@@ -115,20 +105,18 @@ def _clean(reply: str) -> str:
 def _sentences_of(reply: str) -> list[str]:
     """Without the answers to a model's own side questions, such as "Same subject? Yes."."""
     kept, question = [], ""
-    for sentence in filter(None, map(str.strip, re.split(r"(?<=[.!?])\s+|\n", _clean(reply)))):
-        if item := re.fullmatch(rf"([^:]+): {_YES_OR_NO}\.?", sentence):
-            is_aside = not _ABOUT_THE_TASK.search(item[1]) and not re.search("label|verdict|conclusion", item[1])
-        else:
-            is_aside = bool(question and re.match(_YES_OR_NO, sentence)) and not _ABOUT_THE_TASK.search(question)
-        if not is_aside:
-            kept.append(sentence)
+    for sentence in filter(None, map(str.strip, re.split(r"(?<=[.!?]) |\n", _clean(reply)))):
+        item, colon, value = sentence.rpartition(": ")
+        asked = item if colon and value.rstrip(".") in _BARE_ANSWERS and not _MARKER.search(sentence) else question
+        if not (asked and asked != "yes/no" and _ASIDE.match(asked) and re.match(r"(?:yes|no|true|false)\b", value)):
+            kept.append(sentence[:_MAX_SENTENCE] + "?" * (len(sentence) > _MAX_SENTENCE))
         question = sentence if sentence.endswith("?") else ""
     return kept
 
 
-def _agree(labels: list[int]) -> int | None:
-    if not labels or len({TWO_WAY[label] for label in labels}) > 1:
-        return None
+def _agree(labels: Sequence[int]) -> int:
+    if len({TWO_WAY[label] for label in labels}) != 1:
+        return UNPARSED
     return labels[0] if len(set(labels)) == 1 else NON_ENTAILMENT
 
 
@@ -149,9 +137,8 @@ class ReplyReader:
         # "No, ..." is an answer, but "No one knows" is not. Nor is "Entailment: ...", which starts a definition.
         self._opening = re.compile(
             rf"(?!(?:entailment|neutral|contradiction)(?!{_END}))({words})"
-            r"(?:$|[.,!:;]| ?[-\u2013\u2014] ?(?!\S*\?)| because| since| it | the )"
+            r"(?:$|[.,!;]|:(?! ?\d)| ?[-\u2013\u2014] ?(?!\S*\?)| because| since| it | the )"
         )
-        self._alone = re.compile(rf"(?<!\w)({words})(?=[.,:;!]|$)", re.MULTILINE)
         self._closing = re.compile(rf"(?:^|[,:] |\b(?:so|therefore|thus|hence|say) )({words})[.!]?$")
 
     def _claims(self, sentence: str) -> list[int]:
@@ -172,81 +159,49 @@ class ReplyReader:
         claims += [NON_ENTAILMENT] * denials
         return claims + [label for label, assertion in _ASSERTIONS.items() if assertion.search(sentence)]
 
-    def _marked(self, sentences: list[str]) -> int | None:
-        """The label after the last "Answer:" or the like, if there is one."""
-        for position, sentence in reversed(list(enumerate(sentences))):
-            marker = [*_MARKER.finditer(sentence)][-1:]
-            if not marker or _HEDGE.search(before := sentence[: marker[0].start()]) or "think" in before:
-                continue
-            if claims := self._claims(sentence[marker[0].end() :].strip()):
-                if (
-                    position
-                    and self._opening.match(sentences[0])
-                    and not ("final" in before or _CONCLUSION.match(before))
-                ):
-                    claims += self._claims(sentences[0])
-                claims += [claim for other in sentences[position + 1 :] for claim in self._claims(other)]
-                return UNPARSED if (label := _agree(claims)) is None else label
-        return None
+    def _stated(self, sentences: list[str], is_whole: bool) -> list[int]:
+        """The answers that stand alone at either end, or after "Answer:". A final one overrules the earlier ones."""
+        stated: list[int] = []
+        for position, sentence in enumerate(sentences):
+            *before, rest = _MARKER.split(sentence)
+            if before and not _HEDGE.search(before[0]) and "think" not in before[0] and (claims := self._claims(rest)):
+                stated = claims if _CONCLUSION.match(sentence) else stated + claims
+            elif (position == 0 or (is_whole and position == len(sentences) - 1)) and self._is_alone(sentence):
+                stated += self._claims(sentence)
+            elif stated and _SECOND_THOUGHTS.match(sentence):
+                stated.append(UNPARSED)
+        return stated
 
-    def _is_taken_back(self, text: str, label: int) -> bool:
-        """Whether anything after the last mention of this label speaks against it."""
-        side = "|".join(re.escape(word) for word, own in self._answers.items() if TWO_WAY[own] == TWO_WAY[label])
-        stems = "entail\\w*" if label == ENTAILMENT else "not (?:\\w+ )?entail\\w*|contradict\\w*"
-        rest = re.split(rf"(?<!\w)(?:{side}|{stems})(?!\w)", text)[-1]
-        rest = re.sub(r"\bif\b[^.\n]*|yes or no", "", rest)
-        opposed = any(
-            TWO_WAY[self._answers[word]] != TWO_WAY[label]
-            for word in self._alone.findall(rest)
-            if word not in _ALSO_PLAIN_WORDS
+    def _is_alone(self, sentence: str) -> bool:
+        return sentence.rstrip(" .!") in self._answers or parse_label(sentence) == NON_ENTAILMENT
+
+    def _in_prose(self, sentences: list[str]) -> int:
+        claims = [self._claims(sentence) for sentence in sentences]
+        last = max((position for position, own in enumerate(claims) if own), default=0)
+        concludes = (
+            last == len(sentences) - 1 and _CONCLUSION.match(sentences[last]) and not self._opening.match(sentences[0])
         )
-        return opposed or bool(_SECOND_THOUGHTS.search(rest) or (label == ENTAILMENT and _CONTRAST.search(rest)))
+        label = _agree(claims[last] if concludes else [claim for own in claims for claim in own])
+        after = re.split(r"\b(?:yes|true|entail\w*)\b", " ".join(sentences[last:]))[-1]
+        is_taken_back = any(map(_SECOND_THOUGHTS.match, sentences[last:])) or (
+            label == ENTAILMENT and _CONTRAST.search(after)
+        )
+        return UNPARSED if is_taken_back else label
 
-    def read(self, reply: Reply) -> int:
-        if reply.ending == FILTERED:
+    def read(self, text: str, ending: str = "") -> int:
+        if ending not in ("", CUT_OFF):
             return UNPARSED
         if self._pattern:
-            found = _clean(["", *self._pattern.findall(reply.text)][-1]).rstrip(".")
+            found = _clean(["", *self._pattern.findall(text)][-1]).rstrip(".")
             return self._answers.get(found, UNPARSED if (named := parse_label(found)) is None else named)
-        sentences = _sentences_of(reply.text)
-        cut_off = reply.ending == CUT_OFF
-        invented = next((i for i, s in enumerate(sentences) if s.startswith("premise:")), 0)
+        sentences = _sentences_of(text)
+        is_whole = not ending
+        invented = next((at for at, sentence in enumerate(sentences) if sentence.startswith("premise:")), 0)
         if any(map(self._claims, sentences[:invented])):  # a base model answers, then makes up the next example
-            sentences, cut_off = sentences[:invented], False
-        if cut_off:  # the conclusion never came, so only an answer given up front counts
-            if not sentences or not self._opening.match(sentences[0]):
-                return UNPARSED
-            sentences = sentences[:-1] or sentences
-        label = self._marked(sentences)
-        label = self._unmarked(sentences) if label is None else label
-        return UNPARSED if label == UNPARSED or self._is_taken_back("\n".join(sentences), label) else label
-
-    def _unmarked(self, sentences: list[str]) -> int:
-        claims = [self._claims(sentence) for sentence in sentences]
-        label = _agree([claim for of_sentence in claims for claim in of_sentence])
-        if label is None and len(sentences) > 1 and not self._opening.match(sentences[0]):
-            last = sentences[-1]
-            if _CONCLUSION.match(last) or len(last.split()) <= 2:  # reasoning, then the answer
-                label = _agree(claims[-1])
-        return UNPARSED if label is None else label
-
-
-def label_replies(reader: ReplyReader, replies: Sequence[Reply]) -> tuple[list[str], list[str]]:
-    """A label name for each reply, and warnings."""
-    label_of = {reply: reader.read(reply) for reply in dict.fromkeys(replies)}
-    warnings: list[str] = []
-    if filtered := sum(reply.ending == FILTERED for reply in replies):
-        example = next(reply.text for reply in replies if reply.ending == FILTERED)
-        warnings.append(
-            f"{filtered:,} prompt(s) were filtered or refused, and are unparsed. One got: {quote(example)}."
-        )
-    if odd := next(
-        (reply for reply, label in label_of.items() if label == UNPARSED and reply.ending != FILTERED), None
-    ):
-        fix = (
-            "It hit the token limit, so raise that."
-            if odd.ending
-            else "<answers> or <answer_pattern> can read other styles."
-        )
-        warnings.append(Message(f"An example of an unparsed answer: {quote(odd.text)}.", fix))
-    return [LABELS[label_of[reply]] for reply in replies], warnings
+            sentences, is_whole = sentences[:invented], True
+        if stated := self._stated(sentences if is_whole else sentences[:-1] or sentences, is_whole):
+            return _agree(stated)
+        # Where the conclusion never came, only an answer given up front counts.
+        if not sentences or not (is_whole or self._opening.match(sentences[0])):
+            return UNPARSED
+        return self._in_prose(sentences if is_whole else sentences[:-1] or sentences)

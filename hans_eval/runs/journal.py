@@ -1,7 +1,7 @@
 """The file in which an unfinished run keeps its predictions, so that the same command can go on.
 
 Line 1 is a JSON object that says what is being run. Each further line is one batch: `[rows, predictions]`.
-A chat model's prediction is `{"text": ..., "ending": ...}`, and in version 1 its label.
+A chat model's prediction has the fields of a `Reply`: in version 2 only its text and ending, and in 1 its label.
 Each process appends to a file of its own, and reads all that it can see.
 """
 
@@ -20,7 +20,7 @@ from hans_errors import HansError, quote
 from hans_eval.runs.run_file import UNFINISHED_RUN_MARK
 from hans_eval.storage import naming_file, write_file
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _SYNC_SECONDS = 5.0
 
 

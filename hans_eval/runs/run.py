@@ -13,7 +13,7 @@ from hans_errors import HansError
 from hans_eval.data.pairs import PairSet
 from hans_eval.replies.reply import Reply
 from hans_inputs import LabelOrder, Predictions, check_score_kind, read_label_order, read_rule
-from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, Array, Rule, ScoreKind, breakdown
+from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, UNPARSED, Array, Rule, ScoreKind, breakdown
 
 ONLY_PROBES = "probes"  # as `System.mended`
 
@@ -30,6 +30,7 @@ class System(NamedTuple):
     adapted: str = ""  # default request fields that the server refused
     pattern: str = ""  # that read the replies
     mended: str = ""  # what it was trained on: probes, or the constructions of which subcases
+    answer_format: str = ""  # what an endpoint turned out to take
 
     def known(self) -> dict[str, str]:
         return {field: value for field, value in self._asdict().items() if value}
@@ -67,6 +68,7 @@ class Reading(NamedTuple):
     label_order: tuple[str, ...] = ()
     answers: tuple[str, ...] = ()  # the words that a prompted model was asked for
     assumed_order: bool = False  # nothing said which pair each row is
+    answer_format: str | None = None  # as in `System`
 
 
 class Answers(NamedTuple):
@@ -81,6 +83,11 @@ class Answers(NamedTuple):
     def of(cls, predictions: Predictions, scoring: Scoring) -> Answers:
         decisions = decide(predictions, scoring.label_order, scoring.rule or Rule(), scoring.scores)
         return cls(decisions, *describe_scores(predictions, decisions, scoring.scores))
+
+    def keeping_unparsed(self, is_unparsed: Array) -> Answers:
+        """Scores stand in for those pairs, but no rule makes an answer of them."""
+        two_way, top = (np.where(is_unparsed, UNPARSED, own).astype(np.int8) for own in self.decisions[:2])
+        return self._replace(decisions=self.decisions._replace(two_way=two_way, top=top))
 
     def take(self, rows: Array) -> Answers:
         two_way, top, classes, order, probabilities = self.decisions
@@ -108,6 +115,8 @@ class Run(NamedTuple):
     partial: bool = False
     warnings: tuple[str, ...] = ()
     replies: tuple[Reply | None, ...] = ()  # for each row, if the system wrote text
+    follow_ups: int = 0  # replies that were asked for again
+    usage: Mapping[str, int] = {}  # prompt_tokens, completion_tokens, and the replies for which the server counted them
     speedups: tuple[str, ...] | None = None  # if it ran here
     folder: str | None = None  # that was given as a set of seeds
     chosen_groups: tuple[str, ...] = ()  # if only some were run

@@ -27,7 +27,8 @@ CLASS_COLUMN = "class_id"  # only where no label order was known, so that one ca
 ROW_COLUMN, GOLD_COLUMN, GROUP_COLUMN = "data_row", "true_label", "group"
 _CONTROL_COLUMN = "control"  # its number, from 1. Its ids start with that too, so that they are unlike the others.
 _LIBRARIES = ("transformers", "torch")
-REPLY_COLUMNS = ("reply", "reply_ending")
+REPLY_COLUMNS = ("reply", "reply_ending", "follow_up")
+_USAGE = ("prompt_tokens", "completion_tokens", "replies")
 _LOST = "not saved"  # the ending of a reply from an unfinished run of release 0.1.0
 # The first key of the file in which an unfinished run keeps its results.
 UNFINISHED_RUN_MARK = "hans_eval_unfinished_run"
@@ -45,6 +46,8 @@ class Provenance(NamedTuple):
     data_name: str = ""  # of a user's own set
     pairs: int = 0  # of it that were saved
     versions: Mapping[str, str] = {}
+    follow_ups: int = 0
+    usage: Mapping[str, int] = {}
 
 
 def _probability_columns(order: tuple[int, ...] | None, width: int) -> list[str]:
@@ -75,6 +78,8 @@ def pair_columns(run: Run, with_text: bool) -> dict[str, Any]:
     columns["correct"] = run.correct
     if run.replies:
         columns["reply"] = [reply and reply.text for reply in run.replies]
+    if run.replies and run.follow_ups:
+        columns["follow_up"] = [reply and reply.follow_up for reply in run.replies]
     if decisions.probabilities is not None:
         names = _probability_columns(decisions.order, decisions.probabilities.shape[1])
         columns |= zip(names, decisions.probabilities.T)
@@ -98,6 +103,8 @@ def _constants(run: Run) -> dict[str, object]:
         "only_groups": run.chosen_groups and json.dumps(run.chosen_groups),
         "truncated_pairs": run.truncated,
         "chunked_pairs": run.chunked,
+        "follow_ups": run.follow_ups,
+        **{f"usage_{name}": count for name, count in run.usage.items()},
         "answers": run.replies and ",".join(run.reading.answers),
         **{f"{library}_version": version for library, version in run.versions.items()},
     }
@@ -127,7 +134,10 @@ def _saved_columns(run: Run, control: int, version: int) -> dict[str, list[Any]]
             columns[GROUP_COLUMN] = np.array(data.grouping.names)[run.strata].tolist()
     constants = _constants(run) | ({_CONTROL_COLUMN: control} if control else {}) | {_VERSION_COLUMN: version}
     columns |= {name: [value] * len(labels) for name, value in constants.items()}
-    replies = [(_one_line(reply.text), reply.ending) if reply else ("", _LOST) for reply in run.replies]
+    replies = [
+        (_one_line(own.text), own.ending, _one_line(own.follow_up or "")) if own else ("", _LOST, "")
+        for own in run.replies
+    ]
     return columns | dict(zip(REPLY_COLUMNS, map(list, zip(*replies))))
 
 
@@ -224,17 +234,24 @@ def read_provenance(table: RawTable) -> Provenance | None:
         truncated=_count(table, "truncated_pairs"),
         chunked=_count(table, "chunked_pairs"),
         data_name=_constant(table, "data_name"),
+        follow_ups=_count(table, "follow_ups"),
+        usage={name: count for name in _USAGE if (count := _count(table, f"usage_{name}"))},
         pairs=_count(table, "saved_pairs"),
         versions={name: version for name in _LIBRARIES if (version := _constant(table, f"{name}_version"))},
     )
 
 
+def _as_written(cell: Any) -> str:
+    escapes = {"n": "\n", "r": "\r"}
+    return re.sub(r"\\(.)", lambda escape: escapes.get(escape[1], escape[1]), unguarded(cell))
+
+
 def saved_replies(table: RawTable) -> tuple[list[Reply], str]:
     """With the answer words that the run asked for."""
-    texts, endings = (table.find([column_key(name)]) for name in REPLY_COLUMNS)
+    texts, endings, follow_ups = (table.find([column_key(name)]) for name in REPLY_COLUMNS)
     if texts is None or endings is None or _LOST in table.columns[endings]:
         raise HansError(f"{table.name} was saved without its replies.", fix="Leave out <answers> and <answer_pattern>.")
-    escapes = {"n": "\n", "r": "\r"}
-    cells = map(unguarded, table.columns[texts])
-    plain = (re.sub(r"\\(.)", lambda escape: escapes.get(escape[1], escape[1]), cell) for cell in cells)
-    return list(map(Reply, plain, map(as_text, table.columns[endings]))), _constant(table, "answers")
+    later = [""] * len(table) if follow_ups is None else table.columns[follow_ups]
+    cells = zip(table.columns[texts], table.columns[endings], later)
+    replies = [Reply(_as_written(text), as_text(ending), _as_written(again) or None) for text, ending, again in cells]
+    return replies, _constant(table, "answers")

@@ -39,6 +39,7 @@ def test_a_download_is_cached_and_a_damaged_cache_is_replaced(home, monkeypatch)
         (lambda request: request.reply(CONTENT[:999], headers={"Content-Length": str(len(CONTENT))}), "failed"),
         (lambda request: request.reply(CONTENT.upper()), "checksum"),
         (lambda request: request.reply(CONTENT * 3), "too much"),
+        (lambda request: request.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + CONTENT * 3), "too much"),
         (lambda request: request.reply(status=404), "HTTP 404"),
         (lambda request: time.sleep(1), "ReadTimeout"),
     ],

@@ -51,12 +51,15 @@ def test_inspect_reports_the_scores_of_a_balanced_head(tmp_path):
         request.reply({"id": "1", "model": "m", "choices": [completion(text)["choices"][0] | choice]})
 
     hans_eval.generate(per_subcase=1, output=tmp_path / "pairs.tsv")
+    (tmp_path / "prompt.txt").write_text("Premise: {premise}\nSo, {hypothesis} Yes or no?")
     with oracle(answer) as (url, _):
         server = {"MOCK_BASE_URL": url, "MOCK_API_KEY": "none", "XDG_DATA_HOME": str(tmp_path)}
         options = ["--model", "openai-api/mock/m", "-T", "data=pairs.tsv", "--limit", 12, "--display", "none"]
+        options += ["-T", "prompt=prompt.txt", "-T", "answers=yes,no"]
         call(program("inspect"), "eval", "hans_eval/hans", *options, cwd=tmp_path, env=server)
     log = read_eval_log(next(tmp_path.glob("logs/*.eval")))
     assert log.status == "success", log.error
+    assert all("\nSo, " in sample.input for sample in log.samples)
     found = {name: metric.value for score in log.results.scores for name, metric in score.metrics.items()}
     wrong = {"lexical_overlap_non_entailment": 0.5, "subsequence_non_entailment": 0.5}
     assert found == dict.fromkeys(CELL_KEYS, 1.0) | wrong | {"accuracy": 10 / 12, "unparsed": 1 / 12}

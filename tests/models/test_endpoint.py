@@ -7,7 +7,7 @@ import pytest
 
 import hans_eval
 from hans_eval.models import endpoint
-from hans_eval.models.prompt import DEFAULT_PROMPT, make_prompt
+from hans_eval.models.prompt import DEFAULT_PROMPT
 from tests.support.chat import PAIRS, completion, oracle
 from tests.support.environments import ROOT
 from tests.support.models import SMOLLM, from_hub
@@ -128,7 +128,8 @@ def test_transformers_serve_answers_each_pair_with_its_own_reply(tmp_path):
     url = f"http://127.0.0.1:{port}"
     with server_process([*command, "--host", "127.0.0.1", "--port", port], f"{url}/health", tmp_path / "log"):
         settings = hans_eval.Endpoint(f"{url}/v1", concurrency=2, request={"max_tokens": 8})
-        hans_eval.run(SMOLLM, endpoint=settings, data=pairs, prompt=prompt, output=tmp_path / "out.csv")
+        report = hans_eval.run(SMOLLM, endpoint=settings, data=pairs, prompt=prompt, output=tmp_path / "out.csv")
+    assert "answer_format:text" in report.signature  # it ignores the schema in silence
     assert [line.split(",")[1] for line in (tmp_path / "out.csv").read_text().splitlines()[1:]] == expected
 
 
@@ -210,7 +211,7 @@ def test_the_timeout_bounds_a_reply_that_drips():
 
 def test_a_key_over_plain_http_is_pointed_out_before_any_request(capsys):
     def warnings(url):
-        return endpoint.EndpointModel("m", hans_eval.Endpoint(url), make_prompt(None, None)).warnings
+        return endpoint.ChatClient("m", hans_eval.Endpoint(url)).warnings
 
     assert not any(
         map(warnings, ("https://api.invalid/v1", "http://localhost:1/v1", "http://127.0.0.1:1", "http://[::1]:1"))
@@ -239,8 +240,8 @@ def test_examples_are_chat_turns_and_go_into_the_signature(cli, tmp_path):
     chats = []
     with oracle(lambda request, *_: chats.append(request.json["messages"]) or False) as (url, _):
         command = ("run", "m", "--endpoint", url, "--data", tmp_path / "pairs.tsv", "--shots", 4, "--format", "json")
-        result = cli(*command, "--prompt", "ignored", "--prompt", DEFAULT_PROMPT)
-    assert "shots:4-generated-seed0" in result.json()["signature"] and "last of the 2 prompts" in result.err
+        result = cli(*command, "--prompt", DEFAULT_PROMPT)
+    assert "shots:4-generated-seed0" in result.json()["signature"]
     assert [turn["role"] for turn in chats[0]] == ["user", "assistant"] * 4 + ["user"]
     assert sorted(turn["content"] for turn in chats[0][1::2]) == ["no", "no", "yes", "yes"]
     assert all(chat[:-1] == chats[0][:-1] for chat in chats)

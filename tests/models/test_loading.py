@@ -10,7 +10,7 @@ import hans_eval
 from hans_eval.models import local_model
 from tests.support.environments import call, call_in_two_processes
 from tests.support.hub import Hub
-from tests.support.models import make_tiny_bert, make_tiny_language_model
+from tests.support.models import make_tiny_bert, make_tiny_language_model, plain_logits
 from tests.support.servers import serve
 
 PAIRS = hans_eval.generate(per_subcase=1)
@@ -80,6 +80,53 @@ def test_a_peft_adapter(tmp_path, base_has_head):
     assert scores(tmp_path / "adapter", **order) == pytest.approx(
         scores(tuned.merge_and_unload(), tokenizer=tokenizer), abs=1e-5
     )
+
+
+@pytest.mark.may_warn("constant guess", "of the entailed examples")
+@pytest.mark.parametrize("kind", ["own labels", "resized", "prompt tuning"])
+def test_adapters_that_change_more_than_weights(tmp_path, kind):
+    import peft
+
+    model, tokenizer = make_tiny_bert()
+    for part in (model, tokenizer):
+        part.save_pretrained(tmp_path / "base")
+    model.name_or_path = str(tmp_path / "base")
+    settings = peft.LoraConfig(task_type="SEQ_CLS", init_lora_weights=False)
+    if kind == "own labels":
+        model.config.id2label = {0: "entailment", 1: "neutral", 2: "contradiction"}
+        model.config.save_pretrained(tmp_path / "adapter")
+    elif kind == "resized":
+        model.resize_token_embeddings(len(tokenizer) + 8, mean_resizing=False)
+    else:
+        settings = peft.PromptTuningConfig(task_type="SEQ_CLS", num_virtual_tokens=4)
+    tuned = peft.get_peft_model(model, settings).eval()
+    tuned.save_pretrained(tmp_path / "adapter", save_embedding_layers=kind == "resized")
+    logits = plain_logits(tuned, tokenizer, [(pair.premise, pair.hypothesis) for pair in PAIRS])
+    expected = torch.tensor(logits).softmax(-1)[:, 0 if kind == "own labels" else 2]
+    assert scores(tmp_path / "adapter") == pytest.approx(expected.numpy(), abs=1e-5)
+
+
+@pytest.mark.may_warn("constant guess", "of its probability", "of the entailed examples")
+def test_an_end_token_that_the_tokenizer_appends_is_no_part_of_the_prompt():
+    from tokenizers.processors import TemplateProcessing
+
+    model, tokenizer = make_tiny_language_model()
+    expected = scores(model, tokenizer=tokenizer)
+    end = (tokenizer.eos_token, tokenizer.eos_token_id)
+    tokenizer.backend_tokenizer.post_processor = TemplateProcessing(single=f"$A {end[0]}", special_tokens=[end])
+    assert tokenizer("a")["input_ids"][-1] == end[1]
+    assert scores(model, tokenizer=tokenizer) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.may_warn("constant guess", "of its probability", "of the entailed examples")
+def test_t5gemma_which_names_no_start_token(tmp_path):
+    tokenizer = make_tiny_language_model()[1]
+    sizes = {"vocab_size": len(tokenizer), "hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
+    sizes |= {"num_attention_heads": 1, "num_key_value_heads": 1, "head_dim": 8}
+    config = transformers.T5GemmaConfig(encoder=sizes, decoder=sizes, vocab_size=len(tokenizer))
+    for part in (transformers.T5GemmaForConditionalGeneration(config), tokenizer):
+        part.save_pretrained(tmp_path)
+    assert scores(tmp_path) == pytest.approx(scores(tmp_path, plain=True), abs=1e-4)
 
 
 @pytest.mark.may_warn("constant guess", "of its probability", "of the entailed examples")

@@ -18,6 +18,18 @@ def openai(pair, text, ending="stop"):
     return {"id": "batch_req_1", "custom_id": f"m-{pair.pair_id}", "response": {"status_code": 200, "body": body}}
 
 
+def responses(pair, text, ending="completed"):
+    thought = {"type": "reasoning", "content": [{"type": "reasoning_text", "text": "No. Yes."}]}
+    message = {"type": "message", "content": [{"type": "output_text", "text": text}]}
+    body = {"status": ending, "output": [thought, message]}
+    return {"custom_id": pair.pair_id, "response": {"status_code": 200, "body": body}}
+
+
+def completions(pair, text, ending="stop"):
+    body = {"choices": [{"text": text, "finish_reason": ending}]}
+    return {"custom_id": pair.pair_id, "response": {"status_code": 200, "body": body}}
+
+
 def anthropic(pair, text, ending="end_turn"):
     blocks = [{"type": "thinking", "thinking": "No. Yes."}, {"type": "text", "text": text}]
     return {
@@ -32,6 +44,8 @@ def anthropic(pair, text, ending="end_turn"):
     [
         (openai, {"response": None, "error": {"code": "batch_expired"}}, "length"),
         (openai, {"response": {"status_code": 500, "body": {"error": {"message": "No."}}}}, "length"),
+        (responses, {"response": {"body": {"status": "failed", "output": []}}}, "incomplete"),
+        (completions, {"response": {"body": {"choices": [{"text": "No", "finish_reason": "abort"}]}}}, "length"),
         (anthropic, {"result": {"type": "errored", "error": {"type": "overloaded"}}}, "max_tokens"),
     ],
 )

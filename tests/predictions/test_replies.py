@@ -3,7 +3,7 @@ import json
 import pytest
 
 from hans_eval.replies.reader import ReplyReader
-from hans_eval.replies.reply import CUT_OFF, Reply
+from hans_eval.replies.reply import CUT_OFF
 from hans_inputs import parse_label
 from hans_scoring import LABELS, TWO_WAY
 
@@ -56,7 +56,7 @@ REPLIES = {
 
 
 def read(reply, answers="yes,no", cut_off=False, pattern=None):
-    return LABELS[ReplyReader(answers.split(","), pattern).read(Reply(reply, CUT_OFF * cut_off))]
+    return LABELS[ReplyReader(answers.split(","), pattern).read(reply, CUT_OFF * cut_off)]
 
 
 @pytest.mark.parametrize(("reply", "label"), [(reply, label) for label in REPLIES for reply in REPLIES[label]])
@@ -91,9 +91,18 @@ def test_a_pattern_reads_other_styles_and_nothing_else():
 
 
 def test_hard_replies_never_get_a_wrong_label(real_data):
-    if not (path := real_data.parent / "cases" / "replies.jsonl").exists():
+    path = real_data.parent / "cases" / "replies.jsonl"
+    if not path.exists():
         pytest.skip("there is no cases/replies.jsonl beside the real data")
     cases = map(json.loads, path.read_text("utf-8").splitlines())
     found = [(LABELS[TWO_WAY[parse_label(read(case["reply"]))]], case["label"]) for case in cases]
     misses = [label for label, right in found if label != right]
     assert set(misses) <= {"unparsed"} and len(misses) <= 13
+
+
+def test_a_reply_whose_first_line_is_its_label_gets_that_label(real_data):
+    path = real_data.parent / "cases" / "replies_with_reasons.jsonl"
+    if not path.exists():
+        pytest.skip("there is no cases/replies_with_reasons.jsonl beside the real data")
+    for case in map(json.loads, path.read_text("utf-8").splitlines()):
+        assert TWO_WAY[parse_label(read(case["reply"]))] == TWO_WAY[parse_label(case["label"])], case

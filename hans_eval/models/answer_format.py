@@ -1,0 +1,105 @@
+"""Ask a server for one of the answers and for their probabilities, and read those from what it returns."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hans_eval.tables.paths import follow
+
+_MOST_ALTERNATIVES = 20  # that OpenAI gives
+_MIN_OPENING_SHARE = 0.5
+_SHORTEST_PART = 3  # of an answer, as a token's letters
+
+
+class AnswerFormat(NamedTuple):
+    """What a server is asked for. As a string, it goes into the signature."""
+
+    schema: bool
+    logprobs: bool
+    # A server that gives the probabilities from before the schema shows the answer that the model would have opened
+    # with. That is what a local run scores, so it comes first.
+    at_opening: bool = False
+
+    def __str__(self) -> str:
+        return ("json" if self.schema else "text") + "+logprobs" * self.logprobs + "-at-opening" * self.at_opening
+
+    @classmethod
+    def named(cls, name: str) -> "AnswerFormat":
+        return cls(name.startswith("json"), "logprobs" in name, "opening" in name)
+
+    def request_fields(self, answers: Sequence[str]) -> dict[str, Any]:
+        schema = {
+            "type": "object",
+            "properties": {"answer": {"type": "string", "enum": list(answers)}},
+            "required": ["answer"],
+            "additionalProperties": False,
+        }
+        constraint = {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": schema}}
+        fields: dict[str, Any] = {"response_format": constraint} if self.schema else {}
+        return fields | ({"logprobs": True, "top_logprobs": _MOST_ALTERNATIVES} if self.logprobs else {})
+
+    def without_refused(self, message: str) -> "AnswerFormat | None":
+        """What to try after a refusal: without what it names, or else without one thing more."""
+        if self.logprobs and "logprob" in message:
+            return self._replace(logprobs=False)
+        if self.schema and re.search("response_format|schema|structured", message):
+            return self._replace(schema=False)
+        if self.logprobs:
+            return self._replace(logprobs=False)
+        return AnswerFormat(schema=False, logprobs=True) if self.schema else None
+
+
+def constrained_answer(text: str, answers: Sequence[str]) -> str | None:
+    """None unless the text is what the schema asks for."""
+    try:
+        found = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return str(found["answer"]) if isinstance(found, dict) and found.get("answer") in answers else None
+
+
+def _letters(token: Any) -> str:
+    return re.sub(r"^\W+|\W+$", "", str(follow(token, "token"))[:200].lower())
+
+
+def _at_token(token: Any, answers: Sequence[str], floor: float) -> list[float] | None:
+    """Spellings of one answer are summed. An answer that is not listed gets the lowest log-probability that is."""
+    listed = follow(token, "top_logprobs")
+    listed = (
+        [own for own in listed if isinstance(follow(own, "logprob"), (int, float))] if isinstance(listed, list) else []
+    )
+    by_answer: list[list[float]] = [[] for _ in answers]
+    for alternative in listed:
+        letters = _letters(alternative)
+        may_be_a_part = len(letters) >= _SHORTEST_PART or (letters and letters == _letters(token))
+        fitting = [at for at, answer in enumerate(map(str.lower, answers)) if answer == letters]
+        fitting = fitting or [
+            at for at, answer in enumerate(answers) if may_be_a_part and answer.lower().startswith(letters)
+        ]
+        if len(fitting) > 1:
+            return None
+        for at in fitting:
+            by_answer[at].append(alternative["logprob"])
+    if len(listed) < 2 or sum(math.exp(value) for own in by_answer for value in own) <= floor:
+        return None
+    lowest = min(alternative["logprob"] for alternative in listed)
+    return [float(np.logaddexp.reduce(own)) if own else lowest for own in by_answer]
+
+
+def opening_probabilities(tokens: Any, answers: Sequence[str], is_settled: bool) -> list[float] | None:
+    return _at_token(follow(tokens, "0"), answers, 0 if is_settled else _MIN_OPENING_SHARE)
+
+
+def answer_probabilities(tokens: Any, answer: str, answers: Sequence[str], is_json: bool) -> list[float] | None:
+    """At the token that starts the answer: the value of a JSON reply, or else the reply's first word."""
+    before = ""
+    for token in tokens[:50] if isinstance(tokens, list) else ():
+        letters = _letters(token)
+        if letters and (not is_json or ":" in before + str(follow(token, "token"))):
+            return _at_token(token, answers, 0) if answer.lower().startswith(letters) else None
+        before += str(follow(token, "token"))
+    return None
