@@ -11,6 +11,7 @@ import pytest
 import torch
 import transformers
 from huggingface_hub import ModelCard
+from safetensors import SafetensorError
 from safetensors.torch import load_file
 from scipy.special import rel_entr, softmax
 from statsmodels.stats.contingency_tables import mcnemar
@@ -22,6 +23,7 @@ from hans_eval.mending.training import Example, example_losses
 from hans_eval.mending.workspace import RECORD
 from hans_eval.models.local_model import load_model
 from hans_eval.models.options import Loading
+from tests.support.data_sets import PLAIN_SENTENCES
 from tests.support.environments import ROOT
 from tests.support.models import make_tiny_language_model, plain_logits, save_tiny_bert, tiny_tokenizer
 
@@ -188,7 +190,7 @@ def test_nothing_that_is_scored_or_official_is_trained_on(tiny_bert, official, t
 def test_held_out_subcases_and_barred_pairs_are_not_generated():
     pairs = training_pairs.generated_pairs(280, [3, 9], None, (), 0)
     assert len(pairs) == 280 and not {pair.subcase for pair in pairs} & set(HELD_OUT)
-    assert training_pairs.generated_pairs(280, [3, 9], None, {training_pairs._key(pairs[0])}, 0) == pairs[1:]
+    assert training_pairs.generated_pairs(280, [3, 9], None, {training_pairs.pair_key(pairs[0])}, 0) == pairs[1:]
 
 
 def test_without_labels_agreement_is_reported(tiny_bert, tmp_path, trained_on):
@@ -330,3 +332,44 @@ def test_replay_data_needs_only_its_sentences(tiny_bert, tmp_path):
         hans_eval.mend(tiny_bert, keep=stars, output=card.parent, **options)
     hans_eval.mend(tiny_bert, keep=stars, output=card.parent, overwrite=True, **options)
     assert (tmp_path / "model.bak" / "README.md").read_text() == "My own card" != card.read_text()
+
+
+def test_probes_hold_no_template_and_a_held_out_kind_leads_the_report(
+    tiny_bert, keep, tmp_path, trained_on, large_pipeline
+):
+    options = {"source": "probes", "text": PLAIN_SENTENCES, "hold_out": "hedge", **QUICK}
+    controls = [ordinary(60, 1), ordinary(80, 2)]
+    result = hans_eval.mend(tiny_bert, keep=keep, control=controls, output=tmp_path / "m", **options)
+    fields, premises = result.to_dict(), [example.premise for example in trained_on if not example.logits]
+    assert fields["training"]["generated_pairs"] == 0 and fields["training"]["probe_pairs"] > 50
+    assert not [premise for premise in premises if premise.startswith(("Perhaps", "Maybe", "In fact", "Certainly"))]
+    assert len(fields["unseen"]) == 4 and str(result).index("held-out kinds") < str(result).index("lexical overlap")
+    marked = hans_eval.run(tmp_path / "m", data="generated", sample=30)
+    assert "mended:probes" in marked.signature and "trained-on-probes" in (tmp_path / "m" / "README.md").read_text()
+
+
+def test_both_sources_are_mixed(tiny_bert, keep, tmp_path, large_pipeline):
+    result = hans_eval.mend(tiny_bert, keep=keep, source="both", text=PLAIN_SENTENCES, output=tmp_path / "m", **QUICK)
+    training = result.to_dict()["training"]
+    assert training["generated_pairs"] >= 90 and training["probe_pairs"] == 100
+    assert "trained on HANS's constructions" in (tmp_path / "m" / "README.md").read_text()
+
+
+def test_a_lora_adapter_is_mended(tiny_bert, keep, tmp_path):
+    import peft
+
+    base = transformers.AutoModelForSequenceClassification.from_pretrained(tiny_bert)
+    settings = peft.LoraConfig(task_type="SEQ_CLS", init_lora_weights=False)
+    peft.get_peft_model(base, settings).save_pretrained(tmp_path / "adapter")
+    result = hans_eval.mend(tmp_path / "adapter", keep=keep, output=tmp_path / "m", **QUICK)
+    old, new = (side.to_pandas().p_entailment for side in (result.before, result.after))
+    assert (old - new).abs().max() > 0.01
+
+
+def test_a_full_disk_is_an_error_in_words(tiny_bert, keep, tmp_path, cli, monkeypatch):
+    def fail(*_, **__):
+        raise SafetensorError("Error while serializing: I/O error: No space left on device (os error 28)")
+
+    monkeypatch.setattr(transformers.PreTrainedModel, "save_pretrained", fail)
+    failed = cli(*command(tiny_bert, keep, tmp_path / "m", 5)[2:])
+    assert failed.status == 2 and "is the disk full?" in failed.err and not (tmp_path / "m").exists()

@@ -43,7 +43,7 @@ def multinli(real_data, large_pipeline, tmp_path_factory):
 
 
 def test_each_kind_is_made_as_it_is_described():
-    pairs = frame(PLAIN_SENTENCES)
+    pairs = frame([*PLAIN_SENTENCES, "A small dog sleeps under a wooden table."])
     assert set(pairs.subcase) == set(KINDS)
     assert pairs.groupby(["source", "subcase"]).label.agg(list).tolist() == [["non-entailment", "entailment"]] * (
         len(pairs) // 2
@@ -63,6 +63,9 @@ def test_each_kind_is_made_as_it_is_described():
     assert of(8, "own_report", "premise") == [PLAIN_SENTENCES[7], "The plumber proved that the pipe was old."]
     assert of(8, "own_report", "hypothesis") == ["The pipe was old."] * 2
     assert re.fullmatch(r"\w+ \w+ [a-z ]+ the kettle boils quickly\.", of(6, "inside_subject", "premise")[0])
+    assert of(9, "place_swap", "hypothesis")[0] == "A wooden table sleeps under a small dog."
+    assert of(9, "fronting", "hypothesis")[1] == "Under a wooden table, a small dog sleeps."
+    assert of(9, "modifier_swap", "hypothesis")[0] == "A wooden dog sleeps under a small table."
     assert all(pairs.premise != pairs.hypothesis)
 
 
