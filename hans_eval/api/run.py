@@ -229,7 +229,9 @@ def run(
             runner = Runner(predictor, workload, processes)
             open_journal = partial(_open_journal, model, output, selection, processes.rank)
             with _saying_what_is_saved(runner, processes), runner.saving(open_journal, restart):
-                finished = runner.run(progress=progress)
+                finished = runner.run(progress=progress).read_with(
+                    label_order=label_order, scores=scores, answers=answers, answer_pattern=answer_pattern
+                )
                 if run_file and processes.is_first and (backup := write_run(run_file, finished)):
                     notify(f"What was in {output} is kept as {backup}.")
                 if fallback_notice:

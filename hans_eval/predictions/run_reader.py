@@ -107,7 +107,14 @@ def _read_one(source: Any, options: ReadOptions) -> Run:
     needs_order = options.doubtful_order == "error" and run.decisions.order is None
     if needs_order and (doubt := label_order_doubt(run.decisions, run.gold)):
         raise LabelOrderError(Message(doubt).at(run.name))
-    return run
+    return run.read_with(
+        label_order=options.scoring.label_order,
+        scores=options.scoring.scores,
+        prediction_column=options.prediction_column,
+        id_column=options.id_column,
+        answers=options.answers,
+        answer_pattern=options.answer_pattern,
+    )
 
 
 def _open(source: Any) -> RawTable:

@@ -7,6 +7,7 @@ from hans_errors import Message
 from hans_eval.analysis.comparison import Contrast, Difference
 from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.render.document import Bar, Block, Chart, Document, TableBlock, Text
+from hans_eval.render.given_options import options_clause
 from hans_eval.render.scores import data_title, key_name
 from hans_eval.render.three_way import accuracy_name
 from hans_eval.render.thresholds import unseen_cost
@@ -108,6 +109,7 @@ def comparison_document(comparison: Contrast, details: bool) -> Document:
     headline = f"The candidate is {verdict}: {points(overall.delta)} points ({signed_span(overall)})"
     accuracy = accuracy_name(comparison.baseline)
     headline += " of two-way accuracy" * comparison.baseline.has_three_gold_labels
+    headline += options_clause({"the baseline": sides[0], "the candidate": sides[1]}, comparison.max_false_entailment)
     blocks: list[Block] = [
         difference_table(comparison, f"Differences by {by}", f"{accuracy}, %", grouping.summary_keys),
         Text("Findings", _findings(comparison)),

@@ -8,6 +8,7 @@ from typing import Any
 from hans_eval.analysis.comparison import Difference
 from hans_eval.analysis.leaderboard import Leaderboard, SystemRow
 from hans_eval.render.document import Block, Cell, Document, Grid, HeatMap, Picture, Text
+from hans_eval.render.given_options import options_clause
 from hans_eval.render.plots import MAX_BARS, systems_plot
 from hans_eval.render.scores import data_title
 from hans_eval.render.set_columns import SetColumn, set_columns
@@ -124,6 +125,7 @@ def leaderboard_document(board: Leaderboard, details: bool) -> Document:
     best = max(rows, key=lambda row: row.metrics["accuracy"])
     headline = f"{'Highest overall: ' * (len(rows) > 1)}{best.name}, {percent(best.metrics['accuracy'])}%"
     headline += " two-way" if board.scores and board.scores[0].has_three_gold_labels else ""
+    headline += options_clause({row.name: own for row, own in zip(rows, board.scores)}, board.max_false_entailment)
     read = read_lines(board.scores) if board.scores else ["Read: the scores that HansCallback logged."]
     return Document(_title(board), headline, blocks, read)
 

@@ -11,6 +11,7 @@ from hans_eval.data.pairs import Grouping
 from hans_eval.data.result_keys import CONTROL_PREFIX, LABEL_KEYS
 from hans_eval.render.causes import cause_blocks
 from hans_eval.render.document import Bar, Block, Chart, Document, Quotes, TableBlock, Text
+from hans_eval.render.given_options import options_clause
 from hans_eval.render.three_way import accuracy_name, three_way_blocks, three_way_json, three_way_rows
 from hans_eval.render.thresholds import (
     chosen_threshold_block,
@@ -224,7 +225,7 @@ def score_document(scores: Scores, diagnosis: Diagnosis, details: Details | None
         blocks += _details(scores, diagnosis, details)
     title = f"{data_title(scores.data, scores.grouping, scores.chosen_groups, scores.partial)}: {scores.name}"
     title += " (MENDED on HANS's constructions)" if scores.mended else ""
-    return Document(title, _headline(scores), blocks, read_lines([scores]))
+    return Document(title, _headline(scores) + options_clause({scores.name: scores}), blocks, read_lines([scores]))
 
 
 def score_rows(scores: Scores, templates: Mapping[str, float]) -> list[dict[str, Any]]:

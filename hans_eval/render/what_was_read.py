@@ -57,5 +57,5 @@ def _prediction_lines(sides: Sequence[Scores]) -> list[str]:
 
 
 def read_as_json(reading: Reading) -> dict[str, Any]:
-    fields = {name: value for name, value in reading._asdict().items() if name != "assumed_order"}
+    fields = {name: value for name, value in reading._asdict().items() if name not in ("assumed_order", "given")}
     return {name: value or None for name, value in fields.items()}

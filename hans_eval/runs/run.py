@@ -65,6 +65,7 @@ class Reading(NamedTuple):
     label_order: tuple[str, ...] = ()
     answers: tuple[str, ...] = ()  # the words that a prompted model was asked for
     assumed_order: bool = False  # nothing said which pair each row is
+    given: tuple[str, ...] = ()  # the options by which the user said so
 
 
 class Answers(NamedTuple):
@@ -138,6 +139,11 @@ class Run(NamedTuple):
     @property
     def metrics(self) -> dict[str, float]:
         return breakdown(self.decisions.two_way, self.gold, self.strata, self.data.grouping.keys)
+
+    def read_with(self, **options: object) -> Run:
+        """Noting which of these options were given."""
+        given = tuple(name for name, value in options.items() if value is not None)
+        return self._replace(reading=self.reading._replace(given=given))
 
     def covered_by(self, key: str) -> Array:
         """A mask of the rows that count toward a result key."""

@@ -1,0 +1,51 @@
+"""The options that stand beside a headline, so that nobody takes its figure for the default one."""
+
+from collections.abc import Iterator, Mapping
+
+from hans_eval.analysis.scores import Scores
+from hans_eval.errors import listed
+from hans_eval.runs.run import Reading
+from hans_scoring import Rule
+
+_NAMES_SHOWN = 3
+
+
+def _of_rule(rule: Rule) -> Iterator[str]:
+    if rule.threshold is not None:
+        yield f"threshold {rule.threshold}"
+    elif rule != Rule():
+        yield f"collapse rule {rule.collapse}"
+
+
+def _of_reading(reading: Reading) -> Iterator[str]:
+    """An option that had nothing to act on is left out."""
+    values = {
+        "label_order": ("label order", ",".join(reading.label_order)),
+        "scores": ("scores read as", reading.scores if reading.scores in ("probabilities", "logits") else ""),
+        "prediction_column": ("predictions in", ",".join(reading.prediction_columns)),
+        "id_column": ("ids in", reading.id_column),
+        "answers": ("answer words", ",".join(reading.answers)),
+        "answer_pattern": ("an answer pattern for the", "replies" if reading.scores == "replies" else ""),
+    }
+    for option in reading.given:
+        words, value = values[option]
+        if value:
+            yield f"{words} {value}"
+
+
+def options_clause(systems: Mapping[str, Scores], max_false_entailment: float | None = None) -> str:
+    """To follow a headline. It is empty for the defaults, and says whose an option is unless all have it."""
+    owners: dict[str, list[str]] = {}
+    for name, scores in systems.items():
+        if max_false_entailment is None:
+            options = list(_of_rule(scores.rule))
+        else:
+            options = [f"each one's own threshold for at most {100 * max_false_entailment:g}% false entailments"]
+        options += [option for run in scores.runs or [scores] for option in _of_reading(run.reading)]
+        for option in dict.fromkeys(options):
+            owners.setdefault(option, []).append(name)
+    phrases = [
+        option if len(names) == len(systems) else f"{option} for {listed(names, _NAMES_SHOWN)}"
+        for option, names in owners.items()
+    ]
+    return f", with {' and '.join(phrases)}" if phrases else ""
