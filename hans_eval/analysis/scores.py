@@ -34,6 +34,10 @@ class SawConstructions(Message):
     """The warning about a mended model."""
 
 
+class NotSeeds(Message):
+    """The warning about runs that were averaged, but look like different systems."""
+
+
 class ByGoldLabel(NamedTuple):
     """A share is None without such pairs."""
 
@@ -141,7 +145,7 @@ def _mixture(runs: Sequence[Run]) -> list[str]:
         found["folder"] = [str(name) for name, files in parents.items() if files > 1]
     differences = " and ".join(f"{field} ({listed(values, 5)})" for field, values in found.items() if values[1:])
     problem = f"These runs were averaged as seeds, but they differ in {differences}."
-    return [Message(problem, "For a row per system, use `table`.")] if differences else []
+    return [NotSeeds(problem, "For a row per system, use `table`.")] if differences else []
 
 
 def _seeds_warnings(runs: Sequence[Run], each: Sequence[Scores]) -> list[str]:

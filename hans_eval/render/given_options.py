@@ -19,18 +19,15 @@ def _of_rule(rule: Rule) -> Iterator[str]:
 
 def _of_reading(reading: Reading) -> Iterator[str]:
     """An option that had nothing to act on is left out."""
-    values = {
-        "label_order": ("label order", ",".join(reading.label_order)),
-        "scores": ("scores read as", reading.scores if reading.scores in ("probabilities", "logits") else ""),
-        "prediction_column": ("predictions in", ",".join(reading.prediction_columns)),
-        "id_column": ("ids in", reading.id_column),
-        "answers": ("answer words", ",".join(reading.answers)),
-        "answer_pattern": ("an answer pattern for the", "replies" if reading.scores == "replies" else ""),
+    phrases = {
+        "label_order": reading.label_order and f"label order ({', '.join(reading.label_order)})",
+        "scores": reading.scores in ("probabilities", "logits") and f"scores read as {reading.scores}",
+        "prediction_column": reading.prediction_columns and f"predictions in {', '.join(reading.prediction_columns)}",
+        "id_column": reading.id_column and f"ids in {reading.id_column}",
+        "answers": reading.answers and f"answer words ({', '.join(reading.answers)})",
+        "answer_pattern": reading.scores == "replies" and "an answer pattern",
     }
-    for option in reading.given:
-        words, value = values[option]
-        if value:
-            yield f"{words} {value}"
+    return (str(phrases[option]) for option in reading.given if phrases[option])
 
 
 def options_clause(systems: Mapping[str, Scores], max_false_entailment: float | None = None) -> str:

@@ -170,6 +170,8 @@ def build() -> None:
     reveal(probing, view.element_id)
     reveal(asking, "pair-result")
 
+    model.change(None, None, order, js="() => ''")  # a label order belongs to one model
+
     # An answer, and one that is on its way, go when their question changes.
     changes = [model.change, order.change]
     gr.on([*changes, premise.change, hypothesis.change], lambda: "", None, answer, cancels=asking, **LIVE)

@@ -1,13 +1,14 @@
 // Gradio's scroll_to_output runs before the result is drawn, when there is nothing to scroll to.
-window.hansReveal = (id) => {
+window.hansReveal = (element) => {
   const scroll = () => {
-    const element = document.getElementById(id);
-    const isTyping = document.activeElement.matches("textarea, input[type=text], input[type=number]");
-    if (!element || !element.innerText.trim() || isTyping) return;
+    if (!element?.innerText.trim()) return;
     // A short message leaves the fields above it in view.
-    element.scrollIntoView({ block: element.offsetHeight > 300 ? "start" : "nearest" });
+    element.scrollIntoView({ block: element.offsetHeight > 450 ? "start" : "nearest" });
   };
   // Twice, because the frame of a Space grows only after its content has.
-  setTimeout(scroll, 100);
-  setTimeout(scroll, 500);
+  const timers = [setTimeout(scroll, 100), setTimeout(scroll, 500)];
+  // A visitor who has moved on is not pulled back.
+  for (const action of ["pointerdown", "keydown", "input", "wheel"]) {
+    addEventListener(action, () => timers.forEach(clearTimeout), { once: true, capture: true });
+  }
 };

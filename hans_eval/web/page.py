@@ -1,6 +1,5 @@
 """The whole page, and how it is served."""
 
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -8,7 +7,7 @@ from starlette.middleware import Middleware
 
 from hans_eval.web import explore_tab, metric_tab, model_tab, score_tab
 from hans_eval.web.uploads_only import UploadsOnly
-from hans_eval.web.views import UPLOAD_LIMIT_MB, app_data, message_html, on_space
+from hans_eval.web.views import UPLOAD_LIMIT_MB, app_data, message_html, on_space, web_file
 
 _TABS = {"Score": score_tab, "Try the metric": metric_tab, "Explore": explore_tab, "Run a model": model_tab}
 _HOUR = 3600
@@ -59,6 +58,6 @@ def launch_options() -> dict[str, Any]:
         "ssr_mode": False,
         "footer_links": [],
         "theme": _theme(),
-        "css": Path(__file__).with_name("page.css").read_text(encoding="utf-8"),
-        "head": f"<script>{Path(__file__).with_name('page.js').read_text(encoding='utf-8')}</script>",
+        "css": web_file("page.css") + web_file("score_form.css"),
+        "head": f"<script>{web_file('page.js')}</script>",
     }

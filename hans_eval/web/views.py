@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import gradio as gr
 
 from hans_errors import Message
+from hans_eval.analysis.scores import NotSeeds
 from hans_eval.api.result import Result, Wording, options_worded
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.sources import open_with_fallback
@@ -39,6 +40,10 @@ def on_space() -> bool:
     return bool(os.environ.get("SPACE_ID"))
 
 
+def web_file(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
 @cache
 def _load_data() -> AppData:
     pairs, notice = open_with_fallback(None)
@@ -57,6 +62,8 @@ def naming(fields: Mapping[str, str]) -> Wording:
     """Name each option by its field's label. A fix that needs a field which the tab lacks cannot be followed here."""
 
     def word(message: Message) -> str:
+        if isinstance(message, NotSeeds):
+            return f'{message.problem} For a row each, choose "Different systems".'
         if not set(message.options) <= set(fields):
             return f"{message.problem} The command line has an option for that."
         return message.worded(field)
@@ -75,7 +82,7 @@ def message_html(text: str, kind: str = "error", fields: Mapping[str, str] | Non
 
 def reveal(event: Any, element_id: str) -> None:
     """Scroll to the element once the event has filled it."""
-    event.then(None, js=f"() => window.hansReveal('{element_id}')")
+    event.then(None, js=f"() => window.hansReveal(document.getElementById('{element_id}'))")
 
 
 def table_html(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -22,7 +22,7 @@ def headline(result):
         ({"scores": "logits"}, "pairs, with scores read as logits"),
         (
             {"collapse": "sum", "label_order": "e,c,n"},
-            "pairs, with collapse rule sum and label order entailment,contradiction,neutral",
+            "pairs, with collapse rule sum and label order (entailment, contradiction, neutral)",
         ),
     ],
 )
@@ -46,7 +46,7 @@ def test_chosen_columns_are_named():
 @pytest.mark.may_warn("constant guess")
 def test_a_run_names_the_order_that_it_was_given():
     report = hans_eval.run(lambda premise, hypothesis: [0.1, 0.9], data=PAIRS, label_order="n,e", progress=False)
-    assert headline(report).endswith("with label order neutral,entailment")
+    assert headline(report).endswith("with label order (neutral, entailment)")
 
 
 @pytest.mark.may_warn("different rules")

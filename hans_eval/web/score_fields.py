@@ -1,0 +1,50 @@
+"""The Score tab's fields, each named for the keyword of `score` that it gives."""
+
+from collections.abc import Sequence
+from itertools import permutations
+from typing import NamedTuple
+
+from hans_eval.web.views import LABEL_ORDERS
+
+_THREE_WAY = LABEL_ORDERS[0].split(",")
+_ALL_ORDERS = [
+    *LABEL_ORDERS,
+    *map(",".join, permutations(_THREE_WAY)),
+    *(",".join(order) for other in _THREE_WAY[1:] for order in permutations([_THREE_WAY[0], other])),
+]
+
+
+class Field(NamedTuple):
+    label: str
+    hint: str
+    default: str = ""  # what a list of choices calls its empty one
+    choices: Sequence[str] = ()
+    is_switch: bool = False
+
+
+# They go back to their defaults with each new input.
+PREDICTION_FIELDS = {
+    "label_order": Field(
+        "Label order", "What ids 0, 1, 2 or the score columns mean", "not needed", list(dict.fromkeys(_ALL_ORDERS))
+    ),
+    "scores": Field("Kind of scores", "Logits get a softmax", "by their values", ["probabilities", "logits"]),
+    "collapse": Field("Collapse rule", "Sum weighs entailment against the other labels", "top label", ["sum"]),
+    "threshold": Field("Threshold", "Entailed when P(entailment) is at least this, such as 0.5"),
+    "max_false_entailment": Field("Most false entailments", "Chooses a threshold for a rate, such as 0.05"),
+    "prediction_column": Field("Prediction column", "A name or number, if the file leaves it open"),
+    "id_column": Field("Id column", "What says which pair each row is"),
+    "answers": Field("Answer words", "In replies, with the word for entailment first, such as A,B"),
+    "answer_pattern": Field("Answer pattern", "A regular expression. Not on a public Space."),
+    "partial": Field("Partial", "Score a file that lacks some pairs", is_switch=True),
+}
+BUILT_IN_PAIRS = Field("Pairs", "Which of HANS's sets was predicted", "by the ids", ["official", "generated"])
+# They go back to their defaults with each new file of pairs.
+PAIR_FIELDS = {
+    "premise_column": Field("Premise column", "If its name is unusual"),
+    "hypothesis_column": Field("Hypothesis column", "If its name is unusual"),
+    "label_column": Field("Label column", "Where the gold labels are"),
+    "gold_labels": Field("Gold labels", "What they mean, with entailment's first, such as good,bad"),
+    "group_column": Field("Group column", "For a score in each group"),
+}
+FIELDS = PREDICTION_FIELDS | {"data": BUILT_IN_PAIRS} | PAIR_FIELDS
+FIELD_LABELS = {name: field.label for name, field in FIELDS.items()}

@@ -1,0 +1,102 @@
+"""From what a visitor sent to a result. All of it is content: a string given to `score` would be a path here."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from hans_errors import HansError, quote
+from hans_eval.api.result import Result
+from hans_eval.api.score import score
+from hans_eval.api.table import table
+from hans_eval.predictions.run_reader import EXPECTED
+from hans_eval.tables.cells import as_number
+from hans_eval.tables.read_file import open_file, read_table
+from hans_eval.tables.table import Content
+from hans_eval.web.score_fields import BUILT_IN_PAIRS, FIELD_LABELS
+from hans_eval.web.uploads_only import is_upload
+from hans_eval.web.views import UPLOAD_LIMIT_MB, on_space
+
+MAX_FILES = 20
+_NUMBERS = ("threshold", "max_false_entailment")
+
+
+class Upload(BaseModel):
+    path: str
+    name: str  # as the page shows it, which no other file has
+
+    def content(self) -> Content:
+        if not (is_upload(self.path) and Path(self.path).is_file()):
+            raise HansError(f"{self.name} is no longer on the server. Upload it again.")
+        return Content(self.name, Path(self.path).read_bytes())
+
+
+class ScoreRequest(BaseModel):
+    """One input with its options. The page sends it whole, so that no part can be older than another."""
+
+    number: int = 0  # by which the page knows the answer
+    example: str = ""
+    files: list[Upload] = []
+    several: Literal["", "seeds", "systems"] = ""
+    pasted: str = ""
+    pairs: Upload | None = None
+    options: dict[str, str | bool | None] = {}
+
+    @property
+    def has_predictions(self) -> bool:
+        return bool(self.files or self.pasted.strip())
+
+    def result(self) -> Result:
+        sources = self._sources()
+        keywords = _keywords(self.options)
+        if self.pairs:
+            keywords["data"] = _within_limits(self.pairs.content())
+        if len(sources) == 1 or self.several == "seeds":
+            return score(*sources, **keywords)
+        return table(dict(zip(_system_names(sources), sources)), **keywords)
+
+    def _sources(self) -> list[Content]:
+        if len(self.files) > MAX_FILES:
+            problem = f"There are {len(self.files)} files, and the limit here is {MAX_FILES}."
+            raise HansError(problem, fix="Use the command line.")
+        if len(self.pasted) > UPLOAD_LIMIT_MB << 20:
+            raise HansError(f"The pasted text is over the limit of {UPLOAD_LIMIT_MB} MB. Upload a .gz file.")
+        if not self.pasted.strip():
+            return [file.content() for file in self.files]
+        if self.files:
+            raise HansError("There are both files and pasted text. Clear one of them.")
+        return [Content("pasted text", self.pasted.encode(errors="replace"))]
+
+
+def _within_limits(pairs: Content) -> Content:
+    """A labelled set may be far larger than predictions, which is too much for a server that visitors share."""
+    unpacked = open_file(pairs, EXPECTED)
+    read_table(unpacked, EXPECTED._replace(is_column_name=bool))
+    return unpacked
+
+
+def _system_names(sources: Sequence[Content]) -> list[str]:
+    """Without their endings, unless it takes those to tell them apart."""
+    stems = [Path(source.name).stem for source in sources]
+    names = stems if len(set(stems)) == len(stems) else [source.name for source in sources]
+    if len(set(names)) < len(names):
+        raise HansError("Two files have the same name. Rename one.")
+    return names
+
+
+def _keywords(options: Mapping[str, str | bool | None]) -> dict[str, Any]:
+    stripped = {name: value.strip() if isinstance(value, str) else value for name, value in options.items()}
+    given: dict[str, Any] = {name: value for name, value in stripped.items() if value}
+    if unknown := given.keys() - FIELD_LABELS.keys():  # some keywords write files
+        raise HansError(f"The page has no option {quote(min(unknown))}.")
+    if "data" in given and given["data"] not in BUILT_IN_PAIRS.choices:
+        raise HansError("The pairs are official, generated or uploaded.")
+    if "answer_pattern" in given and on_space():  # a slow one would stall the page for everyone
+        raise HansError("A public Space runs no visitor's pattern. Use the command line.")
+    for name in filter(given.__contains__, _NUMBERS):
+        number = as_number(given[name])
+        if number is None or not 0 <= number <= 1:
+            raise HansError(f"{quote(given[name])} is not a number from 0 to 1.", fix=f"Correct <{name}>.")
+        given[name] = number
+    return given | {"doubtful_order": "error"}

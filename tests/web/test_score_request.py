@@ -1,0 +1,66 @@
+import gzip
+import re
+
+import pytest
+
+import hans_eval
+from hans_errors import HansError
+from hans_eval.web.score_fields import FIELD_LABELS
+from hans_eval.web.score_request import ScoreRequest, Upload
+from hans_eval.web.views import naming
+from tests.support.environments import ROOT
+from tests.support.predictions import write
+
+
+@pytest.fixture
+def uploads(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path / "uploads"))
+    (tmp_path / "uploads").mkdir()
+    return tmp_path / "uploads"
+
+
+def test_every_option_that_reading_can_ask_for_has_a_field():
+    patterns = ["hans_d[eo]*.py", "hans_eval/predictions/*.py", "hans_eval/analysis/scores.py", "*/data/custom.py"]
+    sources = [path.read_text("utf-8") for pattern in patterns for path in ROOT.glob(pattern)]
+    asked = {name for source in sources for name in re.findall(r" <([a-z_]+)[=>]", source)}
+    assert "label_order" in asked and asked <= set(FIELD_LABELS)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"html": "page.html"}, "has no option"),
+        ({"data": "pairs.csv"}, "official, generated or uploaded"),
+        ({"threshold": "nan"}, "not a number from 0 to 1"),
+        ({"max_false_entailment": "5"}, "not a number from 0 to 1"),
+    ],
+)
+def test_only_what_the_form_offers_reaches_score(options, expected):
+    with pytest.raises(HansError, match=expected):
+        ScoreRequest(pasted="entailment", options=options).result()
+
+
+def test_a_file_that_was_not_uploaded_is_not_read(uploads, tmp_path):
+    other = Upload(path=str(write(tmp_path, "entailment")), name="other.csv")
+    for request in (ScoreRequest(files=[other]), ScoreRequest(pasted="entailment", pairs=other)):
+        with pytest.raises(HansError, match="is no longer on the server"):
+            request.result()
+
+
+def test_own_pairs_have_the_limits_of_predictions(uploads):
+    path = write(uploads, gzip.compress(b"premise,hypothesis,label\n" + b"a,b,e\n" * 1_100_000))
+    with pytest.raises(HansError, match="more than 1,000,000 rows"):
+        ScoreRequest(pasted="entailment", pairs=Upload(path=str(path), name="pairs.csv.gz")).result()
+
+
+@pytest.mark.may_warn("averaged as seeds", "constant guess")
+def test_runs_of_different_models_lead_to_the_other_answer():
+    def accepts(premise, hypothesis):
+        return True
+
+    def rejects(premise, hypothesis):
+        return False
+
+    pairs = hans_eval.generate(per_subcase=1)
+    report = hans_eval.score(*(hans_eval.run(model, data=pairs, progress=False) for model in (accepts, rejects)))
+    assert naming(FIELD_LABELS)(report.warnings[0]).endswith('choose "Different systems".')

@@ -1,0 +1,243 @@
+"""The Score tab in a real browser: its figure is for what the page shows, and what the visitor needs is in view."""
+
+import json
+import random
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import hans_eval
+from hans_eval.tables.table import Content
+from hans_eval.web.score_fields import FIELD_LABELS
+from tests.support.own_pairs import counted, own_pairs, predicted
+from tests.support.predictions import ACCURACY, ENTAILED, OFFICIAL_LAYOUT, SCORES, lines, write
+from tests.web.browsing import LAPTOP, PHONE, SMALL_PHONE, clear, option, upload
+
+pytestmark = pytest.mark.slow
+PAIRS = hans_eval.generate(per_subcase=10)
+IS_ENTAILED = np.array([pair.label == "entailment" for pair in PAIRS])
+SHOWN_OPTIONS = """() => Object.fromEntries([...document.querySelectorAll("#options [name]")]
+  .map((field) => [field.name, field.type === "checkbox" ? field.checked : field.value])
+  .filter(([, value]) => value))"""
+
+
+def scores_of(seed):
+    logits = np.random.default_rng(seed).normal(size=(len(PAIRS), 3)) + np.outer(IS_ENTAILED, [2, 0, 0])
+    return (np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)).round(6)
+
+
+def as_csv(scores):
+    rows = (f"{pair.pair_id},{','.join(map(str, row))}" for pair, row in zip(PAIRS, scores))
+    return "\n".join(["pairID,prob_0,prob_1,prob_2", *rows])
+
+
+def share_right(said_entailed):
+    return f"{100 * np.mean(said_entailed == IS_ENTAILED):.1f}%"
+
+
+def top_label_accuracy(*seeds):
+    return share_right(np.array([scores_of(seed).argmax(axis=1) == 0 for seed in seeds]))
+
+
+def seed_file(folder, seed):
+    """As training leaves them: all with one name."""
+    (folder / str(seed)).mkdir(exist_ok=True)
+    return write(folder / str(seed), as_csv(scores_of(seed)), "preds.csv")
+
+
+def in_view(locator, text=""):
+    expect(locator).to_contain_text(text)
+    expect(locator).to_be_visible()
+    expect(locator).to_be_in_viewport(ratio=0.99)
+
+
+@pytest.fixture(params=[(LAPTOP, False), (PHONE, True), (SMALL_PHONE, False)], ids=["1280", "390 in a frame", "320"])
+def any_page(request, visit):
+    return visit(*request.param)
+
+
+def test_options_and_answers_belong_to_the_files_that_are_held(any_page, tmp_path):
+    page, headline = any_page, any_page.locator("#score-result .headline")
+    upload(page, seed_file(tmp_path, 1))
+    in_view(headline, f"Accuracy {top_label_accuracy(1)}")
+    option(page, "Threshold").fill("0.9")
+    strict = share_right(scores_of(1)[:, 0] >= 0.9)
+    in_view(page.locator("#beside-field"), re.compile(f"Accuracy {strict}.*with threshold 0.9"))
+    clear(page)
+    expect(page.locator("#score-result")).to_have_text("")
+    expect(page.get_by_role("button", name="Download the figures")).to_be_hidden()
+    upload(page, seed_file(tmp_path, 2))
+    in_view(headline, re.compile(f"Accuracy {top_label_accuracy(2)}.*pairs$"))
+
+    option(page, "Collapse rule").select_option("sum")
+    in_view(headline, "with collapse rule sum")
+    for count in (2, 3):
+        upload(page, seed_file(tmp_path, count + 1), button="Add more")
+        expect(page.locator("#files-held")).to_have_text(f"{count} files held:")
+        expect(page.locator("#score-result")).to_contain_text(f"whether these {count} files are seeds or systems")
+        in_view(page.locator("#several"))
+        page.get_by_label("Seeds of one recipe").click()
+        in_view(headline, re.compile(f"Mean accuracy {top_label_accuracy(*range(2, count + 2))}.*pairs$"))
+    expect(page.locator("#file-names span")).to_have_text(["preds.csv", "preds (2).csv", "preds (3).csv"])
+    page.get_by_label("Remove preds.csv").click()
+    expect(page.get_by_label("Seeds of one recipe")).not_to_be_checked()
+    upload(page, seed_file(tmp_path, 1))
+    in_view(headline, f"Accuracy {top_label_accuracy(1)}")
+
+
+def test_one_input_is_scored_and_what_it_lacks_is_in_view(any_page, tmp_path):
+    page, headline = any_page, any_page.locator("#score-result .headline")
+    pasted, beside = page.get_by_label("Or paste them"), page.locator("#beside-field")
+    pasted.fill("pairID,prediction\nex0,<b>banana")
+    in_view(beside, '"<b>banana"')
+    upload(page, write(tmp_path, as_csv(scores_of(1)[:, ::-1]), "reversed.csv"))
+    in_view(beside, '"Label order"')
+    in_view(page.get_by_label("Label order", exact=True))
+    option(page, "Label order").select_option("contradiction,neutral,entailment")
+    in_view(headline, re.compile(f"Accuracy {top_label_accuracy(1)}.*label order .contradiction, neutral"))
+
+    page.get_by_role("button", name="Word overlap").click()
+    in_view(headline, "Accuracy 50.0%")
+    expect(page.locator("#score-result .warning")).to_have_count(0)
+    expect(pasted).to_have_value("pairID,prediction\nex0,<b>banana")
+    page.get_by_role("button", name="Score the upload instead").click()
+    in_view(headline, f"Accuracy {top_label_accuracy(1)}")
+
+    pasted.fill("pairID,prediction\nex0,neutral\nex1,entailment")
+    in_view(beside, 'give "Partial"')
+    option(page, "Partial").check()
+    in_view(headline, "Accuracy 50.0% ")
+    expect(page.locator("#score-result h1")).to_contain_text("PARTIAL")
+
+
+def test_own_pairs_causes_and_a_chosen_threshold(any_page, tmp_path):
+    page, headline = any_page, any_page.locator("#score-result .headline")
+    result = upload(page, seed_file(tmp_path, 1))
+    expect(result).to_contain_text("What decides the outcome")
+    option(page, "Most false entailments").fill("0.2")
+    page.keyboard.press("Enter")
+    chosen = hans_eval.score(scores_of(1), data=PAIRS, label_order="e,n,c", max_false_entailment=0.2).chosen_threshold
+    in_view(result.get_by_text("For at most 20% false entailments"), f"use a threshold of {chosen.threshold}.")
+
+    frame = own_pairs()
+    frame["prediction"] = said = predicted(frame)
+    expected = counted(frame, said, "genre")
+    words = {"entailment": "good", "neutral": "odd", "contradiction": "bad"}
+    own = write(tmp_path, frame.replace({"label": words}).to_csv(index=False), "mine.csv")
+    page.get_by_text("Pairs: HANS, or your own").click()
+    upload(page, own, button="Upload your own pairs")
+    upload(page, write(tmp_path, frame[["uid", "prediction"]].to_csv(index=False), "said.csv"))
+    in_view(page.locator("#beside-field"), '"Gold labels"')
+    option(page, "Gold labels").fill("good,odd,bad")
+    option(page, "Group column").fill("genre")
+    page.keyboard.press("Enter")
+    in_view(headline, f"two-way accuracy {100 * expected['accuracy']:.1f}%")
+    expect(result).to_contain_text("Your own pairs (not HANS)")
+    with getattr(page, "page", page).expect_download() as download:
+        page.get_by_role("button", name="Download the figures").click()
+    assert json.loads(download.value.path().read_text())["metrics"] == pytest.approx(expected)
+
+
+def test_official_files_are_scored_and_a_message_names_its_field(page, tmp_path):
+    expect(page.get_by_role("button", name="Word overlap")).to_be_in_viewport()
+    result = upload(page, write(tmp_path, OFFICIAL_LAYOUT))
+    expect(result).to_contain_text(f"Accuracy {100 * ACCURACY:.1f}%")
+    upload(page, write(tmp_path, lines("{e}")))
+    expect(result).to_contain_text('give "Threshold" (0.5)')
+    option(page, "Threshold").fill("80%")
+    expect(result).to_contain_text('Correct "Threshold"')
+    option(page, "Threshold").fill("0.8")
+    expect(result).to_contain_text(f"Accuracy {100 * ((SCORES[:, 0] >= 0.8) == ENTAILED).mean():.1f}%")
+
+
+def test_no_figure_is_shown_while_an_upload_or_an_answer_has_failed(page, tmp_path):
+    headline, status = page.locator("#score-result .headline"), page.locator("#form-status")
+    upload(page, seed_file(tmp_path, 1))
+    expect(headline).to_be_visible()
+    upload(page, write(tmp_path, b"0" * (33 << 20), "big.txt"))
+    in_view(status, "big.txt is over the limit of 32 MB")
+    expect(headline).to_be_hidden()
+    page.route("**/queue/join*", lambda route: route.fulfill(status=503, json={"detail": "Queue is full."}), times=1)
+    upload(page, seed_file(tmp_path, 2))
+    in_view(status, "The server did not answer")
+    expect(headline).to_be_hidden()
+    page.get_by_role("button", name="Score what is held").click()
+    in_view(headline, f"Accuracy {top_label_accuracy(2)}")
+
+
+class Visitor:
+    """Takes random steps, and knows which options each input should have."""
+
+    def __init__(self, page, folder, seed):
+        self.page, self.folder, self.random = page, folder, random.Random(seed)
+        self.options = {}
+        self.has_input = False
+        self.files_made = 0
+
+    def _start_input(self):
+        self.options = {} if self.has_input else self.options
+        self.has_input = True
+
+    def _upload(self, button):
+        self.files_made += 1
+        path = write(self.folder, as_csv(scores_of(self.files_made)), f"run{self.files_made}.csv")
+        upload(self.page, path, button=button)
+        expect(self.page.locator("#file-names")).to_contain_text(path.name)
+        self._start_input()
+
+    def upload(self):
+        self._upload("Choose")
+
+    def add(self):
+        self._upload("Add more" if self.page.locator("#add-files").is_visible() else "Choose")
+        if self.page.locator("#several").is_visible():
+            expect(self.page.locator("#several :checked")).to_have_count(0)
+            self.page.get_by_label("Seeds of one recipe").click()
+
+    def paste(self):
+        self.page.get_by_label("Or paste them").fill(as_csv(scores_of(self.random.randrange(100, 200))))
+        self._start_input()
+
+    def set_option(self):
+        choices = [("threshold", "0.7"), ("collapse", "sum"), ("label_order", "neutral,entailment,contradiction")]
+        name, value = self.random.choice([*choices, ("scores", "logits")])
+        value = "" if name in self.options else value
+        field = option(self.page, FIELD_LABELS[name])
+        (field.fill if name == "threshold" else field.select_option)(value)
+        self.options = {key: own for key, own in (self.options | {name: value}).items() if own}
+
+    def clear(self):
+        if self.page.locator("#clear").is_visible():
+            clear(self.page)
+        self.options, self.has_input = {}, False
+
+    def step(self):
+        self.random.choice([self.upload, self.add, self.paste, self.clear, *[self.set_option] * 3])()
+
+
+def headline_for_what_is_shown(page, folder):
+    """None where `score` has nothing to score, or refuses."""
+    sources = [folder / name for name in page.locator("#upload.scored #file-names span").all_inner_texts()]
+    sources += [Content("text", box.input_value().encode()) for box in page.locator("#paste.scored textarea").all()]
+    options = page.evaluate(SHOWN_OPTIONS)
+    options |= {"threshold": float(options["threshold"])} if "threshold" in options else {}
+    if not sources or {"threshold", "collapse"} <= set(options):
+        return None
+    return hans_eval.score(*sources, **options).render("markdown").split("\n\n")[1].strip("*")
+
+
+@pytest.mark.may_warn("label order", "id2label")
+@pytest.mark.parametrize("seed", [0, 1])
+def test_after_any_steps_the_headline_is_the_score_of_what_is_shown(page, tmp_path, seed):
+    visitor, figures = Visitor(page, tmp_path, seed), set()
+    for _ in range(14):
+        for _ in range(visitor.random.choice([1, 1, 3])):  # at times without waiting for an answer
+            visitor.step()
+        expect(page.locator("#form-status")).to_have_text("")
+        assert page.evaluate(SHOWN_OPTIONS) == visitor.options
+        expected = headline_for_what_is_shown(page, tmp_path)
+        assert page.locator("#score-result .headline").all_text_contents() == ([expected] if expected else [])
+        figures.add(expected)
+    assert len(figures) > 6
