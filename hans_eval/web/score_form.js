@@ -8,6 +8,7 @@ const maxFiles = Number(form.dataset.maxFiles);
 const byId = (id) => document.getElementById(id);
 const pasteBox = byId("pasted");
 const optionFields = [...form.querySelectorAll(".hans-field [name]")];
+const isTypedIn = (field) => Boolean(field?.matches("textarea, [type=text]"));
 const isAboutOwnPairs = (field) => byId("pair-fields").contains(field);
 
 const emptyState = () => ({
@@ -25,6 +26,7 @@ let state = emptyState();
 let requestNumber = 0;
 let typingTimer;
 let lastUsed = null; // the field that caused the request, if one did
+let isFreshPaste = false; // as against an edit, whose author stays in the box
 let clears = 0;
 let uploads = Promise.resolve(); // they take effect in the order in which they were chosen
 let uploadsUnderWay = 0;
@@ -150,6 +152,7 @@ function outdateResult() {
 function change(update, field = null) {
   state.problem = "";
   update();
+  isFreshPaste &&= field === pasteBox;
   lastUsed = field;
   outdateResult();
   drawInputs();
@@ -157,17 +160,17 @@ function change(update, field = null) {
   if (state.problem) return drawStatus(state.problem, true);
   if (uploadsUnderWay) return drawStatus("Uploading\u2026");
   drawStatus("Scoring\u2026");
-  const isTyped = field?.matches("textarea, [type=text]");
-  typingTimer = setTimeout(() => trigger("submit"), isTyped ? TYPING_PAUSE_MS : 0);
+  typingTimer = setTimeout(() => trigger("submit"), isTypedIn(field) ? TYPING_PAUSE_MS : 0);
 }
 
+const askAgain = () => change(() => {});
 const awaitsAnswer = () => document.body.classList.contains("hans-outdated") && !state.problem && !uploadsUnderWay;
 
 function fail() {
   if (awaitsAnswer()) drawStatus("The server did not answer, so nothing was scored.", true);
 }
 
-// Open the fields that an answer names, and put its message beside the first that it needs.
+// Open the fields that an answer names. Returns one that it needs, if there is any.
 function pointAtFields(answer) {
   const named = (names) => [...form.querySelectorAll("[data-field]")].filter((box) => names.includes(box.dataset.field));
   const needed = named(answer.dataset.needs.split(" "));
@@ -178,28 +181,37 @@ function pointAtFields(answer) {
   return shown.find((box) => box.contains(lastUsed)) ?? shown[0];
 }
 
+function noteBeside(box, text, kind) {
+  const note = document.createElement("p");
+  note.id = "beside-field";
+  note.className = `hans-message ${kind}`;
+  note.textContent = text;
+  note.setAttribute("role", kind === "error" ? "alert" : "status");
+  box.append(note);
+}
+
+// A phone cannot show a field and the result together. So an error goes to its field, as does a typist's figure.
 function showAnswer() {
   const answer = byId("score-result")?.querySelector(`[data-answers="${requestNumber}"]`);
   if (!answer || !awaitsAnswer()) return;
-  document.body.classList.remove("hans-outdated");
+  document.body.classList.remove("hans-outdated", "hans-error-moved");
   drawStatus("");
   byId("beside-field")?.remove();
-  const neededField = pointAtFields(answer);
+  const neededBox = pointAtFields(answer);
+  const typingBox = isTypedIn(lastUsed) && lastUsed === document.activeElement ? lastUsed.parentElement : null;
   const error = answer.querySelector(".hans-message.error");
-  const isTyping = lastUsed?.matches("textarea, [type=text]") && lastUsed === document.activeElement;
-  // A phone cannot show a field and the result together. So an error goes to the field, as does a typist's figure.
-  const place = error ? neededField ?? (isTyping && lastUsed.parentElement) : isTyping && lastUsed.parentElement;
-  const text = (error ?? answer.querySelector(".headline"))?.textContent;
-  document.body.classList.toggle("hans-error-moved", Boolean(place && error));
-  if (place && text) {
-    const note = Object.assign(document.createElement("p"), { id: "beside-field", textContent: text });
-    note.className = `hans-message ${error ? "error" : "note"}`;
-    note.setAttribute("role", error ? "alert" : "status");
-    place.append(note);
+  const headline = answer.querySelector(".headline");
+  const errorBox = error && (neededBox ?? typingBox);
+  if (errorBox) {
+    noteBeside(errorBox, error.textContent, "error");
+    document.body.classList.add("hans-error-moved");
+    hansReveal(errorBox);
+  } else if (headline && typingBox && !isFreshPaste) {
+    noteBeside(typingBox, headline.textContent, "note");
+    hansReveal(typingBox);
+  } else if (neededBox || error || headline) {
+    hansReveal(neededBox ?? byId("score-result-view"));
   }
-  const isPasted = lastUsed === pasteBox && !error && text;
-  const target = isPasted ? byId("score-result-view") : place || neededField || byId("score-result-view");
-  if (text || neededField) hansReveal(target);
 }
 
 // Uploading
@@ -271,17 +283,18 @@ for (const button of form.querySelectorAll("[data-example]")) {
 }
 
 // Mending a line keeps the options. Replacing most of the text makes a new input.
-let replacesText = true;
+let replacesText = false;
 pasteBox.addEventListener("beforeinput", () => {
   const selected = pasteBox.selectionEnd - pasteBox.selectionStart;
   replacesText = 2 * selected >= pasteBox.value.trim().length;
+  isFreshPaste = replacesText;
 });
-pasteBox.oninput = () =>
+pasteBox.oninput = (event) =>
   change(() => {
     if (!pasteBox.value.trim()) dropInput("paste");
-    else if (replacesText) startInput("paste");
+    else if (replacesText || !event.isTrusted) startInput("paste"); // a script gives no notice of what it replaces
     else state.input = "paste";
-    replacesText = true;
+    replacesText = false;
   }, pasteBox);
 
 for (const field of optionFields) {
@@ -291,13 +304,15 @@ for (const field of optionFields) {
       if (value) optionsOf(field)[field.name] = value;
       else delete optionsOf(field)[field.name];
     }, field);
-  field.onkeydown = (event) => event.key === "Enter" && field.type === "text" && change(() => {});
+  field.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && field.type === "text") askAgain();
+  });
 }
 
 byId("several").onchange = (event) => change(() => (state.several = event.target.value));
 byId("use-files").onclick = () => change(() => (state.input = "files"));
 byId("use-paste").onclick = () => change(() => (state.input = "paste"));
-byId("retry").onclick = () => change(() => {});
+byId("retry").onclick = askAgain;
 byId("remove-pairs").onclick = () => change(() => holdPairs(null));
 byId("clear").onclick = () =>
   change(() => {

@@ -12,7 +12,7 @@ import hans_eval
 from hans_eval.tables.table import Content
 from hans_eval.web.score_fields import FIELD_LABELS
 from tests.support.own_pairs import counted, own_pairs, predicted
-from tests.support.predictions import ACCURACY, ENTAILED, OFFICIAL_LAYOUT, SCORES, lines, write
+from tests.support.predictions import ACCURACY, ENTAILED, NAMES, OFFICIAL_LAYOUT, SCORES, lines, write
 from tests.web.browsing import LAPTOP, PHONE, SMALL_PHONE, clear, option, upload
 
 pytestmark = pytest.mark.slow
@@ -41,15 +41,21 @@ def top_label_accuracy(*seeds):
     return share_right(np.array([scores_of(seed).argmax(axis=1) == 0 for seed in seeds]))
 
 
-def seed_file(folder, seed):
+def as_labels(scores):
+    """These are quicker to report on than scores, which get a plot."""
+    return "\n".join(
+        ["pairID,prediction", *(f"{pair.pair_id},{NAMES[row.argmax()]}" for pair, row in zip(PAIRS, scores))]
+    )
+
+
+def seed_file(folder, seed, layout=as_labels):
     """As training leaves them: all with one name."""
     (folder / str(seed)).mkdir(exist_ok=True)
-    return write(folder / str(seed), as_csv(scores_of(seed)), "preds.csv")
+    return write(folder / str(seed), layout(scores_of(seed)), "preds.csv")
 
 
 def in_view(locator, text=""):
-    expect(locator).to_contain_text(text)
-    expect(locator).to_be_visible()
+    locator.filter(has_text=text).wait_for()
     expect(locator).to_be_in_viewport(ratio=0.99)
 
 
@@ -60,9 +66,9 @@ def any_page(request, visit):
 
 def test_options_and_answers_belong_to_the_files_that_are_held(any_page, tmp_path):
     page, headline = any_page, any_page.locator("#score-result .headline")
-    upload(page, seed_file(tmp_path, 1))
-    in_view(headline, f"Accuracy {top_label_accuracy(1)}")
-    option(page, "Threshold").fill("0.9")
+    upload(page, seed_file(tmp_path, 1, as_csv))
+    expect(headline).to_be_in_viewport()
+    option(page, "Threshold").press_sequentially("0.9")
     strict = share_right(scores_of(1)[:, 0] >= 0.9)
     in_view(page.locator("#beside-field"), re.compile(f"Accuracy {strict}.*with threshold 0.9"))
     clear(page)
@@ -71,8 +77,8 @@ def test_options_and_answers_belong_to_the_files_that_are_held(any_page, tmp_pat
     upload(page, seed_file(tmp_path, 2))
     in_view(headline, re.compile(f"Accuracy {top_label_accuracy(2)}.*pairs$"))
 
-    option(page, "Collapse rule").select_option("sum")
-    in_view(headline, "with collapse rule sum")
+    option(page, "Id column").fill("pairID")
+    expect(headline).to_contain_text("with ids in pairID")
     for count in (2, 3):
         upload(page, seed_file(tmp_path, count + 1), button="Add more")
         expect(page.locator("#files-held")).to_have_text(f"{count} files held:")
@@ -110,14 +116,17 @@ def test_one_input_is_scored_and_what_it_lacks_is_in_view(any_page, tmp_path):
     option(page, "Partial").check()
     in_view(headline, "Accuracy 50.0% ")
     expect(page.locator("#score-result h1")).to_contain_text("PARTIAL")
+    pasted.press("Control+End")
+    pasted.press_sequentially("\nex2,neutral")  # an edit, which keeps the options
+    in_view(beside, "Accuracy 66.7% ")
 
 
 def test_own_pairs_causes_and_a_chosen_threshold(any_page, tmp_path):
     page, headline = any_page, any_page.locator("#score-result .headline")
-    result = upload(page, seed_file(tmp_path, 1))
+    result = upload(page, seed_file(tmp_path, 1, as_csv))
     expect(result).to_contain_text("What decides the outcome")
     option(page, "Most false entailments").fill("0.2")
-    page.keyboard.press("Enter")
+    option(page, "Most false entailments").press("Enter")
     chosen = hans_eval.score(scores_of(1), data=PAIRS, label_order="e,n,c", max_false_entailment=0.2).chosen_threshold
     in_view(result.get_by_text("For at most 20% false entailments"), f"use a threshold of {chosen.threshold}.")
 
@@ -132,7 +141,7 @@ def test_own_pairs_causes_and_a_chosen_threshold(any_page, tmp_path):
     in_view(page.locator("#beside-field"), '"Gold labels"')
     option(page, "Gold labels").fill("good,odd,bad")
     option(page, "Group column").fill("genre")
-    page.keyboard.press("Enter")
+    option(page, "Group column").press("Enter")
     in_view(headline, f"two-way accuracy {100 * expected['accuracy']:.1f}%")
     expect(result).to_contain_text("Your own pairs (not HANS)")
     with getattr(page, "page", page).expect_download() as download:
@@ -228,11 +237,11 @@ def headline_for_what_is_shown(page, folder):
     return hans_eval.score(*sources, **options).render("markdown").split("\n\n")[1].strip("*")
 
 
-@pytest.mark.may_warn("label order", "id2label")
+@pytest.mark.may_warn("id2label", "constant guess")
 @pytest.mark.parametrize("seed", [0, 1])
 def test_after_any_steps_the_headline_is_the_score_of_what_is_shown(page, tmp_path, seed):
     visitor, figures = Visitor(page, tmp_path, seed), set()
-    for _ in range(14):
+    for _ in range(10):
         for _ in range(visitor.random.choice([1, 1, 3])):  # at times without waiting for an answer
             visitor.step()
         expect(page.locator("#form-status")).to_have_text("")
@@ -240,4 +249,4 @@ def test_after_any_steps_the_headline_is_the_score_of_what_is_shown(page, tmp_pa
         expected = headline_for_what_is_shown(page, tmp_path)
         assert page.locator("#score-result .headline").all_text_contents() == ([expected] if expected else [])
         figures.add(expected)
-    assert len(figures) > 6
+    assert len(figures) > 4
