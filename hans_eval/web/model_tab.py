@@ -166,6 +166,9 @@ def build() -> None:
     probing = start_probing.click(
         on_probe, [model, order, text], view.outputs, api_name="probe", show_progress_on=view.html, **queued
     )
+    show_progress_bar = f"() => document.getElementById('{view.element_id}').scrollIntoView({{block: 'nearest'}})"
+    for button in (start, start_probing):
+        button.click(None, js=show_progress_bar)
     reveal(running, view.element_id)
     reveal(probing, view.element_id)
     reveal(asking, "pair-result")

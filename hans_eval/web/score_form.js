@@ -113,7 +113,7 @@ function drawOptions() {
   const set = optionFields.filter((field) => byId("options").contains(field) && options[field.name]);
   byId("options-set").textContent = set.length ? `: ${set.length} set` : "";
   byId("pairs-held").textContent = state.pairs?.name ?? options.data ?? "HANS, or your own";
-  byId("remove-pairs").hidden = byId("pair-fields").hidden = !state.pairs;
+  byId("own-pairs").hidden = byId("pair-fields").hidden = !state.pairs;
   byId("built-in-pairs").hidden = Boolean(state.pairs);
   // An example takes no options, so none may be seen beside it.
   byId("options").hidden = byId("pairs").hidden = state.input === "example";
@@ -190,6 +190,15 @@ function noteBeside(box, text, kind) {
   box.append(note);
 }
 
+// With the title and a count of the warnings, since a figure alone may pass for a plain official one.
+function inBrief(answer) {
+  const [title, headline] = [".hans-report h1", ".headline"].map((part) => answer.querySelector(part).textContent);
+  const warnings = answer.querySelectorAll(".warning").length;
+  const caution = warnings ? ` The report has ${warnings === 1 ? "a warning" : `${warnings} warnings`}.` : "";
+  const threshold = lastUsed.name === "max_false_entailment" && answer.dataset.threshold;
+  return `${title}. ${threshold ? `Use a threshold of ${threshold}. The report says what it costs` : headline}.${caution}`;
+}
+
 // A phone cannot show a field and the result together. So an error goes to its field, as does a typist's figure.
 function showAnswer() {
   const answer = byId("score-result")?.querySelector(`[data-answers="${requestNumber}"]`);
@@ -207,7 +216,7 @@ function showAnswer() {
     document.body.classList.add("hans-error-moved");
     hansReveal(errorBox);
   } else if (headline && typingBox && !isFreshPaste) {
-    noteBeside(typingBox, headline.textContent, "note");
+    noteBeside(typingBox, inBrief(answer), "note");
     hansReveal(typingBox);
   } else if (neededBox || error || headline) {
     hansReveal(neededBox ?? byId("score-result-view"));

@@ -9,6 +9,7 @@ import gradio as gr
 import jinja2
 
 from hans_errors import HansError, Message
+from hans_eval.api.score import Report
 from hans_eval.web import score_fields
 from hans_eval.web.examples import EXAMPLES, example_report
 from hans_eval.web.score_request import MAX_FILES, ScoreRequest, Upload
@@ -22,11 +23,14 @@ def _form_html() -> str:
     )
 
 
-def _marked(shown: list[Any], request: ScoreRequest, needs: Sequence[str] = (), hints: Sequence[str] = ()) -> list[Any]:
-    """Tell the form which request this answers, which fields it needs, and which its warnings name."""
+def _marked(
+    shown: list[Any], request: ScoreRequest, needs: Sequence[str] = (), hints: Sequence[str] = (), threshold: str = ""
+) -> list[Any]:
+    """Tell the form which request this answers, the fields that it needs or only names, and a chosen threshold."""
     html, *downloads = shown
-    fields = f'data-needs="{escape(" ".join(needs))}" data-hints="{escape(" ".join(hints))}"'
-    return [f'<div data-answers="{request.number}" {fields}>{html}</div>', *downloads]
+    facts = {"answers": str(request.number), "needs": " ".join(needs), "hints": " ".join(hints), "threshold": threshold}
+    attributes = " ".join(f'data-{name}="{escape(value)}"' for name, value in facts.items())
+    return [f"<div {attributes}>{html}</div>", *downloads]
 
 
 def _answer(view: ResultView, request: ScoreRequest) -> list[Any]:
@@ -43,7 +47,8 @@ def _answer(view: ResultView, request: ScoreRequest) -> list[Any]:
     except HansError as error:
         return _marked(view.tell(error.message), request, needs=error.message.options)
     hints = [option for warning in result.warnings for option in Message(warning).options]
-    return _marked(view.show(result), request, hints=hints)
+    chosen = result.chosen_threshold if isinstance(result, Report) else None
+    return _marked(view.show(result), request, hints=hints, threshold=str(chosen.threshold) if chosen else "")
 
 
 def _add_score_route(view: ResultView) -> None:

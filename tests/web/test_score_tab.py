@@ -118,7 +118,7 @@ def test_one_input_is_scored_and_what_it_lacks_is_in_view(any_page, tmp_path):
     expect(page.locator("#score-result h1")).to_contain_text("PARTIAL")
     pasted.press("Control+End")
     pasted.press_sequentially("\nex2,neutral")  # an edit, which keeps the options
-    in_view(beside, "Accuracy 66.7% ")
+    in_view(beside, "PARTIAL: pasted text. Accuracy 66.7% ")
 
 
 def test_own_pairs_causes_and_a_chosen_threshold(any_page, tmp_path):
@@ -126,8 +126,9 @@ def test_own_pairs_causes_and_a_chosen_threshold(any_page, tmp_path):
     result = upload(page, seed_file(tmp_path, 1, as_csv))
     expect(result).to_contain_text("What decides the outcome")
     option(page, "Most false entailments").fill("0.2")
-    option(page, "Most false entailments").press("Enter")
     chosen = hans_eval.score(scores_of(1), data=PAIRS, label_order="e,n,c", max_false_entailment=0.2).chosen_threshold
+    in_view(page.locator("#beside-field"), f"Use a threshold of {chosen.threshold}.")
+    option(page, "Most false entailments").press("Enter")
     in_view(result.get_by_text("For at most 20% false entailments"), f"use a threshold of {chosen.threshold}.")
 
     frame = own_pairs()
