@@ -158,6 +158,11 @@ def build() -> None:
             if _stop_signals.get(request.session_hash) is signal:
                 del _stop_signals[request.session_hash]
 
+    # First, because a click's later listeners wait for the run.
+    show_progress_bar = f"() => document.getElementById('{view.element_id}').scrollIntoView({{block: 'nearest'}})"
+    for button in (start, start_probing):
+        button.click(None, js=show_progress_bar)
+
     # One model at a time, whichever button asked.
     queued: dict[str, Any] = {"concurrency_id": "model", "concurrency_limit": 1}
     choices: list[Any] = [model, order, size]
@@ -166,9 +171,6 @@ def build() -> None:
     probing = start_probing.click(
         on_probe, [model, order, text], view.outputs, api_name="probe", show_progress_on=view.html, **queued
     )
-    show_progress_bar = f"() => document.getElementById('{view.element_id}').scrollIntoView({{block: 'nearest'}})"
-    for button in (start, start_probing):
-        button.click(None, js=show_progress_bar)
     reveal(running, view.element_id)
     reveal(probing, view.element_id)
     reveal(asking, "pair-result")

@@ -106,7 +106,7 @@ def test_a_run_can_be_stopped(page):
     size.fill("3000")
     page.wait_for_timeout(1000)
     page.get_by_role("button", name="Run on a sample").click()
-    expect(page.get_by_text("Predicting").first).to_be_in_viewport()
+    expect(page.locator("#run-result").get_by_text("Predicting").first).to_be_in_viewport()
     page.get_by_role("button", name="Stop").click()
     expect(result).to_contain_text("The run was stopped")
     size.fill("30")

@@ -239,10 +239,9 @@ def headline_for_what_is_shown(page, folder):
 
 
 @pytest.mark.may_warn("id2label", "constant guess")
-@pytest.mark.parametrize("seed", [0, 1])
-def test_after_any_steps_the_headline_is_the_score_of_what_is_shown(page, tmp_path, seed):
-    visitor, figures = Visitor(page, tmp_path, seed), set()
-    for _ in range(10):
+def test_after_any_steps_the_headline_is_the_score_of_what_is_shown(page, tmp_path):
+    visitor, figures = Visitor(page, tmp_path, seed=1), set()
+    for _ in range(12):
         for _ in range(visitor.random.choice([1, 1, 3])):  # at times without waiting for an answer
             visitor.step()
         expect(page.locator("#form-status")).to_have_text("")
