@@ -15,6 +15,9 @@ from hans_eval.web.examples import EXAMPLES, example_report
 from hans_eval.web.score_request import MAX_FILES, ScoreRequest, Upload
 from hans_eval.web.views import LABEL_ORDERS, LIVE, UPLOAD_LIMIT_MB, ResultView, add_route, on_space, web_file
 
+# They run as one function, to which Gradio gives `element`, `trigger` and `upload`.
+_SCRIPTS = ("score_form_state.js", "score_form_answers.js", "score_form_events.js")
+
 
 def _form_html() -> str:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
@@ -80,7 +83,8 @@ def _add_score_route(view: ResultView) -> None:
 
 def build() -> None:
     example_report(next(iter(EXAMPLES)))  # now, so that a visitor's first click is answered at once
-    form = gr.HTML(_form_html(), js_on_load=web_file("score_form.js"), elem_id="score-form", apply_default_css=False)
+    script = "\n".join(map(web_file, _SCRIPTS))
+    form = gr.HTML(_form_html(), js_on_load=script, elem_id="score-form", apply_default_css=False)
     view = ResultView("score-result", score_fields.FIELD_LABELS)
 
     def answer(request: str) -> list[Any]:

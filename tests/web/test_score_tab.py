@@ -18,6 +18,11 @@ from tests.web.browsing import LAPTOP, PHONE, SMALL_PHONE, clear, option, upload
 pytestmark = pytest.mark.slow
 PAIRS = hans_eval.generate(per_subcase=10)
 IS_ENTAILED = np.array([pair.label == "entailment" for pair in PAIRS])
+AS_DROPPED_FILE = """(text) => {
+  const transfer = new DataTransfer();
+  transfer.items.add(new File([text], "dropped.csv"));
+  return transfer;
+}"""
 SHOWN_OPTIONS = """() => Object.fromEntries([...document.querySelectorAll("#options [name]")]
   .map((field) => [field.name, field.type === "checkbox" ? field.checked : field.value])
   .filter(([, value]) => value))"""
@@ -152,7 +157,9 @@ def test_own_pairs_causes_and_a_chosen_threshold(any_page, tmp_path):
 
 def test_official_files_are_scored_and_a_message_names_its_field(page, tmp_path):
     expect(page.get_by_role("button", name="Word overlap")).to_be_in_viewport()
-    result = upload(page, write(tmp_path, OFFICIAL_LAYOUT))
+    result = page.locator("#score-result")
+    dropped = page.evaluate_handle(AS_DROPPED_FILE, OFFICIAL_LAYOUT)
+    page.locator("#upload").dispatch_event("drop", {"dataTransfer": dropped})
     expect(result).to_contain_text(f"Accuracy {100 * ACCURACY:.1f}%")
     upload(page, write(tmp_path, lines("{e}")))
     expect(result).to_contain_text('give "Threshold" (0.5)')

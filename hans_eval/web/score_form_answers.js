@@ -1,0 +1,98 @@
+// Each change sends the server a whole copy of the state. Only the answer to the last one is shown.
+
+const TYPING_PAUSE_MS = 400;
+
+function request() {
+  return JSON.stringify({
+    number: requestNumber,
+    example: state.input === "example" ? state.example : "",
+    files: state.input === "files" ? state.files : [],
+    several: state.several,
+    pasted: state.input === "paste" ? pasteBox.value : "",
+    pairs: state.pairs,
+    options: { ...state.options[state.input], ...state.pairOptions },
+  });
+}
+
+// The result that is shown is not for this form any more.
+function outdateResult() {
+  requestNumber++;
+  clearTimeout(typingTimer);
+  document.body.classList.add("hans-outdated");
+}
+
+function change(update, field = null) {
+  state.problem = "";
+  update();
+  isFreshPaste &&= field === pasteBox;
+  lastUsed = field;
+  outdateResult();
+  drawInputs();
+  drawOptions();
+  if (state.problem) return drawStatus(state.problem, true);
+  if (uploadsUnderWay) return drawStatus("Uploading\u2026");
+  drawStatus("Scoring\u2026");
+  typingTimer = setTimeout(() => trigger("submit"), isTypedIn(field) ? TYPING_PAUSE_MS : 0);
+}
+
+const askAgain = () => change(() => {});
+const awaitsAnswer = () => document.body.classList.contains("hans-outdated") && !state.problem && !uploadsUnderWay;
+
+function fail() {
+  if (awaitsAnswer()) drawStatus("The server did not answer, so nothing was scored.", true);
+}
+
+// Open the fields that an answer names. Returns one that it needs, if there is any.
+function pointAtFields(answer) {
+  const boxes = [...form.querySelectorAll("[data-field]")];
+  const named = (names) => boxes.filter((box) => names.includes(box.dataset.field));
+  const needed = named(answer.dataset.needs.split(" "));
+  const all = [...needed, ...named(answer.dataset.hints.split(" "))];
+  for (const box of boxes) box.classList.toggle("named", all.includes(box));
+  for (const box of all) box.closest("details")?.setAttribute("open", "");
+  const shown = needed.filter((box) => box.offsetParent);
+  return shown.find((box) => box.contains(lastUsed)) ?? shown[0];
+}
+
+function noteBeside(box, text, kind) {
+  const note = document.createElement("p");
+  note.id = "beside-field";
+  note.className = `hans-message ${kind}`;
+  note.textContent = text;
+  note.setAttribute("role", kind === "error" ? "alert" : "status");
+  box.append(note);
+}
+
+// With the title and a count of the warnings, since a figure alone may pass for a plain official one.
+function inBrief(answer) {
+  const [title, headline] = [".hans-report h1", ".headline"].map((part) => answer.querySelector(part).textContent);
+  const warnings = answer.querySelectorAll(".warning").length;
+  const caution = warnings ? ` The report has ${warnings === 1 ? "a warning" : `${warnings} warnings`}.` : "";
+  const threshold = lastUsed.name === "max_false_entailment" && answer.dataset.threshold;
+  const finding = threshold ? `Use a threshold of ${threshold}. The report says what it costs` : headline;
+  return `${title}. ${finding}.${caution}`;
+}
+
+// A phone cannot show a field and the result together. So an error goes to its field, as does a typist's figure.
+function showAnswer() {
+  const answer = byId("score-result")?.querySelector(`[data-answers="${requestNumber}"]`);
+  if (!answer || !awaitsAnswer()) return;
+  document.body.classList.remove("hans-outdated", "hans-error-moved");
+  drawStatus("");
+  byId("beside-field")?.remove();
+  const neededBox = pointAtFields(answer);
+  const typingBox = isTypedIn(lastUsed) && lastUsed === document.activeElement ? lastUsed.parentElement : null;
+  const error = answer.querySelector(".hans-message.error");
+  const headline = answer.querySelector(".headline");
+  const errorBox = error && (neededBox ?? typingBox);
+  if (errorBox) {
+    noteBeside(errorBox, error.textContent, "error");
+    document.body.classList.add("hans-error-moved");
+    hansReveal(errorBox);
+  } else if (headline && typingBox && !isFreshPaste) {
+    noteBeside(typingBox, inBrief(answer), "note");
+    hansReveal(typingBox);
+  } else if (neededBox || error || headline) {
+    hansReveal(neededBox ?? byId("score-result-view"));
+  }
+}
