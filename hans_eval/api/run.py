@@ -251,7 +251,9 @@ def run(
                 open_journal = partial(_open_journal, model, run_file and run_file.path, selection, processes.rank)
                 open_run.enter_context(_saying_what_is_saved(runner, processes))
                 open_run.enter_context(runner.saving(open_journal, restart))
-                finished = runner.run(progress=progress)
+                finished = runner.run(progress=progress).read_with(
+                    label_order=label_order, scores=scores, answers=answers, answer_pattern=answer_pattern
+                )
                 if run_file and processes.is_first and (backup := write_run(run_file, finished)):
                     notify(f"What was in {run_file.path} is kept as {backup}.")
                 if fallback_notice:

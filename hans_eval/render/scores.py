@@ -11,6 +11,7 @@ from hans_eval.data.pairs import Grouping
 from hans_eval.data.result_keys import CONTROL_PREFIX, LABEL_KEYS
 from hans_eval.render.causes import cause_blocks
 from hans_eval.render.document import Bar, Block, Chart, Document, Quotes, TableBlock, Text
+from hans_eval.render.given_options import options_clause
 from hans_eval.render.replies import replies_json, reply_lines
 from hans_eval.render.three_way import accuracy_name, three_way_blocks, three_way_json, three_way_rows
 from hans_eval.render.thresholds import (
@@ -228,7 +229,7 @@ def score_document(scores: Scores, diagnosis: Diagnosis, details: Details | None
     title = f"{data_title(scores.data, scores.grouping, scores.chosen_groups, scores.partial)}: {scores.name}"
     material = "HANS's constructions" if scores.saw_templates else "probes from real text"
     title += f" (MENDED on {material})" if scores.mended else ""
-    return Document(title, _headline(scores), blocks, read_lines([scores]))
+    return Document(title, _headline(scores) + options_clause({scores.name: scores}), blocks, read_lines([scores]))
 
 
 def score_rows(scores: Scores, templates: Mapping[str, float]) -> list[dict[str, Any]]:

@@ -58,8 +58,6 @@ def _prediction_lines(sides: Sequence[Scores]) -> list[str]:
 
 
 def read_as_json(reading: Reading) -> dict[str, Any]:
-    fields = {
-        name: value for name, value in reading._asdict().items() if name not in ("assumed_order", "answer_format")
-    }
-    fields |= {"answer_format": reading.answer_format} if reading.answer_format else {}
+    hidden = ("assumed_order", "given", *["answer_format"] * (not reading.answer_format))
+    fields = {name: value for name, value in reading._asdict().items() if name not in hidden}
     return {name: value or None for name, value in fields.items()}

@@ -69,6 +69,7 @@ class Reading(NamedTuple):
     answers: tuple[str, ...] = ()  # the words that a prompted model was asked for
     assumed_order: bool = False  # nothing said which pair each row is
     answer_format: str | None = None  # as in `System`
+    given: tuple[str, ...] = ()  # the options by which the user said so
 
 
 class Answers(NamedTuple):
@@ -154,6 +155,11 @@ class Run(NamedTuple):
         decisions, _, log_odds, _ = Answers(self.decisions, "", self.log_odds, None).take(positions)
         replies = tuple(self.replies[at] for at in positions.tolist()) if self.replies else ()
         return self._replace(rows=self.rows[positions], decisions=decisions, log_odds=log_odds, replies=replies)
+
+    def read_with(self, **options: object) -> Run:
+        """Noting which of these options were given."""
+        given = tuple(name for name, value in options.items() if value is not None)
+        return self._replace(reading=self.reading._replace(given=given))
 
     def covered_by(self, key: str) -> Array:
         """A mask of the rows that count toward a result key."""
