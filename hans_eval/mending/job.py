@@ -102,7 +102,7 @@ def mend_model(
             return runner.run(title, job.progress)
 
     def score(title: str, model: Classifier) -> Answered:
-        run = run_on(workload, title, model)
+        run = run_on(workload, title, model).read_with(label_order=job.label_order)
         withheld = run_on(Workload(data=material.withheld, truncate=True), title, model) if material.withheld else None
         if run.control:
             return Answered(run, withheld, run.control.decisions.classes)

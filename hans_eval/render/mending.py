@@ -19,6 +19,7 @@ from hans_eval.render.comparison import (
     signed_span,
 )
 from hans_eval.render.document import Block, Document, TableBlock, Text
+from hans_eval.render.given_options import options_clause
 from hans_eval.render.scores import data_title
 from hans_eval.render.thresholds import control_json, controls_json, short_name
 from hans_eval.render.what_was_read import origin_json, read_lines
@@ -133,6 +134,7 @@ def mending_document(evaluation: Evaluation, details: bool) -> Document:
         headline += (
             f", and the control's{' two-way accuracy' * _has_three_labels(evaluation)} from {changes['control']}"
         )
+    headline += options_clause({"the original": before, "the mended model": after}, contrast.max_false_entailment)
     pairs = data_title(before.data, grouping, (), False) + ", a sample" * before.sampled
     title = f"{pairs}: {before.name}, mended as {after.name}"
     return Document(title, headline, blocks, read_lines([before, after]))

@@ -217,7 +217,8 @@ def test_a_falling_control_gets_a_warning(tiny_bert, keep, tmp_path):
 
 def test_a_given_label_order_is_saved_as_names(keep, tmp_path):
     source = save_tiny_bert(tmp_path / "source", labels={0: "LABEL_0", 1: "LABEL_1"})
-    hans_eval.mend(source, keep=keep, output=tmp_path / "m", label_order="non-entailment,entailment", **QUICK)
+    result = hans_eval.mend(source, keep=keep, output=tmp_path / "m", label_order="non-entailment,entailment", **QUICK)
+    assert ", with label order (non-entailment, entailment)" in " ".join(str(result).split())
     assert transformers.AutoConfig.from_pretrained(tmp_path / "m").id2label == {0: "non-entailment", 1: "entailment"}
 
 

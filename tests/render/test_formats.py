@@ -19,7 +19,7 @@ HOSTILE = "=1+1 <img src=x onerror=alert(1)> \\input{/x} ^^5c 100% a_b & [l](htt
 def results():
     pairs = [pair._replace(premise=HOSTILE, template=HOSTILE) for pair in hans_eval.generate(per_subcase=1)]
     files = [Content(HOSTILE, label * 30) for label in (b"neutral\n", b"entailment\n")]
-    rows = [{"premise": f"p{i}", "hypothesis": f"h{i % 2}", "label": i % 2} for i in range(200)]
+    rows = [{"premise": f"p{i}", "hypothesis": f"h{i % 2} w{i}", "label": i % 2} for i in range(200)]
     audit = hans_eval.audit(rows, baselines="hypothesis_only", sizes=[50], progress=False)
     audit.train_name = HOSTILE
     return [
