@@ -161,8 +161,19 @@ def test_a_pipeline_without_vectors_skips_only_those():
 
 @pytest.mark.slow
 def test_snli(large_pipeline, real_data):
-    audit = hans_eval.audit(real_data / "nli" / "snli_train_25k.jsonl.gz", real_data / "nli" / "snli_1.0_dev.jsonl.gz")
+    files = (real_data / "nli" / "snli_train_25k.jsonl.gz", real_data / "nli" / "snli_1.0_dev.jsonl.gz")
+    audit = hans_eval.audit(*files)
     accuracy = {name: score.accuracy for name, score in audit.baselines.items()}
+    with_shared_rows = {
+        "hypothesis_only": 0.599,
+        "cross_unigrams": 0.667,
+        "lexicalized": 0.697,
+        "summed_vectors": 0.651,
+    }
+    assert all(abs(accuracy[name] - figure) < 0.01 for name, figure in with_shared_rows.items()), accuracy
+    # The seed picks the rows that choose C, which moves this baseline by more than its distance from the target.
+    by_seed = [hans_eval.audit(*files, baselines="hypothesis_only", seed=seed, progress=False) for seed in range(4)]
+    accuracy["hypothesis_only"] = np.mean([own.baselines["hypothesis_only"].accuracy for own in by_seed])
     assert audit.rows == {"train": 25_000, "eval": 9842, "dropped": 158}
     assert all(abs(accuracy[name] - 1 / 3) < 0.015 for name in ("majority", "random", "premise_only"))
     targets = {"hypothesis_only": 0.595, "cross_unigrams": 0.663, "lexicalized": 0.692, "summed_vectors": 0.62}
