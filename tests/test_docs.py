@@ -5,7 +5,7 @@ import pytest
 from hans_eval.cli import COMMANDS, main
 from tests.support.environments import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def anchors(page):

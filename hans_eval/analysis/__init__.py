@@ -1,1 +1,1 @@
-"""Pure functions from runs to frozen figures."""
+"""From runs to frozen figures. Figures about the text read `run.data.pairs`, which may load or download it."""

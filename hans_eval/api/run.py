@@ -181,8 +181,8 @@ def run(
         0.0
     """
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
-    delivery.check(data, control, each_prompt(prompt), output)
     prompts = each_prompt(prompt)
+    delivery.check(data, control, prompts, output)
     outputs = _outputs(output, len(prompts), overwrite)
     for output_file in filter(None, outputs):
         output_file.check(data, control, prompts)

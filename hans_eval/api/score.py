@@ -102,7 +102,9 @@ class Report(Result, HasRuns):
         """The pairs, for an analysis of one's own.
 
         Returns:
-            A DataFrame with a row for each pair of each run: its text, gold label, prediction and probabilities.
+            A DataFrame with a row for each pair of each run. Its columns are `pair_id`, `premise`, `hypothesis`,
+            `template`, `heuristic`, `subcase`, `gold_label`, the two-way `prediction`, `top_label` and `correct`.
+            Scores add `p_entailment` and the other probabilities, seeds `run`, and a chat model `reply`.
 
         Examples:
             >>> pairs = hans_eval.generate(per_subcase=1)

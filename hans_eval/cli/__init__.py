@@ -3,7 +3,7 @@
 import argparse
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from hans_eval.cli import flags
 from hans_eval.version import __version__
@@ -27,7 +27,8 @@ ERROR = 2
 INTERRUPTED = 130
 
 
-def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
+def build_parser(names: Collection[str] = COMMANDS, *, with_flags: bool = True) -> argparse.ArgumentParser:
+    """The docs' command reference is made from the whole one."""
     parser = argparse.ArgumentParser(
         prog="hans-eval",
         description="Is it right for the right reasons? Score NLI models on HANS, and audit NLI data sets.",
@@ -35,8 +36,7 @@ def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"hans-eval {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    chosen = arguments[0] if arguments and arguments[0] in COMMANDS else None
-    for name in [chosen] if chosen else COMMANDS:
+    for name in names:
         summary = COMMANDS[name]
         command = commands.add_parser(
             name,
@@ -45,14 +45,16 @@ def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
             allow_abbrev=False,
             argument_default=argparse.SUPPRESS,  # a flag that is not given leaves its keyword at the default
         )
-        if chosen:
+        if with_flags:
             getattr(flags, name)(command)
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    keywords = vars(_parser(arguments).parse_args(arguments))
+    chosen = [name for name in arguments[:1] if name in COMMANDS]
+    parser = build_parser(chosen or COMMANDS, with_flags=bool(chosen))  # some flags' help costs imports
+    keywords = vars(parser.parse_args(arguments))
     sys.stderr = sys.stderr or io.StringIO()  # if it is closed, print would write warnings among the results
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Windows would write a redirected report in its own code page.

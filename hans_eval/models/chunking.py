@@ -27,7 +27,7 @@ def _breaks(premise: str, low: int, high: int) -> list[int]:
 
 
 def windows(pair: TextPair, window: Window) -> Iterator[str]:
-    """Each is as long as fits, and the next starts at the first sentence of its last third."""
+    """Each is as long as fits, and the next starts at a sentence near its last third, never in its first half."""
     premise, hypothesis = pair
     start = 0
     while True:

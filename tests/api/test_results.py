@@ -3,11 +3,13 @@
 import copy
 import json
 import pickle
+import re
 
 import pytest
 
 import hans_eval
 from tests.support.data_sets import PLAIN_SENTENCES
+from tests.support.environments import ROOT
 
 pytestmark = pytest.mark.may_warn("constant guess", "hold the model in place", "of the entailed examples")
 
@@ -41,6 +43,15 @@ def test_a_copy_is_equal_and_says_the_same(result):
         assert twin == result and twin is not result and hash(twin) == hash(result)
         assert twin.render("json", details=True) == result.render("json", details=True)
         assert twin.render(details=True) == result.render(details=True)
+
+
+def test_the_docs_have_a_row_for_every_json_field(result):
+    command = {"Report": "score", "Comparison": "compare", "Mending": "mend", "Probes": "probe"}
+    name = type(result).__name__
+    sections = (ROOT / "docs" / "reference" / "json.md").read_text("utf-8").split("\n## ")[1:]
+    own = next(text for text in sections if f"`{command.get(name, name.lower())}`" in text.partition("\n")[0])
+    first_cells = " ".join(re.findall(r"(?m)^\| ([^|]*)", sections[0] + own))
+    assert set(result.to_dict(details=True)) <= set(re.findall(r"`(\w+)`", first_cells))
 
 
 def test_no_figure_can_be_set(result):
