@@ -1,11 +1,13 @@
-"""The training of `mend` beside a full `run` of the same model, each as a whole process.
+"""The training of `mend` beside a full `run`, each as a whole process.
 
-The mending's evaluation is cut to 30 pairs and a control of 30, so that its time is that of the training, with the
-loading, the original's predictions, the checkpoints and the saving.
+Each round mends with another seed, and then runs the mended model on all official pairs. The mending's own evaluation
+is cut to 30 pairs and a control of 30, so that its time is that of the training, with the loading, the parsing, the
+original's predictions, the checkpoints and the saving.
 
-Usage: python benchmarks/mend_speed.py KEEP [ROUNDS [SOURCE]]
+Usage: python benchmarks/mend_speed.py KEEP [--rounds N] [--source probes] [--save FOLDER]
 """
 
+import argparse
 import json
 import statistics
 import sys
@@ -14,22 +16,22 @@ from pathlib import Path
 
 from common import MINILM, measure, print_table
 
-from hans_eval.data.sources import open_data
+import hans_eval
+
+COMMAND = [sys.executable, "-m", "hans_eval"]
 
 
-def main(keep: str, rounds: str = "3", source: str = "templates") -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        control = Path(folder, "control.json")
-        control.write_text(json.dumps([dict(zip(pair._fields[:3], pair)) for pair in open_data(keep).pairs[:30]]))
-        options = {
-            "run": ["--data", "official", "--restart"],
-            "mend": ["--keep", keep, "--control", control, "--sample", 30, "--output", Path(folder, "mended")],
-        }
-        options["mend"] += ["--from", source]
-        usages = {name: [] for name in options}
-        for turn in range(int(rounds)):
-            for name in list(options)[:: -1 if turn % 2 else 1]:
-                usages[name].append(measure([sys.executable, "-m", "hans_eval", name, MINILM, *options[name]]))
+def main(keep: str, rounds: int, source: str, folder: Path) -> None:
+    # None of these is in KEEP, so the weights are those that any other such control gives.
+    pairs = hans_eval.generate(per_subcase=1)
+    control = folder / "control.json"
+    control.write_text(json.dumps([dict(zip(("premise", "hypothesis", "label"), pair)) for pair in pairs]))
+    mend = [*COMMAND, "mend", MINILM, "--from", source, "--keep", keep, "--control", control, "--sample", 30]
+    usages = {"run": [], "mend": []}
+    for seed in range(rounds):
+        model = folder / f"seed{seed}"
+        usages["mend"].append(measure([*mend, "--seed", seed, "--output", model]))
+        usages["run"].append(measure([*COMMAND, "run", model, "--data", "official", "--output", f"{model}.csv"]))
     rows = []
     for name, own in usages.items():
         ratios = [usage.seconds / peer.seconds for usage, peer in zip(own, usages["run"])]
@@ -41,4 +43,11 @@ def main(keep: str, rounds: str = "3", source: str = "templates") -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("keep")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--source", choices=["templates", "probes", "both"], default="templates")
+    parser.add_argument("--save", type=Path, help="an existing folder for the models and their runs")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        main(given.keep, given.rounds, given.source, given.save or Path(scratch))

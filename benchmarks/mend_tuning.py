@@ -50,9 +50,11 @@ def trained(name: str, keep: str, sets: Sequence[PairSet], source: str, change: 
     material = make_material(options, schedule.steps * schedule.generated_per_step, replay, (), seed)
     local = load_model(name, Loading())
     original = Classifier(local, None, None)
-    examples = make_examples(original, material.pairs, replay[: schedule.steps * schedule.replay_per_step], schedule)
+    examples = make_examples(original, material, replay[: schedule.steps * schedule.replay_per_step], schedule)
     with tempfile.TemporaryDirectory() as folder:
-        train(local, original.order.index(ENTAILMENT), examples, schedule, seed, Path(folder), False)
+        train(
+            local, original.order.index(ENTAILMENT), examples, schedule, seed, Path(folder), False, material.has_probes
+        )
     return local
 
 

@@ -34,8 +34,9 @@ class HansCallback(TrainerCallback):  # type: ignore[misc]
     Args:
         trainer: give it to send the keys through `trainer.log` to TensorBoard, W&B and the like. Without
             it, they go to `trainer.state.log_history`.
-        sample, seed, data, label_order: as in `run`. On other than official pairs, the prefix says so:
+        sample, seed, data: as in `run`. On other than official pairs, the prefix says so:
             `hans_generated_` or `hans_custom_`.
+        label_order: the label of each id in your train set, if the model's config says only LABEL_0 and so on.
         every_steps: also measure after this many steps.
         tokenizer: the default is the trainer's `processing_class`.
 

@@ -31,6 +31,8 @@ from hans_scoring import Collapse, ScoreKind
 class Report(Result, HasRuns):
     """HANS scores with their diagnosis. Made by `hans_eval.score` and `hans_eval.run`.
 
+    Like every result, it can be pickled and copied, and only its name and warnings can be set.
+
     Attributes:
         name: the file or model.
         data: "official", "generated" or "custom".

@@ -128,10 +128,11 @@ def mend_model(
             if job.max_false_entailment is not None:
                 choose_threshold([before.run], job.max_false_entailment)  # too few pairs should not cost a training
             if not is_trained:
-                examples = make_examples(original, material.pairs, replayed, schedule)
+                examples = make_examples(original, material, replayed, schedule)
                 entailment = original.order.index(ENTAILMENT)
+                upper_only = material.has_probes  # their sentences are longer, and would take too long
                 with workspace.naming_disk_errors():
-                    train(local, entailment, examples, schedule, seed, workspace.folder, show_progress)
+                    train(local, entailment, examples, schedule, seed, workspace.folder, show_progress, upper_only)
                     if processes.is_first:
                         _name_labels(local.model.config, original.order)
                         mark_mended(local.model.config, job.material.source, held_out)

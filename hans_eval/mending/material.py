@@ -17,7 +17,7 @@ from hans_eval.mending.training_pairs import generated_pairs, pair_key
 from hans_eval.models.predictor import TextPair
 from hans_eval.probing.documents import Documents
 from hans_eval.probing.prober import Probe, ProbeOptions, Prober
-from hans_eval.probing.traps import KINDS
+from hans_eval.probing.traps import TRAINING_KINDS
 
 if TYPE_CHECKING:
     from hans_eval.data.generator.words import WordList
@@ -30,6 +30,8 @@ _MOST_PROBES_READ = 200_000
 _WITHHELD_SENTENCES = 0.2
 _MOST_WITHHELD = 1000
 _WITHOUT_COMMAS = 0.3
+_TURNS = {"lexical_overlap": 2, "subsequence": 1, "constituent": 1}  # so that the many kinds of swap get half
+_PROBE_WEIGHTS = {"entailment": 4 / 3, "non-entailment": 2 / 3}  # against a mere shift towards "no"
 
 
 class Material(NamedTuple):
@@ -37,6 +39,16 @@ class Material(NamedTuple):
     from_templates: int
     text: str | None  # the hash of that which was probed
     withheld: PairSet | None  # probes of the kinds that were held out, from sentences that were too
+
+    @property
+    def has_probes(self) -> bool:
+        return self.text is not None
+
+    @property
+    def weights(self) -> list[float]:
+        """Of each pair's loss."""
+        probes = self.pairs[self.from_templates :]
+        return [1.0] * self.from_templates + [_PROBE_WEIGHTS[label] for _, _, label in probes]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,13 +76,13 @@ def read_hold_out(names: str | Iterable[str], source: Source) -> tuple[tuple[int
     wanted = [name.strip() for name in (names.split(",") if isinstance(names, str) else names) if name.strip()]
     if source == "templates":
         return tuple(sorted(select_subcases(wanted))), ()
-    kinds = tuple(kind for kind, about in KINDS.items() if kind in wanted or about.heuristic in wanted)
-    others = [name for name in wanted if name not in KINDS]
+    kinds = tuple(kind for kind, about in TRAINING_KINDS.items() if kind in wanted or about.heuristic in wanted)
+    others = [name for name in wanted if name not in TRAINING_KINDS]
     if source == "both":
         return tuple(sorted(select_subcases(others))), kinds
     if unknown := [name for name in others if name not in HANS_SUBCASES.heuristics]:
         problem = f"{quote(unknown[0])} is no kind of probe, and no HANS subcase is trained on."
-        raise HansError(problem, fix=f"Give <hold_out> a heuristic, or some of: {', '.join(KINDS)}.")
+        raise HansError(problem, fix=f"Give <hold_out> a heuristic, or some of: {', '.join(TRAINING_KINDS)}.")
     return (), kinds
 
 
@@ -79,11 +91,16 @@ def _in_turns(groups: Iterable[Sequence[Any]]) -> list[Any]:
 
 
 def _balanced(couples: Sequence[tuple[Probe, Probe]]) -> list[tuple[Probe, Probe]]:
-    """In an order whose every head has equally many of each heuristic, and within it of each kind, while they last."""
+    """In an order whose every head has each heuristic's share, with equally many of its kinds, while they last."""
     by_heuristic: dict[str, dict[str, list[tuple[Probe, Probe]]]] = {}
     for couple in couples:
         by_heuristic.setdefault(couple[0].heuristic, {}).setdefault(couple[0].subcase, []).append(couple)
-    return _in_turns(_in_turns(kinds.values()) for kinds in by_heuristic.values())
+    queues = []
+    for heuristic, kinds in by_heuristic.items():
+        own = _in_turns(kinds.values())
+        turns = _TURNS[heuristic]
+        queues += [own[turn::turns] for turn in range(turns)]
+    return _in_turns(queues)
 
 
 def _varied(trap: Probe, twin: Probe, draw: random.Random) -> list[LabelledPair]:
@@ -101,7 +118,7 @@ def _probes(
     sentences = list(islice(dict.fromkeys(chain.from_iterable(replay)), max(1000, round(_SENTENCES_PER_PAIR * count))))
     documents = Documents(sentences if options.text is None else options.text, options.text_column)
     documents.name = "the replay data" if options.text is None else documents.name
-    prober = Prober(documents, ProbeOptions(seed=seed))
+    prober = Prober(documents, ProbeOptions(seed=seed), TRAINING_KINDS)
     rows = list(islice(prober.probes(), _MOST_PROBES_READ))
     couples = [both for both in zip(rows[::2], rows[1::2]) if not any(pair_key(own[1:3]) in barred for own in both)]
     draw = random.Random(seed)

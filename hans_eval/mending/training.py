@@ -11,7 +11,7 @@ import transformers
 from torch import Tensor
 
 from hans_errors import HansError
-from hans_eval.mending.material import LabelledPair
+from hans_eval.mending.material import Material
 from hans_eval.mending.schedule import Schedule
 from hans_eval.models.classifier import Classifier
 from hans_eval.models.easy_pairs import EASY_PAIRS
@@ -30,23 +30,28 @@ class Example(NamedTuple):
     hypothesis: str
     entailed: bool | None  # for a generated pair
     logits: Sequence[float] | None  # for a replayed one: the original model's
+    weight: float  # of its loss
 
 
 def make_examples(
-    original: Classifier, pairs: Sequence[LabelledPair], replay: Sequence[TextPair], schedule: Schedule
+    original: Classifier, material: Material, replay: Sequence[TextPair], schedule: Schedule
 ) -> list[Example]:
     """Too few pairs of either sort are repeated, so that the mixture stays the same."""
     wanted = schedule.steps * schedule.replay_per_step
     chosen = original.window.usable(replay)
     if not chosen:
         raise HansError("Every hypothesis to keep is too long for the model.", fix="Give <keep> shorter pairs.")
-    replayed = [Example(*pair, None, logits) for pair, logits in zip(chosen, predict_all(original.predict(chosen)))]
-    labelled = [Example(premise, hypothesis, label == LABELS[ENTAILMENT], None) for premise, hypothesis, label in pairs]
+    originals = predict_all(original.predict(chosen))
+    replayed = [Example(*pair, None, logits, schedule.replay_weight) for pair, logits in zip(chosen, originals)]
+    labelled = [
+        Example(premise, hypothesis, label == LABELS[ENTAILMENT], None, weight)
+        for (premise, hypothesis, label), weight in zip(material.pairs, material.weights)
+    ]
     labelled *= max(1, schedule.steps * schedule.generated_per_step // len(labelled))
     return [*labelled, *islice(cycle(replayed), wanted)]
 
 
-def example_losses(logits: Tensor, examples: Sequence[Example], entailment: int, replay_weight: float) -> Tensor:
+def example_losses(logits: Tensor, examples: Sequence[Example], entailment: int) -> Tensor:
     """A generated pair only says whether it is entailed, so the other labels' probabilities count as their sum.
 
     A replayed pair's loss is the KL divergence from the original model's prediction.
@@ -55,10 +60,11 @@ def example_losses(logits: Tensor, examples: Sequence[Example], entailment: int,
     others = [at for at in range(logits.shape[1]) if at != entailment]
     for own, example in zip(logits.float().log_softmax(dim=-1), examples):
         if example.logits is None:
-            losses.append(-own[entailment] if example.entailed else -own[others].logsumexp(dim=0))
+            loss = -own[entailment] if example.entailed else -own[others].logsumexp(dim=0)
         else:
             target = own.new_tensor(example.logits).log_softmax(dim=0)
-            losses.append(replay_weight * (target.exp() * (target - own)).sum())
+            loss = (target.exp() * (target - own)).sum()
+        losses.append(example.weight * loss)
     return torch.stack(losses)
 
 
@@ -99,7 +105,7 @@ class _Trainer(transformers.Trainer):  # type: ignore[misc]
         with self.accelerator.autocast():  # around all passes, so that the weights are cast once
             logits = torch.cat([model(**encoded)["logits"] for _, encoded in passes])
         examples = [example for part, _ in passes for example in part]
-        return example_losses(logits, examples, self._entailment, self._schedule.replay_weight).mean()
+        return example_losses(logits, examples, self._entailment).mean()
 
 
 class _Progress(transformers.TrainerCallback):  # type: ignore[misc]
@@ -141,6 +147,16 @@ def _without_unread_tokens(local: LocalModel) -> LocalModel:
     return local._replace(model=model)
 
 
+def _freeze_lowest_third(model: Any) -> None:
+    """With all that lies below the layers, so that the backward pass stops there."""
+    stacks = [module for module in model.base_model.modules() if isinstance(module, torch.nn.ModuleList)]
+    depth = max(map(len, stacks))
+    model.base_model.requires_grad_(False)
+    for layers in stacks:
+        if len(layers) == depth:
+            layers[depth // 3 :].requires_grad_(True)
+
+
 def train(
     local: LocalModel,
     entailment: int,
@@ -149,6 +165,7 @@ def train(
     seed: int,
     folder: Path,
     show: bool,
+    upper_layers_only: bool,
 ) -> None:
     """Change the model in place, going on from any checkpoint in the folder."""
     local = _without_unread_tokens(local)
@@ -183,6 +200,8 @@ def train(
             notify(f"Resuming the training from step {done:,}.")
     model.requires_grad_(True)  # a merged adapter leaves its base frozen
     model.get_input_embeddings().requires_grad_(False)  # or only the words that it trains on would move
+    if upper_layers_only:
+        _freeze_lowest_third(model)
     with progress_bar("Training", schedule.steps, "step", show, initial=done) as bar:
         trainer = _Trainer(local, entailment, examples, schedule, args=arguments, callbacks=[_Progress(bar)])
         trainer.remove_callback(transformers.PrinterCallback)

@@ -5,7 +5,7 @@ import heapq
 import random
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -16,7 +16,7 @@ from hans_errors import HansError
 from hans_eval.errors import check_whole_number, require_extra
 from hans_eval.probing.clauses import Clause, Embedded, content_lemmas, read_sentence
 from hans_eval.probing.documents import SENTENCE_END, Documents, Paragraph
-from hans_eval.probing.traps import KINDS, RULES_VERSION, Couple, Material, couples
+from hans_eval.probing.traps import KINDS, RULES_VERSION, Couple, Kind, Material, couples
 from hans_eval.spacy_pipelines import MIN_STOP_WORD_SHARE, default_pipeline, load_pipeline, pipeline_name
 from hans_eval.terminal import progress_bar
 from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT
@@ -119,10 +119,11 @@ def _has_equal_overlap(couple: Couple) -> bool:
 class Prober:
     """Its counts are complete once `probes` has been gone through."""
 
-    def __init__(self, documents: Documents, options: ProbeOptions) -> None:
+    def __init__(self, documents: Documents, options: ProbeOptions, wanted: Mapping[str, Kind] = KINDS) -> None:
         require_extra("probe", "Probing a text")
         self.documents = documents
         self.options = options
+        self._wanted = wanted
         self._nlp = _parser(options.spacy_model or default_pipeline())
         self.parser_name = pipeline_name(self._nlp)
         self._digest = hashlib.sha256()
@@ -196,7 +197,7 @@ class Prober:
         other = next((other for other in others if other.text.count(" ") < _MAX_PARTNER_WORDS), others[0])
         is_plural = own.subject and own.subject.is_plural
         alike = [other for other in others if other.subject and other.subject.is_plural == is_plural]
-        made = couples(Material(usable.text, usable.parts, other, alike, choose))
+        made = couples(Material(usable.text, usable.parts, other, alike, choose), self._wanted)
         in_place = {
             kind: Couple(*((usable.before + premise + usable.after, hypothesis) for premise, hypothesis in couple))
             for kind, couple in made.items()
@@ -216,7 +217,7 @@ class Prober:
                 fruitful += bool(made)
                 for kind, (trap, twin) in made.items():
                     name = f"probe{RULES_VERSION}{'c' * self.options.context}-{usable.number}-{kind}"
-                    about = KINDS[kind].heuristic, kind, usable.source, usable.text
+                    about = self._wanted[kind].heuristic, kind, usable.source, usable.text
                     yield (
                         Probe(f"{name}-trap", *trap, LABELS[NON_ENTAILMENT], *about),
                         Probe(f"{name}-twin", *twin, LABELS[ENTAILMENT], *about),

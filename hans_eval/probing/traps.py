@@ -3,7 +3,7 @@
 A change to the pairs that a text gives, here or in `clauses` or `verbs`, needs a new `RULES_VERSION`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from hans_eval.probing.clauses import Action, Clause, Embedded, NounPhrase
@@ -32,6 +32,13 @@ _FRONTED = "{preposition} {landmark}, {subject} {before}"
 _RELATIVE_VERBS = ("replaced", "preceded", "blocked", "ignored", "avoided", "interrupted", "affected")
 _TAKE_A_CLAUSE_OR_AN_OBJECT = ("fears", "believes", "claims", "forgets", "feared", "believed", "claimed", "forgot")
 _MAY_LACK_AN_OBJECT = ("paid", "moved", "studied", "fought", "called", "hid", "changed", "stopped", "returned")
+_DOES_NOT_CLAIM = ("think", "say", "claim", "believe", "suggest", "expect", "insist", "feel", "conclude", "show")
+_DOES_NOT_KNOW = ("know", "realize", "notice", "regret", "mind", "care", "remember", "appreciate", "understand")
+_MEANT_TO = (
+    "hoped", "planned", "wanted", "promised", "offered", "expected", "intended", "refused", "failed", "forgot",
+    "did not manage", "did not dare", "did not bother",
+)  # fmt: skip
+_DID = ("managed", "happened", "dared", "bothered", "continued", "went on", "did not fail", "did not hesitate")
 
 
 class Material(NamedTuple):
@@ -139,9 +146,13 @@ def _crossed(material: Material, clause: Clause) -> Couple | None:
     return _by_premise(trap, f"{clause.text}, and {other.text}", clause.text)
 
 
+def _other_simple_subject(material: Material) -> NounPhrase | None:
+    return next((alike.subject for alike in material.alike if alike.subject and alike.subject.is_simple), None)
+
+
 def _inside_the_subject(material: Material, clause: Clause, link: str) -> Couple | None:
     own = clause.subject
-    other = next((alike.subject for alike in material.alike if alike.subject and alike.subject.is_simple), None)
+    other = _other_simple_subject(material)
     if own is None or other is None or not own.is_simple:
         return None
     trap = f"{other.text} {link} {own.text} {clause.predicate}"
@@ -154,6 +165,30 @@ def _preposition(material: Material, clause: Clause) -> Couple | None:
 
 def _relative_clause(material: Material, clause: Clause) -> Couple | None:
     return _inside_the_subject(material, clause, f"that {material.choose(_RELATIVE_VERBS)}")
+
+
+def _inner_clause(material: Material, clause: Clause) -> Couple | None:
+    own = clause.subject
+    other = _other_simple_subject(material)
+    if own is None or other is None or not own.is_simple:
+        return None
+    verb = material.choose(_RELATIVE_VERBS)
+    as_agent = f"{own.text} that {verb} {other.text} {clause.predicate}"
+    as_patient = f"{own.text} that {other.text} {verb} {clause.predicate}"
+    if material.choose([True, False]):
+        return _by_premise(as_patient, as_agent, f"{own.text} {verb} {other.text}")
+    return _by_premise(as_agent, as_patient, f"{other.text} {verb} {own.text}")
+
+
+def _intention(material: Material, clause: Clause) -> Couple | None:
+    action = clause.action
+    if action is None:
+        return None
+    in_the_past = action._replace(tense="past", aspect="simple")
+    to_act = f"to {action.verb.base} {action.patient.text}"
+    trap = f"{action.agent.text} {material.choose(_MEANT_TO)} {to_act}"
+    twin = f"{action.agent.text} {material.choose(_DID)} {to_act}"
+    return _by_premise(trap, twin, _active(in_the_past))
 
 
 def _clause_as_object(material: Material, clause: Clause) -> Couple | None:
@@ -227,11 +262,23 @@ KINDS = {
     "own_report": Kind("constituent", "A report that the text has"),
 }
 
+# For `mend`, whose model should see that embedded things can be entailed too. No reader has checked the added kinds'
+# labels, so `probe` does not judge a model by them.
+TRAINING_KINDS = KINDS | {
+    "inner_clause": Kind("lexical_overlap", '"A that B blocked ran" is not "A blocked B"', _inner_clause),
+    "intention": Kind("lexical_overlap", '"A hoped to pay B" is not "A paid B"', _intention),
+    "denied_report": Kind(
+        "constituent",
+        '"A does not think that X" does not assert X',
+        _under("{speaker} does not {} that", _DOES_NOT_CLAIM, _DOES_NOT_KNOW),
+    ),
+}
 
-def couples(material: Material) -> dict[str, Couple]:
+
+def couples(material: Material, kinds: Mapping[str, Kind]) -> dict[str, Couple]:
     parts = material.parts
     if isinstance(parts, Embedded):
         hypothesis = _sentence(parts.clause.text)
         return {f"own_{parts.kind}": Couple((material.sentence, hypothesis), (parts.asserted, hypothesis))}
-    made = {name: kind.make and kind.make(material, parts) for name, kind in KINDS.items()}
+    made = {name: kind.make and kind.make(material, parts) for name, kind in kinds.items()}
     return {name: couple for name, couple in made.items() if couple}

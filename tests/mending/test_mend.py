@@ -82,10 +82,10 @@ def command(tiny_bert, keep, output, steps):
 
 def test_non_entailment_is_the_sum_of_the_other_labels():
     logits = torch.tensor([[2.0, -1.0, 0.5]] * 3, requires_grad=True)
-    examples = [Example("", "", False, None), Example("", "", True, None), Example("", "", None, [0.0, 1.0, 3.0])]
-    losses, p = example_losses(logits, examples, 2, 2.0), softmax([2.0, -1.0, 0.5])
+    examples = [Example("", "", False, None, 1), Example("", "", True, None, 3), Example("", "", None, [0, 1, 3], 2)]
+    losses, p = example_losses(logits, examples, 2), softmax([2.0, -1.0, 0.5])
     assert losses.tolist() == pytest.approx(
-        [-np.log(1 - p[2]), -np.log(p[2]), 2 * rel_entr(softmax([0, 1, 3]), p).sum()], 1e-5
+        [-np.log(1 - p[2]), -3 * np.log(p[2]), 2 * rel_entr(softmax([0, 1, 3]), p).sum()], 1e-5
     )
     losses[0].backward()
     assert (logits.grad[0, :2] < 0).all()  # neither of the two is pushed down
@@ -374,3 +374,16 @@ def test_a_full_disk_is_an_error_in_words(tiny_bert, keep, tmp_path, cli, monkey
     monkeypatch.setattr(transformers.PreTrainedModel, "save_pretrained", fail)
     failed = cli(*command(tiny_bert, keep, tmp_path / "m", 5)[2:])
     assert failed.status == 2 and "is the disk full?" in failed.err and not (tmp_path / "m").exists()
+
+
+@pytest.mark.parametrize("source", ["templates", "probes"])
+def test_probes_leave_the_lowest_third_of_the_layers_as_it_was(source, tiny_bert, keep, tmp_path, large_pipeline):
+    config = transformers.AutoConfig.from_pretrained(tiny_bert, num_hidden_layers=3)
+    transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(tmp_path / "deep")
+    transformers.AutoTokenizer.from_pretrained(tiny_bert).save_pretrained(tmp_path / "deep")
+    text = PLAIN_SENTENCES if source == "probes" else None
+    hans_eval.mend(tmp_path / "deep", keep=keep, source=source, text=text, output=tmp_path / "m", **QUICK)
+    old, new = (load_file(tmp_path / name / "model.safetensors") for name in ("deep", "m"))
+    changed = " ".join(name for name in old if not torch.equal(old[name], new[name]))
+    assert [f"layer.{at}." in changed for at in range(3)] == [source == "templates", True, True]
+    assert "classifier" in changed

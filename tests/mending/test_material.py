@@ -1,0 +1,55 @@
+"""The probes that a model is trained on."""
+
+import re
+from collections import Counter
+
+import pytest
+
+from hans_eval.mending.material import MaterialOptions, _balanced, make_material
+from hans_eval.probing.documents import Documents
+from hans_eval.probing.prober import ProbeOptions, Prober
+from hans_eval.probing.traps import KINDS, TRAINING_KINDS
+from tests.support.data_sets import PLAIN_SENTENCES
+
+pytestmark = pytest.mark.usefixtures("large_pipeline")
+
+
+def couples(kinds):
+    rows = list(Prober(Documents(PLAIN_SENTENCES, None), ProbeOptions(), kinds).probes())
+    return list(zip(rows[::2], rows[1::2]))
+
+
+def of_kind(kind):
+    found = [couple for couple in couples(TRAINING_KINDS) if couple[0].subcase == kind]
+    assert found
+    return found
+
+
+def test_the_kinds_for_training_change_no_other_probe():
+    assert [couple for couple in couples(TRAINING_KINDS) if couple[0].subcase in KINDS] == couples(KINDS)
+
+
+def test_an_inner_clause_entails_only_who_did_what_to_whom():
+    for trap, twin in of_kind("inner_clause"):
+        agent, verb, patient = re.fullmatch(r"(\w+ \w+) (\w+) (\w+ \w+)\.", twin.hypothesis.lower()).groups()
+        assert twin.premise.lower().startswith((f"{agent} that {verb} {patient}", f"{patient} that {agent} {verb}"))
+        assert trap.premise.lower().startswith((f"{patient} that {verb} {agent}", f"{agent} that {patient} {verb}"))
+
+
+def test_an_intention_is_asked_about_as_a_deed():
+    trap, twin = of_kind("intention")[0]
+    assert trap.hypothesis == twin.hypothesis == "The insurer paid the garage."
+    assert all(re.fullmatch(r"The insurer [a-z ]+ to pay the garage\.", own.premise) for own in (trap, twin))
+    assert trap.premise != twin.premise
+
+
+def test_half_of_the_first_probes_are_of_lexical_overlap():
+    first = Counter(trap.heuristic for trap, _ in _balanced(couples(TRAINING_KINDS))[:12])
+    assert first == {"lexical_overlap": 6, "subsequence": 3, "constituent": 3}
+
+
+def test_a_twin_weighs_twice_its_trap_and_a_template_is_not_weighted():
+    material = make_material(MaterialOptions(source="both", text=PLAIN_SENTENCES), 120, [], (), 0)
+    assert material.weights[: material.from_templates] == [1] * 60
+    probes = list(zip(material.pairs, material.weights))[material.from_templates :]
+    assert {(pair[2], weight) for pair, weight in probes} == {("entailment", 4 / 3), ("non-entailment", 2 / 3)}
