@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.environments import ROOT, call
+from tests.support.environments import ROOT, call, new_environment
 
 pytestmark = pytest.mark.slow
 
@@ -25,8 +25,7 @@ def test_the_readmes_example_prints_what_the_readme_shows(official, tmp_path):
 
 def environment_over_this_one(folder):
     """What is installed into it stays there, and it has this one's libraries."""
-    call(sys.executable, "-m", "uv", "venv", "--quiet", "--seed", "--python", sys.executable, folder)
-    python = next(folder.glob("*/python*"))
+    python = new_environment(folder, "pip")
     own = call(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))").stdout.strip()
     Path(own, "outer.pth").write_text("\n".join(site.getsitepackages()))
     return python

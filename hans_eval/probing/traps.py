@@ -175,7 +175,7 @@ def _inner_clause(material: Material, clause: Clause) -> Couple | None:
     verb = material.choose(_RELATIVE_VERBS)
     as_agent = f"{own.text} that {verb} {other.text} {clause.predicate}"
     as_patient = f"{own.text} that {other.text} {verb} {clause.predicate}"
-    if material.choose([True, False]):
+    if material.choose(["agent", "patient"]) == "agent":
         return _by_premise(as_patient, as_agent, f"{own.text} {verb} {other.text}")
     return _by_premise(as_agent, as_patient, f"{other.text} {verb} {own.text}")
 
