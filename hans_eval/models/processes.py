@@ -1,6 +1,7 @@
 """The processes that `torchrun` or `accelerate launch` started, or this one alone."""
 
 import json
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -13,6 +14,9 @@ from hans_eval.terminal import launched_size, notify
 
 _T = TypeVar("_T")
 _runs = count()
+# If Gloo's thread were the last to hold an exchange, it would need the GIL to free its tensors. That deadlocks
+# with a caller who destroys the group just then.
+_latest_exchanges: deque[Any] = deque(maxlen=2)
 
 
 class Processes(NamedTuple):
@@ -31,6 +35,11 @@ class Processes(NamedTuple):
     def wait(self) -> None:
         self.gather(None)
 
+    def _exchange(self, everyones: list[Any], own: Any) -> None:
+        exchange = self.group.allgather([everyones], [own])
+        _latest_exchanges.append(exchange)
+        exchange.wait()
+
     def gather(self, value: _T) -> list[_T]:
         """Everyone's JSON-compatible value. Each process waits here for the others."""
         if self.size == 1:
@@ -40,10 +49,10 @@ class Processes(NamedTuple):
         # As JSON, because torch's own all_gather_object would unpickle what arrives.
         own = torch.frombuffer(bytearray(json.dumps(value).encode()), dtype=torch.uint8)
         sizes = [torch.zeros(1, dtype=torch.int64) for _ in range(self.size)]
-        self.group.allgather([sizes], [torch.tensor([len(own)])]).wait()
+        self._exchange(sizes, torch.tensor([len(own)]))
         padded = torch.nn.functional.pad(own, (0, int(max(map(int, sizes))) - len(own)), value=ord(" "))
         parts = [torch.empty_like(padded) for _ in range(self.size)]
-        self.group.allgather([parts], [padded]).wait()
+        self._exchange(parts, padded)
         return [json.loads(part.numpy().tobytes()) for part in parts]
 
 
