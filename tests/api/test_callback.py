@@ -64,7 +64,7 @@ def test_early_stopping_sees_the_keys_though_it_comes_first(tmp_path, knows_trai
     assert trainer.state.epoch == 3  # the first score, and two that are no better
 
 
-@pytest.mark.may_warn("constant guess")
+@pytest.mark.may_warn("constant guess", "of the entailed examples")
 @pytest.mark.slow
 def test_a_curve_from_a_real_training_run(cli, tmp_path):
     trainer = make_trainer(tmp_path, num_train_epochs=3, learning_rate=0.01, save_strategy="epoch")

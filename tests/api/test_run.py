@@ -192,6 +192,7 @@ def test_a_killed_run_resumes_to_the_same_labels(cli, plain_run, tmp_path):
     assert labels_in(output) == expected
 
 
+@pytest.mark.may_warn("of the entailed examples")
 @pytest.mark.slow
 def test_two_processes_give_the_same_labels_and_one_report(plain_run, tmp_path):
     arguments, expected = plain_run

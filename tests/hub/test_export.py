@@ -92,7 +92,8 @@ def test_the_space_front_matter_and_requirements_agree_with_the_package():
     listed = {need.name.lower().replace("_", "-"): need.specifier for need in map(Requirement, lines)}
     needs = list(map(Requirement, requires("hans-eval")))
     extras = ("models", "probe", "app")
-    wanted = [n for n in needs if not n.marker or any(n.marker.evaluate({"extra": e}) for e in extras)]
+    space = {"python_version": card["python_version"]}
+    wanted = [n for n in needs if not n.marker or any(n.marker.evaluate(space | {"extra": e}) for e in extras)]
     wanted = [need for need in wanted if need.name != "accelerate"]  # for training, which the Space never does
     assert listed == {need.name.lower().replace("_", "-"): need.specifier for need in wanted}
     assert card["sdk_version"] in listed["gradio"]

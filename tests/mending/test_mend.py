@@ -25,7 +25,13 @@ from hans_eval.models.local_model import load_model
 from hans_eval.models.options import Loading
 from tests.support.data_sets import PLAIN_SENTENCES
 from tests.support.environments import ROOT
-from tests.support.models import make_tiny_language_model, plain_logits, save_tiny_bert, tiny_tokenizer
+from tests.support.models import (
+    make_tiny_language_model,
+    needs_safe_torch,
+    plain_logits,
+    save_tiny_bert,
+    tiny_tokenizer,
+)
 
 pytestmark = pytest.mark.may_warn(
     "Without the official files",
@@ -273,6 +279,7 @@ def test_a_prompted_model_is_refused(keep, tmp_path):
         hans_eval.mend(tmp_path / "lm", keep=keep, output=tmp_path / "m", **QUICK)
 
 
+@needs_safe_torch
 @pytest.mark.slow
 def test_a_killed_training_goes_on_to_the_same_weights(tiny_bert, keep, tmp_path, cli):
     arguments, work = command(tiny_bert, keep, tmp_path / "m", 200), tmp_path / "m.partial"
@@ -383,7 +390,8 @@ def test_probes_leave_the_lowest_third_of_the_layers_as_it_was(source, tiny_bert
     transformers.AutoTokenizer.from_pretrained(tiny_bert).save_pretrained(tmp_path / "deep")
     text = PLAIN_SENTENCES if source == "probes" else None
     hans_eval.mend(tmp_path / "deep", keep=keep, source=source, text=text, output=tmp_path / "m", **QUICK)
-    old, new = (load_file(tmp_path / name / "model.safetensors") for name in ("deep", "m"))
+    load = transformers.AutoModelForSequenceClassification.from_pretrained
+    old, new = (load(tmp_path / name).state_dict() for name in ("deep", "m"))
     changed = " ".join(name for name in old if not torch.equal(old[name], new[name]))
     assert [f"layer.{at}." in changed for at in range(3)] == [source == "templates", True, True]
     assert "classifier" in changed

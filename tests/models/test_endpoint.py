@@ -123,12 +123,13 @@ def test_transformers_serve_answers_each_pair_with_its_own_reply(tmp_path):
     words = ["Yes", "No", "No", "Yes", "Yes", "No"]
     pairs = [pair._replace(premise="Repeat the word:", hypothesis=word) for pair, word in zip(PAIRS, words)]
     prompt, expected = "{premise} {hypothesis}", ["entailment" if word == "Yes" else "non-entailment" for word in words]
+    model = from_hub(SMOLLM)
     port = free_port()
-    command = [sys.executable, "-m", "transformers.cli.transformers", "serve", from_hub(SMOLLM), "--dtype", "float32"]
+    command = [sys.executable, "-m", "transformers.cli.transformers", "serve", "--dtype", "float32"]
     url = f"http://127.0.0.1:{port}"
     with server_process([*command, "--host", "127.0.0.1", "--port", port], f"{url}/health", tmp_path / "log"):
         settings = hans_eval.Endpoint(f"{url}/v1", concurrency=2, request={"max_tokens": 8})
-        report = hans_eval.run(SMOLLM, endpoint=settings, data=pairs, prompt=prompt, output=tmp_path / "out.csv")
+        report = hans_eval.run(model, endpoint=settings, data=pairs, prompt=prompt, output=tmp_path / "out.csv")
     assert "answer_format:text" in report.signature  # it ignores the schema in silence
     assert [line.split(",")[1] for line in (tmp_path / "out.csv").read_text().splitlines()[1:]] == expected
 

@@ -10,7 +10,7 @@ import hans_eval
 from hans_eval.models import local_model
 from tests.support.environments import call, call_in_two_processes
 from tests.support.hub import Hub
-from tests.support.models import make_tiny_bert, make_tiny_language_model, plain_logits
+from tests.support.models import make_tiny_bert, make_tiny_language_model, needs_safe_torch, plain_logits
 from tests.support.servers import serve
 
 PAIRS = hans_eval.generate(per_subcase=1)
@@ -35,6 +35,7 @@ class MakesAFolder:
         return os.mkdir, (str(self.path),)
 
 
+@needs_safe_torch
 def test_bin_weights_load_only_as_plain_tensors_and_on_a_safe_torch(only_bin, tiny_bert, tmp_path, monkeypatch):
     assert scores(only_bin) == pytest.approx(scores(tiny_bert))
     with monkeypatch.context() as patch:
@@ -47,6 +48,7 @@ def test_bin_weights_load_only_as_plain_tensors_and_on_a_safe_torch(only_bin, ti
     assert not (tmp_path / "ran").exists()
 
 
+@needs_safe_torch
 @pytest.mark.slow
 def test_loading_bin_weights_from_the_hub_asks_for_no_conversion(only_bin, tmp_path):
     hub = Hub()

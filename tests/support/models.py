@@ -13,6 +13,12 @@ FLAN = "google/flan-t5-small"
 NLI_LABELS = {0: "CONTRADICTION", 1: "Neutral", 2: "entailment"}
 
 
+def needs_safe_torch(test):
+    from hans_eval.models.local_model import reads_bin_safely
+
+    return pytest.mark.skipif(not reads_bin_safely(), reason="needs torch 2.10 or newer")(test)
+
+
 def from_hub(name):
     from huggingface_hub import snapshot_download
 
