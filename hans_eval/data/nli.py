@@ -18,8 +18,8 @@ from hans_eval.data.nli_labels import UNLABELLED, Labels, read_labels
 from hans_eval.data.pairs import Pair
 from hans_eval.data.set_options import SetOptions
 from hans_eval.tables.cells import as_text, with_objects
+from hans_eval.tables.dotted_paths import add_path_column
 from hans_eval.tables.in_memory import in_memory_table
-from hans_eval.tables.paths import add_path_column
 from hans_eval.tables.read_file import open_file, read_table
 from hans_eval.tables.table import Expected, RawTable, column_key, is_file
 from hans_scoring import LABELS, Array

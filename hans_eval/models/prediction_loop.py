@@ -146,9 +146,8 @@ class PredictionLoop:
         if too_long and not remedy:
             first = f"{self._data.pair_id(too_long[0])}, with {lengths[too_long[0]]:,}"
             problem = f"{len(too_long):,} pair(s){where} have {limit} (first: {first})."
-            raise HansError(
-                problem, fix="Give <truncate=True> to cut their premises, or in `run` <chunk=True> to read all."
-            )
+            fix = "In `run` or `probe`, give <chunk=True> to read all. In `run` or `mend`, <truncate=True> cuts them."
+            raise HansError(problem, fix=fix)
         return too_long
 
     def _warnings(self, run: Run, doubt: HansError | None) -> list[str]:

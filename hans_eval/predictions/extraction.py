@@ -18,7 +18,7 @@ from hans_eval.replies.reply import FAILED, FILTERED, Reply, ending_of, text_of
 from hans_eval.runs.run import Reading
 from hans_eval.runs.run_file import LABEL_COLUMN, REPLY_COLUMNS, saved_replies
 from hans_eval.tables.cells import as_number, as_text, is_number, mostly, sample, with_objects
-from hans_eval.tables.paths import ABSENT, add_path_column, cells_at
+from hans_eval.tables.dotted_paths import ABSENT, add_path_column, cells_at
 from hans_eval.tables.table import RawTable, column_key
 from hans_scoring import LABELS, UNPARSED
 

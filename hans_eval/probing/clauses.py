@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from hans_eval.probing.reordering import swap_conjuncts, swap_modifiers
-from hans_eval.probing.verbs import VERBS, Verb
+from hans_eval.probing.swappable_verbs import VERBS, Verb
 
 
 def _set_of(words: str) -> frozenset[str]:

@@ -14,7 +14,7 @@ from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import hub_parts, open_source
 from hans_eval.storage import path_exists
 from hans_eval.tables.cells import as_text, mostly
-from hans_eval.tables.paths import add_path_column
+from hans_eval.tables.dotted_paths import add_path_column
 from hans_eval.tables.read_file import decode, open_file
 from hans_eval.tables.table import Content, Expected, RawTable
 

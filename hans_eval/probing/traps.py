@@ -1,6 +1,6 @@
 """The kinds of trap. Each comes with a twin that has the same words in its hypothesis, and is entailed.
 
-A change to the pairs that a text gives, here or in `clauses` or `verbs`, needs a new `RULES_VERSION`.
+A change to the pairs that a text gives, here or in `clauses` or `swappable_verbs`, needs a new `RULES_VERSION`.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -267,7 +267,7 @@ KINDS = {
 TRAINING_KINDS = KINDS | {
     "inner_clause": Kind("lexical_overlap", '"A that B blocked ran" is not "A blocked B"', _inner_clause),
     "intention": Kind("lexical_overlap", '"A hoped to pay B" is not "A paid B"', _intention),
-    "denied_report": Kind(
+    "negated_report": Kind(
         "constituent",
         '"A does not think that X" does not assert X',
         _under("{speaker} does not {} that", _DOES_NOT_CLAIM, _DOES_NOT_KNOW),

@@ -12,6 +12,7 @@ from hans_eval.data.result_keys import CONTROL_PREFIX, LABEL_KEYS
 from hans_eval.render.causes import cause_blocks
 from hans_eval.render.document import Bar, Block, Chart, Document, Quotes, TableBlock, Text
 from hans_eval.render.given_options import options_clause
+from hans_eval.render.probe_scores import twin_blocks, twins_headline, twins_json, twins_rows
 from hans_eval.render.replies import replies_json, reply_lines
 from hans_eval.render.three_way import accuracy_name, three_way_blocks, three_way_json, three_way_rows
 from hans_eval.render.thresholds import (
@@ -23,7 +24,6 @@ from hans_eval.render.thresholds import (
     thresholds_json,
     unseen_cost,
 )
-from hans_eval.render.twins import twin_blocks, twins_headline, twins_json, twins_rows
 from hans_eval.render.what_was_read import origin_json, read_as_json, read_lines
 from hans_eval.render.wording import key_title, percent, span, with_interval
 from hans_eval.terminal import for_terminal

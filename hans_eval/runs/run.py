@@ -19,7 +19,10 @@ ONLY_PROBES = "probes"  # as `System.mended`
 
 
 class System(NamedTuple):
-    """Who answered. What is unknown, or does not apply, is empty."""
+    """Who answered. What is unknown, or does not apply, is empty.
+
+    The fields identify a run: they are saved with it, are in its signature, and must agree for it to be resumed.
+    """
 
     model: str = ""
     revision: str = ""

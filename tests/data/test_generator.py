@@ -128,6 +128,13 @@ def test_predictions_on_a_written_set_are_scored_later(cli, tmp_path, name):
     assert "not an id of the official" in cli("score", write(tmp_path, "".join(rows)), "--data", "official").err
 
 
+@pytest.mark.parametrize("name", ["pairs.csv", "pairs.tsv.bz2", "pairs.XZ", "pairs.arrow"])
+def test_a_name_that_promises_another_format_is_refused(name, tmp_path):
+    with pytest.raises(hans_eval.HansError, match=r"ends in \.tsv, \.txt or \.jsonl"):
+        hans_eval.generate(per_subcase=1, output=tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
 def test_an_edited_set_is_custom(tmp_path):
     path = tmp_path / "pairs.jsonl"
     hans_eval.generate(per_subcase=1, output=path)

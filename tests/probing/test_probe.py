@@ -9,8 +9,8 @@ import pytest
 import hans_eval
 from hans_eval.analysis.intervals import overall_interval
 from hans_eval.probing.documents import paragraphs_of
+from hans_eval.probing.swappable_verbs import VERBS
 from hans_eval.probing.traps import KINDS
-from hans_eval.probing.verbs import VERBS
 from hans_eval.tables.table import Content
 from tests.support.data_sets import PLAIN_SENTENCES
 

@@ -1,4 +1,4 @@
-"""What a report says about probes."""
+"""What a report says about a model's answers to probes."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
