@@ -30,6 +30,7 @@ _BINARY_READERS = {
 _PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_MOST_CHAOS = 0.5  # the default drops UTF-8 with rare characters, and 1 takes Shift JIS for Windows-1252
 
 
 def _read_within(stream: IO[bytes], name: str, expected: Expected) -> bytes:
@@ -78,9 +79,11 @@ def _blaming(name: str, state: str) -> Iterator[None]:
 
 
 def text_as_written(file: Content) -> str:
-    match = from_bytes(file.data, cp_isolation=_ENCODINGS).best()
-    if match is None:
+    matches = from_bytes(file.data, cp_isolation=_ENCODINGS, threshold=_MOST_CHAOS)
+    if not matches:
         raise HansError(f"{file.name} is not text or a known table format. Save it as UTF-8 CSV.")
+    # Windows-1252 can rank first for English with a few foreign words, but bytes are not valid UTF-8 by chance.
+    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset)
     return str(match).replace("\0", "")
 
 

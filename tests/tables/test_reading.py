@@ -29,6 +29,22 @@ def test_one_accent_in_a_long_file_survives(encoding):
     assert read(f"premise\tlabel\n{plain}A caf\u00e9.\te\n{plain}".encode(encoding)).columns[0][9000] == "A caf\u00e9."
 
 
+@pytest.mark.parametrize("word", ["惶惫矗涤惶惫矗涤", "北京大学", "東京タワー", "Москва", "x²±√y", "─────┼───"])
+@pytest.mark.parametrize("plain_rows", [0, 3, 100])
+def test_foreign_words_in_english_survive_in_utf8(word, plain_rows):
+    sentences = [f"{word}is where the old man walks his dog.", *["A man walks in the park every day."] * plain_rows]
+    text = "premise\tlabel\n" + "".join(f"{sentence}\tneutral\n" for sentence in sentences)
+    assert read(text.encode()).columns[0] == sentences
+
+
+@pytest.mark.parametrize(
+    ("sentence", "encoding"), [("東京は日本の首都です", "shift_jis"), ("Москва большой город", "cp1251")]
+)
+def test_a_file_in_another_code_page_is_refused(sentence, encoding):
+    with pytest.raises(ValueError, match="Save it as UTF-8"):
+        read(("premise,label\n" + f"{sentence},e\n" * 20).encode(encoding))
+
+
 @pytest.mark.parametrize("codec", [gzip, bz2, lzma])
 def test_compression_changes_nothing_and_a_cut_is_noticed(codec):
     packed = codec.compress(TEXT.encode())
