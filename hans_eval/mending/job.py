@@ -131,7 +131,7 @@ def mend_model(
                 examples = make_examples(original, material, replayed, schedule)
                 entailment = original.order.index(ENTAILMENT)
                 upper_only = material.has_probes  # their sentences are longer, and would take too long
-                with workspace.naming_disk_errors():
+                with workspace.naming_disk_errors(), transformers_bars(False):  # or each checkpoint draws one
                     train(local, entailment, examples, schedule, seed, workspace.folder, show_progress, upper_only)
                     if processes.is_first:
                         _name_labels(local.model.config, original.order)

@@ -292,6 +292,7 @@ def test_a_killed_training_goes_on_to_the_same_weights(tiny_bert, keep, tmp_path
     resumed = cli(*arguments[2:])
     assert "Resuming the training from step" in resumed.err and not work.exists()
     whole = cli(*command(tiny_bert, keep, tmp_path / "whole", 200)[2:])
+    assert "Training" in whole.err and "Writing model shards" not in whole.err
     assert resumed.json()["after"]["metrics"] == whole.json()["after"]["metrics"]
     torch.testing.assert_close(*(load_file(tmp_path / name / "model.safetensors") for name in ("m", "whole")))
 
