@@ -95,6 +95,6 @@ class Baselines:
 
         # The regressions share one thread, because liblinear has one random state for the whole process.
         lanes = [[name for name in self.names if (name == _NEEDS_VECTORS) == side] for side in (False, True)]
-        with bar, threadpool_limits(1 if all(lanes) else None), learners.stopping_early():
+        with bar, threadpool_limits(1 if all(lanes) else None), learners.without_solver_warnings():
             done = list(map_unordered(work, lanes, 2, wait_on_exit=False))
         return {name: lane[name] for name in self.names for lane in done if name in lane}

@@ -66,10 +66,11 @@ class TrainingRows(NamedTuple):
 
 
 @contextmanager
-def stopping_early() -> Iterator[None]:
+def without_solver_warnings() -> Iterator[None]:
     """Around all training, since warning filters are the whole process's."""
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.simplefilter("ignore", ConvergenceWarning)  # the fits stop early on purpose
+        warnings.filterwarnings("ignore", r".*'(liblinear|dual|C)' was deprecated", FutureWarning)
         yield
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from hans_eval.artifacts.causes import cue_words, known_words
 from hans_eval.artifacts.features import bag_of_words
 from hans_eval.artifacts.findings import Filtered
-from hans_eval.artifacts.learners import stopping_early, tuned_c
+from hans_eval.artifacts.learners import tuned_c, without_solver_warnings
 from hans_eval.artifacts.measures import (
     CROSS_VALIDATED_VARIANCE,
     Scored,
@@ -71,7 +71,7 @@ def _fresh_audit(validator: CrossValidator, kept: Array, rounds: int) -> Filtere
     return Filtered(len(kept), scores["hypothesis_only"].balanced_accuracy, rounds, labels, verdict)
 
 
-@stopping_early()
+@without_solver_warnings()
 def filter_easy_rows(validator: CrossValidator, show_progress: bool) -> tuple[Array, Filtered, list[str]]:
     """The rows to keep, their audit, and any warning.
 

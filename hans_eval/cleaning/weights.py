@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from hans_eval.artifacts.causes import heuristic_rows
-from hans_eval.artifacts.learners import stopping_early
+from hans_eval.artifacts.learners import without_solver_warnings
 from hans_eval.cleaning.cross_validation import CrossValidator
 from hans_scoring import ENTAILMENT
 
 
-@stopping_early()
+@without_solver_warnings()
 def weight_columns(validator: CrossValidator) -> dict[str, list[Any]]:
     """The inputs of reweighting and of a product of experts."""
     data = validator.data
