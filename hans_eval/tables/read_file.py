@@ -18,7 +18,7 @@ from hans_eval.storage import StrPath
 from hans_eval.tables.delimited import read_delimited
 from hans_eval.tables.table import Content, Expected, RawTable
 
-# Not xopen, whose import alone would take `score` past twice the time of importing numpy.
+# Not xopen, whose import alone would slow the start of every `score`.
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ\x00": "lzma"}
 _BINARY_READERS = {
     b"\x93NUMPY": "read_npy",
