@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from hans_errors import HansError
 from hans_eval.data.generator.recipe import DEFAULT_PER_SUBCASE, Recipe, select_subcases
 from hans_eval.data.generator.words import read_words
+from hans_eval.data.nli import FILE_ENDINGS
 from hans_eval.data.pairs import Pairs, jsonl_lines, tsv_lines
 from hans_eval.storage import FileKind, Output, StrPath
 
-_OTHER_FORMATS = (".csv", ".json", ".xls", ".xlsx", ".parquet", ".arrow", ".gz", ".bz2", ".xz", ".zip")
 _GENERATED_FILE = FileKind("a set of generated pairs", rb'(gold_label\t.*\n.*\t|\{.*"pairID": ")gen\d+-s\d+-')
 
 
@@ -51,7 +51,7 @@ def generate(
     file = Output(output, _GENERATED_FILE, overwrite)
     file.check(words)
     name = str(output).lower()
-    if name.endswith(_OTHER_FORMATS):
+    if FILE_ENDINGS.search(name) and not name.endswith((".tsv", ".txt", ".jsonl")):
         raise HansError(f"Cannot write {output} in that format. Use a name that ends in .tsv, .txt or .jsonl.")
     pairs = Pairs(recipe.pairs())
     file.write(jsonl_lines(pairs) if name.endswith(".jsonl") else tsv_lines(pairs))

@@ -28,7 +28,7 @@ _PARSES = (
     "sentence1binaryparse", "binaryparsepremise", "premisebinaryparse", "sentence1parse", "parsepremise",
     "premiseparse",
 )  # fmt: skip
-_FILE_ENDINGS = re.compile(r"(?i)\.(jsonl?|[ct]sv|txt|gz|bz2|xz|zip|parquet|arrow|xlsx?)$")
+FILE_ENDINGS = re.compile(r"(?i)\.(jsonl?|[ct]sv|txt|gz|bz2|xz|zip|parquet|arrow|xlsx?)$")
 EVAL_SPLITS = ("validation", "dev", "validation_matched")
 _MAX_USUAL_UNLABELLED_SHARE = 0.1
 _PLAIN_VALUES = (str, Number, datetime.date, datetime.time)
@@ -80,7 +80,7 @@ def is_hub_name(source: Any) -> bool:
     if not isinstance(source, (str, os.PathLike)) or is_saved_split(source):
         return False
     name = os.fspath(source)
-    looks_like_one = re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name) and not _FILE_ENDINGS.search(name)
+    looks_like_one = re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name) and not FILE_ENDINGS.search(name)
     return Path(name).is_dir() or (isinstance(source, str) and bool(looks_like_one) and not Path(name).exists())
 
 
