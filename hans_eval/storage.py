@@ -1,18 +1,21 @@
 """Where the cache lives, and how files are written."""
 
+import glob
+import hashlib
 import os
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias
 
+from filelock import FileLock
+
 from hans_errors import HansError
 
 StrPath: TypeAlias = str | os.PathLike[str]
+FileContent: TypeAlias = str | bytes | Iterable[str]
 BACKUP_SUFFIX = ".bak"
-OVERWRITE_FIX = "Choose another name, or give <overwrite=True> to replace it."
 
 
 def cache_dir() -> Path:
@@ -35,28 +38,52 @@ def naming_file(path: StrPath) -> Iterator[None]:
 
 
 @contextmanager
-def _atomic_writer(path: StrPath) -> Iterator[BinaryIO]:
-    if Path(path).exists() and not Path(path).is_file():  # a device or pipe must not be replaced
-        with Path(path).open("wb") as stream:
-            yield stream
-        return
-    target = Path(path).resolve()
-    scratch = target.with_name(f".{target.name[:100]}.{os.urandom(6).hex()}.tmp")
-    try:
-        with scratch.open("xb") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
+def _owning(scratch: Path, timeout: float) -> Iterator[None]:
+    """The system frees the lock of a killed process, which tells its temporary file from a live one."""
+    lock = scratch.with_suffix(".lock")
+    with FileLock(lock, timeout=timeout):
+        try:
+            yield
+        finally:
+            scratch.unlink(missing_ok=True)
+            with suppress(OSError):  # Windows keeps an open file, and filelock removes it there
+                lock.unlink()
 
 
-def write_file(path: StrPath, content: str | bytes | Iterable[str]) -> None:
-    """The file appears only once it is complete. For a file that a user named, use `Output`."""
-    with naming_file(path), _atomic_writer(path) as stream:
-        for part in [content] if isinstance(content, (str, bytes)) else content:
-            stream.write(part.encode(errors="replace") if isinstance(part, str) else part)
+def _remove_abandoned(folder: Path, prefix: str) -> None:
+    for suffix in ("tmp", "lock"):
+        for found in folder.glob(f"{glob.escape(prefix)}{'[0-9a-f]' * 12}.{suffix}"):
+            with suppress(OSError), _owning(found.with_suffix(".tmp"), timeout=0):  # a timeout is an OSError
+                pass
+
+
+def _write_parts(stream: BinaryIO, content: FileContent) -> None:
+    for part in [content] if isinstance(content, (str, bytes)) else content:
+        stream.write(part.encode(errors="replace") if isinstance(part, str) else part)
+    stream.flush()
+
+
+def write_file(path: StrPath, content: FileContent, approve: Callable[[Path], None] | None = None) -> None:
+    """The file appears only once it is complete. For a file that a user named, use `Output`.
+
+    `approve` is given the complete temporary file, and may raise to keep what is there.
+    """
+    with naming_file(path):
+        if Path(path).exists() and not Path(path).is_file():  # a device or pipe must not be replaced
+            with Path(path).open("wb") as stream:
+                _write_parts(stream, content)
+            return
+        target = Path(path).resolve()
+        prefix = f".{target.name[:100]}."
+        _remove_abandoned(target.parent, prefix)
+        scratch = target.with_name(f"{prefix}{os.urandom(6).hex()}.tmp")
+        with _owning(scratch, timeout=-1):
+            with scratch.open("xb") as stream:
+                _write_parts(stream, content)
+                os.fsync(stream.fileno())
+            if approve:
+                approve(scratch)
+            scratch.replace(target)
 
 
 def backup_names(path: Path) -> Iterator[Path]:
@@ -75,21 +102,16 @@ def make_backup(path: Path) -> Path:
     return backup
 
 
-def file_hash(path: Path) -> str:
-    import hashlib
+def content_hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
+
+def file_hash(path: Path) -> str:
     digest = hashlib.sha256()
     with path.open("rb") as stream:
         while chunk := stream.read(1 << 22):
             digest.update(chunk)
     return digest.hexdigest()
-
-
-class FileKind(NamedTuple):
-    """What an output holds."""
-
-    name: str
-    mark: bytes | None = None  # a regular expression for its start that only our own files match
 
 
 def _check_not_an_input(target: Path, inputs: Iterable[object]) -> None:
@@ -103,17 +125,21 @@ def _check_not_an_input(target: Path, inputs: Iterable[object]) -> None:
 
 
 class Output(NamedTuple):
-    """A file that a user asked for. Unless told to, it replaces only an earlier output of its kind.
+    """A file that a user asked for. Unless told to, it replaces only what was written there, byte for byte.
 
-    The proof of that is the kind's mark in the file, or else a receipt in the cache with the file's hash.
+    The proof of that is a receipt: an empty file in the cache, named by the hash of the kind, the path and the bytes.
     """
 
     path: StrPath
-    kind: FileKind
+    kind: str  # such as "a page", so that a slip in a command cannot put a page over a saved run
     overwrite: bool = False
 
     def check(self, *other_files: object) -> None:
-        """Before the work, with all that the command reads or writes besides."""
+        """Before long work, with all that the command reads or writes besides."""
+        self.check_place(*other_files)
+        self.check_nothing_is_lost()
+
+    def check_place(self, *other_files: object) -> None:
         target = Path(self.path)
         if target.is_dir():
             raise HansError(f"{target} is a folder. Give the name of a file.")
@@ -122,25 +148,38 @@ class Output(NamedTuple):
         if not os.access(target if target.exists() else target.parent, os.W_OK):
             raise HansError(f"Cannot write {target}: permission denied. Choose another place.")
         _check_not_an_input(target, other_files)
-        if target.is_file() and target.stat().st_size and not self.overwrite and not self._is_ours():
-            raise HansError(f"{target} exists, and is not {self.kind.name} that hans-eval wrote.", fix=OVERWRITE_FIX)
 
-    def write(self, content: str | bytes | Iterable[str]) -> None:
-        self.check()
-        write_file(self.path, content)
-        if self.kind.mark is None and Path(self.path).is_file():
-            with suppress(OSError):  # without a receipt, the next command asks
-                self._receipt().parent.mkdir(parents=True, exist_ok=True)
-                write_file(self._receipt(), file_hash(Path(self.path)))
+    def would_lose(self, new_hash: str | None = None) -> bool:
+        """Whether to put that content there, or to remove the file, would lose something against the user's will."""
+        target = Path(self.path)
+        if self.overwrite or not target.is_file() or not target.stat().st_size:
+            return False
+        present = file_hash(target)
+        return present != new_hash and not path_exists(self._receipt(present))
 
-    def _receipt(self) -> Path:
-        import hashlib
+    def check_nothing_is_lost(self, new_hash: str | None = None) -> None:
+        if self.would_lose(new_hash):
+            problem = f"{self.path} exists, and is not {self.kind} that hans-eval wrote there, or it was edited since."
+            raise HansError(problem, fix="Choose another name, or give <overwrite=True> to replace it.")
 
-        name = os.fsencode(f"{self.kind.name}:{os.path.realpath(self.path)}")
-        return cache_dir() / "written" / hashlib.sha256(name).hexdigest()[:32]
+    def is_unedited(self) -> bool:
+        return Path(self.path).is_file() and path_exists(self._receipt(file_hash(Path(self.path))))
 
-    def _is_ours(self) -> bool:
-        if self.kind.mark is None:
-            return path_exists(self._receipt()) and self._receipt().read_text() == file_hash(Path(self.path))
-        with Path(self.path).open("rb") as stream:
-            return bool(re.match(self.kind.mark, stream.read(1 << 16).removeprefix(b"\xef\xbb\xbf")))
+    def keep_receipt(self, new_hash: str) -> None:
+        """Before the file is in its place, so that no kill can leave it without one."""
+        with suppress(OSError):  # without a receipt, the next command asks
+            self._receipt(new_hash).parent.mkdir(parents=True, exist_ok=True)
+            self._receipt(new_hash).touch()
+
+    def write(self, content: FileContent) -> None:
+        def approve(scratch: Path) -> None:
+            new_hash = file_hash(scratch)
+            self.check_nothing_is_lost(new_hash)  # now, since the file may have been edited during the work
+            self.keep_receipt(new_hash)
+
+        self.check_place()
+        write_file(self.path, content, approve)
+
+    def _receipt(self, of_hash: str) -> Path:
+        facts = os.fsencode(f"{self.kind}:{os.path.realpath(self.path)}:{of_hash}")
+        return cache_dir() / "written" / content_hash(facts)

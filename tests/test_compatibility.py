@@ -137,5 +137,7 @@ def test_a_new_export_replaces_the_files_of_an_old_one(tmp_path):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text("old")
     shutil.copy(RELEASED / "export_list.json", folder / MANIFEST)
-    hans_eval.export(tmp_path, data="generated")
+    with pytest.raises(hans_eval.HansError, match="overwrite=True"):  # it has no proof that nothing was edited
+        hans_eval.export(tmp_path, data="generated")
+    hans_eval.export(tmp_path, data="generated", overwrite=True)
     assert [path.name for path in folder.rglob("*") if path.is_file() and path.read_bytes() == b"old"] == ["mine.txt"]

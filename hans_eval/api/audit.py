@@ -52,7 +52,7 @@ class Audit(Findings, Result):
 
         Args:
             path: a name that ends in .png, .svg or .pdf.
-            overwrite: replace a file that hans-eval did not write.
+            overwrite: replace a file that hans-eval did not write, or that was edited since.
 
         Raises:
             HansError: for another ending, a file that holds no plot, or an audit without `sizes`.

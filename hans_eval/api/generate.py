@@ -7,9 +7,7 @@ from hans_eval.data.generator.recipe import DEFAULT_PER_SUBCASE, Recipe, select_
 from hans_eval.data.generator.words import read_words
 from hans_eval.data.nli import FILE_ENDINGS
 from hans_eval.data.pairs import Pairs, jsonl_lines, tsv_lines
-from hans_eval.storage import FileKind, Output, StrPath
-
-_GENERATED_FILE = FileKind("a set of generated pairs", rb'(gold_label\t.*\n.*\t|\{.*"pairID": ")gen\d+-s\d+-')
+from hans_eval.storage import Output, StrPath
 
 
 def generate(
@@ -31,7 +29,7 @@ def generate(
         exclude: names to leave out, for example to hold them out of training.
         words: a TOML file with your own nouns and verbs.
         output: a file to write in the official layout: JSONL if it ends in `.jsonl`, otherwise TSV.
-        overwrite: replace a file that hans-eval did not write.
+        overwrite: replace a file that hans-eval did not write, or that was edited since.
 
     Returns:
         A list of `Pair`, whose `to_dataset()` gives a `datasets.Dataset`.
@@ -48,8 +46,8 @@ def generate(
     recipe = Recipe(seed, per_subcase, tuple(sorted(chosen)), None if words is None else read_words(words))
     if output is None:
         return Pairs(recipe.pairs())
-    file = Output(output, _GENERATED_FILE, overwrite)
-    file.check(words)
+    file = Output(output, "a set of generated pairs", overwrite)
+    file.check_place(words)
     name = str(output).lower()
     if FILE_ENDINGS.search(name) and not name.endswith((".tsv", ".txt", ".jsonl")):
         raise HansError(f"Cannot write {output} in that format. Use a name that ends in .tsv, .txt or .jsonl.")

@@ -143,7 +143,7 @@ def mend(
         label_order, revision, trust_remote_code: as in `run`.
         progress: whether to show progress bars.
         format, details, html: as in `score`.
-        overwrite: as in `score`. A folder that mend did not write is kept as OUTPUT.bak.
+        overwrite: as in `score`. A folder that mend did not write, or that was edited since, is kept as OUTPUT.bak.
 
     Returns:
         A `Mending`. Its warnings are also raised as `HansWarning`.

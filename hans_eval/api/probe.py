@@ -19,12 +19,10 @@ from hans_eval.probing.prober import Probe, ProbeOptions, Prober
 from hans_eval.probing.traps import KINDS, RULES_VERSION
 from hans_eval.render.document import Document
 from hans_eval.render.probes import probes_document
-from hans_eval.storage import FileKind, Output, StrPath
+from hans_eval.storage import Output, StrPath
 from hans_eval.tables.write_rows import file_format, lines_in
 from hans_eval.terminal import OnProgress
 from hans_inputs import LabelOrder
-
-_PROBES_FILE = FileKind("a set of probes")
 
 
 class Probes(Result):
@@ -137,7 +135,7 @@ def probe(
     """
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
     delivery.check(text, model, output)
-    file = None if output is None else Output(output, _PROBES_FILE, overwrite)
+    file = None if output is None else Output(output, "a set of probes", overwrite)
     if file:
         file_format(file.path)
         file.check(text, model)

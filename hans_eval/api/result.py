@@ -9,11 +9,11 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from hans_errors import HansError, Message, quote
 from hans_eval.render.document import Document
-from hans_eval.storage import FileKind, Output, StrPath
+from hans_eval.storage import Output, StrPath
 from hans_eval.terminal import for_terminal
 
 FORMAT_VERSION = 1
-HTML_FILE = FileKind("a page", rb"""(?s)\s*<!doctype html>.{0,300}"default-src 'none'; .*<div class="hans-report">""")
+HTML_FILE = "a page"
 Format: TypeAlias = Literal["text", "json", "markdown", "latex", "csv", "html", "official"]
 Wording: TypeAlias = Callable[[Message], str]  # how an edge names the options in a message
 
@@ -148,8 +148,8 @@ class Result(ABC):
         """Write one page that works offline.
 
         Args:
-            path: a new file, or an earlier page.
-            overwrite: replace a file that hans-eval did not write.
+            path: a new file, or an earlier page that was not edited.
+            overwrite: replace a file that hans-eval did not write, or that was edited since.
 
         Raises:
             HansError: if the file cannot be written, or holds something else.

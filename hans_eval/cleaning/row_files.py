@@ -7,7 +7,7 @@ from hans_eval.cleaning.cross_validation import CrossValidator
 from hans_eval.cleaning.filter import filter_easy_rows
 from hans_eval.cleaning.weights import weight_columns
 from hans_eval.data.nli import NliData
-from hans_eval.storage import FileKind, Output, StrPath
+from hans_eval.storage import Output, StrPath
 from hans_eval.tables.table import RawTable
 from hans_eval.tables.write_rows import check_fits, file_format, write_rows
 from hans_scoring import Array
@@ -40,7 +40,7 @@ class RowFiles:
         cls, *, hard: StrPath | None, weights: StrPath | None, filtered: StrPath | None, overwrite: bool
     ) -> "RowFiles":
         def output(path: StrPath | None, kind: str) -> Output | None:
-            return None if path is None else Output(path, FileKind(kind), overwrite)
+            return None if path is None else Output(path, kind, overwrite)
 
         return cls(
             hard=output(hard, "a file of hard rows"),

@@ -12,14 +12,15 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from hans_errors import HansError
-from hans_eval.storage import StrPath, backup_names, file_hash, write_file
+from hans_eval.storage import Output, StrPath, backup_names, file_hash, write_file
 from hans_eval.terminal import notify
 
 FORMAT_VERSION = 1
-RECORD = "hans_eval_mend.json"  # in the output: the figures, and the files that were written
+RECORD = "hans_eval_mend.json"  # in the output: the report, as JSON
 _PLAN = "hans_eval_unfinished_mend.json"
 _CARD = "README.md"
 _LOCK = "lock"
+_MENDED_FILE = "a file of a mended model"
 _LITTER = {".DS_Store", "Thumbs.db"}
 
 
@@ -35,11 +36,10 @@ def _names(folder: Path) -> set[str]:
     return {path.name for path in folder.iterdir()} - _LITTER if folder.is_dir() else set()
 
 
-def _is_edited(card: Path, record: Mapping[str, Any]) -> bool:
-    if "card_sha256" in record:
-        return bool(file_hash(card) != record["card_sha256"])
-    # Release 0.2.0 kept no hash. It wrote the record just after the card.
-    return bool(record) and card.stat().st_mtime > card.with_name(RECORD).stat().st_mtime + 2
+def _files_under(folder: Path) -> list[Path]:
+    """Relative to it. A link counts as a file."""
+    found = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+    return sorted(path.relative_to(folder) for path in found if path.name not in _LITTER)
 
 
 class Workspace:
@@ -57,13 +57,9 @@ class Workspace:
         self.model = self.folder / "model"
         self._check()
 
-    def _foreign_files(self) -> list[str]:
-        record = _read_json(self.output / RECORD)
-        foreign = _names(self.output) - set(record.get("files", ()))
-        card = self.output / _CARD
-        if card.is_file() and _is_edited(card, record):
-            foreign.add(_CARD)
-        return sorted(foreign)
+    def _foreign_file(self) -> Path | None:
+        names = _files_under(self.output)
+        return next((name for name in names if not Output(self.output / name, _MENDED_FILE).is_unedited()), None)
 
     def _check(self) -> None:
         parent = self.output.parent
@@ -71,8 +67,8 @@ class Workspace:
             raise HansError(f"Cannot write {self.name}: {parent} is no folder that can be written. Create it first.")
         if self.output.is_file():
             raise HansError(f"{self.name} is a file.", fix="Give <output> a new folder.")
-        if not self._overwrite and (foreign := self._foreign_files()):
-            problem = f"{self.name} holds {foreign[0]}, which mend did not write, or which was edited since."
+        if not self._overwrite and (foreign := self._foreign_file()):
+            problem = f"{self.name} holds {foreign}, which mend did not write there, or which was edited since."
             raise HansError(problem, fix="Give <output> a new folder, or <overwrite=True> to move this one aside.")
         names = {name for name in _names(self.folder) - {_LOCK} if _PLAN not in name}
         if self.folder.is_file() or (names and not (self.folder / _PLAN).is_file()):
@@ -126,10 +122,11 @@ class Workspace:
 
     def publish(self, card: str, record: Mapping[str, Any]) -> None:
         write_file(self.model / _CARD, card)
-        written = {"files": sorted({*_names(self.model), RECORD}), "card_sha256": file_hash(self.model / _CARD)}
-        write_file(self.model / RECORD, json.dumps({**record, **written}, indent=2) + "\n")
+        write_file(self.model / RECORD, json.dumps(record, indent=2) + "\n")
+        for name in _files_under(self.model):
+            Output(self.output / name, _MENDED_FILE).keep_receipt(file_hash(self.model / name))
         self._check()  # hours may have passed
-        if self._foreign_files():
+        if self._overwrite and self._foreign_file():
             backup = next(name for name in backup_names(self.output) if not name.exists())
             self.output.rename(backup)
             notify(f"What was in {self.name} is kept as {backup}.")

@@ -15,10 +15,9 @@ from hans_eval.analysis.leaderboard import Leaderboard, SystemRow
 from hans_eval.artifacts.measures import BaselineScore
 from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.render.wording import KEY_HEADINGS
-from hans_eval.storage import FileKind, Output, StrPath
+from hans_eval.storage import Output, StrPath
 from hans_eval.terminal import for_terminal
 
-_PLOT_FILE = FileKind("a plot")
 MAX_BARS = 16
 _FONT = "DejaVu Sans"
 _WIDTH = 6.3  # inches: the text of a two-column paper
@@ -49,7 +48,7 @@ def plot_format(path: StrPath) -> str:
 
 def plot_output(path: StrPath, overwrite: bool) -> Output:
     plot_format(path)
-    return Output(path, _PLOT_FILE, overwrite)
+    return Output(path, "a plot", overwrite)
 
 
 @cache

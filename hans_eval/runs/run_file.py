@@ -12,7 +12,7 @@ import numpy as np
 from hans_errors import HansError, quote
 from hans_eval.replies.reply import Reply
 from hans_eval.runs.run import Run, Sample, System
-from hans_eval.storage import FileKind, Output, make_backup
+from hans_eval.storage import Output, content_hash, make_backup
 from hans_eval.tables.cells import as_key, as_number, as_text
 from hans_eval.tables.table import RawTable, column_key
 from hans_inputs import read_rule
@@ -21,7 +21,7 @@ from hans_scoring import LABELS, TWO_WAY, Rule
 FORMAT_VERSION = 2  # which has the rows of controls too. A run without any is still written as version 1.
 _VERSION_COLUMN = "hans_eval_format"
 LABEL_COLUMN = "gold_label"  # as the authors' script calls the predictions
-RUN_FILE = FileKind("a saved run", rf"\W*pairID\W+{LABEL_COLUMN}\W.*\b{_VERSION_COLUMN}\b".encode())
+RUN_FILE = "a saved run"
 CLASS_COLUMN = "class_id"  # only where no label order was known, so that one can be given later
 # What a user's own set says about each pair, so that the file can be scored without it.
 ROW_COLUMN, GOLD_COLUMN, GROUP_COLUMN = "data_row", "true_label", "group"
@@ -155,6 +155,7 @@ def write_run(output: Output, run: Run) -> Path | None:
     """Returns where the run that was there before has been kept, if it was a different one."""
     content = _as_csv(run).encode(errors="replace")
     target = Path(output.path)
+    output.check_nothing_is_lost(content_hash(content))  # or a refusal would leave a backup
     backup = make_backup(target) if target.is_file() and target.read_bytes() not in (b"", content) else None
     output.write(content)
     return backup

@@ -58,8 +58,40 @@ def test_no_output_replaces_an_input_or_a_file_of_another_kind(cli, folder, comm
         *(f"audit train.csv --baselines majority --sizes 20 --plot p.{ending}" for ending in ("png", "svg", "pdf")),
     ],
 )
-def test_a_command_can_be_repeated(cli, folder, command):
+def test_a_command_can_be_repeated_until_its_output_is_edited(cli, folder, command):
     assert [cli(*command.split()).status for _ in range(2)] == [0, 0]
+    output = folder / command.split()[-1]
+    edited = output.read_bytes() + b"\n"
+    output.write_bytes(edited)
+    refused = cli(*command.split())
+    assert refused.status == 2 and "--overwrite" in refused.err and output.read_bytes() == edited
+    assert cli(*command.split(), "--overwrite").status == 0 and output.read_bytes() != edited
+
+
+def test_generating_the_same_pairs_again_needs_no_receipt(cli, folder):
+    (folder / "pairs.tsv").rename("moved.tsv")
+    assert cli("generate", "--per-subcase", 2, "--output", "moved.tsv").status == 2
+    assert cli("generate", "--per-subcase", 1, "--output", "moved.tsv").status == 0
+
+
+def test_an_edited_run_is_refused_before_the_work_and_kept_if_overwritten(tmp_path):
+    asked, output = [], tmp_path / "out.csv"
+
+    def model(premise, hypothesis):
+        asked.append(premise)
+        return len(premise) > 40
+
+    hans_eval.run(model, data=PAIRS, output=output)
+    with pytest.raises(ValueError, match="not a page"):
+        hans_eval.score(output).save_html(output)
+    edited = output.read_text() + "\n"
+    output.write_text(edited)
+    asked.clear()
+    with pytest.raises(ValueError, match="edited since"):
+        hans_eval.run(model, data=PAIRS, output=output)
+    assert not asked and list(tmp_path.iterdir()) == [output]
+    hans_eval.run(model, data=PAIRS, output=output, overwrite=True)
+    assert (tmp_path / "out.csv.bak").read_text() == edited
 
 
 def test_python_does_not_put_a_page_over_predictions(folder):

@@ -2,6 +2,7 @@ import json
 import re
 import shutil
 import sys
+from functools import partial
 
 import pytest
 import yaml
@@ -9,6 +10,7 @@ from packaging.requirements import Requirement
 
 import hans_eval
 from hans_eval.hub import data_set, space
+from hans_eval.hub.exporting import MANIFEST
 from tests.support.environments import ROOT, WITHOUT_TORCH, call
 
 LOAD = """
@@ -68,6 +70,43 @@ def test_a_foreign_folder_is_never_touched(tmp_path, name):
     with pytest.raises(ValueError, match="did not write"):
         hans_eval.export(tmp_path, data="generated")
     assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["mine"]
+
+
+@pytest.fixture
+def small_export(tmp_path, monkeypatch):
+    monkeypatch.setattr(data_set, "data_set_files", lambda data: {"README.md": data.encode()})
+    return partial(hans_eval.export, tmp_path)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("name", ["hans/README.md", "hans_accuracy/hans_accuracy.py", "hans_accuracy/index.html"])
+def test_an_edited_file_is_neither_replaced_nor_removed(small_export, tmp_path, name):
+    small_export(static=True)
+    (tmp_path / name).write_text("mine")
+    before = contents(tmp_path)
+    with pytest.raises(ValueError, match=r"edited since.*overwrite=True"):
+        small_export(data="generated")
+    assert contents(tmp_path) == before
+    small_export(data="generated", overwrite=True)
+    assert b"mine" not in contents(tmp_path).values()
+
+
+def test_the_same_export_needs_no_receipts(small_export, tmp_path, monkeypatch):
+    small_export(static=True)
+    monkeypatch.setattr("hans_eval.storage.cache_dir", lambda: tmp_path / "new cache")
+    small_export(static=True)
+    small_export(static=True, data="generated")
+    assert (tmp_path / "hans" / "README.md").read_text() == "generated"
+
+
+def test_an_export_that_was_killed_at_its_first_file_can_be_repeated(small_export, tmp_path):
+    (tmp_path / "hans").mkdir()
+    (tmp_path / "hans" / f".{MANIFEST}.0123456789ab.tmp").write_text("{")
+    small_export(static=True)
+    assert sorted(path.name for path in (tmp_path / "hans").iterdir()) == [MANIFEST, "README.md"]
 
 
 def test_the_space_gets_the_whole_package_and_no_stray_file(tmp_path, monkeypatch):

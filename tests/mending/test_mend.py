@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -241,9 +242,26 @@ def test_only_its_own_folder_is_replaced(mended, tiny_bert, keep, tmp_path):
     with pytest.raises(hans_eval.HansError, match="in the way"):
         hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "new", restart=True, **QUICK)
     (own / "notes.txt").unlink()
-    shutil.copy(ROOT / "tests" / "released" / "0.2.0" / RECORD, own)
-    hans_eval.mend(tiny_bert, keep=keep, output=own, **QUICK)
+    old_record = shutil.copy(ROOT / "tests" / "released" / "0.2.0" / RECORD, own)
+    with pytest.raises(hans_eval.HansError, match="overwrite=True"):  # it has no proof that nothing was edited
+        hans_eval.mend(tiny_bert, keep=keep, output=own, **QUICK)
+    was = Path(old_record).read_text()
+    for overwrite in (True, False):
+        hans_eval.mend(tiny_bert, keep=keep, output=own, overwrite=overwrite, **QUICK)
     assert json.loads((own / RECORD).read_text())["training"]["steps"] == 10
+    assert [(backup / RECORD).read_text() for backup in tmp_path.glob("own.*")] == [was]
+
+
+@pytest.mark.parametrize("name", ["README.md", "config.json", "model.safetensors", RECORD])
+def test_an_edit_to_any_file_of_the_folder_is_refused(mended, tiny_bert, keep, name):
+    path = mended[1] / name
+    written = path.read_bytes()
+    path.write_bytes(written + b" ")
+    try:
+        with pytest.raises(hans_eval.HansError, match=f"holds {name}, .* edited since"):
+            hans_eval.mend(tiny_bert, keep=keep, output=mended[1], **QUICK)
+    finally:
+        path.write_bytes(written)
 
 
 @pytest.mark.parametrize(

@@ -227,3 +227,13 @@ def test_one_command_runs_a_model_and_mend_takes_the_pairs(cli, tiny_bert, tmp_p
     keep = [{"premise": f"p{at}", "hypothesis": "h"} for at in range(200)]
     mending = hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "model", data=pairs, steps=1, progress=False)
     assert mending.before.metrics == result["metrics"] and "condition" in mending.render(details=True)
+
+
+def test_probes_are_replaced_until_they_are_edited(tmp_path):
+    path = tmp_path / "pairs.jsonl"
+    for seed in (0, 1):
+        hans_eval.probe(PLAIN_SENTENCES, output=path, seed=seed)
+    path.write_text(edited := path.read_text().partition("\n")[2])
+    with pytest.raises(hans_eval.HansError, match="edited since"):
+        hans_eval.probe(PLAIN_SENTENCES, output=path)
+    assert path.read_text() == edited
