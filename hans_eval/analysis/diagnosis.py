@@ -15,7 +15,6 @@ from hans_eval.analysis.scores import Scores, auc_of
 from hans_eval.analysis.thresholds import AtThreshold, sweep
 from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.errors import DataUnavailableError
-from hans_eval.extended_tuple import ExtendedTuple
 from hans_eval.runs.run import Run
 from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, NEUTRAL, NON_ENTAILMENT, UNPARSED, Array, Rule, tally
 
@@ -32,16 +31,13 @@ class HeuristicFinding(NamedTuple):
     sentence: str
 
 
-class _FailureFields(NamedTuple):
+class Failure(NamedTuple):
     pair_id: str
     subcase: str
     premise: str
     hypothesis: str
     gold_label: str
     predicted: str
-
-
-class Failure(ExtendedTuple, _FailureFields):
     probabilities: Mapping[str, float] | None = None  # by label, if there are scores
     source: str | None = None  # the place of a probe's sentence
 
@@ -176,8 +172,8 @@ def failures(runs: Sequence[Run], group: str, count: int) -> list[Failure]:
         fields = pair.pair_id, pair.subcase, pair.premise, pair.hypothesis, pair.label
         predicted = LABELS[decisions.two_way[position]]
         twins = first.data.twins
-        source = {"source": twins.sources[twins.sentences[first.rows[position]]]} if twins else {}
-        found.append(Failure(*fields, predicted, probabilities=_probabilities(decisions, position), **source))
+        source = twins.sources[twins.sentences[first.rows[position]]] if twins else None
+        found.append(Failure(*fields, predicted, _probabilities(decisions, position), source))
     return found
 
 

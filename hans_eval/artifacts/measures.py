@@ -7,7 +7,6 @@ import numpy as np
 
 from hans_eval.analysis.intervals import Interval, stratified_interval
 from hans_eval.artifacts.repeats import design_effect, label_design_effect
-from hans_eval.extended_tuple import ExtendedTuple
 from hans_scoring import Array
 
 # A verdict tests two baselines in both directions, and should seldom be wrong about a clean set.
@@ -25,12 +24,9 @@ class Scored(NamedTuple):
     are_trained_on: bool = False  # by the models of the other folds
 
 
-class _Accuracy(NamedTuple):
+class BaselineScore(NamedTuple):
     accuracy: float
     interval: Interval
-
-
-class BaselineScore(ExtendedTuple, _Accuracy):
     balanced_accuracy: float
     auc: float
     auc_interval: Interval
@@ -114,11 +110,10 @@ def mean_auc(probabilities: Array, scored: Scored, seen: list[int]) -> tuple[flo
 def score_baseline(probabilities: Array, scored: Scored, seen: list[int], prior: Array | None = None) -> BaselineScore:
     correct = probabilities.argmax(axis=1) == scored.labels
     auc, auc_interval = mean_auc(probabilities, scored, seen)
-    score: BaselineScore = BaselineScore(
+    return BaselineScore(
         accuracy=float(correct.mean()),
         interval=accuracy_interval(correct, scored),
         balanced_accuracy=balanced_accuracy(probabilities, scored.labels, prior),
         auc=auc,
         auc_interval=auc_interval,
     )
-    return score

@@ -26,11 +26,20 @@ _CUES_SHOWN = 10
 
 def _scores(audit: Findings) -> Iterator[Block]:
     if audit.baselines:
-        bars = [Bar(name, *score, series=int(name.endswith("_only"))) for name, score in audit.baselines.items()]
+        bars = [
+            Bar(name, score.accuracy, score.interval, series=int(name.endswith("_only")))
+            for name, score in audit.baselines.items()
+        ]
         legend = ("other baselines", "reads one sentence")
         yield Chart("Eval accuracy, %", bars, legend, ("majority rate", audit.majority_rate))
         rows = [
-            [name, with_interval(*score), percent(score.balanced_accuracy), f"{score.auc:.2f}", _READS[name]]
+            [
+                name,
+                with_interval(score.accuracy, score.interval),
+                percent(score.balanced_accuracy),
+                f"{score.auc:.2f}",
+                _READS[name],
+            ]
             for name, score in audit.baselines.items()
         ]
         yield TableBlock("Baselines", ["Baseline", "Accuracy, %", "Balanced", "AUC", "What it reads"], rows, (0, 4))
@@ -137,7 +146,7 @@ def audit_rows(audit: Findings) -> list[dict[str, Any]]:
     rows = []
     for size, scores in (audit.sizes or {audit.rows["train"]: audit.baselines}).items():
         for name, score in scores.items():
-            accuracy, (low, high) = score
+            accuracy, (low, high) = score.accuracy, score.interval
             rows.append({"baseline": name, "train_rows": size, "accuracy": accuracy, "low": low, "high": high})
             if audit.hans and size == audit.rows["train"]:
                 rows[-1][f"{audit.hans_data}_hans_accuracy"] = audit.hans[name]["accuracy"]

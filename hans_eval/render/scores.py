@@ -250,6 +250,11 @@ def _long_pairs_json(scores: Scores) -> dict[str, int]:
     return {name: count for name, count in (("truncated", scores.truncated), ("chunked", scores.chunked)) if count}
 
 
+def _failure_json(failure: Failure) -> dict[str, Any]:
+    """Only a probe has a source."""
+    return {name: value for name, value in failure._asdict().items() if name != "source" or value is not None}
+
+
 def score_json(scores: Scores, diagnosis: Diagnosis, details: Details | None) -> dict[str, Any]:
     result: dict[str, Any] = {
         **{name: getattr(scores, name) for name in ("name", "data", "n", "partial")},
@@ -306,7 +311,7 @@ def score_json(scores: Scores, diagnosis: Diagnosis, details: Details | None) ->
     elif details:
         result["causes"] = details.causes
         result["templates"] = details.templates
-        result["failures"] = [failure for of_group in details.failures.values() for failure in of_group]
+        result["failures"] = [_failure_json(failure) for of_group in details.failures.values() for failure in of_group]
     return result
 
 

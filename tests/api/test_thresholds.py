@@ -91,10 +91,12 @@ def test_a_run_that_stops_in_its_control_goes_on_there(tmp_path):
 
 def test_failing_pairs_show_their_probabilities():
     report = run()
-    *fields, _ = failure = report.failures("ln_passive")[0]
+    failure = report.failures("ln_passive")[0]
     expected = np.exp(says(failure.premise, failure.hypothesis))
-    assert len(fields) == 5 and list(failure.probabilities.values()) == pytest.approx(expected / expected.sum())
-    shown = report.to_dict(details=True)["failures"][0]["probabilities"]["entailment"]
+    assert list(failure.probabilities.values()) == pytest.approx(expected / expected.sum())
+    fields = report.to_dict(details=True)["failures"][0]
+    assert "source" not in fields
+    shown = fields["probabilities"]["entailment"]
     assert f"{100 * shown:.1f}% entailment" in " ".join(report.render(details=True).split())
 
 

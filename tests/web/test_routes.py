@@ -12,7 +12,7 @@ from tests.support.servers import serve
 pytestmark = pytest.mark.slow
 
 
-def test_every_route_answers_the_released_arguments(app, tmp_path):
+def test_every_route_answers_its_arguments(app, tmp_path):
     client = Client(app, verbose=False, download_files=tmp_path)
     files = [handle_file(write(tmp_path, OFFICIAL_LAYOUT, name)) for name in ("a.csv", "b.csv")]
     assert f"Mean accuracy {100 * ACCURACY:.1f}%" in client.predict(files, "", "", "", False, api_name="/score")[0]
@@ -21,6 +21,8 @@ def test_every_route_answers_the_released_arguments(app, tmp_path):
     assert "1,000 " in client.predict("", "", "ln_passive", "", 2, api_name="/browse")
     assert "not a Hub model" in client.predict("a/b/c", "", 30, api_name="/run")[0]
     assert "not a Hub model" in client.predict("a/b/c", "", "A.", "B.", api_name="/ask")
+    routes = client.view_api(return_format="dict")["named_endpoints"]
+    assert set(routes) == {"/score", "/explain", "/browse", "/run", "/ask", "/probe"}
     client.close()
 
 
