@@ -53,9 +53,9 @@ class ChatModel(Predictor):
         self.warnings = self._client.warnings
         self.warnings += prompt.warnings
 
-    def go_on_from(self, saved: Iterable[Reply | None]) -> None:
-        """An unfinished run goes on the way it began. Before format 3, that was as text, with no follow-up."""
-        names = [reply.asked_as if reply else "" for reply in saved if not reply or reply.ending != FILTERED]
+    def go_on_from(self, saved: Iterable[Reply]) -> None:
+        """An unfinished run goes on the way it began. A reply that names no format was asked as text, and only once."""
+        names = [reply.asked_as for reply in saved if reply.ending != FILTERED]
         if not names:
             return
         self._format = AnswerFormat.named(names[-1])

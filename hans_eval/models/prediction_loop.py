@@ -20,6 +20,7 @@ from hans_eval.replies.reader import ReplyReader
 from hans_eval.replies.reply import Reply
 from hans_eval.runs.journal import Journal
 from hans_eval.runs.run import Answers, Run, Sample, Scoring
+from hans_eval.runs.run_file import REPLY_NOT_SAVED
 from hans_eval.terminal import OnProgress
 from hans_inputs import read_predictions
 from hans_scoring import LABELS, UNPARSED, Array, Rule
@@ -62,9 +63,8 @@ class PredictionLoop:
             return error.message
         return error.problem.at(f"{self._predictor.system.model}, on {self._data.pair_id(rows[error.index])}")
 
-    def _replies(self, predictions: list[Any]) -> list[Reply | None]:
-        """None for a label that an unfinished run of format 1 saved without its reply."""
-        return [Reply(**value) if isinstance(value, dict) else None for value in predictions]
+    def _replies(self, predictions: list[Any]) -> list[Reply]:
+        return [Reply(**fields) for fields in predictions]
 
     def _decide(self, rows: list[int], predictions: list[Any]) -> Answers:
         scoring = Scoring(self._predictor.order, self._workload.rule, self._predictor.scores)
@@ -77,7 +77,7 @@ class PredictionLoop:
 
     def _decide_replies(self, reader: ReplyReader, predictions: list[Any], scoring: Scoring) -> Answers:
         replies = self._replies(predictions)
-        names = [LABELS[label_of(reader, reply)] if reply else saved for reply, saved in zip(replies, predictions)]
+        names = [own.text if own.ending == REPLY_NOT_SAVED else LABELS[label_of(reader, own)] for own in replies]
         is_unparsed = np.array(names) == LABELS[UNPARSED]
         if scores := scores_of(replies, is_unparsed, len(reader.answers)):
             return Answers.of(read_predictions(scores), scoring).keeping_unparsed(is_unparsed)
@@ -163,7 +163,7 @@ class PredictionLoop:
 
     def _with_replies(self, run: Run, reader: ReplyReader) -> Run:
         replies = self._replies([self.predictions[row] for row in run.rows.tolist()])
-        known = list(filter(None, replies))
+        known = [reply for reply in replies if reply.ending != REPLY_NOT_SAVED]
         warnings = label_replies(reader, known)[1]
         if run.log_odds is None and (scored := sum(bool(reply.log_probabilities) for reply in known)):
             warnings.append(f"Only {scored:,} of {len(replies):,} replies came with probabilities, so none were used.")

@@ -1,7 +1,7 @@
 """The file in which an unfinished run keeps its predictions, so that the same command can go on.
 
 Line 1 is a JSON object that says what is being run. Each further line is one batch: `[rows, predictions]`.
-A chat model's prediction has the fields of a `Reply`: in version 2 only its text and ending, and in 1 its label.
+A chat model's prediction has the fields of a `Reply`.
 Each process appends to a file of its own, and reads all that it can see.
 """
 
@@ -17,7 +17,8 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from hans_errors import HansError, quote
-from hans_eval.runs.run_file import UNFINISHED_RUN_MARK
+from hans_eval.replies.reply import Reply
+from hans_eval.runs.run_file import REPLY_NOT_SAVED, UNFINISHED_RUN_MARK
 from hans_eval.storage import naming_file, write_file
 
 FORMAT_VERSION = 3
@@ -26,6 +27,14 @@ _SYNC_SECONDS = 5.0
 
 class JournalBusyError(HansError):
     pass
+
+
+def _migrated(header: dict[str, Any], prediction: Any) -> Any:
+    """Of a chat model's reply, version 1 has only the label, and version 2 only the text and the ending."""
+    if "endpoint" not in header:
+        return prediction
+    reply = Reply(prediction, REPLY_NOT_SAVED) if header[UNFINISHED_RUN_MARK] == 1 else Reply(**prediction)
+    return reply._asdict()
 
 
 class Journal:
@@ -48,7 +57,7 @@ class Journal:
         of_other_ranks = [path for path in neighbours if path.suffix[1:].isdecimal()]
         return [path for path in (self.path, *of_other_ranks) if path.is_file()]
 
-    def _check_header(self, path: Path, line: bytes) -> None:
+    def _read_header(self, path: Path, line: bytes) -> dict[str, Any]:
         try:
             header = json.loads(line)
         except ValueError:
@@ -62,16 +71,17 @@ class Journal:
                 values = f"{quote(header.get(field))}, not {quote(self._header.get(field))}"
                 problem = f"{path} holds an unfinished run with a different {field}: {values}."
                 raise HansError(problem, fix="Finish that run, choose another output, or give <restart=True>.")
+        return header
 
     def load(self) -> dict[int, Any]:
         saved: dict[int, Any] = {}
         for path in self._files():
-            header, *lines = path.read_bytes().split(b"\n")
-            self._check_header(path, header)
+            first_line, *lines = path.read_bytes().split(b"\n")
+            header = self._read_header(path, first_line)
             for line in lines:
                 with suppress(ValueError, TypeError):  # a kill or a full disk tore this line: its pairs run again
                     rows, predictions = json.loads(line)
-                    saved.update(zip(rows, predictions, strict=True))
+                    saved.update(zip(rows, (_migrated(header, own) for own in predictions), strict=True))
         self.is_ours = bool(saved)
         return saved
 

@@ -29,7 +29,7 @@ _CONTROL_COLUMN = "control"  # its number, from 1. Its ids start with that too, 
 _LIBRARIES = ("transformers", "torch")
 REPLY_COLUMNS = ("reply", "reply_ending", "follow_up")
 _USAGE = ("prompt_tokens", "completion_tokens", "replies")
-_LOST = "not saved"  # the ending of a reply from an unfinished run of release 0.1.0
+REPLY_NOT_SAVED = "not saved"  # the ending of a reply of which only the label is known, which stands as its text
 # The first key of the file in which an unfinished run keeps its results.
 UNFINISHED_RUN_MARK = "hans_eval_unfinished_run"
 
@@ -77,9 +77,9 @@ def pair_columns(run: Run, with_text: bool) -> dict[str, Any]:
     columns["top_label"] = labels[decisions.top]
     columns["correct"] = run.correct
     if run.replies:
-        columns["reply"] = [reply and reply.text for reply in run.replies]
+        columns["reply"] = [reply.text for reply in filter(None, run.replies)]
     if run.replies and run.follow_ups:
-        columns["follow_up"] = [reply and reply.follow_up for reply in run.replies]
+        columns["follow_up"] = [reply.follow_up for reply in filter(None, run.replies)]
     if decisions.probabilities is not None:
         names = _probability_columns(decisions.order, decisions.probabilities.shape[1])
         columns |= zip(names, decisions.probabilities.T)
@@ -134,10 +134,7 @@ def _saved_columns(run: Run, control: int, version: int) -> dict[str, list[Any]]
             columns[GROUP_COLUMN] = np.array(data.grouping.names)[run.strata].tolist()
     constants = _constants(run) | ({_CONTROL_COLUMN: control} if control else {}) | {_VERSION_COLUMN: version}
     columns |= {name: [value] * len(labels) for name, value in constants.items()}
-    replies = [
-        (_one_line(own.text), own.ending, _one_line(own.follow_up or "")) if own else ("", _LOST, "")
-        for own in run.replies
-    ]
+    replies = [(_one_line(own.text), own.ending, _one_line(own.follow_up or "")) for own in filter(None, run.replies)]
     return columns | dict(zip(REPLY_COLUMNS, map(list, zip(*replies))))
 
 
@@ -250,7 +247,7 @@ def _as_written(cell: Any) -> str:
 def saved_replies(table: RawTable) -> tuple[list[Reply], str]:
     """With the answer words that the run asked for."""
     texts, endings, follow_ups = (table.find([column_key(name)]) for name in REPLY_COLUMNS)
-    if texts is None or endings is None or _LOST in table.columns[endings]:
+    if texts is None or endings is None or REPLY_NOT_SAVED in table.columns[endings]:
         raise HansError(f"{table.name} was saved without its replies.", fix="Leave out <answers> and <answer_pattern>.")
     later = [""] * len(table) if follow_ups is None else table.columns[follow_ups]
     cells = zip(table.columns[texts], table.columns[endings], later)

@@ -20,7 +20,7 @@ _PREFIXES: dict[Kind, str] = {"official": "hans_", "generated": "hans_generated_
 
 class Logged(NamedTuple):
     data: Kind
-    n: int | None  # release 0.1.0 did not log it
+    n: int | None  # None if the log lacks it
     metrics: dict[str, float]
 
 
