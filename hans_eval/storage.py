@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias
 
 from filelock import FileLock
+from huggingface_hub import constants
 
 from hans_errors import HansError
 
@@ -19,8 +20,6 @@ BACKUP_SUFFIX = ".bak"
 
 
 def cache_dir() -> Path:
-    from huggingface_hub import constants
-
     return Path(constants.HF_HOME, "hans_eval")
 
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeAlias
 
+from tqdm.auto import tqdm
+
 OnProgress: TypeAlias = Callable[[int, int], object]  # is given the pairs done and their total
 
 
 def progress_bar(description: str, total: int | None, unit: str, show: bool = True, **options: Any) -> Any:
-    from tqdm.auto import tqdm
-
     # A log file gets a line now and then, not ten a second.
     interactive = sys.stderr.isatty() or "ipykernel" in sys.modules
     interval = 0.1 if interactive else 15

@@ -1,6 +1,7 @@
 """Lower bounds on result keys, for CI."""
 
 from collections.abc import Collection, Mapping, Sequence
+from difflib import get_close_matches
 from numbers import Real
 from typing import TypeAlias
 
@@ -50,8 +51,6 @@ def check_gates_apply(gates: Mapping[str, float], keys: Collection[str], with_pa
             raise HansError(f"{problem}: there are no such pairs.", fix="Give `run` some as <control>.")
         if key in keys:
             raise HansError(f"{problem}: no pair belongs to it. Score data that has some.")
-        from difflib import get_close_matches
-
         near = get_close_matches(key, keys, 1) or ["accuracy"]
         problem = f"The gate's key {quote(key)} is unknown. Expected a result key, such as {near[0]}."
         raise HansError(problem, fix="<format=csv> lists them all.")

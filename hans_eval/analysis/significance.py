@@ -1,6 +1,6 @@
 """Tests for a difference between two models, or between two sets of seeds.
 
-They use scipy.special, because scipy.stats takes a second to import.
+They load scipy.special themselves, since a plain score needs none of them, and scipy is heavy.
 """
 
 import math

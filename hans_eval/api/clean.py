@@ -3,6 +3,8 @@
 import warnings
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from hans_errors import HansWarning
 from hans_eval.data.nli import read_nli
 from hans_eval.data.set_options import GoldLabels, SetOptions
@@ -61,8 +63,6 @@ def row_weights(
         role="train",
     )
     validator = _cross_validator(train, options, seed)
-    import pandas as pd
-
     from hans_eval.cleaning.weights import weight_columns
 
     return pd.DataFrame(weight_columns(validator))

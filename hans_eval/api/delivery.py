@@ -3,16 +3,14 @@
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from hans_errors import HansError, HansWarning
 from hans_eval.api.result import HTML_FILE, Format, Result, check_format
 from hans_eval.errors import GateError
+from hans_eval.models.processes import Processes
 from hans_eval.storage import Output, StrPath
 from hans_eval.terminal import print_result
-
-if TYPE_CHECKING:
-    from hans_eval.models.processes import Processes
 
 _R = TypeVar("_R", bound=Result)
 
@@ -36,7 +34,7 @@ class Delivery:
         if self.html is not None:
             Output(self.html, HTML_FILE, self.overwrite).check(*other_files)
 
-    def among(self, processes: "Processes") -> "Delivery":
+    def among(self, processes: Processes) -> "Delivery":
         """Of a launcher's processes, only the first prints and writes."""
         return self if processes.is_first else replace(self, format=None, html=None)
 

@@ -203,7 +203,7 @@ def mend(
     workload = Workload(
         data=pairs, selection=selection, controls=open_controls(control, control_columns), truncate=truncate
     )
-    from hans_eval.mending.job import MendingJob, mend_model  # torch takes seconds, so after the checks
+    from hans_eval.mending.job import MendingJob, mend_model  # loads torch
 
     job = MendingJob(
         model=os.fspath(model),

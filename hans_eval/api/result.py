@@ -1,15 +1,20 @@
 """What every result is: a frozen value that shows itself, in any format and in any edge's words."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from importlib import import_module
 from typing import Any, Literal, TypeAlias, get_args
 
 from hans_errors import HansError, Message, quote
 from hans_eval.render.document import Document
+from hans_eval.render.html import to_html
+from hans_eval.render.latex import to_latex
+from hans_eval.render.markdown import to_markdown
+from hans_eval.render.text import to_text
 from hans_eval.storage import Output, StrPath
+from hans_eval.tables.write_rows import records_to_csv
 from hans_eval.terminal import for_terminal
 
 FORMAT_VERSION = 1
@@ -17,6 +22,12 @@ HTML_FILE = "a page"
 Format: TypeAlias = Literal["text", "json", "markdown", "latex", "csv", "html", "official"]
 Wording: TypeAlias = Callable[[Message], str]  # how an edge names the options in a message
 
+_WRITERS: dict[str, Callable[[Document], str]] = {
+    "text": to_text,
+    "markdown": to_markdown,
+    "latex": to_latex,
+    "html": to_html,
+}
 _CAPTIONS = ("name", "train_name", "eval_name", "warnings")
 _wording: ContextVar[Wording] = ContextVar("wording", default=str)
 
@@ -130,19 +141,14 @@ class Result(ABC):
         """
         check_format(format)
         if format == "json":
-            import json
-
             return json.dumps(self.to_dict(details=details), indent=2, allow_nan=False) + "\n"
         if format == "csv":
-            from hans_eval.tables.write_rows import records_to_csv
-
             read = " ".join(self._document(False).read)
             constants = {"signature": self.signature} | ({"read": read} if read else {})
             return records_to_csv([row | constants for row in self._rows(details)])
         if format == "official":
             return self._official()
-        write = getattr(import_module(f"hans_eval.render.{format}"), f"to_{format}")
-        return str(write(self._whole_document(details or format == "html")))
+        return _WRITERS[format](self._whole_document(details or format == "html"))
 
     def save_html(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Write one page that works offline.
@@ -164,6 +170,4 @@ class Result(ABC):
         return "".join(f"Warning: {for_terminal(warning)}\n" for warning in self.warnings) + self.render()
 
     def _repr_html_(self, details: bool = False) -> str:
-        from hans_eval.render.html import to_html
-
         return to_html(self._whole_document(details), whole_page=False)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from hans_eval.artifacts.tokens import normalized
 from hans_scoring import Array
@@ -72,8 +73,6 @@ def draw_ranks(sentences: Array, seed: int) -> Array:
     Rows that repeats join share theirs. Where that makes a large group, the more repeated side's sentences keep their
     own, and each of the others takes that of its first row.
     """
-    from scipy.sparse.csgraph import connected_components
-
     count = int(sentences.max()) + 1
     rank = np.fromiter(iter(random.Random(seed).random, None), float, count)
     varied = [side for side in sentences if not has_too_few(side)]

@@ -3,9 +3,15 @@
 import argparse
 import io
 import sys
+import traceback
 from collections.abc import Collection, Sequence
 
+from hans_errors import HansError
 from hans_eval.cli import flags
+from hans_eval.cli.commands import call
+from hans_eval.cli.messages import in_flags, name_flags, tell
+from hans_eval.errors import GateError
+from hans_eval.terminal import is_main_process, notify
 from hans_eval.version import __version__
 
 COMMANDS = {
@@ -27,8 +33,8 @@ ERROR = 2
 INTERRUPTED = 130
 
 
-def build_parser(names: Collection[str] = COMMANDS, *, with_flags: bool = True) -> argparse.ArgumentParser:
-    """The docs' command reference is made from the whole one."""
+def build_parser(with_flags: Collection[str] = COMMANDS) -> argparse.ArgumentParser:
+    """A command's flags load its libraries. The docs' command reference is made from the whole parser."""
     parser = argparse.ArgumentParser(
         prog="hans-eval",
         description="Is it right for the right reasons? Score NLI models on HANS, and audit NLI data sets.",
@@ -36,8 +42,7 @@ def build_parser(names: Collection[str] = COMMANDS, *, with_flags: bool = True) 
     )
     parser.add_argument("--version", action="version", version=f"hans-eval {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name in names:
-        summary = COMMANDS[name]
+    for name, summary in COMMANDS.items():
         command = commands.add_parser(
             name,
             help=summary,
@@ -45,26 +50,18 @@ def build_parser(names: Collection[str] = COMMANDS, *, with_flags: bool = True) 
             allow_abbrev=False,
             argument_default=argparse.SUPPRESS,  # a flag that is not given leaves its keyword at the default
         )
-        if with_flags:
+        if name in with_flags:
             getattr(flags, name)(command)
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    chosen = [name for name in arguments[:1] if name in COMMANDS]
-    parser = build_parser(chosen or COMMANDS, with_flags=bool(chosen))  # some flags' help costs imports
-    keywords = vars(parser.parse_args(arguments))
+    keywords = vars(build_parser(arguments[:1]).parse_args(arguments))
     sys.stderr = sys.stderr or io.StringIO()  # if it is closed, print would write warnings among the results
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Windows would write a redirected report in its own code page.
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
-
-    from hans_errors import HansError
-    from hans_eval.cli.commands import call
-    from hans_eval.cli.messages import in_flags, name_flags, tell
-    from hans_eval.errors import GateError
-    from hans_eval.terminal import is_main_process, notify
 
     try:
         with in_flags():
@@ -85,8 +82,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         notify("Interrupted.")
         return INTERRUPTED
     except Exception:  # a bug: show it, but do not exit with the status of a failed gate
-        import traceback
-
         traceback.print_exc()
         return ERROR
     return 0

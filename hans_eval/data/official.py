@@ -1,5 +1,6 @@
 """The official HANS files: where they are found, and how they are checked."""
 
+import hashlib
 import os
 import sys
 import time
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from huggingface_hub import constants
 
 from hans_errors import HansError
 from hans_eval.data.pairs import LAYOUT, Pair, PairSet
@@ -41,8 +43,6 @@ FILES = {
 
 
 def _is_intact(path: Path, file: OfficialFile) -> bool:
-    import hashlib
-
     if path.stat().st_size > 2 * file.size:
         return False
     # Git on Windows checks text out with CRLF.
@@ -67,7 +67,6 @@ def find_local(split: str) -> Path | None:
 def _download(base_url: str, file: OfficialFile) -> Path:
     import pooch
     import requests
-    from huggingface_hub import constants
 
     if constants.HF_HUB_OFFLINE and base_url == BASE_URL:
         raise OSError("HF_HUB_OFFLINE is set")

@@ -67,7 +67,7 @@ def publish(
         raise HansError(f"{quote(user)} is not a Hub user or organisation. Give the name alone, without a slash.")
     if not dry_run and not get_token():
         raise HansError(f"There is no Hugging Face token. {_LOG_IN}")
-    from hans_eval.hub.data_set import data_set_files
+    from hans_eval.hub.data_set import data_set_files  # loads datasets
 
     # Both are built before either is uploaded. The Space goes first, since it is the one that can be refused.
     repositories = [

@@ -1,15 +1,14 @@
 """What a model is mended on: pairs from HANS's templates, probes from real text, or both."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from hans_errors import HansError, quote
 from hans_eval.data.generator.recipe import select_subcases
+from hans_eval.data.generator.words import WordList
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.sources import open_data
 from hans_eval.data.subcases import HANS_SUBCASES
@@ -18,9 +17,6 @@ from hans_eval.models.predictor import TextPair
 from hans_eval.probing.documents import Documents
 from hans_eval.probing.prober import Probe, ProbeOptions, Prober
 from hans_eval.probing.traps import TRAINING_KINDS
-
-if TYPE_CHECKING:
-    from hans_eval.data.generator.words import WordList
 
 Source: TypeAlias = Literal["templates", "probes", "both"]
 LabelledPair: TypeAlias = tuple[str, str, str]

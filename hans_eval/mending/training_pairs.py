@@ -1,10 +1,8 @@
 """The generated pairs and the replay data that a model is mended on, and what is held out for the evaluation."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +11,7 @@ from hans_eval.artifacts.repeats import held_out
 from hans_eval.artifacts.tokens import normalized
 from hans_eval.data.custom import read_custom
 from hans_eval.data.generator.recipe import MAX_PER_SUBCASE, MAX_SEED, Recipe
+from hans_eval.data.generator.words import WordList
 from hans_eval.data.nli import open_table, read_sentences, with_chosen_paths
 from hans_eval.data.nli_columns import find_columns
 from hans_eval.data.nli_labels import is_unlabelled
@@ -26,9 +25,6 @@ from hans_eval.models.predictor import TextPair
 from hans_eval.tables.cells import as_text
 from hans_eval.tables.table import RawTable
 from hans_scoring import Array
-
-if TYPE_CHECKING:
-    from hans_eval.data.generator.words import WordList
 
 MIN_REPLAY_PAIRS = 100
 _FEW_REPLAY_PAIRS = 1000

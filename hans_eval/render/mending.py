@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from hans_errors import Message
 from hans_eval.analysis.comparison import Difference
 from hans_eval.analysis.scores import Scores
@@ -187,8 +189,6 @@ def mending_json(evaluation: Evaluation) -> dict[str, Any]:
 
 def model_card(source: str, report: str, saw_templates: bool) -> str:
     """For a model that was mended from `source`, with the report in Markdown."""
-    import yaml
-
     tag, notice = _CARD_NOTICES[saw_templates]
     metadata = {"library_name": "transformers", "pipeline_tag": "text-classification", "tags": ["hans-eval", tag]}
     metadata |= {} if Path(source).exists() else {"base_model": source}  # the Hub refuses a path

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from hans_eval.analysis.twins import BothRight, TwinScores
+from hans_eval.probing.traps import KINDS
 from hans_eval.render.document import Bar, Block, Chart, TableBlock, Text
 from hans_eval.render.wording import percent, span, with_interval
 
@@ -28,8 +29,6 @@ def _table(title: str, corner: str, parts: Mapping[str, BothRight]) -> TableBloc
 
 
 def twin_blocks(scores: TwinScores) -> Iterator[Block]:
-    from hans_eval.probing.traps import KINDS  # at the top, it would slow the start of every `score`
-
     by_kind = {kind: scores.by_kind[kind] for kind in (*KINDS, *scores.by_kind) if kind in scores.by_kind}
     yield Chart("Both right, by kind, %", [Bar(kind, own.both_right, own.interval) for kind, own in by_kind.items()])
     yield _table("Accuracy by kind", "Accuracy, %", {"all": scores.overall} | by_kind)

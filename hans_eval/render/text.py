@@ -1,5 +1,6 @@
 """Plain text for an 80-column terminal. Not through tabulate, whose import is too slow for `score`."""
 
+import textwrap
 import unicodedata
 from collections.abc import Iterable
 
@@ -13,8 +14,6 @@ def wrap(text: str, indent: str = "", hanging: str = "") -> list[str]:
     line = indent + for_terminal(text)
     if len(line) <= WIDTH:
         return [line]
-    import textwrap
-
     return textwrap.wrap(line, WIDTH, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False)
 
 

@@ -70,7 +70,7 @@ def chosen_threshold_rows(chosen: ChosenThreshold) -> list[dict[str, Any]]:
 
 
 def threshold_blocks(scores: Scores, sweep: Sequence[AtThreshold]) -> Iterator[Block]:
-    from hans_eval.render.plots import threshold_plot
+    from hans_eval.render.plots import threshold_plot  # loads scipy
 
     columns: dict[str, list[Any]] = {}
     columns["HANS accuracy" if scores.data == "official" else accuracy_name(scores)] = [at.accuracy for at in sweep]

@@ -15,6 +15,7 @@ from hans_eval.runs.run import Run, Sample, System
 from hans_eval.storage import Output, content_hash, make_backup
 from hans_eval.tables.cells import as_key, as_number, as_text
 from hans_eval.tables.table import RawTable, column_key
+from hans_eval.tables.write_rows import to_spreadsheet
 from hans_inputs import read_rule
 from hans_scoring import LABELS, TWO_WAY, Rule
 
@@ -139,8 +140,6 @@ def _saved_columns(run: Run, control: int, version: int) -> dict[str, list[Any]]
 
 
 def _as_csv(run: Run) -> str:
-    from hans_eval.tables.write_rows import to_spreadsheet
-
     version = FORMAT_VERSION if run.controls else 1
     parts = [_saved_columns(own, number, version) for number, own in enumerate((run, *run.controls))]
     header = sorted(dict.fromkeys(name for part in parts for name in part), key=REPLY_COLUMNS.__contains__)

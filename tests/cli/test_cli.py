@@ -62,7 +62,7 @@ def test_an_output_never_replaces_an_input(cli, predictions):
 def test_score_imports_no_heavy_library(predictions):
     script = "import sys; from hans_eval.cli import main; main(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"
     loaded = set(call(sys.executable, "-c", script, "score", predictions).stderr.split())
-    heavy = {"evaluate", "datasets", "pandas", "torch", "gradio", "sklearn", "spacy", "scipy", "requests", "jinja2"}
+    heavy = {"evaluate", "datasets", "pandas", "torch", "gradio", "sklearn", "spacy", "scipy", "requests", "matplotlib"}
     assert "hans_scoring" in loaded and not loaded & heavy
 
 

@@ -6,20 +6,17 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from hans_errors import HansError, quote
 from hans_eval.data.generator.grammar import RunOutError, Template, built_in_grammar, draw, grammar_with
+from hans_eval.data.generator.words import WordList
 from hans_eval.data.pairs import Pair, PairSet
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.errors import check_whole_number
 from hans_eval.memory import collector_paused
 from hans_scoring import LABELS
-
-if TYPE_CHECKING:
-    from hans_eval.data.generator.words import WordList
 
 GRAMMAR_VERSION = 1
 DEFAULT_PER_SUBCASE = 1000
