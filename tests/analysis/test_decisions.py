@@ -72,6 +72,7 @@ def fails(baseline, candidate, margin):
 
 @pytest.mark.may_warn("do not depend on the subcase")
 @pytest.mark.parametrize("seeds", [1, 3])
+@pytest.mark.slow
 def test_the_gate_seldom_fails_equal_systems(seeds):
     draw = np.random.default_rng(0)
     rates = draw.uniform(0.3, 1, 30).repeat(100)

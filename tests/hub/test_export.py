@@ -138,7 +138,6 @@ def test_the_space_front_matter_and_requirements_agree_with_the_package():
     assert card["sdk_version"] in listed["gradio"]
 
 
-@pytest.mark.slow
 def test_the_exported_card_stands_alone_and_its_example_runs(tmp_path):
     card = (hans_eval.export(tmp_path, data="generated")[0] / "README.md").read_text(encoding="utf-8")
     assert "docs/" not in card and "| overall | 54.8 | 50.5 | 50.3 | 50.0 |" in card and "@inproceedings" in card

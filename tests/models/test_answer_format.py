@@ -88,6 +88,7 @@ def test_an_open_reply_gets_one_follow_up_and_the_rest_is_a_range(tmp_path):
 
 
 @pytest.mark.parametrize("reason", ["abort", "insufficient_system_resource", "model_length", "a new reason"])
+@pytest.mark.slow
 def test_only_a_good_ending_is_an_answer(reason):
     broken = {"choices": [{"message": {"content": "Yes"}, "finish_reason": reason}]}
     with oracle(lambda request, _, attempt: request.reply(broken) if attempt == 1 else False) as (url, _):

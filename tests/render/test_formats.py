@@ -36,6 +36,7 @@ def test_the_default_text_fits_one_screen():
     assert len(hans_eval.score(SCORES).render().splitlines()) <= 24
 
 
+@pytest.mark.slow
 def test_details_fit_80_columns(official):
     report = hans_eval.score(SCORES, label_order="e,n,c")
     for result in (report, hans_eval.score(SCORES, probabilities(1)), hans_eval.compare(IDS, probabilities(1, 4))):
