@@ -10,22 +10,23 @@ import evaluate
 import numpy as np
 
 # `evaluate` copies the siblings that are imported here in this form, and no others.
-from .hans_decisions import decide, describe_scores
-from .hans_doubts import cautions, label_order_doubt
+from .hans_decisions import Scoring, decide
+from .hans_doubts import Evidence, cautions, refuse_doubts
 from .hans_errors import HansError, HansWarning
 from .hans_inputs import (
+    GOLD_OF_REFERENCE,
+    NLI_REFERENCE,
+    OTHER_REFERENCE,
+    Convention,
     LabelOrder,
     Predictions,
     check_aligned,
-    check_score_kind,
     join_predictions,
-    read_label_order,
     read_predictions,
-    read_references,
-    read_rule,
+    read_reference_codes,
     read_subcases,
 )
-from .hans_scoring import CITATION, Array, ScoreKind, breakdown
+from .hans_scoring import CITATION, Array, Rule, ScoreKind, breakdown
 
 _DESCRIPTION = """\
 Accuracy on HANS (McCoy, Pavlick and Linzen 2019), which tests whether an NLI model relies on lexical
@@ -42,7 +43,8 @@ Args:
         `label2id`. Without it, entailment is first.
     collapse (optional): "argmax" takes the top label. "sum" compares P(entailment) with the rest.
     threshold (optional): a pair is entailed when P(entailment) is at least this.
-    scores (optional): "probabilities" or "logits". By default, numbers from 0 to 1 are probabilities.
+    scores (optional): "probabilities" or "logits". By default, rows that sum to 1 are probabilities.
+    checks (optional): False skips the tests of plausibility, for a model that is truly worse than chance.
 Returns:
     accuracy, entailment_accuracy and non_entailment_accuracy. With subcases, also one key for each
     heuristic and gold label, and one for each subcase. A group with no examples has no key.
@@ -58,10 +60,7 @@ Examples:
     0.5
 """
 
-_RECODED = (
-    "The references have the id 2 but never 0, so none counts as entailment. An integer reference is 0 for "
-    "entailment, whatever the model's own ids are. Give the data set's labels as they are."
-)
+_MIN_REFERENCES_TO_EXPECT_0 = 10
 
 # Between processes, each batch travels whole as one row, so that evaluate casts none of its values.
 _SHARED = datasets.Features({name: datasets.Value("large_binary") for name in ("predictions", "references")})
@@ -69,23 +68,33 @@ _SHARED = datasets.Features({name: datasets.Value("large_binary") for name in ("
 
 class _Batch(NamedTuple):
     predictions: Predictions
-    gold: Array
+    references: Array  # as `read_reference_codes` gives them
     subcases: Array | None
-    has_reference_2: bool = False  # looked for only among references without entailment
 
 
 def _read_batch(predictions: Any, references: Any, subcases: Any) -> _Batch:
-    batch = _Batch(read_predictions(predictions), read_references(references), None)
-    if subcases is not None:
-        batch = batch._replace(subcases=read_subcases(subcases))
-    if len(batch.predictions.codes) != len(batch.gold):
-        problem = f"There are {len(batch.predictions.codes):,} predictions but {len(batch.gold):,} references."
+    batch = _Batch(read_predictions(predictions), read_reference_codes(references), None)
+    if len(batch.predictions.codes) != len(batch.references):
+        problem = f"There are {len(batch.predictions.codes):,} predictions but {len(batch.references):,} references."
         raise HansError(problem, fix="Give one of each per example.")
-    if batch.subcases is not None:
-        check_aligned(batch.gold, batch.subcases)
-    elif batch.gold.all():
-        return batch._replace(has_reference_2=any(not isinstance(value, str) and value == 2 for value in references))
-    return batch
+    if subcases is None:
+        return batch
+    known_subcases = read_subcases(subcases)
+    check_aligned(GOLD_OF_REFERENCE.take(batch.references), known_subcases)
+    return batch._replace(subcases=known_subcases)
+
+
+def _evidence(batch: _Batch, checks: bool) -> Evidence:
+    references = batch.references
+    lowest, highest = references.min(), references.max()
+    may_be_recoded = bool(highest < NLI_REFERENCE) and batch.subcases is None
+    if checks and may_be_recoded and (lowest, highest) == (1, 2) and len(references) >= _MIN_REFERENCES_TO_EXPECT_0:
+        raise HansError(
+            "The references have the ids 1 and 2 but never 0, which means entailment whatever the model's ids are.",
+            fix="Give the data set's labels as they are, or as names.",
+        )
+    convention = Convention(has_other_ids=bool(highest >= OTHER_REFERENCE))
+    return Evidence(GOLD_OF_REFERENCE.take(references), convention, True, batch.subcases, may_be_recoded)
 
 
 def _join(batches: list[_Batch]) -> _Batch:
@@ -94,9 +103,8 @@ def _join(batches: list[_Batch]) -> _Batch:
         raise HansError("Some batches have subcases and some do not. Give them with every batch or none.")
     return _Batch(
         join_predictions([batch.predictions for batch in batches]),
-        np.concatenate([batch.gold for batch in batches]),
+        np.concatenate([batch.references for batch in batches]),
         np.concatenate(subcases) if subcases else None,
-        any(batch.has_reference_2 for batch in batches),
     )
 
 
@@ -110,7 +118,7 @@ def _unpack(predictions: bytes, references: bytes) -> _Batch:
     arrays = {**np.load(io.BytesIO(predictions)), **np.load(io.BytesIO(references))}
     order = tuple(arrays["order"].tolist()) if "order" in arrays else None
     read = Predictions(arrays["codes"], arrays.get("scores"), order)
-    return _Batch(read, arrays["gold"], arrays.get("subcases"), bool(arrays["has_reference_2"]))
+    return _Batch(read, arrays["references"], arrays.get("subcases"))
 
 
 def _refuse_unknown(options: Any, expected: str) -> None:
@@ -127,15 +135,13 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
         collapse: str | None = None,
         threshold: float | None = None,
         scores: ScoreKind | None = None,
+        checks: bool = True,
         **kwargs: Any,
     ) -> None:
         # evaluate would drop a misspelt option silently.
         known = inspect.signature(evaluate.EvaluationModule.__init__).parameters
-        _refuse_unknown(kwargs.keys() - known.keys(), "label_order, collapse, threshold or scores")
-        self._order = read_label_order(label_order)
-        self._rule = read_rule(collapse, threshold)
-        check_score_kind(scores)
-        self._scores = scores
+        _refuse_unknown(kwargs.keys() - known.keys(), "label_order, collapse, threshold, scores or checks")
+        self._scoring = Scoring.of(label_order, collapse, threshold, scores, checks)
         self._forget_batches()
         super().__init__(*args, **kwargs)
 
@@ -161,7 +167,7 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
         )
 
     def __len__(self) -> int:
-        return sum(len(batch.gold) for batch in self._batches)
+        return sum(len(batch.references) for batch in self._batches)
 
     def add(self, *, prediction: Any = None, reference: Any = None, subcase: Any = None, **more: Any) -> None:
         """Add one example."""
@@ -177,7 +183,7 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
         """Add examples. A rejected batch leaves the earlier ones as they were."""
         _refuse_unknown(unknown, "predictions, references or subcases. Options go to load or compute")
         batch = _read_batch(predictions, references, subcases)
-        if len(batch.gold):
+        if len(batch.references):
             self._check_fits(batch)
             self._batches.append(batch)
         if self.num_process > 1 and self.writer is None:
@@ -189,8 +195,10 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
             _join([_head(earlier) for earlier in (self._batches[0], *self._latest_with_scores, batch)])
         scores = batch.predictions.scores
         may_be_fractions = scores is not None and scores.shape[1] == 1
-        if self._order and not may_be_fractions:
-            decide(batch.predictions, self._order, self._rule)
+        order, rule = self._scoring.label_order, self._scoring.rule or Rule()
+        if order and not may_be_fractions:
+            # What kind the scores are is decided for all batches together.
+            decide(batch.predictions, order, rule, "logits")
         if scores is not None:
             self._latest_with_scores = [batch]
 
@@ -204,18 +212,22 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
         collapse: str | None = None,
         threshold: float | None = None,
         scores: ScoreKind | None = None,
+        checks: bool | None = None,
         **unknown: Any,
     ) -> dict[str, float] | None:
         """Score these examples and all that were added. After an error, the added ones are still there."""
-        _refuse_unknown(unknown, "subcases, label_order, collapse, threshold or scores")
-        order = read_label_order(label_order) or self._order
-        rule = self._rule if collapse is None and threshold is None else read_rule(collapse, threshold)
-        scores = scores or self._scores
-        check_score_kind(scores)
+        _refuse_unknown(unknown, "subcases, label_order, collapse, threshold, scores or checks")
+        loaded = self._scoring
+        given = Scoring.of(None, collapse, threshold, scores)
+        scoring = loaded.with_order(label_order)._replace(
+            rule=given.rule or loaded.rule,
+            scores=given.scores or loaded.scores,
+            checks=loaded.checks if checks is None else checks,
+        )
         batches = list(self._batches)
         if predictions is not None or references is not None or subcases is not None:
             batches.append(_read_batch(predictions, references, subcases))
-        batches = [batch for batch in batches if len(batch.gold)]
+        batches = [batch for batch in batches if len(batch.references)]
 
         if self.num_process > 1:
             self._share([_join(batches)] if batches else [])
@@ -227,16 +239,14 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
         if not batches:
             raise HansError("There are 0 predictions and 0 references. Give at least one example.")
 
-        everything, gold, known_subcases, has_reference_2 = _join(batches)
-        decisions = decide(everything, order, rule, scores)
-        _, log_odds, doubt = describe_scores(everything, decisions, scores)
+        whole = _join(batches)
+        decisions = decide(whole.predictions, scoring.label_order, scoring.rule or Rule(), scoring.scores)
+        evidence = _evidence(whole, scoring.checks)
+        refuse_doubts(decisions, evidence, scoring)
         self._forget_batches()
-        doubts = [doubt and doubt.message, label_order_doubt(decisions, gold)]
-        if has_reference_2 and gold.all() and len(gold) >= 10:
-            doubts.append(_RECODED)
-        for message in filter(None, [*doubts, *cautions(decisions, gold, known_subcases, log_odds)]):
+        for message in cautions(decisions.two_way, evidence.gold, whole.subcases):
             warnings.warn(HansWarning(message), stacklevel=2)
-        return breakdown(decisions.two_way, gold, known_subcases)
+        return breakdown(decisions.two_way, evidence.gold, whole.subcases)
 
     def _share(self, batches: list[_Batch]) -> None:
         predictions = [_pack(**batch.predictions._asdict()) for batch in batches]
@@ -254,4 +264,4 @@ class HansAccuracy(evaluate.Metric):  # type: ignore[misc]
 def _head(batch: _Batch) -> _Batch:
     codes, scores, order = batch.predictions
     first = Predictions(codes[:1], None if scores is None else scores[:1], order)
-    return _Batch(first, batch.gold[:1], None if batch.subcases is None else batch.subcases[:1])
+    return _Batch(first, batch.references[:1], None if batch.subcases is None else batch.subcases[:1])

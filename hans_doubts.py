@@ -1,104 +1,252 @@
-"""Signs that a score comes from a mix-up, such as a wrong label order or shuffled rows, and not from the model."""
+"""The rule on doubt, for every way in: names and options decide how predictions are read, and contents can only refuse.
 
-from typing import TYPE_CHECKING
+A reading is refused if it is ambiguous, or if the contents contradict it. A bad model is no misreading.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 if TYPE_CHECKING or not __package__:
-    from hans_decisions import Decisions
-    from hans_errors import Message
-    from hans_inputs import format_order, usual_order
+    from hans_decisions import Decisions, Scoring
+    from hans_errors import Choice, HansError
+    from hans_inputs import Convention, format_order, usual_order
     from hans_scoring import ENTAILMENT, LABELS, MAX_CLASSES, SUBCASES, UNPARSED, Array, area_under_curve, tally
 else:  # in the package that `evaluate` makes of these files
-    from .hans_decisions import Decisions
-    from .hans_errors import Message
-    from .hans_inputs import format_order, usual_order
+    from .hans_decisions import Decisions, Scoring
+    from .hans_errors import Choice, HansError
+    from .hans_inputs import Convention, format_order, usual_order
     from .hans_scoring import ENTAILMENT, LABELS, MAX_CLASSES, SUBCASES, UNPARSED, Array, area_under_curve, tally
 
-_CLEAR_Z = 3.09  # p < 0.001, one-sided
-MIN_ENTAILED_TO_CHECK_ORDER = 10  # the fewest with which a sign test reaches that
+CLEAR_Z = 3.09  # p < 0.001, one-sided
+_CERTAIN_Z = 4.75  # p < 0.000001
+_LIKELY_Z = 2  # enough against a mere convention, which one option confirms
+_REAL_SIZE = 30  # rows. Fewer are a toy example.
 _MIN_ROWS_TO_EXPECT_BOTH_LABELS = 10
+_MIN_ROWS_TO_EXPECT_LOW_PROBABILITIES = 200
+_MIN_ROWS_TO_DOUBT_A_TRAINING_RUN = 3000
+# Bad models get down to these. On HANS, shortcuts take them no lower than chance.
+_LOWEST_AUC, _LOWEST_BALANCED_ACCURACY, _LOWEST_ON_HANS = 0.35, 0.4, 0.47
 # Chi-square of the predictions against the subcase, beyond its degrees of freedom, per prediction of the rarer label.
-# Real runs have 1.5 to 4.7, unless they are close to guessing.
-_WEAKEST_DEPENDENCE = 1.5
+# Real runs have 0.3 to 4.7.
+_WEAKEST_DEPENDENCE = 0.2
+_LOWEST_TRAINED_RATE = 0.4  # of entailment on HANS, where both skill and the shortcuts give at least a half
+_PARTS_OF_A_SUBCASE = 4
+_IF_ODD = "If the model is truly that odd, give <checks=False>."
 
 
-def label_order_doubt(decisions: Decisions, gold: Array) -> str | None:
-    """Say so if another class wins most of the entailed examples, and by a sign test more than entailment does.
+class Evidence(NamedTuple):
+    """What a reading is held against."""
 
-    Only entailed examples count: models get those right with or without the shortcuts, so the
-    HANS score itself plays no part in the advice.
-    """
-    on_entailed = decisions.classes[gold == ENTAILMENT]
-    wins = [int(np.count_nonzero(on_entailed == class_id)) for class_id in range(MAX_CLASSES)]
-    winner = wins.index(max(wins))
-    order = decisions.order
-    most, own = wins[winner], wins[order.index(ENTAILMENT) if order else 0]
-    if sum(wins) < MIN_ENTAILED_TO_CHECK_ORDER or 2 * most <= sum(wins) or most - own < _CLEAR_Z * (most + own) ** 0.5:
-        return None
+    gold: Array
+    convention: Convention = Convention()
+    on_hans: bool = False
+    subcases: Array | None = None  # only where nothing but their order ties the predictions to the pairs
+    may_be_recoded: bool = False  # the gold labels came as ids that nothing confirms
+    is_advice: bool = False  # the options are a trial of what to advise, and so no surer than a convention
+    meanings: Sequence[Choice] = ()  # how to say what truth values or single fractions mean, where options can
+
+
+def _width(decisions: Decisions) -> int:
     if decisions.probabilities is not None:
-        width = decisions.probabilities.shape[1]
+        return int(decisions.probabilities.shape[1])
+    return len(decisions.order) if decisions.order else max(2, int(decisions.classes.max()) + 1)
+
+
+def _label_orders(decisions: Decisions, convention: Convention) -> list[Choice]:
+    width = _width(decisions)
+    choices = {usual_order(width, at): f"the predicted class {at} is entailment" for at in range(width)}
+    if convention.order and len(convention.order) >= width:
+        own = format_order(convention.order)
+        choices.pop(own, None)
+        choices = {own: "the predicted ids mean the same as the gold ones", **choices}
+    return [Choice({"label_order": order}, condition) for order, condition in choices.items()]
+
+
+def _unsettled(problem: str, decisions: Decisions, evidence: Evidence) -> HansError:
+    """With the ways to say what the predictions mean."""
+    if decisions.by_convention == "ids":
+        return HansError(problem, choices=_label_orders(decisions, evidence.convention))
+    if evidence.meanings:
+        return HansError(problem, choices=evidence.meanings)
+    return HansError(problem, fix="Give the predictions as label names.")
+
+
+def refuse_ambiguous(decisions: Decisions, evidence: Evidence) -> None:
+    """No convention holds for the predictions where the gold labels follow another."""
+    if decisions.by_convention == "ids" and evidence.convention.has_other_ids:
+        problem = "Nothing says what the predicted classes mean, since the gold labels do not use 0 for entailment."
+    elif decisions.by_convention in ("truth", "fraction") and evidence.convention.has_other_truth:
+        problem = "Nothing says which question the predictions answer, and in the gold labels, true is non-entailment."
     else:
-        width = len(order) if order else max(2, int(decisions.classes.max()) + 1)
-    used = f"The label order is {format_order(order)}" if order else "With no label order, 0 is entailment"
-    return Message(
-        f"{used}, but class {winner} wins {wins[winner] / sum(wins):.0%} of the entailed examples. "
-        f"The order {usual_order(width, winner)} would fit.",
-        "Check the model's id2label, and give <label_order>.",
-    )
+        return
+    raise _unsettled(problem, decisions, evidence)
 
 
-def _inversion(two_way: Array, gold: Array, log_odds: Array | None) -> str | None:
-    """Shortcuts take a model down to chance. Only a mix-up takes it far below."""
-    entailed, said = gold == ENTAILMENT, two_way == ENTAILMENT
+def _is_untrained(decisions: Decisions) -> bool:
+    """Whether it says the same of every pair, or its scores stay near one undecided value."""
+    probabilities = decisions.probabilities
+    if probabilities is None:
+        return bool(decisions.top.min() == decisions.top.max() and decisions.classes.min() == decisions.classes.max())
+    spread = probabilities.std(axis=0).max()
+    return bool(spread < 1e-9 or (spread < 0.05 and probabilities.max(axis=1).mean() < 0.75))
+
+
+def _separation(signal: Array, entailed: Array) -> tuple[float, float]:
+    """The AUC, which for labels is balanced accuracy, and its distance from chance in standard errors."""
     positives, negatives = int(np.count_nonzero(entailed)), int(np.count_nonzero(~entailed))
-    if not positives or not negatives:
-        return None
-    hits, alarms = int(np.count_nonzero(said & entailed)), int(np.count_nonzero(said & ~entailed))
-    if log_odds is None:
-        rate = (hits + alarms) / len(gold)
-        auc, variance = 0.5 + (hits / positives - alarms / negatives) / 2, rate * (1 - rate) / 4
-        finding = f"Entailment is predicted for {hits / positives:.0%} of the entailed pairs and "
-        finding += f"{alarms / negatives:.0%} of the others"
+    if signal.dtype == bool:
+        hits, total = int(np.count_nonzero(signal & entailed)), int(np.count_nonzero(signal))
+        rate = total / len(signal)
+        variance = rate * (1 - rate) / 4
     else:
-        auc, variance = area_under_curve(log_odds, entailed), 1 / 12
-        finding = f"The AUC is {auc:.3f}"
-    is_clear = 0.5 - auc > _CLEAR_Z * (variance * (1 / positives + 1 / negatives)) ** 0.5
-    if not is_clear or (auc > (0.47 if log_odds is None else 0.4) and 2 * hits > positives):
-        return None
-    return Message(
-        f"{finding}: worse than chance. The labels seem swapped, or the rows out of order.",
-        "Check <label_order> against the model's id2label, and that gold label 0 means entailment.",
+        variance = 1 / 12
+    if not (positives and negatives and variance):
+        return 0.5, 0.0
+    if signal.dtype == bool:
+        auc = 0.5 + (hits / positives - (total - hits) / negatives) / 2
+    else:
+        auc = area_under_curve(signal, entailed)
+    return auc, (auc - 0.5) / (variance * (1 / positives + 1 / negatives)) ** 0.5
+
+
+def _refuse_label_order(decisions: Decisions, evidence: Evidence) -> None:
+    """Only entailed pairs choose the rival class: models get those right with or without the shortcuts."""
+    entailed = evidence.gold == ENTAILMENT
+    order = decisions.order
+    wins = [int(np.count_nonzero(entailed & (decisions.classes == class_id))) for class_id in range(MAX_CLASSES)]
+    if not sum(wins):
+        if not order and len(entailed) >= _REAL_SIZE:
+            problem = "No pair is entailed, so nothing can check that class 0 means entailment."
+            raise _unsettled(problem, decisions, evidence)
+        return
+    rival = wins.index(max(wins))
+    own = wins[order.index(ENTAILMENT) if order else 0]
+    share = wins[rival] / sum(wins)
+    lead = (wins[rival] - own) / (wins[rival] + own) ** 0.5
+    if not order:
+        is_refuted = lead > (_LIKELY_Z if share >= 0.8 else CLEAR_Z)
+    elif share >= 2 / 3 and lead > CLEAR_Z:
+        # A model may just reject most pairs. Then the rival class does not favour the entailed ones.
+        signal = decisions.classes == rival if decisions.probabilities is None else decisions.probabilities[:, rival]
+        auc, z = _separation(signal, entailed)
+        is_refuted = auc > 0.52 and z > _LIKELY_Z
+    else:
+        is_refuted = False
+    if is_refuted:
+        used = f"The label order is {format_order(order)}" if order else "With no label order, 0 is entailment"
+        fitting = Choice({"label_order": usual_order(_width(decisions), rival)}, "the model's id2label agrees")
+        problem = f"{used}, but class {rival} wins {wins[rival]:,} of the {sum(wins):,} entailed pairs."
+        raise HansError(problem, choices=[fitting], fix=_IF_ODD)
+
+
+def _refuse_inversion(decisions: Decisions, evidence: Evidence, is_training: bool) -> None:
+    entailed, said = evidence.gold == ENTAILMENT, decisions.two_way == ENTAILMENT
+    balanced, z = _separation(said, entailed)
+    is_clear = balanced <= _LOWEST_BALANCED_ACCURACY and z < -CLEAR_Z
+    if evidence.on_hans and not is_training:
+        is_clear |= balanced <= _LOWEST_ON_HANS and z < -_CERTAIN_Z
+    if decisions.log_odds is not None:
+        auc, auc_z = _separation(decisions.log_odds, entailed)
+        is_clear = auc <= _LOWEST_AUC and auc_z < -CLEAR_Z
+    is_likely = balanced <= 0.3 and z < -_LIKELY_Z and said[entailed].mean() < 0.5
+    if not is_clear and not (is_likely and (decisions.by_convention or evidence.is_advice)):
+        return
+    problem = (
+        f"As they were read, the predictions are worse than chance: entailment for {said[entailed].mean():.0%} of "
+        f"the entailed pairs, and for {said[~entailed].mean():.0%} of the others."
     )
+    if evidence.may_be_recoded:
+        fix = "An integer reference is 0 for entailment, whatever the model's ids are, so do not recode them."
+    elif decisions.by_convention:
+        raise _unsettled(problem, decisions, evidence)
+    else:
+        fix = "Check what the predictions and the gold labels mean, and that their rows are in step."
+    raise HansError(problem, fix=f"{fix} {_IF_ODD}")
 
 
-def _independence(two_way: Array, subcases: Array) -> str | None:
-    """Say so if the predictions vary as if shuffled, in numbers with which no real model's would."""
-    hits, sizes = tally(two_way == ENTAILMENT, subcases)
+def _refuse_confidence(decisions: Decisions) -> None:
+    """The top label's probability is never below a third. P(entailment) is, for any model that can say no."""
+    fractions = decisions.entailment_probability
+    if fractions is not None and looks_like_confidence(fractions):
+        problem = "The scores are never below 1/3, like the confidence in the top label, and unlike P(entailment)."
+        raise HansError(problem, fix=f"Give the labels themselves. {_IF_ODD}")
+
+
+def looks_like_confidence(values: Array) -> bool:
+    return len(values) >= _MIN_ROWS_TO_EXPECT_LOW_PROBABILITIES and values.min() >= 1 / 3 and 0.9 < values.max() <= 1
+
+
+def _highest_by_chance(freedom: int) -> float:
+    """One chi-square in a million is above this, by Wilson and Hilferty's approximation."""
+    return float(freedom * (1 - 2 / (9 * freedom) + _CERTAIN_Z * (2 / (9 * freedom)) ** 0.5) ** 3)
+
+
+def _looks_shuffled(said: Array, subcases: Array) -> bool:
+    """Whether the predictions vary as if shuffled, in numbers with which no trained model's would."""
+    hits, sizes = tally(said, subcases)
     hits, sizes = hits[sizes > 0], sizes[sizes > 0]
     rate = hits.sum() / sizes.sum()
     freedom = len(sizes) - 1
-    if len(sizes) < len(SUBCASES) // 3 or rate in (0, 1):
-        return None
+    if len(sizes) < len(SUBCASES) // 3 or not _LOWEST_TRAINED_RATE <= rate < 1:
+        return False
     chi_square = ((hits - rate * sizes) ** 2 / sizes).sum() / (rate * (1 - rate))
     shift = _WEAKEST_DEPENDENCE * min(rate, 1 - rate) * sizes.sum()
-    too_low_for_a_model = chi_square < freedom + shift - _CLEAR_Z * (2 * freedom + 4 * shift) ** 0.5
-    # By Wilson and Hilferty's approximation, one shuffle in a million is above this.
-    if too_low_for_a_model and chi_square < freedom * (1 - 2 / (9 * freedom) + 4.75 * (2 / (9 * freedom)) ** 0.5) ** 3:
-        return (
-            "The predictions do not depend on the subcase, as a real model's do. The rows seem out of order, or the "
-            "model is guessing. Check that each prediction stands with its own pair's id."
-        )
-    return None
+    lowest_for_a_model = freedom + shift - CLEAR_Z * (2 * freedom + 4 * shift) ** 0.5
+    return bool(chi_square < min(lowest_for_a_model, _highest_by_chance(freedom)))
 
 
-def cautions(
-    decisions: Decisions, gold: Array, subcases: Array | None = None, log_odds: Array | None = None
-) -> list[str]:
-    """What a reader of the score should be told, besides `label_order_doubt`."""
-    two_way = decisions.two_way
-    unordered = None if subcases is None else _independence(two_way, subcases)
-    found = list(filter(None, [_inversion(two_way, gold, log_odds), unordered]))
+def _changes_abruptly(correct: Array, subcases: Array) -> bool:
+    """In the official order, a subcase's pairs come at random. Its parts differ only if the rows came in another."""
+    if (np.diff(subcases) < 0).any():
+        return False
+    chi_square, freedom = 0.0, 0
+    trends = set()
+    for own in np.split(correct, np.flatnonzero(np.diff(subcases)) + 1):
+        rate = own.mean()
+        if min(rate, 1 - rate) * len(own) >= 5 * _PARTS_OF_A_SUBCASE:  # or the chi-square does not hold
+            parts = np.array_split(own, _PARTS_OF_A_SUBCASE)
+            shifts = [(part.mean() - rate) * (len(part) / (rate * (1 - rate))) ** 0.5 for part in parts]
+            chi_square += sum(shift**2 for shift in shifts)
+            freedom += _PARTS_OF_A_SUBCASE - 1
+            trends |= {shifts[0] < shifts[-1]} if abs(shifts[0] - shifts[-1]) > _CERTAIN_Z else set()
+    # Pairs that were sorted by their difficulty change too, but all in one direction.
+    return len(trends) == 2 and chi_square > _highest_by_chance(freedom)
+
+
+def _refuse_row_order(decisions: Decisions, gold: Array, subcases: Array) -> None:
+    said = decisions.two_way == ENTAILMENT
+    if _looks_shuffled(said, subcases):
+        sign = "do not depend on the subcase, as a trained model's do"
+    elif _changes_abruptly(decisions.two_way == gold, subcases):
+        sign = "change abruptly inside the subcases, as after sorting or joining shards"
+    else:
+        return
+    fix = f"Keep the data's order, or give each prediction its pair's id. {_IF_ODD}"
+    raise HansError(f"The rows are out of order: the predictions {sign}.", fix=fix)
+
+
+def refuse_doubts(decisions: Decisions, evidence: Evidence, scoring: Scoring) -> None:
+    """Raise unless the reading is settled and, if there are to be checks, the contents bear it out."""
+    refuse_ambiguous(decisions, evidence)
+    if not scoring.checks or _is_untrained(decisions):
+        return
+    is_training = scoring.order_is_stored and decisions.classes.max() >= 0
+    if decisions.classes.max() >= 0 and not is_training:
+        _refuse_label_order(decisions, evidence)
+    if decisions.by_convention == "fraction":
+        _refuse_confidence(decisions)
+    may_be_guessing = decisions.probabilities is None or len(evidence.gold) < _MIN_ROWS_TO_DOUBT_A_TRAINING_RUN
+    if evidence.subcases is not None and not (is_training and may_be_guessing):
+        _refuse_row_order(decisions, evidence.gold, evidence.subcases)
+    if evidence.may_be_recoded or not is_training:
+        _refuse_inversion(decisions, evidence, is_training)
+
+
+def cautions(two_way: Array, gold: Array, subcases: Array | None = None) -> list[str]:
+    """What a reader of the score should know about the model and the set."""
+    found = []
     if gold.min() == gold.max() and len(gold) >= _MIN_ROWS_TO_EXPECT_BOTH_LABELS:
         found.append(
             f"Every gold label is {LABELS[gold[0]]}, so a model that always says that scores 100%. The accuracy means "
@@ -108,9 +256,6 @@ def cautions(
         found.append(f"Every prediction is {LABELS[two_way[0]]}, so the score is that of a constant guess.")
     if unparsed := np.count_nonzero(two_way == UNPARSED):
         found.append(f"{unparsed:,} of {len(gold):,} answers are unparsed. They count as wrong.")
-    probability = decisions.entailment_probability
-    if probability is not None and decisions.classes[0] < 0 and np.isin(probability, (0, 1)).all():
-        found.append(Message("Every value is 0 or 1, read as P(entailment).", "For class ids, leave out <threshold>."))
     if subcases is not None:
         sizes = np.bincount(subcases, minlength=len(SUBCASES))
         if sizes.min() != sizes.max():

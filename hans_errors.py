@@ -2,52 +2,74 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 _OPTION = re.compile(r"<([a-z_]+)(?:=([^>]+))?>")
 
 
 def _as_keyword(option: str, value: str) -> str:
-    return f"{option}={value}" if re.fullmatch(r"True|[\d.]*", value) else f'{option}="{value}"'
+    is_literal = value in ("", "True", "False") or (re.fullmatch(r"-?[\d.]+", value) and not option.endswith("column"))
+    return f"{option}={value if is_literal else json.dumps(value, ensure_ascii=False)}"
+
+
+class Choice(NamedTuple):
+    """One way to settle a doubt: the options to give if the condition holds."""
+
+    options: Mapping[str, Any]
+    condition: str = ""
+
+    @property
+    def opening(self) -> str:
+        return f"If {self.condition}, give" if self.condition else "Give"
+
+    def worded_options(self, wording: Callable[[str, str], str]) -> list[str]:
+        return [wording(option, str(value)) for option, value in self.options.items()]
 
 
 class Message(str):
-    """A problem and its fix. The fix writes the options that settle it as <name> or <name=value>.
+    """A problem, the choices that settle it, and a fix, which writes any options as <name> or <name=value>.
 
-    As a string it names them as Python keywords. The command line and the app word them their own way.
+    As a string it names options as Python keywords. The command line and the app word them their own way.
     """
 
     problem: str
     fix: str
+    choices: tuple[Choice, ...]
 
-    def __new__(cls, problem: str, fix: str = "") -> Message:
-        if isinstance(problem, Message) and not fix:
+    def __new__(cls, problem: str, fix: str = "", choices: Sequence[Choice] = ()) -> Message:
+        if isinstance(problem, Message) and not fix and not choices:
             return problem
-        message = super().__new__(cls, cls._join(problem, fix, _as_keyword))
-        message.problem, message.fix = problem, fix
+        message = super().__new__(cls, cls._join(problem, fix, choices, _as_keyword, ", "))
+        message.problem, message.fix, message.choices = problem, fix, tuple(choices)
         return message
 
     @staticmethod
-    def _join(problem: str, fix: str, wording: Callable[[str, str], str]) -> str:
-        return f"{problem} {_OPTION.sub(lambda option: wording(*option.groups('')), fix)}" if fix else problem
+    def _join(
+        problem: str, fix: str, choices: Sequence[Choice], wording: Callable[[str, str], str], between: str
+    ) -> str:
+        offers = [f"{choice.opening} {between.join(choice.worded_options(wording))}." for choice in choices]
+        worded_fix = _OPTION.sub(lambda option: wording(*option.groups("")), fix)
+        return " ".join(filter(None, [problem, *offers, worded_fix]))
 
     @property
     def options(self) -> list[str]:
-        return [name for name, _ in _OPTION.findall(self.fix)]
+        offered = [option for choice in self.choices for option in choice.options]
+        return list(dict.fromkeys([*offered, *(name for name, _ in _OPTION.findall(self.fix))]))
 
-    def worded(self, wording: Callable[[str, str], str]) -> str:
-        return self._join(self.problem, self.fix, wording)
+    def worded(self, wording: Callable[[str, str], str], between: str = ", ") -> str:
+        return self._join(self.problem, self.fix, self.choices, wording, between)
 
     def at(self, place: str) -> Message:
-        return type(self)(f"{place}: {self.problem}", self.fix)
+        return type(self)(f"{place}: {self.problem}", self.fix, self.choices)
 
 
 class _WithMessage(Exception):
-    def __init__(self, *args: Any, fix: str = "") -> None:
-        super().__init__(*([Message(args[0], fix)] if fix else args))
+    def __init__(self, *args: Any, fix: str = "", choices: Sequence[Choice] = ()) -> None:
+        super().__init__(*([Message(args[0], fix, choices)] if fix or choices else args))
 
     @property
     def message(self) -> Message:
@@ -74,7 +96,7 @@ class RowError(HansError):
 
 
 class HansWarning(_WithMessage, UserWarning):
-    """The score was computed, but it may not mean what you think."""
+    """Something about the model or the set that a reader of the score should know."""
 
 
 def quote(value: object) -> str:
@@ -89,4 +111,4 @@ def quote(value: object) -> str:
 # `evaluate` runs a copy of this file. Where hans-eval is installed, the metric raises that one's classes.
 if __package__ and not TYPE_CHECKING:
     with suppress(ImportError):
-        from hans_errors import HansError, HansWarning, Message, RowError  # noqa: F401
+        from hans_errors import Choice, HansError, HansWarning, Message, RowError  # noqa: F401

@@ -10,30 +10,72 @@ import numpy as np
 
 if TYPE_CHECKING or not __package__:
     from hans_errors import HansError, RowError, quote
-    from hans_scoring import ENTAILMENT, LABELS, MAX_CLASSES, SUBCASE_GOLD, SUBCASES, TWO_WAY, Array, Rule
+    from hans_scoring import (
+        ENTAILMENT,
+        LABELS,
+        MAX_CLASSES,
+        NON_ENTAILMENT,
+        SUBCASE_GOLD,
+        SUBCASES,
+        TWO_WAY,
+        Array,
+        Rule,
+    )
 else:  # in the package that `evaluate` makes of these files
     from .hans_errors import HansError, RowError, quote
-    from .hans_scoring import ENTAILMENT, LABELS, MAX_CLASSES, SUBCASE_GOLD, SUBCASES, TWO_WAY, Array, Rule
+    from .hans_scoring import (
+        ENTAILMENT,
+        LABELS,
+        MAX_CLASSES,
+        NON_ENTAILMENT,
+        SUBCASE_GOLD,
+        SUBCASES,
+        TWO_WAY,
+        Array,
+        Rule,
+    )
 
 LabelOrder: TypeAlias = str | Sequence[str] | Mapping[Any, Any]
 
-# For each of LABELS: in lower case, without spaces, hyphens and underscores.
-_SPELLINGS = {
-    "entailment": "entailment entailments entails entailed entail e true yes supports supported",
-    "non-entailment": "nonentailment notentailment noentailment nonentailed notentailed notentail false no "
-    "notsupported unsupported",
-    "neutral": "neutral n notenoughinfo notenoughinformation nei",
-    "contradiction": "contradiction contradictory contradicts contradict c refutes refuted",
+# The one vocabulary of gold labels and predictions: in lower case, without spaces, hyphens and underscores.
+_NLI_NAMES = {
+    "entailment": "entailment entailments entails entailed entailing entail e",
+    "non-entailment": "nonentailment notentailment noentailment nonentailed notentailed nonentailing notentailing "
+    "notentail",
+    "neutral": "neutral n",
+    "contradiction": "contradiction contradictory contradicts contradicting contradict c",
     "unparsed": "unparsed",
 }
-_LABEL_OF = {word: LABELS.index(name) for name, words in _SPELLINGS.items() for word in words.split()}
+_FACT_CHECKING_NAMES = {
+    "entailment": "supports supported grounded faithful faithfulness attributable",
+    "non-entailment": "notsupported unsupported notgrounded ungrounded notfaithful unfaithful notattributable "
+    "hallucinated hallucination",
+    "neutral": "notenoughinfo notenoughinformation nei",
+    "contradiction": "refutes refuted",
+}
+_TRUTH_VALUES = {"entailment": "true yes", "non-entailment": "false no"}
+
+
+def _label_of_each(spellings: Mapping[str, str]) -> dict[str, int]:
+    return {word: LABELS.index(name) for name, words in spellings.items() for word in words.split()}
+
+
+_NLI_LABEL_OF = _label_of_each(_NLI_NAMES)
+_TRUTH_LABEL_OF = _label_of_each(_TRUTH_VALUES)
+_LABEL_OF = _NLI_LABEL_OF | _label_of_each(_FACT_CHECKING_NAMES) | _TRUTH_LABEL_OF
 _SUBCASE_OF = {name.lower(): index for index, name in enumerate(SUBCASES)}
 _MAX_LABEL_LENGTH = 1000
 
 # What a prediction is before the label order is known. Codes 0-2 are class ids.
 PLACEHOLDER = MAX_CLASSES  # LABEL_0, LABEL_1, LABEL_2
 NAMED = PLACEHOLDER + MAX_CLASSES  # the five LABELS
-SCORED = NAMED + len(LABELS)  # see the score matrix
+TRUTH = NAMED + len(LABELS)  # true, false
+SCORED = TRUTH + 2  # see the score matrix
+
+# How a reference is written. Codes 0-2 are ids, and each of these is followed by the code for non-entailment.
+NLI_REFERENCE = MAX_CLASSES
+OTHER_REFERENCE = NLI_REFERENCE + 2
+GOLD_OF_REFERENCE = np.array([0, 1, 1, 0, 1, 0, 1], np.int8)
 
 _EXPECTED = "Expected entailment, non-entailment, neutral or contradiction."
 # The orders that published checkpoints use, by (number of classes, position of entailment).
@@ -54,16 +96,35 @@ class Predictions(NamedTuple):
     order: tuple[int, ...] | None = None  # when the score columns were named for their labels
 
 
+class Convention(NamedTuple):
+    """How the gold labels are written, as far as that bears on predictions that name no label."""
+
+    order: tuple[int, ...] | None = None  # what their ids mean, if they are ids
+    has_other_ids: bool = False  # they are neither NLI's names, nor ids with 0 for entailment
+    has_other_truth: bool = False  # true or yes means non-entailment
+
+
 def _squeeze(text: str) -> str:
     return re.sub(r"[\s_\-\u2010-\u2015]+", "", unicodedata.normalize("NFKC", text).lower())
 
 
+def _spelling(name: object) -> str:
+    is_word = isinstance(name, bool) or (isinstance(name, str) and len(name) <= _MAX_LABEL_LENGTH)
+    return _squeeze(str(name)).removesuffix(".") if is_word else ""
+
+
 def parse_label(name: object) -> int | None:
     """The label that a name or boolean stands for, or None."""
-    if isinstance(name, bool):
-        name = str(name)
-    is_text = isinstance(name, str) and len(name) <= _MAX_LABEL_LENGTH
-    return _LABEL_OF.get(_squeeze(str(name)).removesuffix(".")) if is_text else None
+    return _LABEL_OF.get(_spelling(name))
+
+
+def is_nli_name(name: object) -> bool:
+    return _spelling(name) in _NLI_LABEL_OF
+
+
+def is_truth_value(name: object) -> bool:
+    """These could answer any question."""
+    return _spelling(name) in _TRUTH_LABEL_OF
 
 
 def usual_order(classes: int, entailment_position: int) -> str:
@@ -84,7 +145,7 @@ def read_label_order(order: LabelOrder | None) -> tuple[int, ...] | None:
             raise HansError(f"The label order {quote(dict(order))} must use each id from 0 upward once.")
         names = [by_id[key] for key in sorted(by_id, key=int)]
     else:
-        names = order.split(",") if isinstance(order, str) else list(_column(order, "label_order"))
+        names = order.split(",") if isinstance(order, str) else list(as_column(order, "label_order"))
     labels = []
     for name in names:
         label = parse_label(str(name))
@@ -100,16 +161,31 @@ def read_label_order(order: LabelOrder | None) -> tuple[int, ...] | None:
     return tuple(labels)
 
 
-def read_rule(collapse: str | None = None, threshold: float | None = None) -> Rule:
+def _read_score_of(name: str) -> int:
+    label = parse_label(name)
+    if label not in (ENTAILMENT, NON_ENTAILMENT):
+        problem = f"A single score cannot be that of {quote(name)}."
+        raise HansError(problem, fix="Give <score_of=entailment> or <score_of=non-entailment>.")
+    return label
+
+
+def read_rule(collapse: str | None = None, threshold: float | None = None, score_of: str | None = None) -> Rule:
+    label = None if score_of is None else _read_score_of(score_of)
     if collapse not in (None, "argmax", "sum"):
         raise HansError(f'collapse is {quote(collapse)}. Expected "argmax" or "sum".')
+    if threshold is None and label is not None:
+        raise HansError(
+            "A single score needs a threshold.", fix=f"Give <threshold> the least score of {LABELS[label]}."
+        )
     if threshold is None:
         return Rule("sum" if collapse == "sum" else "argmax")
-    if isinstance(threshold, bool) or not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
-        raise HansError(f"threshold is {quote(threshold)}. Expected a probability from 0 to 1.")
+    is_number = isinstance(threshold, Real) and not isinstance(threshold, bool) and np.isfinite(float(threshold))
+    if not is_number or (label is None and not 0 <= threshold <= 1):
+        expected = "a probability from 0 to 1" if label is None else "a number"
+        raise HansError(f"threshold is {quote(threshold)}. Expected {expected}.")
     if collapse == "sum":
         raise HansError('collapse "sum" and a threshold are two rules for one decision. Give one of them.')
-    return Rule("argmax", float(threshold))
+    return Rule("argmax", float(threshold), label)
 
 
 def check_score_kind(scores: object) -> None:
@@ -117,7 +193,7 @@ def check_score_kind(scores: object) -> None:
         raise HansError(f'scores is {quote(scores)}. Expected "probabilities" or "logits".')
 
 
-def _column(values: Any, name: str) -> Array | list[Any]:
+def as_column(values: Any, name: str) -> Array | list[Any]:
     """Turn any array-like into a numeric array, or a list of plain Python values."""
     has_items = hasattr(values, "__iter__") or hasattr(values, "__array__")
     if not has_items or isinstance(values, (str, bytes, Mapping, set, frozenset)):
@@ -163,7 +239,7 @@ def _encode(values: Array | list[Any], name: str, encode_one: Callable[[Any], in
     """Apply `encode_one`, which raises HansError, and name the first value that it refuses."""
     items = values if isinstance(values, list) else values.tolist()
     try:
-        if set(map(type, items)) == {str}:
+        if set(map(type, items)) in ({str}, {bool}):
             codes = {text: encode_one(text) for text in set(items)}
             return np.frombuffer(bytes(map(codes.__getitem__, items)), np.int8)
         return np.array([encode_one(item) for item in items], np.int8)
@@ -203,7 +279,7 @@ def _prediction_code(value: Any) -> int:
     if isinstance(value, Mapping) and set(value) == {"label", "score"}:  # from a transformers pipeline
         value = value["label"]
     if (label := parse_label(value)) is not None:
-        return NAMED + label
+        return (TRUTH if is_truth_value(value) else NAMED) + label
     if isinstance(value, str) and (match := re.fullmatch("label([012])", _squeeze(value[:_MAX_LABEL_LENGTH]))):
         return PLACEHOLDER + int(match[1])
     number = _whole_number(value)
@@ -276,7 +352,7 @@ def read_predictions(values: Any, column_names: Sequence[Any] | None = None) -> 
         (1, 0)
     """
     names = list(getattr(values, "columns", ()) if column_names is None else column_names)
-    column = _simplify(_column(values, "predictions"))
+    column = _simplify(as_column(values, "predictions"))
     if isinstance(column, list):
         column, keys = unpack_named_scores(column)
         names = keys or names
@@ -309,7 +385,7 @@ def plain_predictions(predictions: Predictions) -> list[Any]:
     """As JSON values from which `read_predictions` gets the same again."""
     if (scores := predictions.scores) is not None:
         return list((scores[:, 0] if scores.shape[1] == 1 else scores).tolist())
-    values = [*range(MAX_CLASSES), *(f"LABEL_{class_id}" for class_id in range(MAX_CLASSES)), *LABELS]
+    values = [*range(MAX_CLASSES), *(f"LABEL_{class_id}" for class_id in range(MAX_CLASSES)), *LABELS, True, False]
     return [values[code] for code in predictions.codes]
 
 
@@ -326,10 +402,10 @@ def join_predictions(parts: Sequence[Predictions]) -> Predictions:
     return Predictions(codes, np.concatenate(matrices), scored[0].order) if scored else Predictions(codes)
 
 
-def _gold_label(value: Any) -> int:
+def _reference_code(value: Any) -> int:
     label = parse_label(value)
     if label is not None and LABELS[label] != "unparsed":
-        return int(TWO_WAY[label])
+        return (NLI_REFERENCE if is_nli_name(value) else OTHER_REFERENCE) + int(TWO_WAY[label])
     number = _whole_number(value)
     if number in (-1, -100) or value == "-":
         raise HansError(f"{quote(value)} marks an unlabelled row. Filter unlabelled rows out first.")
@@ -337,15 +413,18 @@ def _gold_label(value: Any) -> int:
         raise _not_a_label(value)
     if not 0 <= number < MAX_CLASSES:
         raise HansError(f"{number} is not a gold label. Expected 0 for entailment, or 1 or 2 otherwise.")
-    return int(number != ENTAILMENT)
+    return number
+
+
+def read_reference_codes(values: Any) -> Array:
+    """How each is written. An integer is 0 for entailment, whatever the predictions' label order."""
+    column = _simplify(as_column(values, "references"))
+    return np.asarray(column, np.int8) if _are_ids(column, "iuf") else _encode(column, "references", _reference_code)
 
 
 def read_references(values: Any) -> Array:
-    """Two-way gold labels. An integer is 0 for entailment, whatever the predictions' label order."""
-    column = _simplify(_column(values, "references"))
-    if _are_ids(column, "iuf"):
-        return np.asarray(np.asarray(column) != 0, np.int8)
-    return _encode(column, "references", _gold_label)
+    """Two-way gold labels."""
+    return GOLD_OF_REFERENCE.take(read_reference_codes(values))
 
 
 def _subcase_index(value: Any) -> int:
@@ -356,7 +435,7 @@ def _subcase_index(value: Any) -> int:
 
 
 def read_subcases(values: Any) -> Array:
-    return _encode(_simplify(_column(values, "subcases")), "subcases", _subcase_index)
+    return _encode(_simplify(as_column(values, "subcases")), "subcases", _subcase_index)
 
 
 def check_aligned(gold: Array, subcases: Array) -> None:

@@ -1,7 +1,7 @@
 """The method of McCoy, Pavlick and Linzen (2019): map a model's top label to two labels, and count who is right.
 
-It needs only numpy. Its siblings check the inputs (hans_inputs), apply the mapping to them (hans_decisions), and say
-when a score looks like a mix-up (hans_doubts). Their public names can be imported from here too.
+It needs only numpy. Its siblings check the inputs (hans_inputs), apply the mapping to them (hans_decisions), and refuse
+a reading that is in doubt (hans_doubts).
 """
 
 from collections.abc import Mapping
@@ -98,9 +98,12 @@ class Rule(NamedTuple):
 
     collapse: Collapse = "argmax"
     threshold: float | None = None
+    score_of: int | None = None  # the label that a single score on any scale rises with
 
     def __str__(self) -> str:
-        return self.collapse if self.threshold is None else f"threshold={self.threshold!r}"
+        if self.threshold is None:
+            return self.collapse
+        return f"threshold={self.threshold!r}" + (" of non-entailment" if self.score_of == NON_ENTAILMENT else "")
 
 
 def outweighs_the_rest(probabilities: Array, column: int) -> Array:
@@ -134,24 +137,11 @@ CITATION = """\
   year = {2019},
 }"""
 
-# The siblings import this module, so their names are looked up on first use.
-_SIBLINGS = {
-    "hans_errors": "HansError HansWarning Message RowError quote",
-    "hans_inputs": "LabelOrder Predictions check_aligned check_score_kind format_order join_predictions parse_label "
-    "plain_predictions read_label_order read_predictions read_references read_rule read_subcases "
-    "unpack_named_scores usual_order",
-    "hans_decisions": "PROBABILITY_TOLERANCE Decisions ScoreReading are_probabilities decide describe_scores",
-    "hans_doubts": "MIN_ENTAILED_TO_CHECK_ORDER cautions label_order_doubt",
-}
-_HOMES = {name: sibling for sibling, names in _SIBLINGS.items() for name in names.split()}
-__all__ = [name for name in (*globals(), *_HOMES) if not name.startswith("_")]
+# The siblings import this module, so their two public functions are looked up on first use.
+_HOMES = {"read_predictions": "hans_inputs", "decide": "hans_decisions"}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'hans_scoring' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)
-
-
-def __dir__() -> list[str]:
-    return __all__

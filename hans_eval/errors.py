@@ -32,10 +32,6 @@ class GateError(HansError):
         return "; ".join(self.failures)
 
 
-class LabelOrderError(HansError):
-    """The label order has to be given."""
-
-
 class MissingExtraError(HansError):
     """An optional dependency is not installed."""
 

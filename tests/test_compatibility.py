@@ -47,14 +47,12 @@ def test_a_saved_run_gives_every_figure_of_its_saved_report(monkeypatch):
     assert_contains(new, old)
 
 
-@pytest.mark.may_warn("read as logits")
 def test_a_sampled_run_keeps_its_rule_and_its_model():
     saved = hans_eval.score(RELEASED / "run_sampled.csv")
-    fresh = hans_eval.run(Lengths(), data=PAIRS, sample=30, seed=3, threshold=0.4)
+    fresh = hans_eval.run(Lengths(), data=PAIRS, sample=30, seed=3, threshold=0.4, scores="logits")
     assert (saved.metrics, saved.signature, saved.partial) == (fresh.metrics, fresh.signature, False)
 
 
-@pytest.mark.may_warn("read as logits")
 def test_an_unfinished_run_goes_on(tmp_path):
     shutil.copy(RELEASED / "unfinished.csv.partial", tmp_path)
     model = Lengths()

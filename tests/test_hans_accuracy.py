@@ -198,16 +198,14 @@ def test_rejected_input_leaves_earlier_batches_intact(metric):
     assert len(metric) == 0
 
 
-@pytest.mark.may_warn("worse than chance")
 @pytest.mark.parametrize(
     ("predictions", "options", "message"),
     [
         ([E] * 200, {}, "Every prediction is entailment"),
-        ([1] * 100 + [0, 2] * 50, {}, "contradiction,entailment,neutral would fit"),
         ([E] * 100 + [NE] * 100, {"subcases": ["le_passive"] * 100 + ["ln_passive"] * 100}, "unevenly covered"),
     ],
 )
-def test_doubtful_scores_come_with_a_warning(metric, predictions, options, message):
+def test_warnings_describe_the_model_and_the_set(metric, predictions, options, message):
     with pytest.warns(UserWarning, match=message):
         assert "accuracy" in metric.compute(predictions=predictions, references=[0] * 100 + [1] * 100, **options)
 
@@ -256,7 +254,6 @@ print(json.dumps(metric.compute(threshold=0.9)))
     assert (main["accuracy"], main["le_passive"], main["ln_passive"]) == (2 / 3, 0.0, 1.0)
 
 
-@pytest.mark.slow
 def test_documented_examples(metric_class, tmp_path, monkeypatch):
     hans_eval.export(tmp_path, data="generated")
     monkeypatch.chdir(tmp_path)

@@ -1,10 +1,11 @@
 import pickle
 import re
+import shlex
 
 import pytest
 
 import hans_eval
-from hans_errors import Message
+from hans_errors import Choice, Message
 from hans_eval.cli.messages import name_flags
 from tests.support.environments import ROOT
 from tests.support.predictions import lines, write
@@ -12,20 +13,17 @@ from tests.support.predictions import lines, write
 
 def test_each_edge_words_an_option_its_own_way(cli, tmp_path):
     path = write(tmp_path, lines("{e}"))
-    with pytest.raises(hans_eval.HansError, match=r"give threshold=0\.5") as caught:
+    with pytest.raises(hans_eval.HansError, match=r'give score_of="entailment", threshold=0\.5') as caught:
         hans_eval.score(path)
-    assert caught.value.message.options == ["threshold"] and "--" not in str(caught.value).replace(str(path), "")
-    assert "give --threshold 0.5" in cli("score", path).err
+    assert caught.value.message.options == ["score_of", "threshold"]
+    assert "--" not in str(caught.value).replace(str(path), "")
+    assert "give --score-of entailment --threshold 0.5" in cli("score", path).err
 
 
-@pytest.mark.may_warn("worse than chance")
-def test_a_warning_is_worded_in_the_commands_json_too(cli, tmp_path):
-    path = write(tmp_path, lines("{id}"))
-    with pytest.warns(hans_eval.HansWarning, match="give label_order=") as caught:
-        hans_eval.score(path, label_order="c,n,e")
-    assert ["label_order"] in [warning.message.message.options for warning in caught]
-    result = cli("score", path, "--label-order", "c,n,e", "--format", "json").json()
-    assert "give --label-order" in result["warnings"][0]
+def test_a_value_is_quoted_for_the_shell():
+    choice = Choice({"answers": "it is,it's not", "gold_labels": "-1,1", "checks": False})
+    words = shlex.split(name_flags(Message("Odd.", choices=[choice])).removesuffix("."))
+    assert words == ["Odd.", "Give", "--answers", "it is,it's not", "--gold-labels=-1,1", "--no-checks"]
 
 
 def test_a_users_text_is_never_taken_for_an_option():

@@ -38,7 +38,7 @@ def test_a_docstring_names_each_argument_and_what_is_returned(name):
     assert ("Returns:" in text) is (signature.return_annotation not in (None, "None"))
 
 
-@pytest.mark.may_warn("constant guess", "hold the model in place", "of the entailed examples")
+@pytest.mark.may_warn("constant guess", "hold the model in place")
 @pytest.mark.parametrize("name", [*FUNCTIONS, "Endpoint", "HansCallback"])
 def test_a_docstrings_example_runs(name, tmp_path, monkeypatch, tiny_bert, request):
     monkeypatch.chdir(tmp_path)

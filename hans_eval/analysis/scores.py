@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hans_doubts import cautions, label_order_doubt
+from hans_doubts import cautions
 from hans_errors import HansError, Message
 from hans_eval.analysis.intervals import Interval, across_runs, key_intervals, overall_interval
 from hans_eval.analysis.signature import Signature, sign
@@ -58,6 +58,7 @@ class Scores(NamedTuple):
     ranges: Mapping[str, Interval]
     sampled: bool
     partial: bool
+    is_checked: bool
     rule: Rule
     speedups: tuple[str, ...] | None
     reading: Reading  # what all the runs' readings share
@@ -120,18 +121,17 @@ def _own_warnings(run: Run) -> list[str]:
     notes = map(Message, run.data.origin.warnings if run.data.origin else ())
     about_data = [AboutAll(note.problem, note.fix) for note in notes]
     subcases = run.strata if run.data.grouping.heuristics and not run.chosen_groups else None
-    doubts = list(filter(None, [label_order_doubt(run.decisions, run.gold)]))
-    doubts += cautions(run.decisions, run.gold, subcases, run.log_odds)
+    found = cautions(run.decisions.two_way, run.gold, subcases)
     if run.system.mended == ONLY_PROBES and _tests_what_it_learnt(run):
         problem = "This model was mended on probes: traps from real text, of kinds that were chosen with HANS in mind."
-        doubts.insert(0, SawConstructions(f"{problem} It saw no HANS template."))
+        found.insert(0, SawConstructions(f"{problem} It saw no HANS template."))
     elif _tests_what_it_learnt(run):
         problem = (
             f"This model was mended: it was trained on HANS's constructions ({run.system.mended.replace(',', ', ')}). "
             "Its score is not comparable with that of a model trained on MNLI alone."
         )
-        doubts.insert(0, SawConstructions(problem))
-    return [*about_data, *run.warnings, *doubts]
+        found.insert(0, SawConstructions(problem))
+    return [*about_data, *run.warnings, *found]
 
 
 def _shared_reading(readings: Sequence[Reading]) -> Reading:
@@ -245,6 +245,7 @@ def score_runs(runs: Sequence[Run], by_prompt: bool = False) -> Scores:
         ranges={key: (min(own), max(own)) for key, own in values.items()},
         sampled=first.sample is not None,
         partial=any(run.partial for run in runs),
+        is_checked=all(run.is_checked for run in runs),
         rule=first.rule,
         speedups=None if each else first.speedups,
         reading=_shared_reading([run.reading for run in runs]),

@@ -35,6 +35,7 @@ def sign(runs: Sequence[Run]) -> Signature:
         sample=size,
         seed=seed,
         partial="yes" if any(run.partial for run in runs) else None,
+        checks=None if all(run.is_checked for run in runs) else "off",
         collapse=",".join(dict.fromkeys(str(run.rule) for run in runs)),
         truncated=max(run.truncated for run in runs) or None,
         chunked=max(run.chunked for run in runs) or None,

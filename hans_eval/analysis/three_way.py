@@ -10,7 +10,6 @@ from hans_eval.runs.run import Run
 from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, NEUTRAL, NON_ENTAILMENT, UNPARSED, Array
 
 _THREE = [ENTAILMENT, NEUTRAL, CONTRADICTION]
-_CLEAR_Z = 3.09  # p < 0.001, one-sided
 
 
 class ThreeWay(NamedTuple):
@@ -21,14 +20,6 @@ class ThreeWay(NamedTuple):
     confusion: Mapping[str, Mapping[str, int]]  # by gold label, then by top label
     interval: Interval
     std: float | None = None
-
-
-def _by_usual_ids(classes: Array, gold: Array) -> Array | None:
-    """For ids that nothing names: 1 is neutral and 2 contradiction, if the gold labels rule out the other way."""
-    labels = np.array(_THREE)[classes]
-    told_apart = (gold != ENTAILMENT) & (labels != ENTAILMENT)
-    lead = 2 * np.count_nonzero(labels[told_apart] == gold[told_apart]) - told_apart.sum()
-    return labels if classes.max() == 2 and lead > _CLEAR_Z * told_apart.sum() ** 0.5 else None
 
 
 def three_way_correct(run: Run) -> Array | None:
@@ -42,7 +33,13 @@ def _top_labels(run: Run) -> Array | None:
     if run.data.three_way is None:
         return None
     if decisions.order is None and decisions.classes.min() >= 0:
-        return _by_usual_ids(decisions.classes, run.data.three_way[run.rows])
+        # Bare ids mean what the gold labels' ids mean, if those are ids.
+        gold_order = run.data.vocabulary.convention.order or ()
+        return (
+            np.array(gold_order)[decisions.classes]
+            if len(gold_order) == len(_THREE) and decisions.classes.max() == 2
+            else None
+        )
     possible = {*np.unique(decisions.top).tolist(), *(decisions.order or ())}
     has_three = {NEUTRAL, CONTRADICTION} <= possible or len(run.reading.answers) == len(_THREE)
     return decisions.top if has_three and NON_ENTAILMENT not in possible else None

@@ -30,10 +30,13 @@ def at_threshold(run: Run, threshold: float) -> Run:
     """Through `decide`, so that it is what that threshold would give as an option."""
     scores = run.decisions.probabilities
     if scores is None:
-        raise HansError(f"A threshold needs probabilities or logits, and {run.name} has labels. Give its scores.")
-    kind: ScoreKind | None = "logits" if run.reading.scores == "logits" else None
+        problem = f"A threshold needs probabilities or logits, and {run.name} has {run.decisions.kind}."
+        raise HansError(
+            problem, fix="Say what they are with <scores>." if run.decisions.kind == "scores" else "Give its scores."
+        )
+    kind: ScoreKind = "logits" if run.reading.scores == "logits" else "probabilities"
     with np.errstate(divide="ignore"):
-        predictions = read_predictions(np.log(scores) if kind else scores)
+        predictions = read_predictions(np.log(scores) if kind == "logits" else scores)
     rule = Rule(threshold=threshold)
     two_way = decide(predictions, run.decisions.order, rule, kind).two_way
     two_way[run.decisions.two_way == UNPARSED] = UNPARSED

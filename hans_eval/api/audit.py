@@ -114,6 +114,7 @@ def audit(
     config: str | None = None,
     train_split: str | None = None,
     eval_split: str | None = None,
+    encoding: str | None = None,
     progress: bool = True,
     plot: StrPath | None = None,
     format: Format | None = None,
@@ -141,7 +142,7 @@ def audit(
         config, train_split, eval_split: for Hub data sets.
         progress: whether to show progress bars.
         plot: a .png, .svg or .pdf file for accuracy by training size.
-        format, details, html, overwrite: as in `score`.
+        encoding, format, details, html, overwrite: as in `score`.
 
     Returns:
         An `Audit`. Its warnings are also raised as `HansWarning`.
@@ -189,6 +190,7 @@ def audit(
         hypothesis_column=hypothesis_column,
         label_column=label_column,
         gold_labels=gold_labels,
+        encoding=encoding,
         role="train",
     )
     eval_columns = SetOptions(
@@ -196,6 +198,7 @@ def audit(
         hypothesis_column=eval_hypothesis_column,
         label_column=eval_label_column,
         gold_labels=eval_gold_labels,
+        encoding=encoding,
         role="eval",
     )
     hub = HubChoice(config=config, train_split=train_split, eval_split=eval_split)
@@ -206,7 +209,7 @@ def audit(
     notes = splits.notes + files.check_rows_fit(splits.whole, splits.evaluation)
     if not filter_output:
         splits = splits._replace(whole=splits.whole._replace(table=None))  # it can take gigabytes
-    hans_set, notice = open_with_fallback(data) if hans else (None, None)
+    hans_set, notice = open_with_fallback(data, SetOptions(encoding=encoding)) if hans else (None, None)
     validator = CrossValidator(splits.whole, seed) if row_output or filter_output else None
 
     findings, is_hard = inspect(splits, hans_set, options, [*notes, *filter(None, [notice])])

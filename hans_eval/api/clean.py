@@ -36,12 +36,13 @@ def row_weights(
     hypothesis_column: str | None = None,
     label_column: str | None = None,
     gold_labels: GoldLabels | None = None,
+    encoding: str | None = None,
 ) -> Any:
     """Weigh each row by how little its hypothesis gives its label away.
 
     Args:
         train: a file, a table, or a Hub data set as NAME, NAME:SPLIT or NAME:CONFIG:SPLIT.
-        seed, premise_column, hypothesis_column, label_column, gold_labels: as in `audit`.
+        seed, premise_column, hypothesis_column, label_column, gold_labels, encoding: as in `audit`.
 
     Returns:
         A DataFrame of the labelled rows: the position `row`, the pair, its `fold`, the out-of-fold probabilities of a
@@ -60,6 +61,7 @@ def row_weights(
         hypothesis_column=hypothesis_column,
         label_column=label_column,
         gold_labels=gold_labels,
+        encoding=encoding,
         role="train",
     )
     validator = _cross_validator(train, options, seed)
@@ -76,12 +78,13 @@ def filter_rows(
     hypothesis_column: str | None = None,
     label_column: str | None = None,
     gold_labels: GoldLabels | None = None,
+    encoding: str | None = None,
     progress: bool = True,
 ) -> list[int]:
     """Remove the rows whose hypothesis gives the label away, until a hypothesis-only model is at chance.
 
     Args:
-        train, seed, premise_column, hypothesis_column, label_column, gold_labels: as in `row_weights`.
+        train, seed, premise_column, hypothesis_column, label_column, gold_labels, encoding: as in `row_weights`.
         progress: whether to show a progress bar.
 
     Returns:
@@ -100,6 +103,7 @@ def filter_rows(
         hypothesis_column=hypothesis_column,
         label_column=label_column,
         gold_labels=gold_labels,
+        encoding=encoding,
         role="train",
     )
     validator = _cross_validator(train, options, seed)

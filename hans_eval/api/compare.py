@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any
 
 from hans_errors import HansError
 from hans_eval.analysis.chosen_threshold import check_rate
@@ -11,13 +12,13 @@ from hans_eval.analysis.gates import Gates, read_gates, read_margin
 from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format, Result
 from hans_eval.api.score import Report
-from hans_eval.data.set_options import GoldLabels, SetOptions
-from hans_eval.data.sources import Data, open_chosen
-from hans_eval.predictions.read_options import ReadOptions
+from hans_eval.data.set_options import GoldLabels
+from hans_eval.data.sources import Data
+from hans_eval.predictions.read_options import ReadOptions, advising
 from hans_eval.predictions.run_reader import read_runs
 from hans_eval.render.comparison import comparison_document, comparison_json, difference_rows
 from hans_eval.render.document import Document
-from hans_eval.runs.run import Scoring, with_shared_groups
+from hans_eval.runs.run import Run, with_shared_groups
 from hans_eval.storage import StrPath
 from hans_inputs import LabelOrder
 from hans_scoring import Collapse, ScoreKind
@@ -97,6 +98,7 @@ def compare(
     label_order: LabelOrder | None = None,
     collapse: Collapse | None = None,
     threshold: float | None = None,
+    score_of: str | None = None,
     max_false_entailment: float | None = None,
     partial: bool = False,
     prediction_column: str | None = None,
@@ -104,7 +106,8 @@ def compare(
     id_column: str | None = None,
     answers: str | Sequence[str] | None = None,
     answer_pattern: str | None = None,
-    doubtful_order: Literal["warn", "error"] = "warn",
+    encoding: str | None = None,
+    checks: bool = True,
     fail_under: Gates | None = None,
     fail_if_worse: bool | float | None = None,
     format: Format | None = None,
@@ -117,8 +120,8 @@ def compare(
     Args:
         baseline, candidate: each anything that `score` takes, or a `Report`.
         data, premise_column, hypothesis_column, label_column, gold_labels, group_column, label_order, collapse,
-            threshold, partial, prediction_column, scores, id_column, answers, answer_pattern, doubtful_order, format,
-            details, html, overwrite: as in `score`, for both sides.
+            threshold, score_of, partial, prediction_column, scores, id_column, answers, answer_pattern, encoding,
+            checks, format, details, html, overwrite: as in `score`, for both sides.
         max_false_entailment: put each side at its own threshold for this rate, which half of the pairs choose, and
             compare them on the other half.
         fail_under: as in `score`, for the candidate.
@@ -139,30 +142,18 @@ def compare(
         >>> hans_eval.compare(fooled, right, data=pairs).differences["constituent_non_entailment"].delta
         1.0
     """
+    keywords = dict(locals())
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
     delivery.check(data, baseline, candidate)
-    columns = SetOptions(
-        premise_column=premise_column,
-        hypothesis_column=hypothesis_column,
-        label_column=label_column,
-        gold_labels=gold_labels,
-        group_column=group_column,
-    )
-    options = ReadOptions(
-        data=open_chosen(data, columns),
-        scoring=Scoring.of(label_order, collapse, threshold, scores),
-        partial=partial,
-        id_column=id_column,
-        prediction_column=prediction_column,
-        answers=answers,
-        answer_pattern=answer_pattern,
-        doubtful_order=doubtful_order,
-        any_set=True,
-    )
-    check_rate(max_false_entailment, options.scoring.rule)
     margin = read_margin(fail_if_worse)
-    old, new = (read_runs([side], options) for side in (baseline, candidate))
-    options.check_applied_to(old + new)
+
+    def read(options: ReadOptions) -> tuple[list[Run], list[Run]]:
+        check_rate(max_false_entailment, options.scoring.rule)
+        old, new = (read_runs([side], replace(options, any_set=True)) for side in (baseline, candidate))
+        options.check_applied_to(old + new)
+        return old, new
+
+    old, new = advising(keywords, read)
     sides = {"baseline": baseline, "candidate": candidate}
     names = [os.fspath(side) if isinstance(side, (str, os.PathLike)) else role for role, side in sides.items()]
     found = contrast(

@@ -17,6 +17,7 @@ def generate(
     subcases: str | Iterable[str] | None = None,
     exclude: str | Iterable[str] = (),
     words: StrPath | None = None,
+    encoding: str | None = None,
     output: StrPath | None = None,
     overwrite: bool = False,
 ) -> Pairs:
@@ -28,6 +29,7 @@ def generate(
         subcases: names of subcases or heuristics to include. The default is all.
         exclude: names to leave out, for example to hold them out of training.
         words: a TOML file with your own nouns and verbs.
+        encoding: of that file, if it is not UTF-8.
         output: a file to write in the official layout: JSONL if it ends in `.jsonl`, otherwise TSV.
         overwrite: replace a file that hans-eval did not write, or that was edited since.
 
@@ -43,7 +45,7 @@ def generate(
         ['non-entailment', 'non-entailment']
     """
     chosen = select_subcases(subcases) - select_subcases(exclude or ())
-    recipe = Recipe(seed, per_subcase, tuple(sorted(chosen)), None if words is None else read_words(words))
+    recipe = Recipe(seed, per_subcase, tuple(sorted(chosen)), None if words is None else read_words(words, encoding))
     if output is None:
         return Pairs(recipe.pairs())
     file = Output(output, "a set of generated pairs", overwrite)

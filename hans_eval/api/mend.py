@@ -1,7 +1,7 @@
 """`mend`: from a classifier to a mended one, and a `Mending` that says what changed."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from hans_errors import HansError
@@ -110,6 +110,8 @@ def mend(
     label_order: LabelOrder | None = None,
     revision: str | None = None,
     trust_remote_code: bool = False,
+    encoding: str | None = None,
+    checks: bool = True,
     progress: bool = True,
     format: Format | None = None,
     details: bool = False,
@@ -142,7 +144,7 @@ def mend(
         restart: discard an unfinished mending instead of resuming it.
         label_order, revision, trust_remote_code: as in `run`.
         progress: whether to show progress bars.
-        format, details, html: as in `score`.
+        encoding, checks, format, details, html: as in `score`.
         overwrite: as in `score`. A folder that mend did not write, or that was edited since, is kept as OUTPUT.bak.
 
     Returns:
@@ -173,7 +175,8 @@ def mend(
         source=source,
         text=text,
         text_column=text_column,
-        words=None if words is None else read_words(words),
+        encoding=encoding,
+        words=None if words is None else read_words(words, encoding),
         held_subcases=held_subcases,
         held_kinds=held_kinds,
     )
@@ -182,12 +185,14 @@ def mend(
         hypothesis_column=hypothesis_column,
         label_column=label_column,
         gold_labels=gold_labels,
+        encoding=encoding,
     )
     replay_columns = SetOptions(
         premise_column=keep_premise_column,
         hypothesis_column=keep_hypothesis_column,
         label_column=keep_label_column,
         gold_labels=keep_gold_labels,
+        encoding=encoding,
         role="keep",
     )
     control_columns = SetOptions(
@@ -195,13 +200,18 @@ def mend(
         hypothesis_column=control_hypothesis_column,
         label_column=control_label_column,
         gold_labels=control_gold_labels,
+        encoding=encoding,
         role="control",
     )
     pairs, notice = open_with_fallback(data, columns)
     if not pairs.grouping.heuristics and not pairs.twins:
         raise HansError("The data have no HANS subcases or probes to evaluate on.", fix="Give such pairs as <control>.")
     workload = Workload(
-        data=pairs, selection=selection, controls=open_controls(control, control_columns), truncate=truncate
+        data=pairs,
+        selection=selection,
+        controls=open_controls(control, control_columns),
+        truncate=truncate,
+        checks=checks and not isinstance(label_order, Mapping),
     )
     from hans_eval.mending.job import MendingJob, mend_model  # loads torch
 

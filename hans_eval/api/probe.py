@@ -92,6 +92,7 @@ def probe(
     model: Any = None,
     context: bool = False,
     text_column: str | None = None,
+    encoding: str | None = None,
     sample: int | None = None,
     seed: int = 0,
     spacy_model: str | None = None,
@@ -116,7 +117,7 @@ def probe(
         seed: picks the wording of the traps, and the sample.
         spacy_model: a pipeline's name or folder. The default is the largest installed `en_core_web` one.
         label_order, threshold, chunk, progress: as in `run`. For its other options, give `run` the pairs as `data`.
-        format, details, html, overwrite: as in `score`.
+        encoding, format, details, html, overwrite: as in `score`.
 
     Returns:
         The `Probes`. Their warnings are also raised as `HansWarning`.
@@ -144,7 +145,7 @@ def probe(
     options = ProbeOptions(
         context=context, sample=sample, seed=seed, spacy_model=spacy_model, progress=progress is True
     )
-    prober = Prober(Documents(text, text_column), options)
+    prober = Prober(Documents(text, text_column, encoding), options)
 
     pairs: list[dict[str, str]] | Path
     if file:  # as they are made, so that memory does not grow with the text

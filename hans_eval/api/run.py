@@ -25,7 +25,7 @@ from hans_eval.models.open_predictor import open_predictor
 from hans_eval.models.options import Loading, ModelOptions, Prompting
 from hans_eval.models.predictor import short_hash
 from hans_eval.models.processes import Processes, join_processes
-from hans_eval.models.prompt import each_prompt
+from hans_eval.models.prompt import each_prompt, prompt_text
 from hans_eval.models.runner import Runner
 from hans_eval.models.workload import Workload
 from hans_eval.runs.journal import Journal, JournalBusyError
@@ -119,6 +119,8 @@ def run(
     timeout: float | None = None,
     retries: int | None = None,
     request: Mapping[str, Any] | str | None = None,
+    encoding: str | None = None,
+    checks: bool = True,
     progress: bool | OnProgress = True,
     distributed: bool = True,
     fail_under: Gates | None = None,
@@ -163,7 +165,7 @@ def run(
         api_key_env, concurrency, timeout, retries, request: as in `Endpoint`. `request` may be JSON text.
         progress: whether to show a bar, or a function that is given the pairs done and their total.
         distributed: under a launcher, share the work. Every process must then make this call.
-        fail_under, format, details, html, overwrite: as in `score`.
+        encoding, checks, fail_under, format, details, html, overwrite: as in `score`.
 
     Returns:
         A `Report`. Its warnings are also raised as `HansWarning`.
@@ -193,6 +195,7 @@ def run(
         hypothesis_column=hypothesis_column,
         label_column=label_column,
         gold_labels=gold_labels,
+        encoding=encoding,
         group_column=group_column,
     )
     control_columns = SetOptions(
@@ -200,6 +203,7 @@ def run(
         hypothesis_column=control_hypothesis_column,
         label_column=control_label_column,
         gold_labels=control_gold_labels,
+        encoding=encoding,
         role="control",
     )
     selection = PairSelection(sample=sample, margin=margin, seed=seed, subcases=subcases)
@@ -219,6 +223,7 @@ def run(
             rule=rule,
             truncate=truncate,
             chunk=chunk,
+            checks=checks and not isinstance(label_order, Mapping),
         )
         workload.check_gates(delivery.gates)
         options = ModelOptions(
@@ -245,7 +250,8 @@ def run(
         with ExitStack() as open_run:
             for number, (one_prompt, run_file) in enumerate(zip(prompts, outputs), 1):
                 open_run.close()  # one model at a time is in memory
-                with_prompt = replace(options, prompting=replace(options.prompting, prompt=one_prompt))
+                text = None if one_prompt is None else prompt_text(one_prompt, encoding)
+                with_prompt = replace(options, prompting=replace(options.prompting, prompt=text))
                 predictor = open_predictor(model, with_prompt, progress is True and processes.is_first)
                 runner = Runner(open_run.enter_context(predictor), workload, processes)
                 open_journal = partial(_open_journal, model, run_file and run_file.path, selection, processes.rank)
@@ -254,6 +260,7 @@ def run(
                 finished = runner.run(progress=progress).read_with(
                     label_order=label_order, scores=scores, answers=answers, answer_pattern=answer_pattern
                 )
+                finished = finished._replace(is_checked=checks)
                 if run_file and processes.is_first and (backup := write_run(run_file, finished)):
                     notify(f"What was in {run_file.path} is kept as {backup}.")
                 if fallback_notice:

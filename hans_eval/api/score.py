@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 from hans_errors import HansError, HansWarning, quote
 from hans_eval.analysis import diagnosis
@@ -13,15 +13,15 @@ from hans_eval.analysis.scores import Scores, score_runs
 from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format, Result
 from hans_eval.data.pairs import group_name
-from hans_eval.data.set_options import GoldLabels, SetOptions
-from hans_eval.data.sources import Data, open_chosen
+from hans_eval.data.set_options import GoldLabels
+from hans_eval.data.sources import Data
 from hans_eval.errors import listed
-from hans_eval.predictions.read_options import ReadOptions
+from hans_eval.predictions.read_options import ReadOptions, advising
 from hans_eval.predictions.run_reader import HasRuns, read_runs
 from hans_eval.render.document import Document
 from hans_eval.render.scores import official_text, score_document, score_json, score_rows
 from hans_eval.render.thresholds import chosen_threshold_rows
-from hans_eval.runs.run import Run, Scoring, with_shared_groups
+from hans_eval.runs.run import Run, with_shared_groups
 from hans_eval.runs.run_file import pair_columns
 from hans_eval.storage import StrPath
 from hans_inputs import LabelOrder
@@ -179,6 +179,7 @@ def score(
     label_order: LabelOrder | None = None,
     collapse: Collapse | None = None,
     threshold: float | None = None,
+    score_of: str | None = None,
     max_false_entailment: float | None = None,
     partial: bool = False,
     prediction_column: str | None = None,
@@ -186,7 +187,8 @@ def score(
     id_column: str | None = None,
     answers: str | Sequence[str] | None = None,
     answer_pattern: str | None = None,
-    doubtful_order: Literal["warn", "error"] = "warn",
+    encoding: str | None = None,
+    checks: bool = True,
     fail_under: Gates | None = None,
     format: Format | None = None,
     details: bool = False,
@@ -207,25 +209,28 @@ def score(
         label_order: the label of each id or score column, as names, `id2label` or `label2id`.
         collapse: "argmax" (the default) takes the top label. "sum" compares P(entailment) with the rest.
         threshold: call a pair entailed when P(entailment) is at least this.
+        score_of: "entailment" or "non-entailment", for a single score on any scale that rises with that label. A
+            pair gets the label when its score is at least `threshold`.
         max_false_entailment: also choose the lowest threshold that keeps false entailments under this rate.
-        partial: score a file that lacks some pairs.
+        partial: score a file that lacks some pairs, or whose prediction is empty in some rows.
         prediction_column: where the predictions are, if the file leaves that open. In nested records, a dotted path.
-        scores: "probabilities" or "logits". By default, numbers from 0 to 1 are probabilities.
-        id_column: the column that says which pair each row is, if the file leaves that open.
-        answers: the words in replies for entailment and non-entailment, or for all three labels.
+        scores: "probabilities" or "logits". By default, rows that sum to 1 are probabilities.
+        id_column: what says which pair each row is, if no name does. Several columns are separated by commas.
+        answers: the predictions' own words, for entailment and non-entailment, or for all three labels.
         answer_pattern: a regular expression whose last match in a reply is the answer.
-        doubtful_order: what to do when no label order is given and the predictions contradict the default.
+        encoding: of text files without a byte-order mark. The default is UTF-8.
+        checks: False skips the tests of plausibility, for a model that is truly that odd. The report says so.
         fail_under: minimums by result key, or texts such as "accuracy=60%".
         format: also print the result in this format of `render`.
         details: print every table, with examples.
         html: also write a page to this file.
-        overwrite: let an output replace a file that hans-eval did not write.
+        overwrite: let an output replace a file that hans-eval did not write, or that was edited since.
 
     Returns:
         A `Report`. Its warnings are also raised as `HansWarning`.
 
     Raises:
-        HansError: for bad input, or an option that cannot apply to it.
+        HansError: for bad input, a reading that is in doubt, or an option that cannot apply.
         GateError: if a score is below its minimum. Its `result` is the report.
 
     Examples:
@@ -235,27 +240,16 @@ def score(
         >>> report.metrics["constituent_non_entailment"]
         0.0
     """
+    keywords = dict(locals())
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
     delivery.check(data, predictions, *more)
-    columns = SetOptions(
-        premise_column=premise_column,
-        hypothesis_column=hypothesis_column,
-        label_column=label_column,
-        gold_labels=gold_labels,
-        group_column=group_column,
-    )
-    options = ReadOptions(
-        data=open_chosen(data, columns),
-        scoring=Scoring.of(label_order, collapse, threshold, scores),
-        partial=partial,
-        id_column=id_column,
-        prediction_column=prediction_column,
-        answers=answers,
-        answer_pattern=answer_pattern,
-        doubtful_order=doubtful_order,
-    )
-    check_rate(max_false_entailment, options.scoring.rule)
-    runs = read_runs([predictions, *more], options)
-    options.check_applied_to(runs)
+
+    def read(options: ReadOptions) -> list[Run]:
+        check_rate(max_false_entailment, options.scoring.rule)
+        runs = read_runs([predictions, *more], options)
+        options.check_applied_to(runs)
+        return runs
+
+    runs = advising(keywords, read)
     runs = with_shared_groups(runs, runs)
     return delivery.deliver(Report(runs, score_runs(runs), max_false_entailment))

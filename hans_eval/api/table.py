@@ -2,20 +2,20 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 from hans_errors import HansError, HansWarning
 from hans_eval.analysis.chosen_threshold import check_rate
 from hans_eval.analysis.leaderboard import Leaderboard, tabulate, tabulate_logs, with_published
 from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format, Result
-from hans_eval.data.set_options import GoldLabels, SetOptions
-from hans_eval.data.sources import Data, open_chosen
-from hans_eval.predictions.read_options import ReadOptions
+from hans_eval.data.set_options import GoldLabels
+from hans_eval.data.sources import Data
+from hans_eval.predictions.read_options import ReadOptions, advising
 from hans_eval.render.document import Document
 from hans_eval.render.leaderboard import draw_leaderboard, leaderboard_document, leaderboard_json, leaderboard_rows
 from hans_eval.render.plots import plot_format, plot_output, undrawable
-from hans_eval.runs.run import Scoring
+from hans_eval.runs.run import Run
 from hans_eval.storage import StrPath
 from hans_eval.systems.naming import name_systems, paths_of, read_systems
 from hans_eval.systems.trainer_log import find_logs, read_logs
@@ -87,6 +87,7 @@ def table(
     label_order: LabelOrder | Mapping[str | None, LabelOrder] | None = None,
     collapse: Collapse | None = None,
     threshold: float | None = None,
+    score_of: str | None = None,
     max_false_entailment: float | None = None,
     partial: bool = False,
     prediction_column: str | None = None,
@@ -94,7 +95,8 @@ def table(
     id_column: str | None = None,
     answers: str | Sequence[str] | None = None,
     answer_pattern: str | None = None,
-    doubtful_order: Literal["warn", "error"] = "warn",
+    encoding: str | None = None,
+    checks: bool = True,
     format: Format | None = None,
     details: bool = False,
     html: StrPath | None = None,
@@ -113,8 +115,8 @@ def table(
         label_order: for every system whose files do not name their labels, or a mapping from systems' names to their
             orders, with None for all others, or a list of texts such as "NAME=A,B,C".
         data, premise_column, hypothesis_column, label_column, gold_labels, group_column, collapse, threshold,
-            partial, prediction_column, scores, id_column, answers, answer_pattern, doubtful_order, format, details,
-            html, overwrite: as in `score`.
+            score_of, partial, prediction_column, scores, id_column, answers, answer_pattern, encoding, checks, format,
+            details, html, overwrite: as in `score`.
 
     Returns:
         A `Table`. Its warnings are also raised as `HansWarning`.
@@ -130,34 +132,16 @@ def table(
         >>> [(system.name, round(system.metrics["accuracy"], 2)) for system in result.systems]
         [('fooled', 0.83), ('right', 1.0)]
     """
+    keywords = dict(locals()) | {"label_order": None}  # which each system may have of its own
     named = name_systems(systems)
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
     delivery.check(data, plot, *paths_of(named))
     if plot is not None:
         plot_output(plot, overwrite).check(data, *paths_of(named))
-    columns = SetOptions(
-        premise_column=premise_column,
-        hypothesis_column=hypothesis_column,
-        label_column=label_column,
-        gold_labels=gold_labels,
-        group_column=group_column,
-    )
-    options = ReadOptions(
-        data=open_chosen(data, columns),
-        scoring=Scoring.of(None, collapse, threshold, scores),
-        partial=partial,
-        id_column=id_column,
-        prediction_column=prediction_column,
-        answers=answers,
-        answer_pattern=answer_pattern,
-        doubtful_order=doubtful_order,
-        any_set=True,
-    )
-    check_rate(max_false_entailment, options.scoring.rule)
     if logs := find_logs(named):
         if not curve:
             raise HansError(f"{logs[0][0]} is a Trainer's log, with a score for each step.", fix="Give <curve=True>.")
-        if label_order or max_false_entailment or options != ReadOptions(doubtful_order=doubtful_order, any_set=True):
+        if label_order or max_false_entailment or ReadOptions.of(keywords) != ReadOptions():
             problem = "A Trainer's log is already scored, so no option can apply to it."
             raise HansError(problem, fix="Give them to HansCallback.")
         by_step, notes = read_logs(logs)
@@ -165,7 +149,12 @@ def table(
     else:
         named = split_by_step(named) if curve else named
         steps = find_steps(named) if curve else {}
-        runs = read_systems(named, label_order, options)
+
+        def read(options: ReadOptions) -> dict[str, list[Run]]:
+            check_rate(max_false_entailment, options.scoring.rule)
+            return read_systems(named, label_order, options)
+
+        runs = advising(keywords, read)
         board = tabulate({name: runs[name] for name in steps or runs}, steps, baseline, max_false_entailment)
     result = Table(with_published(board) if published else board)
     if plot is not None:

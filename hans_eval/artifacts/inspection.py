@@ -98,7 +98,7 @@ def inspect(
         hans_data=hans_set.kind if hans_set else None,
         read={
             role: {"columns": dict(data.columns), "labels": data.label_names, "unit": unit}
-            | ({"meanings": data.meanings} if data.meanings else {})
+            | ({"meanings": data.vocabulary.meanings} if data.vocabulary.meanings else {})
             for role, data in (("train", train_set), ("eval", eval_set))
         },
         signature=str(signature.add(spacy=runner.pipeline_name, hans=hans_set.tag if hans_set else None)),

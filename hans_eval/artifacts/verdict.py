@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from hans_errors import Message
 from hans_eval.artifacts.measures import MIN_ROWS_PER_LABEL, BaselineScore, judged_labels
 from hans_scoring import Array
 
@@ -50,11 +49,8 @@ def _doubt(one_sided: Mapping[str, BaselineScore], evidence: Evidence) -> tuple[
     """Why a lack of findings does not show that the set is clean."""
     for name, score in one_sided.items():
         if score.auc_interval[1] < 0.5 - _MIN_LEAD:
-            problem = (
-                f"It has {_auc(score)}, and guessing has 0.5. Either the labels mean different things in the two "
-                "sets, or the data were filtered too hard against such a model."
-            )
-            return f"{name} is far below chance", Message(problem, "For label ids, check <label_order>.")
+            why = "Words that mark one label in the train set mark another in the eval set, as after hard filtering."
+            return f"{name} is far below chance", f"It has {_auc(score)}, and guessing has 0.5. {why}"
     for name in filter(evidence.unfit.__contains__, ONE_SIDED):
         return f"{name} could not be tried", evidence.unfit[name]
     ceiling = max(score.auc_interval[1] for score in one_sided.values())

@@ -6,10 +6,10 @@ import sys
 import traceback
 from collections.abc import Collection, Sequence
 
-from hans_errors import HansError
+from hans_errors import HansError, Message
 from hans_eval.cli import flags
 from hans_eval.cli.commands import call
-from hans_eval.cli.messages import in_flags, name_flags, tell
+from hans_eval.cli.messages import in_flags, tell, tell_error
 from hans_eval.errors import GateError
 from hans_eval.terminal import is_main_process, notify
 from hans_eval.version import __version__
@@ -73,7 +73,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as in `| head`
         return ERROR
     except (HansError, OSError) as error:
-        notify(f"error: {name_flags(error.message) if isinstance(error, HansError) else error}")
+        tell_error(error.message if isinstance(error, HansError) else Message(str(error)))
         return ERROR
     except MemoryError:
         notify("error: There is not enough memory for this input. Keep only the columns that are needed.")

@@ -21,7 +21,7 @@ def _add_columns(parser: ArgumentParser, of: str, prefix: str = "") -> None:
 
 
 def _add_overwrite(add: Callable[..., object]) -> None:
-    add("--overwrite", action="store_true", help="replace a file that hans-eval did not write")
+    add("--overwrite", action="store_true", help="replace a file that hans-eval did not write, or that was edited")
 
 
 def _add_rate(add: Callable[..., object]) -> None:
@@ -50,14 +50,25 @@ def _add_scoring(parser: ArgumentParser, per_system: bool = False) -> None:
     _add_rate(add)
 
 
+def _add_encoding(add: Callable[..., object]) -> None:
+    add("--encoding", metavar="NAME", help="of text files without a byte-order mark; default: UTF-8")
+
+
+def _add_checks(add: Callable[..., object]) -> None:
+    add("--no-checks", dest="checks", action="store_false", help="skip the tests of plausibility, and say so")
+
+
 def _add_reading(parser: ArgumentParser) -> None:
-    parser.set_defaults(doubtful_order="error")  # a script may never show a warning to anyone
-    parser.add_argument("--partial", action="store_true", help="score a file that lacks some pairs")
-    parser.add_argument("--prediction-column", metavar="NAME", help="where the predictions are; also a dotted path")
-    parser.add_argument("--id-column", metavar="NAME", help="what says which pair each row is, if that is unclear")
-    parser.add_argument("--answers", metavar="A,B[,C]", help="the words in replies, with the one for entailment first")
-    parser.add_argument("--answer-pattern", metavar="REGEX", help="its last match in a reply is the answer")
-    parser.add_argument("--scores", choices=["probabilities", "logits"], help="default: 0 to 1 means probabilities")
+    add = parser.add_argument_group("how to read the predictions").add_argument
+    add("--prediction-column", metavar="NAME", help="where they are; also a dotted path, or score columns as A,B,C")
+    add("--id-column", metavar="A[,B]", help="what says which pair each row is")
+    add("--score-of", metavar="LABEL", help="the label that one score rises with, on any scale; it needs --threshold")
+    add("--scores", choices=["probabilities", "logits"], help="default: rows that sum to 1 are probabilities")
+    add("--answers", metavar="A,B[,C]", help="the predictions' own words, with the one for entailment first")
+    add("--answer-pattern", metavar="REGEX", help="its last match in a reply is the answer")
+    add("--partial", action="store_true", help="score a file that lacks the predictions for some pairs")
+    _add_encoding(add)
+    _add_checks(add)
 
 
 def _add_output(parser: ArgumentParser, *more_formats: str) -> None:
@@ -101,6 +112,8 @@ def run(parser: ArgumentParser) -> None:
     parser.add_argument("--control", action="append", metavar="FILE", help="also score this labelled set; repeatable")
     parser.add_argument("--output", metavar="FILE", help="save the predictions as CSV")
     parser.add_argument("--restart", action="store_true", help="discard an unfinished run instead of resuming it")
+    _add_encoding(parser.add_argument)
+    _add_checks(parser.add_argument)
     _add_scoring(parser)
     _add_columns(parser, "the control", "control-")
 
@@ -161,6 +174,7 @@ def probe(parser: ArgumentParser) -> None:
     add("--output", metavar="FILE", help="write the pairs as .jsonl, .json, .csv or .tsv")
     add("--context", action="store_true", help="leave each sentence inside its paragraph")
     add("--text-column", metavar="NAME", help="where a table has its text; also a dotted path")
+    _add_encoding(add)
     add("--sample", type=int, metavar="N", help="keep only this many pairs, half of them traps")
     add("--seed", type=int, metavar="S", help="default: 0")
     add("--spacy-model", metavar="NAME", help=_PIPELINE_HELP)
@@ -194,6 +208,7 @@ def audit(parser: ArgumentParser) -> None:
     _add_columns(parser, "an eval set that differs", "eval-")
     add = parser.add_argument_group("input").add_argument
     add("--label-order", metavar="A,B,C", help="the name of each label id, as --gold-labels takes it too")
+    _add_encoding(add)
     for option in ("--config", "--train-split", "--eval-split"):
         add(option, metavar="NAME", help="of a Hub data set")
     _add_output(parser)
@@ -207,6 +222,8 @@ def mend(parser: ArgumentParser) -> None:
     add("--keep", required=True, metavar="FILE", help="replay data: pairs on which it should not change; no labels")
     add("--output", required=True, metavar="DIR", help="the folder for the new model")
     add("--restart", action="store_true", help="discard an unfinished mending instead of resuming it")
+    _add_encoding(add)
+    _add_checks(add)
 
     add = parser.add_argument_group("training").add_argument
     add("--from", dest="source", choices=["templates", "probes", "both"], help="HANS's (default), or from real text")
@@ -244,6 +261,7 @@ def generate(parser: ArgumentParser) -> None:
     add("--per-subcase", type=int, metavar="N", help=f"default: {DEFAULT_PER_SUBCASE}")
     add("--subcases", metavar="A,B", help="only these subcases or heuristics")
     add("--words", metavar="FILE", help="a TOML file with your own nouns and verbs")
+    _add_encoding(add)
     add("--exclude", metavar="A,B", help="all but these subcases or heuristics")
     _add_overwrite(add)
 

@@ -1,5 +1,6 @@
 """Warnings and errors on stderr, with options named as flags."""
 
+import shlex
 import sys
 import warnings
 from collections.abc import Iterator
@@ -9,15 +10,30 @@ from typing import Any
 from hans_errors import HansWarning, Message
 from hans_eval.api.result import options_worded
 from hans_eval.render.text import wrap
-from hans_eval.terminal import is_main_process
+from hans_eval.terminal import is_main_process, notify
+
+
+def _flag(option: str, value: str) -> str:
+    name = "from" if option == "source" else option.replace("_", "-")  # which cannot be a Python keyword
+    if value in ("", "True", "False"):
+        return f"--no-{name}" if value == "False" else f"--{name}"
+    return f"--{name}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}"
 
 
 def name_flags(message: Message) -> str:
-    def flag(option: str, value: str) -> str:
-        name = "from" if option == "source" else option.replace("_", "-")  # which cannot be a Python keyword
-        return f"--{name}{'' if value in ('', 'True') else ' ' + value}"
+    return message.worded(_flag, between=" ")
 
-    return message.worded(flag)
+
+def tell_error(message: Message) -> None:
+    """The words to paste stand on lines of their own."""
+    if not message.choices:
+        notify(f"error: {name_flags(message)}")
+        return
+    lines = wrap(f"error: {message.problem}", hanging="  ")
+    for choice in message.choices:
+        lines += ["", *wrap(choice.opening), f"    {' '.join(choice.worded_options(_flag))}"]
+    for line in [*lines, *(["", *wrap(name_flags(Message("", message.fix)))] if message.fix else [])]:
+        notify(line)
 
 
 def tell(kind: str, message: str) -> None:

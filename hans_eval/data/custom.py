@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
 from hans_errors import HansError, Message, RowError, quote
-from hans_eval.data.nli import NliData, open_table, read_nli, texts, with_chosen_paths
+from hans_eval.data.nli import NliData, open_table, read_pairs, texts, with_chosen_paths
 from hans_eval.data.pairs import (
     LAYOUT,
     Grouping,
@@ -24,10 +25,10 @@ from hans_eval.data.result_keys import CONTROL_KEYS, LABEL_KEYS, OVERALL_KEYS
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.memory import collector_paused
-from hans_eval.tables.cells import as_key, as_text, holds_fractions, sample
+from hans_eval.tables.cells import as_text
 from hans_eval.tables.table import RawTable, column_key
 from hans_inputs import check_aligned, read_subcases
-from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, MAX_CLASSES, NEUTRAL, TWO_WAY, Array
+from hans_scoring import LABELS, TWO_WAY, Array
 
 MAX_GROUPS = 1000
 NO_GROUP = "(no group)"
@@ -48,8 +49,6 @@ def _are_hans_subcases(table: RawTable, groups: list[str], rows: Array, is_chose
     others = [name for name in dict.fromkeys(groups) if name.lower() not in _HANS_NAMES]
     if len(others) in (0, len(set(groups))):
         return not others
-    from difflib import get_close_matches
-
     for name in others[:MAX_GROUPS]:
         near = get_close_matches(name, HANS_SUBCASES.names, 1, cutoff=0.9 if is_chosen else 0.6)
         if near or not is_chosen:
@@ -61,26 +60,13 @@ def _are_hans_subcases(table: RawTable, groups: list[str], rows: Array, is_chose
     return False
 
 
-def _may_be_a_key(cells: Sequence[Any]) -> bool:
-    """Short words or whole numbers, and many different ones."""
-    values = list(map(as_key, sample(cells)))
-    are_words = all(re.fullmatch(r"\S{1,200}", value) for value in values) and not holds_fractions(cells)
-    return are_words and len(set(values)) > max(MAX_CLASSES, len(values) / 10)
-
-
-def _keys(table: RawTable, data: NliData) -> dict[str, list[str]]:
-    return {
-        key.replace("unnamed0", ""): list(map(as_key, table.columns[column]))
-        for column, key in enumerate(table.keys if table.header else ())
-        if table.title(column) not in data.columns.values() and _may_be_a_key(table.columns[column])
-    }
-
-
 def _origin(table: RawTable, data: NliData, id_column: int | None, group_column: int | None) -> Origin:
     ids = _texts(table, id_column, np.arange(len(table)))
     named = {"id": id_column if any(ids) else None, "group": group_column}
     columns = {**data.columns, **{role: table.title(at) for role, at in named.items() if at is not None}}
-    return Origin(data.name, columns, ids, data.source_rows, data.notes, _keys(table, data), data.meanings)
+    keys = dict(zip(table.keys, table.columns)) if table.header else {}
+    keys.pop(column_key(data.columns["label"]), None)
+    return Origin(data.name, columns, ids, data.source_rows, data.notes, keys, data.vocabulary)
 
 
 def _pairs(data: NliData, origin: Origin, **given: Sequence[str]) -> list[Pair]:
@@ -102,8 +88,6 @@ def _hans_style_set(table: RawTable, data: NliData, column: int | None, groups: 
         check_aligned(TWO_WAY[data.labels], subcases)
     except RowError as error:
         raise HansError(error.problem.at(table.place(rows[error.index]))) from None
-    # The subcases have just confirmed what the label ids mean.
-    data = data._replace(notes=tuple(note for note in data.notes if note not in data.label_guess))
     origin = _origin(table, data, table.find(_NAMES["pair_id"]), column)
     if any(origin.ids) and (row := first_bad_id(origin.ids)) is not None:
         raise HansError(f"{table.place(row)}: the id {quote(origin.ids[row])} is empty or used twice. Make ids unique.")
@@ -146,8 +130,7 @@ def _own_set(table: RawTable, data: NliData, column: int | None, groups: list[st
     pairs = _pairs(data, origin, subcase=groups)
     # Without the groups, so that a saved run can be scored by another column.
     digest = content_hash(pair._replace(subcase="") for pair in pairs)
-    has_three_labels = set(np.unique(data.labels).tolist()) - {ENTAILMENT} == {NEUTRAL, CONTRADICTION}
-    three_way = data.labels if has_three_labels else None
+    three_way = data.labels if data.vocabulary.has_three_labels else None
     twins = _twins(table, data, pairs)
     return PairSet(
         "custom", grouping, strata, pairs.copy, known_digest=digest, origin=origin, three_way=three_way, twins=twins
@@ -174,18 +157,30 @@ def _near_namesakes(groups: list[str], name: str) -> list[str]:
     return []
 
 
+def _groups(table: RawTable, column: int | None) -> list[str]:
+    """Of every row."""
+    if column is None:
+        return [""] * len(table)
+    groups = texts(table, column, "group_column")
+    by_id = {str(class_id): name for class_id, name in enumerate(table.class_names.get(table.title(column), ()))}
+    return [by_id.get(group, "") for group in groups] if by_id else groups
+
+
+def _read_set(as_given: RawTable, options: SetOptions) -> PairSet:
+    chosen = options.group_column
+    table = with_chosen_paths(as_given, options)
+    column = table.find(["subcase"]) if chosen is None else table.choose(chosen, "group_column")
+    of_all_rows = _groups(table, column)
+    # HANS's subcases confirm what the label ids mean, or refute it.
+    data = read_pairs(table, options, usual_ids={name.lower() for name in of_all_rows} <= _HANS_NAMES)
+    groups = [of_all_rows[row] for row in data.source_rows.tolist()]
+    is_hans_style = _are_hans_subcases(table, groups, data.source_rows, chosen is not None)
+    return (_hans_style_set if is_hans_style else _own_set)(table, data, column, groups)
+
+
 @collector_paused()
 def read_custom(source: Any, options: SetOptions, name: str | None = None) -> PairSet:
-    group_column = options.group_column
-    table = with_chosen_paths(open_table(source, options, [key for keys in _NAMES.values() for key in keys]), options)
+    table = open_table(source, options, [key for keys in _NAMES.values() for key in keys]).copy()
     table.name = name or table.name
     table.refuse_long_rows()
-    data = read_nli(table, options)
-    column = table.find(["subcase"]) if group_column is None else table.choose(group_column, "group_column")
-    of_all_rows = [""] * len(table) if column is None else texts(table, column, "group_column")
-    groups = [of_all_rows[row] for row in data.source_rows.tolist()]
-    if column is not None and (classes := table.class_names.get(table.title(column))):
-        by_id = {str(class_id): name for class_id, name in enumerate(classes)}
-        groups = [by_id.get(group, "") for group in groups]
-    is_hans_style = _are_hans_subcases(table, groups, data.source_rows, group_column is not None)
-    return (_hans_style_set if is_hans_style else _own_set)(table, data, column, groups)
+    return options.advising(lambda settled: _read_set(table, settled))

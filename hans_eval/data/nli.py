@@ -12,14 +12,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hans_errors import HansError, Message, quote
-from hans_eval.data.nli_columns import KNOWN_NAMES, Columns, find_columns, names_another_task, promote_unknown_header
-from hans_eval.data.nli_labels import UNLABELLED, Labels, read_labels
-from hans_eval.data.pairs import Pair
+from hans_errors import Choice, HansError, quote
+from hans_eval.data.nli_columns import KNOWN_NAMES, Columns, find_columns, promote_unknown_header
+from hans_eval.data.nli_labels import UNLABELLED, read_labels
+from hans_eval.data.pairs import Pair, Vocabulary
 from hans_eval.data.set_options import SetOptions
-from hans_eval.tables.cells import as_text, with_objects
-from hans_eval.tables.dotted_paths import add_path_column
-from hans_eval.tables.in_memory import in_memory_table
+from hans_eval.tables.cells import add_path_column, as_text, with_objects
+from hans_eval.tables.objects import in_memory_table
 from hans_eval.tables.read_file import open_file, read_table
 from hans_eval.tables.table import Expected, RawTable, column_key, is_file
 from hans_scoring import LABELS, Array
@@ -30,7 +29,7 @@ _PARSES = (
 )  # fmt: skip
 FILE_ENDINGS = re.compile(r"(?i)\.(jsonl?|[ct]sv|txt|gz|bz2|xz|zip|parquet|arrow|xlsx?)$")
 EVAL_SPLITS = ("validation", "dev", "validation_matched")
-_MAX_USUAL_UNLABELLED_SHARE = 0.1
+_LIMITS = Expected(size=2 << 30, rows=3_000_000, cells=100_000_000)
 _PLAIN_VALUES = (str, Number, datetime.date, datetime.time)
 
 
@@ -46,8 +45,7 @@ class NliData(NamedTuple):
     classes: tuple[str, ...] = LABELS  # the name of each label
     dropped: int = 0
     notes: tuple[str, ...] = ()
-    label_guess: tuple[str, ...] = ()  # the note on label ids, if nothing said what they mean
-    meanings: Mapping[str, str] = {}  # of the labels that are not written as their names
+    vocabulary: Vocabulary = Vocabulary()
 
     @property
     def is_nli(self) -> bool:
@@ -114,11 +112,11 @@ def open_table(source: Any, options: SetOptions, more_names: Iterable[str] = ())
         name = os.fspath(source)
         source = _load(source, None, "Save it again.")
     if is_file(source):
-        chosen = filter(None, [*options.columns.values(), options.group_column])
+        chosen = map(str, filter(None, [*options.columns.values(), options.group_column]))
         keys = {column_key(title) for name in chosen for title in (name, name.partition(".")[0])}
         named = {key for key in keys if key and not key.isdecimal()}
         is_known = named.union(KNOWN_NAMES, more_names).__contains__
-        expected = Expected(size=2 << 30, rows=3_000_000, cells=100_000_000, is_column_name=is_known)
+        expected = _LIMITS._replace(is_column_name=is_known, encoding=options.encoding)
         read = read_table(open_file(source, expected), expected)
         promote_unknown_header(read)
         return read
@@ -156,12 +154,12 @@ def texts(table: RawTable, column: int, option: str) -> list[str]:
             found.append(cell.strip() if isinstance(cell, str) else _joined(cell))
         except TypeError as error:
             (inner,) = error.args
-            fix = "Turn it into text first."
+            problem = f"{table.place(row)}: {table.title(column)} holds the object {quote(inner)}, which is not text."
             if isinstance(inner, Mapping) and inner:
                 fullest = max(inner, key=lambda key: len(str(inner[key])))
-                fix = f"Name the field to read, as in <{option}={table.title(column)}.{fullest}>."
-            problem = f"{table.place(row)}: {table.title(column)} holds the object {quote(inner)}, which is not text."
-            raise HansError(problem, fix=fix) from None
+                path = Choice({option: f"{table.title(column)}.{fullest}"}, "that field is the text")
+                raise HansError(problem, choices=[path]) from None
+            raise HansError(problem, fix="Turn it into text first.") from None
     return found
 
 
@@ -169,57 +167,47 @@ def _about_rows(table: RawTable, rows: list[int], what: str) -> list[str]:
     return [f"{len(rows):,} row(s) {what} (first: {table.place(rows[0])})."] if rows else []
 
 
-def _about_dropping(table: RawTable, labels: Labels, empty: list[int], option: str) -> list[str]:
-    codes = labels.codes
-    notes: list[str] = []
-    if (unlabelled := float(np.mean(codes == UNLABELLED))) > _MAX_USUAL_UNLABELLED_SHARE:
-        problem = f"{unlabelled:.0%} of the rows of {table.name} have no label, and were dropped."
-        notes.append(Message(problem, f"If -1, - or none is a class there, say which with <{option}>."))
-    notes += _about_rows(table, empty, "lack a sentence, and were dropped")
-    for code, lost in zip(*np.unique(codes[empty], return_counts=True)):
-        if code != UNLABELLED and 2 * lost > (total := int((codes == code).sum())) > 1:
-            notes.append(
-                f"That removed {lost:,} of the {total:,} {labels.classes[code]} rows of {table.name}. An empty "
-                "sentence gives that label away, and no figure here shows it."
-            )
-    return notes
-
-
 def read_sentences(table: RawTable, columns: Columns, options: SetOptions) -> tuple[list[str], list[str]]:
     premises = texts(table, columns.premise, options.option("premise_column"))
     return premises, texts(table, columns.hypothesis, options.option("hypothesis_column"))
 
 
-def read_nli(source: Any, options: SetOptions, own_classes: bool = False) -> NliData:
-    """With `own_classes`, the labels need not be NLI's."""
-    as_given = open_table(source, options)
+def read_pairs(as_given: RawTable, options: SetOptions, own_classes: bool = False, usual_ids: bool = False) -> NliData:
+    """With `own_classes`, the labels need not be NLI's. With `usual_ids`, the id 0 is entailment unless it is named."""
     table = with_chosen_paths(as_given, options)
-    found, notes = find_columns(table, options)
+    found = find_columns(table, options)
     premises, hypotheses = read_sentences(table, found, options)
     table.columns[found.label] = texts(table, found.label, options.option("label_column"))
-    is_own_task = names_another_task(table, found)
-    labels = read_labels(table, found.label, options, own_allowed=own_classes, own_evident=is_own_task)
+    labels = read_labels(table, found, options, own_classes=own_classes, usual_ids=usual_ids)
     if (labels.codes == UNLABELLED).all():
         raise HansError(f"{table.name} has no labels: every row is unlabelled, as in a test file. Use another split.")
 
-    empty = [row for row, pair in enumerate(zip(premises, hypotheses)) if not all(pair)]
-    notes += [*labels.notes, *_about_dropping(table, labels, empty, options.option("gold_labels"))]
+    # An empty premise is a pair like any other, as when nothing was retrieved.
+    empty = [row for row, hypothesis in enumerate(hypotheses) if not hypothesis]
+    notes = _about_rows(table, empty, "lack a hypothesis, and were dropped")
     notes += _about_rows(table, table.long_rows, "have more fields than the header; the extra ones were not read")
     notes += _about_rows(table, table.short_rows, "have fewer fields than the header; the rest were read as empty")
-    if table.lines_above_header:
-        notes.append(f"{table.lines_above_header} line(s) above the header of {table.name} were not read.")
-    parse_column = table.find(_PARSES)
-    parses = None if parse_column is None else list(map(as_text, table.columns[parse_column]))
-    labelled = np.setdiff1d(np.flatnonzero(labels.codes != UNLABELLED), empty)
-    if not len(labelled):
+    kept = np.setdiff1d(np.flatnonzero(labels.codes != UNLABELLED), empty)
+    if not any(premises[row] for row in kept.tolist()):
         raise HansError(f"{table.name} has no row with both sentences and a label. Check the columns.")
-    columns = dict(zip(options.columns, map(table.title, found)))
-    rows = np.arange(len(table))
-    everything = NliData(table.name, premises, hypotheses, labels.codes, parses, as_given, rows, columns)
-    return everything.take(labelled)._replace(
+    parse_column = table.find(_PARSES)
+    everything = NliData(
+        name=table.name,
+        premises=premises,
+        hypotheses=hypotheses,
+        labels=labels.codes,
+        parses=None if parse_column is None else list(map(as_text, table.columns[parse_column])),
+        table=as_given,
+        source_rows=np.arange(len(table)),
+        columns=dict(zip(options.columns, map(table.title, found))),
         classes=labels.classes,
-        dropped=len(table) - len(labelled),
+        dropped=len(table) - len(kept),
         notes=tuple(notes),
-        label_guess=labels.notes,
-        meanings=labels.meanings,
+        vocabulary=labels.vocabulary,
     )
+    return everything.take(kept)
+
+
+def read_nli(source: Any, options: SetOptions, own_classes: bool = False) -> NliData:
+    table = open_table(source, options)
+    return options.advising(lambda settled: read_pairs(table, settled, own_classes))

@@ -1,67 +1,39 @@
 """What a data set's label column says: NLI's labels, or classes of its own."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from hans_errors import HansError, Message, quote
+from hans_errors import Choice, HansError, quote
+from hans_eval.data.nli_columns import MEANING_OF_TRUE, NLI_NAMES, Columns
+from hans_eval.data.pairs import Vocabulary
 from hans_eval.data.set_options import GoldLabels, SetOptions
 from hans_eval.errors import listed
 from hans_eval.tables.cells import as_number
 from hans_eval.tables.table import RawTable, column_key
-from hans_inputs import format_order, parse_label, read_label_order
-from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, NEUTRAL, NON_ENTAILMENT, UNPARSED, Array
+from hans_inputs import Convention, is_nli_name, is_truth_value, parse_label, read_label_order, usual_order
+from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, NEUTRAL, NON_ENTAILMENT, TWO_WAY, UNPARSED, Array
 
 UNLABELLED = -1
-MAX_OWN_CLASSES = 50
-_NO_LABEL = ("", "-", "-1", "-1.0", "-100", "hidden", "none", "nan", "null")
-# Beside the spellings that predictions may have.
-_DATA_SET_SPELLINGS = {
-    **dict.fromkeys(("entailing", "grounded", "faithful", "attributable"), ENTAILMENT),
-    **dict.fromkeys(("notentailing", "nonentailing", "ungrounded", "notgrounded"), NON_ENTAILMENT),
-    **dict.fromkeys(("unfaithful", "notfaithful", "notattributable", "hallucinated", "hallucination"), NON_ENTAILMENT),
-    "contradicting": CONTRADICTION,
-}
-_TRUTH_IDS = {"false": "0", "no": "0", "true": "1", "yes": "1"}
-# The names of columns that answer a question, by what 1 and true mean under them.
-_QUESTIONS = {
-    ENTAILMENT: re.compile("(is)?(supported|entailed|entails|grounded|faithful|consistent|attributable)"),
-    NON_ENTAILMENT: re.compile("(is|has)?(hallucinat(ed|ions?)|(un|not)(supported|grounded|faithful)|inconsistent)"),
-}
-_ORDERS = {2: (ENTAILMENT, NON_ENTAILMENT), 3: (ENTAILMENT, NEUTRAL, CONTRADICTION)}
+LABELS_BY_COUNT = {2: (ENTAILMENT, NON_ENTAILMENT), 3: (ENTAILMENT, NEUTRAL, CONTRADICTION)}
+
+_MAX_OWN_CLASSES = 50
+_NO_LABEL = ("", "-", "-1", "-100", "hidden", "none", "nan", "null")
+_NOT_ABOUT_ENTAILMENT = {"isduplicate", "isparaphrase", "question1"}
 _TARGETS_OF_SLIPS = [*map(column_key, LABELS[:UNPARSED]), "supports", "refutes", "notenoughinfo"]
 # Among NLI's labels, others that are rarer than this are taken for slips, not for classes.
 _MIN_OTHER_ROWS, _MIN_OTHER_SHARE = 5, 0.05
+_MOST_USUAL_UNLABELLED_SHARE = 0.2
 
 
 class Labels(NamedTuple):
     codes: Array
-    classes: tuple[str, ...] = LABELS  # the name of each code
-    notes: tuple[str, ...] = ()
-    meanings: Mapping[str, str] = {}  # of the values that are not written as their class's name
-
-
-def nli_label(name: object) -> int | None:
-    label = parse_label(name)
-    return _DATA_SET_SPELLINGS.get(column_key(name)) if label in (None, UNPARSED) else label
-
-
-def is_nli_word(name: str) -> bool:
-    """True and false could answer any question."""
-    return nli_label(name) is not None and name.lower() not in _TRUTH_IDS
-
-
-def is_unlabelled(cell: object) -> bool:
-    return str(cell).strip().lower() in _NO_LABEL
-
-
-def meaning_of_true(key: str) -> int | None:
-    """Under a column of that name."""
-    return next((label for label, pattern in _QUESTIONS.items() if pattern.fullmatch(key)), None)
+    classes: tuple[str, ...]  # the name of each code
+    vocabulary: Vocabulary
 
 
 def _value(cell: Any) -> str:
@@ -72,8 +44,19 @@ def _value(cell: Any) -> str:
     return f"{number:.0f}"
 
 
-def _key(value: str) -> str:
-    return _TRUTH_IDS.get(value.casefold(), value.casefold())
+def label_key(cell: Any) -> str:
+    """What an option has to say to mean this value. False and no count as 0, and true and yes as 1."""
+    return str(1 - (parse_label(cell) or 0)) if is_truth_value(cell) else _value(cell).casefold()
+
+
+def is_unlabelled(cell: object) -> bool:
+    return _value(cell).lower() in _NO_LABEL
+
+
+def _label(name: str) -> int | None:
+    """Of a name that says it by itself."""
+    label = parse_label(name)
+    return None if label == UNPARSED or is_truth_value(name) else label
 
 
 def _by_id(names: Sequence[str]) -> dict[str, str]:
@@ -82,161 +65,178 @@ def _by_id(names: Sequence[str]) -> dict[str, str]:
 
 def names_by_id(order: GoldLabels) -> dict[str, str]:
     """From names in the order of their ids, `id2label` or `label2id`. If one is entailment, all have to be NLI's."""
-    if isinstance(order, Mapping):
-        return _by_id([LABELS[label] for label in read_label_order(order) or ()])
-    names = list(map(_value, order.split(",") if isinstance(order, str) else order))
-    labels = list(map(nli_label, names))
-    if None in labels and len(set(names)) == len(names) > 1 and not {ENTAILMENT, CONTRADICTION} & set(labels):
-        return _by_id(names)
-    spelled_out = [name if label is None else LABELS[label] for name, label in zip(names, labels)]
-    return _by_id([LABELS[label] for label in read_label_order(spelled_out) or ()])
+    if not isinstance(order, Mapping):
+        order = list(map(_value, order.split(",") if isinstance(order, str) else order))
+        labels = set(map(parse_label, order))
+        if None in labels and len(set(order)) == len(order) > 1 and not {ENTAILMENT, CONTRADICTION} & labels:
+            return _by_id(order)
+    return _by_id([LABELS[label] for label in read_label_order(order) or ()])
 
 
-def _given_meanings(options: SetOptions, values: Collection[str]) -> dict[str, str]:
-    """The name that `gold_labels` gives each value, by its `_key`."""
-    given = options.gold_labels
-    assert given is not None
+def _given_names(given: GoldLabels, values: Collection[str], option: str) -> dict[str, str]:
+    """The name that `gold_labels` gives each value, by its `label_key`."""
     if not isinstance(given, Mapping):
         names = list(map(_value, given.split(",") if isinstance(given, str) else given))
+        same = label_key if any(map(is_truth_value, values)) else str.casefold
         if names and all("=" in name for name in names):
             given = dict(name.rsplit("=", 1) for name in names)
-        elif all(map(is_nli_word, names)) or not {*map(str.casefold, names)} & {*map(str.casefold, values)}:
+        elif None not in map(_label, names) or not {*map(same, names)} & {*map(same, values)}:
             return names_by_id(names)
-        elif len(names) in _ORDERS and len(set(map(_key, names))) == len(names):
-            return {_key(name): LABELS[label] for name, label in zip(names, _ORDERS[len(names)])}
+        elif len(names) in LABELS_BY_COUNT and len(set(map(label_key, names))) == len(names):
+            return {label_key(name): LABELS[label] for name, label in zip(names, LABELS_BY_COUNT[len(names)])}
         else:
             problem = f"The gold labels are {quote(','.join(names))}. Expected two or three different values."
-            raise HansError(problem, fix=f"For more, give <{options.option('gold_labels')}> as VALUE=LABEL,...")
+            raise HansError(problem, fix=f"For more, give <{option}> as VALUE=LABEL,...")
     if all(type(meaning) is int for meaning in given.values()):  # label2id
         return names_by_id(given)
-    return {_key(_value(value)): _value(meaning) for value, meaning in given.items()}
-
-
-def _stored_names(table: RawTable, column: int) -> dict[str, str]:
-    stored = table.class_names.get(table.title(column), [])
-    says_nothing = all(column_key(name).removeprefix("label").isdecimal() for name in stored)  # as LABEL_0
-    return {} if says_nothing else _by_id(stored)
-
-
-def _usual_meanings(table: RawTable, column: int, values: Collection[str], option: str) -> tuple[dict[str, str], str]:
-    """What ids and truth values mean where no option says, with a warning if that is a guess."""
-    key = table.keys[column]
-    of_true = meaning_of_true(key)
-    if of_true is not None and {"0", "1"} >= set(map(_key, values)):
-        return {"1": LABELS[of_true], "0": LABELS[1 - of_true]}, ""
-    ids = [int(value) for value in values if value.isdecimal()]
-    if ids:
-        order = _ORDERS[3 if max(ids) > 1 else 2]
-        problem = f"The label ids of {table.name} were taken as {format_order(order)}."
-        other_way = f" If 1 means supported, that is <{option}=non-entailment,entailment>." * (len(order) == 2)
-        return _by_id([LABELS[label] for label in order]), Message(problem, f"Give <{option}> to be sure.{other_way}")
-    if any(value.lower() in _TRUTH_IDS for value in values) and not re.search("label|gold|entail|^$", key):
-        problem = f"In {table.title(column)} of {table.name}, true and yes were taken for entailment."
-        return {}, Message(problem, f"Give <{option}> the two values, with the one for entailment first.")
-    return {}, ""
-
-
-def _are_classes(others: Mapping[str, int], rows: int) -> bool:
-    """Whether names that are not NLI's are meant."""
-    from difflib import get_close_matches
-
-    count = sum(others.values())
-    if count < rows and count < max(_MIN_OTHER_ROWS, _MIN_OTHER_SHARE * rows):
-        return False
-    return count == rows or not any(get_close_matches(column_key(name), _TARGETS_OF_SLIPS, 1, 0.8) for name in others)
+    return {label_key(value): _value(meaning) for value, meaning in given.items()}
 
 
 class _LabelColumn:
     """Each different value is read once."""
 
-    def __init__(self, table: RawTable, column: int, options: SetOptions) -> None:
+    def __init__(self, table: RawTable, columns: Columns, options: SetOptions) -> None:
         self._table = table
-        self._column = column
+        self._columns = columns
+        self._title = table.title(columns.label)
+        self._key = table.keys[columns.label]
+        self._options = options
         self._option = options.option("gold_labels")
-        self._column_option = options.option("label_column")
-        texts = list(map(str, table.columns[column]))
+        texts = table.columns[columns.label]
         value_of = {text: _value(text) for text in dict.fromkeys(texts)}
         self._cells = [value_of[text] for text in texts]
         self._counts = Counter(self._cells)
-        self._stored = _stored_names(table, column)
+        stored = table.class_names.get(self._title, [])
+        says_nothing = all(column_key(name).removeprefix("label").isdecimal() for name in stored)  # as LABEL_0
+        self._stored = {} if says_nothing else _by_id(stored)
         self._given: dict[str, str] = {}
         if options.gold_labels is not None:
-            self._given = _given_meanings(options, [*self._counts, *self._stored.values()])
-        self._values = [value for value in self._counts if _key(value) in self._given or not is_unlabelled(value)]
+            self._given = _given_names(options.gold_labels, [*self._counts, *stored], self._option)
+        self._is_other_task = any(table.keys[column] in _NOT_ABOUT_ENTAILMENT for column in columns)
 
-    def _name(self, value: str) -> str:
-        """By the option, or else by the set's class names."""
-        stored = self._stored.get(value, value)
-        if not self._given:
-            return stored
-        by_stored = self._given.get(stored.casefold())
-        return by_stored or self._given.get(_key(value), value)
+    def _declared(self, usual_ids: bool) -> dict[str, str]:
+        """The name of each `label_key`, by the option, the set's class names, the column's name, or convention."""
+        if self._given:
+            by_name = {key: self._given.get(name.casefold()) for key, name in self._stored.items()}
+            return self._given | {key: name for key, name in by_name.items() if name}
+        if self._stored or self._is_other_task:
+            return self._stored
+        values = [value for value in self._counts if not is_unlabelled(value)]
+        are_truth_values = all(map(is_truth_value, values))
+        of_true = ENTAILMENT if are_truth_values and self._key in NLI_NAMES["label"] else MEANING_OF_TRUE.get(self._key)
+        if of_true is not None and set(map(label_key, values)) <= {"0", "1"}:
+            return {"1": LABELS[of_true], "0": LABELS[1 - of_true]}
+        return _by_id([LABELS[label] for label in TWO_WAY[:3]]) if usual_ids and not are_truth_values else {}
 
-    def _place(self, value: str) -> str:
-        return self._table.place(self._cells.index(value))
+    def _refusal(self, value: str, problem: str, fix: str, choices: Sequence[Choice] = ()) -> HansError:
+        return HansError(f"{self._table.place(self._cells.index(value))}: {problem}", fix=fix, choices=choices)
 
-    def _labels(self, code_of: Mapping[str, int], classes: tuple[str, ...], note: str) -> Labels:
+    def _choices(self, values: Sequence[str]) -> list[Choice]:
+        """Of two values, either may be entailment. NLI sets mostly give it the id 0, and grounding data the id 1."""
+        if sorted(values) == ["0", "1"]:
+            is_nli = self._table.keys[self._columns.premise] in NLI_NAMES["premise"][:2]
+            meanings = {str(at): usual_order(2, at) for at in ((0, 1) if is_nli else (1, 0))}
+        elif set(values) <= {"0", "1", "2"}:
+            meanings = {str(at): usual_order(3, at) for at in range(3)}
+        elif len(values) == 2:
+            first, second = sorted(values, key=lambda value: (_label(value) or 0, -(as_number(label_key(value)) or 0)))
+            meanings = {first: f"{first},{second}", second: f"{second},{first}"}
+        else:
+            return []
+        return [Choice({self._option: own}, f"{quote(value)} means entailment") for value, own in meanings.items()]
+
+    def _refuse_unknown(self, value: str, values: Sequence[str]) -> HansError:
+        if set(map(_label, values)) == {None} and len(values) <= len(LABELS):
+            hypotheses = self._table.columns[self._columns.hypothesis]
+            seen = ", ".join(f"{own} for {quote(hypotheses[self._cells.index(own)])}" for own in sorted(values))
+            problem = f"nothing says what the labels in {self._title} mean. It has {seen}."
+        else:
+            problem = f"{quote(value)} is not an NLI label. Expected entailment, non-entailment, neutral, "
+            problem += "contradiction, or - for no label."
+        choices = self._choices(values)
+        fix = f"For other labels, give <{self._option}> the label of each id, or VALUE=LABEL,..."
+        return self._refusal(value, problem, fix * (len(values) != 2), choices)
+
+    def _refuse_a_dropped_class(self, name_of: Mapping[str, str]) -> None:
+        """-1 and none mark the few rows without a label, but some sets have a class of that name."""
+        for value, count in self._counts.items() if name_of and not self._stored else ():
+            is_dropped = value.lower() in ("-1", "none") and label_key(value) not in self._given
+            if is_dropped and count >= max(_MIN_OTHER_ROWS, _MOST_USUAL_UNLABELLED_SHARE * len(self._cells)):
+                problem = f"{quote(value)} is in {count:,} of {len(self._cells):,} rows, so it could be a class."
+                fix = f"Give <{self._option}> as VALUE=LABEL,... with {value}=- if it marks rows without a label."
+                raise self._refusal(value, problem, fix, self._choices([*name_of, value]))
+
+    def _are_own_classes(self, unknown: Sequence[str], name_of: Mapping[str, str]) -> bool:
+        """As against slips among NLI's labels."""
+        count, rows = (sum(map(self._counts.__getitem__, values)) for values in (unknown, name_of))
+        if count == rows or self._given or self._stored:
+            return True
+        is_slip = any(get_close_matches(column_key(value), _TARGETS_OF_SLIPS, 1, 0.8) for value in unknown)
+        return count >= max(_MIN_OTHER_ROWS, _MIN_OTHER_SHARE * rows) and not is_slip
+
+    def _labels(self, code_of: Mapping[str, int], classes: tuple[str, ...], vocabulary: Vocabulary) -> Labels:
         codes = np.array([code_of.get(cell, UNLABELLED) for cell in self._cells], np.int8)
         meanings = {value: classes[code] for value, code in sorted(code_of.items())}
-        is_plain = all(value == name or is_nli_word(value) for value, name in meanings.items())
-        return Labels(codes, classes, (note,) if note else (), {} if is_plain else meanings)
+        is_plain = all(value == name or _label(value) is not None for value, name in meanings.items())
+        return Labels(codes, classes, vocabulary._replace(meanings={} if is_plain else meanings))
 
-    def _own_classes(self, note: str) -> Labels:
-        spellings: dict[str, str] = {}
-        for name in map(self._name, self._values):
-            spellings.setdefault(name.casefold(), name)
-        if len(spellings) > MAX_OWN_CLASSES or any(as_number(name) and not name.isdecimal() for name in spellings):
+    def _own_classes(self, name_of: Mapping[str, str]) -> Labels:
+        spellings = {name.casefold(): name for name in reversed(list(name_of.values()))}
+        if len(spellings) > _MAX_OWN_CLASSES or any((as_number(name) or 0) % 1 for name in spellings):
             raise HansError(
-                f"{self._table.name} has {len(spellings):,} different values in {self._table.title(self._column)}, "
-                f"such as {quote(max(spellings.values(), key=len))}. Expected up to {MAX_OWN_CLASSES} classes.",
-                fix=f"Turn scores into classes, or give <{self._column_option}> another column.",
+                f"{self._table.name} has {len(spellings):,} different values in {self._title}, such as "
+                f"{quote(max(spellings.values(), key=len))}. Expected up to {_MAX_OWN_CLASSES} classes.",
+                fix=f"Turn scores into classes, or give <{self._options.option('label_column')}> another column.",
             )
-        code = {key: index for index, key in enumerate(sorted(spellings))}
-        code_of = {value: code[self._name(value).casefold()] for value in self._values}
-        return self._labels(code_of, tuple(spellings[key] for key in code), note)
+        keys = sorted(spellings)
+        code_of = {value: keys.index(name.casefold()) for value, name in name_of.items()}
+        return self._labels(code_of, tuple(map(spellings.__getitem__, keys)), Vocabulary())
 
-    def _refuse_unnamed_ids(self) -> None:
-        names = self._given or self._stored
-        for value in self._values if names else ():
-            if _key(value).isdecimal() and self._name(value) == value and _key(value) not in names:
-                problem = f"{quote(value)} is not the id of one of the labels {listed(list(names.values()))}"
-                raise HansError(f"{self._place(value)}: {problem}.", fix=f"Correct it, or <{self._option}>.")
-
-    def read(self, own_allowed: bool, own_evident: bool) -> Labels:
-        table = self._table
-        self._refuse_unnamed_ids()
-        name_of = {value: self._name(value) for value in self._values}
-        if own_evident and not self._given and not any("entail" in name.lower() for name in name_of.values()):
-            if own_allowed:
-                return self._own_classes("")
-            problem = f"By its columns, {table.name} is not about entailment."
-            raise HansError(problem, fix=f"To use it as if it were, say what its labels mean with <{self._option}>.")
-
-        is_named = bool(self._given or self._stored)
-        guess = ""
-        if not self._given and (not self._stored or not own_allowed) and not all(map(is_nli_word, name_of.values())):
-            has_other_names = None in map(nli_label, self._stored.values())
-            unnamed = {value: value for value in self._values} if has_other_names else name_of
-            usual, guess = _usual_meanings(table, self._column, unnamed.values(), self._option)
-            has_ids = any(map(str.isdecimal, unnamed.values()))
-            for value, name in unnamed.items():
-                name_of[value] = usual.get(name if has_ids else _key(name), name)
-        label_of = {value: nli_label(name) for value, name in name_of.items()}
-        unknown = {value: self._counts[value] for value, label in label_of.items() if label is None}
-        if not unknown:
-            return self._labels({value: label or 0 for value, label in label_of.items()}, LABELS, guess)
-
-        first = next(iter(unknown))
-        problem = f"{self._place(first)}: {quote(name_of[first])} is not an NLI label"
-        if own_allowed and (is_named or _are_classes(unknown, sum(map(self._counts.__getitem__, self._values)))):
-            looks_like_nli = len(unknown) < len(label_of) and not is_named
-            return self._own_classes(f"{problem}, so all labels were taken as the set's own." * looks_like_nli)
-        raise HansError(
-            f"{problem}. Expected entailment, non-entailment, neutral, contradiction, their ids, or - for no label.",
-            fix=f"For other values, give <{self._option}> as VALUE=LABEL,... or list them, with entailment's first.",
+    def _vocabulary(self, label_of: Mapping[str, int], declared: Mapping[str, str]) -> Vocabulary:
+        by_key = {key: label for key, name in declared.items() if (label := _label(name)) is not None}
+        are_ids = all(value.isdecimal() for value in label_of)
+        ids = tuple(by_key.get(str(class_id)) for class_id in range(len(by_key))) if are_ids else ()
+        is_an_order = ids.count(ENTAILMENT) == 1 and None not in ids and len(ids) in LABELS_BY_COUNT
+        is_truth = any(map(is_truth_value, label_of)) or (are_ids and self._key not in NLI_NAMES["label"])
+        convention = Convention(
+            order=tuple(map(by_key.__getitem__, map(str, range(len(ids))))) if is_an_order else None,
+            has_other_ids=not (is_an_order and ids[0] == ENTAILMENT) and not all(map(is_nli_name, label_of)),
+            has_other_truth=is_truth and len(by_key) == 2 and by_key.get("0") == ENTAILMENT,
         )
+        words = {key: label for key, label in by_key.items() if as_number(key) is None}
+        words |= {
+            name.casefold(): by_key[key] for key, name in self._stored.items() if _label(name) is None and key in by_key
+        }
+        possible = {*by_key.values(), *label_of.values()}
+        # Sets with entailment and neutral alone use that for non-entailment.
+        has_three = CONTRADICTION in possible and NON_ENTAILMENT not in possible and len(by_key) != 2
+        return Vocabulary({}, words, convention, has_three)
+
+    def read(self, own_classes: bool, usual_ids: bool) -> Labels:
+        declared = self._declared(usual_ids)
+        name_of = {value: declared.get(label_key(value), value) for value in self._counts}
+        name_of = {value: name for value, name in name_of.items() if not is_unlabelled(name)}
+        self._refuse_a_dropped_class(name_of)
+        for value in name_of if declared else ():
+            if label_key(value).isdecimal() and label_key(value) not in declared:
+                problem = f"{quote(value)} is not the id of one of the labels {listed(list(declared.values()))}."
+                raise self._refusal(value, problem, f"Correct it, or <{self._option}>.")
+        label_of = {value: label for value, name in name_of.items() if (label := _label(name)) is not None}
+        if self._is_other_task and not self._given and not any(map(is_nli_name, name_of.values())):
+            if own_classes:
+                return self._own_classes(name_of)
+            problem = f"By its columns, {self._table.name} is not about entailment."
+            raise HansError(problem, fix=f"To use it as if it were, say what its labels mean with <{self._option}>.")
+        unknown = [value for value in name_of if value not in label_of]
+        if not unknown:
+            return self._labels(label_of, LABELS, self._vocabulary(label_of, declared))
+        if own_classes and self._are_own_classes(unknown, name_of):
+            return self._own_classes(name_of)
+        raise self._refuse_unknown(unknown[0], list(name_of))
 
 
-def read_labels(table: RawTable, column: int, options: SetOptions, *, own_allowed: bool, own_evident: bool) -> Labels:
-    """With `own_evident`, the columns' names show that ids and truth values are not about entailment."""
-    return _LabelColumn(table, column, options).read(own_allowed, own_evident)
+def read_labels(
+    table: RawTable, columns: Columns, options: SetOptions, *, own_classes: bool, usual_ids: bool
+) -> Labels:
+    """The label column holds texts."""
+    return _LabelColumn(table, columns, options).read(own_classes, usual_ids)

@@ -22,6 +22,7 @@ from hans_eval.terminal import progress_bar
 COMMIT = "7299f6f657089ce06a0f98e7e81f8d0f5b7741ce"
 BASE_URL = f"https://raw.githubusercontent.com/tommccoy1/hans/{COMMIT}"
 PER_SUBCASE = 1000
+_FIRST_PAIR = {"premise": "3cdf69d13e7d", "hypothesis": "1798174cb255"}
 SILENCE_SECONDS = 20.0
 TOTAL_SECONDS = 900.0
 
@@ -118,6 +119,11 @@ def read_official(split: str) -> list[Pair]:
         next(lines)
         # Line by line, and with repeated values held once, this takes half the memory.
         return [Pair(*map(sys.intern, in_pair_order(line.rstrip("\n").split("\t")))) for line in lines]
+
+
+def is_first_official_pair(field: str, letters: str) -> bool:
+    """By a sentence's letters in lower case. It tells the evaluation set from the train split without a download."""
+    return hashlib.sha256(letters.encode(errors="replace")).hexdigest().startswith(_FIRST_PAIR[field])
 
 
 def _is_evaluation_set_local() -> bool:

@@ -1,5 +1,7 @@
 """A pair, a set of them with its groups, and the official file layout."""
 
+import hashlib
+import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -13,6 +15,7 @@ import numpy as np
 
 from hans_errors import HansError, quote
 from hans_eval.errors import listed
+from hans_inputs import Convention
 from hans_scoring import LABELS, Array
 
 Kind: TypeAlias = Literal["official", "generated", "custom"]
@@ -81,16 +84,12 @@ def tsv_lines(pairs: Iterable[Pair]) -> Iterator[str]:
 
 
 def jsonl_lines(pairs: Iterable[Pair]) -> Iterator[str]:
-    import json
-
     for pair in pairs:
         yield json.dumps(dict(zip(LAYOUT, _in_layout(pair)))) + "\n"
 
 
 def content_hash(pairs: Iterable[Pair]) -> str:
     """SHA-256 of the pairs in the official layout. For the official pairs, that is the file's checksum."""
-    import hashlib
-
     digest = hashlib.sha256()
     for line in tsv_lines(pairs):
         digest.update(line.encode(errors="replace"))
@@ -148,16 +147,25 @@ class Grouping(NamedTuple):
         return [key for keys in self.cells.values() for key in keys]
 
 
+class Vocabulary(NamedTuple):
+    """How a set writes its gold labels. Predictions on it may use the same words."""
+
+    meanings: Mapping[str, str] = {}  # of the values that are not written as their label's name
+    words: Mapping[str, int] = {}  # the set's own, in lower case
+    convention: Convention = Convention()
+    has_three_labels: bool = False  # though one may not occur
+
+
 class Origin(NamedTuple):
     """The table that a user's pairs were read from. Predictions may have been made for all its rows."""
 
     name: str
     columns: Mapping[str, str]  # what each one was read as
     ids: Sequence[str]  # of every row. They need not be unique.
-    rows: Array  # those that have a label and both sentences
+    rows: Array  # those that have a label and a hypothesis
     warnings: tuple[str, ...] = ()
-    keys: Mapping[str, Sequence[str]] = {}  # the columns that predictions could share with it, by `column_key`
-    meanings: Mapping[str, str] = {}  # of the labels that are not written as NLI's names
+    keys: Mapping[str, Sequence[Any]] = {}  # the columns that predictions could share with it, by `column_key`
+    vocabulary: Vocabulary = Vocabulary()
 
     @property
     def dropped(self) -> int:
@@ -213,6 +221,10 @@ class PairSet:
             return {"official": "HANS", "generated": "generated", "custom": "pairs"}[self.kind]
         name = re.sub(r"^the (\w+) set$", r"\1", self.origin.name)
         return re.sub(r"(?i)(\.[a-z]{2,7})?(\.gz|\.bz2|\.xz)?$", "", PurePath(name).name) or name
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.origin.vocabulary if self.origin else Vocabulary()
 
     def at_hand(self) -> bool:
         return self.is_local is None or self.is_local()

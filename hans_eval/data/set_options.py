@@ -1,12 +1,14 @@
 """How to read a labelled set, where its own names do not say."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias, TypeVar
 
 from hans_errors import HansError
+from hans_eval.advice import with_all_options
 
 GoldLabels: TypeAlias = str | Sequence[Any] | Mapping[Any, Any]
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +20,7 @@ class SetOptions:
     label_column: str | None = None
     gold_labels: GoldLabels | None = None
     group_column: str | None = None
+    encoding: str | None = None
     role: str = "data"  # the option that names the set
 
     @property
@@ -26,11 +29,20 @@ class SetOptions:
 
     @property
     def given(self) -> list[str]:
-        return [name for name, value in vars(self).items() if name != "role" and value is not None]
+        return [name for name, value in vars(self).items() if name not in ("role", "encoding") and value is not None]
 
     def option(self, name: str) -> str:
         """Its keyword for this set. Only those of a command's main set have no prefix."""
         return name if self.role in ("data", "train") else f"{self.role}_{name}"
+
+    def advising(self, read: Callable[["SetOptions"], _T]) -> _T:
+        """What `read` gives with these options, or a refusal that names all the missing ones."""
+
+        def attempt(settled: Mapping[str, Any]) -> _T:
+            own = {name.removeprefix(self.option("")): value for name, value in settled.items()}
+            return read(replace(self, **own))
+
+        return with_all_options(attempt)
 
     def refuse_any(self, problem: str) -> None:
         """For a set that is not a user's own."""

@@ -3,10 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeAlias, cast
 
 from hans_errors import HansError, quote
+from hans_eval.data.custom import read_custom
+from hans_eval.data.generator.recipe import Recipe, word_list_in
+from hans_eval.data.nli import EVAL_SPLITS, is_hub_name, is_saved_split, open_splits
 from hans_eval.data.official import FILES, fetch, official_set
 from hans_eval.data.pairs import Pair, PairSet
 from hans_eval.data.set_options import SetOptions
@@ -25,8 +29,6 @@ _HUB_FORMS = "A Hub data set is NAME, NAME:SPLIT or NAME:CONFIG:SPLIT."
 
 def _identify(custom: PairSet) -> PairSet:
     """Pairs count as official or generated only if their content is exactly that set's."""
-    from hans_eval.data.generator.recipe import Recipe, word_list_in
-
     if custom.digest == FILES["validation"].sha256:
         return replace(official_set(), load=custom.load, is_local=None)
     custom.words = ",".join(dict.fromkeys(filter(None, (word_list_in(pair.pair_id) for pair in custom.pairs))))
@@ -39,8 +41,6 @@ def _identify(custom: PairSet) -> PairSet:
 def _one_split(
     splits: Mapping[str, Any], name: str, wanted: str | None, usual: Sequence[str] | None
 ) -> tuple[Any, str]:
-    from hans_eval.data.nli import EVAL_SPLITS
-
     usual = [wanted] if wanted else [*(usual or EVAL_SPLITS), *(splits if len(splits) == 1 else ())]
     if (split := next((split for split in usual if split in splits), None)) is None:
         raise HansError(f"{name} has no split {usual[0]}, only {', '.join(splits)}. Choose one, as in NAME:SPLIT.")
@@ -51,7 +51,6 @@ def hub_parts(source: Any) -> tuple[Any, str | None, str | None]:
     """The name, config and split of NAME:SPLIT or NAME:CONFIG:SPLIT. Any other source is only a name."""
     if not isinstance(source, str) or path_exists(source):
         return source, None, None
-    from hans_eval.data.nli import is_hub_name
 
     name, *choice = source.rsplit(":", 2)
     if not choice or not is_hub_name(name):
@@ -61,14 +60,11 @@ def hub_parts(source: Any) -> tuple[Any, str | None, str | None]:
 
 def open_source(data: Any, role: str, usual_splits: Sequence[str] | None = None) -> tuple[Any, str | None]:
     """A file or a table, with a name for it if it is one split of a data set. That is by default its eval split."""
-    from hans_eval.data.nli import is_hub_name, is_saved_split, open_splits
-
     if not isinstance(data, (str, os.PathLike)):
         splits = open_splits(data, None)
         return (data, None) if splits is None else _one_split(splits, f"the {role} set", None, usual_splits)
     if (Path(data).exists() and not Path(data).is_dir()) or is_saved_split(data):
         return data, None
-    from difflib import get_close_matches
 
     name, config, split = hub_parts(data)
     name = os.fspath(name)
@@ -98,14 +94,11 @@ def open_data(data: Data | RawTable, options: SetOptions = NO_OPTIONS) -> PairSe
             return data
         if data == "official":
             return official_set()
-        from hans_eval.data.generator.recipe import Recipe
-
         return Recipe().pair_set()
     if not options.given and _are_hans_pairs(data):
         pairs = list(cast(Sequence[Pair], data))
         subcases = read_subcases([pair.subcase for pair in pairs])
         return _identify(PairSet("custom", HANS_SUBCASES, subcases, pairs.copy))
-    from hans_eval.data.custom import read_custom
 
     source, name = open_source(data, options.role)
     return _identify(read_custom(source, options, name))

@@ -54,6 +54,7 @@ class MaterialOptions:
     source: Source = "templates"
     text: Any = None
     text_column: str | None = None
+    encoding: str | None = None
     words: WordList | None = None
     held_subcases: tuple[int, ...] = ()
     held_kinds: tuple[str, ...] = ()
@@ -112,7 +113,7 @@ def _probes(
     options: MaterialOptions, count: int, replay: Sequence[TextPair], barred: Collection[int], seed: int
 ) -> Material:
     sentences = list(islice(dict.fromkeys(chain.from_iterable(replay)), max(1000, round(_SENTENCES_PER_PAIR * count))))
-    documents = Documents(sentences if options.text is None else options.text, options.text_column)
+    documents = Documents(sentences if options.text is None else options.text, options.text_column, options.encoding)
     documents.name = "the replay data" if options.text is None else documents.name
     prober = Prober(documents, ProbeOptions(seed=seed), TRAINING_KINDS)
     rows = list(islice(prober.probes(), _MOST_PROBES_READ))

@@ -78,7 +78,7 @@ def _held_out_control(table: RawTable, rows: Sequence[int], options: SetOptions)
         if options.gold_labels is not None:
             raise
         problem = f"The labels were not used, so the cost in accuracy is unknown. {error.message.problem}"
-        return None, [Message(problem, error.message.fix)]
+        return None, [Message(problem, error.message.fix, error.message.choices)]
 
 
 def read_replay_data(
@@ -92,7 +92,8 @@ def read_replay_data(
     table = with_chosen_paths(open_table(source, options), options)
     table.name = name or table.name
     table.refuse_long_rows()
-    columns, warnings = find_columns(table, options, needs_labels=False)
+    columns = options.advising(lambda settled: find_columns(table, settled, needs_labels=False))
+    warnings = []
     subcases = table.find(["subcase"])
     if subcases is not None and set(map(as_text, table.columns[subcases])) & set(HANS_SUBCASES.names):
         problem = f"{table.name} has HANS's subcases, so its pairs are not in-distribution."

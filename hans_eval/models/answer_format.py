@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hans_eval.tables.dotted_paths import follow
+from hans_eval.tables.cells import follow
 
 _MOST_ALTERNATIVES = 20  # that OpenAI gives
 _MIN_OPENING_SHARE = 0.5

@@ -51,7 +51,7 @@ class ChatModel(Predictor):
         self.answers = prompt.answers
         self.reader = ReplyReader(prompt.answers, pattern)
         self.warnings = self._client.warnings
-        self.warnings += prompt.warnings
+        self.warnings += prompt.examples.warnings
 
     def go_on_from(self, saved: Iterable[Reply]) -> None:
         """An unfinished run goes on the way it began. A reply that names no format was asked as text, and only once."""

@@ -6,8 +6,7 @@ from typing import Any
 
 import torch
 
-from hans_errors import HansError
-from hans_eval.errors import LabelOrderError
+from hans_errors import Choice, HansError
 from hans_eval.models.batching import equal_length_batches, run_batches
 from hans_eval.models.easy_pairs import EASY_PAIRS, suggested_order
 from hans_eval.models.local_model import VERSIONS, LocalModel, pair_limit
@@ -96,13 +95,15 @@ class Classifier(Predictor):
             declared = read_label_order(config.id2label)
         except HansError:
             declared = None
+        self.order_is_stored = given in (None, declared)
         if given and declared and given.index(ENTAILMENT) != declared.index(ENTAILMENT):
             self.warnings.append(f"The given label order overrides the model's own, {format_order(declared)}.")
         if order := given or declared:
             return order
         suggestion = suggested_order(predict_all(self.predict(EASY_PAIRS)))
-        advice = "Probe pairs suggest no order. If it is an NLI model, give <label_order>."
-        if suggestion:
-            advice = f"Probe pairs suggest <label_order={format_order(suggestion)}>. Check that, and give it."
-        names = ", ".join(map(str, config.id2label.values()))
-        raise LabelOrderError(f"{name} calls its labels {names}, so their order is unknown.", fix=advice)
+        problem = f"{name} calls its labels {', '.join(map(str, config.id2label.values()))}, so their order is unknown."
+        if not suggestion:
+            raise HansError(problem, fix="Probe pairs suggest no order. If it is an NLI model, give <label_order>.")
+        raise HansError(
+            problem, choices=[Choice({"label_order": format_order(suggestion)}, "probe pairs tell it rightly")]
+        )

@@ -20,8 +20,7 @@ from urllib3.exceptions import InvalidHeader
 from hans_errors import HansError, quote
 from hans_eval.errors import check_whole_number
 from hans_eval.replies.reply import FAILED, FILTERED, ending_of, text_of
-from hans_eval.tables.cells import as_number
-from hans_eval.tables.dotted_paths import ABSENT, follow
+from hans_eval.tables.cells import ABSENT, as_number, follow
 from hans_eval.terminal import notify
 
 FIRST_DELAY_SECONDS, MAX_DELAY_SECONDS = 0.5, 30.0

@@ -43,6 +43,7 @@ class FunctionModel(Predictor):
         self._parameters = _required_parameters(function)
         self.system = System(getattr(function, "__name__", type(function).__name__), _code_hash(function))
         self.order = order
+        self.order_is_stored = False
         self.scores = scores
         self.warnings = []
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from hans_decisions import Decisions, Scoring, decide
+from hans_doubts import Evidence, refuse_ambiguous, refuse_doubts
 from hans_errors import HansError, Message, RowError
 from hans_eval.analysis.intervals import margin_of_error
 from hans_eval.models.chat_model import ChatModel
@@ -14,12 +16,11 @@ from hans_eval.models.function import FunctionModel
 from hans_eval.models.predictor import Predictor, SawHans, TextPair, predict_all
 from hans_eval.models.processes import Processes
 from hans_eval.models.workload import Workload
-from hans_eval.predictions.guesses import label_order_guess
 from hans_eval.replies.labelling import label_of, label_replies, scores_of
 from hans_eval.replies.reader import ReplyReader
 from hans_eval.replies.reply import Reply
 from hans_eval.runs.journal import Journal
-from hans_eval.runs.run import Answers, Run, Sample, Scoring
+from hans_eval.runs.run import Reading, Run, Sample
 from hans_eval.runs.run_file import REPLY_NOT_SAVED
 from hans_eval.terminal import OnProgress
 from hans_inputs import read_predictions
@@ -58,35 +59,45 @@ class PredictionLoop:
     def _texts(self, rows: list[int]) -> list[TextPair]:
         return [(pair.premise, pair.hypothesis) for pair in map(self._data.pairs.__getitem__, rows)]
 
-    def _place(self, error: HansError, rows: list[int]) -> Message:
-        if not isinstance(error, RowError):
-            return error.message
+    def _place(self, error: RowError, rows: list[int]) -> Message:
         return error.problem.at(f"{self._predictor.system.model}, on {self._data.pair_id(rows[error.index])}")
 
     def _replies(self, predictions: list[Any]) -> list[Reply]:
         return [Reply(**fields) for fields in predictions]
 
-    def _decide(self, rows: list[int], predictions: list[Any]) -> Answers:
-        scoring = Scoring(self._predictor.order, self._workload.rule, self._predictor.scores)
+    def _decide(self, rows: list[int], predictions: list[Any]) -> Decisions:
         if reader := self._predictor.reader:
-            return self._decide_replies(reader, predictions, scoring)
+            return self._decide_replies(reader, predictions)
         try:
-            return Answers.of(read_predictions(predictions), scoring)
+            decisions = self._decide_by_rule(predictions)
         except RowError as error:
             raise HansError(self._place(error, rows)) from None
+        refuse_ambiguous(decisions, self._evidence(rows))
+        return decisions
 
-    def _decide_replies(self, reader: ReplyReader, predictions: list[Any], scoring: Scoring) -> Answers:
+    def _decide_by_rule(self, predictions: list[Any]) -> Decisions:
+        return decide(read_predictions(predictions), self._predictor.order, self._workload.rule, self._predictor.scores)
+
+    def _evidence(self, rows: Array | list[int]) -> Evidence:
+        data = self._data
+        return Evidence(data.gold[rows], data.vocabulary.convention, on_hans=bool(data.grouping.heuristics))
+
+    def _refuse_doubts(self, decisions: Decisions, rows: Array) -> None:
+        """Label names that come straight from the model leave nothing to misread."""
+        if decisions.by_convention or decisions.classes.max() >= 0:
+            scoring = Scoring(checks=self._workload.checks, order_is_stored=self._predictor.order_is_stored)
+            refuse_doubts(decisions, self._evidence(rows), scoring)
+
+    def _decide_replies(self, reader: ReplyReader, predictions: list[Any]) -> Decisions:
         replies = self._replies(predictions)
         names = [own.text if own.ending == REPLY_NOT_SAVED else LABELS[label_of(reader, own)] for own in replies]
         is_unparsed = np.array(names) == LABELS[UNPARSED]
         if scores := scores_of(replies, is_unparsed, len(reader.answers)):
-            return Answers.of(read_predictions(scores), scoring).keeping_unparsed(is_unparsed)
-        if scoring.rule != Rule() and not is_unparsed.all():
-            problem = (
-                f"The rule {scoring.rule} needs probabilities, and the endpoint did not give them for each answer."
-            )
+            return self._decide_by_rule(scores).keeping_unparsed(is_unparsed)
+        if (rule := self._workload.rule) != Rule() and not is_unparsed.all():
+            problem = f"The rule {rule} needs probabilities, and the endpoint did not give them for each answer."
             raise HansError(problem, fix="Leave it out.")
-        return Answers.of(read_predictions(names), Scoring())
+        return decide(read_predictions(names), None, Rule())
 
     def _recheck_saved(self) -> None:
         """For a function, whose name and code say too little about what it computes."""
@@ -94,8 +105,8 @@ class PredictionLoop:
         rows = saved[:: max(1, len(saved) // _ROWS_TO_RECHECK)][:_ROWS_TO_RECHECK]
         if not rows or not self.journal:
             return
-        now = self._decide(rows, predict_all(self._predictor.predict(self._texts(rows)))).decisions
-        then = self._decide(rows, [self.predictions[row] for row in rows]).decisions
+        now = self._decide(rows, predict_all(self._predictor.predict(self._texts(rows))))
+        then = self._decide(rows, [self.predictions[row] for row in rows])
         has_changed = (now.top != then.top).any()
         if now.probabilities is not None and then.probabilities is not None:
             has_changed |= abs(now.probabilities - then.probabilities).max() > 0.01
@@ -105,7 +116,7 @@ class PredictionLoop:
             fix = "Choose another output, or give <restart=True>."
             raise HansError(f"{problem}, so it is from another model.", fix=fix)
 
-    def _answers(self, rows: Array, on_progress: OnProgress) -> Answers:
+    def _answers(self, rows: Array, on_progress: OnProgress) -> Decisions:
         wanted: list[int] = rows.tolist()
         missing = [row for row in wanted if row not in self.predictions]
         share = missing[self._processes.rank :: self._processes.size]
@@ -150,12 +161,10 @@ class PredictionLoop:
             raise HansError(problem, fix=fix)
         return too_long
 
-    def _warnings(self, run: Run, doubt: HansError | None) -> list[str]:
+    def _warnings(self, run: Run) -> list[str]:
         data = self._data
         may_be_hans = data.kind != "generated" and bool(data.grouping.heuristics) and not data.words
         warnings = [text for text in self._predictor.warnings if may_be_hans or not isinstance(text, SawHans)]
-        warnings += [self._place(doubt, run.rows.tolist())] if doubt else []
-        warnings += label_order_guess(run.decisions, run.gold)
         asked = self._workload.selection.margin
         if asked is not None and (reached := margin_of_error(run.correct, data, run.rows)) > asked:
             warnings.append(f"All {len(run.rows):,} pairs give a margin of {reached:.4f}, not the {asked:g} asked for.")
@@ -185,24 +194,24 @@ class PredictionLoop:
         predictor = self._predictor
         selection = self._workload.selection
         groups = selection.groups(data)
-        rows = selection.rows(data, lambda rows: self._answers(rows, on_progress).decisions.two_way == data.gold[rows])
-        answers = self._answers(rows, on_progress)
+        rows = selection.rows(data, lambda rows: self._answers(rows, on_progress).two_way == data.gold[rows])
+        decisions = self._answers(rows, on_progress)
+        self._refuse_doubts(decisions, rows)
         too_long = int(np.isin(rows, self._long_rows).sum())
         run = Run(
             name=predictor.system.model,
             data=data,
             rows=rows,
-            decisions=answers.decisions,
-            log_odds=answers.log_odds,
+            decisions=decisions,
             rule=self._workload.rule,
             system=predictor.system,
             sample=Sample(len(rows), selection.seed) if len(rows) < len(data.rows_of(groups)) else None,
-            reading=answers.reading._replace(answers=predictor.answers),
+            reading=Reading.of(decisions)._replace(answers=predictor.answers),
             speedups=None if predictor.speedups is None else tuple(predictor.speedups),
             versions=predictor.versions,
             chosen_groups=groups,
             truncated=0 if self._is_chunked else too_long,
             chunked=too_long if self._is_chunked else 0,
         )
-        run = run._replace(warnings=tuple(self._warnings(run, answers.doubt)))
+        run = run._replace(warnings=tuple(self._warnings(run)))
         return self._with_replies(run, predictor.reader) if predictor.reader else run

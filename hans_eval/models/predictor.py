@@ -53,6 +53,7 @@ class Predictor(ABC):
     system: System
     warnings: list[str]
     order: tuple[int, ...] | None = None
+    order_is_stored: bool = True  # it comes from a config or from the answers, and was not typed by hand
     scores: ScoreKind | None = None
     answers: tuple[str, ...] = ()  # the words that it is asked to answer with
     reader: ReplyReader | None = None  # if it predicts the fields of a `Reply`

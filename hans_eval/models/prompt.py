@@ -5,12 +5,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hans_errors import HansError, Message, quote
+from hans_errors import Choice, HansError, quote
 from hans_eval.data.few_shot import Examples
 from hans_eval.models.predictor import TextPair, short_hash
 from hans_eval.replies.reader import ANSWER_LABELS, read_answer_words
 from hans_eval.storage import StrPath, path_exists
-from hans_eval.tables.read_file import decode, open_file
+from hans_eval.tables.read_file import read_text
 from hans_eval.tables.table import Expected
 from hans_inputs import parse_label
 from hans_scoring import LABELS, TWO_WAY
@@ -35,7 +35,6 @@ class Prompt(NamedTuple):
     template: str
     answers: tuple[str, ...]
     examples: Examples = Examples()
-    warnings: tuple[str, ...] = ()
 
     @property
     def order(self) -> tuple[int, ...]:
@@ -79,24 +78,28 @@ def each_prompt(given: StrPath | Sequence[StrPath] | None) -> list[StrPath | Non
     return list(dict.fromkeys(prompts)) or [None]
 
 
+def prompt_text(given: StrPath, encoding: str | None = None) -> str:
+    """From a text or a file."""
+    if path_exists(given):
+        return read_text(given, _PROMPT_FILE._replace(encoding=encoding)).rstrip("\n")
+    return os.fspath(given)
+
+
 def make_prompt(given: StrPath | None, answers: str | Sequence[str] | None, examples: Examples | None = None) -> Prompt:
-    """From a text or a file. Without `answers`, they are the usual set that the prompt offers, or else yes and no."""
-    template = DEFAULT_PROMPT if given is None else os.fspath(given)
-    if path_exists(template):
-        template = decode(open_file(template, _PROMPT_FILE)).rstrip("\n")
+    """Without `answers`, they are the usual set that the prompt offers."""
+    template = DEFAULT_PROMPT if given is None else prompt_text(given)
     if "{premise}" not in template or "{hypothesis}" not in template:
         problem = f"The prompt {quote(template)} needs both {{premise}} and {{hypothesis}}."
         raise HansError(problem, fix="If it is a file, check the path.")
     examples = examples or Examples()
-    warnings = examples.warnings
     offered = set(_OFFERED.findall(template.lower()))
     usual = next((words for words in _USUAL_ANSWERS if offered >= set(words)), None)
     words = usual if answers is None else _given_answers(template, answers)
     if words is None:
-        words = ("yes", "no")
-        problem = "The prompt names no usual answers, so yes was taken for entailment."
-        warnings += (Message(problem, "Give <answers=yes,no>, or your own words."),)
+        choices = [Choice({"answers": "yes,no"}, "yes means entailment"), Choice({"answers": "no,yes"}, "no does")]
+        fix = "For other words, give <answers> the one for entailment first."
+        raise HansError("The prompt names no usual answers.", choices=choices, fix=fix)
     if examples.pairs and len(words) > 2:
         problem = "HANS does not say whether a pair is neutral or a contradiction, so its examples need two answers."
         raise HansError(problem, fix="Give two <answers>, or leave out <shots>.")
-    return Prompt(template, words, examples, warnings)
+    return Prompt(template, words, examples)

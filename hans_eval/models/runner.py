@@ -35,7 +35,8 @@ class Runner:
         self._processes = processes
         self._loops = {"": PredictionLoop(predictor, workload, processes)}
         for number, control in enumerate(workload.controls, 1):
-            on_control = replace(workload, data=control, selection=PairSelection())
+            # The main set has borne out the reading, so a low score on a control is the model's own.
+            on_control = replace(workload, data=control, selection=PairSelection(), checks=False)
             self._loops[f".control{number if number > 1 else ''}"] = PredictionLoop(predictor, on_control, processes)
         identities = [loop.identity for loop in self._loops.values()]
         if any(other != identities for other in processes.gather(identities)):

@@ -18,6 +18,7 @@ class Workload:
     rule: Rule = Rule()
     truncate: bool = False
     chunk: bool = False
+    checks: bool = False  # whether to test that the predictions' reading is plausible
 
     def __post_init__(self) -> None:
         if self.truncate and self.chunk:

@@ -1,233 +1,133 @@
-"""Hold a file's other columns against the data and against the predictions that were read."""
+"""Hold a prediction file's other columns against the pairs that its rows were matched to. They can only refuse."""
 
-import re
 from collections import Counter
-from itertools import product
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from hans_decisions import Decisions
+from hans_doubts import CLEAR_Z
 from hans_errors import HansError, quote
-from hans_eval.data.pairs import PairSet
+from hans_eval.data.official import is_first_official_pair
+from hans_eval.data.pairs import Grouping, PairSet
 from hans_eval.predictions import column_names as known
-from hans_eval.predictions.column_names import holds_labels, holds_names
-from hans_eval.predictions.layout import Layout, open_columns
-from hans_eval.tables.cells import is_whole, mostly
+from hans_eval.predictions.layout import Layout, where_else
+from hans_eval.predictions.matching import Match, is_row_count, keys_of
+from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.tables.table import RawTable, column_key, is_blank
-from hans_inputs import Predictions, parse_label
-from hans_scoring import ENTAILMENT, MAX_CLASSES, TWO_WAY, Array
+from hans_inputs import is_nli_name, read_references
+from hans_scoring import ENTAILMENT, Array
 
-# A spreadsheet that rounds the scores flips a few close calls. Columns that are mismatched flip many.
-MIN_AGREEMENT = 0.98
-_NAME_IT = "Name the column to score with <prediction_column>."
-
-
-def _codes(cells: list[Any]) -> Array:
-    """One number for each different value, whatever its case and punctuation. A blank cell is -1."""
-    texts = ["" if cell is None else str(cell) for cell in cells]
-    seen: dict[str, int] = {}
-    code = {
-        text: -1 if is_blank(text) else seen.setdefault(re.sub(r"\W", "", text[:200].lower()), len(seen))
-        for text in dict.fromkeys(texts)
-    }
-    return np.fromiter(map(code.__getitem__, texts), np.int64, len(texts))
+_KEEP_THE_ORDER = "Check the ids, or without ids keep the data's order."
+_OFFICIAL_LAYOUT = ["pairid", "goldlabel"]  # whose second column holds predictions
+_MIN_ROWS_TO_DOUBT_COUNTS = 100
 
 
-def _said(decisions: Decisions) -> Array:
-    """The predictions as `_codes` would number them, without reading the cells again."""
-    said = np.where(decisions.classes < 0, decisions.top + MAX_CLASSES, decisions.classes)
-    return np.asarray(np.cumsum(np.bincount(said) > 0)[said] - 1)
+def _first_out_of_step(cells: Sequence[Any], truth: Array) -> int | None:
+    """However a file writes its gold labels or templates, one value cannot stand for two of the set's."""
+    stands_for: dict[str, int] = {}
+    rows = enumerate(zip(keys_of(cells), truth.tolist()))
+    return next((row for row, (key, true) in rows if key and stands_for.setdefault(key, true) != true), None)
 
 
-def _first_out_of_step(codes: Array, truth: Array) -> int | None:
-    """However a file codes its gold labels or groups, one value cannot stand for two of them."""
-    first_rows = np.full(codes.max() + 2, len(codes) - 1)
-    np.minimum.at(first_rows, codes, np.arange(len(codes)))
-    wrong = (truth[first_rows[codes]] != truth) & (codes >= 0)
-    return int(wrong.argmax()) if wrong.any() else None
+def _refuse_other_values(table: RawTable, column: int, expected: Sequence[str], fix: str = _KEEP_THE_ORDER) -> None:
+    for row, (cell, own) in enumerate(zip(table.columns[column], expected)):
+        if cell != own and not is_blank(cell) and column_key(keys_of([cell])[0]) != column_key(own):
+            problem = f"the {table.title(column)} is {quote(cell)}, which does not match the data's {quote(own)}."
+            raise HansError(f"{table.place(row)}: {problem}", fix=fix)
 
 
-def _is_gold(codes: Array, gold: Array) -> bool:
-    most = MAX_CLASSES if gold.min() != gold.max() else 1
-    return int(codes.max()) < most and _first_out_of_step(codes, gold) is None
+def _check_groups(table: RawTable, strata: Array, grouping: Grouping) -> None:
+    for field, names in (("subcase", grouping.names), ("heuristic", grouping.heuristics)):
+        column = table.find([field])
+        # "Heuristic" can also mean something of the user's own.
+        if column is not None and column_key(table.columns[column][0]) in map(column_key, names):
+            _refuse_other_values(table, column, [names[stratum] for stratum in strata.tolist()])
+    column = table.find(["template"])
+    templates = [] if column is None else table.columns[column]
+    are_hans_templates = len(set(map(str, templates))) > len(grouping.names)  # fewer would be a prompt's
+    if are_hans_templates and (row := _first_out_of_step(templates, strata)) is not None:
+        problem = f"the template {quote(templates[row])} is out of step with the data."
+        raise HansError(f"{table.place(row)}: {problem}", fix=_KEEP_THE_ORDER)
 
 
-def follows(codes: Array, classes: Array, share: float = MIN_AGREEMENT) -> bool:
-    """Whether each class comes with one value, in that share of the rows."""
-    commonest: dict[int, int] = {}
-    for (class_id, _), count in Counter(zip(classes.tolist(), codes.tolist())).items():
-        commonest[class_id] = max(count, commonest.get(class_id, 0))
-    return sum(commonest.values()) >= share * len(codes)
+def _check_sentences(table: RawTable, rows: Array, data: PairSet) -> None:
+    fix = f"If these are other pairs, such as the train split, give <data>. {_KEEP_THE_ORDER}"
+    for field, names in (("premise", known.PREMISES), ("hypothesis", known.HYPOTHESES)):
+        if (column := table.find(names)) is None:
+            continue
+        if data.at_hand():
+            _refuse_other_values(table, column, [getattr(data.pairs[row], field) for row in rows.tolist()], fix)
+        elif rows.min() == 0 and not is_first_official_pair(field, column_key(table.columns[column][rows.argmin()])):
+            raise HansError(f"{table.place(int(rows.argmin()))}: the {field} does not match that of ex0.", fix=fix)
 
 
-def _has_gold_counts(codes: Array, gold: Array) -> bool:
-    """As gold labels have even when their rows are out of order."""
-    return np.count_nonzero(gold == ENTAILMENT) in np.bincount(codes + 1)[1:] and gold.min() != gold.max()
-
-
-def _other_predictions(table: RawTable, columns: list[int], said: Array) -> list[int]:
-    """Those of the columns that hold labels, and not the same ones as were read."""
-    labelled = {column: _codes(table.columns[column]) for column in columns if holds_labels(table.columns[column])}
-    varied = {column: codes for column, codes in labelled.items() if codes.max() > 0}
-    return [c for c, codes in varied.items() if not (follows(codes, said, 1) or follows(said, codes, 1))]
-
-
-def prefer_names(table: RawTable, layout: Layout, scores: Predictions | None, gold: Array) -> Layout:
-    """Where a file has its predictions as ids or scores and again as names, the names, which need no label order."""
-    if layout.labels is not None and mostly(table.columns[layout.labels], _is_class_id):
-        classes = _codes(table.columns[layout.labels])
-    elif layout.labels is None and scores and scores.scores is not None and scores.scores.shape[1] > 1:
-        classes = scores.scores.argmax(axis=1)
-    else:
-        return layout
-    for column, (key, cells) in enumerate(zip(table.keys, table.columns)):
-        if key in (*known.PREDICTIONS, *known.LABELS_OR_GOLD) and holds_names(cells):
-            codes = _codes(cells)
-            may_be_gold = _first_out_of_step(codes, gold) is None or _has_gold_counts(codes, gold) or codes.max() < 1
-            if (key in known.PREDICTIONS or not may_be_gold) and follows(codes, classes):
-                return layout._replace(labels=column)
-    return layout
-
-
-def _is_class_id(cell: Any) -> bool:
-    return is_whole(cell) or (known.is_label_name(cell) and parse_label(cell) is None)
-
-
-def _check_gold_column(table: RawTable, layout: Layout, said: Array | None, gold: Array) -> None:
-    """A label column beside the predictions must be the gold labels, or what was `said` once more."""
+def _check_gold_column(table: RawTable, layout: Layout, gold: Array, said: Array, is_chosen: bool) -> None:
+    """A label column beside the predictions must be the gold labels, or the predictions once more."""
     column = table.find((*known.GOLD, *known.LABELS_OR_GOLD))
-    if column is None or column == layout.labels:
+    if column is None or column in layout.columns:
         return
     cells = table.columns[column]
-    title = table.title(column)
-    codes = _codes(cells)
-    # A file may number its gold labels in any way, but the word entailment has one meaning.
-    named = np.fromiter((cell == "entailment" for cell in cells), bool, len(cells))
-    row = _first_out_of_step(codes, gold)
-    if row is None and (misplaced := named & (gold != ENTAILMENT)).any():
-        row = int(misplaced.argmax())
-    if codes.max() < 1 or row is None:  # test sets have one placeholder
+    counts = Counter(map(str, cells))
+    row = _first_out_of_step(cells, gold)
+    if row is None and all(map(is_nli_name, counts)):  # ids can mean anything, but these names cannot
+        is_wrong = read_references(cells) != gold
+        row = int(is_wrong.argmax()) if is_wrong.any() else None
+    if row is None or len(counts) == 1:  # test sets have one placeholder
         return
-    if table.keys[column] in known.GOLD or _has_gold_counts(codes, gold):
-        raise HansError(
-            f"{table.place(row)}: the gold labels in {title} are out of step with the data by here, at "
-            f"{quote(cells[row])}. Give each row its pairID, or keep the data's order."
-        )
-    if said is not None and not follows(codes, said):
-        used = table.titles(layout.prediction_columns)
-        problem = f"{table.name}: {title} is neither the gold labels nor the predictions in {used}."
-        raise HansError(problem, fix=_NAME_IT)
+    title = table.title(column)
+    if table.keys[column] in known.GOLD or np.count_nonzero(gold == ENTAILMENT) in counts.values():
+        problem = f"the gold labels in {title} are out of step with the data by here, at {quote(cells[row])}."
+        raise HansError(f"{table.place(row)}: {problem}", fix=_KEEP_THE_ORDER)
+    if not is_chosen and _first_out_of_step(cells, said) is not None:
+        problem = f"{title} is neither the gold labels nor the predictions in {table.titles(layout.columns)}."
+        raise HansError(f"{table.name}: {problem}", fix="Name the predictions with <prediction_column>.")
 
 
-def _unnamed_gold(table: RawTable, layout: Layout, said: Array, gold: Array) -> list[str]:
-    """Under any name, labels that the predictions follow and that count up like the gold ones, but in another order."""
-    for column, cells in enumerate(table.columns):
-        if column not in (layout.ids, *layout.prediction_columns) and holds_labels(cells):
-            codes = _codes(cells)
-            is_shuffled = codes.max() < MAX_CLASSES and _has_gold_counts(codes, gold) and not _is_gold(codes, gold)
-            if is_shuffled and not follows(codes, said, 1) and (holds_names(cells) or _are_related(codes, said)):
-                return [
-                    f"In {table.name}, {table.title(column)} looks like the gold labels in another order than the "
-                    "data's. The rows seem out of order. Give each row its pairID, or keep the data's order."
-                ]
-    return []
-
-
-def _are_related(first: Array, second: Array) -> bool:
-    """Whether some value of one goes with some value of the other, four standard errors beyond chance."""
-    masks = [[codes == code for code in np.unique(codes)] for codes in (first, second)]
-    return any(
-        (np.mean(a & b) - a.mean() * b.mean()) * len(a) ** 0.5 > 4 * a.std() * b.std() for a, b in product(*masks)
-    )
-
-
-def _check_one_model(table: RawTable, layout: Layout, said: Array) -> None:
-    """Refuse a file with columns such as `pred` and `pred_debiased`."""
-    named = [c for c in open_columns(table, layout.ids) if "pred" in table.keys[c] and c not in layout.scores]
-    if layout.labels is not None and len(named) > 1 and (rivals := _other_predictions(table, named, said)):
-        titles = table.titles([layout.labels, *rivals])
-        raise HansError(f"{table.name} has different predictions in {titles}.", fix=_NAME_IT)
-
-
-def _check_not_gold(table: RawTable, layout: Layout, said: Array, gold: Array, finest_gold: Array) -> list[str]:
-    """For labels whose column does not say that they are predictions: could the real ones be elsewhere?"""
-    assert layout.labels is not None
-    title = table.title(layout.labels)
-    # Three labels that are right as two, but not as three, are no copy of the gold ones.
-    is_gold = _is_gold(said, finest_gold if said.max() > 1 else gold)
-    others = [column for column in open_columns(table, layout.ids) if column != layout.labels]
-    if is_gold or _has_gold_counts(said, gold):
-        rivals = [c for c in others if _codes(table.columns[c]).max() > 0 or holds_names(table.columns[c])]
-    else:
-        rivals = _other_predictions(table, others, said)
-    if rivals:
-        raise HansError(
-            f"{table.name}: {title} {'holds' if is_gold else 'may hold'} the gold labels. Are the predictions "
-            f"in {table.titles(rivals)}?",
-            fix=_NAME_IT,
-        )
-    if is_gold and set(table.keys) & set(known.DATA_COLUMNS):
-        problem = f"{table.name} is HANS data: it holds gold labels but no predictions."
+def _check_not_gold(
+    table: RawTable, column: int, rivals: Sequence[int], gold: Array, said: Array, by_order: bool
+) -> None:
+    """For labels whose column does not say that they are predictions."""
+    is_copy = np.array_equal(said, gold) or (_first_out_of_step(table.columns[column], gold) is None and np.ptp(gold))
+    has_its_counts = np.count_nonzero(said == ENTAILMENT) == np.count_nonzero(gold == ENTAILMENT)
+    if not is_copy and not (by_order and has_its_counts and len(gold) >= _MIN_ROWS_TO_DOUBT_COUNTS):
+        return
+    title = table.title(column)
+    if not rivals and set(table.keys) & set(known.DATA_COLUMNS):
+        problem = f"{table.name} holds pairs with their gold labels in {title}, but no predictions."
         raise HansError(problem, fix="Add a column named prediction.")
-    if is_gold and gold.min() != gold.max():
-        return [f"In {table.name}, {title} matches the gold labels in every row. Check that it holds predictions."]
-    return []
+    problem = f"{table.name}: {title} {'is' if is_copy else 'may be'} a copy of the gold labels."
+    fix = "If it truly holds predictions, name it with <prediction_column>."
+    raise HansError(problem, fix=fix, choices=where_else(table, rivals))
 
 
-def check_label_columns(
-    table: RawTable, layout: Layout, decisions: Decisions, finest_gold: Array, chosen: bool
-) -> list[str]:
-    """Were the predictions told from the gold labels, and from another model's? Returns warnings."""
-    gold = TWO_WAY[finest_gold]
-    said = _said(decisions)
-    _check_gold_column(table, layout, None if chosen else said, gold)
-    warnings = _check_not_gold(table, layout, said, gold, finest_gold) if layout.may_be_gold else []
-    if not chosen and not layout.may_be_gold:
-        _check_one_model(table, layout, said)
-    return warnings + _unnamed_gold(table, layout, said, gold)
+def _check_count_is_a_key(table: RawTable, column: int, said: Array, rows: Array, data: PairSet) -> None:
+    """A script may have numbered its predictions anew, under the name of the set's key."""
+    by_key, by_order = said == data.gold[rows], said == data.gold
+    if by_order.sum() - by_key.sum() > CLEAR_Z * np.count_nonzero(by_order != by_key) ** 0.5:
+        problem = f"{table.name} fits the gold labels far better in its own order than joined by {table.title(column)}."
+        raise HansError(problem, fix="If that column only counts the rows, remove it. If not, give <checks=False>.")
 
 
-def _check_groups(table: RawTable, rows: Array, data: PairSet, fix: str) -> None:
-    strata = data.strata[rows]
-    grouping = data.grouping
-    group = "subcase" if grouping.heuristics else data.group_column
-    for field, verb, names in ((group, "is", grouping.names), ("heuristic", "tests", grouping.heuristics)):
-        if not (field and names) or (column := table.find([column_key(field)])) is None:
-            continue
-        cells = list(map(str, table.columns[column]))
-        keys = list(map(column_key, names))
-        key_of = {cell: column_key(cell) for cell in set(cells)}
-        for row, (cell, stratum) in enumerate(zip(cells, strata.tolist())):
-            # "Heuristic" can also mean something of the user's own.
-            if key_of[cell] != keys[stratum] and ((field == "subcase" and grouping.heuristics) or key_of[cell] in keys):
-                raise HansError(
-                    f"{table.place(row)}: the {field} is {quote(cell)}, but {data.pair_id(rows[row])} {verb} "
-                    f"{names[stratum][:100]}. {fix}"
-                )
-    if grouping.heuristics and (column := table.find(["template"])) is not None:
-        codes = _codes(table.columns[column])
-        # A template belongs to one group. Fewer templates than groups are something else, such as a prompt's.
-        if codes.max() >= len(grouping.names) and (at := _first_out_of_step(codes, strata)) is not None:
-            template = quote(table.columns[column][at])
-            raise HansError(f"{table.place(at)}: the template {template} is out of step with the data. {fix}")
-
-
-def check_against_data(table: RawTable, layout: Layout, rows: Array, data: PairSet) -> list[str]:
-    """Compare whatever else the file says about its pairs with the data. Returns warnings."""
-    fix = "Add a pairID column, or keep the data's order." if layout.ids is None else "Check the ids."
-    _check_groups(table, rows, data, fix)
-    sentences = {"premise": table.find(known.PREMISES), "hypothesis": table.find(known.HYPOTHESES)}
-    present = {field: column for field, column in sentences.items() if column is not None}
-    if present and not data.at_hand():
-        return [f"The sentences in {table.name} were not checked, since the official pairs are not downloaded yet."]
-    for field, column in present.items():
-        for row, (cell, index) in enumerate(zip(table.columns[column], rows.tolist())):
-            expected = getattr(data.pairs[index], field)
-            if cell != expected and not is_blank(cell) and column_key(cell) != column_key(expected):
-                raise HansError(
-                    f"{table.place(row)}: the {field} {quote(cell)} does not match {data.pair_id(index)}, "
-                    f"{quote(expected)}.",
-                    fix=f"If these are generated pairs or the train split, give <data>. {fix}",
-                )
-    return []
+def check(table: RawTable, layout: Layout, said: Array, match: Match, data: PairSet, options: ReadOptions) -> None:
+    """Each row of the table has a pair, and a two-way prediction in `said`."""
+    rows = match.rows
+    source_rows = (data.origin.rows[rows] if data.origin else rows).tolist()
+    for column, own in match.shared.items():
+        _refuse_other_values(table, column, [own[row] for row in source_rows])
+    if data.grouping.heuristics:
+        _check_groups(table, data.strata[rows], data.grouping)
+    _check_sentences(table, rows, data)
+    if layout.labels is not None and table.keys != _OFFICIAL_LAYOUT:
+        is_advised = options.is_advice and options.prediction_column is not None
+        if is_advised or not layout.is_named:
+            _check_not_gold(table, layout.labels, layout.rivals, data.gold[rows], said, match.is_by_order)
+    _check_gold_column(table, layout, data.gold[rows], said, options.prediction_column is not None)
+    is_joined_by_default = len(match.columns) == 1 and match.columns[0] in match.shared and options.id_column is None
+    if (
+        is_joined_by_default
+        and options.scoring.checks
+        and len(rows) == len(data)
+        and is_row_count(table, *match.columns)
+    ):
+        _check_count_is_a_key(table, match.columns[0], said, rows, data)

@@ -1,140 +1,134 @@
-"""Work out which columns of a prediction file hold the labels and the scores."""
+"""Which columns of a prediction file hold the labels and the scores. Names decide, and cells only advise."""
 
-import re
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
-from hans_errors import HansError
+from hans_errors import Choice, HansError
+from hans_eval.data.nli_columns import MEANING_OF_TRUE, holds_classes
 from hans_eval.predictions import column_names as known
-from hans_eval.predictions.column_names import (
-    holds_labels,
-    is_index,
-    is_label_name,
-    is_score_row,
-    is_truth_value,
-    score_name,
-)
-from hans_eval.tables.cells import as_number, holds_fractions, is_number, mostly, sample
+from hans_eval.predictions.column_names import is_label, is_score_row, is_zero_or_one, score_name
+from hans_eval.tables.cells import holds_fractions, is_number, mostly, sample
 from hans_eval.tables.table import RawTable
 from hans_inputs import parse_label
-from hans_scoring import MAX_CLASSES
+from hans_scoring import ENTAILMENT, MAX_CLASSES, Rule
+
+_NOT_PREDICTIONS = {*known.GOLD, *known.ABOUT_PREDICTIONS, *known.DATA_COLUMNS, *known.IDS}
+_MOST_CHOICES = 3
 
 
 class Layout(NamedTuple):
-    ids: int | None
     labels: int | None
-    scores: list[int]  # one column for each class, or one column of whole rows
-    score_names: list[str] | None = None  # labels, or for one probability also a class id
-    may_be_gold: bool = False  # nothing in the name of `labels` says that it holds predictions
+    scores: Sequence[int] = ()  # one column for each class, or one column of whole rows
+    single_score: int | None = None
+    is_named: bool = True  # whether a name or an option says that these are predictions
+    rivals: Sequence[int] = ()  # where else they could be, if nothing says so
 
     @property
-    def single_score(self) -> str | None:
-        return self.score_names[0] if self.score_names and len(self.score_names) == 1 else None
-
-    @property
-    def prediction_columns(self) -> list[int]:
-        return self.scores if self.labels is None else [self.labels, *self.scores]
+    def columns(self) -> list[int]:
+        return [column for column in (self.labels, self.single_score, *self.scores) if column is not None]
 
 
-def _score_columns(table: RawTable) -> tuple[list[int], list[str] | None]:
-    """Columns such as p_entailment, p_neutral or logit_0, logit_1, with the labels that they name."""
-    families: dict[tuple[str, str], dict[int, str]] = {}
+def _could_be_verdicts(cells: Sequence[Any]) -> bool:
+    """True and false, or 1 and 0, say "it was right" as often as "it is entailed"."""
+    return all(map(is_zero_or_one, sample(cells)))
+
+
+def where_else(table: RawTable, columns: Sequence[int]) -> list[Choice]:
+    choices = []
+    for column in columns[:_MOST_CHOICES]:
+        caveat = " rather than whether they were right" if _could_be_verdicts(table.columns[column]) else ""
+        condition = f"{table.title(column)} holds the predictions{caveat}"
+        choices.append(Choice({"prediction_column": table.as_option(column)}, condition))
+    return choices
+
+
+def _one_column(table: RawTable, column: int, rule: Rule) -> Layout:
+    cells = table.columns[column]
+    if mostly(cells, is_score_row):
+        return Layout(None, [column])
+    is_score = holds_fractions(cells) or (rule.threshold is not None and mostly(cells, is_number))
+    return Layout(None, single_score=column) if is_score else Layout(column)
+
+
+def _named_predictions(table: RawTable) -> int | None:
+    """Of several such columns, one with label names, which need no label order. The others must agree with it."""
+    named = [column for column, key in enumerate(table.keys) if key in known.PREDICTIONS]
+    labelled = [column for column in named if mostly(table.columns[column], is_label)]
+    values = [list(map(str, table.columns[column])) for column in labelled if labelled[1:]]
+    if values and len(set(zip(*values))) > max(len(set(own)) for own in values):
+        problem = f"{table.name} has different predictions in {table.titles(labelled)}."
+        raise HansError(problem, choices=where_else(table, labelled))
+    return min(labelled or named, key=lambda column: mostly(table.columns[column], is_number), default=None)
+
+
+def _named_scores(table: RawTable) -> Layout:
+    """Such as p_entailment, p_neutral or logit_0, logit_1; or only p_entailment; or one column of whole rows."""
+    families: dict[tuple[str, bool], dict[int, str]] = {}
     for column, key in enumerate(table.keys):
         if (found := score_name(key)) and mostly(table.columns[column], is_number):
-            families.setdefault(found[0], {})[column] = found[1]
-    for family in sorted(families.values(), key=len, reverse=True):
-        names = list(family.values())
-        if len(names) > 1 and all(name.isdecimal() for name in names):
-            could_be_ids = all(holds_labels(table.columns[column]) for column in family)
-            if could_be_ids and not _are_whole_scores(table, list(family)):
-                continue
-            return sorted(family, key=family.__getitem__), None
-        if len(names) > 1 and not any(name.isdecimal() for name in names):
-            return list(family), names
-        if names[0].startswith("entail") and parse_label(names[0]) is not None:
-            return list(family), names
+            families.setdefault((found[0], found[1].isdecimal()), {})[column] = found[1]
+    for (kind, is_numbered), family in sorted(families.items(), key=lambda item: -len(item[1])):
+        if len(family) > 1:
+            return Layout(None, sorted(family, key=family.__getitem__) if is_numbered else list(family))
+        ((column, name),) = family.items()
+        if kind and parse_label(name) == ENTAILMENT and holds_fractions(table.columns[column]):
+            return Layout(None, single_score=column)
     rows = table.find(known.SCORE_ROWS)
-    return ([rows] if rows is not None and mostly(table.columns[rows], is_score_row) else []), None
+    return Layout(None, [rows] if rows is not None and mostly(table.columns[rows], is_score_row) else ())
 
 
-def has_scores(table: RawTable) -> bool:
-    return bool(_score_columns(table)[0])
+def _could_hold_predictions(cells: Sequence[Any]) -> bool:
+    return holds_fractions(cells) or holds_classes(cells) or mostly(cells, is_label) or mostly(cells, is_score_row)
 
 
-def _are_whole_scores(table: RawTable, columns: list[int]) -> bool:
-    """Whole numbers are scores if they are one-hot, or if no column could be class ids."""
-    values = [[as_number(cell) or 0 for cell in table.columns[column]] for column in columns]
-    first, *others = {tuple(sorted(row)) for row in zip(*values)}
-    if not others:
-        return bool(first[-1] > first[-2])
-    return len(columns) == MAX_CLASSES and not any(len(seen) > 1 and seen <= {0, 1, 2} for seen in map(set, values))
+def _without_a_name(table: RawTable, rest: list[int], rule: Rule) -> Layout:
+    """No name says where the predictions are, so they are read only if nothing else could be them."""
+    keys, columns = table.keys, table.columns
+    if table.header is None and 1 < len(rest) <= MAX_CLASSES and all(mostly(columns[at], is_number) for at in rest):
+        return Layout(None, rest)
+    if len(rest) == 1 and keys[rest[0]] in ("", "0"):  # a plain list needs no name
+        return _one_column(table, rest[0], rule)
+    candidates = [at for at in rest if keys[at] in known.REPLIES or _could_hold_predictions(columns[at])] or rest
+    scores = [at for at in candidates if holds_fractions(columns[at])]
+    others = [at for at in candidates if at not in scores]
+    if len(others) == 1 and keys[others[0]] in (*known.LABELS_OR_GOLD, *known.REPLIES, *MEANING_OF_TRUE):
+        return Layout(others[0], is_named=keys[others[0]] in known.REPLIES, rivals=scores)
+    if len(candidates) == 1 and not _could_be_verdicts(columns[candidates[0]]):
+        return _one_column(table, candidates[0], rule)._replace(is_named=False)
+    if not candidates:
+        problem = f"{table.name} holds no predictions. Its columns are: {table.titles()}."
+        raise HansError(problem, fix="Add one named prediction, or name it with <prediction_column>.")
+    choices = where_else(table, sorted(candidates, key=lambda at: "pred" not in keys[at]))
+    if 1 < len(scores) <= MAX_CLASSES:
+        choices.insert(0, Choice({"prediction_column": table.as_option(*scores)}, "those are a score for each label"))
+    problem = f"In {table.name}, no name says that there are predictions in {table.titles(candidates)}."
+    raise HansError(problem, choices=choices)
 
 
-def open_columns(table: RawTable, ids: int | None) -> list[int]:
-    """The columns that could hold predictions, since they are not known to hold something else."""
+def _single_score(table: RawTable, rest: list[int]) -> Layout:
+    numeric = [column for column in rest if mostly(table.columns[column], is_number)]
+    candidates = [column for column in numeric if holds_fractions(table.columns[column])] or numeric
+    if not candidates:
+        raise HansError(f"{table.name} has no scores. Its columns are: {table.titles()}.", fix="Leave out <score_of>.")
+    if candidates[1:]:
+        problem = f"In {table.name}, the score could be in any of {table.titles(candidates)}."
+        raise HansError(problem, choices=where_else(table, candidates))
+    return Layout(None, single_score=candidates[0])
+
+
+def find_layout(table: RawTable, taken: Collection[int], chosen: Sequence[int], rule: Rule) -> Layout:
+    """`taken` are the columns that say which pair each row is, or repeat the set's."""
+    if chosen:
+        return Layout(None, chosen) if chosen[1:] else _one_column(table, chosen[0], rule)
     rest = [
         column
-        for column, (key, cells) in enumerate(zip(table.keys, table.columns))
-        if column != ids
-        and sample(cells)
-        and key not in (*known.GOLD, *known.VERDICTS, *known.DATA_COLUMNS, *known.ROW_INDEXES)
-        and not key.endswith("correct")
-        and "parse" not in key.replace("parsed", "")
-        and not (key == "score" and holds_labels(cells) and not holds_fractions(cells))
+        for column, key in enumerate(table.keys)
+        if column not in taken and key not in _NOT_PREDICTIONS and sample(table.columns[column])
     ]
-    return [column for column in rest if not is_index(table.columns[column])] or rest
-
-
-def _by_content(table: RawTable, ids: int | None) -> Layout:
-    rest = open_columns(table, ids)
-    if len(rest) == 1:
-        layout = _single(table, ids, rest[0])
-        return layout._replace(may_be_gold=layout.labels is not None)
-    names = [column for column in rest if mostly(table.columns[column], is_label_name)]
-    numeric = [column for column in rest if mostly(table.columns[column], is_number)]
-    fractional = [column for column in numeric if holds_fractions(table.columns[column])]
-    if len(names) == 1 and numeric == fractional:
-        return _single(table, ids, names[0])._replace(may_be_gold=True)
-    # A header that says nothing known about its numbers could just as well mean loss and confidence.
-    may_be_scores = table.header is None and 0 < len(rest) <= MAX_CLASSES and numeric == rest
-    if may_be_scores and (numeric == fractional or _are_whole_scores(table, rest)):
-        return Layout(ids, None, rest)
-    if not names and not numeric:
-        problem = f"{table.name} holds no predictions. Its columns are: {table.titles()}."
-        raise HansError(problem, fix="Add one named prediction.")
-    problem = f"{table.name}: cannot tell where the predictions are among {table.titles(sorted(names + numeric))}."
-    fix = "Give <prediction_column> one column's name or number, or the score columns separated by commas."
-    raise HansError(problem, fix=fix)
-
-
-def _single(table: RawTable, ids: int | None, column: int) -> Layout:
-    cells = table.columns[column]
-    named = score_name(table.keys[column])
-    if mostly(cells, is_score_row):
-        return Layout(ids, None, [column])
-    if named and holds_fractions(cells) and (any(named[0]) or not named[1].isdecimal()):
-        return Layout(ids, None, [column], [named[1]])
-    says_no = re.search("(?:non|not)entail|contradict|neutral|(?:not|un)support|refute|hallucinat", table.keys[column])
-    if says_no and (holds_fractions(cells) or mostly(cells, is_truth_value)):
-        problem = f"{table.name}: {table.title(column)} is named for another label than entailment."
-        raise HansError(problem, fix="Turn it into label names or P(entailment), in a column named prediction.")
-    return Layout(ids, column, [])
-
-
-def find_layout(table: RawTable, ids: int | None, prediction_column: str | None) -> Layout:
-    scores, names = _score_columns(table)
-    if prediction_column is not None:
-        parts = [prediction_column] if prediction_column in (table.header or ()) else prediction_column.split(",")
-        chosen = [table.choose(part.strip(), "prediction_column") for part in parts]
-        ids = None if ids in chosen else ids
-        if len(chosen) == 1:
-            return _single(table, ids, chosen[0])
-        named = names and set(chosen) <= set(scores)
-        return Layout(ids, None, chosen, [(names or [])[scores.index(c)] for c in chosen] if named else None)
-    if (labels := table.find(known.PREDICTIONS)) is not None:
-        layout = _single(table, ids, labels)
-        return layout if layout.scores else Layout(ids, labels, scores, names)
-    if scores:
-        return Layout(ids, None, scores, names)
-    if (labels := table.find(known.LABELS_OR_GOLD)) is not None:
-        return Layout(ids, labels, [], may_be_gold=True)
-    return _by_content(table, ids)
+    if rule.score_of is not None:
+        return _single_score(table, rest)
+    labels = _named_predictions(table)
+    named = Layout(None) if labels is None else _one_column(table, labels, rule)
+    if (scores := _named_scores(table)).columns and not named.scores:
+        return scores._replace(labels=named.labels)
+    return named if named.columns else _without_a_name(table, rest, rule)

@@ -7,23 +7,21 @@ from glob import glob
 from pathlib import Path
 from typing import Any
 
-from hans_doubts import label_order_doubt
-from hans_errors import HansError, Message
-from hans_eval.data.official import official_set
-from hans_eval.errors import LabelOrderError
-from hans_eval.predictions.column_names import GOLD, is_column_name, score_name
-from hans_eval.predictions.guesses import label_order_guess, row_order_guess
-from hans_eval.predictions.ids import labelled_rows
+import numpy as np
+
+from hans_decisions import Scoring
+from hans_errors import HansError
+from hans_eval.predictions.column_names import GOLD, LABELS_OR_GOLD, is_column_name
 from hans_eval.predictions.read_options import ReadOptions
-from hans_eval.predictions.table_to_run import in_order, read_run, without_effect
-from hans_eval.runs.run import Answers, Run, Scoring
+from hans_eval.predictions.table_to_run import read_run
+from hans_eval.runs.run import Run
 from hans_eval.runs.run_file import UNFINISHED_RUN_MARK, split_by_set
 from hans_eval.storage import BACKUP_SUFFIX, path_exists
-from hans_eval.tables.in_memory import in_memory_table
+from hans_eval.tables.objects import in_memory_table
 from hans_eval.tables.read_file import open_file, read_table
 from hans_eval.tables.table import Expected, RawTable, column_key, is_file
-from hans_inputs import parse_label, read_predictions
-from hans_scoring import SUBCASES, Rule
+from hans_inputs import as_column, parse_label
+from hans_scoring import SUBCASES
 
 EXPECTED = Expected(size=256 << 20, rows=1_000_000, cells=8_000_000, is_column_name=is_column_name)
 _UNNAMED = "predictions"
@@ -61,7 +59,9 @@ def _is_list_of_runs(source: Any) -> bool:
 
 
 def _runs_of_report(report: HasRuns, options: ReadOptions) -> list[Run]:
-    is_rescored = options.scoring.rule or (options.scoring != Scoring() and not options.order_is_fallback)
+    is_rescored = options.scoring.rule or (
+        options.scoring._replace(checks=True) != Scoring() and not options.order_is_fallback
+    )
     scored = report._runs[0].data
     wanted = options.data
     is_regrouped = wanted and wanted.group_column not in ("", scored.group_column)
@@ -95,18 +95,40 @@ def read_runs(sources: Iterable[Any], options: ReadOptions) -> list[Run]:
     return runs
 
 
+def _open(source: Any, encoding: str | None) -> RawTable:
+    expected = EXPECTED._replace(encoding=encoding)
+    file = open_file(source, expected)
+    if file.data.startswith(f'{{"{UNFINISHED_RUN_MARK}"'.encode()):
+        raise HansError(f"{file.name} is an unfinished run. Repeat the same run to finish it.")
+    return read_table(file, expected)
+
+
+def _plain_list(values: Any) -> RawTable:
+    """One label, id or row of scores per pair."""
+    cells = as_column(values, _UNNAMED)
+    if not len(cells):
+        raise HansError("There are 0 predictions. Give one for each pair.")
+    if isinstance(cells, np.ndarray):
+        columns = cells.reshape(len(cells), -1).T.tolist()
+    else:
+        columns = [[cell.tolist() if hasattr(cell, "tolist") else cell for cell in cells]]
+    return RawTable(_UNNAMED, None, columns, range(len(cells)), "index")
+
+
 def _read_one(source: Any, options: ReadOptions) -> Run:
     if isinstance(source, tuple) and hasattr(source, "predictions"):  # from Trainer.predict
         source = source.predictions
-    if hasattr(source, "to_frame") and hasattr(source, "iloc"):
-        key = column_key(source.name)  # which can say whose probability it is, or that it holds verdicts
-        if key and key not in GOLD and (score_name(key) or source.dtype.kind in "bi"):
-            source = source.to_frame()
-    table = _open(source) if is_file(source) else in_memory_table(_UNNAMED, source, with_index=True)
-    run = _from_values(source, options) if table is None else _from_table(table, options)
-    needs_order = options.doubtful_order == "error" and run.decisions.order is None
-    if needs_order and (doubt := label_order_doubt(run.decisions, run.gold)):
-        raise LabelOrderError(Message(doubt).at(run.name))
+    if hasattr(source, "to_frame") and hasattr(source, "iloc"):  # a Series, whose name can say what it holds
+        says_what_it_holds = column_key(source.name) not in ("", *GOLD, *LABELS_OR_GOLD) and source.dtype.kind in "biuf"
+        source = source.to_frame(source.name if says_what_it_holds else "prediction")
+    table = _open(source, options.encoding) if is_file(source) else in_memory_table(_UNNAMED, source, with_index=True)
+    if table is None:
+        run = read_run(_plain_list(source), replace(options, prediction_column=None, id_column=None))
+        run = run._replace(is_from_table=options.reads_replies)
+    else:
+        main, *controls = split_by_set(table)
+        on_controls = tuple(read_run(part, replace(options, data=None)) for part in controls)
+        run = read_run(main, options)._replace(controls=on_controls, is_from_table=True)
     return run.read_with(
         label_order=options.scoring.label_order,
         scores=options.scoring.scores,
@@ -115,37 +137,3 @@ def _read_one(source: Any, options: ReadOptions) -> Run:
         answers=options.answers,
         answer_pattern=options.answer_pattern,
     )
-
-
-def _open(source: Any) -> RawTable:
-    file = open_file(source, EXPECTED)
-    if file.data.startswith(f'{{"{UNFINISHED_RUN_MARK}"'.encode()):
-        raise HansError(f"{file.name} is an unfinished run. Repeat the same run to finish it.")
-    return read_table(file, EXPECTED)
-
-
-def _from_table(table: RawTable, options: ReadOptions) -> Run:
-    main, *controls = split_by_set(table)
-    on_controls = (read_run(part, replace(options, data=None)) for part in controls)
-    return read_run(main, options)._replace(controls=tuple(on_controls))
-
-
-def _from_values(values: Any, options: ReadOptions) -> Run:
-    if options.reads_replies:
-        return read_run(RawTable(_UNNAMED, ["reply"], [list(values)], unit="item"), options)
-    data = options.data or official_set()
-    predictions = read_predictions(values)
-    scores = predictions.scores
-    if scores is not None and scores.shape[1] > 1 and not predictions.order and not (scores % 1).any():
-        # Whole numbers may be ids beside gold labels, which only the rules for tables tell from scores.
-        return read_run(RawTable(_UNNAMED, None, scores.T.tolist(), range(len(scores)), "index"), options)
-    labelled = labelled_rows(len(predictions.codes), data)
-    count = len(predictions.codes if labelled is None else labelled)
-    rows = in_order("The input", count, data, " Join batches into one list or array.")
-    answers = Answers.of(predictions, options.scoring_for(predictions))
-    answers = answers if labelled is None else answers.take(labelled)
-    warnings = [*([answers.doubt.message] if answers.doubt else []), *label_order_guess(answers.decisions, data.gold)]
-    warnings += row_order_guess(answers.decisions, data.strata) if data.kind != "custom" else []
-    warnings += without_effect("the input", answers, options)
-    run = Run(_UNNAMED, data, rows, answers.decisions, answers.log_odds, options.scoring.rule or Rule())
-    return run._replace(reading=answers.reading._replace(assumed_order=True), warnings=tuple(warnings))

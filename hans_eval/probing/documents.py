@@ -13,9 +13,8 @@ from hans_eval.data.nli import is_hub_name, is_saved_split, open_table, texts
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import hub_parts, open_source
 from hans_eval.storage import path_exists
-from hans_eval.tables.cells import as_text, mostly
-from hans_eval.tables.dotted_paths import add_path_column
-from hans_eval.tables.read_file import decode, open_file
+from hans_eval.tables.cells import add_path_column, as_text, mostly
+from hans_eval.tables.read_file import decode, open_file, with_unix_line_ends
 from hans_eval.tables.table import Content, Expected, RawTable
 
 _DOCUMENT_FILE = Expected(size=256 << 20)
@@ -95,11 +94,11 @@ def paragraphs_of(text: str, place: str, with_lines: bool = True) -> Iterator[Pa
         yield paragraph
 
 
-def _read_document(source: Any, name: str) -> Iterator[Paragraph]:
+def _read_document(source: Any, name: str, encoding: str | None) -> Iterator[Paragraph]:
     file = open_file(source, _DOCUMENT_FILE)
     if _NOT_PLAIN_TEXT.match(file.data):
         raise HansError(f"{file.name} is not plain text. Save it as a .txt file.")
-    return paragraphs_of(decode(file, strip_fences=False), name)
+    return paragraphs_of(with_unix_line_ends(decode(file, encoding)), name)
 
 
 def _text_column(table: RawTable, chosen: str | None) -> int:
@@ -119,7 +118,8 @@ def _text_column(table: RawTable, chosen: str | None) -> int:
 class Documents:
     """What `probe` was given. Iterating reads one file at a time."""
 
-    def __init__(self, source: Any, text_column: str | None) -> None:
+    def __init__(self, source: Any, text_column: str | None, encoding: str | None = None) -> None:
+        self._encoding = encoding
         self.name = "the text"
         self.column: str | None = None
         self.warnings: list[str] = []
@@ -129,7 +129,7 @@ class Documents:
         )
         if isinstance(source, Content):
             self.name = source.name
-            self._parts = [_read_document(source, source.name)]
+            self._parts = [_read_document(source, source.name, encoding)]
         elif isinstance(source, (list, tuple)) and source and all(isinstance(item, str) for item in source):
             self._parts = (paragraphs_of(item, f"text {number}", False) for number, item in enumerate(source, 1))
         elif isinstance(source, str) and not is_path and (len(source.split()) > 4 or not source.strip()):
@@ -140,7 +140,7 @@ class Documents:
             self._open_folder(Path(source))
         else:
             self.name = "standard input" if source == "-" else os.fspath(source)
-            self._parts = [_read_document(source, Path(self.name).name)]
+            self._parts = [_read_document(source, Path(self.name).name, encoding)]
         if text_column is not None and self.column is None:
             raise HansError(f"{self.name} is no table.", fix="Leave out <text_column>.")
 
@@ -152,7 +152,8 @@ class Documents:
         if isinstance(source, str) and not path_exists(source) and not is_hub_name(hub_parts(source)[0]):
             raise HansError(f"{quote(source)} does not exist. Expected a file, a folder, a Hub data set or sentences.")
         source, name = open_source(source, "text", ("train", "validation", "test"))
-        table = open_table(source, SetOptions(premise_column=text_column, role="text"), _TEXT_COLUMNS).copy()
+        options = SetOptions(premise_column=text_column, encoding=self._encoding, role="text")
+        table = open_table(source, options, _TEXT_COLUMNS).copy()
         table.name = self.name = name or table.name
         table.refuse_long_rows()
         column = _text_column(table, text_column)
@@ -173,7 +174,7 @@ class Documents:
             self.warnings.append(
                 Message(f"{len(others):,} file(s) of {folder} were not read (first: {others[0]}).", fix)
             )
-        self._parts = (_read_document(folder / name, name) for name in documents)
+        self._parts = (_read_document(folder / name, name, self._encoding) for name in documents)
 
     def __iter__(self) -> Iterator[Paragraph]:
         for part in self._parts:

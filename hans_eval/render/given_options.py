@@ -5,14 +5,16 @@ from collections.abc import Iterator, Mapping
 from hans_eval.analysis.scores import Scores
 from hans_eval.errors import listed
 from hans_eval.runs.run import Reading
-from hans_scoring import Rule
+from hans_scoring import LABELS, Rule
 
 _NAMES_SHOWN = 3
 
 
 def _of_rule(rule: Rule) -> Iterator[str]:
     if rule.threshold is not None:
-        yield f"threshold {rule.threshold}"
+        yield f"threshold {rule.threshold}" + (
+            "" if rule.score_of is None else f" on a score of {LABELS[rule.score_of]}"
+        )
     elif rule != Rule():
         yield f"collapse rule {rule.collapse}"
 
@@ -39,6 +41,7 @@ def options_clause(systems: Mapping[str, Scores], max_false_entailment: float | 
         else:
             options = [f"each one's own threshold for at most {100 * max_false_entailment:g}% false entailments"]
         options += [option for run in scores.runs or [scores] for option in _of_reading(run.reading)]
+        options += [] if scores.is_checked else ["no checks of plausibility"]
         for option in dict.fromkeys(options):
             owners.setdefault(option, []).append(name)
     phrases = [

@@ -294,6 +294,8 @@ def score_json(scores: Scores, diagnosis: Diagnosis, details: Details | None) ->
         result["thresholds"] = thresholds_json(scores, diagnosis.thresholds)
     if diagnosis.confidence:
         result |= {"confidence": diagnosis.confidence, "auc": diagnosis.auc}
+    elif diagnosis.auc:
+        result["auc"] = diagnosis.auc
     if standing := diagnosis.standing:
         fields = ("paper_models", "bert_runs_below", "bert_runs")
         result["standing"] = {name: getattr(standing, name) for name in fields}

@@ -26,7 +26,7 @@ def three_way_blocks(scores: Scores, whose: str = "") -> Iterator[Block]:
         f"{percent(found.macro_f1)}%. Both take the top label."
     ]
     if scores.reading.label_order == ("entailment", "non-entailment"):
-        lines.append("Class 1 is neutral and class 2 contradiction, as the gold labels bear out.")
+        lines.append("The predicted ids mean the same as those of the gold labels.")
     yield Text(title, lines)
     rows = [[gold, *(f"{count:,}" for count in said.values())] for gold, said in found.confusion.items()]
     corner = "Gold label, predicted as" + (f" ({len(scores.runs)} runs)" if scores.runs else "")

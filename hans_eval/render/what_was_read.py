@@ -21,7 +21,8 @@ def describe(reading: Reading) -> str:
         "as": ",".join(reading.label_order),
         "for the answers": ",".join(reading.answers),
     }
-    predictions = " ".join([str(reading.scores), *(f"{link} {text}" for link, text in details.items() if text)])
+    kind = f"{reading.scores} of {reading.score_of}" if reading.score_of else str(reading.scores)
+    predictions = " ".join([kind, *(f"{link} {text}" for link, text in details.items() if text)])
     predictions += f", asked for as {reading.answer_format}" if reading.answer_format else ""
     return f"{ids}; {predictions}" if ids else f"the model's {predictions}"
 
@@ -31,13 +32,13 @@ def describe_meanings(meanings: Mapping[str, str]) -> str:
 
 
 def _origin_line(role: str, origin: Origin) -> str:
-    dropped = f"; {origin.dropped:,} rows without a label or a sentence left out" if origin.dropped else ""
-    meanings = f"; {describe_meanings(origin.meanings)}" if origin.meanings else ""
+    dropped = f"; {origin.dropped:,} rows without a label or a hypothesis left out" if origin.dropped else ""
+    meanings = f"; {describe_meanings(origin.vocabulary.meanings)}" if origin.vocabulary.meanings else ""
     return f"{role}: {origin.name}, with {describe_columns(origin.columns)}{meanings}{dropped}."
 
 
 def origin_json(origin: Origin) -> dict[str, Any]:
-    meanings = {"meanings": origin.meanings} if origin.meanings else {}
+    meanings = {"meanings": origin.vocabulary.meanings} if origin.vocabulary.meanings else {}
     return {"name": origin.name, "columns": origin.columns, "dropped": origin.dropped, **meanings}
 
 
@@ -58,6 +59,6 @@ def _prediction_lines(sides: Sequence[Scores]) -> list[str]:
 
 
 def read_as_json(reading: Reading) -> dict[str, Any]:
-    hidden = ("assumed_order", "given", *["answer_format"] * (not reading.answer_format))
+    hidden = ("assumed_order", "given", *(name for name in ("answer_format", "score_of") if not getattr(reading, name)))
     fields = {name: value for name, value in reading._asdict().items() if name not in hidden}
     return {name: value or None for name, value in fields.items()}

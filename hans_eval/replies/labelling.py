@@ -32,9 +32,9 @@ def label_replies(reader: ReplyReader, replies: Sequence[Reply]) -> tuple[list[s
     return [LABELS[labels[reply[:3]]] for reply in replies], warnings
 
 
-def scores_of(replies: Sequence[Reply | None], is_unparsed: Array, answers: int) -> list[Sequence[float]] | None:
+def scores_of(replies: Sequence[Reply], is_unparsed: Array, answers: int) -> list[Sequence[float]] | None:
     """None unless each answered pair has log-probabilities. An unparsed one gets equal scores."""
-    scores = [reply and reply.log_probabilities for reply in replies]
+    scores = [reply.log_probabilities for reply in replies]
     if is_unparsed.all() or not all(own or unparsed for own, unparsed in zip(scores, is_unparsed.tolist())):
         return None
     undecided = np.zeros(answers).tolist()

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from hans_decisions import Decisions, decide, describe_scores
+from hans_decisions import Decisions
 from hans_errors import HansError
 from hans_eval.data.pairs import PairSet
 from hans_eval.replies.reply import Reply
-from hans_inputs import LabelOrder, Predictions, check_score_kind, read_label_order, read_rule
-from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, UNPARSED, Array, Rule, ScoreKind, breakdown
+from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, Array, Rule, breakdown
 
 ONLY_PROBES = "probes"  # as `System.mended`
 
@@ -44,24 +42,6 @@ class Sample(NamedTuple):
     seed: int
 
 
-@dataclass(frozen=True)
-class Scoring:
-    """How predictions collapse to two labels. None leaves it to the predictions."""
-
-    label_order: tuple[int, ...] | None = None
-    rule: Rule | None = None
-    scores: ScoreKind | None = None
-
-    @classmethod
-    def of(
-        cls, label_order: LabelOrder | None, collapse: str | None, threshold: float | None, scores: ScoreKind | None
-    ) -> Scoring:
-        """From a user's keywords."""
-        check_score_kind(scores)
-        rule = None if collapse is None and threshold is None else read_rule(collapse, threshold)
-        return cls(read_label_order(label_order), rule, scores)
-
-
 class Reading(NamedTuple):
     """How the predictions were read. What does not apply is empty."""
 
@@ -72,38 +52,14 @@ class Reading(NamedTuple):
     answers: tuple[str, ...] = ()  # the words that a prompted model was asked for
     assumed_order: bool = False  # nothing said which pair each row is
     answer_format: str | None = None  # as in `System`
+    score_of: str | None = None  # the label that a single score rises with
     given: tuple[str, ...] = ()  # the options by which the user said so
 
-
-class Answers(NamedTuple):
-    """Decisions, with what the predictions were taken for."""
-
-    decisions: Decisions
-    kind: str
-    log_odds: Array | None
-    doubt: HansError | None
-
     @classmethod
-    def of(cls, predictions: Predictions, scoring: Scoring) -> Answers:
-        decisions = decide(predictions, scoring.label_order, scoring.rule or Rule(), scoring.scores)
-        return cls(decisions, *describe_scores(predictions, decisions, scoring.scores))
-
-    def keeping_unparsed(self, is_unparsed: Array) -> Answers:
-        """Scores stand in for those pairs, but no rule makes an answer of them."""
-        two_way, top = (np.where(is_unparsed, UNPARSED, own).astype(np.int8) for own in self.decisions[:2])
-        return self._replace(decisions=self.decisions._replace(two_way=two_way, top=top))
-
-    def take(self, rows: Array) -> Answers:
-        two_way, top, classes, order, probabilities = self.decisions
-        probabilities = None if probabilities is None else probabilities[rows]
-        kept = Decisions(two_way[rows], top[rows], classes[rows], order, probabilities)
-        return self._replace(decisions=kept, log_odds=None if self.log_odds is None else self.log_odds[rows])
-
-    @property
-    def reading(self) -> Reading:
-        order = self.decisions.order or (ENTAILMENT, NON_ENTAILMENT)
-        by_class = self.decisions.classes.max() >= 0
-        return Reading(scores=self.kind, label_order=tuple(LABELS[label] for label in order) if by_class else ())
+    def of(cls, decisions: Decisions) -> Reading:
+        order = decisions.order or (ENTAILMENT, NON_ENTAILMENT)
+        by_class = decisions.classes.max() >= 0
+        return cls(scores=decisions.kind, label_order=tuple(LABELS[label] for label in order) if by_class else ())
 
 
 class Run(NamedTuple):
@@ -111,14 +67,14 @@ class Run(NamedTuple):
     data: PairSet
     rows: Array  # of `data`, ascending
     decisions: Decisions  # with the probabilities, if there are any
-    log_odds: Array | None  # of entailment
     rule: Rule
     system: System = System()
     sample: Sample | None = None
     reading: Reading = Reading()
     partial: bool = False
+    is_checked: bool = True  # for plausibility, or did not need to be
     warnings: tuple[str, ...] = ()
-    replies: tuple[Reply | None, ...] = ()  # for each row, if the system wrote text
+    replies: tuple[Reply, ...] = ()  # for each row, if the system wrote text
     follow_ups: int = 0  # replies that were asked for again
     usage: Mapping[str, int] = {}  # prompt_tokens, completion_tokens, and the replies for which the server counted them
     speedups: tuple[str, ...] | None = None  # if it ran here
@@ -133,6 +89,10 @@ class Run(NamedTuple):
     @property
     def control(self) -> Run | None:
         return self.controls[0] if self.controls else None
+
+    @property
+    def log_odds(self) -> Array | None:
+        return self.decisions.log_odds
 
     @property
     def strata(self) -> Array:
@@ -155,9 +115,8 @@ class Run(NamedTuple):
         return breakdown(self.decisions.two_way, self.gold, self.strata, self.data.grouping.keys)
 
     def take(self, positions: Array) -> Run:
-        decisions, _, log_odds, _ = Answers(self.decisions, "", self.log_odds, None).take(positions)
         replies = tuple(self.replies[at] for at in positions.tolist()) if self.replies else ()
-        return self._replace(rows=self.rows[positions], decisions=decisions, log_odds=log_odds, replies=replies)
+        return self._replace(rows=self.rows[positions], decisions=self.decisions.take(positions), replies=replies)
 
     def read_with(self, **options: object) -> Run:
         """Noting which of these options were given."""

@@ -49,6 +49,7 @@ class Provenance(NamedTuple):
     versions: Mapping[str, str] = {}
     follow_ups: int = 0
     usage: Mapping[str, int] = {}
+    is_checked: bool = True
 
 
 def _probability_columns(order: tuple[int, ...] | None, width: int) -> list[str]:
@@ -78,9 +79,9 @@ def pair_columns(run: Run, with_text: bool) -> dict[str, Any]:
     columns["top_label"] = labels[decisions.top]
     columns["correct"] = run.correct
     if run.replies:
-        columns["reply"] = [reply.text for reply in filter(None, run.replies)]
+        columns["reply"] = [reply.text for reply in run.replies]
     if run.replies and run.follow_ups:
-        columns["follow_up"] = [reply.follow_up for reply in filter(None, run.replies)]
+        columns["follow_up"] = [reply.follow_up for reply in run.replies]
     if decisions.probabilities is not None:
         names = _probability_columns(decisions.order, decisions.probabilities.shape[1])
         columns |= zip(names, decisions.probabilities.T)
@@ -105,6 +106,7 @@ def _constants(run: Run) -> dict[str, object]:
         "truncated_pairs": run.truncated,
         "chunked_pairs": run.chunked,
         "follow_ups": run.follow_ups,
+        "checks": not run.is_checked and "off",
         **{f"usage_{name}": count for name, count in run.usage.items()},
         "answers": run.replies and ",".join(run.reading.answers),
         **{f"{library}_version": version for library, version in run.versions.items()},
@@ -135,7 +137,7 @@ def _saved_columns(run: Run, control: int, version: int) -> dict[str, list[Any]]
             columns[GROUP_COLUMN] = np.array(data.grouping.names)[run.strata].tolist()
     constants = _constants(run) | ({_CONTROL_COLUMN: control} if control else {}) | {_VERSION_COLUMN: version}
     columns |= {name: [value] * len(labels) for name, value in constants.items()}
-    replies = [(_one_line(own.text), own.ending, _one_line(own.follow_up or "")) for own in filter(None, run.replies)]
+    replies = [(_one_line(own.text), own.ending, _one_line(own.follow_up or "")) for own in run.replies]
     return columns | dict(zip(REPLY_COLUMNS, map(list, zip(*replies))))
 
 
@@ -233,6 +235,7 @@ def read_provenance(table: RawTable) -> Provenance | None:
         data_name=_constant(table, "data_name"),
         follow_ups=_count(table, "follow_ups"),
         usage={name: count for name in _USAGE if (count := _count(table, f"usage_{name}"))},
+        is_checked=_constant(table, "checks") != "off",
         pairs=_count(table, "saved_pairs"),
         versions={name: version for name in _LIBRARIES if (version := _constant(table, f"{name}_version"))},
     )

@@ -35,6 +35,9 @@ def saved_set(table: RawTable, provenance: Provenance, whole: PairSet | None) ->
     ]
     read = whole.origin.columns if whole and whole.origin else {"label": f"the saved run's {GOLD_COLUMN}"}
     grouped_by = {"group": provenance.group_column} if provenance.group_column else {}
-    origin = data.origin._replace(name=provenance.data_name, columns={**read, **grouped_by}, keys={})
+    vocabulary = whole.vocabulary if whole else data.vocabulary
+    origin = data.origin._replace(
+        name=provenance.data_name, columns={**read, **grouped_by}, keys={}, vocabulary=vocabulary
+    )
     digest = provenance.data.partition("@")[2]
     return replace(data, load=pairs.copy, known_digest=digest, origin=origin, has_text=bool(whole), is_saved_part=True)

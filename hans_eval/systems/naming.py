@@ -13,7 +13,6 @@ from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.predictions.run_reader import files_matching, read_runs
 from hans_eval.runs.run import Run, with_shared_groups
 from hans_eval.storage import path_exists
-from hans_inputs import read_label_order
 
 SEED_IN_NAME = re.compile(r"(?i)(?<![a-z])(?:seed|run|s)[-_=]?\d+")
 
@@ -118,8 +117,9 @@ def read_systems(systems: Mapping[str, Any], label_order: Any, options: ReadOpti
         raise HansError(problem, fix="Use one of those.")
     runs = {}
     for name, source in systems.items():
-        scoring = replace(options.scoring, label_order=read_label_order(orders.get(name, orders.get(None))))
-        runs[name] = _read_system(name, source, replace(options, scoring=scoring, order_is_fallback=name not in orders))
-    options.check_applied_to([run for own in runs.values() for run in own])
-    every = [run for own in runs.values() for run in own]
-    return {name: with_shared_groups(own, every) for name, own in runs.items()}
+        scoring = options.scoring.with_order(orders.get(name, orders.get(None)))
+        own = replace(options, scoring=scoring, order_is_fallback=name not in orders, any_set=True)
+        runs[name] = _read_system(name, source, own)
+    every = [run for found in runs.values() for run in found]
+    options.check_applied_to(every)
+    return {name: with_shared_groups(found, every) for name, found in runs.items()}

@@ -12,7 +12,7 @@ from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.predictions.run_reader import EXPECTED
 from hans_eval.runs.run import Run
 from hans_eval.systems.naming import as_paths, without_seed
-from hans_eval.tables.read_file import decode, open_file
+from hans_eval.tables.read_file import read_text
 
 FILE_NAME = "trainer_state.json"
 _PREFIXES: dict[Kind, str] = {"official": "hans_", "generated": "hans_generated_", "custom": "hans_custom_"}
@@ -50,7 +50,7 @@ def _logged(entry: dict[str, Any], place: str) -> Logged | None:
 
 def read_trainer_log(path: Path) -> tuple[dict[int, Logged], list[str]]:
     """The scores by step, and warnings."""
-    text = decode(open_file(path, EXPECTED))
+    text = read_text(path, EXPECTED)
     by_step: dict[int, Logged] = {}
     warnings = []
     try:

@@ -5,11 +5,16 @@ import json
 import math
 import warnings
 import zipfile
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from hans_errors import HansError
-from hans_eval.tables.header import from_rows
+from hans_eval.tables.delimited import from_rows
 from hans_eval.tables.table import Content, Expected, RawTable
 
 
@@ -24,82 +29,60 @@ def read_npy(file: Content, expected: Expected) -> RawTable:
         raise HansError(f"{file.name} has the shape {shape}. Expected one value or one row per example.")
     expected.check_shape(file.name, *shape)
     array = np.load(io.BytesIO(file.data), allow_pickle=False)
-    array = np.char.decode(array, "utf-8", "replace") if dtype.kind == "S" else array
-    columns = [array] if array.ndim == 1 else list(array.T)
-    return RawTable(file.name, None, [column.tolist() for column in columns])
+    array = np.char.decode(array, "utf-8") if dtype.kind == "S" else array
+    return RawTable(file.name, None, array.reshape(len(array), -1).T.tolist())
 
 
-def read_parquet(file: Content, expected: Expected) -> RawTable:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    parquet = pq.ParquetFile(pa.BufferReader(file.data))
-    metadata = parquet.metadata
-    expected.check_shape(file.name, metadata.num_rows, metadata.num_columns)
-    groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
-    expected.check_bytes(file.name, sum(group.total_byte_size for group in groups))
-    cells_stored = sum(group.column(i).num_values for group in groups for i in range(group.num_columns))
-    expected.check_cells(file.name, cells_stored)
-    names = parquet.schema_arrow.names
-    columns: list[list[object]] = [[] for _ in names]
-    size = 0
-    for batch in parquet.iter_batches(batch_size=1024):  # dictionary encoding hides size from the metadata
-        size += batch.nbytes
-        expected.check_bytes(file.name, size)
-        for cells, column in zip(columns, batch.columns):
-            cells.extend(column.to_pylist())
-    stored = parquet.schema_arrow.metadata or {}
-    names = ["" if name == "__index_level_0__" else name for name in names]
-    # pandas stores an evenly spaced index as a description, not as a column.
-    for index in json.loads(stored.get(b"pandas", "{}")).get("index_columns", ()):
-        labels = range(index["start"], index["stop"], index["step"]) if isinstance(index, dict) else ()
-        if len(labels) == metadata.num_rows and (index["name"] or labels != range(metadata.num_rows)):
-            names.insert(0, index["name"])
-            columns.insert(0, list(labels))
-    table = RawTable(file.name, names, columns)
-    table.class_names = _class_names(stored.get(b"huggingface"))
-    return table
-
-
-def read_arrow(file: Content, expected: Expected) -> RawTable:
-    import pyarrow as pa
-
-    if file.data.startswith(b"ARROW1"):
-        reader = pa.ipc.open_file(file.data)
-        batches = map(reader.get_batch, range(reader.num_record_batches))
-    else:
-        batches = reader = pa.ipc.open_stream(file.data)
-    kept = []
+def _from_batches(name: str, schema: Any, batches: Iterable[Any], expected: Expected) -> RawTable:
+    columns: list[list[Any]] = [[] for _ in schema.names]
     rows = size = 0
     for batch in batches:
         rows += len(batch)
         size += batch.nbytes
-        expected.check_shape(file.name, rows, batch.num_columns)
-        expected.check_bytes(file.name, size)
-        kept.append(batch)
-    columns = pa.Table.from_batches(kept, reader.schema).columns
-    table = RawTable(file.name, reader.schema.names, [column.to_pylist() for column in columns])
-    table.class_names = _class_names((reader.schema.metadata or {}).get(b"huggingface"))
+        expected.check_shape(name, rows, len(columns))
+        expected.check_bytes(name, size)
+        for cells, column in zip(columns, batch.columns):
+            cells.extend(column.to_pylist())
+    header = ["" if title == "__index_level_0__" else title for title in schema.names]
+    pandas, datasets = (json.loads((schema.metadata or {}).get(key, "{}")) for key in (b"pandas", b"huggingface"))
+    # pandas stores an evenly spaced index as a description, not as a column.
+    for index in pandas.get("index_columns", ()):
+        labels = range(index["start"], index["stop"], index["step"]) if isinstance(index, dict) else ()
+        if len(labels) == rows and (index["name"] or labels != range(rows)):
+            header, columns = [index["name"], *header], [list(labels), *columns]
+    table = RawTable(name, header, columns)
+    features = datasets.get("info", {}).get("features", {})
+    table.class_names = {title: kind["names"] for title, kind in features.items() if "names" in kind}
     return table
 
 
-def _class_names(metadata: bytes | None) -> dict[str, list[str]]:
-    features = json.loads(metadata or "{}").get("info", {}).get("features", {})
-    return {name: kind["names"] for name, kind in features.items() if isinstance(kind, dict) and "names" in kind}
+def read_parquet(file: Content, expected: Expected) -> RawTable:
+    parquet = pq.ParquetFile(pa.BufferReader(file.data))
+    groups = list(map(parquet.metadata.row_group, range(parquet.num_row_groups)))
+    expected.check_bytes(file.name, sum(group.total_byte_size for group in groups))
+    cells = sum(group.column(at).num_values for group in groups for at in range(group.num_columns))
+    expected.check_cells(file.name, cells)
+    # In small batches, since dictionary encoding hides size from the metadata.
+    return _from_batches(file.name, parquet.schema_arrow, parquet.iter_batches(batch_size=1024), expected)
+
+
+def read_arrow_file(file: Content, expected: Expected) -> RawTable:
+    reader = pa.ipc.open_file(file.data)
+    return _from_batches(file.name, reader.schema, map(reader.get_batch, range(reader.num_record_batches)), expected)
+
+
+def read_arrow_stream(file: Content, expected: Expected) -> RawTable:
+    reader = pa.ipc.open_stream(file.data)
+    return _from_batches(file.name, reader.schema, reader, expected)
 
 
 def read_xlsx(file: Content, expected: Expected) -> RawTable:
     with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
         members = archive.infolist()
-    if any(member.filename.endswith(".pkl") for member in members):
-        raise HansError(f"{file.name} is a torch pickle, which is never loaded. Save it as CSV or .npy.")
-    if any(member.filename.endswith(".npy") for member in members):
-        raise HansError(f"{file.name} is an .npz archive. Save the predictions alone, with numpy.save.")
     if not any(member.filename.startswith("xl/") for member in members):
-        raise HansError(f"{file.name} is a zip archive, not an Excel workbook. Unpack it and give one file.")
+        problem = f"{file.name} is a zip archive, an .npz or a torch pickle, and not an Excel workbook."
+        raise HansError(problem, fix="Give one CSV file, or one array from numpy.save.")
     expected.check_bytes(file.name, sum(member.file_size for member in members))
-    import openpyxl
-
     tables = {}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles, which play no part here

@@ -1,12 +1,16 @@
-"""Numbers in raw cells, and what most of a column's cells are."""
+"""What raw cells hold: numbers, text, keys, and nested records with their dotted paths."""
 
+import ast
+import json
 import re
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from hans_eval.tables.table import is_blank
+from hans_eval.tables.table import RawTable, is_blank
+
+ABSENT: Any = object()
 
 # Enough rows to tell what a column is. Every row is still validated when it is read.
 _SAMPLE_ROWS = 200
@@ -39,12 +43,11 @@ def sample(cells: Sequence[Any]) -> list[Any]:
 
 def mostly(cells: Sequence[Any], test: Callable[[Any], bool]) -> bool:
     chosen = sample(cells)
-    verdicts = {text: test(text) for text in {cell for cell in chosen if isinstance(cell, str)}}  # labels repeat
-    return 2 * sum(verdicts[cell] if isinstance(cell, str) else test(cell) for cell in chosen) > len(chosen)
+    return 2 * sum(map(test, chosen)) > len(chosen)
 
 
 def holds_fractions(cells: Sequence[Any]) -> bool:
-    return mostly(cells, is_number) and any(is_number(cell) and not is_whole(cell) for cell in sample(cells))
+    return mostly(cells, is_number) and any((as_number(cell) or 0) % 1 > 0 for cell in sample(cells))
 
 
 def as_text(cell: Any) -> str:
@@ -53,29 +56,57 @@ def as_text(cell: Any) -> str:
 
 def as_key(cell: Any) -> str:
     """So that 7, "7" and "7.0" are one id."""
-    return re.sub(r"^(\d+)\.0$", r"\1", as_text(cell))
-
-
-def _unprinted(cell: Any) -> Any:
-    import ast
-    import json
-
-    if not _is_printed(cell):
-        return cell
-    with suppress(ValueError, RecursionError):
-        return json.loads(cell)
-    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about backslashes
-        if re.fullmatch(r"\s*\[[\s,]*\]\s*", _STRING.sub("", cell)):  # numpy prints strings without commas
-            return list(map(ast.literal_eval, _STRING.findall(cell)))
-        return ast.literal_eval(cell.strip())
-    return cell
+    text = as_text(cell)
+    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 
 def _is_printed(cell: Any) -> bool:
     return isinstance(cell, str) and _PRINTED.match(cell) is not None
 
 
+def _unprinted(cell: Any) -> Any:
+    if not _is_printed(cell):
+        return cell
+    with suppress(ValueError, RecursionError):
+        return json.loads(cell)
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about backslashes
+        if re.fullmatch(r"\s*\[[\s,]*\]\s*", _STRING.sub("", cell)):  # Python would glue numpy's strings together
+            return list(map(ast.literal_eval, _STRING.findall(cell)))
+        return ast.literal_eval(cell.strip())
+    return cell
+
+
 def with_objects(cells: Sequence[Any]) -> Sequence[Any]:
     """A column of lists or records that were printed into it, as `DataFrame.to_csv` does, as those again."""
     return list(map(_unprinted, cells)) if mostly(cells, _is_printed) else cells
+
+
+def follow(value: Any, path: str) -> Any:
+    """A dotted path, such as choices.0.text. Where a step meets a list and is no index, it is taken in each item."""
+    step, _, rest = path.strip(".").partition(".")
+    if not step:
+        return value
+    if isinstance(value, dict):
+        return follow(value[step], rest) if step in value else ABSENT
+    if not isinstance(value, list):
+        return ABSENT
+    if step.removeprefix("-").isdecimal():
+        return follow(value[int(step[:12])], rest) if -len(value) <= int(step[:12]) < len(value) else ABSENT
+    items = [follow(item, path) if isinstance(item, dict) else ABSENT for item in value]
+    return ABSENT if any(item is ABSENT for item in items) else items
+
+
+def cells_at(table: RawTable, path: str) -> list[Any] | None:
+    """Each row's value, or `ABSENT`. None if no row has one."""
+    first, _, rest = path.partition(".")
+    if not table.header or first not in table.header:
+        return None
+    cells = [follow(cell, rest) for cell in with_objects(table.columns[table.header.index(first)])]
+    return cells if any(cell is not ABSENT and cell != [] for cell in cells) else None
+
+
+def add_path_column(table: RawTable, path: str | None) -> None:
+    """If that is a path into the table's records and no column yet, make it one."""
+    if isinstance(path, str) and "." in path and path not in (table.header or ()) and (cells := cells_at(table, path)):
+        table.set_column(path, [None if cell is ABSENT else cell for cell in cells])

@@ -1,128 +1,142 @@
-"""CSV, TSV and their relatives. csv.Sniffer is no help: it misreads decimal commas and unquoted TSVs."""
+"""CSV, TSV and their relatives, and the header that such rows or a sheet's have below any titles."""
 
+import csv
+import io
 import re
-from collections.abc import Iterator
-from itertools import repeat
-from typing import TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice, zip_longest
+from typing import Any, TypeAlias
 
 from hans_errors import HansError
-from hans_eval.tables.header import HEADER_SEARCH_ROWS, count_names, find_header, from_rows
-from hans_eval.tables.table import MAX_COLUMNS, Expected, RawTable
+from hans_eval.tables.table import MAX_COLUMNS, Expected, RawTable, column_key, is_blank
 
-# Where several occur, the earlier one is the separator: commas are also decimal marks.
-_SEPARATORS = ("\t", ";", ",", "|")
-_SPACES = " "
-_NONE = "\n"  # one column
-_SAMPLE_CHARACTERS = 2_000_000
-# A line, with the line breaks inside its quoted fields. The last of those may run past the sample.
-_ROW = re.compile(r'(?:(?<![^\n\t;,|])"[^"]*(?:""[^"]*)*(?:"(?![^\n\t;,|])|\Z(?<=(?s:.){1000000}))|[^"\n]+|")+')
+NumberedRows: TypeAlias = Iterable[tuple[int, Sequence[Any]]]
 
-Rows: TypeAlias = Iterator[tuple[int, list[str]]]
+_TITLE_ROWS = 20  # how far down the header may be
+_SAMPLE_ROWS = 60
+_SAMPLE_CHARACTERS = 4_000_000
+# Where several fit, the earlier one is the separator: commas are also decimal marks. csv.Sniffer misreads those.
+_SEPARATORS = {"\t": "tsv", ";": "csv", ",": "csv", "|": ""}
+# Spaces separate only after a number, an id or a quoted field, since "not entailment" is one value.
+_SPACED = re.compile(r'\s*(?:[^\s\d]*\d\S*|"[^"]*") +\S')
+_ONE_COLUMN = "\x1f"
 
-
-def _sample_lines(text: str) -> list[str]:
-    """The first rows, each on one line."""
-    lines: list[str] = []
-    for row in _ROW.finditer(text, 0, _SAMPLE_CHARACTERS):
-        if row[0].strip():
-            lines.append(row[0][:100_000])
-        if len(lines) == 3 * HEADER_SEARCH_ROWS:
-            break
-    return lines
+csv.field_size_limit(2**31 - 1)  # the default refuses a long reply
 
 
-def _separator(text: str, expected: Expected) -> str:
-    sample = _sample_lines(text)
-    common = [mark for mark in _SEPARATORS if 2 * sum(mark in line for line in sample) >= len(sample)]
-    if common:
-        top = sample[:HEADER_SEARCH_ROWS]
-        names = [max((count_names(line.split(mark), expected) for line in top), default=0) for mark in common]
-        return common[names.index(max(names))]
-    # Spaces separate only after a number, an id or a quoted field, since "not entailment" is one value.
-    spaced = sum(bool(re.match(r'\s*(?:[^\s\d]*\d\S*|"[^"]*") +\S', line)) for line in sample)
-    return _SPACES if 2 * spaced > len(sample) else _NONE
+def _count_names(row: Sequence[Any], expected: Expected) -> int:
+    keys = {column_key(cell) for cell in row if isinstance(cell, str) and len(cell) < 80}
+    return sum(map(expected.is_column_name, keys))
 
 
-def _unquote(cell: str, always: bool) -> str:
-    """NLI TSVs are not quoted, so a quote mark is text unless a CSV writer clearly put it there."""
-    if len(cell) < 2 or cell[0] != '"' or cell[-1] != '"':
-        return cell
-    inner = cell[1:-1]
-    well_formed = '"' not in inner.replace('""', "")
-    return inner.replace('""', '"') if well_formed and (always or '""' in inner) else cell
+def _filled(row: Sequence[Any]) -> int:
+    return sum(not is_blank(cell) for cell in row)
 
 
-def _split_plainly(lines: list[str], separator: str) -> Rows:
-    first = next((line for line in lines if line.strip()), "")
-    always = separator != "\t" or any(_unquote(cell, True) != cell for cell in first.split("\t", MAX_COLUMNS))
-    for number, line in enumerate(lines, 1):
-        cells = line.split(None if separator == _SPACES else separator)
-        yield number, [_unquote(cell, always) for cell in cells] if '"' in line else cells
+def _find_header(rows: Sequence[Sequence[Any]], expected: Expected) -> int | None:
+    """The row with the most known column names. Of equals, the fullest and then the first."""
+    merits = [(_count_names(row, expected), _filled(row)) for row in rows]
+    return merits.index(max(merits)) if merits and max(merits)[0] else None
 
 
-def _split_quoted(name: str, lines: list[str], separator: str) -> Rows:
-    import csv
+def _is_title(row: Sequence[Any], width: int) -> bool:
+    """It starts with words, and is narrower than the table."""
+    return isinstance(row[0], str) and not is_blank(row[0]) and not re.search(r"\d$", row[0]) and _filled(row) < width
 
-    csv.field_size_limit(2**31 - 1)  # the default refuses a long reply
+
+def _has_row_names(rows: Sequence[Sequence[Any]], named: int) -> bool:
+    """R numbers its rows from 1, in a first column that its header leaves out."""
+    numbered = all(len(row) == named + 1 and not is_blank(row[-1]) and str(row[0]).isdecimal() for row in rows)
+    return numbered and len({row[0] for row in rows}) == len(rows)
+
+
+def from_rows(name: str, numbered_rows: NumberedRows, unit: str, expected: Expected) -> RawTable:
+    """Without blank rows and titles."""
+    numbers: list[int] = []
+    rows: list[Sequence[Any]] = []
+    seen = 0
+    for number, row in numbered_rows:
+        seen += len(row) or 1
+        if seen > expected.cells or len(rows) > expected.rows or len(row) > MAX_COLUMNS:
+            expected.check_cells(name, seen)
+            expected.check_shape(name, len(rows), len(row) if _filled(row) else 1)
+        if not all(map(is_blank, row)):
+            numbers.append(number)
+            rows.append(row)
+    widths = [len(row) for row in rows[:_SAMPLE_ROWS]]
+    width = max(widths, key=widths.count, default=0)
+    header = None
+    if (at := _find_header(rows[:_TITLE_ROWS], expected)) is not None:
+        header, start = list(rows[at]), at + 1
+    else:
+        titled = rows[: min(_TITLE_ROWS, len(rows) // 2)]
+        start = next((at for at, row in enumerate(titled) if not _is_title(row, _filled(rows[-1]))), 0)
+    numbers, rows = numbers[start:], rows[start:]
+    if header and rows and _has_row_names(rows, len(header)):
+        header = ["", *header]
+    width = len(header) if header else width
+    expected.check_shape(name, len(rows), width)
+    columns = [list(column) for column in islice(zip_longest(*rows, fillvalue=""), width)]
+    columns += [[""] * len(rows) for _ in range(width - len(columns))]
+    table = RawTable(name, header, columns, numbers, unit)
+    table.long_rows = [at for at, row in enumerate(rows) if len(row) > width and _filled(row[width:])]
+    table.short_rows = [at for at, row in enumerate(rows) if len(row) < width]
+    return table
+
+
+def _rows(name: str, text: str, separator: str, quoting: Any = csv.QUOTE_MINIMAL) -> Iterator[tuple[int, list[str]]]:
     spaced = separator != "\t"
-    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=spaced, strict=True)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, quoting=quoting, skipinitialspace=spaced, strict=True)
     number = 1
     try:
         for cells in reader:
             yield number, cells
             number = reader.line_num + 1
     except csv.Error as error:
-        raise HansError(
-            f'{name}, line {number}: this is not valid CSV ({error}). Close each quote, and write "" for a '
-            "quote mark inside one."
-        ) from None
+        problem = f"{name}, line {number}: this is not valid CSV ({error})."
+        raise HansError(problem, fix='Close each quote, and write "" for a quote mark inside one.') from None
 
 
-def _is_quoted_tsv(lines: list[str]) -> bool:
-    """Most TSVs are not quoted. One is if its rows have equal lengths only when quotes are heeded."""
-    if len({line.count("\t") for line in lines if line.strip()}) == 1:
+def _separator(text: str, expected: Expected) -> str:
+    """Of those that divide most rows, the one that gives the most known names."""
+    start = text[:_SAMPLE_CHARACTERS]
+    lines = [line[0] for line in islice(re.finditer(r"\S.*", start), _SAMPLE_ROWS)]
+    names = {}
+    for separator in _SEPARATORS:
+        rows = [line.split(separator, MAX_COLUMNS) for line in lines]
+        with suppress(HansError):  # then the lines stand in for the rows
+            rows = list(islice(filter(any, (row for _, row in _rows("", start, separator))), _SAMPLE_ROWS))
+        if 2 * sum(len(row) > 1 for row in rows) >= len(rows):
+            names[separator] = max((_count_names(row[:MAX_COLUMNS], expected) for row in rows[:_TITLE_ROWS]), default=0)
+    if names:
+        return max(names, key=names.__getitem__)
+    return " " if 2 * sum(bool(_SPACED.match(line)) for line in lines) > len(lines) else _ONE_COLUMN
+
+
+def _is_quoted_tsv(text: str) -> bool:
+    """Most TSVs of NLI data are not, and a quote mark is text in them. A writer that quotes leaves signs of it."""
+    if '"' not in text:
         return False
     try:
-        return len({len(row) for _, row in _split_quoted("", lines, "\t") if row}) == 1
+        if len({len(row) for _, row in _rows("", text, "\t") if any(row)}) > 1:
+            return False
     except HansError:
         return False
-
-
-def _read_regular(name: str, lines: list[str], separator: str, expected: Expected) -> RawTable | None:
-    """The quick way, for a rectangle with no quotes, titles or blank rows."""
-    if separator == _SPACES or len(set(map(str.count, lines, repeat(separator)))) != 1:
-        return None
-    width = lines[0].count(separator) + 1
-    expected.check_shape(name, len(lines) - 1, width)
-    at = find_header([line.split(separator) for line in lines[:HEADER_SEARCH_ROWS]], expected)
-    if at or not all(map(str.strip, lines, repeat(separator + " \xa0"))):
-        return None
-    skip = 0 if at is None else 1
-    cells = separator.join(lines).split(separator)
-    columns = [cells[skip * width + column :: width] for column in range(width)]
-    return RawTable(name, cells[:width] if skip else None, columns, range(1 + skip, len(lines) + 1), "line")
-
-
-def _read_separated(name: str, text: str, separator: str, expected: Expected) -> RawTable:
-    quoted = '"' in text
-    breaks = text.count("\n")
-    expected.check_cells(name, breaks + (0 if separator == _NONE else text.count(separator)))
-    expected.check_shape(name, 0 if quoted else breaks - 100)  # a quoted field may have line breaks
-    lines = text.split("\n")  # not splitlines(), which also breaks at characters that can occur inside a sentence
-    if not quoted and (regular := _read_regular(name, lines, separator, expected)):
-        return regular
-    heeds_quotes = quoted and separator != _NONE and (separator != "\t" or _is_quoted_tsv(lines))
-    if heeds_quotes or separator not in ("\t", _SPACES, _NONE):
-        return from_rows(name, _split_quoted(name, lines, separator), "line", expected)
-    return from_rows(name, _split_plainly(lines, separator), "line", expected)
+    lines_are_ragged = len({line.count("\t") for line in text.split("\n") if line.strip()}) > 1
+    quotes_its_header = re.match(r'\s*(?:.*\t)?"[^"\t\n]*"[\t\n]', text) is not None
+    return lines_are_ragged or quotes_its_header or re.search(r'(?m)(?:^|\t)"[^\t\n"]*""', text) is not None
 
 
 def read_delimited(name: str, text: str, expected: Expected) -> RawTable:
-    text = text.rstrip("\n").removeprefix("# ")  # np.savetxt puts that before the header
+    text = text.removeprefix("# ")  # np.savetxt puts that before the header
     if hint := re.match(r'(?i)"?sep=(.)"?$', text[:100].partition("\n")[0]):  # Excel's
         separator, text = hint[1], text[hint.end() :]
     else:
         separator = _separator(text, expected)
-    table = _read_separated(name, text, separator, expected)
-    table.line_format = {"\t": "tsv", ",": "csv", ";": "csv"}.get(separator, "")
+    expected.check_cells(name, text.count("\n") + text.count(separator))
+    is_plain = (separator == "\t" and not _is_quoted_tsv(text)) or (separator == _ONE_COLUMN and text[:1] != '"')
+    quoting = csv.QUOTE_NONE if is_plain else csv.QUOTE_MINIMAL
+    table = from_rows(name, _rows(name, text, separator, quoting), "line", expected)
+    table.line_format = _SEPARATORS.get(separator, "")
     return table

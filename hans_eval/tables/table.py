@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from hans_errors import HansError, RowError
@@ -21,6 +20,7 @@ class Expected(NamedTuple):
     rows: int = 0
     cells: int = 0
     is_column_name: Callable[[str], bool] = bool  # tells the header from titles and data
+    encoding: str | None = None  # of text
 
     def check_bytes(self, name: str, size: int) -> None:
         if size > self.size:
@@ -80,17 +80,16 @@ class RawTable:
         self.unit = unit
         self.long_rows: list[int] = []  # rows with cells beyond the header
         self.short_rows: list[int] = []
-        self.lines_above_header = 0
         self.class_names: dict[str, list[str]] = {}  # of `datasets` ClassLabel columns
-        # For exact copies: the file's format and bytes if its rows are lines, and its records if it has such.
+        # For exact copies: the file's format and text if its rows are lines, and its records if it has such.
         self.line_format = ""
-        self.content = b""
+        self.text = ""
         self.records: Sequence[Mapping[str, Any]] = ()
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
-    @cached_property
+    @property
     def keys(self) -> list[str]:
         return [column_key(name) for name in self.header or [""] * len(self.columns)]
 
@@ -113,8 +112,9 @@ class RawTable:
 
     def choose(self, wanted: str, option: str) -> int:
         """The column that a user named, by name or by number from 1."""
-        if self.header and wanted in self.header:
-            return self.header.index(wanted)
+        wanted = str(wanted)
+        if wanted in (titles := list(map(self.title, range(len(self.columns))))):
+            return titles.index(wanted)
         column = self.find([column_key(wanted)]) if column_key(wanted) else None
         if column is None and wanted.isdecimal() and 1 <= int(wanted) <= len(self.columns):
             column = int(wanted) - 1
@@ -122,6 +122,23 @@ class RawTable:
             problem = f"{self.name} has no column {wanted!r}. It has: {self.titles()}."
             raise HansError(problem, fix=f"Give <{option}> one of those.")
         return column
+
+    def choose_several(self, wanted: str | None, option: str) -> list[int]:
+        """The same, for names that are separated by commas."""
+        if wanted is None:
+            return []
+        parts = [wanted] if wanted in (self.header or ()) else str(wanted).split(",")
+        return [self.choose(part.strip(), option) for part in parts]
+
+    def as_option(self, *columns: int) -> str:
+        """What `choose_several` takes for these."""
+        names = self.header or []
+
+        def word(column: int) -> str:
+            is_named = bool(names and names[column]) and names.count(names[column]) == 1
+            return self.title(column) if is_named or str(column + 1) in names else str(column + 1)
+
+        return ",".join(map(word, columns))
 
     def titles(self, columns: Iterable[int] | None = None) -> str:
         chosen = list(range(len(self.columns)) if columns is None else columns)
@@ -133,9 +150,13 @@ class RawTable:
         if name not in header:
             header.append(name)
             self.columns.append(cells)
-            vars(self).pop("keys", None)
         self.columns[header.index(name)] = cells
         return header.index(name)
+
+    def drop_column(self, name: str) -> None:
+        if self.header and name in self.header:
+            del self.columns[self.header.index(name)]
+            self.header.remove(name)
 
     def copy(self) -> "RawTable":
         """One whose columns can be set and whose rows can be dropped, with no effect on this one."""
@@ -150,12 +171,7 @@ class RawTable:
 
     def promote_first_row(self) -> None:
         self.header = _titles(cells[0] for cells in self.columns)
-        vars(self).pop("keys", None)
-        self.drop_first_row()
-
-    def drop_first_row(self) -> None:
-        self.columns = [cells[1:] for cells in self.columns]
-        self.numbers = self.numbers[1:]
+        self.keep_rows(range(1, len(self)))
         self.long_rows = [row - 1 for row in self.long_rows if row]
         self.short_rows = [row - 1 for row in self.short_rows if row]
 
@@ -168,8 +184,10 @@ class RawTable:
 
     @contextmanager
     def naming_rows(self) -> Iterator[None]:
-        """Turn an error about an index into one about a line of this file."""
+        """Put this file's name before an error, and turn an index into its line."""
         try:
             yield
         except RowError as error:
             raise HansError(error.problem.at(self.place(error.index))) from None
+        except HansError as error:
+            raise HansError(error.message.at(self.name)) from None

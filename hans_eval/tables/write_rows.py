@@ -9,12 +9,11 @@ from typing import Any
 
 from hans_errors import HansError, quote
 from hans_eval.storage import Output, StrPath
-from hans_eval.tables.read_file import text_as_written
-from hans_eval.tables.table import Content, RawTable
+from hans_eval.tables.table import RawTable
 from hans_eval.terminal import for_terminal
 
 _FORMATS = {".jsonl": "jsonl", ".json": "json", ".csv": "csv", ".tsv": "tsv", ".txt": "tsv"}
-_LINE = re.compile(r"[^\r\n]*(?:\r\r\n|\r\n|\r|\n)|[^\r\n]+")  # as `decode` counts lines
+_LINE = re.compile(r"[^\r\n]*(?:\r\r\n|\r\n|\r|\n)|[^\r\n]+")  # as `with_unix_line_ends` counts lines
 _NEEDS_QUOTES = re.compile(r'^ |[",\r\n]')
 
 
@@ -85,7 +84,7 @@ def check_fits(path: StrPath, table: RawTable, rows: Sequence[int]) -> None:
 
 def _source_lines(table: RawTable, rows: Sequence[int]) -> Iterator[str]:
     """The lines down to the header, and those of each row."""
-    lines = _LINE.findall(text_as_written(Content(table.name, table.content)))
+    lines = _LINE.findall(table.text)
     starts = [*(number - 1 for number in table.numbers), len(lines)]
     yield from lines[: starts[0]]
     for row in rows:

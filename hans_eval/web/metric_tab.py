@@ -5,9 +5,9 @@ from typing import Any
 
 import gradio as gr
 
+from hans_decisions import decide
 from hans_errors import HansError, RowError
-from hans_eval.predictions.labels_and_scores import numbers
-from hans_eval.runs.run import Answers, Scoring
+from hans_eval.predictions.scores import numbers
 from hans_eval.tables.table import is_blank
 from hans_eval.web.views import LABEL_ORDERS, LIVE, add_route, message_html, table_html
 from hans_inputs import read_label_order, read_predictions, read_references
@@ -34,27 +34,24 @@ def _steps(rows: list[list[Any]], rule_name: str, order: str, kind: ScoreKind | 
     if not 0 < len(filled) <= MAX_ROWS or any(len(row) != len(_START[0]) for row in filled.values()):
         return message_html(f"Fill in 1 to {MAX_ROWS} rows, each with three scores and a gold label.")
 
-    def tell(error: HansError, style: str) -> str:
-        placed = error.problem.at(f"Row {list(filled)[error.index]}") if isinstance(error, RowError) else error.message
-        return message_html(placed, style, _FIELDS)
-
     *scores, references = map(list, zip(*filled.values()))
     try:
         predictions = read_predictions(list(zip(*map(numbers, scores))))
         gold = read_references(references)
-        scoring = Scoring(read_label_order(order), _RULES[rule_name], kind)
-        decisions, read_as, _, doubt = Answers.of(predictions, scoring)
+        decisions = decide(predictions, read_label_order(order), _RULES[rule_name], kind)
     except HansError as error:
-        return tell(error, "error")
-    assert decisions.probabilities is not None
+        placed = error.problem.at(f"Row {list(filled)[error.index]}") if isinstance(error, RowError) else error.message
+        return message_html(placed, "error", _FIELDS)
+    rows_shown = predictions.scores if decisions.probabilities is None else decisions.probabilities
+    assert rows_shown is not None
     shown = (
         [" / ".join(f"{p:.2f}" for p in row), LABELS[top], LABELS[said], LABELS[truth], _VERDICTS[bool(said == truth)]]
-        for row, top, said, truth in zip(decisions.probabilities, decisions.top, decisions.two_way, gold)
+        for row, top, said, truth in zip(rows_shown, decisions.top, decisions.two_way, gold)
     )
     accuracy = breakdown(decisions.two_way, gold)["accuracy"]
-    first = "1. Probabilities, by softmax" if read_as == "logits" else "1. Probabilities, as given"
+    first = "1. Probabilities, by softmax" if decisions.kind == "logits" else f"1. {decisions.kind.title()}, as given"
     table = table_html([first, "2. Top label", "3. Two-way label", "Gold label", "4. Verdict"], shown)
-    return f"<p class='hans-total'>Accuracy: {accuracy:.1%}</p>{tell(doubt, 'note') if doubt else ''}{table}"
+    return f"<p class='hans-total'>Accuracy: {accuracy:.1%}</p>{table}"
 
 
 def explain(rows: list[list[Any]], rule_name: str) -> str:

@@ -5,6 +5,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 from hans_eval.web.views import LABEL_ORDERS
+from hans_scoring import LABELS
 
 _THREE_WAY = LABEL_ORDERS[0].split(",")
 _ALL_ORDERS = [
@@ -30,12 +31,15 @@ PREDICTION_FIELDS = {
     "scores": Field("Kind of scores", "Logits get a softmax", "by their values", ["probabilities", "logits"]),
     "collapse": Field("Collapse rule", "Sum weighs entailment against the other labels", "top label", ["sum"]),
     "threshold": Field("Threshold", "Entailed when P(entailment) is at least this, such as 0.5"),
+    "score_of": Field("Score of", "The label that one score on any scale rises with", "P(entailment)", LABELS[:2]),
     "max_false_entailment": Field("Most false entailments", "Chooses a threshold for a rate, such as 0.05"),
     "prediction_column": Field("Prediction column", "A name or number, if the file leaves it open"),
-    "id_column": Field("Id column", "What says which pair each row is"),
-    "answers": Field("Answer words", "In replies, with the word for entailment first, such as A,B"),
+    "id_column": Field("Id column", "What says which pair each row is, or several as A,B"),
+    "answers": Field("Answer words", "The predictions' own, with the one for entailment first, such as A,B"),
     "answer_pattern": Field("Answer pattern", "A regular expression. Not on a public Space."),
     "partial": Field("Partial", "Score a file that lacks some pairs", is_switch=True),
+    "encoding": Field("Encoding", "Of text files that are not UTF-8, such as cp1252"),
+    "checks": Field("No checks", "Skip the tests of plausibility, for a truly odd model", is_switch=True),
 }
 BUILT_IN_PAIRS = Field("Pairs", "Which of HANS's sets was predicted", "by the ids", ["official", "generated"])
 # They go back to their defaults with each new file of pairs.

@@ -51,7 +51,7 @@ class ScoreRequest(BaseModel):
         sources = self._sources()
         keywords = _keywords(self.options)
         if self.pairs:
-            keywords["data"] = _within_limits(self.pairs.content())
+            keywords["data"] = _within_limits(self.pairs.content(), keywords.get("encoding"))
         if len(sources) == 1 or self.several == "seeds":
             return score(*sources, **keywords)
         return table(dict(zip(_system_names(sources), sources)), **keywords)
@@ -69,10 +69,10 @@ class ScoreRequest(BaseModel):
         return [Content("pasted text", self.pasted.encode(errors="replace"))]
 
 
-def _within_limits(pairs: Content) -> Content:
+def _within_limits(pairs: Content, encoding: str | None) -> Content:
     """A labelled set may be far larger than predictions, which is too much for a server that visitors share."""
     unpacked = open_file(pairs, EXPECTED)
-    read_table(unpacked, EXPECTED._replace(is_column_name=bool))
+    read_table(unpacked, EXPECTED._replace(is_column_name=bool, encoding=encoding))
     return unpacked
 
 
@@ -96,7 +96,10 @@ def _keywords(options: Mapping[str, str | bool | None]) -> dict[str, Any]:
         raise HansError("A public Space runs no visitor's pattern. Use the command line.")
     for name in filter(given.__contains__, _NUMBERS):
         number = as_number(given[name])
-        if number is None or not 0 <= number <= 1:
-            raise HansError(f"{quote(given[name])} is not a number from 0 to 1.", fix=f"Correct <{name}>.")
+        has_any_scale = name == "threshold" and "score_of" in given
+        if number is None or not (has_any_scale or 0 <= number <= 1):
+            raise HansError(
+                f"{quote(given[name])} is not a number{' from 0 to 1' * (not has_any_scale)}.", fix=f"Correct <{name}>."
+            )
         given[name] = number
-    return given | {"doubtful_order": "error"}
+    return given | {"checks": "checks" not in given}  # that switch turns them off

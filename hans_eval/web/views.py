@@ -69,7 +69,7 @@ def naming(fields: Mapping[str, str]) -> Wording:
         return message.worded(field)
 
     def field(option: str, value: str) -> str:
-        return f'"{fields[option]}"' + ("" if value in ("", "True") else f" ({value})")
+        return f'"{fields[option]}"' + ("" if value in ("", "True", "False") else f" ({value})")
 
     return word
 

@@ -127,7 +127,11 @@ def test_it_is_the_lowest_whose_bound_meets_the_target():
         (logits(np.random.default_rng(0)), {"max_false_entailment": 0.001}, "at least 7,376 non-entailed"),
         (logits(np.random.default_rng(0)), {"max_false_entailment": 5}, "a fraction"),
         (logits(np.random.default_rng(0)), {"max_false_entailment": 0.1, "threshold": 0.5}, "already chosen"),
-        (logits(np.random.default_rng(0), shift=50), {"max_false_entailment": 0.1}, "certain of too many"),
+        (
+            logits(np.random.default_rng(0), shift=50),
+            {"max_false_entailment": 0.1, "scores": "logits"},
+            "certain of too many",
+        ),
     ],
     ids=range(5),
 )

@@ -49,12 +49,13 @@ def test_two_labels_on_either_side_give_none():
     )
 
 
-def test_bare_ids_count_only_where_the_gold_labels_bear_their_order_out():
+def test_bare_ids_count_only_where_the_gold_labels_are_such_ids():
     said = predicted(FRAME)
-    usual = hans_eval.score([NAMES.index(label) for label in said], data=FRAME)
-    assert_equals_scikit_learn(usual.to_dict()["three_way"], FRAME.label, said)
-    other = hans_eval.score([-NAMES.index(label) % 3 for label in said], data=FRAME)
-    assert "three_way" not in other.to_dict() and "label_order" in other.render()
+    ids = [NAMES.index(label) for label in said]
+    by_id = hans_eval.score(ids, data=FRAME.assign(label=FRAME.label.map(NAMES.index)), gold_labels=NAMES)
+    assert_equals_scikit_learn(by_id.to_dict()["three_way"], FRAME.label, said)
+    by_name = hans_eval.score(ids, data=FRAME)
+    assert "three_way" not in by_name.to_dict() and "label_order" in by_name.render()
 
 
 def test_seeds_comparisons_and_tables_have_them():

@@ -125,9 +125,8 @@ def test_the_libraries_versions_are_recorded(tiny_bert, tmp_path):
     import torch
     import transformers
 
-    with pytest.warns(hans_eval.HansWarning):  # it is untrained
-        report = hans_eval.run(tiny_bert, data=PAIRS, output=tmp_path / "run.csv", progress=False)
-        read = hans_eval.score(tmp_path / "run.csv")
+    report = hans_eval.run(tiny_bert, data=PAIRS, output=tmp_path / "run.csv", progress=False)
+    read = hans_eval.score(tmp_path / "run.csv")
     versions = {"transformers": transformers.__version__, "torch": torch.__version__}
     assert report.to_dict()["versions"] == read.to_dict()["versions"] == versions
 

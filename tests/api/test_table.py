@@ -74,7 +74,7 @@ def test_systems_can_have_different_orders_and_formats(cli, tmp_path):
         ["cen", "lr=3", "named", "names"], accuracy(SCORES)
     )
     assert not result["warnings"]
-    assert "would fit" in cli("table", tmp_path / "cen.npy").err
+    assert "--label-order contradiction,entailment,neutral" in cli("table", tmp_path / "cen.npy").err
     assert 'order for "lr=3"' in cli("table", tmp_path / "cen.npy", *orders).err
 
 

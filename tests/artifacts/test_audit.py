@@ -91,10 +91,12 @@ def test_no_verdict_where_clean_would_mislead():
     assert "far below chance" in hans_eval.audit(told, rotated, **QUICK).verdict.headline
 
 
-@pytest.mark.may_warn("have no label")
-def test_many_unlabelled_rows_get_a_warning():
+def test_a_common_minus_one_could_be_a_class():
     train = [{**row, "label": -1} if row["label"] == "contradiction" else row for row in rows(300)]
-    assert "have no label" in hans_eval.audit(train, **QUICK).warnings[0]
+    with pytest.raises(hans_eval.HansError, match=r"could be a class.*-1=-"):
+        hans_eval.audit(train, **QUICK)
+    assert hans_eval.audit(train, gold_labels="-1=-", **QUICK).rows["dropped"] == 109
+    assert hans_eval.audit(train, gold_labels="-1=contradiction", **QUICK).rows["dropped"] == 0
 
 
 @pytest.mark.may_warn("eval pairs are in the train set")

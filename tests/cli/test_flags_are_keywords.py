@@ -21,7 +21,8 @@ def test_each_flag_is_a_keyword_of_the_commands_function(command):
             assert any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters.values())
             continue
         assert action.dest in parameters
-        assert action.option_strings in ([], ["--" + action.dest.replace("_", "-").replace("source", "from")])
+        flag = action.dest.replace("_", "-").replace("source", "from")
+        assert action.option_strings in ([], [f"--no-{flag}" if action.const is False else f"--{flag}"])
         assert action.default == argparse.SUPPRESS or action.dest == "format"
 
 

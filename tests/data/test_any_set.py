@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import hans_eval
+from tests.support.advice import advised
 from tests.support.data_sets import QUICK, rows
 
 PASSAGES = [[f"Ferry {n} leaves at dawn.", "It calls at two islands, and it's never full."] for n in range(20)]
@@ -59,9 +60,8 @@ def test_grounding_data_needs_no_option_and_gets_no_warning(tmp_path, columns, n
 
 
 @pytest.mark.parametrize("premises", [JOINED, PASSAGES])
-def test_the_cells_tell_the_premise_whatever_its_place(tmp_path, premises):
-    with pytest.warns(hans_eval.HansWarning, match="premises in src"):
-        assert_read_rightly(saved(tmp_path, {"gen": ANSWERS, "src": premises, "supported": labelled("yes", "no")}))
+def test_the_advice_finds_the_premise_whatever_its_place(tmp_path, premises):
+    advised(assert_read_rightly, saved(tmp_path, {"gen": ANSWERS, "src": premises, "supported": labelled("yes", "no")}))
 
 
 def test_two_likely_answers_are_refused():
@@ -103,7 +103,7 @@ def test_a_value_that_gold_labels_leave_out_is_refused(values, meaning):
 
 
 @pytest.mark.parametrize(("column", "values"), [("label", (1, 0)), ("flagged", (False, True))])
-def test_a_guess_about_the_labels_names_the_option(cli, tmp_path, column, values):
+def test_labels_that_nothing_names_are_refused(cli, tmp_path, column, values):
     data = saved(tmp_path, {"doc": JOINED, "claim": ANSWERS, column: labelled(*values)})
     (tmp_path / "said.txt").write_text("\n".join(SAID))
     assert "--gold-labels" in cli("score", tmp_path / "said.txt", "--data", data, "--label-column", column).err
@@ -223,13 +223,13 @@ def test_a_key_that_cannot_join_is_still_held_against_the_order():
         hans_eval.score(said.iloc[ORDER].reset_index(drop=True), data=data)
 
 
-def test_the_same_numbers_under_another_name_get_a_warning():
-    with pytest.warns(hans_eval.HansWarning, match="give both columns one name"):
-        hans_eval.score({"index": range(20), "prediction": SAID}, data={"number": ORDER, **PLAIN})
+def test_the_same_numbers_under_another_name_could_be_ids():
+    data = pd.DataFrame({"number": range(20), **PLAIN}).iloc[ORDER]
+    assert advised(hans_eval.score, {"index": range(20), "prediction": SAID}, data=data).metrics["accuracy"] == 0.8
 
 
-def test_a_new_count_under_the_keys_name_gets_a_warning():
+def test_a_new_count_under_the_keys_name_is_refused():
     labels = ["entailment", "neutral"] * 100
     data = {"index": np.random.default_rng(0).permutation(200), "premise": JOINED * 10, "hypothesis": ANSWERS * 10}
-    with pytest.warns(hans_eval.HansWarning, match="only counts the rows"):
+    with pytest.raises(hans_eval.HansError, match="only counts the rows"):
         hans_eval.score({"index": range(200), "prediction": labels}, data=data | {"label": labels})

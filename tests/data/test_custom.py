@@ -11,6 +11,7 @@ from hans_eval.analysis.pair_selection import PairSelection
 from hans_eval.data.sampling import sampler
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_data
+from tests.support.advice import advised
 from tests.support.own_pairs import counted, own_pairs, predicted, says
 from tests.support.predictions import write
 
@@ -89,7 +90,7 @@ def test_repeated_ids_serve_only_in_the_datas_order(ids):
         == score(table[LABELLED].reset_index(drop=True), data).metrics
         == pytest.approx(EXPECTED)
     )
-    with pytest.raises(ValueError, match="repeated ones"):
+    with pytest.raises(ValueError, match="the uid is"):
         score(table[::-1].reset_index(drop=True), data)
 
 
@@ -110,12 +111,10 @@ def test_without_groups_there_are_three_keys_and_nothing_about_hans():
         report.render("official")
 
 
-@pytest.mark.may_warn("The label ids of")
-def test_label_ids_are_a_guess_that_is_told_once():
+def test_label_ids_need_the_option():
     data = FRAME[LABELLED].assign(label=(FRAME["label"] != "entailment").astype(int))
-    said = list(np.array(SAID)[LABELLED])
-    table = hans_eval.table({"a": said, "b": said}, data=data)
-    assert len(table.warnings) == 1 and "taken as entailment,non-entailment. Give gold_labels=" in table.warnings[0]
+    table = advised(hans_eval.table, {"a": list(np.array(SAID)[LABELLED])}, data=data)
+    assert table.systems[0].metrics["accuracy"] == pytest.approx(EXPECTED["accuracy"])
 
 
 def test_a_misspelt_hans_subcase_is_an_error_and_a_new_one_has_to_be_meant():
@@ -140,7 +139,7 @@ def test_a_misspelt_hans_subcase_is_an_error_and_a_new_one_has_to_be_meant():
         (
             FRAME.rename(columns={"premise": "x", "hypothesis": "y"}).assign(z="Or this."),
             {},
-            "Name the column with premise_column",
+            "give premise_column",
         ),
         ("official", {}, "leave out group_column"),
     ],

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import hans_eval
+from tests.support.advice import advised
 from tests.support.data_sets import QUICK, negated
 from tests.support.predictions import write
 
@@ -30,16 +31,14 @@ def test_known_names_need_no_warning_and_are_reported(header):
     assert "Read: premises in {}, hypotheses in {}, labels in {}".format(*header.split()) in found.render()
 
 
-@pytest.mark.may_warn("The label ids of", "what its cells look like")
 @pytest.mark.parametrize("labels", [("entailment", "neutral"), ("same", "other"), (1, 0)])
 @pytest.mark.parametrize("header", [False, ["left text", "right text", "tag"]])
 @pytest.mark.parametrize("index", [False, True])
-def test_other_columns_are_told_by_their_cells_with_a_warning(tmp_path, header, index, labels):
+def test_other_columns_are_refused_with_advice_from_their_cells(tmp_path, header, index, labels):
     frame(*labels).to_csv(path := tmp_path / "set.tsv", sep="\t", header=header, index=index)
-    found = audit(path)
+    found = advised(audit, path, **({"label_column": "tag" if header else 3 + index} if "same" in labels else {}))
     titles = header or [f"column {at + index}" for at in (1, 2, 3)]
     assert list(found.read["train"]["columns"].values()) == titles and sum(found.rows.values()) == 240
-    assert found.warnings[0].options == ["premise_column", "hypothesis_column", "label_column"]
 
 
 def test_three_columns_of_text_are_refused_with_the_headers_own_names(tmp_path):
@@ -57,17 +56,15 @@ def test_a_genre_or_a_prediction_is_never_taken_for_the_label(name, values):
         audit(frame(*values, columns=["premise", "hypothesis", name]))
 
 
-@pytest.mark.may_warn("That removed", "constant guess", "lack a sentence")
-def test_fevers_labels_are_nlis_and_losing_one_is_said():
+@pytest.mark.may_warn("constant guess")
+def test_fevers_labels_are_nlis_and_its_rows_without_evidence_count():
     rows = [{"evidence": [p], "claim": h, "label": label} for p, h, label in negated("SUPPORTS", "REFUTES")]
-    rows += [{"evidence": [], "claim": f"It rained {day} times.", "label": "NOT ENOUGH INFO"} for day in range(50)]
+    rows += [{"evidence": [], "claim": f"It rained {day} times.", "label": "NOT ENOUGH INFO"} for day in range(60)]
     found = audit(rows)
-    assert list(found.cues) == ["entailment", "contradiction"] and found.heuristics
-    assert "removed 50 of the 50 neutral rows" in found.warnings[1]
-    assert hans_eval.score(["entailment"] * 240, data=rows).metrics["accuracy"] == 0.5
+    assert list(found.cues) == ["entailment", "neutral", "contradiction"] and found.heuristics
+    assert hans_eval.score(["entailment"] * 300, data=rows).metrics["accuracy"] == 0.4
 
 
-@pytest.mark.may_warn("taken as the set's own")
 @pytest.mark.parametrize(
     ("source", "options", "names"),
     [
@@ -75,6 +72,7 @@ def test_fevers_labels_are_nlis_and_losing_one_is_said():
         (frame("neutral", "positive"), {}, ["neutral", "positive"]),
         (frame(True, False, columns=["question1", "question2", "is_duplicate"]), {}, ["False", "True"]),
         (frame(4.0, 5.0), {}, ["4", "5"]),
+        (frame(0, 2), {}, ["0", "2"]),
         (frame(1, 0), {"label_order": "different,paraphrase"}, ["different", "paraphrase"]),
         (
             datasets.Dataset.from_pandas(frame(1, 0)).cast_column("label", datasets.ClassLabel(names=["new", "copy"])),
@@ -90,7 +88,7 @@ def test_other_labels_keep_their_names_without_the_parts_about_entailment(source
         audit(source, hans=True, **options)
 
 
-@pytest.mark.may_warn("The train set has the labels", "eval pairs are in the train set", "taken as the set's own")
+@pytest.mark.may_warn("The train set has the labels", "eval pairs are in the train set")
 def test_own_labels_are_matched_by_name_between_the_sets():
     train = pd.concat([frame("b", "c"), frame("a", "a")[:20].assign(hypothesis="Who knows?")])
     assert audit(train, frame("B", "C")).baselines["hypothesis_only"].accuracy == 1

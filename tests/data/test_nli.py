@@ -34,9 +34,8 @@ def test_options_name_other_columns(tmp_path):
 
 
 def test_unlabelled_rows_are_dropped_and_counted(tmp_path):
-    rows, data = read(write(tmp_path, "premise,hypothesis,label\na,b,-\nc,d,-1\ne,f,2\n"))
+    rows, data = read(write(tmp_path, "premise,hypothesis,label\na,b,-\nc,d,-1\ne,f,2\n"), gold_labels="e,n,c")
     assert (rows, data.dropped) == ([("e", "f", "contradiction")], 2)
-    assert "gold_labels=" in data.notes[0]
 
 
 def test_a_tsv_is_not_quoted(tmp_path):
@@ -70,7 +69,7 @@ def test_class_names_give_the_meaning_of_ids(tmp_path):
 
 
 def test_a_frame_with_missing_labels():
-    rows, data = read(pd.DataFrame({"premise": ["a", "c"], "hypothesis": ["b", "d"], "label": [0, None]}))
+    rows, data = read(pd.DataFrame({"premise": ["a", "c"], "hypothesis": ["b", "d"], "label": ["e", None]}))
     assert (rows, data.dropped) == ([("a", "b", "entailment")], 1)
 
 

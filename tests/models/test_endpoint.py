@@ -98,7 +98,7 @@ def test_a_dead_endpoint_loses_nothing_and_the_key_is_never_shown(cli, tmp_path)
         failed = cli(*command, "--retries", 1)
         assert failed.status == 2 and "HTTP 503" in failed.err and not (tmp_path / "out.csv").exists()
         saved = (tmp_path / "out.csv.partial").read_text()
-        assert "different prompt" in cli(*command, "--prompt", "Premise: {premise} {hypothesis}").err
+        assert "different prompt" in cli(*command, "--prompt", "{premise} {hypothesis} yes or no?").err
         down[0] = False
         finished = cli(*command, "--format", "json")
     assert finished.json()["metrics"]["accuracy"] == 1.0

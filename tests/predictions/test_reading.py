@@ -13,6 +13,7 @@ import pytest
 
 import hans_eval
 from hans_eval.predictions import run_reader
+from tests.support.advice import advised
 from tests.support.predictions import ACCURACY, GOLD, IDS, LABELS, NAMES, OFFICIAL_LAYOUT, SCORES, lines, write
 
 BACKWARDS = range(29_999, -1, -1)
@@ -60,14 +61,11 @@ READABLE = {
     "npy": lambda: saved(lambda f: np.save(f, SCORES.astype(np.float32))),
     "npy names": lambda: saved(lambda f: np.save(f, np.array(LABELS))),
     "npy bytes": lambda: saved(lambda f: np.save(f, np.array(LABELS, "S"))),
-    "parquet, reversed index": lambda: saved(FRAME[["prediction"]][::-1].to_parquet),
     "ids inside keys": lambda: lines("gpt4-ex{i}/try_1,run-ex2,{label}", "custom_id,model,prediction", SHUFFLED),
     "an id in a job's name": lambda: (
         FRAME[["prediction"]].assign(run=["a-ex1", "a-ex2"] * 15_000).to_csv(index_label="idx")
     ),
-    "own keys from one": lambda: FRAME.assign(pairID=[f"gpt4-ex{i + 1}" for i in range(30_000)]).to_csv(index=False),
     "r write.table": lambda: '"pairID" "pred"\n' + "".join(f'"{i + 1}" "ex{i}" "{LABELS[i]}"\n' for i in range(30_000)),
-    "pandas series, no index": lambda: pd.Series(IDS).to_csv(index=False),
     "parquet": lambda: saved(FRAME[::-1].to_parquet),
     "xlsx": lambda: saved(lambda f: FRAME.to_excel(f, startrow=2)),
     "gzip": lambda: gzip.compress(OFFICIAL_LAYOUT.encode()),
@@ -85,7 +83,6 @@ READABLE = {
     "quoted tsv": lambda: lines('"ex{i}"\t"{label}"', '"pairID"\t"gold_label"'),
     "a repeated row": lambda: OFFICIAL_LAYOUT + lines("ex{i},{label}", rows=[5]),
     "pandas index": lambda: FRAME[::-1].reset_index(drop=True).to_csv(),
-    "pandas shuffled index": lambda: FRAME[["prediction"]][::-1].to_csv(),
     "pandas matrix": lambda: pd.DataFrame(SCORES).to_csv(),
     "pandas matrix, no index": lambda: pd.DataFrame(SCORES).to_csv(index=False),
     "pandas series": lambda: pd.Series(IDS).to_csv(),
@@ -94,10 +91,8 @@ READABLE = {
     "own id name": lambda: lines("{i},{label}", "doc_id,prediction", BACKWARDS),
     "processor guids": lambda: lines("dev-ex{i},{label}", rows=BACKWARDS),
     "savetxt header": lambda: saved(lambda f: np.savetxt(f, SCORES[:, ::-1], header="p_contra p_neutral p_entail")),
-    "printed arrays": lambda: "\n".join(map(str, SCORES.round(6))),
     "pipeline scores": lambda: json.dumps(PIPELINE_SCORES),
     "ids and names": lambda: lines("{reversed_id},{label}", "prediction,predicted_label"),
-    "names called label": lambda: lines("ex{i},{label},{c},{n},{e}", "id,label,logit_0,logit_1,logit_2"),
     "a column of verdicts": lambda: lines("ex{i},{right},{label}", "id,is_correct,bert"),
     "full stops": lambda: lines("{label}."),
     "pipeline records": lambda: lines('{{"prediction": {{"label": "{label}", "score": {e}}}}}'),
@@ -108,7 +103,26 @@ READABLE = {
     "r row names": lambda: '"","prediction"\n' + "".join(f'"{i + 1}","{label}"\n' for i, label in enumerate(LABELS)),
 }
 
+# Each needs an option, which the refusal gives.
+ADVISED = {
+    "parquet, reversed index": lambda: saved(FRAME[["prediction"]][::-1].to_parquet),
+    "pandas series, no index": lambda: pd.Series(IDS).to_csv(index=False),
+    "pandas shuffled index": lambda: FRAME[["prediction"]][::-1].to_csv(),
+    "names called label": lambda: lines("ex{i},{label},{c},{n},{e}", "id,label,logit_0,logit_1,logit_2"),
+    "gold beside unknown": lambda: lines("ex{i},{gold},{label}", "id,label,bert"),
+    "three-way gold": lambda: lines("ex{i},{gold3},{label}", "id,label,bert"),
+    "unknown row numbers": lambda: lines("{i},{label}", "row,prediction", SHUFFLED),
+    "request ids": lambda: lines("request-{i},{label}", "custom_id,prediction", SHUFFLED),
+    "a counter beside the ids": lambda: read_shuffled("{i},{label}", "orig_idx,prediction").to_csv(index_label="id"),
+    "named for the other label": lambda: pd.DataFrame({"is_non_entailment": IDS > 0}).to_csv(),
+    "scores under unknown names": lambda: lines("ex{i},{gold},{e},{n},{c}", "id,y,bert_a,bert_b,bert_c"),
+}
+
 REFUSED = {
+    "own keys from one": (
+        lambda: lines("gpt4-ex{i},{label}", rows=range(1, 9)) + "gpt4-ex30000,e",
+        "line 9.*not an id",
+    ),
     "typo": (lambda: OFFICIAL_LAYOUT.replace("\nex810,", "\nex810,x"), r'line 812: "x\w+" is not an NLI label'),
     "empty cell": (lambda: lines("ex{i},{label}", rows=range(9)) + "ex9,\n", "line 10.*missing"),
     "bad score": (lambda: lines("{e},{n},{c}", rows=range(9)) + "0.1,n/a,0.2\n", 'line 10: "n/a" is not a score'),
@@ -119,37 +133,25 @@ REFUSED = {
     "unknown id": (lambda: OFFICIAL_LAYOUT + "ex30000,neutral\n", 'line 30002: "ex30000"'),
     "ids from one": (lambda: lines("{i},{label}", rows=range(1, 30_000)) + "30000,neutral\n", "start at 0"),
     "two models": (lambda: lines("ex{i},{label},{gold}", "id,bert,esim"), "bert, esim.*prediction_column="),
-    "gold beside unknown": (lambda: lines("ex{i},{gold},{label}", "id,label,bert"), "bert.*prediction_column="),
-    "three-way gold": (lambda: lines("ex{i},{gold3},{label}", "id,label,bert"), "bert.*prediction_column="),
     "gold beside replies": (lambda: lines("ex{i},{gold},I say {label}", "id,label,reply"), "reply.*prediction_column="),
-    "shuffled gold beside unknown": (lambda: lines("{gold},{label}", "label,bert", SHUFFLED), "may hold the gold"),
     "only verdicts": (lambda: lines("ex{i},{right}", "id,correct"), "holds no predictions"),
-    "unknown row numbers": (lambda: lines("{i},{label}", "row,prediction", SHUFFLED), "id_column="),
     "shuffled, new index": (lambda: read_shuffled("{gold},{label}", "label,prediction").to_csv(), "out of step"),
-    "shuffled heuristics": (lambda: FRAME[["prediction"]].assign(heuristic="subsequence").to_csv(), "line 2.*tests"),
+    "shuffled heuristics": (
+        lambda: FRAME[["prediction"]].assign(heuristic="subsequence").to_csv(),
+        "line 2.*lexical_overlap",
+    ),
     "a second model called label": (
         lambda: FRAME.assign(label=np.roll(LABELS, 1)).to_csv(),
         "label is neither the gold labels nor the predictions",
     ),
-    "gold beside odd scores": (lambda: lines("ex{i},{gold},{e},{n}", "id,y,bert_a,bert_b"), "y holds the gold"),
-    "shuffled gold beside odd scores": (lambda: lines("{gold},{e},{n}", "y,a,b", SHUFFLED), "y may hold the gold"),
-    "a counter beside the ids": (
-        lambda: read_shuffled("{i},{label}", "orig_idx,prediction").to_csv(index_label="id"),
-        "orig_idx numbers the rows",
-    ),
-    "request ids": (lambda: lines("request-{i},{label}", "custom_id,prediction", SHUFFLED), "custom_id numbers"),
     "shuffled templates": (
         lambda: FRAME.assign(template=SHUFFLED // 500).drop(columns="pairID").to_csv(),
         "template.*out of step",
     ),
-    "two prediction columns": (
-        lambda: FRAME.assign(pred_debiased=np.roll(LABELS, 1)).to_csv(),
-        "different predictions in prediction, pred_debiased",
-    ),
-    "named for the other label": (lambda: lines("{right}", "is_non_entailment"), "another label than entailment"),
+    "two prediction columns": (lambda: FRAME.assign(pred=np.roll(LABELS, 1)).to_csv(), "different predictions in"),
     "npz": (lambda: saved(lambda f: np.savez(f, logits=SCORES)), "numpy.save"),
-    "two id columns": (lambda: lines("{id}\t{id}"), "prediction_column="),
-    "unknown numbers": (lambda: lines("{e},{n}", "loss,confidence"), "prediction_column="),
+    "two id columns": (lambda: lines("{id}\t{id}"), "several columns of class ids"),
+    "a loss and a confidence": (lambda: lines("{e},{n}", "loss,confidence"), "holds no predictions"),
     "fractions": (lambda: lines("{e}"), "threshold="),
     "two of three scores": (lambda: lines("{e},{c}", "entailment,contradiction"), "only two of the three"),
     "shuffled, no ids": (lambda: lines("{gold},{label}", "label,prediction", SHUFFLED), "step"),
@@ -162,17 +164,26 @@ REFUSED = {
     "cut-off json": (lambda: json.dumps(IDS.tolist())[:999], "line 1.*not valid JSON"),
     "cut-off parquet": (lambda: saved(FRAME.to_parquet)[:999], "damaged"),
     "repeated json key": (lambda: '{"ex0": "neutral", "ex0": "entailment"}', "twice"),
-    "huge number": (lambda: f'[{{"pairID": "ex0", "prediction": {"9" * 400}}}]', "item 1: a huge number"),
-    "huge score": (lambda: f'[{{"pairID": "ex0", "logits": [{"9" * 400}, 1]}}]', "item 1.*not a row of scores"),
+    "huge number": (lambda: f'[{{"pairID": "ex0", "prediction": {"9" * 400}}}]', "item 1: .999.*not an NLI label"),
+    "huge score": (lambda: f'[{{"pairID": "ex0", "logits": [{"9" * 400}, 1]}}]', "item 1: a huge number"),
     "two columns of ids": (lambda: FRAME.assign(a=FRAME["pairID"][::-1].values).to_csv(header=False), "different ids"),
     "binary": (lambda: bytes(range(256)) * 9, "not text"),
 }
 
 
-@pytest.mark.may_warn("pandas gives a Series", "unnamed index")
 @pytest.mark.parametrize("kind", READABLE)
 def test_files_as_people_save_them_give_one_result(tmp_path, kind):
     assert hans_eval.score(write(tmp_path, READABLE[kind]())).metrics["accuracy"] == ACCURACY
+
+
+@pytest.mark.parametrize("kind", ADVISED)
+def test_files_that_leave_something_open_are_refused_with_the_option(tmp_path, kind):
+    assert advised(hans_eval.score, write(tmp_path, ADVISED[kind]())).metrics["accuracy"] == ACCURACY
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame(SCORES), FRAME["prediction"]])
+def test_a_shuffled_index_may_or_may_not_say_which_pair_each_row_is(frame):
+    assert advised(hans_eval.score, frame.iloc[SHUFFLED]).metrics["accuracy"] == ACCURACY
 
 
 @pytest.mark.parametrize("kind", REFUSED)
@@ -188,8 +199,6 @@ IN_MEMORY = {
     "scores": SCORES,
     "frame": FRAME[::-1],
     "matrix frame": pd.DataFrame(SCORES),
-    "shuffled matrix frame": pd.DataFrame(SCORES).iloc[SHUFFLED],
-    "shuffled series": FRAME["prediction"].iloc[SHUFFLED],
     "series by id": FRAME.set_index("pairID")["prediction"].iloc[SHUFFLED],
     "by id": dict(FRAME[::-1].values),
     "scores by id": dict(zip(FRAME["pairID"], SCORES)),
@@ -201,27 +210,18 @@ IN_MEMORY = {
 }
 
 
-@pytest.mark.may_warn("unnamed index")
 @pytest.mark.parametrize("kind", IN_MEMORY)
 def test_predictions_in_memory(kind):
     assert hans_eval.score(IN_MEMORY[kind]).metrics["accuracy"] == ACCURACY
 
 
-@pytest.mark.may_warn("has no effect", "matches the gold labels", "unnamed index")
-@pytest.mark.parametrize(
-    ("content", "options", "warning"),
-    [
-        (lambda: lines("ex{i},{gold}", "pairID,gold_label"), {}, "matches the gold labels in every row"),
-        (READABLE["pandas shuffled index"], {}, "unnamed index"),
-        (lambda: OFFICIAL_LAYOUT, {"label_order": "contradiction,neutral,entailment"}, "has no effect"),
-    ],
-)
-def test_a_reading_that_could_surprise_gets_a_warning(tmp_path, content, options, warning):
-    assert warning in hans_eval.score(write(tmp_path, content()), **options).warnings[0]
+def test_an_option_without_effect_is_said(tmp_path):
+    with pytest.warns(hans_eval.HansWarning, match="has no effect"):
+        hans_eval.score(write(tmp_path, OFFICIAL_LAYOUT), label_order="contradiction,neutral,entailment")
 
 
 def test_ids_beside_gold_labels_are_not_taken_for_logits():
-    with pytest.raises(ValueError, match="cannot tell where"):
+    with pytest.raises(ValueError, match="several columns of class ids"):
         hans_eval.score(np.column_stack([IDS, np.equal(GOLD, "non-entailment")]))
 
 
@@ -253,7 +253,8 @@ def test_percentages_never_get_a_softmax():
         hans_eval.score(SCORES * 100, threshold=0.9)
 
 
-def test_the_gold_labels_score_one():
+def test_the_gold_labels_score_one(tmp_path):
+    assert hans_eval.score(write(tmp_path, lines("ex{i},{gold}", "pairID,gold_label"))).metrics["accuracy"] == 1.0
     assert hans_eval.score(GOLD).metrics["accuracy"] == 1.0
 
 
@@ -308,10 +309,20 @@ def test_the_data_file_holds_no_predictions(official):
             hans_eval.score(official / name)
 
 
+def test_the_train_split_is_noticed_without_the_official_text(real_data):
+    folder = real_data / "hans"
+    train, evaluation = (
+        pd.read_csv(path, sep="\t").assign(prediction=LABELS) for path in sorted(folder.glob("*.txt"))[::-1]
+    )
+    with pytest.raises(ValueError, match="does not match that of ex0"):
+        hans_eval.score(train)
+    assert hans_eval.score(evaluation).metrics["accuracy"] == ACCURACY
+
+
 def test_predictions_on_the_train_split_are_not_taken_for_official_ones(official):
     train = official / "heuristics_train_set.txt"
     frame = pd.read_csv(train, sep="\t").assign(prediction=LABELS)
-    with pytest.raises(ValueError, match="does not match ex0"):
+    with pytest.raises(ValueError, match=r"index 0.*does not match"):
         hans_eval.score(frame)
     report = hans_eval.score(frame, data=train)
     assert (report.data, report.metrics["accuracy"]) == ("custom", ACCURACY)

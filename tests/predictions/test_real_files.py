@@ -33,14 +33,13 @@ def test_other_rules_and_auc(predictions_dir, name, expected):
     assert found == pytest.approx(expected, abs=6e-6)
 
 
-@pytest.mark.may_warn("worse than chance")
-def test_a_wrong_default_order_warns_in_python_and_stops_the_command(cli, predictions_dir):
+def test_a_wrong_order_is_refused_with_the_one_that_would_fit(cli, predictions_dir):
     path = predictions_dir / "zhou_bert_seed1_ints.txt"
-    with pytest.warns(hans_eval.HansWarning, match=ORDER):
+    with pytest.raises(hans_eval.HansError, match=ORDER):
         hans_eval.score(path)
-    result = cli("score", path)
-    assert (result.status, result.out) == (2, "") and ORDER in result.err
-    assert ORDER in cli("score", path, "--label-order", "entailment,neutral,contradiction").err
+    for flags in ([], ["--label-order", "entailment,neutral,contradiction"]):
+        result = cli("score", path, *flags)
+        assert (result.status, result.out) == (2, "") and f"--label-order {ORDER}" in result.err
 
 
 def test_seeds(predictions_dir):

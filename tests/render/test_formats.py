@@ -81,7 +81,7 @@ def test_latex_tells_a_range_from_a_minus_sign():
     report = hans_eval.score(SCORES)
     low, high = report.intervals["subsequence_entailment"]
     assert f"({100 * low:.1f}--{100 * high:.1f})" in report.render("latex") and "$-$" not in report.render("latex")
-    assert "$-$" in hans_eval.compare(SCORES, probabilities(1, skill=0)).render("latex")
+    assert "$-$" in hans_eval.compare(SCORES, probabilities(1, skill=0.5)).render("latex")
 
 
 @pytest.mark.slow

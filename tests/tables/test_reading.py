@@ -12,21 +12,28 @@ SENTENCES = ["Le gar\u00e7on boit un caf\u00e9.", "It costs 5 \u20ac \u2013 \u20
 TEXT = "\r\n".join(["premise\tlabel", *(f"{sentence}\te" for sentence in SENTENCES)])
 
 
-def read(data):
-    expected = Expected(size=1 << 23, rows=100_000, cells=10**6, is_column_name={"premise"}.__contains__)
+def read(data, encoding=None):
+    expected = Expected(
+        size=1 << 23, rows=100_000, cells=10**6, is_column_name={"premise"}.__contains__, encoding=encoding
+    )
     return read_table(open_file(Content("file", data), expected), expected)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_text_is_the_same_in_every_encoding(encoding):
     table = read(TEXT.encode(encoding))
     assert (table.header, table.columns[0]) == (["premise", "label"], SENTENCES)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_one_accent_in_a_long_file_survives(encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_a_byte_order_mark_comes_before_the_option(encoding):
     plain = "A man walks.\te\n" * 9000
-    assert read(f"premise\tlabel\n{plain}A caf\u00e9.\te\n{plain}".encode(encoding)).columns[0][9000] == "A caf\u00e9."
+    assert (
+        read(
+            f"premise\tlabel\n{plain}A caf\u00e9.\te\n{plain}".encode(encoding), encoding.replace("utf-16", "cp1252")
+        ).columns[0][9000]
+        == "A caf\u00e9."
+    )
 
 
 @pytest.mark.parametrize("word", ["惶惫矗涤惶惫矗涤", "北京大学", "東京タワー", "Москва", "x²±√y", "─────┼───"])
@@ -40,9 +47,11 @@ def test_foreign_words_in_english_survive_in_utf8(word, plain_rows):
 @pytest.mark.parametrize(
     ("sentence", "encoding"), [("東京は日本の首都です", "shift_jis"), ("Москва большой город", "cp1251")]
 )
-def test_a_file_in_another_code_page_is_refused(sentence, encoding):
-    with pytest.raises(ValueError, match="Save it as UTF-8"):
-        read(("premise,label\n" + f"{sentence},e\n" * 20).encode(encoding))
+def test_a_file_in_another_code_page_needs_the_option(sentence, encoding):
+    content = ("premise,label\n" + f"{sentence},e\n" * 20).encode(encoding)
+    with pytest.raises(ValueError, match=r"line 2: .*encoding="):
+        read(content)
+    assert read(content, encoding).columns[0][0] == sentence
 
 
 @pytest.mark.parametrize("codec", [gzip, bz2, lzma])

@@ -138,11 +138,11 @@ def _families(place: str, name: str, items: Any, seen: set[str]) -> Families:
     return tuple(sorted(tuple(sorted(family)) for family in families))
 
 
-def read_words(path: StrPath) -> WordList:
+def read_words(path: StrPath, encoding: str | None = None) -> WordList:
     file = open_file(path, _FILE)
     expected = ", ".join(MINIMUM)
     try:
-        table = tomllib.loads(unicodedata.normalize("NFC", decode(file)))
+        table = tomllib.loads(unicodedata.normalize("NFC", decode(file, encoding)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise HansError(f"{file.name} is not valid TOML: {error}. Correct it.") from None
     if unknown := [name for name in table if name not in MINIMUM]:

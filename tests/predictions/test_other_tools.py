@@ -3,6 +3,7 @@ import json
 import pytest
 
 import hans_eval
+from tests.support.advice import advised
 from tests.support.predictions import write
 
 PAIRS = hans_eval.generate(per_subcase=1)
@@ -59,7 +60,6 @@ def test_batch_results_and_their_failed_requests(tmp_path, record, failure, cut_
     assert score(tmp_path, records, partial=True).metrics["accuracy"] == 25 / 29
 
 
-@pytest.mark.may_warn("not probabilities that sum")
 def test_dotted_paths_reach_ids_labels_scores_and_replies(tmp_path):
     records = [
         {
@@ -90,21 +90,18 @@ def test_a_log_of_likelihoods_is_joined_by_its_sentences_and_read_by_its_choices
     assert (report.metrics["accuracy"], report.warnings) == (27 / 30, [])
 
 
-@pytest.mark.may_warn("doc_id counts")
-def test_a_log_with_only_positions_says_that_it_guessed(tmp_path):
+def test_a_log_with_only_positions_needs_the_option(tmp_path):
     records = [{"doc_id": row, "filtered_resps": [word], "exact_match": 1.0} for row, word in enumerate(WORDS)]
-    report = score(tmp_path, records)
-    assert (report.metrics["accuracy"], report.warnings[0].options) == (27 / 30, ["id_column"])
-    assert not score(tmp_path, records, id_column="doc_id").warnings
+    assert advised(score, tmp_path, records).metrics["accuracy"] == 27 / 30
 
 
-@pytest.mark.may_warn("doc_id counts", "have no prediction", "unevenly covered")
+@pytest.mark.may_warn("have no prediction", "unevenly covered")
 @pytest.mark.parametrize("count", [1, 2, 3, 4])
 def test_a_log_of_very_few_documents_keeps_its_ids(tmp_path, count):
     records = [
         {"doc_id": row, "doc": {}, "target": "0", "filtered_resps": [WORDS[row]]} for row in range(30 - count, 30)
     ]
-    pairs = score(tmp_path, records, partial=True).to_pandas()
+    pairs = score(tmp_path, records, id_column="doc_id", partial=True).to_pandas()
     assert list(pairs["pair_id"]) == [pair.pair_id for pair in PAIRS[-count:]]
 
 

@@ -1,0 +1,62 @@
+"""How a file that `run` saved is read: on the set that it names or remembers, and by its own columns."""
+
+import numpy as np
+
+from hans_errors import HansError
+from hans_eval.data.pairs import PairSet
+from hans_eval.data.sampling import sampler
+from hans_eval.predictions.layout import Layout
+from hans_eval.predictions.read_options import ReadOptions
+from hans_eval.runs.run_file import CLASS_COLUMN, LABEL_COLUMN, Provenance
+from hans_eval.runs.saved_set import saved_set
+from hans_eval.tables.cells import sample
+from hans_eval.tables.table import RawTable, column_key
+from hans_scoring import Array
+
+
+def given_or_remembered(table: RawTable, saved: Provenance, options: ReadOptions) -> PairSet | None:
+    """What a saved run remembers stands in for the set or the group column that was not given."""
+    given = options.data
+    if given and given.tag != saved.data and options.any_set:
+        given = None
+    if given is None or (given.tag == saved.data and saved.group_column and not given.grouping.groups):
+        return saved_set(table, saved, given) or given
+    return given
+
+
+def check_made_on(name: str, saved: Provenance, data: PairSet) -> None:
+    if saved.data != data.tag:
+        problem = f"{name} was made on the data {saved.data}, not on {data.tag}."
+        raise HansError(problem, fix="Give the same <data> as the run had.")
+    if (saved.sample or saved.chosen_groups) and saved.group_column != data.group_column:
+        by = f"by {saved.group_column}" if saved.group_column else "without groups"
+        raise HansError(f"The pairs of {name} were chosen {by}.", fix="Give the same <group_column> as the run had.")
+
+
+def saved_layout(table: RawTable, has_label_order: bool) -> Layout:
+    """A run that knew no label order wrote its labels by the default one, so a given order overrules them."""
+    filled = [column for column, cells in enumerate(table.columns) if sample(cells)]
+    scores = [column for column in filled if table.title(column).startswith("p_")]
+    class_ids = table.find([column_key(CLASS_COLUMN)])
+    if has_label_order and class_ids in filled:
+        return Layout(class_ids)
+    if has_label_order and scores and table.title(scores[0]) == "p_0":
+        return Layout(None, scores)
+    return Layout(table.choose(LABEL_COLUMN, "prediction_column"), scores)
+
+
+def describe_missing(table: RawTable, rows: Array, data: PairSet, saved: Provenance) -> str | None:
+    """Which of the expected pairs have no prediction, if any. All are expected, unless a saved run says otherwise."""
+    if data.is_saved_part:
+        lost = saved.pairs - len(np.unique(rows))
+        return f"{lost:,} of the {saved.pairs:,} pairs that were saved have no prediction" if lost > 0 else None
+    groups = saved.chosen_groups
+    expected = sampler(data, saved.sample.seed, groups)(saved.sample.size) if saved.sample else data.rows_of(groups)
+    if not (is_expected := np.isin(rows, expected)).all():
+        row = int(np.argmin(is_expected))
+        problem = f"{table.place(row)}: {data.pair_id(rows[row])} is not in the sample that the file names."
+        raise HansError(problem, fix="Keep each run in its own file.")
+    missing = expected[~np.isin(expected, rows)]
+    if not len(missing):
+        return None
+    return f"{len(missing):,} of {len(expected):,} pairs have no prediction (first: {data.pair_id(int(missing[0]))})"

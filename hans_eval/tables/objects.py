@@ -1,0 +1,136 @@
+"""Tables from Python's objects: those that a caller holds, and those that JSON gives."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hans_errors import HansError, quote
+from hans_eval.tables.delimited import from_rows
+from hans_eval.tables.table import Expected, RawTable, column_key
+from hans_scoring import MAX_CLASSES
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _from_records(name: str, records: Sequence[Mapping[str, Any]], numbers: Sequence[int], unit: str) -> RawTable:
+    header = list(dict.fromkeys(key for record in records for key in record))
+    table = RawTable(name, header, [[record.get(key) for record in records] for key in header], numbers, unit)
+    table.records = records
+    return table
+
+
+def _from_columns(name: str, columns: Mapping[Any, Any], unit: str, first_row: int) -> RawTable:
+    cells = [list(_plain(column)) for column in columns.values()]
+    if len(sizes := set(map(len, cells))) > 1:
+        raise HansError(f"{name} has columns of different lengths, {sorted(sizes)}. Give one value per row.")
+    return RawTable(name, list(columns), cells, range(first_row, first_row + len(cells[0])), unit)
+
+
+def _by_id(name: str, answers: Mapping[Any, Any]) -> RawTable:
+    return RawTable(name, ["id", "prediction"], [list(answers), list(map(_plain, answers.values()))], unit="item")
+
+
+def _from_frame(name: str, frame: Any, with_index: bool) -> RawTable:
+    cells = frame.astype(object).where(frame.notna(), None)
+    header = list(frame.columns)
+    columns = [list(map(_plain, cells.iloc[:, at].tolist())) for at in range(len(header))]
+    if frame.index.name or (with_index and frame.index.is_unique):
+        header, columns = [frame.index.name, *header], [frame.index.tolist(), *columns]
+    return RawTable(name, header, columns, range(len(frame)), "index")
+
+
+def _are_columns(source: Mapping[Any, Any]) -> bool:
+    """The other kind of mapping goes from an id, which ends in a digit, to a label or a few scores."""
+    if not all(hasattr(value, "__len__") and not isinstance(value, (str, Mapping)) for value in source.values()):
+        return False
+    return all(len(value) > MAX_CLASSES for value in source.values()) or not str(next(iter(source)))[-1:].isdecimal()
+
+
+def in_memory_table(name: str, source: Any, *, with_index: bool = False) -> RawTable | None:
+    """A table from a `datasets.Dataset`, a DataFrame, a mapping of columns or by id, or a list of records."""
+    if hasattr(source, "column_names") and hasattr(source, "with_format"):
+        if hasattr(source, "keys"):
+            raise HansError(f"{name} has several splits ({', '.join(source)}). Pass one of them.")
+        table = _from_columns(name, source.with_format(None)[:], "index", 0)
+        table.class_names = {key: kind.names for key, kind in source.features.items() if hasattr(kind, "names")}
+        return table
+    if hasattr(source, "iloc") and hasattr(source, "columns"):
+        return _from_frame(name, source, with_index)
+    if isinstance(source, Mapping) and source:
+        return _from_columns(name, source, "index", 0) if _are_columns(source) else _by_id(name, source)
+    if isinstance(source, (list, tuple)) and source and all(isinstance(row, Mapping) for row in source):
+        return _from_records(name, source, range(len(source)), "index")
+    return None
+
+
+def _from_items(name: str, items: list[Any], expected: Expected, lines: Sequence[int] = ()) -> RawTable:
+    expected.check_shape(name, len(items))
+    numbers = lines or range(1, len(items) + 1)
+    unit = "line" if lines else "item"
+    if items and all(isinstance(item, dict) for item in items):
+        expected.check_shape(name, len(items), len({key for item in items for key in item}))
+        return _from_records(name, items, numbers, unit)
+    if items and all(isinstance(item, list) and item and not isinstance(item[0], dict) for item in items):
+        return from_rows(name, zip(numbers, items), unit, expected)
+    return RawTable(name, None, [items], numbers, unit)
+
+
+def _from_object(name: str, whole: dict[str, Any], expected: Expected) -> RawTable:
+    expected.check_shape(name, len(whole))
+    lists = {key: value for key, value in whole.items() if isinstance(value, list) and value}
+    has_names = any(expected.is_column_name(column_key(key)) for key in list(whole)[:100])
+    are_records = all(isinstance(value, dict) for value in whole.values())
+    if {"columns", "data"} <= set(lists):  # pandas' "split" layout
+        index = lists.get("index") or range(len(lists["data"]))
+        rows = [["", *lists["columns"]], *([label, *row] for label, row in zip(index, lists["data"]))]
+        table = from_rows(name, enumerate(rows), "item", expected._replace(is_column_name=lambda key: False))
+        table.promote_first_row()
+        return table
+    if len(lists) == 1 and ("data" in lists or len(whole) == 1) and isinstance(next(iter(lists.values()))[0], dict):
+        return _from_items(name, next(iter(lists.values())), expected)
+    if are_records and has_names:  # pandas' default layout
+        index = list(next(iter(whole.values())))
+        expected.check_shape(name, len(index), len(whole))
+        columns = {key: list(map(cells.get, index)) for key, cells in whole.items()}
+        return _from_columns(name, {"": index, **columns}, "item", 1)
+    if are_records:
+        return _from_items(name, [{"id": key, **record} for key, record in whole.items()], expected)
+    if lists and (len(whole) == 1 or any(expected.is_column_name(column_key(key)) for key in list(lists)[:100])):
+        expected.check_shape(name, max(map(len, lists.values())), len(lists))
+        return _from_columns(name, lists, "item", 1)
+    return _from_items(name, [whole], expected, [1]) if has_names else _by_id(name, whole)
+
+
+def _parse(name: str, text: str, first_line: int, **options: Any) -> Any:
+    try:
+        return json.loads(text, **options)
+    except json.JSONDecodeError as error:
+        place = f"{name}, line {first_line + error.lineno - 1}"
+        problem = f"{place}: this is not valid JSON ({error.msg}, column {error.colno})."
+        raise HansError(problem, fix="Correct it, or write the file again if it was cut off.") from None
+    except HansError:
+        raise
+    except (RecursionError, ValueError):
+        raise HansError(f"{name}, line {first_line}: this JSON is not a table. Write one record per row.") from None
+
+
+def read_json(name: str, text: str, expected: Expected) -> RawTable:
+    def refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        """`json` keeps the last of two equal keys, which would hide an id that occurs twice."""
+        seen: dict[str, Any] = {}
+        for key, value in pairs:
+            if seen.setdefault(key, value) is not value and seen[key] != value:
+                raise HansError(f"{name} has the key {quote(key)} twice, with different values. Keep one.")
+        return seen
+
+    # Before parsing, which can take fifty times the text's memory. Each value but the last ends in one of these.
+    expected.check_cells(name, text.count(",") + text.count("]") + text.count("}") + text.count("\n"))
+    lines = {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip()}
+    if len(lines) > 1 and next(iter(lines.values())).rstrip().endswith(("}", "]")):
+        table = _from_items(name, [_parse(name, line, number) for number, line in lines.items()], expected, list(lines))
+        table.line_format = "jsonl"
+        return table
+    whole = _parse(name, text, 1, object_pairs_hook=refuse_repeats)
+    return _from_object(name, whole, expected) if isinstance(whole, dict) else _from_items(name, whole, expected)
