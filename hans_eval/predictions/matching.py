@@ -35,16 +35,12 @@ def keys_of(cells: Sequence[Any]) -> list[str]:
     return [column_key(key) if " " in key else key.lower() for key in map(as_key, cells)]
 
 
-def _is_count(values: Sequence[str]) -> bool:
-    return all(value == str(row) for row, value in enumerate(values))
-
-
 def _is_unique(values: Sequence[Any]) -> bool:
     return len({"", *values}) == len(values) + 1
 
 
 def is_row_count(table: RawTable, column: int) -> bool:
-    return _is_count(keys_of(table.columns[column]))
+    return all(as_key(cell) == str(row) for row, cell in enumerate(table.columns[column]))
 
 
 def shared_columns(table: RawTable, data: PairSet, predictions: Collection[int]) -> Shared:
@@ -215,7 +211,7 @@ def _other_ids(table: RawTable, data: PairSet, taken: Collection[int]) -> dict[i
         keys = keys_of(cells)
         is_index = table.keys[column] in known.UNNAMED and table.header is not None
         numbers = np.array([_number(key, True) for key in keys])
-        if not (is_index and _is_count(keys)) and (readings := _by_other_keys(keys, data)):
+        if not (is_index and is_row_count(table, column)) and (readings := _by_other_keys(keys, data)):
             found[column] = readings[0]
         elif _is_unique(keys) and numbers.min() >= 0 and numbers.max() <= size:
             found[column] = numbers

@@ -37,7 +37,6 @@ def test_the_causes_in_minilms_predictions(official, predictions_dir):
     assert '"believed"' in report.render(details=True) and '"stopped"' in report.render(details=True)
 
 
-@pytest.mark.may_warn("do not depend on the subcase")
 def test_shuffled_predictions_seldom_have_a_cause():
     draw = np.random.default_rng(0)
     rates = draw.uniform(0.1, 0.9, 30).repeat(100)
@@ -70,7 +69,6 @@ def fails(baseline, candidate, margin):
     return []
 
 
-@pytest.mark.may_warn("do not depend on the subcase")
 @pytest.mark.parametrize("seeds", [1, 3])
 @pytest.mark.slow
 def test_the_gate_seldom_fails_equal_systems(seeds):
@@ -140,7 +138,6 @@ def test_a_threshold_that_cannot_be_chosen_is_refused(predictions, options, mess
         hans_eval.score(predictions, data=DATA, **options)
 
 
-@pytest.mark.may_warn("do not depend on the subcase")
 def test_saying_no_more_often_is_no_gain_at_each_ones_own_threshold():
     eager, shy = (logits(np.random.default_rng(0), shift) for shift in (1, -0.7))
     options = {"data": DATA, "scores": "logits"}
@@ -164,7 +161,6 @@ def test_delongs_interval_is_as_wide_as_resampling_says():
     )
 
 
-@pytest.mark.may_warn("do not depend on the subcase")
 def test_words_agree_with_numbers():
     right = np.arange(len(PAIRS)) % 100 > 4
     for gained in range(1, 12):

@@ -12,7 +12,6 @@ from tests.support.models import make_tiny_bert, some_pairs
 QUICK = {"data": "generated", "sample": 30, "progress": False}
 
 
-@pytest.mark.may_warn("of the entailed examples")
 @pytest.mark.slow
 def test_the_trainer_callback_logs_and_changes_nothing(tmp_path):
     model, tokenizer = make_tiny_bert()
@@ -64,7 +63,7 @@ def test_early_stopping_sees_the_keys_though_it_comes_first(tmp_path, knows_trai
     assert trainer.state.epoch == 3  # the first score, and two that are no better
 
 
-@pytest.mark.may_warn("constant guess", "of the entailed examples")
+@pytest.mark.may_warn("constant guess")
 @pytest.mark.slow
 def test_a_curve_from_a_real_training_run(cli, tmp_path):
     trainer = make_trainer(tmp_path, num_train_epochs=3, learning_rate=0.01, save_strategy="epoch")
@@ -81,7 +80,6 @@ def test_a_curve_from_a_real_training_run(cli, tmp_path):
     assert len({str(row["metrics"]) for row in result["systems"]}) > 1
 
 
-@pytest.mark.may_warn("of the entailed examples", "worse than chance")
 @pytest.mark.slow
 def test_the_training_page_runs_and_its_two_ways_agree(official, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -93,3 +91,28 @@ def test_the_training_page_runs_and_its_two_ways_agree(official, tmp_path, monke
     assert names["scores"]["eval_accuracy"] == hans_eval.run(model, tokenizer=tokenizer).metrics["accuracy"]
     exec(with_callback, names | {"validation": train[:4]})
     assert hans_eval.table("out/trainer_state.json", curve=True).systems[0].step == 4
+
+
+@pytest.mark.slow
+@pytest.mark.may_warn("constant guess")
+@pytest.mark.parametrize("seed", range(10))
+def test_an_untrained_model_never_stops_a_training(seed, tmp_path):
+    model, tokenizer = make_tiny_bert(seed=seed)
+    if seed % 2:  # weights as small as a real model starts with
+        model.config.initializer_range = 0.02
+        model = type(model)(model.config).eval()
+    pairs = hans_eval.generate(per_subcase=110).to_dataset()
+    metric = hans_eval.load_metric(label_order=model.config.id2label)
+
+    def compute_metrics(output):
+        for rows in (slice(None, None, 110), slice(None, None, 11), slice(None)):
+            columns = {"predictions": output.predictions[rows], "references": pairs["label"][rows]}
+            found = metric.compute(**columns, subcases=pairs["subcase"][rows])
+            assert metric.compute(**columns).items() <= found.items()
+        return found
+
+    arguments = transformers.TrainingArguments(tmp_path, per_device_eval_batch_size=256, report_to=[], use_cpu=True)
+    trainer = transformers.Trainer(model, arguments, processing_class=tokenizer, compute_metrics=compute_metrics)
+    trainer.add_callback(hans_eval.HansCallback(trainer, data="generated"))
+    scores = trainer.evaluate(pairs.map(lambda rows: tokenizer(rows["premise"], rows["hypothesis"]), batched=True))
+    assert {"eval_accuracy", "eval_hans_generated_accuracy"} <= set(scores)

@@ -11,7 +11,7 @@ import hans_eval
 from tests.support.data_sets import PLAIN_SENTENCES
 from tests.support.environments import ROOT
 
-pytestmark = pytest.mark.may_warn("constant guess", "hold the model in place", "of the entailed examples")
+pytestmark = pytest.mark.may_warn("constant guess", "hold the model in place")
 
 PAIRS = hans_eval.generate(per_subcase=2)
 RIGHT = [[0.8, 0.2] if pair.label == "entailment" else [0.3, 0.7] for pair in PAIRS]

@@ -15,8 +15,6 @@ from hans_eval.web.examples import word_overlap
 from tests.support.environments import call_in_two_processes
 from tests.support.models import save_tiny_bert
 
-pytestmark = pytest.mark.may_warn("Class 0 was taken", "do not depend on the subcase")
-
 PAIRS = hans_eval.generate(per_subcase=10)
 
 
@@ -176,7 +174,6 @@ def plain_run(tiny_bert, tmp_path_factory):
     return ["run", tiny_bert, "--data", "generated", "--sample", 3000, "--output"], labels
 
 
-@pytest.mark.may_warn("of the entailed examples")
 @pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_labels(cli, plain_run, tmp_path):
     arguments, expected = plain_run
@@ -192,7 +189,6 @@ def test_a_killed_run_resumes_to_the_same_labels(cli, plain_run, tmp_path):
     assert labels_in(output) == expected
 
 
-@pytest.mark.may_warn("of the entailed examples")
 @pytest.mark.slow
 def test_two_processes_give_the_same_labels_and_one_report(plain_run, tmp_path):
     arguments, expected = plain_run

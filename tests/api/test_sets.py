@@ -14,8 +14,6 @@ import hans_eval
 from tests.support.environments import ROOT
 from tests.support.own_pairs import NAMES, own_pairs
 
-pytestmark = pytest.mark.may_warn("do not depend on the subcase")
-
 PAIRS = hans_eval.generate(per_subcase=5)
 FRAME = own_pairs(300)
 LABELLED = FRAME[FRAME.label != "-"]

@@ -5,8 +5,6 @@ import hans_eval
 from tests.support.own_pairs import counted, own_pairs, says
 from tests.support.predictions import ENTAILED, SCORES
 
-pytestmark = pytest.mark.may_warn("do not depend on the subcase")
-
 PAIRS, CONTROL = hans_eval.generate(per_subcase=5), own_pairs()
 
 

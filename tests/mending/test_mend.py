@@ -40,9 +40,7 @@ pytestmark = pytest.mark.may_warn(
     "changed its label",
     "constant guess",
     "control's accuracy fell",
-    "do not depend on the subcase",
     "hold the model in place",
-    "of the entailed examples",
     "was mended",
 )
 

@@ -130,7 +130,7 @@ def test_an_unfinished_run_goes_on_the_way_it_began(tmp_path, name, asks_for_jso
     assert sorted(attempts) == list(range(5, 30)) and asked == {asks_for_json}
 
 
-@pytest.mark.may_warn("unevenly covered", "constant guess", "of its probability", "of the entailed examples")
+@pytest.mark.may_warn("unevenly covered", "constant guess", "of its probability")
 @pytest.mark.slow
 def test_llama_cpp_constrains_and_gives_the_local_probabilities(tmp_path):
     pairs = PAIRS[::5]

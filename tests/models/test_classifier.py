@@ -87,7 +87,6 @@ def test_minilm_matches_its_reference_logits(official, predictions_dir, monkeypa
     assert np.abs(logits - np.load(predictions_dir / "minilm_logits.npy")[rows]).max() < 1e-4
 
 
-@pytest.mark.may_warn("of the entailed examples")
 def test_a_model_in_memory_is_left_as_it_was(tiny_bert):
     model, tokenizer = make_tiny_bert()
     model.train().bert.embeddings.eval()
@@ -127,7 +126,7 @@ def folder(tiny_bert, tmp_path):
     return shutil.copytree(tiny_bert, tmp_path / "model")
 
 
-@pytest.mark.may_warn("lists HANS as training data", "of the entailed examples")
+@pytest.mark.may_warn("lists HANS as training data")
 def test_a_card_that_lists_hans_gives_a_warning(folder, tmp_path):
     (folder / "README.md").write_text("---\ndatasets:\n- glue\n- jhu-cogsci/hans\n---\nA model.")
     custom = hans_eval.generate(per_subcase=1)[::-1]
@@ -160,7 +159,6 @@ def test_a_missing_head_or_tokenizer_is_not_made_up(folder, tmp_path):
         hans_eval.run(folder, **QUICK)
 
 
-@pytest.mark.may_warn("of the entailed examples")
 def test_the_signature_tells_weights_and_precision_apart(tiny_bert, tmp_path):
     def field(report, name):
         return dict(part.split(":", 1) for part in report.signature.split("|"))[name]

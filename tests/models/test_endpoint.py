@@ -116,7 +116,7 @@ def test_a_refused_key_is_not_retried():
     assert set(attempts.values()) == {1}
 
 
-@pytest.mark.may_warn("unevenly covered", "was taken for entailment")
+@pytest.mark.may_warn("unevenly covered")
 @pytest.mark.slow
 def test_transformers_serve_answers_each_pair_with_its_own_reply(tmp_path):
     # The model repeats the word that it is given, so each pair's label is known.
@@ -129,7 +129,9 @@ def test_transformers_serve_answers_each_pair_with_its_own_reply(tmp_path):
     url = f"http://127.0.0.1:{port}"
     with server_process([*command, "--host", "127.0.0.1", "--port", port], f"{url}/health", tmp_path / "log"):
         settings = hans_eval.Endpoint(f"{url}/v1", concurrency=2, request={"max_tokens": 8})
-        report = hans_eval.run(model, endpoint=settings, data=pairs, prompt=prompt, output=tmp_path / "out.csv")
+        report = hans_eval.run(
+            model, endpoint=settings, data=pairs, prompt=prompt, answers="yes,no", output=tmp_path / "out.csv"
+        )
     assert "answer_format:text" in report.signature  # it ignores the schema in silence
     assert [line.split(",")[1] for line in (tmp_path / "out.csv").read_text().splitlines()[1:]] == expected
 

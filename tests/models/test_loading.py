@@ -84,7 +84,7 @@ def test_a_peft_adapter(tmp_path, base_has_head):
     )
 
 
-@pytest.mark.may_warn("constant guess", "of the entailed examples")
+@pytest.mark.may_warn("constant guess")
 @pytest.mark.parametrize("kind", ["own labels", "resized", "prompt tuning"])
 def test_adapters_that_change_more_than_weights(tmp_path, kind):
     import peft
@@ -108,7 +108,7 @@ def test_adapters_that_change_more_than_weights(tmp_path, kind):
     assert scores(tmp_path / "adapter") == pytest.approx(expected.numpy(), abs=1e-5)
 
 
-@pytest.mark.may_warn("constant guess", "of its probability", "of the entailed examples")
+@pytest.mark.may_warn("constant guess", "of its probability")
 def test_an_end_token_that_the_tokenizer_appends_is_no_part_of_the_prompt():
     from tokenizers.processors import TemplateProcessing
 
@@ -120,7 +120,7 @@ def test_an_end_token_that_the_tokenizer_appends_is_no_part_of_the_prompt():
     assert scores(model, tokenizer=tokenizer) == pytest.approx(expected, abs=1e-6)
 
 
-@pytest.mark.may_warn("constant guess", "of its probability", "of the entailed examples")
+@pytest.mark.may_warn("constant guess", "of its probability")
 def test_t5gemma_which_names_no_start_token(tmp_path):
     tokenizer = make_tiny_language_model()[1]
     sizes = {"vocab_size": len(tokenizer), "hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
@@ -131,7 +131,7 @@ def test_t5gemma_which_names_no_start_token(tmp_path):
     assert scores(tmp_path) == pytest.approx(scores(tmp_path, plain=True), abs=1e-4)
 
 
-@pytest.mark.may_warn("constant guess", "of its probability", "of the entailed examples")
+@pytest.mark.may_warn("constant guess", "of its probability")
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["Mistral3", "Qwen3VL"])
 def test_a_model_that_also_takes_images(tmp_path, kind):

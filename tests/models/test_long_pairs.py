@@ -52,7 +52,6 @@ def test_long_pairs_are_counted_before_any_prediction(classifier):
     assert not progress
 
 
-@pytest.mark.may_warn("of the entailed examples")
 @pytest.mark.may_warn("Every gold label is")
 def test_only_premises_are_cut_and_the_report_counts_them(classifier, tmp_path):
     model, tokenizer, limit = classifier
@@ -114,7 +113,7 @@ def test_windows_fit_and_leave_nothing_out(premise):
     assert all(len(window.strip()) < 20 for window in found) and set(numbered) - set(" \n") <= set("".join(found))
 
 
-@pytest.mark.may_warn("of the entailed examples", "Every gold label is", "constant guess")
+@pytest.mark.may_warn("Every gold label is", "constant guess")
 def test_chunks_give_the_highest_probability_of_entailment(classifier, tmp_path):
     model, tokenizer, limit = classifier
     premise = " ".join(

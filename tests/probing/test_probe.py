@@ -217,7 +217,7 @@ def test_both_right_is_a_plain_count_whose_unit_is_the_sentence(multinli, tmp_pa
     assert hans_eval.run(fickle, data=path, sample=200, progress=False).to_dict()["twins"]["overall"]["couples"] == 100
 
 
-@pytest.mark.may_warn("hold the model in place", "constant guess", "of the entailed examples", "changed its label")
+@pytest.mark.may_warn("hold the model in place", "constant guess", "changed its label")
 def test_one_command_runs_a_model_and_mend_takes_the_pairs(cli, tiny_bert, tmp_path):
     (tmp_path / "notes.txt").write_text(" ".join(PLAIN_SENTENCES))
     pairs = tmp_path / "pairs.jsonl"

@@ -10,7 +10,7 @@ from hans_eval.tables.table import Content
 from tests.support.environments import call
 from tests.support.predictions import IDS, SCORES, probabilities
 
-pytestmark = pytest.mark.may_warn("The label ids of", "constant guess", "do not depend on the subcase")
+pytestmark = pytest.mark.may_warn("constant guess")
 
 HOSTILE = "=1+1 <img src=x onerror=alert(1)> \\input{/x} ^^5c 100% a_b & [l](http://x) |*é* 寒 \x1b[31m\n# $~"
 

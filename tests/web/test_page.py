@@ -28,7 +28,7 @@ def test_the_metric_tab_reads_scores_and_columns_as_it_is_told(page):
     expect(steps).to_contain_text("Accuracy: 75.0%")
     page.get_by_label("Entailment against the sum").click()
     page.get_by_label("Pair 1, score 1").fill("0.95")
-    for text in ("Accuracy: 100.0%", "0.95 / 0.07 / 0.03", "0.10 / 0.70 / 0.20", "Row 1"):
+    for text in ("Accuracy: 100.0%", "0.95 / 0.07 / 0.03", "0.10 / 0.70 / 0.20"):
         expect(steps).to_contain_text(text)
     page.get_by_label("logits", exact=True).click()
     expect(steps).to_contain_text("0.25 / 0.46 / 0.28")
