@@ -140,7 +140,8 @@ class _LabelColumn:
             meanings = {str(at): usual_order(3, at) for at in range(3)}
         elif len(values) == 2:
             first, second = sorted(values, key=lambda value: (_label(value) or 0, -(as_number(label_key(value)) or 0)))
-            meanings = {first: f"{first},{second}", second: f"{second},{first}"}
+            orders = [(first, second), (second, first)]
+            meanings = {yes: f"{yes},{no}" for yes, no in orders if not _label(yes) and _label(no) != ENTAILMENT}
         else:
             return []
         return [Choice({self._option: own}, f"{quote(value)} means entailment") for value, own in meanings.items()]

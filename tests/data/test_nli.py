@@ -59,6 +59,12 @@ def test_an_unknown_label_names_its_line(tmp_path):
         read(write(tmp_path, "premise,hypothesis,label\na,b,e\na,b,banana\n"))
 
 
+def test_no_choice_contradicts_a_label_that_is_known(tmp_path):
+    with pytest.raises(ValueError, match="is not an NLI label") as raised:
+        read_nli(write(tmp_path, "premise,hypothesis,label\na,b,unsupported\nc,d,good\n"), SetOptions())
+    assert [choice.options for choice in raised.value.message.choices] == [{"gold_labels": "good,unsupported"}]
+
+
 def test_class_names_give_the_meaning_of_ids(tmp_path):
     columns = {"premise": ["a", "c"], "hypothesis": ["b", "d"], "label": [1, -1]}
     data_set = datasets.Dataset.from_dict(columns).cast_column(
