@@ -286,6 +286,10 @@ def decide(
 
     by_top = _by_top_label(predictions, order or predictions.order)
     if matrix is not None and has_all_scores and matrix.shape[1] > 1:
+        named = predictions.order or ()
+        if len(named) == 2 and NON_ENTAILMENT not in named and not are_probabilities(matrix):
+            problem = f"There are scores for only two of the three labels ({format_order(named)})."
+            raise HansError(problem, fix="Add the third, or name the second non_entailment if the model has two.")
         return _with_scores(by_top, matrix, rule, scores)
     if rule != Rule():
         raise HansError(

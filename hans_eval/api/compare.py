@@ -149,7 +149,8 @@ def compare(
 
     def read(options: ReadOptions) -> tuple[list[Run], list[Run]]:
         check_rate(max_false_entailment, options.scoring.rule)
-        old, new = (read_runs([side], replace(options, any_set=True)) for side in (baseline, candidate))
+        either_side = replace(options, any_set=True, order_is_fallback=True)
+        old, new = (read_runs([side], either_side) for side in (baseline, candidate))
         options.check_applied_to(old + new)
         return old, new
 

@@ -65,6 +65,7 @@ def _origin(table: RawTable, data: NliData, id_column: int | None, group_column:
     named = {"id": id_column if any(ids) else None, "group": group_column}
     columns = {**data.columns, **{role: table.title(at) for role, at in named.items() if at is not None}}
     keys = dict(zip(table.keys, table.columns)) if table.header else {}
+    keys |= {"": table.index} if table.index else {}
     keys.pop(column_key(data.columns["label"]), None)
     return Origin(data.name, columns, ids, data.source_rows, data.notes, keys, data.vocabulary)
 

@@ -12,7 +12,7 @@ from hans_eval.data.official import is_first_official_pair
 from hans_eval.data.pairs import Grouping, PairSet
 from hans_eval.predictions import column_names as known
 from hans_eval.predictions.layout import Layout, where_else
-from hans_eval.predictions.matching import Match, is_row_count, keys_of
+from hans_eval.predictions.matching import Match, is_its_own_set, is_row_count, keys_of
 from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.tables.table import RawTable, column_key, is_blank
 from hans_inputs import is_nli_name, read_references
@@ -30,9 +30,9 @@ def _first_out_of_step(cells: Sequence[Any], truth: Array) -> int | None:
     return next((row for row, (key, true) in rows if key and stands_for.setdefault(key, true) != true), None)
 
 
-def _refuse_other_values(table: RawTable, column: int, expected: Sequence[str], fix: str = _KEEP_THE_ORDER) -> None:
+def _refuse_other_values(table: RawTable, column: int, expected: Sequence[Any], fix: str = _KEEP_THE_ORDER) -> None:
     for row, (cell, own) in enumerate(zip(table.columns[column], expected)):
-        if cell != own and not is_blank(cell) and column_key(keys_of([cell])[0]) != column_key(own):
+        if cell != own and not is_blank(cell) and len(set(map(column_key, keys_of([cell, own])))) > 1:
             problem = f"the {table.title(column)} is {quote(cell)}, which does not match the data's {quote(own)}."
             raise HansError(f"{table.place(row)}: {problem}", fix=fix)
 
@@ -97,8 +97,19 @@ def _check_not_gold(
         problem = f"{table.name} holds pairs with their gold labels in {title}, but no predictions."
         raise HansError(problem, fix="Add a column named prediction.")
     problem = f"{table.name}: {title} {'is' if is_copy else 'may be'} a copy of the gold labels."
-    fix = "If it truly holds predictions, name it with <prediction_column>."
+    fix = (
+        "If it truly holds predictions, name it with <prediction_column>, and any other gold ones with <label_column>."
+    )
     raise HansError(problem, fix=fix, choices=where_else(table, rivals))
+
+
+def _check_not_its_own_gold(table: RawTable, column: int, said: Array, gold: Array, data: PairSet) -> None:
+    is_gold_column = data.origin and is_its_own_set(table, data) and table.title(column) == data.origin.columns["label"]
+    if is_gold_column and np.array_equal(said, gold):
+        problem = f"{table.name}: {table.title(column)} would be both the gold labels and the predictions."
+        raise HansError(
+            problem, fix="Name the gold labels with <label_column>, or the predictions with <prediction_column>."
+        )
 
 
 def _check_count_is_a_key(table: RawTable, column: int, said: Array, rows: Array, data: PairSet) -> None:
@@ -122,6 +133,7 @@ def check(table: RawTable, layout: Layout, said: Array, match: Match, data: Pair
         is_advised = options.is_advice and options.prediction_column is not None
         if is_advised or not layout.is_named:
             _check_not_gold(table, layout.labels, layout.rivals, data.gold[rows], said, match.is_by_order)
+        _check_not_its_own_gold(table, layout.labels, said, data.gold[rows], data)
     _check_gold_column(table, layout, data.gold[rows], said, options.prediction_column is not None)
     is_joined_by_default = len(match.columns) == 1 and match.columns[0] in match.shared and options.id_column is None
     if (

@@ -38,7 +38,10 @@ def _either_first(first: str, second: str) -> list[Choice]:
 
 def _unknown_answer(row: int, problem: str, texts: Sequence[str]) -> RowError:
     words = sorted(dict.fromkeys(texts), key=lambda text: (parse_label(text) or 0, -(as_number(text) or 0)))
-    if len(words) != 2 or any("," in word or len(word) > _MAX_WORD_LENGTH for word in words):
+    if len(words) > 2 and all(map(is_number, words)):
+        fix = "For a score, give <score_of> and <threshold>. For your own ids, give <answers>, with entailment's first."
+        return RowError("predictions", row, Message(problem, fix))
+    if len(words) != 2 or any({*word} & {*",{"} or len(word) > _MAX_WORD_LENGTH for word in words):
         fix = "For other words, give <answers> the one for entailment first, and for longer replies <answer_pattern>."
         return RowError("predictions", row, Message(problem, fix))
     choices = _either_first(*words)[: 1 if parse_label(words[1]) == NON_ENTAILMENT else 2]
@@ -78,6 +81,10 @@ def from_labels(table: RawTable, column: int, options: ReadOptions, vocabulary: 
         return LABELS[label_of[key]] if key in label_of else key if is_number(text) else text
 
     texts = list(map(as_text, cells))
+    stored = table.class_names.get(table.title(column), ())
+    if order is None and all(parse_label(name) is not None or label_key(name) in label_of for name in stored):
+        name_of = {str(class_id): name for class_id, name in enumerate(stored)}
+        texts = [name_of.get(text, text) for text in texts]
     value_of = {text: standard(text) for text in dict.fromkeys(texts)}
     unknown = dict.fromkeys(text for text, value in value_of.items() if not known.is_label(value))
     is_prose = table.keys[column] in known.REPLIES or mostly(

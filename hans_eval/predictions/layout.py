@@ -1,15 +1,16 @@
 """Which columns of a prediction file hold the labels and the scores. Names decide, and cells only advise."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from math import isclose
 from typing import Any, NamedTuple
 
 from hans_errors import Choice, HansError
 from hans_eval.data.nli_columns import MEANING_OF_TRUE, holds_classes
 from hans_eval.predictions import column_names as known
 from hans_eval.predictions.column_names import is_label, is_score_row, is_zero_or_one, score_name
-from hans_eval.tables.cells import holds_fractions, is_number, mostly, sample
+from hans_eval.tables.cells import as_number, holds_fractions, is_number, mostly, sample
 from hans_eval.tables.table import RawTable
-from hans_inputs import parse_label
+from hans_inputs import is_nli_name, parse_label
 from hans_scoring import ENTAILMENT, MAX_CLASSES, Rule
 
 _NOT_PREDICTIONS = {*known.GOLD, *known.ABOUT_PREDICTIONS, *known.DATA_COLUMNS, *known.IDS}
@@ -61,6 +62,14 @@ def _named_predictions(table: RawTable) -> int | None:
     return min(labelled or named, key=lambda column: mostly(table.columns[column], is_number), default=None)
 
 
+def _are_one_for_each_class(table: RawTable, kind: str, family: Mapping[int, str]) -> bool:
+    """As against two judges' scores, two separate metrics, or counts of claims."""
+    if kind.startswith("log") or "0" in family.values() or all(map(is_nli_name, family.values())):
+        return True
+    rows = zip(*(map(as_number, sample(table.columns[column])) for column in family))
+    return all(isclose(sum(filter(None, row)), 1, abs_tol=0.02) for row in rows if None not in row)
+
+
 def _named_scores(table: RawTable) -> Layout:
     """Such as p_entailment, p_neutral or logit_0, logit_1; or only p_entailment; or one column of whole rows."""
     families: dict[tuple[str, bool], dict[int, str]] = {}
@@ -68,8 +77,10 @@ def _named_scores(table: RawTable) -> Layout:
         if (found := score_name(key)) and mostly(table.columns[column], is_number):
             families.setdefault((found[0], found[1].isdecimal()), {})[column] = found[1]
     for (kind, is_numbered), family in sorted(families.items(), key=lambda item: -len(item[1])):
-        if len(family) > 1:
+        if len(family) > 1 and _are_one_for_each_class(table, kind, family):
             return Layout(None, sorted(family, key=family.__getitem__) if is_numbered else list(family))
+        if len(family) > 1:
+            continue
         ((column, name),) = family.items()
         if kind and parse_label(name) == ENTAILMENT and holds_fractions(table.columns[column]):
             return Layout(None, single_score=column)
@@ -105,19 +116,25 @@ def _without_a_name(table: RawTable, rest: list[int], rule: Rule) -> Layout:
     raise HansError(problem, choices=choices)
 
 
-def _single_score(table: RawTable, rest: list[int]) -> Layout:
-    numeric = [column for column in rest if mostly(table.columns[column], is_number)]
-    candidates = [column for column in numeric if holds_fractions(table.columns[column])] or numeric
+def _single_score(table: RawTable, rest: list[int], elsewhere: Sequence[int]) -> Layout:
+    numeric = [column for column in (*rest, *elsewhere) if mostly(table.columns[column], is_number)]
+    numeric = [column for column in numeric if table.keys[column] not in known.LABELS_OR_GOLD]
+    candidates = [column for column in numeric if table.keys[column] in known.PREDICTIONS] or numeric
+    if any(holds_fractions(table.columns[column]) for column in numeric):  # beside which 1 and 0 are verdicts
+        candidates = [column for column in candidates if not _could_be_verdicts(table.columns[column])] or numeric
     if not candidates:
-        raise HansError(f"{table.name} has no scores. Its columns are: {table.titles()}.", fix="Leave out <score_of>.")
+        problem = f"{table.name} has no column that is known to hold a score. Its columns are: {table.titles()}."
+        raise HansError(problem, fix="Name it with <prediction_column>, or leave out <score_of>.")
     if candidates[1:]:
         problem = f"In {table.name}, the score could be in any of {table.titles(candidates)}."
         raise HansError(problem, choices=where_else(table, candidates))
     return Layout(None, single_score=candidates[0])
 
 
-def find_layout(table: RawTable, taken: Collection[int], chosen: Sequence[int], rule: Rule) -> Layout:
-    """`taken` are the columns that say which pair each row is, or repeat the set's."""
+def find_layout(
+    table: RawTable, taken: Collection[int], chosen: Sequence[int], rule: Rule, elsewhere: Sequence[int] = ()
+) -> Layout:
+    """`taken` say which pair each row is, or repeat the set's columns. Of those, `elsewhere` may be a checker's."""
     if chosen:
         return Layout(None, chosen) if chosen[1:] else _one_column(table, chosen[0], rule)
     rest = [
@@ -126,9 +143,12 @@ def find_layout(table: RawTable, taken: Collection[int], chosen: Sequence[int], 
         if column not in taken and key not in _NOT_PREDICTIONS and sample(table.columns[column])
     ]
     if rule.score_of is not None:
-        return _single_score(table, rest)
+        return _single_score(table, rest, elsewhere)
     labels = _named_predictions(table)
     named = Layout(None) if labels is None else _one_column(table, labels, rule)
     if (scores := _named_scores(table)).columns and not named.scores:
         return scores._replace(labels=named.labels)
-    return named if named.columns else _without_a_name(table, rest, rule)
+    layout = named if named.columns else _without_a_name(table, rest, rule)
+    if layout.is_named:
+        return layout
+    return layout._replace(rivals=[*layout.rivals, *(at for at in elsewhere if holds_classes(table.columns[at]))])

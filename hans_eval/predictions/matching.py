@@ -1,6 +1,7 @@
 """Which pair each row of a prediction file is about: by ids, by keys that it shares with the set, or by order."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -14,10 +15,11 @@ from hans_eval.tables.cells import as_key, holds_fractions, is_whole, mostly, sa
 from hans_eval.tables.table import RawTable, column_key
 from hans_scoring import MAX_CLASSES, Array
 
-Shared: TypeAlias = Mapping[int, list[str]]  # a file's columns that the set has too, with the set's values
+Shared: TypeAlias = Mapping[int, Sequence[Any]]  # a file's columns that the set has too, with the set's values
 
 LEFT_OUT = -1  # for a row that the set's reader dropped
 _UNKNOWN = -2
+_MOST_ROWS_ALIKE_BY_CHANCE = 10
 _OR_REMOVE_IT = "If the rows are in the data's order, remove that column."
 _NUMBERED = re.compile(r"(?:[\w./-]{0,60}[-_/:#]|[a-z]{0,40})(\d{1,9})")
 _ANSWER_NAMES = {*known.PREDICTIONS, *known.SCORE_ROWS, *known.LABELS_OR_GOLD, *known.GOLD, *known.ABOUT_PREDICTIONS}
@@ -39,26 +41,46 @@ def _is_unique(values: Sequence[Any]) -> bool:
     return len({"", *values}) == len(values) + 1
 
 
+def _is_count(cells: Sequence[Any]) -> bool:
+    return all(as_key(cell) == str(row) for row, cell in enumerate(cells))
+
+
 def is_row_count(table: RawTable, column: int) -> bool:
-    return all(as_key(cell) == str(row) for row, cell in enumerate(table.columns[column]))
+    return _is_count(table.columns[column])
 
 
-def shared_columns(table: RawTable, data: PairSet, predictions: Collection[int]) -> Shared:
-    """They have the same name, and mostly values that the set has."""
-    shared = {}
+def _with_same_values(cells: Sequence[Any], data: PairSet) -> Sequence[Any] | None:
+    """The set's column, under any name, that has just these values in some order."""
+    counts = Counter(keys_of(cells))
+    columns = data.origin.keys.values() if data.origin and len(counts) > 1 else ()
+    return next((own for own in columns if len(own) == len(cells) and Counter(keys_of(own)) == counts), None)
+
+
+def shared_columns(table: RawTable, data: PairSet, predictions: Collection[int], ids: Collection[int]) -> Shared:
+    """They have the same name, and mostly values that the set has. The parts of a chosen key may have other names."""
+    shared: dict[int, Sequence[Any]] = {}
     for column, key in enumerate(table.keys if table.header and data.origin else ()):
         cells = table.columns[column]
         own = data.origin.keys.get(key) if data.origin else None
+        if column in ids and len(ids) > 1 and (own := own or _with_same_values(cells, data)):
+            shared[column] = own
+            continue
         if own is None or column in predictions or key in _ANSWER_NAMES or holds_fractions(cells):
             continue
-        if mostly(cells, known.is_label_name) or (key not in known.IDS and mostly(cells, known.is_zero_or_one)):
-            continue  # in a file that is its own set, they may be the predictions
-        values = keys_of(own)
-        if mostly(keys_of(sample(cells)), set(values).__contains__) and not (
-            key in known.UNNAMED and is_row_count(table, column)
-        ):
-            shared[column] = values
+        may_be_verdicts = key not in known.IDS and mostly(cells, known.is_zero_or_one) and is_its_own_set(table, data)
+        if may_be_verdicts or mostly(cells, known.is_label_name):
+            continue
+        is_fresh_index = key in known.UNNAMED and is_row_count(table, column)
+        if mostly(keys_of(sample(cells)), set(keys_of(own)).__contains__) and not is_fresh_index:
+            shared[column] = own
     return shared
+
+
+def is_its_own_set(table: RawTable, data: PairSet) -> bool:
+    """Whether it has the set's sentences and gold labels too."""
+    titles = data.origin.columns if data.origin else {}
+    own = set(map(table.title, range(len(table.columns))))
+    return titles.get("hypothesis") in own and titles["label"] in own
 
 
 def about_the_rows(table: RawTable, data: PairSet, shared: Shared) -> list[int]:
@@ -104,11 +126,11 @@ def find_id_columns(table: RawTable, data: PairSet, chosen: str | None, shared: 
         return table.choose_several(chosen, "id_column")
     words = [column for column in shared if not mostly(table.columns[column], lambda cell: " " in str(cell))]
     words.sort(key=lambda column: table.keys[column] not in known.IDS)
-    if (key := next((column for column in words if _is_unique(shared[column])), None)) is not None:
+    if (key := next((column for column in words if _is_unique(keys_of(shared[column]))), None)) is not None:
         return [key]
     if (named := _named_ids(table, data, shared)) is not None:
         return [named]
-    return words if words and _is_unique(list(zip(*map(shared.__getitem__, words)))) else []
+    return words if words and _is_unique(list(zip(*(keys_of(shared[at]) for at in words)))) else []
 
 
 def _number(key: str, is_chosen: bool) -> int:
@@ -123,10 +145,15 @@ def _look_up(values: Sequence[Any], own: Sequence[Any]) -> Array:
     return np.array([row_of.get(value, _UNKNOWN) for value in values])
 
 
-def _by_other_keys(values: Sequence[str], data: PairSet) -> list[Array]:
+def _by_other_keys(values: Sequence[str], data: PairSet, only_index: bool = False) -> list[Array]:
     """By each column of the set, whatever its name, that tells its rows apart and has all of these values."""
-    columns = map(keys_of, data.origin.keys.values() if data.origin else ())
-    return [rows for own in columns if _is_unique(own) and (rows := _look_up(values, own)).min() >= 0]
+    columns = {key: keys_of(own) for key, own in (data.origin.keys if data.origin else {}).items()}
+    if only_index:
+        columns = {key: own for key, own in columns.items() if key in known.UNNAMED and not _is_count(own)}
+    unique = list(filter(_is_unique, columns.values()))
+    prefix = "".join(re.findall(r"^[a-z]+[-_/:#]", values[0]))  # as in request-17
+    spellings = [values, [value.removeprefix(prefix) for value in values]] if prefix else [values]
+    return [rows for keys in spellings for own in unique if (rows := _look_up(keys, own)).min() >= 0]
 
 
 def _as_positions(table: RawTable, column: int, numbers: Array, data: PairSet) -> Array:
@@ -189,7 +216,7 @@ def _by_ids(table: RawTable, column: int, is_chosen: bool, data: PairSet) -> Arr
 
 def _by_shared_keys(table: RawTable, columns: Sequence[int], shared: Shared, name: str) -> Array:
     titles = table.titles(columns)
-    own = list(zip(*(shared.get(column, ()) for column in columns)))
+    own = list(zip(*(keys_of(shared.get(column, ())) for column in columns)))
     if not own or not _is_unique(own):
         problem = f"{table.name} cannot be joined by {titles}, since that does not tell the rows of {name} apart."
         raise HansError(problem, fix="Give <id_column> columns that both files have, separated by commas.")
@@ -211,10 +238,14 @@ def _other_ids(table: RawTable, data: PairSet, taken: Collection[int]) -> dict[i
         keys = keys_of(cells)
         is_index = table.keys[column] in known.UNNAMED and table.header is not None
         numbers = np.array([_number(key, True) for key in keys])
-        if not (is_index and is_row_count(table, column)) and (readings := _by_other_keys(keys, data)):
+        if readings := _by_other_keys(keys, data, only_index=is_index and is_row_count(table, column)):
             found[column] = readings[0]
-        elif _is_unique(keys) and numbers.min() >= 0 and numbers.max() <= size:
+        elif _is_unique(keys) and numbers.min() >= 0 and (numbers.max() <= size or table.keys[column] == "customid"):
             found[column] = numbers
+        elif table.keys[column] == "customid":  # a provider returns a batch in any order
+            raise HansError(
+                f"{table.place(0)}: the custom_id {quote(cells[0])} is not an id of the data.", fix=_OR_REMOVE_IT
+            )
     return found
 
 
@@ -244,6 +275,17 @@ def _refuse_other_orders(table: RawTable, others: Mapping[int, Array]) -> None:
             raise HansError(problem, fix=_OR_REMOVE_IT, choices=choices)
 
 
+def _refuse_keys_in_other_orders(table: RawTable, data: PairSet, taken: Collection[int]) -> None:
+    """Together, such columns can be a key whose parts have other names."""
+    rest = [at for at, cells in enumerate(table.columns) if at not in taken and len(cells) > _MOST_ROWS_ALIKE_BY_CHANCE]
+    namesakes = {at: own for at in rest if (own := _with_same_values(table.columns[at], data))}
+    keys = list(zip(*(keys_of(table.columns[at]) for at in namesakes)))
+    if _is_unique(keys) and keys != list(zip(*map(keys_of, namesakes.values()))):
+        problem = f"{table.name}: the data has the values of {table.titles(list(namesakes))} too, in another order."
+        choices = [Choice({"id_column": table.as_option(*namesakes)}, "they say which pair each row is")]
+        raise HansError(problem, fix=_OR_REMOVE_IT, choices=choices)
+
+
 def match_rows(
     table: RawTable, data: PairSet, columns: Sequence[int], shared: Shared, is_chosen: bool, taken: Collection[int]
 ) -> Match:
@@ -258,6 +300,8 @@ def match_rows(
         others = _other_ids(table, data, {*columns, *shared, *taken, *indexes}) if is_by_order and not is_chosen else {}
         rows = _by_ids(table, columns[0], is_chosen, data) if columns else _by_order(table, data, others)
         _refuse_other_orders(table, others)
+        if origin and not columns:
+            _refuse_keys_in_other_orders(table, data, {*shared, *taken, *others})
     if origin:  # so far, they are the rows of its source
         kept_as = np.full(len(origin.ids), LEFT_OUT)
         kept_as[origin.rows] = range(len(data))

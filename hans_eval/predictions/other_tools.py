@@ -135,7 +135,9 @@ def flatten(table: RawTable, options: ReadOptions, data: PairSet) -> Flattened:
                 table.drop_column("id")  # the provider's
             if _are_likelihoods(cells[0]):
                 return Flattened(path, found.id_column, {**found.read, **_score_choices(table, path, cells, options)})
-            table.set_column(path, _replies(table, path, cells))
+            replies = _replies(table, path, cells)
+            are_scores = options.scoring.rule and options.scoring.rule.score_of is not None
+            table.set_column(path, [reply and reply.text for reply in replies] if are_scores else replies)
             return found._replace(prediction_column=path)
     add_path_column(table, chosen)
     return Flattened(chosen, ids)

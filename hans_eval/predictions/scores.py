@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hans_decisions import Decisions, Scoring, are_probabilities, decide
+from hans_decisions import Decisions, Scoring, decide
 from hans_doubts import looks_like_confidence
 from hans_errors import Choice, HansError, RowError, quote
 from hans_eval.predictions.column_names import score_name
@@ -91,11 +91,7 @@ def _read_scores(table: RawTable, columns: Sequence[int]) -> Predictions:
         return read_predictions(list(map(_score_row, with_objects(table.columns[columns[0]]))))
     matrix = np.column_stack([numbers(table.columns[column]) for column in columns])
     names = [score_name(table.keys[column]) for column in columns]
-    read = read_predictions(matrix, [name[1] for name in names if name] if all(names) else ())
-    if read.order and len(read.order) == 2 and NON_ENTAILMENT not in read.order and not are_probabilities(matrix):
-        problem = f"there are scores for only two of the three labels ({table.titles(columns)})."
-        raise HansError(problem, fix="Add the third column, or name the second non_entailment if the model has two.")
-    return read
+    return read_predictions(matrix, [name[1] for name in names if name] if all(names) else ())
 
 
 def _order_named_by(labels: Decisions, scores: Predictions) -> tuple[int, ...] | None:

@@ -25,9 +25,9 @@ from hans_eval.runs.run_file import REPLY_COLUMNS, Provenance, read_provenance, 
 from hans_eval.storage import path_exists
 from hans_eval.tables.cells import as_key, as_text, sample
 from hans_eval.tables.table import RawTable
-from hans_scoring import LABELS, Array, Rule
+from hans_scoring import ENTAILMENT, LABELS, Array, Rule
 
-_NO_ANSWER = {"", "nan", "none", "null", "n/a", "na", "<na>"}
+_NO_ANSWER = {"", "nan", "none", "null", "n/a", "na", "<na>", '""', "error", "timeout"}
 
 
 def _pairs_of(table: RawTable, given: PairSet | None) -> PairSet:
@@ -192,6 +192,10 @@ def _refuse_doubts(run: Run, answers: Answers, by_order: bool, options: ReadOpti
 def _read_saved_run(table: RawTable, saved: Provenance, options: ReadOptions) -> Run:
     data = _pairs_of(table, saved_runs.given_or_remembered(table, saved, options))
     saved_runs.check_made_on(table.name, saved, data)
+    order = options.scoring.label_order
+    is_for_other_files = order is not None and options.order_is_fallback and order[0] != ENTAILMENT
+    if is_for_other_files:
+        options = replace(options, scoring=options.scoring._replace(label_order=None))
     has_label_order = options.scoring.label_order is not None
     if options.reads_replies or options.prediction_column == REPLY_COLUMNS[0]:
         replies, asked = saved_replies(table)
@@ -213,10 +217,14 @@ def _read_predictions(table: RawTable, options: ReadOptions) -> Run:
     data = _pairs_of(table, options.data)
     found = flatten(table, options, data)
     chosen = table.choose_several(found.prediction_column, "prediction_column")
-    shared = matching.shared_columns(table, data, chosen)
+    shared = matching.shared_columns(table, data, chosen, table.choose_several(found.id_column, "id_column"))
     ids = [column for column in matching.find_id_columns(table, data, found.id_column, shared) if column not in chosen]
     taken = {*ids, *shared, *matching.about_the_rows(table, data, shared)}
-    layout = find_layout(table, taken, chosen, options.scoring.rule or Rule())
+    roles = data.origin.columns.values() if data.origin else ()
+    elsewhere = [
+        at for at in shared if at not in ids and table.title(at) not in roles and matching.is_its_own_set(table, data)
+    ]
+    layout = find_layout(table, taken, chosen, options.scoring.rule or Rule(), elsewhere)
     answered = _answered_rows(table, layout, options)
     answers = _read_answers(_with_rows(table, answered), layout, options, data, Rule())
     match = matching.match_rows(table, data, ids, shared, found.id_column is not None, layout.columns)

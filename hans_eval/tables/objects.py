@@ -36,9 +36,13 @@ def _from_frame(name: str, frame: Any, with_index: bool) -> RawTable:
     cells = frame.astype(object).where(frame.notna(), None)
     header = list(frame.columns)
     columns = [list(map(_plain, cells.iloc[:, at].tolist())) for at in range(len(header))]
-    if frame.index.name or (with_index and frame.index.is_unique):
-        header, columns = [frame.index.name, *header], [frame.index.tolist(), *columns]
-    return RawTable(name, header, columns, range(len(frame)), "index")
+    index = frame.index
+    if any(index.names) or (with_index and index.is_unique):
+        levels = [index.get_level_values(level).tolist() for level in range(index.nlevels)]
+        return RawTable(name, [*index.names, *header], [*levels, *columns], range(len(frame)), "index")
+    table = RawTable(name, header, columns, range(len(frame)), "index")
+    table.index = () if index.tolist() == list(range(len(frame))) else index.tolist()
+    return table
 
 
 def _are_columns(source: Mapping[Any, Any]) -> bool:
@@ -88,7 +92,10 @@ def _from_object(name: str, whole: dict[str, Any], expected: Expected) -> RawTab
         table = from_rows(name, enumerate(rows), "item", expected._replace(is_column_name=lambda key: False))
         table.promote_first_row()
         return table
-    if len(lists) == 1 and ("data" in lists or len(whole) == 1) and isinstance(next(iter(lists.values()))[0], dict):
+    is_one_record = "data" not in lists and any(
+        expected.is_column_name(column_key(key)) for key in whole.keys() - lists
+    )
+    if len(lists) == 1 and not is_one_record and isinstance(next(iter(lists.values()))[0], dict):
         return _from_items(name, next(iter(lists.values())), expected)
     if are_records and has_names:  # pandas' default layout
         index = list(next(iter(whole.values())))

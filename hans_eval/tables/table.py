@@ -81,6 +81,7 @@ class RawTable:
         self.long_rows: list[int] = []  # rows with cells beyond the header
         self.short_rows: list[int] = []
         self.class_names: dict[str, list[str]] = {}  # of `datasets` ClassLabel columns
+        self.index: Sequence[Any] = ()  # of a data frame, if that is not among the columns
         # For exact copies: the file's format and text if its rows are lines, and its records if it has such.
         self.line_format = ""
         self.text = ""
@@ -168,6 +169,7 @@ class RawTable:
     def keep_rows(self, rows: Sequence[int]) -> None:
         self.columns = [[cells[row] for row in rows] for cells in self.columns]
         self.numbers = [self.numbers[row] for row in rows]
+        self.index = self.index and [self.index[row] for row in rows]
 
     def promote_first_row(self) -> None:
         self.header = _titles(cells[0] for cells in self.columns)
