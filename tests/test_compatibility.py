@@ -71,3 +71,13 @@ def test_a_new_export_replaces_the_files_of_an_old_one(tmp_path):
         hans_eval.export(tmp_path, data="generated")
     hans_eval.export(tmp_path, data="generated", overwrite=True)
     assert [path.name for path in folder.rglob("*") if path.is_file() and path.read_bytes() == b"old"] == ["mine.txt"]
+
+
+def test_a_frozen_run_on_several_sets_opens():
+    by_set = hans_eval.score(RELEASED.parent / "run_format_3.csv").to_dict()["by_set"]
+    found = {name: (own["n"], own["headline_measure"], own["headline"]) for name, own in by_set.items()}
+    assert found == {
+        "generated": (30, "accuracy", 28 / 30),
+        "mine": (12, "three_way_accuracy", 10 / 12),
+        "cities": (8, "accuracy", 6 / 8),
+    }

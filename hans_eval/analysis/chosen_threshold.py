@@ -1,15 +1,18 @@
 """Choose a threshold on one half of the pairs, and report it on the other."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
 from hans_errors import HansError, quote
-from hans_eval.analysis.intervals import Interval, overall_interval
-from hans_eval.analysis.thresholds import at_threshold, mean_scores
+from hans_eval.analysis.intervals import Interval
+from hans_eval.analysis.scores import Scores
+from hans_eval.analysis.thresholds import at_threshold
+from hans_eval.data.pairs import PairSet
+from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.data.sampling import draw_order
 from hans_eval.runs.run import Run, Sample
 from hans_scoring import ENTAILMENT, Array, Rule
@@ -29,7 +32,7 @@ class ChosenThreshold(NamedTuple):
     usual_entailment_accuracy: float | None  # without the threshold
     n: int
     chosen_on: int
-    control_entailment_accuracy: float | None
+    control_entailment_accuracy: float | None  # the lowest of the controls'
 
 
 def check_rate(rate: float | None, rule: Rule | None) -> None:
@@ -39,12 +42,26 @@ def check_rate(rate: float | None, rule: Rule | None) -> None:
         raise HansError(f"The rule {rule} is already chosen.", fix="Leave it out, or <max_false_entailment>.")
 
 
-def _is_choosing(run: Run) -> Array:
+def _is_choosing(data: PairSet, rows: Array) -> Array:
     """Half of each stratum, or of the sentences of probes."""
-    if run.units is None:
-        return np.asarray(draw_order(run.strata, 0) % 2 == 0)
-    sentences = np.unique(run.units, return_inverse=True)[1]
+    if (units := data.units(rows)) is None:
+        return np.asarray(draw_order(data.strata[rows], 0) % 2 == 0)
+    sentences = np.unique(units, return_inverse=True)[1]
     return np.asarray(draw_order(np.zeros(sentences.max() + 1), 0)[sentences] % 2 == 0)
+
+
+def _errors_allowed(data: PairSet, rows: Array, rate: float) -> tuple[int, int]:
+    """How many false entailments keep the upper Clopper-Pearson bound at the rate, and of how many trials."""
+    from scipy.special import bdtr
+
+    negatives = rows[_is_choosing(data, rows) & (data.gold[rows] != ENTAILMENT)]
+    units = data.units(negatives)
+    trials = len(negatives if units is None else np.unique(units))
+    return int(np.count_nonzero(bdtr(np.arange(trials), trials, rate) <= _RISK)) - 1, trials
+
+
+def can_promise(data: PairSet, rows: Array, rate: float | None) -> bool:
+    return rate is None or _errors_allowed(data, rows, rate)[0] >= 0
 
 
 def _just_above(probability: float, ceiling: float) -> float:
@@ -55,21 +72,16 @@ def _just_above(probability: float, ceiling: float) -> float:
 
 
 def _lowest_threshold(run: Run, rate: float) -> float:
-    """At which the upper Clopper-Pearson bound on the rate of false entailments meets the target."""
-    from scipy.special import bdtr
-
     probability = at_threshold(run, 0.5).decisions.entailment_probability
     assert probability is not None
-    is_choosing = _is_choosing(run)
-    negatives = is_choosing & (run.gold != ENTAILMENT)
-    scores = np.sort(probability[negatives])[::-1]
-    independent = len(scores) if run.units is None else len(np.unique(run.units[negatives]))
-    errors = np.count_nonzero(bdtr(np.arange(independent), independent, rate) <= _RISK) - 1
+    is_choosing = _is_choosing(run.data, run.rows)
+    scores = np.sort(probability[is_choosing & (run.gold != ENTAILMENT)])[::-1]
+    errors, trials = _errors_allowed(run.data, run.rows, rate)
     if errors < 0:
         needed = 2 * math.ceil(math.log(_RISK) / math.log1p(-rate))
         units = "non-entailed pairs" if run.units is None else "sentences"
         raise HansError(f"To promise a rate of {rate:g}, {run.name} needs at least {needed:,} {units}.", fix=_FIX)
-    first_rejected = float(scores[errors * len(scores) // independent])
+    first_rejected = float(scores[errors * len(scores) // trials])
     higher = probability[is_choosing & (probability > first_rejected)]
     threshold = _just_above(first_rejected, float(higher.min(initial=1.0)))
     if threshold > 1:
@@ -79,50 +91,37 @@ def _lowest_threshold(run: Run, rate: float) -> float:
 
 
 def _other_half(run: Run) -> Run:
-    rows = np.flatnonzero(~_is_choosing(run))
+    rows = np.flatnonzero(~_is_choosing(run.data, run.rows))
     if (run.gold[rows] == ENTAILMENT).all():
         raise HansError(f"{run.name} has too few non-entailed pairs to check a threshold on.", fix=_FIX)
     return run.take(rows)._replace(sample=Sample(len(rows), 0))
 
 
-def choose_threshold(runs: Sequence[Run], rate: float) -> ChosenThreshold:
-    threshold = max(_lowest_threshold(run, rate) for run in runs)
-    halves = list(map(_other_half, runs))
-    first = at_threshold(halves[0], threshold)
-    negatives = first.gold != ENTAILMENT
-    units = None if first.units is None else first.units[negatives]
-    errors = [~at_threshold(half, threshold).correct[negatives] for half in halves]
-    low, high = np.mean([overall_interval(own, first.strata[negatives], units) for own in errors], axis=0).tolist()
-    usual = [half.metrics.get("entailment_accuracy") for half in halves]
-    controls = [run.control for run in runs if run.control]
-    on_control = mean_scores(controls, threshold) if len(controls) == len(runs) else {}
-    return ChosenThreshold(
-        threshold=threshold,
-        false_entailment_rate=float(np.mean(errors)),
-        entailment_accuracy=mean_scores(halves, threshold).get("entailment_accuracy"),
-        target=rate,
-        interval=(low, high),
-        usual_entailment_accuracy=None if None in usual else float(np.mean(np.array(usual))),
-        n=len(first.rows),
-        chosen_on=len(runs[0].rows) - len(first.rows),
-        control_entailment_accuracy=on_control.get("entailment_accuracy"),
-    )
-
-
-def at_own_thresholds(sets: Mapping[str, Mapping[str, Sequence[Run]]], rate: float) -> dict[str, dict[str, list[Run]]]:
-    """Each system at the threshold that half of the first set chooses. Of that set, only the other half is left."""
+def at_chosen_threshold(sets: Mapping[str, Sequence[Run]], rate: float) -> dict[str, list[Run]]:
+    """One system's runs at the threshold that half of the first set chooses. Of that set, the other half is left."""
     main, choosing = next(iter(sets.items()))
-    thresholds = {system: max(_lowest_threshold(run, rate) for run in runs) for system, runs in choosing.items()}
+    threshold = max(_lowest_threshold(run, rate) for run in choosing)
+    left = {**sets, main: list(map(_other_half, choosing))}
+    return {name: [at_threshold(run, threshold) for run in runs] for name, runs in left.items()}
 
-    def decided(run: Run, threshold: float) -> Run:
-        return at_threshold(run, threshold)._replace(controls=tuple(decided(own, threshold) for own in run.controls))
 
-    found: dict[str, dict[str, list[Run]]] = {name: {} for name in sets}
-    for name, systems in sets.items():
-        for system, runs in systems.items():
-            if system not in thresholds:
-                raise HansError(f"{system} has no run on {main} to choose a threshold.", fix="Add one.")
-            found[name][system] = [
-                decided(_other_half(run) if name == main else run, thresholds[system]) for run in runs
-            ]
-    return found
+def chosen_threshold(before: Sequence[Run], after: Scores, controls: Iterable[Scores], rate: float) -> ChosenThreshold:
+    """From the main set's runs as they were, and the scores at the threshold."""
+    accepted, rejected = LABEL_KEYS
+    assert after.rule.threshold is not None
+    low, high = after.intervals[rejected]
+    halves = list(map(_other_half, before))
+    usual = np.concatenate([half.correct[half.gold == ENTAILMENT] for half in halves])
+    return ChosenThreshold(
+        threshold=after.rule.threshold,
+        false_entailment_rate=1 - after.metrics[rejected],
+        entailment_accuracy=after.value(accepted),
+        target=rate,
+        interval=(1 - high, 1 - low),
+        usual_entailment_accuracy=float(usual.mean()) if len(usual) else None,
+        n=after.n,
+        chosen_on=len(before[0].rows) - after.n,
+        control_entailment_accuracy=min(
+            (own.metrics[accepted] for own in controls if accepted in own.metrics), default=None
+        ),
+    )

@@ -8,17 +8,18 @@ import numpy as np
 from hans_decisions import Decisions
 from hans_errors import Message
 from hans_eval.analysis.causes import Cause, find_causes
-from hans_eval.analysis.chosen_threshold import ChosenThreshold
+from hans_eval.analysis.figures import Figure
 from hans_eval.analysis.intervals import stratified_interval
 from hans_eval.analysis.published import UNRANKED, Standing, standing
-from hans_eval.analysis.scores import Scores, auc_of
+from hans_eval.analysis.scores import Scores
+from hans_eval.analysis.slices import slice_figures, template_figures
 from hans_eval.analysis.thresholds import AtThreshold, sweep
-from hans_eval.data.result_keys import LABEL_KEYS
+from hans_eval.data.result_keys import AUC, LABEL_KEYS
 from hans_eval.errors import DataUnavailableError
 from hans_eval.runs.run import Run
 from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, NEUTRAL, NON_ENTAILMENT, UNPARSED, Array, Rule, tally
 
-# The lowest false-entailment rate for each wording. Of the rate's interval, the point nearest to a half counts.
+# The lowest false-entailment rate for each wording.
 _HOW_OFTEN = ((0.9, "Almost always"), (0.6, "Usually"), (0.4, "Often"), (0.1, "Sometimes"), (0, "Rarely"))
 _WIDEST_TELLING_INTERVAL = 0.35
 _WEAKEST_GROUPS = 5
@@ -49,7 +50,6 @@ class Diagnosis(NamedTuple):
     auc: Mapping[str, float]  # of P(entailment), overall and per heuristic
     standing: Standing | None
     thresholds: Sequence[AtThreshold] = ()
-    chosen_threshold: ChosenThreshold | None = None
 
 
 class Details(NamedTuple):
@@ -60,6 +60,7 @@ class Details(NamedTuple):
     failures: Mapping[str, Sequence[Failure]]  # of the weakest groups
     left_out: str | None = None  # why the others are empty
     causes: Sequence[Cause] = ()
+    slices: Mapping[tuple[str, str, str], Figure] = {}  # by feature, band and gold label
 
 
 def _share(runs: Sequence[Run], masks: Sequence[Array]) -> dict[str, float]:
@@ -79,7 +80,7 @@ def _heuristic_findings(runs: Sequence[Run], scores: Scores) -> dict[str, Heuris
             continue
         name = heuristic.replace("_", " ")
         rate = entailed[key]
-        count = scores.counts[key]
+        count = scores.figures[key].n or 0
         low, high = stratified_interval(np.array([rate * count]), np.array([count]))
         # A low rate is no virtue in a model that gives no answer, or the same one to everything.
         if high - low > _WIDEST_TELLING_INTERVAL:
@@ -89,7 +90,7 @@ def _heuristic_findings(runs: Sequence[Run], scores: Scores) -> dict[str, Heuris
         elif rate < 0.6 and entailed.get(entailed_key, 1.0) < 0.5:
             opening = f"Rejects most {name} pairs, entailed or not"
         else:
-            how_often = next(words for least, words in _HOW_OFTEN if min(max(0.5, low), high) >= least)
+            how_often = next(words for least, words in _HOW_OFTEN if round(rate, 3) >= least)
             opening = f"{how_often} follows the {name} heuristic"
         findings[heuristic] = HeuristicFinding(rate, f"{opening}: {rate:.1%} false entailments.")
     return findings
@@ -104,17 +105,6 @@ def _label_shares(runs: Sequence[Run]) -> dict[str, dict[str, float]]:
     return {key: {label: shares[key] for label, shares in by_label.items()} for key in by_label["entailment"]}
 
 
-def _auc(runs: Sequence[Run], scores: Scores) -> dict[str, float]:
-    if scores.auc is None:
-        return {}
-    first = runs[0]
-    masks = {
-        name: np.any(list(map(first.covered_by, keys)), axis=0) for name, keys in first.data.grouping.cells.items()
-    }
-    found = {"overall": scores.auc} | {name: auc_of(runs, np.asarray(rows)) for name, rows in masks.items()}
-    return {name: auc for name, auc in found.items() if auc is not None}
-
-
 def _confidence(runs: Sequence[Run]) -> dict[str, float]:
     tops = [run.decisions.probabilities.max(axis=1) for run in runs if run.decisions.probabilities is not None]
     if len(tops) < len(runs):
@@ -124,9 +114,10 @@ def _confidence(runs: Sequence[Run]) -> dict[str, float]:
     return {key: float(mean[rows].mean()) for key, rows in rows_of.items() if rows.any()}
 
 
-def diagnose(runs: Sequence[Run], scores: Scores, details: bool) -> Diagnosis:
+def diagnose(scores: Scores, controls: Sequence[Scores], details: bool) -> Diagnosis:
+    runs = scores.sources
     among_published = None
-    if scores.data == "official" and not scores.partial and not scores.chosen_groups:
+    if scores.data.is_official and not scores.partial and not scores.chosen_groups:
         low, _ = scores.intervals["accuracy"]
         is_alike = scores.rule == Rule() and not scores.mended
         among_published = standing(scores.metrics["accuracy"], low, scores.sampled) if is_alike else UNRANKED
@@ -134,19 +125,10 @@ def diagnose(runs: Sequence[Run], scores: Scores, details: bool) -> Diagnosis:
         heuristics=_heuristic_findings(runs, scores),
         label_shares=_label_shares(runs),
         confidence=_confidence(runs),
-        auc=_auc(runs, scores),
+        auc={figure.group or "overall": figure.value for figure in scores.figures.values() if figure.measure == AUC},
         standing=among_published,
-        thresholds=sweep(runs) if details or scores.control else (),
+        thresholds=sweep(runs, [own.sources for own in controls]) if details or controls else (),
     )
-
-
-def template_accuracy(runs: Sequence[Run]) -> dict[str, float]:
-    """In the order of first appearance."""
-    pairs = runs[0].data.pairs
-    index: dict[str, int] = {}
-    templates = np.array([index.setdefault(pairs[row].template, len(index)) for row in runs[0].rows.tolist()])
-    right, total = tally(np.concatenate([run.correct for run in runs]), np.tile(templates, len(runs)), len(index))
-    return {name: int(right[i]) / int(total[i]) for name, i in index.items() if name}
 
 
 def _probabilities(decisions: Decisions, position: int) -> dict[str, float] | None:
@@ -186,14 +168,16 @@ def lack_of_text(run: Run) -> str | None:
     return None if run.data.has_text else Message(problem, "Give its set as <data>.")
 
 
-def find_details(runs: Sequence[Run], scores: Scores) -> Details:
+def find_details(scores: Scores) -> Details:
+    runs = scores.sources
     if why := lack_of_text(runs[0]):
         return Details({}, {}, {}, why)
     groups = {pair.template: pair.subcase for pair in runs[0].data.pairs}
     by_label = [key for key in LABEL_KEYS if scores.metrics.get(key, 1) < 1]
     weakest = scores.weakest_groups(_WEAKEST_GROUPS) or by_label
     failing = {name: failures(runs, name, _FAILURES_EACH) for name in weakest}
-    below = [
-        name for name in scores.weakest_groups(_GROUPS_EXPLAINED) if scores.metrics[name] < scores.metrics["accuracy"]
-    ]
-    return Details(template_accuracy(runs), groups, failing, causes=find_causes(runs, dict.fromkeys(weakest + below)))
+    overall = scores.value(scores.data.group_measure) or 0
+    below = [name for name in scores.weakest_groups(_GROUPS_EXPLAINED) if scores.metrics[name] < overall]
+    causes = find_causes(runs, dict.fromkeys(weakest + below))
+    templates = {name: figure.value for name, figure in template_figures(scores).items()}
+    return Details(templates, groups, failing, causes=causes, slices=dict(slice_figures(scores)))

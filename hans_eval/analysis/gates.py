@@ -1,16 +1,38 @@
-"""Lower bounds on result keys, for CI."""
+"""Lower bounds on figures, for CI."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
 from numbers import Real
 from typing import TypeAlias
 
 from hans_errors import HansError, quote
+from hans_eval.analysis.figures import Figure
 from hans_eval.analysis.scores import Scores
+from hans_eval.analysis.sets import SystemScores
+from hans_eval.analysis.slices import text_figures
 from hans_eval.data.pairs import group_name
-from hans_eval.data.result_keys import CONTROL_KEYS, CONTROL_PREFIX, OVERALL_KEYS
+from hans_eval.data.result_keys import (
+    ACCURACY,
+    AUC,
+    BALANCED,
+    BOTH_RIGHT,
+    CONSISTENCY,
+    CONTROL_KEYS,
+    CONTROL_PREFIX,
+    MACRO_F1,
+    THREE_WAY,
+    on_set,
+)
 
 Gates: TypeAlias = Mapping[str, float] | str | Sequence[str]
+
+_NEEDS = {
+    **dict.fromkeys((THREE_WAY, MACRO_F1), "it needs three labels in both the set and the predictions"),
+    AUC: "it needs scores, and pairs of both gold labels",
+    BALANCED: "it needs pairs of both gold labels",
+    BOTH_RIGHT: "it needs probes",
+    CONSISTENCY: "it needs all the pairs of a set that has contrast sets",
+}
 
 
 def _parse_gate(text: str) -> tuple[str, float]:
@@ -41,29 +63,58 @@ def read_margin(points: bool | float | None) -> float | None:
     return points / 100
 
 
-def check_gates_apply(gates: Mapping[str, float], keys: Collection[str], with_pairs: Collection[str]) -> None:
-    """`keys` are all that the data have, and `with_pairs` those that are scored."""
-    for key in gates:
-        if key in with_pairs:
-            continue
-        problem = f"The gate on {key} cannot be checked"
-        if key in CONTROL_KEYS:
-            raise HansError(f"{problem}: there are no such pairs.", fix="Give `run` some as <control>.")
-        if key in keys:
-            raise HansError(f"{problem}: no pair belongs to it. Score data that has some.")
-        near = get_close_matches(key, keys, 1) or ["accuracy"]
-        problem = f"The gate's key {quote(key)} is unknown. Expected a result key, such as {near[0]}."
-        raise HansError(problem, fix="<format=csv> lists them all.")
+def _keys_for(system: SystemScores, name: str, key: str) -> tuple[str, str]:
+    """Under which a gate reaches a figure of that set: alone, and together with the others of its role."""
+    return on_set(name, key), CONTROL_PREFIX + key if name in system.controls else key
 
 
-def with_control(metrics: Mapping[str, float], control: Mapping[str, float] | None) -> dict[str, float]:
-    return {**metrics, **{CONTROL_PREFIX + key: control[key] for key in OVERALL_KEYS if control and key in control}}
+def _gated(system: SystemScores, figures: Callable[[Scores], Mapping[str, Figure]]) -> dict[str, dict[str, Figure]]:
+    """By a gate's key, and then by the set's name."""
+    found: dict[str, dict[str, Figure]] = {}
+    for name, scores in system.by_set.items():
+        for key, figure in figures(scores).items():
+            for spelling in _keys_for(system, name, key):
+                found.setdefault(spelling, {})[name] = figure
+    return found
 
 
-def failed_gates(scores: Scores, minimums: Gates) -> list[str]:
+def _refusal(system: SystemScores, wanted: str) -> HansError:
+    problem = f"The gate on {wanted} cannot be checked"
+    if wanted in CONTROL_KEYS and not system.controls:
+        return HansError(f"{problem}: there are no such pairs.", fix="Give `run` some as <control>.")
+    possible = {
+        key: question.measure
+        for name, scores in system.by_set.items()
+        for own, question in scores.questions.items()
+        for key in _keys_for(system, name, own)
+    }
+    if wanted in possible:
+        return HansError(
+            f"{problem}: {_NEEDS.get(possible[wanted], 'no pair belongs to it. Score data that has some')}."
+        )
+    near = get_close_matches(wanted, possible, 1) or [ACCURACY]
+    problem = f"The gate's key {quote(wanted)} is unknown. Expected a result key, such as {near[0]}."
+    return HansError(problem, fix="<format=csv> lists them all.")
+
+
+def failed_gates(system: SystemScores, minimums: Gates) -> list[str]:
+    """A key without a set's name holds for each set that has it, and one that starts with control_ for each control."""
     gates = read_gates(minimums)
-    if gates and scores.partial:
-        raise HansError(f"{scores.name} is partial, so a gate could pass on the easy pairs. Score every pair.")
-    metrics = with_control(scores.metrics, scores.control and scores.control.metrics)
-    check_gates_apply(gates, scores.grouping.keys, metrics)
-    return [f"{key} is {metrics[key]:.7g}, below {least:.7g}" for key, least in gates.items() if metrics[key] < least]
+    if gates and (partial := next((scores for scores in system.by_set.values() if scores.partial), None)):
+        raise HansError(f"{partial.name} is partial, so a gate could pass on the easy pairs. Score every pair.")
+    gated = _gated(system, lambda scores: scores.figures)
+    if gates.keys() - gated.keys():
+        gated = _gated(system, _text_figures_at_hand) | gated
+    failures = []
+    for key, least in gates.items():
+        if not (figures := gated.get(key)):
+            raise _refusal(system, key)
+        for name, figure in figures.items():
+            if figure.value < least:
+                failures.append(f"{key} is {figure.value:.7g}{f' on {name}' * (len(figures) > 1)}, below {least:.7g}")
+    return failures
+
+
+def _text_figures_at_hand(scores: Scores) -> Mapping[str, Figure]:
+    """A slip in a key should start no download."""
+    return text_figures(scores) if scores.data.at_hand() else {}

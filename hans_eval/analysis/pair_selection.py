@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from numbers import Real
 
 from hans_errors import HansError, quote
+from hans_eval.analysis.chosen_threshold import can_promise
 from hans_eval.analysis.intervals import margin_of_error
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.sampling import sampler
@@ -49,8 +50,11 @@ class PairSelection:
         groups = self.groups(data)
         return data.rows_of(groups) if self.sample is None else sampler(data, self.seed, groups)(self.sample)
 
-    def rows(self, data: PairSet, is_correct: Callable[[Array], Array]) -> Array:
-        """For a margin, a sample grows until overall accuracy is known well enough, or the pairs run out."""
+    def rows(self, data: PairSet, is_correct: Callable[[Array], Array], rate: float | None = None) -> Array:
+        """For a margin, a sample grows until overall accuracy is known well enough, or the pairs run out.
+
+        It also grows until it can promise that rate of false entailments.
+        """
         candidates = self.candidates(data)
         if self.margin is None:
             return candidates
@@ -58,6 +62,7 @@ class PairSelection:
         size = _FIRST_ROUND
         while True:
             rows = sample(size)
-            if margin_of_error(is_correct(rows), data, rows) <= self.margin or len(rows) == len(candidates):
+            is_enough = margin_of_error(is_correct(rows), data, rows) <= self.margin and can_promise(data, rows, rate)
+            if is_enough or len(rows) == len(candidates):
                 return rows
             size = len(rows) + _LATER_ROUNDS

@@ -21,10 +21,16 @@ class Signature(NamedTuple):
         return "|".join(f"{name}:{value}" for name, value in self.fields)
 
 
+def _other_set(run: Run) -> str:
+    return run.data.tag + (f"/{run.sample.size}" if run.sample else "")
+
+
 def sign(runs: Sequence[Run]) -> Signature:
-    """For runs on the same pairs. Of their systems, it has what all of them share."""
+    """The first run is on the main set. Of the runs' systems, it has what all of them share."""
     first = runs[0]
-    size, seed = first.sample or (None, None)
+    others = [run for run in runs if (run.data.tag, run.is_control) != (first.data.tag, first.is_control)]
+    count = len(runs) - len(others)
+    sample = first.sample or next(filter(None, (run.sample for run in others)), None)
     shared = set.intersection(*(set(run.system.known().items()) for run in runs))
     return Signature().add(
         data=first.data.tag,
@@ -32,16 +38,17 @@ def sign(runs: Sequence[Run]) -> Signature:
         groups=first.data.group_column,
         only=",".join(first.chosen_groups),
         n=len(first.rows),
-        sample=size,
-        seed=seed,
+        sample=first.sample and first.sample.size,
+        seed=sample and sample.seed,
         partial="yes" if any(run.partial for run in runs) else None,
         checks=None if all(run.is_checked for run in runs) else "off",
         collapse=",".join(dict.fromkeys(str(run.rule) for run in runs)),
         truncated=max(run.truncated for run in runs) or None,
         chunked=max(run.chunked for run in runs) or None,
         follow_ups=sum(run.follow_ups for run in runs) or None,
-        control=",".join(control.data.tag for control in first.controls) if len(runs) == 1 else None,
-        runs=len(runs) if len(runs) > 1 else None,
+        sets=",".join(dict.fromkeys(_other_set(run) for run in others if not run.is_control)),
+        control=",".join(dict.fromkeys(run.data.tag for run in others if run.is_control)),
+        runs=count if count > 1 else None,
         **{field: value for field, value in first.system.known().items() if (field, value) in shared},
     )
 

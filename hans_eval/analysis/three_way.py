@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hans_eval.analysis.intervals import Interval, across_runs, overall_interval
+from hans_eval.analysis.intervals import Interval
 from hans_eval.runs.run import Run
 from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, NEUTRAL, NON_ENTAILMENT, UNPARSED, Array
 
@@ -18,7 +18,7 @@ class ThreeWay(NamedTuple):
     accuracy: float
     macro_f1: float
     confusion: Mapping[str, Mapping[str, int]]  # by gold label, then by top label
-    interval: Interval
+    interval: Interval | None
     std: float | None = None
 
 
@@ -51,27 +51,21 @@ def lacks_label_order(run: Run) -> bool:
     return run.data.three_way is not None and has_three_ids and _top_labels(run) is None
 
 
-def _macro_f1(counts: Array) -> float:
+def _counts(run: Run) -> Array:
+    """By gold label, then by top label."""
+    size = len(LABELS)
+    gold = run.data.finest_gold[run.rows].astype(np.intp)
+    return np.bincount(gold * size + np.asarray(_top_labels(run)), minlength=size**2).reshape(size, size)
+
+
+def macro_f1(run: Run) -> float:
+    counts = _counts(run)
     hits = counts[_THREE, _THREE]
     sizes = counts.sum(axis=0)[_THREE] + counts.sum(axis=1)[_THREE]
     return float(np.mean(2 * hits[sizes > 0] / sizes[sizes > 0]))
 
 
-def three_way(runs: Sequence[Run]) -> ThreeWay | None:
-    tops = [labels for labels in map(_top_labels, runs) if labels is not None]
-    if len(tops) < len(runs):
-        return None
-    gold = runs[0].data.finest_gold[runs[0].rows].astype(np.intp)
-    size = len(LABELS)
-    counts = [np.bincount(gold * size + top, minlength=size**2).reshape(size, size) for top in tops]
-    total = np.sum(counts, axis=0)
+def confusion(runs: Sequence[Run]) -> dict[str, dict[str, int]]:
+    total = np.sum(list(map(_counts, runs)), axis=0)
     said = [*_THREE, UNPARSED] if total[:, UNPARSED].any() else _THREE
-    accuracies = [float(np.mean(top == gold)) for top in tops]
-    intervals = [overall_interval(top == gold, runs[0].strata) for top in tops]
-    return ThreeWay(
-        accuracy=float(np.mean(accuracies)),
-        macro_f1=float(np.mean([_macro_f1(own) for own in counts])),
-        confusion={LABELS[row]: {LABELS[column]: int(total[row, column]) for column in said} for row in _THREE},
-        interval=across_runs(accuracies, intervals) if runs[1:] else intervals[0],
-        std=float(np.std(accuracies, ddof=1)) if runs[1:] else None,
-    )
+    return {LABELS[row]: {LABELS[column]: int(total[row, column]) for column in said} for row in _THREE}

@@ -43,29 +43,23 @@ def at_threshold(run: Run, threshold: float) -> Run:
     return run._replace(rule=rule, decisions=run.decisions._replace(two_way=two_way))
 
 
-def mean_scores(runs: Sequence[Run], threshold: float) -> dict[str, float]:
+def _mean_scores(runs: Sequence[Run], threshold: float) -> dict[str, float]:
     said = [at_threshold(run, threshold).decisions.two_way for run in runs]
     return breakdown(np.concatenate(said), np.tile(runs[0].gold, len(runs)))
 
 
-def sweep(runs: Sequence[Run]) -> list[AtThreshold]:
-    """Empty unless every run has scores. With several runs, their mean."""
-    if any(run.decisions.probabilities is None for run in runs):
+def sweep(runs: Sequence[Run], controls: Sequence[Sequence[Run]]) -> list[AtThreshold]:
+    """Empty unless every run has scores. With several runs it has their mean, and with several controls the lowest."""
+    if any(run.decisions.probabilities is None for on_one in (runs, *controls) for run in on_one):
         return []
     chosen = runs[0].rule.threshold
-    control = runs[0].control if len(runs) == 1 else None
-    thresholds = sorted({*THRESHOLDS, *([] if chosen is None else [chosen])})
-    has_control = control is not None and control.decisions.probabilities is not None
-    on_control = [mean_scores([control], at) if control and has_control else {} for at in thresholds]
-    on_own = [mean_scores(runs, at) for at in thresholds]
-    return [
-        AtThreshold(
-            threshold,
-            own["accuracy"],
-            1 - own["non_entailment_accuracy"] if "non_entailment_accuracy" in own else None,
-            own.get("entailment_accuracy"),
-            in_distribution.get("entailment_accuracy"),
-            in_distribution.get("accuracy"),
+    found = []
+    for threshold in sorted({*THRESHOLDS, *([] if chosen is None else [chosen])}):
+        own, *on_controls = (_mean_scores(on_one, threshold) for on_one in (runs, *controls))
+        false_rate = 1 - own["non_entailment_accuracy"] if "non_entailment_accuracy" in own else None
+        lowest = (
+            min((of[key] for of in on_controls if key in of), default=None)
+            for key in ("entailment_accuracy", "accuracy")
         )
-        for threshold, own, in_distribution in zip(thresholds, on_own, on_control)
-    ]
+        found.append(AtThreshold(threshold, own["accuracy"], false_rate, own.get("entailment_accuracy"), *lowest))
+    return found

@@ -9,7 +9,7 @@ from hans_eval.api.result import Format, Result
 from hans_eval.artifacts.findings import BASELINES, Findings
 from hans_eval.data.nli_labels import names_by_id
 from hans_eval.data.set_options import GoldLabels, SetOptions
-from hans_eval.data.sources import Data, open_with_fallback
+from hans_eval.data.sources import Data, open_one
 from hans_eval.errors import check_whole_number, require_extra
 from hans_eval.render.audit import audit_document, audit_json, audit_rows
 from hans_eval.render.document import Document
@@ -209,7 +209,7 @@ def audit(
     notes = splits.notes + files.check_rows_fit(splits.whole, splits.evaluation)
     if not filter_output:
         splits = splits._replace(whole=splits.whole._replace(table=None))  # it can take gigabytes
-    hans_set, notice = open_with_fallback(data, SetOptions(encoding=encoding)) if hans else (None, None)
+    hans_set, notice = open_one(data, SetOptions(encoding=encoding)) if hans else (None, None)
     validator = CrossValidator(splits.whole, seed) if row_output or filter_output else None
 
     findings, is_hard = inspect(splits, hans_set, options, [*notes, *filter(None, [notice])])

@@ -5,12 +5,13 @@ from typing import Any
 
 from hans_errors import HansError
 from hans_eval.analysis.pair_selection import PairSelection
-from hans_eval.data.sources import Data, open_with_fallback
+from hans_eval.analysis.scores import score_runs
+from hans_eval.data.sources import Data, open_one
 from hans_eval.errors import require_extra
 from hans_eval.models.runner import Runner
 from hans_eval.models.workload import Workload
 from hans_eval.runs.run import System
-from hans_eval.systems.trainer_log import as_logs
+from hans_eval.systems.trainer_log import Logged, as_logs
 from hans_eval.terminal import notify
 from hans_inputs import LabelOrder, read_label_order
 
@@ -66,7 +67,7 @@ class HansCallback(TrainerCallback):  # type: ignore[misc]
         self._label_order = read_label_order(label_order)
         self._every_steps = every_steps
         selection = PairSelection(sample=sample, seed=seed)
-        pairs, notice = open_with_fallback(data)
+        pairs, notice = open_one(data)
         if notice:
             notify(notice)
         self._workload = Workload(data=pairs, selection=selection)
@@ -86,7 +87,8 @@ class HansCallback(TrainerCallback):  # type: ignore[misc]
             return self._latest[1]
         gpus = [model.device] if model.device.type == "cuda" else []
         with evaluating(model), torch.random.fork_rng(gpus):
-            logs = as_logs(self._runner(context).run())
+            scores = score_runs(self._runner(context).run())
+        logs = as_logs(Logged(scores.data.kind, scores.n, scores.metrics))
         self._latest = state.global_step, logs
         if self._trainer is None:
             state.log_history.append({**logs, "epoch": state.epoch, "step": state.global_step})

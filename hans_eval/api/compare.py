@@ -13,10 +13,10 @@ from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format, Result
 from hans_eval.api.score import Report
 from hans_eval.data.set_options import GoldLabels
-from hans_eval.data.sources import Data
+from hans_eval.data.sources import Data, set_files
 from hans_eval.predictions.read_options import ReadOptions, advising
-from hans_eval.predictions.run_reader import read_runs
-from hans_eval.render.comparison import comparison_document, comparison_json, difference_rows
+from hans_eval.predictions.run_reader import check_has_sets, read_runs
+from hans_eval.render.comparison import comparison_document, comparison_json, difference_rows, keyed_differences
 from hans_eval.render.document import Document
 from hans_eval.runs.run import Run, with_shared_groups
 from hans_eval.storage import StrPath
@@ -35,23 +35,22 @@ class Comparison(Result):
         differences: a `Difference` for each key, as candidate minus baseline.
         test: "mcnemar" for one file against one, or "welch" for seeds against seeds.
         regressions: the keys that got significantly worse, the largest drop first.
-        by_set: for each set that both sides have, a `Difference` as `two_way`, `three_way` and `auc`, or None.
+        by_set: for each set that both sides have, a `Difference` as `headline`, `two_way`, `three_way` and `auc`,
+            or None.
     """
 
     def __init__(self, contrast: Contrast) -> None:
-        baseline, candidate = contrast.runs
         super().__init__(contrast.signature, contrast.warnings)
         self._contrast = contrast
-        self.baseline = Report(baseline, contrast.baseline)
-        self.candidate = Report(candidate, contrast.candidate)
+        self.baseline, self.candidate = map(Report, contrast.sides)
         self.test = contrast.test
         self.differences = dict(contrast.differences)
         self.regressions = contrast.regressions
         self.by_set = dict(contrast.by_set)
 
     def __repr__(self) -> str:
-        overall = self.differences["accuracy"]
-        return f"<Comparison: accuracy {overall.delta:+.5f}, p = {overall.p_value:.3g} ({self.test})>"
+        overall, measure = self._contrast.main.headline, self._contrast.main.headline_measure
+        return f"<Comparison: {measure} {overall.delta:+.5f}, p = {overall.p_value:.3g} ({self.test})>"
 
     def failed_gates(self, minimums: Gates) -> list[str]:
         """Check the candidate's scores against minimums.
@@ -71,9 +70,8 @@ class Comparison(Result):
         return self.candidate.failed_gates(minimums)
 
     def _figures(self) -> Contrast:
-        baseline = self._contrast.baseline._replace(name=self.baseline.name)
-        candidate = self._contrast.candidate._replace(name=self.candidate.name)
-        return self._contrast._replace(baseline=baseline, candidate=candidate)
+        old, new = self._contrast.sides
+        return self._contrast._replace(sides=(old.named(self.baseline.name), new.named(self.candidate.name)))
 
     def _json(self, details: bool) -> dict[str, Any]:
         return comparison_json(self._figures())
@@ -82,14 +80,14 @@ class Comparison(Result):
         return comparison_document(self._figures(), details)
 
     def _rows(self, details: bool) -> list[dict[str, Any]]:
-        return difference_rows(self.differences)
+        return difference_rows(keyed_differences(self._contrast))
 
 
 def compare(
     baseline: Any,
     candidate: Any,
     *,
-    data: Data | None = None,
+    data: Data | Sequence[Data] | None = None,
     premise_column: str | None = None,
     hypothesis_column: str | None = None,
     label_column: str | None = None,
@@ -144,7 +142,7 @@ def compare(
     """
     keywords = dict(locals())
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
-    delivery.check(data, baseline, candidate)
+    delivery.check(set_files(data), baseline, candidate)
     margin = read_margin(fail_if_worse)
 
     def read(options: ReadOptions) -> tuple[list[Run], list[Run]]:
@@ -152,6 +150,8 @@ def compare(
         either_side = replace(options, any_set=True, order_is_fallback=True)
         old, new = (read_runs([side], either_side) for side in (baseline, candidate))
         options.check_applied_to(old + new)
+        check_has_sets(old, options.sets, "The baseline has no")
+        check_has_sets(new, options.sets, "The candidate has no")
         return old, new
 
     old, new = advising(keywords, read)
@@ -160,6 +160,6 @@ def compare(
     found = contrast(
         with_shared_groups(old, old + new), with_shared_groups(new, old + new), names, max_false_entailment
     )
-    if margin is not None and (found.baseline.partial or found.candidate.partial):
+    if margin is not None and any(run.partial for run in old + new):
         raise HansError("A side is partial, so a gate could pass on the easy pairs. Score every pair.")
     return delivery.deliver(Comparison(found), failed=[] if margin is None else found.worse_by(margin))

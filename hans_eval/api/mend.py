@@ -12,9 +12,9 @@ from hans_eval.api.result import Format, Result, options_worded
 from hans_eval.api.score import Report
 from hans_eval.data.generator.words import read_words
 from hans_eval.data.set_options import GoldLabels, SetOptions
-from hans_eval.data.sources import Data, open_controls, open_with_fallback
+from hans_eval.data.sources import Data, open_controls, open_with_fallback, set_files
 from hans_eval.errors import require_extra
-from hans_eval.mending.evaluation import Outcome
+from hans_eval.mending.evaluation import Evaluation
 from hans_eval.mending.material import MaterialOptions, Source, read_hold_out
 from hans_eval.mending.schedule import Schedule
 from hans_eval.mending.workspace import Workspace
@@ -40,12 +40,10 @@ class Mending(Result):
         agreement: the share of the unseen in-distribution pairs that keep their top label.
     """
 
-    def __init__(self, outcome: Outcome) -> None:
-        evaluation = outcome.evaluation
+    def __init__(self, evaluation: Evaluation) -> None:
         super().__init__(evaluation.signature, evaluation.warnings)
         self._evaluation = evaluation
-        self.before = Report([outcome.before], evaluation.contrast.baseline)
-        self.after = Report([outcome.after], evaluation.contrast.candidate)
+        self.before, self.after = map(Report, evaluation.contrast.sides)
         self.differences = dict(evaluation.contrast.differences)
         self.worse_subcases = evaluation.worse_subcases
         by_part = {name: part.difference for name, part in evaluation.parts.items()}
@@ -68,11 +66,11 @@ class Mending(Result):
         return difference_rows(all_differences(self._evaluation))
 
 
-def _card_and_record(outcome: Outcome) -> tuple[str, dict[str, Any]]:
-    mending = Mending(outcome)
+def _card_and_record(evaluation: Evaluation) -> tuple[str, dict[str, Any]]:
+    mending = Mending(evaluation)
     with options_worded(str):  # the folder is the same whichever edge asked for it
         report = mending.render("markdown", details=True)
-        saw_templates = outcome.evaluation.contrast.candidate.saw_templates
+        saw_templates = evaluation.contrast.candidate.saw_templates
         return model_card(mending.before.name, report, saw_templates), mending.to_dict()
 
 
@@ -98,7 +96,7 @@ def mend(
     seed: int = 0,
     steps: int = Schedule.steps,
     learning_rate: float = Schedule.learning_rate,
-    data: Data | None = None,
+    data: Data | Sequence[Data] | None = None,
     premise_column: str | None = None,
     hypothesis_column: str | None = None,
     label_column: str | None = None,
@@ -165,7 +163,7 @@ def mend(
     if not isinstance(model, (str, os.PathLike)):
         raise HansError(f"The model is a {type(model).__name__}. Give a name, or a folder from save_pretrained.")
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
-    delivery.check(model, keep, output, control, words, data, text)
+    delivery.check(model, keep, output, set_files(control), words, set_files(data), text)
     check_rate(max_false_entailment, None)
     schedule = Schedule(steps, learning_rate)
     selection = PairSelection(sample=sample, seed=seed)
@@ -203,16 +201,19 @@ def mend(
         encoding=encoding,
         role="control",
     )
-    pairs, notice = open_with_fallback(data, columns)
-    if not pairs.grouping.heuristics and not pairs.twins:
+    sets, notice = open_with_fallback(data, columns)
+    if not all(own.grouping.heuristics or own.twins for own in sets):
         raise HansError("The data have no HANS subcases or probes to evaluate on.", fix="Give such pairs as <control>.")
     workload = Workload(
-        data=pairs,
+        data=sets[0],
+        more_data=sets[1:],
+        max_false_entailment=max_false_entailment,
         selection=selection,
         controls=open_controls(control, control_columns),
         truncate=truncate,
         checks=checks and not isinstance(label_order, Mapping),
     )
+    workload.check_request({})
     from hans_eval.mending.job import MendingJob, mend_model  # loads torch
 
     job = MendingJob(
@@ -224,12 +225,11 @@ def mend(
         material=material,
         schedule=schedule,
         workload=workload,
-        max_false_entailment=max_false_entailment,
         workspace=workspace,
         restart=restart,
         progress=progress,
         notes=[notice] if notice else [],
     )
     with join_processes(distributed=True) as processes:
-        outcome = mend_model(job, processes, _card_and_record)
-    return delivery.among(processes).deliver(Mending(outcome))
+        evaluation = mend_model(job, processes, _card_and_record)
+    return delivery.among(processes).deliver(Mending(evaluation))

@@ -12,6 +12,7 @@ from hans_eval.api.result import Format, Result
 from hans_eval.api.run import run
 from hans_eval.api.score import Report
 from hans_eval.data.nli import open_table
+from hans_eval.data.result_keys import BOTH_RIGHT
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_data
 from hans_eval.probing.documents import Documents
@@ -39,7 +40,7 @@ class Probes(Result):
     def __init__(self, prober: Prober, pairs: list[dict[str, str]] | Path, report: Report | None) -> None:
         options = prober.options
         documents = prober.documents
-        signature = (report._scores.signature if report else Signature()).add(
+        signature = (report._system.signature if report else Signature()).add(
             text=prober.text_hash,
             rules=RULES_VERSION,
             parser=prober.parser_name,
@@ -54,8 +55,7 @@ class Probes(Result):
         self.kinds = {kind: prober.kinds[kind] for kind in KINDS if prober.kinds[kind]}
         self._pairs = pairs
         self.report = report
-        twins = report._scores.twins if report else None
-        self.both_right = twins.overall.both_right if twins else None
+        self.both_right = report._system.main.value(BOTH_RIGHT) if report else None
 
     def __repr__(self) -> str:
         return f"<Probes of {self.name!r}: {sum(self.kinds.values())} traps from {self.sentences['used']} sentences>"

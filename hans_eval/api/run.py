@@ -12,13 +12,14 @@ from hans_errors import HansError
 from hans_eval.analysis.chosen_threshold import check_rate
 from hans_eval.analysis.gates import Gates, read_gates
 from hans_eval.analysis.pair_selection import PairSelection
-from hans_eval.analysis.scores import AboutAll, score_runs
+from hans_eval.analysis.run_warnings import AboutAll
+from hans_eval.analysis.sets import score_system
 from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format
 from hans_eval.api.score import Report
 from hans_eval.data.few_shot import draw_examples
 from hans_eval.data.set_options import GoldLabels, SetOptions
-from hans_eval.data.sources import Data, open_controls, open_with_fallback
+from hans_eval.data.sources import Data, open_controls, open_with_fallback, set_files
 from hans_eval.models.chat_model import WantedFormat
 from hans_eval.models.endpoint import Endpoint, choose_endpoint
 from hans_eval.models.open_predictor import open_predictor
@@ -29,7 +30,7 @@ from hans_eval.models.prompt import each_prompt, prompt_text
 from hans_eval.models.runner import Runner
 from hans_eval.models.workload import Workload
 from hans_eval.runs.journal import Journal, JournalBusyError
-from hans_eval.runs.run_file import RUN_FILE, write_run
+from hans_eval.runs.run_file import RUN_FILE, write_runs
 from hans_eval.storage import Output, StrPath, cache_dir
 from hans_eval.terminal import OnProgress, notify
 from hans_inputs import LabelOrder, read_label_order, read_rule
@@ -77,7 +78,7 @@ def _saying_what_is_saved(runner: Runner, processes: Processes) -> Iterator[None
 def run(
     model: Any,
     *,
-    data: Data | None = None,
+    data: Data | Sequence[Data] | None = None,
     premise_column: str | None = None,
     hypothesis_column: str | None = None,
     label_column: str | None = None,
@@ -136,13 +137,13 @@ def run(
             function from lists of premises and hypotheses to a list of predictions.
         data, premise_column, hypothesis_column, label_column, gold_labels, group_column: as in `score`. The default
             is the official pairs. If those cannot be had, and there is no gate, it is generated ones.
-        subcases: run only these subcases, heuristics or groups.
+        subcases: run only these subcases, heuristics or groups of the main set.
         control: labelled in-distribution pairs, or a list of such sets, which are all scored too.
         control_premise_column, control_hypothesis_column, control_label_column, control_gold_labels: how to read it,
             as in `score`.
         truncate: cut the premises of pairs that are too long for the model, instead of refusing them.
         chunk: read such premises in overlapping windows instead, and take the highest P(entailment).
-        sample: run this many pairs. On HANS, that is rounded up to equally many per subcase.
+        sample: run this many pairs of each set. On HANS, that is rounded up to equally many per subcase.
         margin: run pairs until the 95% interval of overall accuracy has at most this half-width.
         seed: picks the sample.
         output: a CSV file for the predictions.
@@ -184,10 +185,11 @@ def run(
     """
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
     prompts = each_prompt(prompt)
-    delivery.check(data, control, prompts, output)
+    inputs = (set_files(data), set_files(control), prompts)
+    delivery.check(*inputs, output)
     outputs = _outputs(output, len(prompts), overwrite)
     for output_file in filter(None, outputs):
-        output_file.check(data, control, prompts)
+        output_file.check(*inputs)
     if margin is not None and prompts[1:]:
         raise HansError("A margin would give each prompt other pairs.", fix="Give <sample> instead of <margin>.")
     columns = SetOptions(
@@ -213,19 +215,21 @@ def run(
         data = "official"
 
     with join_processes(distributed) as processes:
-        pairs, fallback_notice = open_with_fallback(data, columns)
+        (pairs, *more_data), fallback_notice = open_with_fallback(data, columns)
         if fallback_notice:
             processes.notify(fallback_notice)
         workload = Workload(
             data=pairs,
             selection=selection,
+            more_data=tuple(more_data),
             controls=open_controls(control, control_columns),
             rule=rule,
+            max_false_entailment=max_false_entailment,
             truncate=truncate,
             chunk=chunk,
             checks=checks and not isinstance(label_order, Mapping),
         )
-        workload.check_gates(delivery.gates)
+        workload.check_request(delivery.gates)
         options = ModelOptions(
             loading=Loading(
                 tokenizer=tokenizer, device=device, dtype=dtype, revision=revision, trust_remote_code=trust_remote_code
@@ -253,20 +257,26 @@ def run(
                 text = None if one_prompt is None else prompt_text(one_prompt, encoding)
                 with_prompt = replace(options, prompting=replace(options.prompting, prompt=text))
                 predictor = open_predictor(model, with_prompt, progress is True and processes.is_first)
-                runner = Runner(open_run.enter_context(predictor), workload, processes)
+                opened = open_run.enter_context(predictor)
+                if len(opened.order or ()) == 2:
+                    workload.check_request(delivery.gates, has_three_labels=False)
+                runner = Runner(opened, workload, processes)
                 open_journal = partial(_open_journal, model, run_file and run_file.path, selection, processes.rank)
                 open_run.enter_context(_saying_what_is_saved(runner, processes))
                 open_run.enter_context(runner.saving(open_journal, restart))
-                finished = runner.run(progress=progress).read_with(
-                    label_order=label_order, scores=scores, answers=answers, answer_pattern=answer_pattern
-                )
-                finished = finished._replace(is_checked=checks)
-                if run_file and processes.is_first and (backup := write_run(run_file, finished)):
+                given = {
+                    "label_order": label_order,
+                    "scores": scores,
+                    "answers": answers,
+                    "answer_pattern": answer_pattern,
+                }
+                finished = [own.read_with(**given)._replace(is_checked=checks) for own in runner.run(progress=progress)]
+                if run_file and processes.is_first and (backup := write_runs(run_file, finished)):
                     notify(f"What was in {run_file.path} is kept as {backup}.")
                 if fallback_notice:
-                    finished = finished._replace(warnings=(AboutAll(_NOT_OFFICIAL), *finished.warnings))
-                runs.append(finished._replace(name=f"prompt {number}") if prompts[1:] else finished)
+                    finished[0] = finished[0]._replace(warnings=(AboutAll(_NOT_OFFICIAL), *finished[0].warnings))
+                runs += [own._replace(name=f"prompt {number}") if prompts[1:] else own for own in finished]
                 discards.append(runner.discard_saved)
-                del runner
-            report = Report(runs, score_runs(runs, by_prompt=True), max_false_entailment)
+                del runner, opened
+            report = Report(score_system(runs, max_false_entailment, by_prompt=True))
             return delivery.among(processes).deliver(report, on_delivered=discards)

@@ -7,21 +7,23 @@ from typing import Any
 
 from hans_errors import HansError, HansWarning, quote
 from hans_eval.analysis import diagnosis
-from hans_eval.analysis.chosen_threshold import check_rate, choose_threshold
+from hans_eval.analysis.chosen_threshold import check_rate
 from hans_eval.analysis.gates import Gates, failed_gates, read_gates
-from hans_eval.analysis.scores import Scores, score_runs
+from hans_eval.analysis.sets import SystemScores, score_system
+from hans_eval.analysis.slices import template_figures
 from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format, Result
 from hans_eval.data.pairs import group_name
 from hans_eval.data.set_options import GoldLabels
-from hans_eval.data.sources import Data
+from hans_eval.data.sources import Data, set_files
 from hans_eval.errors import listed
 from hans_eval.predictions.read_options import ReadOptions, advising
-from hans_eval.predictions.run_reader import HasRuns, read_runs
+from hans_eval.predictions.run_reader import HasRuns, check_has_sets, read_runs
 from hans_eval.render.document import Document
-from hans_eval.render.scores import official_text, score_document, score_json, score_rows
-from hans_eval.render.thresholds import chosen_threshold_rows
-from hans_eval.runs.run import Run, with_shared_groups
+from hans_eval.render.score_fields import figure_rows, official_text, score_json
+from hans_eval.render.scores import score_document
+from hans_eval.render.suite import suite_document
+from hans_eval.runs.run import Run, check_same_pairs, with_shared_groups
 from hans_eval.runs.run_file import pair_columns
 from hans_eval.storage import StrPath
 from hans_inputs import LabelOrder
@@ -38,32 +40,38 @@ class Report(Result, HasRuns):
         data: "official", "generated" or "custom".
         n: the number of pairs scored in each run.
         metrics: accuracy under each result key. With several runs, the mean.
+        headline: the figure that papers report for the set: three-way accuracy, both right, or accuracy.
+        by_set: with several sets, a `Report` for each, by its name. The other figures are then of the main set.
         intervals: the 95% interval for each key.
         runs: with several runs, a report for each. Otherwise empty.
         std: with several runs, each key's sample standard deviation. Otherwise empty.
         partial: whether some pairs had no prediction.
         controls: a `Report` for each control that `run` was given. `control` is the first, or None.
-        chosen_threshold: with `max_false_entailment`, the `threshold`, and on the pairs that did not choose it the
-            `false_entailment_rate` and `entailment_accuracy`.
+        chosen_threshold: with `max_false_entailment`, the `threshold`, with its `false_entailment_rate` and
+            `entailment_accuracy`.
         signature: one line that says what makes the score comparable.
         warnings: what a reader of the score should know.
     """
 
-    def __init__(self, runs: Sequence[Run], scores: Scores, max_false_entailment: float | None = None) -> None:
-        super().__init__(scores.signature, scores.warnings)
-        self._runs = tuple(runs)
-        self._scores = scores
+    def __init__(self, system: SystemScores) -> None:
+        super().__init__(system.signature, system.warnings)
+        scores = system.main
+        self._system = system
+        self._runs = tuple(system.sources)
         self.name = scores.name
-        self.data = scores.data
+        self.data = scores.data.kind
         self.n = scores.n
-        self.partial = scores.partial
+        self.partial = any(own.partial for own in system.by_set.values())
         self.metrics = dict(scores.metrics)
         self.intervals = dict(scores.intervals)
-        self.std = dict(scores.std)
-        self.runs = [Report([run], own) for run, own in zip(runs, scores.runs)]
-        self.controls = [Report(own, of) for own, of in zip(zip(*(run.controls for run in runs)), scores.controls)]
+        self.std = scores.std
+        self.headline = scores.headline.value
+        self.runs = list(map(Report, system.seeds))
+        several = system.by_set.items() if len(system.by_set) > 1 else ()
+        self.by_set = {name: Report(SystemScores({name: own})) for name, own in several}
+        self.controls = [self.by_set[name] for name in system.controls]
         self.control = self.controls[0] if self.controls else None
-        self.chosen_threshold = None if max_false_entailment is None else choose_threshold(runs, max_false_entailment)
+        self.chosen_threshold = system.chosen_threshold
 
     def __repr__(self) -> str:
         return f"<Report of {self.name!r}: accuracy {self.metrics['accuracy']:.5f} on {self.n} {self.data} pairs>"
@@ -71,7 +79,7 @@ class Report(Result, HasRuns):
     @cached_property
     def templates(self) -> dict[str, float]:
         """Accuracy per template. Downloads the official pairs if they are not at hand."""
-        return diagnosis.template_accuracy(self._runs)
+        return {name: figure.value for name, figure in template_figures(self._system.main).items()}
 
     def failures(self, subcase: str, count: int = 3) -> list[diagnosis.Failure]:
         """Pairs that the model got wrong. Downloads the official pairs if they are not at hand.
@@ -93,15 +101,15 @@ class Report(Result, HasRuns):
             >>> report.failures("ln_passive")[0].gold_label
             'non-entailment'
         """
-        grouping = self._scores.grouping
+        grouping = self._system.main.grouping
         if group_name(subcase) not in grouping.keys:
             kind = "a HANS subcase" if grouping.heuristics else "a group"
             names = listed(grouping.groups or grouping.summary_keys)
             raise HansError(f"{quote(subcase)} is not {kind}. Expected one of: {names}.")
-        return diagnosis.failures(self._runs, group_name(subcase), count)
+        return diagnosis.failures(self._system.main.sources, group_name(subcase), count)
 
     def to_pandas(self) -> Any:
-        """The pairs, for an analysis of one's own.
+        """The main set's pairs, for an analysis of one's own.
 
         Returns:
             A DataFrame with a row for each pair of each run. Its columns are `pair_id`, `premise`, `hypothesis`,
@@ -115,14 +123,15 @@ class Report(Result, HasRuns):
         """
         import pandas as pd
 
-        has_text = diagnosis.lack_of_text(self._runs[0]) is None
+        runs = self._system.main.sources
+        has_text = diagnosis.lack_of_text(runs[0]) is None
         if not has_text:
             problem = "The pairs are not at hand, so their text is left out."
             warnings.warn(HansWarning(problem), stacklevel=2)
-        frames = [pd.DataFrame(pair_columns(run, with_text=has_text)) for run in self._runs]
+        frames = [pd.DataFrame(pair_columns(run, with_text=has_text)) for run in runs]
         if len(frames) == 1:
             return frames[0]
-        joined = pd.concat(frames, keys=[run.name for run in self._runs], names=["run"])
+        joined = pd.concat(frames, keys=[run.name for run in runs], names=["run"])
         return joined.reset_index(0).reset_index(drop=True)
 
     def failed_gates(self, minimums: Gates) -> list[str]:
@@ -142,35 +151,36 @@ class Report(Result, HasRuns):
             >>> hans_eval.score(["entailment"] * 30, data=pairs).failed_gates({"accuracy": 0.6})
             ['accuracy is 0.5, below 0.6']
         """
-        return failed_gates(self._scores, minimums)
+        return failed_gates(self._system, minimums)
 
     @cached_property
     def _details(self) -> diagnosis.Details:
-        return diagnosis.find_details(self._runs, self._scores)
+        return diagnosis.find_details(self._system.main)
 
-    def _figures(self, details: bool) -> tuple[Scores, diagnosis.Diagnosis, diagnosis.Details | None]:
-        scores = self._scores._replace(name=self.name)
-        found = diagnosis.diagnose(self._runs, scores, details)._replace(chosen_threshold=self.chosen_threshold)
-        return scores, found, self._details if details else None
+    def _figures(self, details: bool) -> tuple[SystemScores, diagnosis.Diagnosis, diagnosis.Details | None]:
+        system = self._system.named(self.name)
+        found = diagnosis.diagnose(system.main, list(system.controls.values()), details)
+        return system, found, self._details if details else None
 
     def _json(self, details: bool) -> dict[str, Any]:
         return score_json(*self._figures(details))
 
     def _document(self, details: bool) -> Document:
-        return score_document(*self._figures(details))
+        return (suite_document if self._system.is_suite else score_document)(*self._figures(details))
 
     def _rows(self, details: bool) -> list[dict[str, Any]]:
-        rows = score_rows(self._scores, self.templates if details else {})
-        return rows + (chosen_threshold_rows(self.chosen_threshold) if self.chosen_threshold else [])
+        return figure_rows(self._system, details)
 
     def _official(self) -> str:
-        return official_text(self._scores, self.templates)
+        if self._system.is_suite:
+            raise HansError("The official format is for one set.", fix="Choose another <format>.")
+        return official_text(self._system.main, self.templates)
 
 
 def score(
     predictions: Any,
     *more: Any,
-    data: Data | None = None,
+    data: Data | Sequence[Data] | None = None,
     premise_column: str | None = None,
     hypothesis_column: str | None = None,
     label_column: str | None = None,
@@ -200,8 +210,9 @@ def score(
     Args:
         predictions: a file, a folder, pattern or list of files, a table, or one label, id or score row per pair.
         more: further seeds.
-        data: "official", "generated", the pairs from `generate`, or any NLI set: a file, a Hub data set or a table.
-            By default the ids tell, and predictions without ids are taken for official ones.
+        data: "hans" or "official", "generated", the pairs from `generate`, or any NLI set: a file, a Hub data set or a
+            table. "NAME=PATH" names it. By default the ids tell, and predictions without ids are taken for official
+            ones. For a list of sets, give folders with a file SET.* for each, or a mapping from the sets' names.
         premise_column, hypothesis_column, label_column: columns of `data` with unusual names, or dotted paths.
         gold_labels: what its labels mean: the label of each id; or its own words, for entailment and non-entailment or
             for entailment, neutral and contradiction; or a mapping from values to labels, also as "VALUE=LABEL,...".
@@ -211,7 +222,8 @@ def score(
         threshold: call a pair entailed when P(entailment) is at least this.
         score_of: "entailment" or "non-entailment", for a single score on any scale that rises with that label. A
             pair gets the label when its score is at least `threshold`.
-        max_false_entailment: also choose the lowest threshold that keeps false entailments under this rate.
+        max_false_entailment: score at the lowest threshold that keeps false entailments under this rate. Half of the
+            pairs choose it, and the figures are on the others.
         partial: score a file that lacks some pairs, or whose prediction is empty in some rows.
         prediction_column: where the predictions are, if the file leaves that open. In nested records, a dotted path.
         scores: "probabilities" or "logits". By default, rows that sum to 1 are probabilities.
@@ -220,7 +232,7 @@ def score(
         answer_pattern: a regular expression whose last match in a reply is the answer.
         encoding: of text files without a byte-order mark. The default is UTF-8.
         checks: False skips the tests of plausibility, for a model that is truly that odd. The report says so.
-        fail_under: minimums by result key, or texts such as "accuracy=60%".
+        fail_under: minimums by any key that CSV prints, or texts such as "accuracy=60%".
         format: also print the result in this format of `render`.
         details: print every table, with examples.
         html: also write a page to this file.
@@ -242,14 +254,16 @@ def score(
     """
     keywords = dict(locals())
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
-    delivery.check(data, predictions, *more)
+    delivery.check(set_files(data), predictions, *more)
 
     def read(options: ReadOptions) -> list[Run]:
         check_rate(max_false_entailment, options.scoring.rule)
         runs = read_runs([predictions, *more], options)
         options.check_applied_to(runs)
+        check_has_sets(runs, options.sets, "There are no")
+        if not options.sets[1:]:  # then each file is a seed
+            check_same_pairs(list({run.name: run for run in reversed(runs)}.values())[::-1])
         return runs
 
     runs = advising(keywords, read)
-    runs = with_shared_groups(runs, runs)
-    return delivery.deliver(Report(runs, score_runs(runs), max_false_entailment))
+    return delivery.deliver(Report(score_system(with_shared_groups(runs, runs), max_false_entailment)))

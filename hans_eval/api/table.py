@@ -10,10 +10,11 @@ from hans_eval.analysis.leaderboard import Leaderboard, tabulate, tabulate_logs,
 from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format, Result
 from hans_eval.data.set_options import GoldLabels
-from hans_eval.data.sources import Data
+from hans_eval.data.sources import Data, set_files
 from hans_eval.predictions.read_options import ReadOptions, advising
 from hans_eval.render.document import Document
-from hans_eval.render.leaderboard import draw_leaderboard, leaderboard_document, leaderboard_json, leaderboard_rows
+from hans_eval.render.leaderboard import draw_leaderboard, leaderboard_document
+from hans_eval.render.leaderboard_fields import leaderboard_json, leaderboard_rows
 from hans_eval.render.plots import plot_format, plot_output, undrawable
 from hans_eval.runs.run import Run
 from hans_eval.storage import StrPath
@@ -37,12 +38,12 @@ class Table(Result):
     def __init__(self, board: Leaderboard) -> None:
         super().__init__(board.signature, board.warnings)
         self._board = board
-        self.systems = [*board.rows, *board.elsewhere]
+        self.systems = list(board.rows)
         self.sets = list(board.sets)
         self.published = list(board.published)
 
     def __repr__(self) -> str:
-        return f"<Table of {len(self.systems)} systems on {self._board.data} pairs>"
+        return f"<Table of {len(self.systems)} systems on {self._board.main.data.kind} pairs>"
 
     def save_plot(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Plot grouped bars, or for a curve its lines.
@@ -59,7 +60,7 @@ class Table(Result):
             >>> hans_eval.table({"gold": [pair.label for pair in pairs]}, data=pairs).save_plot("bars.png")
         """
         plot_output(path, overwrite).write(draw_leaderboard(self._board, plot_format(path)))
-        for problem in undrawable(row.name for row in self._board.rows):
+        for problem in undrawable([*(row.name for row in self._board.rows), *self.sets]):
             warnings.warn(HansWarning(problem), stacklevel=2)
 
     def _json(self, details: bool) -> dict[str, Any]:
@@ -78,7 +79,7 @@ def table(
     curve: bool = False,
     published: bool = False,
     plot: StrPath | None = None,
-    data: Data | None = None,
+    data: Data | Sequence[Data] | None = None,
     premise_column: str | None = None,
     hypothesis_column: str | None = None,
     label_column: str | None = None,
@@ -135,9 +136,9 @@ def table(
     keywords = dict(locals()) | {"label_order": None}  # which each system may have of its own
     named = name_systems(systems)
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
-    delivery.check(data, plot, *paths_of(named))
+    delivery.check(set_files(data), plot, *paths_of(named))
     if plot is not None:
-        plot_output(plot, overwrite).check(data, *paths_of(named))
+        plot_output(plot, overwrite).check(set_files(data), *paths_of(named))
     if logs := find_logs(named):
         if not curve:
             raise HansError(f"{logs[0][0]} is a Trainer's log, with a score for each step.", fix="Give <curve=True>.")

@@ -13,8 +13,8 @@ from hans_eval.artifacts.features import bag_of_words, words_in_premise
 from hans_eval.artifacts.findings import Cue
 from hans_eval.artifacts.repeats import count_inflation
 from hans_eval.artifacts.splits import Splits
-from hans_eval.artifacts.tokens import normalized
 from hans_eval.data.nli import NliData
+from hans_eval.data.tokens import normalized
 from hans_scoring import ENTAILMENT, Array
 
 MAX_CUES = 25

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from hans_eval.artifacts.tokens import is_unspaced, is_word, tokenize
+from hans_eval.data.tokens import is_unspaced, is_word, tokenize
 from hans_scoring import Array
 
 

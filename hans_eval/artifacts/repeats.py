@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from hans_eval.artifacts.tokens import normalized
+from hans_eval.data.tokens import normalized
 from hans_scoring import Array
 
 PREMISE, HYPOTHESIS = 0, 1

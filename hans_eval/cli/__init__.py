@@ -5,6 +5,7 @@ import io
 import sys
 import traceback
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from hans_errors import HansError, Message
 from hans_eval.cli import flags
@@ -33,6 +34,17 @@ ERROR = 2
 INTERRUPTED = 130
 
 
+class _StoreOnce(argparse.Action):
+    """argparse would keep the last value, and drop the others in silence."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: Any, option: str | None = None
+    ) -> None:
+        if option and getattr(namespace, self.dest, self.default) is not self.default:
+            parser.error(f"{option} takes one value, and was given twice: {getattr(namespace, self.dest)} and {values}")
+        setattr(namespace, self.dest, values)
+
+
 def build_parser(with_flags: Collection[str] = COMMANDS) -> argparse.ArgumentParser:
     """A command's flags load its libraries. The docs' command reference is made from the whole parser."""
     parser = argparse.ArgumentParser(
@@ -50,6 +62,7 @@ def build_parser(with_flags: Collection[str] = COMMANDS) -> argparse.ArgumentPar
             allow_abbrev=False,
             argument_default=argparse.SUPPRESS,  # a flag that is not given leaves its keyword at the default
         )
+        command.register("action", None, _StoreOnce)
         if name in with_flags:
             getattr(flags, name)(command)
     return parser

@@ -7,10 +7,6 @@ _CHUNK_HELP = "read long premises in overlapping windows, and take the highest P
 _PIPELINE_HELP = "a name or folder; default: the largest installed en_core_web one"
 
 
-def _add_data(parser: ArgumentParser) -> None:
-    parser.add_argument("--data", metavar="DATA", help="official, generated, or any NLI file or Hub data set")
-
-
 def _add_columns(parser: ArgumentParser, of: str, prefix: str = "") -> None:
     """Those of a second set are the same with its prefix, so their help says no more."""
     add = parser.add_argument_group(f"how to read {of}").add_argument
@@ -36,7 +32,8 @@ def _rate(text: str) -> float:
 
 
 def _add_scoring(parser: ArgumentParser, per_system: bool = False) -> None:
-    _add_data(parser)
+    sets = "hans, generated, or any NLI file or Hub data set; repeatable"
+    parser.add_argument("--data", action="append", metavar="[NAME=]DATA", help=sets)
     _add_columns(parser, "your own data")
     parser.add_argument("--group-column", metavar="NAME", help="the groups of your own data; default: subcase")
     add = parser.add_argument_group("scoring").add_argument
@@ -105,7 +102,9 @@ def run(parser: ArgumentParser) -> None:
 
     parser.add_argument("model", metavar="MODEL", help="a Hub name, a local folder, or the endpoint's model name")
     size = parser.add_mutually_exclusive_group()
-    size.add_argument("--sample", type=int, metavar="N", help="a stratified sample; on HANS, a multiple of 30")
+    size.add_argument(
+        "--sample", type=int, metavar="N", help="a stratified sample of each set; on HANS, a multiple of 30"
+    )
     size.add_argument("--margin", type=float, metavar="M", help="draw pairs until the 95%% interval is within M")
     parser.add_argument("--seed", type=int, metavar="S", help="of the sample and the examples; default: 0")
     parser.add_argument("--subcases", metavar="A,B", help="only these subcases, heuristics or groups")
@@ -197,7 +196,7 @@ def audit(parser: ArgumentParser) -> None:
     add("--spacy-model", metavar="NAME", help=_PIPELINE_HELP)
     add("--seed", type=int, metavar="S", help="default: 0")
     add("--hans", action="store_true", help="also score each baseline on HANS")
-    _add_data(parser)
+    add("--data", metavar="DATA", help="the pairs for --hans: hans (default), generated, or a file")
     add("--hard-output", metavar="FILE", help="write the eval rows that the hypothesis-only model gets wrong")
     add("--row-output", metavar="FILE", help="write each train row's hypothesis-only probabilities and weight")
     add("--filter-output", metavar="FILE", help="write the train set without the rows that give the label away")
@@ -238,7 +237,9 @@ def mend(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("evaluation").add_argument
     add("--control", action="append", metavar="FILE", help="a labelled set; repeatable; default: a part of --keep")
     _add_rate(add)
-    add("--data", metavar="DATA", help="official (default), generated, or a file with HANS's subcases")
+    add(
+        "--data", action="append", metavar="DATA", help="hans (default), generated, or such pairs or probes; repeatable"
+    )
     add("--sample", type=int, metavar="N", help="score a stratified sample instead of all pairs")
     add("--truncate", action="store_true", help="cut the premises of pairs that are too long for the model")
 

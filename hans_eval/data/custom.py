@@ -21,7 +21,7 @@ from hans_eval.data.pairs import (
     group_name,
     source_ids,
 )
-from hans_eval.data.result_keys import CONTROL_KEYS, LABEL_KEYS, OVERALL_KEYS
+from hans_eval.data.result_keys import CONTROL_KEYS, LABEL_KEYS, MEASURES
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.memory import collector_paused
@@ -33,9 +33,10 @@ from hans_scoring import LABELS, TWO_WAY, Array
 MAX_GROUPS = 1000
 NO_GROUP = "(no group)"
 
-_RESERVED = {*OVERALL_KEYS, *CONTROL_KEYS}
+_RESERVED = {*MEASURES, *CONTROL_KEYS}
 _NAMES = {field: (column_key(column), column_key(field)) for column, field in LAYOUT.items()}
 _IDS = ("pairid", "uid", "guid", "exampleid", "id", "idx")
+_CONTRAST_SETS = ("contrastset", "contrastsetid", "contrastid", "caseid")
 _PROBE_ID = re.compile(r"(?P<couple>(?P<sentence>probe\d+(?P<context>c?)-\d+)-\w+)-(?:trap|twin)")
 _HANS_NAMES = {name.lower() for name in HANS_SUBCASES.names}
 
@@ -132,10 +133,24 @@ def _own_set(table: RawTable, data: NliData, column: int | None, groups: list[st
     # Without the groups, so that a saved run can be scored by another column.
     digest = content_hash(pair._replace(subcase="") for pair in pairs)
     three_way = data.labels if data.vocabulary.has_three_labels else None
-    twins = _twins(table, data, pairs)
     return PairSet(
-        "custom", grouping, strata, pairs.copy, known_digest=digest, origin=origin, three_way=three_way, twins=twins
+        "custom",
+        grouping,
+        strata,
+        pairs.copy,
+        known_digest=digest,
+        origin=origin,
+        three_way=three_way,
+        twins=_twins(table, data, pairs),
+        contrast_sets=_contrast_sets(_texts(table, table.find(_CONTRAST_SETS), data.source_rows)),
     )
+
+
+def _contrast_sets(marks: Sequence[str]) -> Array | None:
+    """A row without a mark stands alone."""
+    first_rows: dict[str, int] = {}
+    numbers = np.array([first_rows.setdefault(mark, row) if mark else row for row, mark in enumerate(marks)])
+    return numbers if len(np.unique(numbers)) < len(numbers) else None
 
 
 def _twins(table: RawTable, data: NliData, pairs: Sequence[Pair]) -> Twins | None:

@@ -25,7 +25,7 @@ class Examples(NamedTuple):
 
 def _pool(scored: PairSet, count: int) -> tuple[list[Pair], str, tuple[str, ...]]:
     warnings: tuple[str, ...] = ()
-    if scored.kind == "official":
+    if scored.is_official:
         try:
             return read_official("train"), "train", ()
         except DataUnavailableError as error:

@@ -211,7 +211,7 @@ class _LabelColumn:
         possible = {*by_key.values(), *label_of.values()}
         # Sets with entailment and neutral alone use that for non-entailment.
         has_three = CONTRADICTION in possible and NON_ENTAILMENT not in possible and len(by_key) != 2
-        return Vocabulary({}, words, convention, has_three)
+        return Vocabulary({}, words, convention, has_three, NEUTRAL in possible)
 
     def read(self, own_classes: bool, usual_ids: bool) -> Labels:
         declared = self._declared(usual_ids)

@@ -14,6 +14,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from hans_errors import HansError, quote
+from hans_eval.data.result_keys import ACCURACY, BOTH_RIGHT, THREE_WAY
 from hans_eval.errors import listed
 from hans_inputs import Convention
 from hans_scoring import LABELS, Array
@@ -24,6 +25,12 @@ Kind: TypeAlias = Literal["official", "generated", "custom"]
 def group_name(text: object) -> str:
     """As groups are stored, so that the two encodings of an accent are one name."""
     return unicodedata.normalize("NFC", str(text).strip())
+
+
+def bare_name(path: str | PurePath) -> str:
+    """A file's name without its endings."""
+    name = PurePath(path).name
+    return re.sub(r"(?i)(\.[a-z]{2,7})?(\.gz|\.bz2|\.xz)?$", "", name) or name
 
 
 class Pair(NamedTuple):
@@ -154,6 +161,7 @@ class Vocabulary(NamedTuple):
     words: Mapping[str, int] = {}  # the set's own, in lower case
     convention: Convention = Convention()
     has_three_labels: bool = False  # though one may not occur
+    has_neutral: bool = False  # which without contradiction may stand for non-entailment
 
 
 class Origin(NamedTuple):
@@ -213,14 +221,60 @@ class PairSet:
     twins: Twins | None = None
     is_saved_part: bool = False  # whether it has only the rows that a saved run remembers
     has_text: bool = True  # which such a part may lack
+    contrast_sets: Array | None = None  # the number of each pair's
+    known_hashes: Sequence[str] = ()  # as `pair_hashes`, in a part without text
+    given_name: str = ""
+
+    @property
+    def is_official(self) -> bool:
+        return self.kind == "official"
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether its pairs can be had again from their ids alone."""
+        return self.kind != "custom"
+
+    @property
+    def may_have_official_pairs(self) -> bool:
+        return self.kind != "generated" and bool(self.grouping.heuristics) and not self.words
 
     @property
     def name(self) -> str:
-        """Short, for a column's heading."""
-        if self.origin is None:
-            return {"official": "HANS", "generated": "generated", "custom": "pairs"}[self.kind]
-        name = re.sub(r"^the (\w+) set$", r"\1", self.origin.name)
-        return re.sub(r"(?i)(\.[a-z]{2,7})?(\.gz|\.bz2|\.xz)?$", "", PurePath(name).name) or name
+        """In keys, and in the names of prediction files."""
+        if self.given_name or self.origin is None:
+            return self.given_name or {"official": "HANS", "generated": "generated", "custom": "pairs"}[self.kind]
+        return bare_name(re.sub(r"^the (\w+) set$", r"\1", self.origin.name))
+
+    @property
+    def heading(self) -> str:
+        """For a row or a column. Only the official pairs may pass for HANS."""
+        return "HANS" if self.is_official else self.name + " (not official)" * ("hans" in self.name.lower())
+
+    @property
+    def title(self) -> str:
+        """For a report or a figure."""
+        if self.grouping.heuristics and not self.is_official:
+            return f"{self.kind.capitalize()} HANS-style pairs (not the official set)"
+        return "Labelled pairs" if self.name in ("data", "pairs") and not self.given_name else self.heading
+
+    @property
+    def headline(self) -> str:
+        """The measure that papers report for such a set."""
+        return BOTH_RIGHT if self.twins else ACCURACY if self.three_way is None else THREE_WAY
+
+    @cached_property
+    def group_measure(self) -> str:
+        """What a group's name alone is the key of. A trap counts only with its twin, if that is in its group."""
+        if self.twins is None:
+            return ACCURACY
+        couples = self.twins.couples.tolist()
+        groups = map(self.grouping.names.__getitem__, self.strata.tolist())
+        return BOTH_RIGHT if len(set(zip(couples, groups))) == len(set(couples)) < len(couples) else ACCURACY
+
+    @property
+    def merges_labels(self) -> bool:
+        """Whether two-way accuracy forgives a mix-up of neutral and contradiction."""
+        return self.three_way is not None or self.vocabulary.has_neutral
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -251,6 +305,12 @@ class PairSet:
     @cached_property
     def digest(self) -> str:
         return self.known_digest or content_hash(self.pairs)
+
+    @cached_property
+    def pair_hashes(self) -> Sequence[str]:
+        """Of each pair's sentences, by which it is found in another set. A letter keeps a spreadsheet off it."""
+        texts = (f"{pair.premise}\t{pair.hypothesis}".encode(errors="replace") for pair in self.pairs)
+        return self.known_hashes or [f"h{hashlib.sha256(text).hexdigest()[:12]}" for text in texts]
 
     @property
     def tag(self) -> str:

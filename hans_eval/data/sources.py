@@ -1,9 +1,11 @@
-"""Resolve the option `data`: official, generated, or a user's own pairs."""
+"""Resolve the option `data`: one set or several, each official, generated, or a user's own pairs."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from itertools import combinations
 from pathlib import Path
 from typing import Any, TypeAlias, cast
 
@@ -17,13 +19,13 @@ from hans_eval.data.set_options import SetOptions
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.errors import DataUnavailableError
 from hans_eval.storage import path_exists
-from hans_eval.tables.table import RawTable
+from hans_eval.tables.table import RawTable, is_file
 from hans_inputs import read_subcases
 
 Data: TypeAlias = str | os.PathLike[str] | Sequence[Pair] | Sequence[Mapping[str, Any]] | PairSet
 
 NO_OPTIONS = SetOptions()
-_BUILT_IN = ("official", "generated")
+_BUILT_IN = ("hans", "official", "generated")
 _HUB_FORMS = "A Hub data set is NAME, NAME:SPLIT or NAME:CONFIG:SPLIT."
 
 
@@ -69,7 +71,7 @@ def open_source(data: Any, role: str, usual_splits: Sequence[str] | None = None)
     name, config, split = hub_parts(data)
     name = os.fspath(name)
     if not Path(name).is_dir() and (
-        not (isinstance(data, str) and is_hub_name(name)) or get_close_matches(name.lower(), _BUILT_IN, cutoff=0.75)
+        not (isinstance(data, str) and is_hub_name(name)) or get_close_matches(name.lower(), _BUILT_IN[1:], cutoff=0.75)
     ):
         raise HansError(
             f"The {role} {quote(os.fspath(data))} does not exist. "
@@ -86,15 +88,28 @@ def _are_hans_pairs(data: Any) -> bool:
     return is_list and all(isinstance(pair, Pair) and pair.subcase in names for pair in data)
 
 
+def _is_built_in(data: Any) -> bool:
+    return isinstance(data, PairSet) or (isinstance(data, str) and (data in _BUILT_IN or data == "HANS"))
+
+
+def split_name(data: Any) -> tuple[str, str] | None:
+    """Of NAME=PATH. A path that exists may have = in it."""
+    if not isinstance(data, str) or path_exists(data) or not (found := re.fullmatch(r"([^=/\\:]+)=(.+)", data)):
+        return None
+    return found[1].strip(), os.path.expanduser(found[2])  # noqa: PTH111  # which a shell leaves to us after =
+
+
 def open_data(data: Data | RawTable, options: SetOptions = NO_OPTIONS) -> PairSet:
     """The pairs that `data` names. Official text is not fetched until it is needed."""
-    if isinstance(data, PairSet) or (isinstance(data, str) and data in _BUILT_IN):
+    if named := split_name(data):
+        return replace(open_data(named[1], options), given_name=named[0])
+    if _is_built_in(data):
         options.refuse_any("HANS pairs have their own columns, labels and subcases.")
         if isinstance(data, PairSet):
             return data
-        if data == "official":
-            return official_set()
-        return Recipe().pair_set()
+        if data == "generated":
+            return Recipe().pair_set()
+        return replace(official_set(), given_name="" if data == "official" else str(data))
     if not options.given and _are_hans_pairs(data):
         pairs = list(cast(Sequence[Pair], data))
         subcases = read_subcases([pair.subcase for pair in pairs])
@@ -104,41 +119,80 @@ def open_data(data: Data | RawTable, options: SetOptions = NO_OPTIONS) -> PairSe
     return _identify(read_custom(source, options, name))
 
 
-def open_with_fallback(data: Data | None, options: SetOptions = NO_OPTIONS) -> tuple[PairSet, str | None]:
-    """Pairs with their text. With no choice made and no official files: the generated set, and a notice."""
+def _is_a_row(item: Any) -> bool:
+    return isinstance(item, Pair) or (isinstance(item, Mapping) and any(isinstance(v, str) for v in item.values()))
+
+
+def each_source(given: Any) -> list[Any]:
+    """From one set, a list of them, or None."""
+    is_several = isinstance(given, (list, tuple)) and not any(map(_is_a_row, given))
+    return [] if given is None else list(given) if is_several else [given]
+
+
+def set_files(given: Any) -> list[Any]:
+    """Without their names, so that no output replaces one."""
+    return [(split_name(source) or ("", source))[1] for source in each_source(given)]
+
+
+def open_sets(given: Any, options: SetOptions) -> tuple[PairSet, ...]:
+    """The options are for those that are a user's own."""
+    sources = each_source(given)
+    if not sources and given is not None and options.role == "data":
+        raise HansError("The list of sets is empty.", fix="Give <data> at least one.")
+    are_built_in = list(map(_is_built_in, set_files(given)))
+    sets = [
+        open_data(source, NO_OPTIONS if is_built_in and not all(are_built_in) else options)
+        for source, is_built_in in zip(sources, are_built_in)
+    ]
+    for one, other in combinations(sets, 2):
+        if one.tag == other.tag:
+            problem = f"The sets {one.name} and {other.name} have the same pairs."
+            raise HansError(problem, fix=f"Give <{options.role}> each set once.")
+        if (
+            one.name.casefold() == other.name.casefold()
+            and options.role == "data"
+            and (one.given_name or any(map(is_file, sources)))
+        ):
+            raise HansError(f"Two sets are named {quote(one.name)}.", fix="Give <data> each as NAME=PATH.")
+    return tuple(sets)
+
+
+def open_chosen(data: Data | Sequence[Data] | None, options: SetOptions) -> tuple[PairSet, ...]:
+    """No set leaves it to the predictions' ids."""
+    return open_sets("official" if data is None and options.given else data, options)
+
+
+def open_with_fallback(
+    data: Data | Sequence[Data] | None, options: SetOptions = NO_OPTIONS
+) -> tuple[tuple[PairSet, ...], str | None]:
+    """Sets with their text, the main one first.
+
+    With no choice made and no official files: the generated set, and a notice.
+    """
     try:
-        pair_set = open_data("official" if data is None else data, options)
-        if pair_set.kind == "official" and not pair_set.at_hand():
+        sets = open_sets("official" if data is None else data, options)
+        if any(own.is_official and not own.at_hand() for own in sets):
             fetch("validation")
     except DataUnavailableError as error:
         if data is not None:
             raise
         notice = f"Using the built-in GENERATED pairs: this is not an official HANS score. {error.message.problem}"
-        return open_data("generated"), notice
-    return pair_set, None
+        return (open_data("generated"),), notice
+    return tuple(sorted(sets, key=lambda own: not own.grouping.heuristics)), None
 
 
-def open_chosen(data: Data | None, options: SetOptions) -> PairSet | None:
-    """None leaves it to the predictions' ids."""
-    if data is None and not options.given:
-        return None
-    return open_data("official" if data is None else data, options)
-
-
-def _is_a_row(item: Any) -> bool:
-    return isinstance(item, Pair) or (isinstance(item, Mapping) and any(isinstance(v, str) for v in item.values()))
+def open_one(data: Data | None, options: SetOptions = NO_OPTIONS) -> tuple[PairSet, str | None]:
+    """As `open_with_fallback` does, for a job that takes no more."""
+    (first, *more), notice = open_with_fallback(data, options)
+    if more:
+        raise HansError("This takes one set, and several were given.", fix="Give <data> one.")
+    return first, notice
 
 
 def open_controls(given: Any, options: SetOptions) -> tuple[PairSet, ...]:
-    """From one set, or a list of them."""
-    is_several = isinstance(given, (list, tuple)) and not any(map(_is_a_row, given))
-    sources = [] if given is None else given if is_several else [given]
-    if not sources:
+    if not (controls := open_sets(given, options)):
         options.refuse_any("There is no control.")
-    controls = tuple(open_data(source, options) for source in sources)
     if any(control.grouping.heuristics for control in controls):
         fix = "Give <control> in-distribution pairs, such as MultiNLI's dev set."
         raise HansError("The control has HANS's subcases, so its pairs are not in-distribution.", fix=fix)
-    if len({control.tag for control in controls}) < len(controls):
-        raise HansError("Two controls have the same pairs.", fix="Give <control> each set once.")
     return controls

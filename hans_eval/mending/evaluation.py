@@ -8,9 +8,11 @@ import numpy as np
 from hans_errors import Message
 from hans_eval.analysis.comparison import Contrast, Difference, OnSet, contrast, differences, on_set, one_difference
 from hans_eval.analysis.intervals import Interval, overall_interval
-from hans_eval.analysis.scores import SawConstructions, attributed
+from hans_eval.analysis.run_warnings import SawConstructions, attributed
+from hans_eval.analysis.scores import Scores, score_runs
 from hans_eval.analysis.signature import Signature
 from hans_eval.analysis.three_way import three_way_correct
+from hans_eval.data.result_keys import ACCURACY
 from hans_eval.runs.run import Run
 from hans_scoring import Array
 
@@ -39,8 +41,8 @@ class TrainingRecord(NamedTuple):
 class Answered(NamedTuple):
     """By one of the two models."""
 
-    run: Run
-    withheld: Run | None  # on the kinds of probe that were held out
+    runs: Sequence[Run]  # on each set
+    withheld: Sequence[Run]  # on the kinds of probe that were held out
     top_classes: Array  # on the in-distribution pairs
 
 
@@ -77,12 +79,6 @@ class Evaluation(NamedTuple):
         return sorted(names, key=lambda name: changes[name].delta)
 
 
-class Outcome(NamedTuple):
-    before: Run
-    after: Run
-    evaluation: Evaluation
-
-
 def _part(old: Array, new: Array, run: Run, rows: Array | slice = slice(None)) -> Part:
     """Of those rows of the run, from what was right before and after."""
     old, new = old[rows], new[rows]
@@ -92,45 +88,51 @@ def _part(old: Array, new: Array, run: Run, rows: Array | slice = slice(None)) -
 
 
 def _warnings_of(found: Contrast) -> list[str]:
-    old = found.baseline.warnings
+    old = found.sides[0].warnings
     # The report itself says that the new model was mended.
-    new = [text for text in found.candidate.warnings if not isinstance(text, SawConstructions)]
+    new = [text for text in found.sides[1].warnings if not isinstance(text, SawConstructions)]
     only_old = [text for text in old if text not in new]
     only_new = [text for text in new if text not in old]
     return [*(text for text in old if text in new), *attributed([("Before", only_old), ("After", only_new)])]
 
 
 def _unseen(found: Contrast, before: Answered, after: Answered, training: TrainingRecord) -> dict[str, OnSet]:
-    (old,), (new,) = found.runs
-    (main, on_main), *controls = found.by_set.items()
+    (old,), (new,) = found.baseline.sources, found.candidate.sources
     unseen = {}
     if before.withheld and after.withheld:
-        unseen["held-out kinds"] = on_set([before.withheld], [after.withheld])
+        unseen["held-out kinds"] = on_set(score_runs(before.withheld), score_runs(after.withheld))
     held_out = np.flatnonzero(np.isin(old.data.grouping.names, training.held_out)[old.strata])
     if len(held_out):
-        unseen["held-out subcases"] = on_set([old.take(held_out)], [new.take(held_out)])
-    if training.source == "probes" and not found.candidate.saw_templates and old.data.grouping.heuristics:
-        unseen[main] = on_main
-    return unseen | dict(controls)
+        unseen["held-out subcases"] = on_set(score_runs([old.take(held_out)]), score_runs([new.take(held_out)]))
+    saw_templates = training.source != "probes" or found.candidate.saw_templates
+    for name, scores in found.sides[0].by_set.items():
+        if scores.is_control or (scores.grouping.heuristics and not saw_templates):
+            unseen[name] = found.by_set[name]
+    return unseen
+
+
+def _controls(found: Contrast) -> dict[str, tuple[Scores, Scores]]:
+    """Each before and after."""
+    return {name: (scores, found.sides[1].by_set[name]) for name, scores in found.sides[0].controls.items()}
 
 
 def _falls(found: Contrast, unseen: Mapping[str, OnSet]) -> dict[str, Difference]:
-    (old,), (new,) = found.runs
     changes = {name: found.differences[name] for name in found.baseline.groups}
     for name, own in unseen.items():
-        changes |= {name: own.accuracy} | ({f"the AUC of {name}": own.auc} if own.auc else {})
-    for was, now in zip(old.controls, new.controls):
-        by_key = differences([was], [[now]])[0]
-        changes |= {f"{key} of {was.data.name}": own for key, own in by_key.items() if key != "accuracy"}
+        changes |= {name: own.headline} | ({f"the AUC of {name}": own.auc} if own.auc else {})
+    for name, (was, now) in _controls(found).items():
+        by_key = differences(was, [now], ACCURACY)[0]
+        changes |= {f"{key} of {name}": own for key, own in by_key.items() if key != ACCURACY}
     fallen = {name: own for name, own in changes.items() if own.delta < 0 and own.is_significant}
     return dict(sorted(fallen.items(), key=lambda item: item[1].delta))
 
 
 def evaluate_mending(
     original: Answered, mended: Answered, training: TrainingRecord, notes: Sequence[str], rate: float | None
-) -> Outcome:
-    found = contrast([original.run], [mended.run], (), rate)
-    (before,), (after,) = found.runs
+) -> Evaluation:
+    found = contrast(original.runs, mended.runs, (), rate)
+    (before,), (after,) = found.baseline.sources, found.candidate.sources
+    controls = _controls(found)
     agreement = Agreement(len(original.top_classes), float(np.mean(original.top_classes == mended.top_classes)))
     parts = {"all": _part(before.correct, after.correct, before)}
     is_held_out = np.isin(before.data.grouping.names, training.held_out)[before.strata]
@@ -139,19 +141,21 @@ def evaluate_mending(
             parts[name] = _part(before.correct, after.correct, before, rows)
     warnings = [*notes, *_warnings_of(found)]
     on_control: Mapping[str, Difference] = {}
-    if before.control and after.control:
-        parts["control"] = _part(before.control.correct, after.control.correct, before.control)
-        old, new = three_way_correct(before.control), three_way_correct(after.control)
+    if controls:
+        was, now = next(iter(controls.values()))
+        (first,), (second,) = was.sources, now.sources
+        parts["control"] = _part(first.correct, second.correct, first)
+        old, new = three_way_correct(first), three_way_correct(second)
         if old is not None and new is not None:
-            parts["control_three_way"] = _part(old, new, before.control)
-        on_control = differences([before.control], [[after.control]])[0]
+            parts["control_three_way"] = _part(old, new, first)
+        on_control = differences(was, [now], ACCURACY)[0]
     elif agreement.rate < _MIN_AGREEMENT:
         problem = f"The model changed its label on {1 - agreement.rate:.1%} of the ordinary pairs."
         warnings.append(Message(problem, _GENTLER))
-    for name, own in list(found.by_set.items())[1:]:
-        fall = -min(own.two_way.delta, own.accuracy.delta)
+    for name in controls:
+        fall = -min(found.by_set[name].two_way.delta, found.by_set[name].headline.delta)
         if round(fall, 9) > MAX_CONTROL_FALL:
-            where = f" on {name}" * (len(before.controls) > 1)
+            where = f" on {name}" * (len(controls) > 1)
             warnings.append(Message(f"The control's accuracy fell by {100 * fall:.1f} points{where}.", _GENTLER))
     signature = found.signature.add(
         steps=training.steps,
@@ -162,5 +166,4 @@ def evaluate_mending(
     )
     unseen = _unseen(found, original, mended, training)
     falls = _falls(found, unseen)
-    evaluation = Evaluation(found, parts, unseen, on_control, falls, agreement, training, signature, tuple(warnings))
-    return Outcome(before, after, evaluation)
+    return Evaluation(found, parts, unseen, on_control, falls, agreement, training, signature, tuple(warnings))

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from hans_errors import HansError
-from hans_eval.analysis.chosen_threshold import choose_threshold
+from hans_eval.analysis.sets import score_system
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.subcases import HANS_SUBCASES
-from hans_eval.mending.evaluation import Answered, Outcome, TrainingRecord, evaluate_mending
+from hans_eval.mending.evaluation import Answered, Evaluation, TrainingRecord, evaluate_mending
 from hans_eval.mending.material import MaterialOptions, make_material
 from hans_eval.mending.schedule import Schedule
 from hans_eval.mending.training import make_examples, train
@@ -43,7 +43,6 @@ class MendingJob:
     material: MaterialOptions
     schedule: Schedule
     workload: Workload  # of the evaluation
-    max_false_entailment: float | None
     workspace: Workspace
     restart: bool
     progress: bool
@@ -75,8 +74,8 @@ def _name_labels(config: Any, order: Sequence[int]) -> None:
 
 
 def mend_model(
-    job: MendingJob, processes: Processes, describe: Callable[[Outcome], tuple[str, dict[str, Any]]]
-) -> Outcome:
+    job: MendingJob, processes: Processes, describe: Callable[[Evaluation], tuple[str, dict[str, Any]]]
+) -> Evaluation:
     """`describe` gives the card and the record for the new folder."""
     schedule = job.schedule
     workspace = job.workspace
@@ -84,7 +83,7 @@ def mend_model(
     show_progress = job.progress and processes.is_first
     held_out = tuple(HANS_SUBCASES.names[subcase] for subcase in job.material.held_subcases)
     words = job.material.words
-    barred, knows_official = off_limits(job.workload.data, *job.workload.controls)
+    barred, knows_official = off_limits(*job.workload.sets)
     replay = read_replay_data(job.replay_source, job.replay_options, job.workload.controls, barred, seed)
     replayed = replay.pairs[: schedule.steps * schedule.replay_per_step]
     material = make_material(job.material, schedule.steps * schedule.generated_per_step, replay.pairs, barred, seed)
@@ -96,18 +95,18 @@ def mend_model(
     def open_journal(identity: dict[str, str], suffix: str) -> Journal:
         return Journal(workspace.folder / f"{short_hash(identity)}.partial", identity, processes.rank)
 
-    def run_on(own: Workload, title: str, model: Classifier) -> Run:
+    def run_on(own: Workload, title: str, model: Classifier) -> list[Run]:
         runner = Runner(model, own, processes)
         with runner.saving(open_journal):
             return runner.run(title, job.progress)
 
     def score(title: str, model: Classifier) -> Answered:
-        run = run_on(workload, title, model).read_with(label_order=job.label_order)
-        withheld = run_on(Workload(data=material.withheld, truncate=True), title, model) if material.withheld else None
-        if run.control:
-            return Answered(run, withheld, run.control.decisions.classes)
+        runs = [run.read_with(label_order=job.label_order) for run in run_on(workload, title, model)]
+        withheld = run_on(Workload(data=material.withheld, truncate=True), title, model) if material.withheld else []
+        if control := next((run for run in runs if run.is_control), None):
+            return Answered(runs, withheld, control.decisions.classes)
         logits = predict_all(model.predict(model.window.usable(replay.unlabelled)))
-        return Answered(run, withheld, np.argmax(logits, axis=1))
+        return Answered(runs, withheld, np.argmax(logits, axis=1))
 
     with ExitStack() as stack:
         stack.enter_context(transformers_bars(show_progress))
@@ -125,8 +124,8 @@ def mend_model(
         is_trained = processes.gather(processes.is_first and workspace.model.exists())[0]
         try:
             before = score("Scoring the original", original)
-            if job.max_false_entailment is not None:
-                choose_threshold([before.run], job.max_false_entailment)  # too few pairs should not cost a training
+            if workload.max_false_entailment is not None:
+                score_system(before.runs, workload.max_false_entailment)  # if none will do, that costs no training
             if not is_trained:
                 examples = make_examples(original, material, replayed, schedule)
                 entailment = original.order.index(ENTAILMENT)
@@ -157,9 +156,9 @@ def mend_model(
             text=material.text,
             held_out_kinds=job.material.held_kinds,
         )
-        outcome = evaluate_mending(before, after, training, notes, job.max_false_entailment)
+        evaluation = evaluate_mending(before, after, training, notes, workload.max_false_entailment)
         processes.wait()
         if processes.is_first:
-            workspace.publish(*describe(outcome))
+            workspace.publish(*describe(evaluation))
     processes.wait()
-    return outcome
+    return evaluation

@@ -8,7 +8,6 @@ import numpy as np
 
 from hans_errors import HansError, Message
 from hans_eval.artifacts.repeats import held_out
-from hans_eval.artifacts.tokens import normalized
 from hans_eval.data.custom import read_custom
 from hans_eval.data.generator.recipe import MAX_PER_SUBCASE, MAX_SEED, Recipe
 from hans_eval.data.generator.words import WordList
@@ -20,6 +19,7 @@ from hans_eval.data.pairs import Pair, PairSet
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_source
 from hans_eval.data.subcases import HANS_SUBCASES
+from hans_eval.data.tokens import normalized
 from hans_eval.errors import DataUnavailableError
 from hans_eval.models.predictor import TextPair
 from hans_eval.tables.cells import as_text
@@ -50,7 +50,7 @@ def pair_key(pair: Sequence[str]) -> int:
 
 def off_limits(*sets: PairSet) -> tuple[set[int], bool]:
     """The pairs of these sets and of both official files, and whether those files could be had."""
-    keys = {pair_key(pair) for own in sets if own.kind != "official" for pair in own.pairs}
+    keys = {pair_key(pair) for own in sets if not own.is_official for pair in own.pairs}
     try:
         for split in reversed(FILES):
             keys.update(map(pair_key, read_official(split)))

@@ -20,7 +20,7 @@ from hans_eval.replies.labelling import label_of, label_replies, scores_of
 from hans_eval.replies.reader import ReplyReader
 from hans_eval.replies.reply import Reply
 from hans_eval.runs.journal import Journal
-from hans_eval.runs.run import Reading, Run, Sample
+from hans_eval.runs.run import Reading, Run
 from hans_eval.runs.run_file import REPLY_NOT_SAVED
 from hans_eval.terminal import OnProgress
 from hans_inputs import read_predictions
@@ -35,6 +35,7 @@ class PredictionLoop:
         self._predictor = predictor
         self._workload = workload
         self._data = workload.data
+        self.set_name = workload.data.heading
         self._processes = processes
         self._long_rows = self._check_lengths()
         self.identity = {**predictor.system.known(), "data": self._data.tag}
@@ -73,6 +74,11 @@ class PredictionLoop:
         except RowError as error:
             raise HansError(self._place(error, rows)) from None
         refuse_ambiguous(decisions, self._evidence(rows))
+        if self._workload.max_false_entailment is not None and decisions.log_odds is None:
+            problem = (
+                f"A threshold needs probabilities or logits, and {self._predictor.system.model} gives {decisions.kind}."
+            )
+            raise HansError(problem, fix="Give its scores, or leave out <max_false_entailment>.")
         return decisions
 
     def _decide_by_rule(self, predictions: list[Any]) -> Decisions:
@@ -163,7 +169,7 @@ class PredictionLoop:
 
     def _warnings(self, run: Run) -> list[str]:
         data = self._data
-        may_be_hans = data.kind != "generated" and bool(data.grouping.heuristics) and not data.words
+        may_be_hans = data.may_have_official_pairs
         warnings = [text for text in self._predictor.warnings if may_be_hans or not isinstance(text, SawHans)]
         asked = self._workload.selection.margin
         if asked is not None and (reached := margin_of_error(run.correct, data, run.rows)) > asked:
@@ -194,7 +200,8 @@ class PredictionLoop:
         predictor = self._predictor
         selection = self._workload.selection
         groups = selection.groups(data)
-        rows = selection.rows(data, lambda rows: self._answers(rows, on_progress).two_way == data.gold[rows])
+        rate = self._workload.max_false_entailment
+        rows = selection.rows(data, lambda rows: self._answers(rows, on_progress).two_way == data.gold[rows], rate)
         decisions = self._answers(rows, on_progress)
         self._refuse_doubts(decisions, rows)
         too_long = int(np.isin(rows, self._long_rows).sum())
@@ -205,7 +212,8 @@ class PredictionLoop:
             decisions=decisions,
             rule=self._workload.rule,
             system=predictor.system,
-            sample=Sample(len(rows), selection.seed) if len(rows) < len(data.rows_of(groups)) else None,
+            sample=self._workload.sample_of(rows),
+            is_control=self._workload.is_control,
             reading=Reading.of(decisions)._replace(answers=predictor.answers),
             speedups=None if predictor.speedups is None else tuple(predictor.speedups),
             versions=predictor.versions,

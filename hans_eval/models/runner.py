@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
 from hans_errors import HansError
-from hans_eval.analysis.pair_selection import PairSelection
 from hans_eval.models.prediction_loop import PredictionLoop
 from hans_eval.models.predictor import Predictor
 from hans_eval.models.processes import ALONE, Processes
@@ -17,7 +15,7 @@ from hans_eval.runs.journal import Journal
 from hans_eval.runs.run import Run
 from hans_eval.terminal import OnProgress, progress_updates
 
-# Is given what is being run, and "", ".control", ".control2" and so on for the file's name. None saves nothing.
+# Is given what is being run, and an ending for the file's name. None saves nothing.
 OpenJournal: TypeAlias = Callable[[dict[str, str], str], Journal | None]
 
 
@@ -29,15 +27,11 @@ def _discard(journals: Sequence[Journal], processes: Processes) -> None:
 
 
 class Runner:
-    """Runs a predictor on a workload's pairs, and then on its controls."""
+    """Runs a predictor on each set of a workload."""
 
     def __init__(self, predictor: Predictor, workload: Workload, processes: Processes = ALONE) -> None:
         self._processes = processes
-        self._loops = {"": PredictionLoop(predictor, workload, processes)}
-        for number, control in enumerate(workload.controls, 1):
-            # The main set has borne out the reading, so a low score on a control is the model's own.
-            on_control = replace(workload, data=control, selection=PairSelection(), checks=False)
-            self._loops[f".control{number if number > 1 else ''}"] = PredictionLoop(predictor, on_control, processes)
+        self._loops = {suffix: PredictionLoop(predictor, own, processes) for suffix, own in workload.on_each_set()}
         identities = [loop.identity for loop in self._loops.values()]
         if any(other != identities for other in processes.gather(identities)):
             problem = "The processes have different models or data."
@@ -70,10 +64,11 @@ class Runner:
         """It holds no model, so it can be kept until the result is delivered."""
         return partial(_discard, self._journals, self._processes)
 
-    def run(self, title: str = "Predicting", progress: bool | OnProgress = False) -> Run:
+    def run(self, title: str = "Predicting", progress: bool | OnProgress = False) -> list[Run]:
+        """One for each set, the main one first."""
         runs = []
         for suffix, loop in self._loops.items():
-            own_title = f"{title}, on the control" if suffix else title
+            own_title = f"{title}, on {loop.set_name}" if suffix else title
             with progress_updates(self._processes.is_first and progress, own_title) as on_progress:
                 runs.append(loop.run(on_progress))
-        return runs[0]._replace(controls=tuple(runs[1:]))
+        return runs

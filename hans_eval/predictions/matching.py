@@ -37,7 +37,7 @@ def keys_of(cells: Sequence[Any]) -> list[str]:
     return [column_key(key) if " " in key else key.lower() for key in map(as_key, cells)]
 
 
-def _is_unique(values: Sequence[Any]) -> bool:
+def is_unique(values: Sequence[Any]) -> bool:
     return len({"", *values}) == len(values) + 1
 
 
@@ -126,11 +126,11 @@ def find_id_columns(table: RawTable, data: PairSet, chosen: str | None, shared: 
         return table.choose_several(chosen, "id_column")
     words = [column for column in shared if not mostly(table.columns[column], lambda cell: " " in str(cell))]
     words.sort(key=lambda column: table.keys[column] not in known.IDS)
-    if (key := next((column for column in words if _is_unique(keys_of(shared[column]))), None)) is not None:
+    if (key := next((column for column in words if is_unique(keys_of(shared[column]))), None)) is not None:
         return [key]
     if (named := _named_ids(table, data, shared)) is not None:
         return [named]
-    return words if words and _is_unique(list(zip(*(keys_of(shared[at]) for at in words)))) else []
+    return words if words and is_unique(list(zip(*(keys_of(shared[at]) for at in words)))) else []
 
 
 def _number(key: str, is_chosen: bool) -> int:
@@ -150,7 +150,7 @@ def _by_other_keys(values: Sequence[str], data: PairSet, only_index: bool = Fals
     columns = {key: keys_of(own) for key, own in (data.origin.keys if data.origin else {}).items()}
     if only_index:
         columns = {key: own for key, own in columns.items() if key in known.UNNAMED and not _is_count(own)}
-    unique = list(filter(_is_unique, columns.values()))
+    unique = list(filter(is_unique, columns.values()))
     prefix = "".join(re.findall(r"^[a-z]+[-_/:#]", values[0]))  # as in request-17
     spellings = [values, [value.removeprefix(prefix) for value in values]] if prefix else [values]
     return [rows for keys in spellings for own in unique if (rows := _look_up(keys, own)).min() >= 0]
@@ -217,7 +217,7 @@ def _by_ids(table: RawTable, column: int, is_chosen: bool, data: PairSet) -> Arr
 def _by_shared_keys(table: RawTable, columns: Sequence[int], shared: Shared, name: str) -> Array:
     titles = table.titles(columns)
     own = list(zip(*(keys_of(shared.get(column, ())) for column in columns)))
-    if not own or not _is_unique(own):
+    if not own or not is_unique(own):
         problem = f"{table.name} cannot be joined by {titles}, since that does not tell the rows of {name} apart."
         raise HansError(problem, fix="Give <id_column> columns that both files have, separated by commas.")
     rows = _look_up(list(zip(*(keys_of(table.columns[column]) for column in columns))), own)
@@ -233,14 +233,14 @@ def _other_ids(table: RawTable, data: PairSet, taken: Collection[int]) -> dict[i
     found = {}
     size = len(data.origin.ids) if data.origin else len(data)
     for column, cells in enumerate(table.columns):
-        if column in taken or len(cells) <= MAX_CLASSES or not _is_unique(keys_of(sample(cells))):
+        if column in taken or len(cells) <= MAX_CLASSES or not is_unique(keys_of(sample(cells))):
             continue
         keys = keys_of(cells)
         is_index = table.keys[column] in known.UNNAMED and table.header is not None
         numbers = np.array([_number(key, True) for key in keys])
         if readings := _by_other_keys(keys, data, only_index=is_index and is_row_count(table, column)):
             found[column] = readings[0]
-        elif _is_unique(keys) and numbers.min() >= 0 and (numbers.max() <= size or table.keys[column] == "customid"):
+        elif is_unique(keys) and numbers.min() >= 0 and (numbers.max() <= size or table.keys[column] == "customid"):
             found[column] = numbers
         elif table.keys[column] == "customid":  # a provider returns a batch in any order
             raise HansError(
@@ -264,6 +264,8 @@ def _by_order(table: RawTable, data: PairSet, others: Mapping[int, Array]) -> Ar
     if table.header and not any(map(known.is_column_name, table.keys)) and table.unit == "line":
         with_dropped += f". Its first line, {table.titles()!r}, is a header"
     fix = "Give one prediction per pair, or add a pairID column." + (" For other pairs, give <data>." * (not origin))
+    if origin and len(table) > len(origin.ids):
+        fix += " If these pairs are a part of a larger set, give <data> both."
     raise HansError(f"{problem}{with_dropped}.", fix="" if choices else fix, choices=choices)
 
 
@@ -280,7 +282,7 @@ def _refuse_keys_in_other_orders(table: RawTable, data: PairSet, taken: Collecti
     rest = [at for at, cells in enumerate(table.columns) if at not in taken and len(cells) > _MOST_ROWS_ALIKE_BY_CHANCE]
     namesakes = {at: own for at in rest if (own := _with_same_values(table.columns[at], data))}
     keys = list(zip(*(keys_of(table.columns[at]) for at in namesakes)))
-    if _is_unique(keys) and keys != list(zip(*map(keys_of, namesakes.values()))):
+    if is_unique(keys) and keys != list(zip(*map(keys_of, namesakes.values()))):
         problem = f"{table.name}: the data has the values of {table.titles(list(namesakes))} too, in another order."
         choices = [Choice({"id_column": table.as_option(*namesakes)}, "they say which pair each row is")]
         raise HansError(problem, fix=_OR_REMOVE_IT, choices=choices)

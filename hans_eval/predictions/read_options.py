@@ -22,7 +22,7 @@ _OWN_KEYWORDS = ("partial", "id_column", "prediction_column", "answers", "answer
 class ReadOptions:
     """`hans_eval.score` says what each one means."""
 
-    data: PairSet | None = None
+    sets: tuple[PairSet, ...] = ()
     scoring: Scoring = Scoring()
     partial: bool = False
     id_column: str | None = None
@@ -32,15 +32,22 @@ class ReadOptions:
     encoding: str | None = None
     order_is_fallback: bool = False  # for the files whose score columns are not named for their labels
     is_advice: bool = False  # whether some of these are only a trial of what to advise
-    any_set: bool = False  # whether a saved run may be on another set than `data`
+    any_set: bool = False  # whether a saved run may be on another set than those given
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "ReadOptions":
-        """From those of `score`, `compare` or `table`. It opens the set."""
+        """From those of `score`, `compare` or `table`. It opens the sets."""
         about_the_set = {field.name: keywords[field.name] for field in fields(SetOptions) if field.name in keywords}
         scoring = Scoring.of(**{name: keywords[name] for name in _SCORING_KEYWORDS})
-        data = open_chosen(keywords["data"], SetOptions(**about_the_set))
-        return cls(data=data, scoring=scoring, **{name: keywords[name] for name in _OWN_KEYWORDS})
+        sets = open_chosen(keywords["data"], SetOptions(**about_the_set))
+        return cls(sets=sets, scoring=scoring, **{name: keywords[name] for name in _OWN_KEYWORDS})
+
+    @property
+    def data(self) -> PairSet | None:
+        return self.sets[0] if len(self.sets) == 1 else None
+
+    def on(self, data: PairSet | None) -> "ReadOptions":
+        return replace(self, sets=() if data is None else (data,))
 
     @property
     def reads_replies(self) -> bool:
@@ -52,7 +59,7 @@ class ReadOptions:
     def check_applied_to(self, runs: Sequence[Run]) -> None:
         """An option has to act on at least one of a command's runs."""
         if not any(run.is_from_table for run in runs):
-            general = ("data", "scoring", "partial", "encoding", "is_advice", "any_set")
+            general = ("sets", "scoring", "partial", "encoding", "is_advice", "any_set", "order_is_fallback")
             allow_only(self, "predictions that are not in a file or a table", *general)
 
 

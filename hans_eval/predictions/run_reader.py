@@ -1,9 +1,8 @@
 """From whatever a user gives as predictions, to runs: files, folders, lists, tables and arrays."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from glob import glob
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +10,16 @@ import numpy as np
 
 from hans_decisions import Scoring
 from hans_errors import HansError
+from hans_eval.data.pairs import PairSet
+from hans_eval.errors import listed
 from hans_eval.predictions.column_names import GOLD, LABELS_OR_GOLD, is_column_name
 from hans_eval.predictions.read_options import ReadOptions
+from hans_eval.predictions.set_files import files_by_set, files_in, files_matching, set_of_file
+from hans_eval.predictions.subsets import on_part, rows_in
 from hans_eval.predictions.table_to_run import read_run
 from hans_eval.runs.run import Run
-from hans_eval.runs.run_file import UNFINISHED_RUN_MARK, split_by_set
-from hans_eval.storage import BACKUP_SUFFIX, path_exists
+from hans_eval.runs.run_file import UNFINISHED_RUN_MARK, read_provenance, split_by_set
+from hans_eval.storage import path_exists
 from hans_eval.tables.objects import in_memory_table
 from hans_eval.tables.read_file import open_file, read_table
 from hans_eval.tables.table import Expected, RawTable, column_key, is_file
@@ -33,20 +36,6 @@ class HasRuns:
     _runs: tuple[Run, ...]
 
 
-def may_be_a_run(path: Path) -> bool:
-    """Not hidden, and none of the backups, pages and plots that are written beside runs."""
-    return not path.name.startswith((".", "~$")) and path.suffix not in (BACKUP_SUFFIX, ".html", ".png", ".svg", ".pdf")
-
-
-def files_in(folder: Path) -> list[Path]:
-    files = sorted(filter(may_be_a_run, folder.iterdir()))
-    if inner := next((path for path in files if path.is_dir()), None):
-        raise HansError(f"{inner} is a folder, which would be left out. Keep only one file per seed in {folder}.")
-    if not files:
-        raise HansError(f"The folder {folder} has no files. Put one prediction file per seed in it.")
-    return files
-
-
 def _is_list_of_runs(source: Any) -> bool:
     if not isinstance(source, (list, tuple)) or hasattr(source, "_fields") or not source:
         return False
@@ -58,41 +47,86 @@ def _is_list_of_runs(source: Any) -> bool:
     return parse_label(first) is None and (is_name or path_exists(first))
 
 
+def _on_given_sets(runs: Sequence[Run], options: ReadOptions) -> list[Run]:
+    """Of runs that know their own sets: those on the given ones or on wholes of them, with the controls."""
+    tags = {data.tag for data in options.sets}
+    promoted = tags - {run.data.tag for run in runs if not run.is_control}
+    runs = [run._replace(is_control=False) if run.data.tag in promoted else run for run in runs]
+    on_given = [run for run in runs if run.data.tag in tags and not run.is_control]
+    parts = _on_parts(runs, options.sets)
+    controls = [run for run in runs if run.is_control]
+    return [*on_given, *parts, *controls] if on_given or parts else []
+
+
+def _is_on(run: Run, data: PairSet) -> bool:
+    """Any generated pairs do for those, since their ids say which they are."""
+    return run.data.tag == data.tag or (data.is_built_in and run.data.kind == data.kind)
+
+
+def _on_parts(runs: Sequence[Run], sets: Sequence[PairSet]) -> list[Run]:
+    """For each set that has no runs of its own, and is a part of one that has."""
+    found = []
+    for data in (data for data in sets if not any(_is_on(run, data) for run in runs)):
+        parts = [part for run in runs if (part := on_part(run, data))]
+        found += [part for part in parts if part.reading.part_of == parts[0].reading.part_of]
+    return found
+
+
 def _runs_of_report(report: HasRuns, options: ReadOptions) -> list[Run]:
     is_rescored = options.scoring.rule or (
         options.scoring._replace(checks=True) != Scoring() and not options.order_is_fallback
     )
-    scored = report._runs[0].data
+    runs = [run._replace(is_from_table=False) for run in report._runs]
     wanted = options.data
-    is_regrouped = wanted and wanted.group_column not in ("", scored.group_column)
-    is_other_data = wanted and wanted.tag != scored.tag and not wanted.kind == scored.kind == "generated"
-    if is_rescored or (not options.any_set if is_other_data else is_regrouped):
+    is_regrouped = wanted and _is_on(runs[0], wanted) and wanted.group_column not in ("", runs[0].data.group_column)
+    on_given = _on_given_sets(runs, options)
+    is_elsewhere = options.sets and not on_given and not any(_is_on(runs[0], data) for data in options.sets)
+    if is_rescored or is_regrouped or (is_elsewhere and not options.any_set):
         raise HansError("A Report is already scored, so no option can apply to it. Pass its predictions.")
-    return [run._replace(is_from_table=False) for run in report._runs]
+    return on_given or runs
 
 
-def files_matching(pattern: str) -> list[Path]:
-    """As a Unix shell would have found them, and Windows' do not."""
-    return sorted(filter(may_be_a_run, map(Path, glob(pattern))))  # noqa: PTH207  # Path.glob takes no absolute pattern
+def _read_folder(folder: Path, options: ReadOptions) -> list[Run]:
+    by_set = files_by_set(folder, options.sets)
+    if not by_set:
+        return _read_each(files_in(folder), options)
+    runs = [run for data, files in by_set.items() for run in _read_each(files, options.on(data))]
+    return runs + _on_parts(runs, options.sets)
+
+
+def _read_source(source: Any, options: ReadOptions) -> list[Run]:
+    if isinstance(source, str) and "*" in source and not path_exists(source):
+        source = files_matching(source) or source
+    by_name = {data.name: data for data in options.sets} if options.sets[1:] else {}
+    if isinstance(source, HasRuns):
+        return _runs_of_report(source, options)
+    if isinstance(source, (str, os.PathLike)) and Path(source).is_dir():
+        return [run._replace(folder=os.fspath(source)) for run in _read_folder(Path(source), options)]
+    if isinstance(source, Mapping) and source and source.keys() <= by_name.keys():
+        return [run for name, own in source.items() for run in read_runs([own], options.on(by_name[name]))]
+    return _read_each(source, options) if _is_list_of_runs(source) else _read_one(source, options)
+
+
+def _read_each(sources: Iterable[Any], options: ReadOptions) -> list[Run]:
+    each = [_read_source(source, options) for source in sources]
+    return [
+        run._replace(name=f"run {number}") if run.name == _UNNAMED and len(each) > 1 else run
+        for number, runs in enumerate(each, 1)
+        for run in runs
+    ]
 
 
 def read_runs(sources: Iterable[Any], options: ReadOptions) -> list[Run]:
-    """Each source is one run's predictions, a result, or a folder, pattern or list of those."""
-    runs: list[Run] = []
-    for source in sources:
-        if isinstance(source, str) and "*" in source and not path_exists(source):
-            source = files_matching(source) or source
-        if isinstance(source, HasRuns):
-            runs += _runs_of_report(source, options)
-        elif isinstance(source, (str, os.PathLike)) and Path(source).is_dir():
-            runs += [run._replace(folder=os.fspath(source)) for run in read_runs(files_in(Path(source)), options)]
-        elif _is_list_of_runs(source):
-            runs += read_runs(source, options)
-        else:
-            runs.append(_read_one(source, options))
-    if len(runs) > 1:
-        runs = [run._replace(name=f"run {i}") if run.name == _UNNAMED else run for i, run in enumerate(runs, 1)]
-    return runs
+    """One system's, on all its sets. Each source is predictions, a result, or a folder, pattern or list of those."""
+    runs = _read_each(sources, options)
+    return runs + _on_parts(runs, options.sets) if options.sets[1:] else runs
+
+
+def check_has_sets(runs: Sequence[Run], sets: Sequence[PairSet], who: str) -> None:
+    for data in sets if sets[1:] else ():
+        if not any(_is_on(run, data) for run in runs):
+            fix = f"Add a file {data.name}.csv, or with any other ending, or leave that set out of <data>."
+            raise HansError(f"{who} predictions on {data.name}.", fix=fix)
 
 
 def _open(source: Any, encoding: str | None) -> RawTable:
@@ -115,7 +149,30 @@ def _plain_list(values: Any) -> RawTable:
     return RawTable(_UNNAMED, None, columns, range(len(cells)), "index")
 
 
-def _read_one(source: Any, options: ReadOptions) -> Run:
+def _read_saved(parts: Sequence[RawTable], options: ReadOptions) -> list[Run]:
+    given = {data.tag: data for data in options.sets}
+    tags = [saved.data if (saved := read_provenance(part)) else "" for part in parts]
+    runs = [read_run(part, options.on(given.get(tag))) for part, tag in zip(parts, tags)]
+    if (on_given := _on_given_sets(runs, options)) or not options.sets or options.any_set:
+        return on_given or runs
+    return [read_run(parts[0], options.on(options.sets[0])), *runs[1:]]  # which says what set it was made on
+
+
+def _set_of(source: Any, name: str, sets: Sequence[PairSet]) -> PairSet | None:
+    """Of several, the one that a file is named for, or the one of which all others are parts."""
+    if len(sets) < 2:
+        return sets[0] if sets else None
+    if is_file(source) and (named := set_of_file(name, sets)):
+        return named
+    largest = max(sets, key=len)
+    if all(data is largest or rows_in(largest, data) is not None for data in sets):
+        return largest
+    files = listed([f"{data.name}.csv" for data in sets])
+    fix = f"Give a folder with a file for each, such as {files}. Any ending will do, and <data=NAME=PATH> names a set."
+    raise HansError(f"There are {len(sets)} sets, and nothing says which of them {name} is about.", fix=fix)
+
+
+def _read_one(source: Any, options: ReadOptions) -> list[Run]:
     if isinstance(source, tuple) and hasattr(source, "predictions"):  # from Trainer.predict
         source = source.predictions
     if hasattr(source, "to_frame") and hasattr(source, "iloc"):  # a Series, whose name can say what it holds
@@ -123,17 +180,20 @@ def _read_one(source: Any, options: ReadOptions) -> Run:
         source = source.to_frame(source.name if says_what_it_holds else "prediction")
     table = _open(source, options.encoding) if is_file(source) else in_memory_table(_UNNAMED, source, with_index=True)
     if table is None:
-        run = read_run(_plain_list(source), replace(options, prediction_column=None, id_column=None))
-        run = run._replace(is_from_table=options.reads_replies)
+        on_its_set = options.on(_set_of(source, _UNNAMED, options.sets))
+        runs = [read_run(_plain_list(source), replace(on_its_set, prediction_column=None, id_column=None))]
+    elif parts := split_by_set(table):
+        runs = _read_saved(parts, options)
     else:
-        main, *controls = split_by_set(table)
-        on_controls = tuple(read_run(part, replace(options, data=None)) for part in controls)
-        run = read_run(main, options)._replace(controls=on_controls, is_from_table=True)
-    return run.read_with(
-        label_order=options.scoring.label_order,
-        scores=options.scoring.scores,
-        prediction_column=options.prediction_column,
-        id_column=options.id_column,
-        answers=options.answers,
-        answer_pattern=options.answer_pattern,
-    )
+        runs = [read_run(table, options.on(_set_of(source, table.name, options.sets)))]
+    return [
+        run._replace(is_from_table=table is not None or options.reads_replies).read_with(
+            label_order=options.scoring.label_order,
+            scores=options.scoring.scores,
+            prediction_column=options.prediction_column,
+            id_column=options.id_column,
+            answers=options.answers,
+            answer_pattern=options.answer_pattern,
+        )
+        for run in runs
+    ]

@@ -17,8 +17,6 @@ from hans_scoring import Array
 def given_or_remembered(table: RawTable, saved: Provenance, options: ReadOptions) -> PairSet | None:
     """What a saved run remembers stands in for the set or the group column that was not given."""
     given = options.data
-    if given and given.tag != saved.data and options.any_set:
-        given = None
     if given is None or (given.tag == saved.data and saved.group_column and not given.grouping.groups):
         return saved_set(table, saved, given) or given
     return given

@@ -20,6 +20,7 @@ from hans_eval.predictions.layout import Layout, find_layout
 from hans_eval.predictions.other_tools import flatten
 from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.predictions.scores import from_scores, from_single_score
+from hans_eval.predictions.subsets import keep_rows_of_part
 from hans_eval.runs.run import Reading, Run
 from hans_eval.runs.run_file import REPLY_COLUMNS, Provenance, read_provenance, saved_replies
 from hans_eval.storage import path_exists
@@ -163,6 +164,7 @@ def _as_run(
         replies=tuple(answers.replies[row] for row in kept.tolist()) if answers.replies else (),
         partial=bool(missing),
         is_checked=options.scoring.checks and saved.is_checked,
+        is_control=saved.is_control,
         chosen_groups=saved.chosen_groups,
         truncated=saved.truncated,
         chunked=saved.chunked,
@@ -192,6 +194,8 @@ def _refuse_doubts(run: Run, answers: Answers, by_order: bool, options: ReadOpti
 def _read_saved_run(table: RawTable, saved: Provenance, options: ReadOptions) -> Run:
     data = _pairs_of(table, saved_runs.given_or_remembered(table, saved, options))
     saved_runs.check_made_on(table.name, saved, data)
+    if saved.set_name and options.data is None:
+        data.given_name = saved.set_name
     order = options.scoring.label_order
     is_for_other_files = order is not None and options.order_is_fallback and order[0] != ENTAILMENT
     if is_for_other_files:
@@ -216,6 +220,7 @@ def _read_saved_run(table: RawTable, saved: Provenance, options: ReadOptions) ->
 def _read_predictions(table: RawTable, options: ReadOptions) -> Run:
     data = _pairs_of(table, options.data)
     found = flatten(table, options, data)
+    is_part = keep_rows_of_part(table, data, found.id_column)
     chosen = table.choose_several(found.prediction_column, "prediction_column")
     shared = matching.shared_columns(table, data, chosen, table.choose_several(found.id_column, "id_column"))
     ids = [column for column in matching.find_id_columns(table, data, found.id_column, shared) if column not in chosen]
@@ -240,7 +245,8 @@ def _read_predictions(table: RawTable, options: ReadOptions) -> Run:
         raise HansError(problem, choices=answers.meanings)
     _refuse_doubts(run, answers, match.is_by_order, options)
     warnings = (*run.warnings, *_without_effect(table.name, run.decisions, options))
-    return run._replace(reading=run.reading._replace(**found.read), warnings=warnings)
+    reading = run.reading._replace(**found.read, part_of="a larger set" if is_part else None)
+    return run._replace(reading=reading, warnings=warnings)
 
 
 def read_run(table: RawTable, options: ReadOptions) -> Run:

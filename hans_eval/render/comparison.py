@@ -5,14 +5,13 @@ from typing import Any
 
 from hans_errors import Message
 from hans_eval.analysis.comparison import Contrast, Difference, OnSet
-from hans_eval.data.result_keys import LABEL_KEYS
+from hans_eval.data.result_keys import ACCURACY, AUC, BALANCED, BOTH_RIGHT, LABEL_KEYS, THREE_WAY, on_set
 from hans_eval.render.document import Bar, Block, Chart, Document, TableBlock, Text
 from hans_eval.render.given_options import options_clause
-from hans_eval.render.scores import data_title, key_name
-from hans_eval.render.three_way import accuracy_name
+from hans_eval.render.scores import key_name
 from hans_eval.render.thresholds import unseen_cost
 from hans_eval.render.what_was_read import read_as_json, read_lines
-from hans_eval.render.wording import is_too_wide, p_value, percent, points
+from hans_eval.render.wording import data_title, is_too_wide, measure_heading, measure_name, p_value, percent, points
 
 _LARGEST_CHANGES = 5
 CORRECTED = (
@@ -30,11 +29,22 @@ def signed_span(difference: Difference) -> str:
     return "too few to judge" if is_too_wide(difference.interval) else " to ".join(map(points, difference.interval))
 
 
-def set_table(by_set: Mapping[str, OnSet], title: str, sides: Sequence[str] = ("Base", "Cand.")) -> TableBlock:
+def set_table(
+    comparison: Contrast, by_set: Mapping[str, OnSet], title: str, sides: Sequence[str] = ("Base", "Cand.")
+) -> TableBlock:
+    """`by_set` may also have parts of the comparison's sets."""
+    sets = {name: scores.data for name, scores in comparison.sides[0].by_set.items()}
     rows = []
     for name, own in by_set.items():
-        rows.append([f"{name} ({own.n:,})", "", "", "", "", ""])
-        measures = {"three-way": own.three_way, "two-way" if own.three_way else "accuracy": own.two_way, "AUC": own.auc}
+        data = sets.get(name)
+        rows.append([f"{data.heading if data and data.name == name else name} ({own.n:,})", "", "", "", "", ""])
+        plain = "two-way" if own.three_way or (data and data.merges_labels) else "accuracy"
+        measures: dict[str, Difference | None] = (
+            {own.headline_measure.replace("_", " "): own.headline}
+            if own.headline_measure in (BOTH_RIGHT, BALANCED)
+            else {}
+        )
+        measures |= {"three-way": own.three_way, plain: own.two_way, "AUC": own.auc}
         rows += [[f"  {measure}", *_figures(difference)] for measure, difference in measures.items() if difference]
     return TableBlock(title, [f"{title} (pairs), %", *sides, "Diff.", "95% interval", "p"], rows)
 
@@ -85,51 +95,97 @@ def cell_chart(comparison: Contrast, title: str, legend: Sequence[str]) -> Chart
 
 def _findings(comparison: Contrast) -> list[str]:
     differences = comparison.differences
-    keys = [key for key in comparison.regressions if key != "accuracy"]
+    keys = [key for key in comparison.regressions if key in comparison.baseline.metrics and key != ACCURACY]
     worse = [f"{key_name(comparison.baseline, key)} ({points(differences[key].delta)})" for key in keys]
     if not worse:
         parts = "gold label, heuristic or subcase" if comparison.baseline.grouping.heuristics else "gold label or group"
         regressions = f"No {parts} got significantly worse."
-    elif differences["accuracy"].delta > 0:
+    elif comparison.main.headline.delta > 0:
         regressions = f"The overall gain hides regressions: {'; '.join(worse)}."
     else:
         regressions = f"Regressions: {'; '.join(worse)}."
-    findings = [regressions, *about_thresholds(comparison), *unseen_cost([comparison.baseline, comparison.candidate])]
+    others = list(comparison.by_set.items())[1:]
+    fallen = [
+        f"{name} ({points(own.headline.delta)})"
+        for name, own in others
+        if own.headline.is_significant and own.headline.delta < 0
+    ]
+    regressions += f" Other sets that clearly fell: {', '.join(fallen)}." if fallen else ""
+    findings = [regressions, *about_thresholds(comparison), *unseen_cost(comparison.sides)]
     return [*findings, _SCOPE[comparison.test], CORRECTED]
 
 
 def comparison_document(comparison: Contrast, details: bool) -> Document:
     differences = comparison.differences
     sides = (comparison.baseline, comparison.candidate)
-    overall = differences["accuracy"]
+    overall = comparison.main.headline
+    data = comparison.baseline.data
     grouping = comparison.baseline.grouping
     noun = grouping.noun
     by = "heuristic and gold label" if grouping.heuristics else "gold label"
     verdict = ("better" if overall.delta > 0 else "worse") if overall.is_significant else "not clearly different"
     headline = f"The candidate is {verdict}: {points(overall.delta)} points ({signed_span(overall)})"
-    accuracy = accuracy_name(comparison.baseline)
-    headline += " of two-way accuracy" * comparison.baseline.has_three_gold_labels
+    headline += f" of {measure_name(data, comparison.main.headline_measure)}" + f" on {data.heading}" * (
+        len(comparison.by_set) > 1
+    )
+    accuracy = measure_name(data).capitalize()
+    of_groups = measure_name(data, data.group_measure).capitalize()
     headline += options_clause({"the baseline": sides[0], "the candidate": sides[1]}, comparison.max_false_entailment)
     blocks: list[Block] = [
         difference_table(comparison, f"Differences by {by}", f"{accuracy}, %", grouping.summary_keys),
         Text("Findings", _findings(comparison)),
         cell_chart(comparison, f"{accuracy} by {by}, %", ("baseline", "candidate")),
     ]
-    if len(comparison.by_set) > 1 or any(own.auc or own.three_way for own in comparison.by_set.values()):
-        blocks.insert(1, set_table(comparison.by_set, "By set"))
-    groups = comparison.baseline.groups
+    if (
+        len(comparison.by_set) > 1
+        or comparison.main.auc
+        or comparison.main.three_way
+        or overall != comparison.main.two_way
+    ):
+        is_first = len(comparison.by_set) > 1 or comparison.main.headline_measure != ACCURACY
+        blocks.insert(0 if is_first else 1, set_table(comparison, comparison.by_set, "By set"))
+    groups = comparison.baseline.groups_to_show
     changed = [name for name in groups if differences[name].delta]
     largest = sorted(changed, key=lambda name: -abs(differences[name].delta))[:_LARGEST_CHANGES]
+    corner = "Largest changes" + (
+        "" if of_groups == "Accuracy" else f", {measure_heading(data, data.group_measure).lower()}"
+    )
     if details and groups:
-        blocks.append(difference_table(comparison, f"Differences by {noun}", noun.capitalize(), groups))
+        blocks.append(
+            difference_table(
+                comparison,
+                f"Differences by {noun}",
+                noun.capitalize() if grouping.heuristics else f"{of_groups}, %",
+                groups,
+            )
+        )
     elif largest:
-        blocks.append(difference_table(comparison, f"Largest changes by {noun}", "Largest changes", largest))
+        blocks.append(difference_table(comparison, f"Largest changes by {noun}", corner, largest))
     base, candidate = (
         side.name + f" ({len(side.runs)} seeds)" * bool(side.runs) + " (mended)" * side.mended for side in sides
     )
-    data = data_title(sides[0].data, grouping, sides[0].chosen_groups, any(side.partial for side in sides))
-    title = f"{data}: baseline {base}, candidate {candidate}"
-    return Document(title, headline, blocks, read_lines(sides))
+    is_partial = any(run.partial for side in comparison.sides for run in side.sources)
+    title = f"{data_title(data, sides[0].chosen_groups, is_partial)}: baseline {base}, candidate {candidate}"
+    return Document(title, headline, blocks, read_lines(comparison.sides))
+
+
+def keyed_differences(comparison: Contrast) -> dict[str, Difference]:
+    """By the keys that a report on either side has."""
+    system = comparison.sides[1]
+    found: dict[str, Difference] = {}
+    for name, own in comparison.by_set.items():
+        overall = {own.headline_measure: own.headline, ACCURACY: own.two_way, THREE_WAY: own.three_way, AUC: own.auc}
+        changes = {**comparison.differences, **overall} if own is comparison.main else overall
+        is_the_set = own is comparison.main and not system.is_suite
+        found |= {key if is_the_set else on_set(name, key): change for key, change in changes.items() if change}
+    return found
+
+
+def by_set_json(by_set: Mapping[str, OnSet]) -> dict[str, Any]:
+    return {
+        name: own._asdict() | {"accuracy": own.two_way, "interval": own.two_way.interval}
+        for name, own in by_set.items()
+    }
 
 
 def difference_rows(differences: Mapping[str, Difference]) -> list[dict[str, Any]]:
@@ -148,7 +204,7 @@ def own_thresholds_json(comparison: Contrast) -> dict[str, Any]:
 def comparison_json(comparison: Contrast) -> dict[str, Any]:
     sides = {"baseline": comparison.baseline, "candidate": comparison.candidate}
     return {
-        "data": comparison.baseline.data,
+        "data": comparison.baseline.data.kind,
         "n": comparison.baseline.n,
         **{role: {"name": side.name, "runs": len(side.runs) or 1} for role, side in sides.items()},
         "read": {role: read_as_json(side.reading) for role, side in sides.items()},
@@ -157,8 +213,10 @@ def comparison_json(comparison: Contrast) -> dict[str, Any]:
         "differences": comparison.differences,
         "regressions": comparison.regressions,
         "sets": list(comparison.by_set),
-        "by_set": comparison.by_set,
-        "auc": next(iter(comparison.by_set.values())).auc,
+        "by_set": by_set_json(comparison.by_set),
+        "headline": comparison.main.headline,
+        "headline_measure": comparison.main.headline_measure,
+        "auc": comparison.main.auc,
         **own_thresholds_json(comparison),
-        **({"three_way": comparison.three_way} if comparison.three_way else {}),
+        **({"three_way": comparison.main.three_way} if comparison.main.three_way else {}),
     }

@@ -1,6 +1,7 @@
 """What a report says, apart from how it looks. Every string in here is plain text."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
 
@@ -23,6 +24,11 @@ class Cell(NamedTuple):
     significant: bool = False
 
 
+def grouped(titled: Iterable[tuple[str, str]]) -> list[tuple[str, list[str]]]:
+    """The columns under each heading, from each one with its heading."""
+    return [(title, [column for _, column in own]) for title, own in groupby(titled, lambda pair: pair[0])]
+
+
 class Grid(NamedTuple):
     """A table of systems, for the full width of a paper."""
 
@@ -35,6 +41,20 @@ class Grid(NamedTuple):
     @property
     def columns(self) -> list[str]:
         return [column for _, columns in self.groups for column in columns]
+
+    def pages(self, room: int, width: Callable[[str, Sequence[Cell]], int]) -> list["Grid"]:
+        """Its columns in as many grids as it takes to fit. `width` is that of a column with its cells."""
+        rows = [cells for _, own in self.sections for _, cells in own]
+        widths = [width(column, [cells[at] for cells in rows]) for at, column in enumerate(self.columns)]
+        starts = [0]
+        for at in range(1, len(widths)):
+            starts += [at] if sum(widths[starts[-1] : at + 1]) > room else []
+        return [self._columns(slice(start, end)) for start, end in zip(starts, [*starts[1:], len(widths)])]
+
+    def _columns(self, kept: slice) -> "Grid":
+        titled = [(title, column) for title, columns in self.groups for column in columns][kept]
+        sections = [(title, [(name, cells[kept]) for name, cells in rows]) for title, rows in self.sections]
+        return self._replace(groups=grouped(titled), sections=sections)
 
     @property
     def has_best(self) -> bool:
@@ -59,6 +79,7 @@ class Bar(NamedTuple):
     value: float  # from 0 to 1
     interval: tuple[float, float] | None = None
     series: int = 0
+    chance: float | None = None  # where it is not the chart's reference
 
 
 class Chart(NamedTuple):

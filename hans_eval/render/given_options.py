@@ -40,8 +40,8 @@ def options_clause(systems: Mapping[str, Scores], max_false_entailment: float | 
             options = list(_of_rule(scores.rule))
         else:
             options = [f"each one's own threshold for at most {100 * max_false_entailment:g}% false entailments"]
-        options += [option for run in scores.runs or [scores] for option in _of_reading(run.reading)]
-        options += [] if scores.is_checked else ["no checks of plausibility"]
+        options += [option for run in scores.sources for option in _of_reading(run.reading)]
+        options += [] if all(run.is_checked for run in scores.sources) else ["no checks of plausibility"]
         for option in dict.fromkeys(options):
             owners.setdefault(option, []).append(name)
     phrases = [

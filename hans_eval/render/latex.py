@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from hans_eval.render.document import Cell, Document, Grid, TableBlock
 from hans_eval.terminal import for_terminal
@@ -24,6 +24,7 @@ _LATEX_ACCENTS = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\
 _RULES = "".join(rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom"))
 _PARTIAL_RULE = r"\ifdefined\cmidrule\else\def\cmidrule(#1)#2{\cline{#2}}\fi"
 _LONGEST_UNBROKEN_NAME = 24
+_CHARACTERS_BESIDE_NAMES = 76  # of a two-column paper's width
 _ROWS_PER_FLOAT = 40  # a float cannot break across pages
 
 
@@ -66,6 +67,10 @@ def _row_name(name: str) -> str:
     return r"\quad " * name.startswith(" ") + text
 
 
+def _column_width(heading: str, cells: Sequence[Cell]) -> int:
+    return 1 + max(len(heading), *(len(cell.text) + len(cell.spread) for cell in cells))
+
+
 def _grid_floats(grid: Grid, caption: str) -> Iterator[str]:
     width = len(grid.columns) + 1
     body = []
@@ -102,7 +107,8 @@ def to_latex(document: Document) -> str:
         caption = f"{_escape(table.title)}. {_escape(document.title)}. {_cell(document.headline)}"
         parts += [_float(table, start, caption) for start in range(0, len(table.rows), _ROWS_PER_FLOAT)]
     for grid in (block for block in document.blocks if isinstance(block, Grid)):
-        parts += _grid_floats(grid, _escape(f"{grid.title}. {document.title}"))
+        for page in grid.pages(_CHARACTERS_BESIDE_NAMES, _column_width):
+            parts += _grid_floats(page, _escape(f"{grid.title}. {document.title}"))
     return "\n\n".join(parts) + "\n"
 
 

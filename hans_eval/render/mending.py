@@ -9,11 +9,13 @@ import yaml
 from hans_errors import Message
 from hans_eval.analysis.comparison import Difference
 from hans_eval.analysis.scores import Scores
-from hans_eval.data.result_keys import CONTROL_PREFIX, OVERALL_KEYS
+from hans_eval.analysis.sets import SystemScores
+from hans_eval.data.result_keys import ACCURACY, CONTROL_PREFIX, OVERALL_KEYS
 from hans_eval.mending.evaluation import Evaluation
 from hans_eval.render.comparison import (
     CORRECTED,
     about_thresholds,
+    by_set_json,
     cell_chart,
     difference_table,
     own_thresholds_json,
@@ -22,10 +24,9 @@ from hans_eval.render.comparison import (
 )
 from hans_eval.render.document import Block, Document, TableBlock, Text
 from hans_eval.render.given_options import options_clause
-from hans_eval.render.scores import data_title
-from hans_eval.render.thresholds import control_json, controls_json, short_name
+from hans_eval.render.thresholds import control_json, controls_json
 from hans_eval.render.what_was_read import origin_json, read_lines
-from hans_eval.render.wording import percent, points, with_interval
+from hans_eval.render.wording import data_title, measure_name, percent, points, with_interval
 
 _SIDES = ("Before", "After")
 _PARTS = {"seen": "  seen", "held_out": "  held out", "control": "Control", "control_three_way": "  three-way"}
@@ -44,16 +45,20 @@ _CARD_NOTICES = {
 }
 
 
+def _first_control(system: SystemScores) -> Scores | None:
+    return next(iter(system.controls.values()), None)
+
+
 def _has_three_labels(evaluation: Evaluation) -> bool:
-    control = evaluation.contrast.baseline.control
-    return control is not None and control.has_three_gold_labels
+    control = _first_control(evaluation.contrast.sides[0])
+    return control is not None and control.data.merges_labels
 
 
 def _summary(evaluation: Evaluation) -> TableBlock:
     rows = []
     for name, (n, intervals, change) in evaluation.parts.items():
         figures = map(with_interval, (change.baseline, change.candidate), intervals)
-        title = _PARTS.get(name) or short_name(evaluation.contrast.baseline)
+        title = _PARTS.get(name) or evaluation.contrast.baseline.data.heading
         title += ", two-way" * (name == "control" and _has_three_labels(evaluation))
         rows.append([title, f"{n:,}", *figures, f"{points(change.delta)} ({signed_span(change)})"])
     return TableBlock("Before and after", ["Accuracy, %", "Pairs", *_SIDES, "Change"], rows)
@@ -103,12 +108,16 @@ def mending_document(evaluation: Evaluation, details: bool) -> Document:
     before, after = contrast.baseline, contrast.candidate
     grouping = before.grouping
     blocks: list[Block] = [
-        *([set_table(evaluation.unseen, "Never seen", _SIDES)] if evaluation.unseen else []),
+        *([set_table(contrast, evaluation.unseen, "Never seen", _SIDES)] if evaluation.unseen else []),
         Text("What clearly fell", [_falls(evaluation)]),
         _summary(evaluation),
         difference_table(contrast, "By heuristic and gold label", "Accuracy, %", grouping.summary_keys, _SIDES),
         cell_chart(contrast, "Accuracy by heuristic and gold label, %", ("before", "after")),
     ]
+    if seen := {
+        name: own for name, own in contrast.by_set.items() if name not in evaluation.unseen and own is not contrast.main
+    }:
+        blocks.append(set_table(contrast, seen, "Further sets", _SIDES))
     if held_out := evaluation.training.held_out:
         blocks.append(difference_table(contrast, "Held-out subcases", "Held out", held_out, _SIDES))
     if worse := evaluation.worse_subcases:
@@ -117,8 +126,8 @@ def mending_document(evaluation: Evaluation, details: bool) -> Document:
         blocks.append(Text("Subcases that got worse", ["No subcase got worse."]))
     if details:
         blocks.append(difference_table(contrast, "By subcase", "Subcase", grouping.groups, _SIDES))
-    if details and before.control and after.control:
-        on_control = contrast._replace(baseline=before.control, differences=evaluation.control_differences)
+    if details and evaluation.control_differences:
+        on_control = contrast._replace(differences=evaluation.control_differences)
         blocks.append(difference_table(on_control, "The control by gold label", "Control, %", OVERALL_KEYS, _SIDES))
     blocks.append(Text("What this shows", list(_meaning(evaluation))))
     changes = {
@@ -126,7 +135,10 @@ def mending_document(evaluation: Evaluation, details: bool) -> Document:
         for name, part in evaluation.parts.items()
     }
     headline = f"Accuracy went from {changes['all']}"
-    if "held_out" in changes:
+    if (main := contrast.main).headline_measure != ACCURACY:
+        name = measure_name(before.data, main.headline_measure).capitalize()
+        headline = f"{name} went from {percent(main.headline.baseline)}% to {percent(main.headline.candidate)}%"
+    elif "held_out" in changes:
         headline = f"Held-out accuracy went from {changes['held_out']}"
     elif after.saw_templates:
         headline = f"Accuracy on the constructions that it was trained on went from {changes['all']}"
@@ -137,9 +149,9 @@ def mending_document(evaluation: Evaluation, details: bool) -> Document:
             f", and the control's{' two-way accuracy' * _has_three_labels(evaluation)} from {changes['control']}"
         )
     headline += options_clause({"the original": before, "the mended model": after}, contrast.max_false_entailment)
-    pairs = data_title(before.data, grouping, (), False) + ", a sample" * before.sampled
+    pairs = data_title(before.data, (), False) + ", a sample" * before.sampled
     title = f"{pairs}: {before.name}, mended as {after.name}"
-    return Document(title, headline, blocks, read_lines([before, after]))
+    return Document(title, headline, blocks, read_lines(contrast.sides))
 
 
 def all_differences(evaluation: Evaluation) -> dict[str, Difference]:
@@ -151,14 +163,16 @@ def all_differences(evaluation: Evaluation) -> dict[str, Difference]:
     }
 
 
-def _side_json(evaluation: Evaluation, scores: Scores, side: int) -> dict[str, Any]:
+def _side_json(evaluation: Evaluation, side: int) -> dict[str, Any]:
+    system = evaluation.contrast.sides[side]
+    scores, control = system.main, _first_control(system)
     parts = {f"{name}_accuracy": part for name, part in evaluation.parts.items() if name != "all"}
     return {
         "name": scores.name,
         "metrics": scores.metrics,
         "auc": scores.auc,
-        "control": scores.control and control_json(scores.control),
-        "controls": controls_json(scores),
+        "control": control and control_json(control),
+        "controls": controls_json(system),
         **{key: part.difference[side] for key, part in parts.items() if not key.startswith(CONTROL_PREFIX)},
         "intervals": {**scores.intervals, **{key: part.intervals[side] for key, part in parts.items()}},
     }
@@ -166,22 +180,23 @@ def _side_json(evaluation: Evaluation, scores: Scores, side: int) -> dict[str, A
 
 def mending_json(evaluation: Evaluation) -> dict[str, Any]:
     before, after = evaluation.contrast.baseline, evaluation.contrast.candidate
-    control = before.control and before.control.origin
+    first = _first_control(evaluation.contrast.sides[0])
+    control = first and first.data.origin
     return {
-        "data": before.data,
+        "data": before.data.kind,
         "n": before.n,
         "read": {"label_order": before.reading.label_order, "control": control and origin_json(control)},
-        "before": _side_json(evaluation, before, 0),
-        "after": _side_json(evaluation, after, 1),
+        "before": _side_json(evaluation, 0),
+        "after": _side_json(evaluation, 1),
         "test": evaluation.contrast.test,
         "differences": all_differences(evaluation),
         "worse_subcases": evaluation.worse_subcases,
         "agreement": evaluation.agreement,
         "training": evaluation.training,
-        "by_set": evaluation.contrast.by_set,
+        "by_set": by_set_json(evaluation.contrast.by_set),
         "unseen": evaluation.unseen,
         "falls": evaluation.falls,
-        "controls": controls_json(after),
+        "controls": controls_json(evaluation.contrast.sides[1]),
         "versions": after.versions,
         **own_thresholds_json(evaluation.contrast),
     }

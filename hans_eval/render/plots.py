@@ -1,9 +1,9 @@
 """Plots as PNG, SVG or PDF."""
 
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from itertools import cycle
+from itertools import cycle, groupby
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -13,8 +13,8 @@ import numpy as np
 from hans_errors import HansError, quote
 from hans_eval.analysis.leaderboard import Leaderboard, SystemRow
 from hans_eval.artifacts.measures import BaselineScore
-from hans_eval.data.result_keys import LABEL_KEYS
-from hans_eval.render.wording import KEY_HEADINGS
+from hans_eval.data.result_keys import chance
+from hans_eval.render.set_columns import Column
 from hans_eval.storage import Output, StrPath
 from hans_eval.terminal import for_terminal
 
@@ -25,6 +25,9 @@ _WIDTH = 6.3  # inches: the text of a two-column paper
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#F0E442", "#D55E00", "#56B4E9", "#CC79A7", "#BBBBBB")
 _HATCHES = ("", "////", "....", "", "\\\\\\\\", "xxxx", "----", "", "||||")
 _LINES = (("#0072B2", "-", "o"), ("#E69F00", "--", "s"), ("#009E73", ":", "^"))
+_CHANCE = {"color": "grey", "linewidth": 0.6, "linestyle": "--", "zorder": 0}
+_MOST_UPRIGHT_NAMES = 7  # of heuristics, in full
+_CHARACTERS_ACROSS = 90
 _STYLE: Any = {
     "font.size": 8,
     "axes.titlesize": 8,
@@ -88,56 +91,71 @@ def _plot(height: float, file_format: str, draw: Callable[[Any], None], text: st
     return buffer.getvalue()
 
 
-def _percentages(rows: list[SystemRow], keys: list[str]) -> Any:
-    """Values, lower ends and upper ends, each by row and key. Without an interval, the ends are not numbers."""
-    cells = [[(row.metrics[key], *row.intervals.get(key, (np.nan, np.nan))) for key in keys] for row in rows]
+def _percentages(rows: Sequence[SystemRow], columns: Sequence[Column]) -> Any:
+    """Values, lower ends and upper ends, each by row and column. What is not known is not a number."""
+    figures = [[row.figure(column.set_name, column.key) for column in columns] for row in rows]
+    cells = [[(own.value, *(own.interval or [np.nan] * 2)) if own else [np.nan] * 3 for own in row] for row in figures]
     return 100 * np.array(cells).transpose(2, 0, 1)
 
 
-def _bars(figure: Any, board: Leaderboard, labels: list[str], legend_columns: int) -> None:
+def _heuristic_of(board: Leaderboard) -> dict[str, str]:
+    cells = board.main.data.grouping.cells
+    return {key: name.replace("_", " ").capitalize() for name, keys in cells.items() for key in keys}
+
+
+def _bars(figure: Any, board: Leaderboard, columns: Sequence[Column], labels: list[str], legend_columns: int) -> None:
     rows = [*board.rows, *board.published]
-    keys = board.columns
     axes = figure.add_subplot()
-    cells = {key: (name, side) for name, pair in board.grouping.cells.items() for side, key in enumerate(pair)}
-    places = np.arange(len(keys)) + [0.3 * (1 + cells[key][1]) if key in cells else 0 for key in keys]
+    starts_a_group = [at > 0 and column.group != columns[at - 1].group for at, column in enumerate(columns)]
+    places = np.arange(len(columns)) + 0.3 * np.cumsum(starts_a_group)
     width = 0.84 / len(rows)
     bars = []
-    series = zip(*_percentages(rows, keys), cycle(_COLOURS), cycle(_HATCHES))
+    series = zip(*_percentages(rows, columns), cycle(_COLOURS), cycle(_HATCHES))
     for index, (value, low, high, colour, hatch) in enumerate(series):
         at = places + (index - (len(rows) - 1) / 2) * width
         bars.append(axes.bar(at, value, width, color=colour, hatch=hatch, edgecolor="black", linewidth=0.4))
         errors = [value - low, high - value]
         axes.errorbar(at, value, errors, fmt="none", color="black", linewidth=0.7, capsize=1, capthick=0.7)
-    axes.axhline(50, color="grey", linewidth=0.6, linestyle="--", zorder=0)
+    chances = [100 * chance(column.key) for column in columns]
+    axes.hlines(chances, places - 0.5, places + 0.5, **_CHANCE)
     axes.set(ylim=(0, 102), ylabel="Accuracy, %", xlim=(places[0] - 0.6, places[-1] + 0.6))
-    names = [cells[key][0].replace("_", "\n").capitalize() if key in cells else KEY_HEADINGS[key] for key in keys]
-    axes.set_xticks(places, names)
-    for side, title in enumerate(("Entailment", "Non-entailment")):
-        if own := [place for place, key in zip(places, keys) if key in cells and cells[key][1] == side]:
-            axes.text(np.mean(own), 105, title, ha="center", fontweight="bold")
+    heuristics = _heuristic_of(board) if len(columns) <= _MOST_UPRIGHT_NAMES else {}
+    names = [
+        heuristics.get(column.key, "").replace(" ", "\n") or _drawable(for_terminal(column.heading))
+        for column in columns
+    ]
+    is_crowded = not heuristics and len(names) * max(map(len, names)) > _CHARACTERS_ACROSS
+    axes.set_xticks(places, names, **({"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}))
+    for title, own in groupby(zip(columns, places), lambda placed: placed[0].group):
+        axes.text(np.mean([place for _, place in own]), 105, title, ha="center", fontweight="bold")
     legend = figure.legend(bars, ["x"] * len(bars), loc="outside lower center", ncols=legend_columns, handleheight=1.2)
     for text, label in zip(legend.get_texts(), labels):  # only now, or a name that starts with _ would be left out
         text.set_text(label)
 
 
-def _curves(figure: Any, board: Leaderboard) -> None:
-    rows = list(board.rows)
-    cells = board.grouping.cells
-    panels = {"Overall": {"accuracy": ("black", "-", "D")}}
-    for side, title in enumerate(("Entailment", "Non-entailment")):
-        by_heuristic = cells.values() or [LABEL_KEYS]
-        panels[title] = {keys[side]: look for keys, look in zip(by_heuristic, _LINES) if keys[side] in board.columns}
-    panels = {title: own for title, own in panels.items() if own}
+def _curves(figure: Any, board: Leaderboard, columns: Sequence[Column]) -> None:
+    rows = board.rows
+    heuristics = _heuristic_of(board)
+    looks = dict(zip(dict.fromkeys(heuristics.values()), _LINES))
+    panels: dict[str, list[Column]] = {}
+    for column in columns:
+        title = (
+            column.group
+            if column.key in heuristics
+            else ", ".join(filter(None, [column.heading, column.group.lower()]))
+        )
+        panels.setdefault(title, []).append(column)
     steps = [row.step for row in rows]
     lines: dict[str, Any] = {}
     for axes, (title, own) in zip(figure.subplots(1, len(panels), sharey=True, squeeze=False)[0], panels.items()):
-        for key, (colour, dashes, marker) in own.items():
-            value, low, high = _percentages(rows, [key])[:, :, 0]
+        for column in own:
+            colour, dashes, marker = looks.get(heuristics.get(column.key, ""), ("black", "-", "D"))
+            value, low, high = _percentages(rows, [column])[:, :, 0]
             look = {"color": colour, "linestyle": dashes, "marker": marker, "markevery": max(1, len(rows) // 12)}
             (line,) = axes.plot(steps, value, **look, linewidth=1.1, markersize=3, clip_on=False)
             axes.fill_between(steps, low, high, color=colour, alpha=0.18, linewidth=0)
-            lines |= {name.replace("_", " ").capitalize(): line for name, keys in cells.items() if key in keys}
-        axes.axhline(50, color="grey", linewidth=0.6, linestyle="--", zorder=0)
+            lines |= {heuristics[column.key]: line} if column.key in heuristics else {}
+        axes.axhline(100 * chance(own[0].key), **_CHANCE)
         axes.set(title=title, xlabel="Training step", ylim=(0, 100))
         axes.locator_params("x", nbins=4, integer=True)
         axes.xaxis.set_major_formatter(lambda step, _: f"{step / 1000:g}k" if step >= 10_000 else f"{step:g}")
@@ -146,7 +164,7 @@ def _curves(figure: Any, board: Leaderboard) -> None:
         figure.legend(lines.values(), lines, loc="outside lower center", ncols=3, handlelength=3)
 
 
-def systems_plot(board: Leaderboard, title: str | None, file_format: str) -> bytes:
+def systems_plot(board: Leaderboard, columns: Sequence[Column], title: str | None, file_format: str) -> bytes:
     """Curves with bands, or grouped bars, each with 95% intervals."""
     labels = [for_terminal(row.name if len(row.name) <= 90 else f"{row.name[:87]}...") for row in board.rows]
     labels = [_drawable(label) + " (mended)" * row.mended for label, row in zip(labels, board.rows)]
@@ -159,13 +177,13 @@ def systems_plot(board: Leaderboard, title: str | None, file_format: str) -> byt
 
     def draw(figure: Any) -> None:
         if title:
-            figure.suptitle(title, fontsize=8)
+            figure.suptitle(_drawable(for_terminal(title)), fontsize=8)
         if board.is_curve:
-            _curves(figure, board)
+            _curves(figure, board, columns)
         else:
-            _bars(figure, board, labels, across)
+            _bars(figure, board, columns, labels, across)
 
-    return _plot(height, file_format, draw, "".join(labels))
+    return _plot(height, file_format, draw, "".join([*labels, *board.sets]))
 
 
 def threshold_plot(thresholds: list[float], lines: dict[str, list[float]], file_format: str) -> bytes:

@@ -1,79 +1,77 @@
-"""A table's columns for its further sets, three-way accuracy, the AUC and each system's threshold."""
+"""The columns of a table of systems: each set's headline, and then what lies behind the main set's."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hans_eval.analysis.leaderboard import Leaderboard, SetFigures, SystemRow
-from hans_eval.render.document import Cell
-from hans_eval.render.wording import percent, points
+from hans_eval.analysis.leaderboard import Leaderboard
+from hans_eval.data.result_keys import ACCURACY, AUC, LABEL_KEYS
+from hans_eval.render.wording import KEY_HEADINGS, measure_heading, measure_name
 
-_WIDEST_HEADING = 10
+THRESHOLD = "threshold"  # as a key: the one column that is no figure
+_SIDES = ("Entailment", "Non-entailment")
+_HEURISTICS = {"lexical_overlap": "Lex.", "subsequence": "Subs.", "constituent": "Const."}
 
 
-class SetColumn(NamedTuple):
+class Column(NamedTuple):
     set_name: str
-    heading: str
-    measure: str  # as a key of the CSV
-    value: Callable[[SetFigures], float | None]
-    std: Callable[[SetFigures], float | None] = lambda figures: None
-
-    def of(self, row: SystemRow) -> float | None:
-        return self.value(row.by_set[self.set_name]) if self.set_name in row.by_set else None
-
-    def cell(self, board: Leaderboard, row: SystemRow) -> Cell:
-        if (value := self.of(row)) is None:
-            return Cell("-")
-        if self.measure == "threshold":
-            return Cell(f"{value:.4f}")
-        values = [own for own in map(self.of, (*board.rows, *board.elsewhere)) if own is not None]
-        std = self.std(row.by_set[self.set_name])
-        is_best = len(values) > 1 and percent(value) == percent(max(values))
-        return Cell(percent(value), "" if std is None else f"{100 * std:.1f}", is_best)
-
-    def change(self, row: SystemRow, baseline: SystemRow) -> Cell:
-        was, now = self.of(baseline), self.of(row)
-        if was is None or now is None or self.measure == "threshold":
-            return Cell("")
-        tested = row.by_set[self.set_name].difference
-        is_tested = tested is not None and self.measure != "auc" and abs(tested.delta - (now - was)) < 1e-9
-        return Cell(points(now - was), significant=bool(tested and is_tested and tested.is_significant))
+    key: str
+    group: str = ""  # the heading that it shares with its neighbours
+    heading: str = ""
 
 
-def _headings(names: tuple[str, ...]) -> list[str]:
-    """A long name's first word, if that tells it from the others."""
-    short = [name if len(name) <= _WIDEST_HEADING else re.split(r"[\W_]", name)[0] for name in names]
-    return [own if own and short.count(own) == 1 else name for own, name in zip(short, names)]
+def set_heading(board: Leaderboard, name: str) -> str:
+    """`name` tells apart two sets of one name."""
+    own = board.sets[name]
+    return (own.data.heading if name == own.data.name else name) + " (PARTIAL)" * own.partial
 
 
-def set_columns(board: Leaderboard) -> tuple[list[SetColumn], list[SetColumn], list[str]]:
-    """Those before the main set's accuracies, those after them, and notes."""
-    rows = (*board.rows, *board.elsewhere)
-    before, after, notes = [], [], []
-    for name, heading in zip(board.sets, _headings(board.sets)):
-        figures = [row.by_set[name] for row in rows if name in row.by_set]
-        is_main = name == board.sets[0]
-        is_three_way = all(own.three_way for own in figures)
-        if is_three_way:
-            accuracy = SetColumn(
-                name,
-                "3-way" if is_main else heading,
-                "three_way_accuracy",
-                lambda own: own.three_way and own.three_way.accuracy,
-                lambda own: own.three_way and own.three_way.std,
-            )
-        else:
-            accuracy = SetColumn(name, heading, "accuracy", lambda own: own.accuracy, lambda own: own.std)
-        if is_three_way or not is_main:
-            before.append(accuracy)
-            ways = "three-way" if is_three_way else "two-way"
-            notes.append(f"{accuracy.heading} is the {ways} accuracy on {figures[0].n:,} pairs of {name}.")
-        if is_main and any(own.auc is not None for own in figures):
-            after.append(SetColumn(name, "AUC", "auc", lambda own: own.auc))
+def headline_columns(board: Leaderboard) -> list[Column]:
+    """By measure. The main set is last, next to its details."""
+    columns = [
+        Column(name, own.headline, measure_heading(own.data, own.headline), set_heading(board, name))
+        for name, own in board.sets.items()
+    ]
+    main, *others = columns
+    groups = [column.group for column in others if column.group != main.group] + [main.group]
+    return sorted([*others, main], key=lambda column: groups.index(column.group))
+
+
+def main_columns(board: Leaderboard) -> list[Column]:
+    """Its headline, then its accuracy by gold label and by heuristic."""
+    name, data, headline = board.main_name, board.main.data, board.main.headline
+    plain = "" if measure_name(data) == "accuracy" else measure_heading(data, ACCURACY)
+    columns = [] if headline == ACCURACY else [Column(name, headline, "", measure_heading(data, headline))]
+    columns.append(Column(name, ACCURACY, plain, KEY_HEADINGS[ACCURACY]))
+    if cells := data.grouping.cells:
+        columns += [
+            Column(name, keys[side], _SIDES[side], _HEURISTICS[own]) for side in (0, 1) for own, keys in cells.items()
+        ]
+    else:
+        columns += [Column(name, key, plain, KEY_HEADINGS[key]) for key in LABEL_KEYS]
+    return [column for column in columns if board.rows[0].figure(name, column.key)]
+
+
+def last_columns(board: Leaderboard) -> list[Column]:
+    name = board.main_name
+    columns = [Column(name, AUC, "", "AUC")] if any(row.figure(name, AUC) for row in board.rows) else []
+    return columns + ([] if board.max_false_entailment is None else [Column(name, THRESHOLD, "", "At")])
+
+
+def column_notes(board: Leaderboard, columns: Sequence[Column]) -> Iterator[str]:
+    sets = {name: own for name, own in board.sets.items() if any(column.set_name == name for column in columns)}
+    if len(sets) > 1:
+        sizes = (f"{set_heading(board, name)} {'a sample of ' * own.sampled}{own.n:,}" for name, own in sets.items())
+        yield f"Pairs: {'; '.join(sizes)}."
+    if len(board.sets) > 1 and any(column.key != sets[column.set_name].headline for column in columns):
+        yield f"Columns that name no set are of {set_heading(board, board.main_name)}."
+    if any(column.group in _SIDES for column in columns):
+        yield "The heuristics are lexical overlap, subsequence and constituent."
+    if any(column.key == ACCURACY and sets[column.set_name].data.merges_labels for column in columns):
+        yield "In two-way accuracy, neutral and contradiction count as one label."
+    if any(own.data.twins for own in sets.values()):
+        yield "Both right counts a trap only together with its twin."
     if board.max_false_entailment is not None:
-        after.append(SetColumn(board.sets[0], "At", "threshold", lambda own: own.threshold))
-        notes.append(
+        yield (
             f"Each system is at its own threshold for at most {board.max_false_entailment:g} false entailments, on the "
             "pairs that did not choose it."
         )
-    return before, after, notes

@@ -8,6 +8,8 @@ from hans_eval.render.document import Block, Cell, Document, Grid, Quotes, Table
 from hans_eval.terminal import for_terminal
 
 WIDTH = 80
+_NARROWEST_COLUMN = 7
+_LEAST_ROOM_FOR_NAMES = 14
 
 
 def wrap(text: str, indent: str = "", hanging: str = "") -> list[str]:
@@ -38,11 +40,31 @@ def _marked(cell: Cell) -> str:
     return f"[{cell.text}]" if cell.best else cell.text + ("*" if cell.significant else " ")
 
 
+def _column_widths(grid: Grid) -> list[int]:
+    """The first of a group makes room for the group's title."""
+    widths = []
+    for title, columns in grid.groups:
+        own = [max(_width(for_terminal(column)) + 1, _NARROWEST_COLUMN) for column in columns]
+        own[0] += max(0, _width(title) + 3 - sum(own) - len(own)) if title else 0
+        widths += own
+    return widths
+
+
 def _grid(grid: Grid) -> list[str]:
+    for room in range(WIDTH - _LEAST_ROOM_FOR_NAMES, 0, -1):
+        pages = grid.pages(room, lambda column, _: max(_width(column) + 1, _NARROWEST_COLUMN) + 1)
+        if all(sum(widths) + len(widths) <= WIDTH - _LEAST_ROOM_FOR_NAMES for widths in map(_column_widths, pages)):
+            break
+    notes = " ".join([*(["[ ] marks the best."] if grid.has_best else []), *grid.notes])
+    parts = [*map(_page, pages), *([wrap(notes)] if notes else [])]
+    return [line for part in parts for line in ("", *part)][1:]
+
+
+def _page(grid: Grid) -> list[str]:
     """Standard deviations go under their means, and a long name on a line of its own."""
     rows = [row for _, own in grid.sections for row in own]
     columns = list(map(for_terminal, grid.columns))
-    widths = [max(_width(column) + 1, 7) for column in columns]
+    widths = _column_widths(grid)
     names = [grid.corner, *(for_terminal(name) for name, _ in rows)]
     room = min(max(map(_width, names)), WIDTH - 1 - sum(widths) - len(widths))
 
@@ -55,7 +77,7 @@ def _grid(grid: Grid) -> list[str]:
     headings = ""
     for title, own in grid.groups:
         span = sum(next(spans) + 1 for _ in own)
-        headings += f"  {f' {title} '.center(span - 3, '-')[: span - 2]:{span - 2}}" if title else " " * span
+        headings += f"  {f' {title} '.center(span - 3, '-').strip():{span - 2}}" if title else " " * span
     lines = [(" " * room + headings).rstrip()] if headings.strip() else []
     lines += line(grid.corner, (f"{column} " for column in columns))
     for title, section in grid.sections:
@@ -64,8 +86,7 @@ def _grid(grid: Grid) -> list[str]:
             lines += line(for_terminal(name), map(_marked, cells))
             if any(cell.spread for cell in cells):
                 lines += line("", (f"\u00b1{cell.spread} " if cell.spread else "" for cell in cells))
-    notes = " ".join([*(["[ ] marks the best."] if grid.has_best else []), *grid.notes])
-    return lines + (["", *wrap(notes)] if notes else [])
+    return lines
 
 
 def _block(block: Block) -> list[str]:

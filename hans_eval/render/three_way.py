@@ -5,18 +5,14 @@ from typing import Any
 
 from hans_errors import Message
 from hans_eval.analysis.scores import Scores
+from hans_eval.analysis.three_way import lacks_label_order
 from hans_eval.render.document import Block, TableBlock, Text
 from hans_eval.render.wording import percent, span
 
 
-def accuracy_name(scores: Scores) -> str:
-    """For the figure under the key `accuracy`."""
-    return "Two-way accuracy" if scores.has_three_gold_labels else "Accuracy"
-
-
 def three_way_blocks(scores: Scores, whose: str = "") -> Iterator[Block]:
     title = f"Three-way figures{whose}"
-    if scores.lacks_label_order:
+    if any(map(lacks_label_order, scores.sources)):
         problem = f"There is no three-way accuracy{whose}, since nothing says which class is neutral."
         yield Text(title, [Message(problem, "Give <label_order>.")])
     if (found := scores.three_way) is None:
@@ -37,13 +33,3 @@ def three_way_json(scores: Scores) -> dict[str, Any]:
     if scores.three_way is None:
         return {}
     return {"three_way": {name: value for name, value in scores.three_way._asdict().items() if value is not None}}
-
-
-def three_way_rows(scores: Scores) -> list[dict[str, Any]]:
-    if (found := scores.three_way) is None:
-        return []
-    low, high = found.interval
-    return [
-        {"key": "three_way_accuracy", "accuracy": found.accuracy, "low": low, "high": high, "n": scores.n},
-        {"key": "three_way_macro_f1", "accuracy": found.macro_f1, "n": scores.n},
-    ]

@@ -7,75 +7,71 @@ from typing import Any
 from hans_errors import Message
 from hans_eval.analysis.chosen_threshold import ChosenThreshold
 from hans_eval.analysis.scores import Scores
+from hans_eval.analysis.sets import SystemScores
 from hans_eval.analysis.thresholds import AtThreshold
 from hans_eval.data.result_keys import OVERALL_KEYS
 from hans_eval.render.document import Block, Picture, TableBlock, Text
-from hans_eval.render.three_way import accuracy_name, three_way_json
-from hans_eval.render.wording import KEY_HEADINGS, percent, span, with_interval
+from hans_eval.render.three_way import three_way_json
+from hans_eval.render.wording import KEY_HEADINGS, measure_name, percent, span, with_interval
 
 
-def short_name(scores: Scores) -> str:
-    return {"official": "HANS", "generated": "Generated", "custom": "Your pairs"}[scores.data]
-
-
-def unseen_cost(sides: Iterable[Scores]) -> list[str]:
-    """For HANS scores at a chosen threshold with no control. It is no warning, since nothing was guessed."""
-    thresholds = [side.rule.threshold for side in sides if side.grouping.heuristics and not side.control]
-    if (threshold := max((own for own in thresholds if own is not None), default=None)) is None:
+def unseen_cost(systems: Iterable[SystemScores]) -> list[str]:
+    """For HANS scores at a chosen threshold with no other set. It is no warning, since nothing was guessed."""
+    alone = [system.main for system in systems if all(own.grouping.heuristics for own in system.by_set.values())]
+    if (
+        threshold := max((own.rule.threshold for own in alone if own.rule.threshold is not None), default=None)
+    ) is None:
         return []
     cost = "reject ordinary entailed" if threshold >= 0.5 else "accept ordinary non-entailed"
     problem = f"A threshold of {threshold:g} may {cost} pairs, and with no control this score hides how many."
     return [Message(problem, "To see that, give `run` such pairs as <control>.")]
 
 
-def control_table(scores: Scores) -> TableBlock:
+def control_table(system: SystemScores) -> TableBlock:
     def cell(side: Scores, key: str) -> str:
         return with_interval(side.metrics[key], side.intervals[key]) if key in side.metrics else "no pairs"
 
-    controls = [("Control" if len(scores.controls) == 1 else own.set_name, own) for own in scores.controls]
-    sides = [(short_name(scores), scores), *controls]
+    controls = [("Control" if len(system.controls) == 1 else name, own) for name, own in system.controls.items()]
+    sides = [(system.main.data.heading, system.main), *controls]
     rows = [[name, f"{side.n:,}", *(cell(side, key) for key in OVERALL_KEYS)] for name, side in sides]
-    corner = "Two-way, %" if any(side.has_three_gold_labels for _, side in sides) else "Accuracy, %"
+    corner = "Two-way, %" if any(side.data.merges_labels for _, side in sides) else "Accuracy, %"
     return TableBlock("Beside the control", [corner, "Pairs", *KEY_HEADINGS.values()], rows)
 
 
 def control_json(control: Scores) -> dict[str, Any]:
-    return {"n": control.n, **{key: control.metrics.get(key) for key in OVERALL_KEYS}, **three_way_json(control)}
+    return {"n": control.n, **{key: control.value(key) for key in OVERALL_KEYS}, **three_way_json(control)}
 
 
-def controls_json(scores: Scores) -> list[dict[str, Any]]:
-    return [{"name": own.set_name, **control_json(own), "auc": own.auc} for own in scores.controls]
+def controls_json(system: SystemScores) -> list[dict[str, Any]]:
+    return [{"name": own.data.name, **control_json(own), "auc": own.auc} for own in system.controls.values()]
 
 
-def chosen_threshold_block(chosen: ChosenThreshold) -> Block:
+def chosen_threshold_block(chosen: ChosenThreshold, controls: int) -> Block:
     lines = [
         f"For at most {100 * chosen.target:g}% false entailments, use a threshold of {chosen.threshold}. It is "
         f"the lowest whose upper 95% bound meets that, on {chosen.chosen_on:,} pairs.",
-        f"On the other {chosen.n:,}, it lets {percent(chosen.false_entailment_rate)}% ({span(chosen.interval)}) of the "
-        "non-entailed pairs through.",
+        f"All figures and gates are at that threshold, on the other {chosen.n:,} pairs. It lets "
+        f"{percent(chosen.false_entailment_rate)}% ({span(chosen.interval)}) of the non-entailed ones through.",
     ]
     if chosen.entailment_accuracy is not None and chosen.usual_entailment_accuracy is not None:
         lines.append(
             f"It accepts {percent(chosen.entailment_accuracy)}% of the entailed ones, against "
-            f"{percent(chosen.usual_entailment_accuracy)}% as scored above."
+            f"{percent(chosen.usual_entailment_accuracy)}% by the top label."
         )
     if chosen.control_entailment_accuracy is not None:
-        lines.append(f"It accepts {percent(chosen.control_entailment_accuracy)}% of the control's entailed pairs.")
+        whose = "the control's entailed pairs" if controls == 1 else "the entailed pairs of the control that loses most"
+        lines.append(f"It accepts {percent(chosen.control_entailment_accuracy)}% of {whose}.")
     return Text("The chosen threshold", lines)
 
 
-def chosen_threshold_rows(chosen: ChosenThreshold) -> list[dict[str, Any]]:
-    shares = {"false_entailment_rate": chosen.false_entailment_rate, "entailment_accuracy": chosen.entailment_accuracy}
-    return [{"key": f"chosen_{key}", "accuracy": share, "threshold": chosen.threshold} for key, share in shares.items()]
-
-
-def threshold_blocks(scores: Scores, sweep: Sequence[AtThreshold]) -> Iterator[Block]:
+def threshold_blocks(system: SystemScores, sweep: Sequence[AtThreshold]) -> Iterator[Block]:
     from hans_eval.render.plots import threshold_plot  # loads scipy
 
-    columns: dict[str, list[Any]] = {}
-    columns["HANS accuracy" if scores.data == "official" else accuracy_name(scores)] = [at.accuracy for at in sweep]
+    scores = system.main
+    accuracy = "HANS accuracy" if scores.data.is_official else measure_name(scores.data).capitalize()
+    columns: dict[str, list[Any]] = {accuracy: [at.accuracy for at in sweep]}
     columns["False entailments"] = [at.false_entailment_rate for at in sweep]
-    if scores.control:
+    if system.controls:
         columns["Control accepted"] = [at.control_entailment_accuracy for at in sweep]
     else:
         columns["Entailed accepted"] = [at.entailment_accuracy for at in sweep]
@@ -84,8 +80,9 @@ def threshold_blocks(scores: Scores, sweep: Sequence[AtThreshold]) -> Iterator[B
     names = [f"{threshold:g}{' (chosen)' * (threshold == scores.rule.threshold)}" for threshold in thresholds]
     rows = [[name, *map(percent, values)] for name, *values in zip(names, *lines.values())]
     yield TableBlock("By threshold on P(entailment), %", ["Threshold", *lines], rows)
-    if scores.control:
+    if system.controls:
         note = "Control accepted is the share of the control's entailed pairs that are still called entailed."
+        note += " Of several controls, it is the lowest." * (len(system.controls) > 1)
     elif scores.grouping.heuristics:
         note = "These entailed pairs are easy ones. Only a control shows how many ordinary ones a threshold rejects."
     else:
@@ -94,7 +91,8 @@ def threshold_blocks(scores: Scores, sweep: Sequence[AtThreshold]) -> Iterator[B
     yield Picture("What each threshold gains and costs", partial(threshold_plot, thresholds, lines))
 
 
-def thresholds_json(scores: Scores, sweep: Sequence[AtThreshold]) -> list[dict[str, Any]]:
+def thresholds_json(system: SystemScores, sweep: Sequence[AtThreshold]) -> list[dict[str, Any]]:
     return [
-        {name: value for name, value in at._asdict().items() if scores.control or "control" not in name} for at in sweep
+        {name: value for name, value in at._asdict().items() if system.controls or "control" not in name}
+        for at in sweep
     ]

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hans_eval.analysis.scores import Scores
+from hans_eval.analysis.sets import SystemScores
 from hans_eval.data.nli_columns import describe_columns
 from hans_eval.data.pairs import Origin
-from hans_eval.runs.run import Reading
+from hans_eval.runs.run import Reading, Run
 
 
 def _columns(titles: tuple[str, ...]) -> str:
@@ -24,6 +24,7 @@ def describe(reading: Reading) -> str:
     kind = f"{reading.scores} of {reading.score_of}" if reading.score_of else str(reading.scores)
     predictions = " ".join([kind, *(f"{link} {text}" for link, text in details.items() if text)])
     predictions += f", asked for as {reading.answer_format}" if reading.answer_format else ""
+    predictions += f"; a part of those on {reading.part_of}" if reading.part_of else ""
     return f"{ids}; {predictions}" if ids else f"the model's {predictions}"
 
 
@@ -42,23 +43,28 @@ def origin_json(origin: Origin) -> dict[str, Any]:
     return {"name": origin.name, "columns": origin.columns, "dropped": origin.dropped, **meanings}
 
 
-def read_lines(sides: Sequence[Scores]) -> list[str]:
-    origins = [("Data", sides[0].origin), *(("Control", control.origin) for control in sides[0].controls)]
-    return _prediction_lines(sides) + [_origin_line(role, origin) for role, origin in origins if origin]
+def read_lines(systems: Sequence[SystemScores]) -> list[str]:
+    sets = {name: scores for system in systems for name, scores in system.by_set.items()}.values()
+    origins = [("Control" if scores.is_control else "Data", scores.data.origin) for scores in sets]
+    runs = [run for system in systems for run in system.sources if not run.is_control or len(system.by_set) == 1]
+    return _prediction_lines(runs) + [_origin_line(role, origin) for role, origin in origins if origin]
 
 
-def _prediction_lines(sides: Sequence[Scores]) -> list[str]:
+def _prediction_lines(runs: Sequence[Run]) -> list[str]:
     """One line if all runs were read alike, and otherwise one for each way."""
     names: dict[str, list[str]] = {}
-    for side in sides:
-        for run in side.runs or [side]:
-            names.setdefault(describe(run.reading), []).append(run.name)
+    for run in runs:
+        names.setdefault(describe(run.reading), []).append(run.name)
     if len(names) == 1:
         return [f"Read: {next(iter(names))}."]
     return [f"Read {own[0]}{f' and {len(own) - 1} more' if own[1:] else ''}: {way}." for way, own in names.items()]
 
 
 def read_as_json(reading: Reading) -> dict[str, Any]:
-    hidden = ("assumed_order", "given", *(name for name in ("answer_format", "score_of") if not getattr(reading, name)))
+    hidden = (
+        "assumed_order",
+        "given",
+        *(name for name in ("answer_format", "score_of", "part_of") if not getattr(reading, name)),
+    )
     fields = {name: value for name, value in reading._asdict().items() if name not in hidden}
     return {name: value or None for name, value in fields.items()}

@@ -1,6 +1,12 @@
 """How figures and result keys are written, in every report."""
 
+from collections.abc import Sequence
+
+from hans_eval.data.pairs import PairSet
+from hans_eval.data.result_keys import BALANCED, BOTH_RIGHT, THREE_WAY
+
 KEY_HEADINGS = {"accuracy": "Overall", "entailment_accuracy": "Entailment", "non_entailment_accuracy": "Non-entailment"}
+_MEASURE_NAMES = {THREE_WAY: "three-way accuracy", BALANCED: "balanced accuracy", BOTH_RIGHT: "both right"}
 
 
 def percent(value: float) -> str:
@@ -9,11 +15,11 @@ def percent(value: float) -> str:
     return {"0.0": "<0.1", "100.0": ">99.9"}.get(text, text) if 0 < value < 1 else text
 
 
-def span(interval: tuple[float, float]) -> str:
-    return f"{100 * interval[0]:.1f}-{100 * interval[1]:.1f}"
+def span(interval: tuple[float, float] | None) -> str:
+    return f"{100 * interval[0]:.1f}-{100 * interval[1]:.1f}" if interval else "-"
 
 
-def with_interval(value: float, interval: tuple[float, float]) -> str:
+def with_interval(value: float, interval: tuple[float, float] | None) -> str:
     return f"{percent(value)} ({span(interval)})"
 
 
@@ -23,6 +29,25 @@ def points(difference: float) -> str:
 
 def p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def measure_name(data: PairSet, measure: str = "accuracy") -> str:
+    """Plain accuracy says so where it could be taken for the set's headline."""
+    plain = "two-way accuracy" if data.merges_labels else "accuracy per pair" if data.twins else "accuracy"
+    return _MEASURE_NAMES.get(measure, plain)
+
+
+def measure_heading(data: PairSet, measure: str) -> str:
+    """As short as a column."""
+    name = _MEASURE_NAMES.get(measure, "per pair" if data.twins else "two-way")
+    return name.removesuffix(" accuracy").capitalize()
+
+
+def data_title(data: PairSet, chosen_groups: Sequence[str], partial: bool) -> str:
+    groups = data.grouping.groups
+    of_all = f" of {len(groups)}" * (len(groups) > len(chosen_groups))  # a saved run knows no others
+    only = f", ONLY {len(chosen_groups)}{of_all} {data.grouping.noun}s" if chosen_groups else ""
+    return data.title + only + (", PARTIAL" if partial else "")
 
 
 def key_title(key: str) -> str:

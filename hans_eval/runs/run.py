@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,9 +12,14 @@ from hans_decisions import Decisions
 from hans_errors import HansError
 from hans_eval.data.pairs import PairSet
 from hans_eval.replies.reply import Reply
-from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, Array, Rule, breakdown
+from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, Array, Rule
 
 ONLY_PROBES = "probes"  # as `System.mended`
+SEED_IN_NAME = re.compile(r"(?i)(?<![a-z])(?:seed|run|s)[-_=]?\d+")
+
+
+def without_seed(name: str) -> str:
+    return SEED_IN_NAME.sub("", name)
 
 
 class System(NamedTuple):
@@ -53,6 +59,7 @@ class Reading(NamedTuple):
     assumed_order: bool = False  # nothing said which pair each row is
     answer_format: str | None = None  # as in `System`
     score_of: str | None = None  # the label that a single score rises with
+    part_of: str | None = None  # the set that the predictions were made on, if only a part of it is scored
     given: tuple[str, ...] = ()  # the options by which the user said so
 
     @classmethod
@@ -82,13 +89,13 @@ class Run(NamedTuple):
     chosen_groups: tuple[str, ...] = ()  # if only some were run
     truncated: int = 0  # pairs whose premise was cut to fit the model
     chunked: int = 0  # pairs whose premise was read in windows
-    controls: tuple[Run, ...] = ()  # the same system on in-distribution pairs
+    is_control: bool = False  # whether its set was given as in-distribution pairs
     versions: Mapping[str, str] = {}  # of the libraries that ran the model
     is_from_table: bool = False  # whether this call read it from a file or a frame, to which column options apply
 
     @property
-    def control(self) -> Run | None:
-        return self.controls[0] if self.controls else None
+    def takes_top_label(self) -> bool:
+        return self.rule == Rule()
 
     @property
     def log_odds(self) -> Array | None:
@@ -109,10 +116,6 @@ class Run(NamedTuple):
     @property
     def correct(self) -> Array:
         return np.asarray(self.decisions.two_way == self.gold)
-
-    @property
-    def metrics(self) -> dict[str, float]:
-        return breakdown(self.decisions.two_way, self.gold, self.strata, self.data.grouping.keys)
 
     def take(self, positions: Array) -> Run:
         replies = tuple(self.replies[at] for at in positions.tolist()) if self.replies else ()

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import repeat
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
@@ -13,20 +13,23 @@ from hans_errors import HansError, quote
 from hans_eval.replies.reply import Reply
 from hans_eval.runs.run import Run, Sample, System
 from hans_eval.storage import Output, content_hash, make_backup
-from hans_eval.tables.cells import as_key, as_number, as_text
+from hans_eval.tables.cells import as_number, as_text
 from hans_eval.tables.table import RawTable, column_key
 from hans_eval.tables.write_rows import to_spreadsheet
 from hans_inputs import read_rule
 from hans_scoring import LABELS, TWO_WAY, Rule
 
-FORMAT_VERSION = 2  # which has the rows of controls too. A run without any is still written as version 1.
+# Version 2 has the rows of controls too, and 3 those of further sets. A run gets the lowest that holds it.
+FORMAT_VERSION = 3
 _VERSION_COLUMN = "hans_eval_format"
 LABEL_COLUMN = "gold_label"  # as the authors' script calls the predictions
 RUN_FILE = "a saved run"
 CLASS_COLUMN = "class_id"  # only where no label order was known, so that one can be given later
 # What a user's own set says about each pair, so that the file can be scored without it.
 ROW_COLUMN, GOLD_COLUMN, GROUP_COLUMN = "data_row", "true_label", "group"
-_CONTROL_COLUMN = "control"  # its number, from 1. Its ids start with that too, so that they are unlike the others.
+HASH_COLUMN, CONTRAST_COLUMN = "pair_hash", "contrast_set"
+# Each has the set's number. Its ids start with that too, so that they are unlike the others.
+_SET_COLUMN, _CONTROL_COLUMN = "set", "control"
 _LIBRARIES = ("transformers", "torch")
 REPLY_COLUMNS = ("reply", "reply_ending", "follow_up")
 _USAGE = ("prompt_tokens", "completion_tokens", "replies")
@@ -50,6 +53,9 @@ class Provenance(NamedTuple):
     follow_ups: int = 0
     usage: Mapping[str, int] = {}
     is_checked: bool = True
+    set_name: str = ""  # if it was given one
+    has_three_labels: bool = False
+    is_control: bool = False
 
 
 def _probability_columns(order: tuple[int, ...] | None, width: int) -> list[str]:
@@ -97,9 +103,11 @@ def _one_line(text: str) -> str:
 def _constants(run: Run) -> dict[str, object]:
     size, seed = run.sample or ("all", "")
     constants = {"data": run.data.tag, "sample": size, "seed": seed, "collapse": str(run.rule), **run.system.known()}
-    is_own = run.data.kind == "custom"
+    is_own = not run.data.is_built_in
     optional = {
         "data_name": is_own and (PurePath(run.data.origin.name).name if run.data.origin else run.data.name),
+        "set_name": run.data.given_name,
+        "set_labels": run.data.three_way is not None and 3,
         "saved_pairs": is_own and len(run.rows),
         "grouped_by": run.data.group_column,
         "only_groups": run.chosen_groups and json.dumps(run.chosen_groups),
@@ -114,13 +122,13 @@ def _constants(run: Run) -> dict[str, object]:
     return constants | {name: value for name, value in optional.items() if value}
 
 
-def _saved_columns(run: Run, control: int, version: int) -> dict[str, list[Any]]:
+def _saved_columns(run: Run, place: Mapping[str, int], version: int) -> dict[str, list[Any]]:
     decisions = run.decisions
     data = run.data
     names = np.array(LABELS)
     # The top label where it agrees with the decision, which under a threshold it may not.
     labels = np.where(TWO_WAY[decisions.top] == decisions.two_way, decisions.top, decisions.two_way)
-    prefix = f"control{control}:" if control else ""
+    prefix = "".join(f"{column}{number}:" for column, number in place.items())
     columns = {
         "pairID": [prefix + data.pair_id(row) for row in run.rows.tolist()],
         LABEL_COLUMN: names[labels].tolist(),
@@ -130,28 +138,35 @@ def _saved_columns(run: Run, control: int, version: int) -> dict[str, list[Any]]
         columns |= zip(titles, decisions.probabilities.T.tolist())
     elif decisions.order is None and decisions.classes.min() >= 0:
         columns[CLASS_COLUMN] = decisions.classes.tolist()
-    if data.kind == "custom":
+    if not data.is_built_in:
         columns[ROW_COLUMN] = run.rows.tolist()
         columns[GOLD_COLUMN] = names[data.finest_gold[run.rows]].tolist()
+        columns[HASH_COLUMN] = [data.pair_hashes[row] for row in run.rows.tolist()]
+        if data.contrast_sets is not None:
+            columns[CONTRAST_COLUMN] = data.contrast_sets[run.rows].tolist()
         if data.grouping.groups:
             columns[GROUP_COLUMN] = np.array(data.grouping.names)[run.strata].tolist()
-    constants = _constants(run) | ({_CONTROL_COLUMN: control} if control else {}) | {_VERSION_COLUMN: version}
+    constants = {**_constants(run), **place, _VERSION_COLUMN: version}
     columns |= {name: [value] * len(labels) for name, value in constants.items()}
     replies = [(_one_line(own.text), own.ending, _one_line(own.follow_up or "")) for own in run.replies]
     return columns | dict(zip(REPLY_COLUMNS, map(list, zip(*replies))))
 
 
-def _as_csv(run: Run) -> str:
-    version = FORMAT_VERSION if run.controls else 1
-    parts = [_saved_columns(own, number, version) for number, own in enumerate((run, *run.controls))]
+def _as_csv(runs: Sequence[Run]) -> str:
+    main, *further = (run for run in runs if not run.is_control)
+    controls = [run for run in runs if run.is_control]
+    version = FORMAT_VERSION if further else 2 if controls else 1
+    parts = [_saved_columns(main, {}, version)]
+    parts += [_saved_columns(run, {_SET_COLUMN: number}, version) for number, run in enumerate(further, 2)]
+    parts += [_saved_columns(run, {_CONTROL_COLUMN: number}, version) for number, run in enumerate(controls, 1)]
     header = sorted(dict.fromkeys(name for part in parts for name in part), key=REPLY_COLUMNS.__contains__)
     rows = (row for part in parts for row in zip(*(part.get(name) or repeat("") for name in header)))
     return to_spreadsheet(header, rows)
 
 
-def write_run(output: Output, run: Run) -> Path | None:
+def write_runs(output: Output, runs: Sequence[Run]) -> Path | None:
     """Returns where the run that was there before has been kept, if it was a different one."""
-    content = _as_csv(run).encode(errors="replace")
+    content = _as_csv(runs).encode(errors="replace")
     target = Path(output.path)
     output.check_nothing_is_lost(content_hash(content))  # or a refusal would leave a backup
     backup = make_backup(target) if target.is_file() and target.read_bytes() not in (b"", content) else None
@@ -201,17 +216,22 @@ def unguarded(cell: Any) -> str:
 
 
 def split_by_set(table: RawTable) -> list[RawTable]:
-    """The rows of a saved run's main set, and then those of each control. Any other table stays whole."""
-    if column_key(_VERSION_COLUMN) not in table.keys or (column := table.find([_CONTROL_COLUMN])) is None:
-        return [table]
+    """The rows of each set of a saved run: the main one, further ones, and then controls. Empty for any other table."""
+    if column_key(_VERSION_COLUMN) not in table.keys:
+        return []
     _check_version(table)
-    numbers = list(map(as_key, table.columns[column]))
+    columns = (table.find([name]) for name in (_CONTROL_COLUMN, _SET_COLUMN))
+    numbers = (
+        [0] * len(table) if at is None else [as_number(cell) or 0 for cell in table.columns[at]] for at in columns
+    )
+    places = list(zip(*numbers))
     parts = []
-    for number in sorted(set(numbers), key=lambda number: (len(number), number)):
+    for place in sorted(set(places)):
         part = table.copy()
-        part.keep_rows([row for row, own in enumerate(numbers) if own == number])
-        ids = part.choose("pairID", "id_column")
-        part.columns[ids] = [as_text(cell).removeprefix(f"control{number}:") for cell in part.columns[ids]]
+        part.keep_rows([row for row, own in enumerate(places) if own == place])
+        if any(place):
+            ids = part.choose("pairID", "id_column")
+            part.columns[ids] = [as_text(cell).partition(":")[2] for cell in part.columns[ids]]
         parts.append(part)
     return parts
 
@@ -236,6 +256,9 @@ def read_provenance(table: RawTable) -> Provenance | None:
         follow_ups=_count(table, "follow_ups"),
         usage={name: count for name in _USAGE if (count := _count(table, f"usage_{name}"))},
         is_checked=_constant(table, "checks") != "off",
+        set_name=_constant(table, "set_name"),
+        has_three_labels=bool(_constant(table, "set_labels")),
+        is_control=bool(_constant(table, _CONTROL_COLUMN)),
         pairs=_count(table, "saved_pairs"),
         versions={name: version for name in _LIBRARIES if (version := _constant(table, f"{name}_version"))},
     )

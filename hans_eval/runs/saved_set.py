@@ -5,27 +5,35 @@ from dataclasses import replace
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_data
-from hans_eval.runs.run_file import GOLD_COLUMN, GROUP_COLUMN, ROW_COLUMN, Provenance, unguarded
+from hans_eval.runs.run_file import (
+    CONTRAST_COLUMN,
+    GOLD_COLUMN,
+    GROUP_COLUMN,
+    HASH_COLUMN,
+    ROW_COLUMN,
+    Provenance,
+    unguarded,
+)
 from hans_eval.tables.cells import as_number
 from hans_eval.tables.table import RawTable, column_key, is_blank
 
 
 def saved_set(table: RawTable, provenance: Provenance, whole: PairSet | None) -> PairSet | None:
     """None for a run that remembers none. `whole` is the set itself, if it is at hand, and gives the text."""
-    ids, gold, positions, groups = (
-        table.find([column_key(n)]) for n in ("pairID", GOLD_COLUMN, ROW_COLUMN, GROUP_COLUMN)
-    )
+    ids, gold, positions = (table.find([column_key(name)]) for name in ("pairID", GOLD_COLUMN, ROW_COLUMN))
     if ids is None or gold is None or positions is None or is_blank(table.columns[gold][0]):
         return None
     first_rows = {cell: row for row, cell in reversed(list(enumerate(table.columns[ids])))}
     rows = sorted(first_rows.values(), key=lambda row: as_number(table.columns[positions][row]) or 0)
     columns = {"premise": ["?"] * len(rows), "hypothesis": ["?"] * len(rows)}
-    for name, column in {"pairID": ids, "label": gold, GROUP_COLUMN: groups}.items():
+    optional = {name: table.find([column_key(name)]) for name in (GROUP_COLUMN, CONTRAST_COLUMN, HASH_COLUMN)}
+    for name, column in {"pairID": ids, "label": gold, **optional}.items():
         columns[name] = [unguarded(None if column is None else table.columns[column][row]) for row in rows]
     known = RawTable(
         table.name, list(columns), list(columns.values()), [table.numbers[row] for row in rows], table.unit
     )
-    data = open_data(known, SetOptions(group_column=GROUP_COLUMN))
+    labels = "entailment,neutral,contradiction" if provenance.has_three_labels else None
+    data = open_data(known, SetOptions(group_column=GROUP_COLUMN, gold_labels=labels))
     assert data.origin is not None
 
     by_id = {pair.pair_id: pair for pair in whole.pairs} if whole else {}
@@ -40,4 +48,13 @@ def saved_set(table: RawTable, provenance: Provenance, whole: PairSet | None) ->
         name=provenance.data_name, columns={**read, **grouped_by}, keys={}, vocabulary=vocabulary
     )
     digest = provenance.data.partition("@")[2]
-    return replace(data, load=pairs.copy, known_digest=digest, origin=origin, has_text=bool(whole), is_saved_part=True)
+    return replace(
+        data,
+        load=pairs.copy,
+        known_digest=digest,
+        known_hashes=() if whole else columns[HASH_COLUMN],
+        origin=origin,
+        has_text=bool(whole),
+        is_saved_part=True,
+        given_name=whole.given_name if whole else provenance.set_name,
+    )

@@ -9,12 +9,12 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from hans_errors import HansError, quote
+from hans_eval.data.pairs import bare_name
 from hans_eval.predictions.read_options import ReadOptions
-from hans_eval.predictions.run_reader import files_matching, read_runs
+from hans_eval.predictions.run_reader import check_has_sets, read_runs
+from hans_eval.predictions.set_files import files_matching
 from hans_eval.runs.run import Run, with_shared_groups
 from hans_eval.storage import path_exists
-
-SEED_IN_NAME = re.compile(r"(?i)(?<![a-z])(?:seed|run|s)[-_=]?\d+")
 
 
 class Together(list[Any]):
@@ -35,15 +35,10 @@ def _split(text: str) -> tuple[str | None, Any]:
     raise HansError(f"Cannot read {text}: there is no such file or folder. Expected PATH or NAME=PATH.")
 
 
-def without_seed(name: str) -> str:
-    return SEED_IN_NAME.sub("", name)
-
-
 def short_names(paths: Sequence[PurePath]) -> list[str]:
     """The last parts of each path, as many as it takes to tell them all apart."""
     wholes = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100  # resolve would follow links
-    ending = re.compile(r"(?i)(\.[a-z]{2,7})?(\.gz|\.bz2|\.xz)?$")
-    bare = [path if path.is_dir() else path.with_name(ending.sub("", path.name) or path.name) for path in wholes]
+    bare = [path if path.is_dir() else path.with_name(bare_name(path)) for path in wholes]
     parts = [path.parts for path in (bare if len(set(bare)) == len(bare) else wholes)]
     names = []
     for own in parts:
@@ -103,7 +98,7 @@ def _read_system(name: str, source: Any, options: ReadOptions) -> list[Run]:
     if not isinstance(source, Together):
         return read_runs([source], options)
     first, second = (_read_system(name, own, options) for own in source)
-    if {run.data.tag for run in first} & {run.data.tag for run in second}:
+    if set.intersection(*({run.data.tag for run in runs if not run.is_control} for runs in (first, second))):
         fix = "Name each with NAME=PATH. Seeds go in one folder, or in one pattern such as NAME=seed*.csv."
         raise HansError(f"Two systems are named {quote(name)}.", fix=fix)
     return first + second
@@ -122,4 +117,5 @@ def read_systems(systems: Mapping[str, Any], label_order: Any, options: ReadOpti
         runs[name] = _read_system(name, source, own)
     every = [run for found in runs.values() for run in found]
     options.check_applied_to(every)
+    check_has_sets(every, options.sets, "No system has")
     return {name: with_shared_groups(found, every) for name, found in runs.items()}

@@ -6,12 +6,14 @@ from itertools import permutations
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from hans_errors import HansError, quote
-from hans_eval.data.pairs import Kind
+from hans_eval.data.pairs import Kind, PairSet
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.predictions.run_reader import EXPECTED
-from hans_eval.runs.run import Run
-from hans_eval.systems.naming import as_paths, without_seed
+from hans_eval.runs.run import without_seed
+from hans_eval.systems.naming import as_paths
 from hans_eval.tables.read_file import read_text
 
 FILE_NAME = "trainer_state.json"
@@ -24,8 +26,13 @@ class Logged(NamedTuple):
     metrics: dict[str, float]
 
 
-def as_logs(run: Run) -> dict[str, float]:
-    return {_PREFIXES[run.data.kind] + key: value for key, value in {**run.metrics, "n": len(run.rows)}.items()}
+def as_logs(logged: Logged) -> dict[str, float]:
+    return {_PREFIXES[logged.data] + key: value for key, value in {**logged.metrics, "n": logged.n or 0}.items()}
+
+
+def logged_set(kind: Kind) -> PairSet:
+    """A log remembers no pairs."""
+    return PairSet(kind, HANS_SUBCASES, np.zeros(0, np.int8), list, has_text=False)
 
 
 def is_trainer_log(source: object) -> bool:

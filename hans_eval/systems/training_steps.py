@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from hans_errors import HansError, quote
-from hans_eval.predictions.run_reader import files_in, may_be_a_run
-from hans_eval.systems.naming import SEED_IN_NAME, as_paths, short_names, without_seed
+from hans_eval.predictions.set_files import files_in, may_be_a_run
+from hans_eval.runs.run import SEED_IN_NAME, without_seed
+from hans_eval.systems.naming import as_paths, short_names
 
 # Not a part of 1.5, 10,000 or 2e4.
 _NUMBER = re.compile(r"(?i)(?<!\d)(\d{1,18})([km]?)(?![a-z\d]|[.,]\d|_\d{3}(?!\d))")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hans_eval.api.run import run
 from hans_eval.api.score import Report
-from hans_eval.artifacts.tokens import normalized
+from hans_eval.data.tokens import normalized
 from hans_eval.web.views import app_data
 
 

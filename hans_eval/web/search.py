@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from functools import cache
 
-from hans_eval.artifacts.tokens import normalized
 from hans_eval.data.pairs import Pair, PairSet
+from hans_eval.data.tokens import normalized
 
 
 @cache

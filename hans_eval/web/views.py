@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import gradio as gr
 
 from hans_errors import Message
-from hans_eval.analysis.scores import NotSeeds
+from hans_eval.analysis.run_warnings import NotSeeds
 from hans_eval.api.result import Result, Wording, options_worded
 from hans_eval.data.pairs import PairSet
-from hans_eval.data.sources import open_with_fallback
+from hans_eval.data.sources import open_one
 from hans_eval.terminal import for_terminal, notify
 
 UPLOAD_LIMIT_MB = 32
@@ -46,7 +46,7 @@ def web_file(name: str) -> str:
 
 @cache
 def _load_data() -> AppData:
-    pairs, notice = open_with_fallback(None)
+    pairs, notice = open_one(None)
     if notice:
         notify(notice)
     pairs.pairs  # noqa: B018  # read the text once, before any visitor needs it

@@ -18,10 +18,14 @@ def test_a_few_pairs_name_no_habit_and_no_weakest_subcase():
     assert enough.count("Almost always follows") == 3 and "Weakest" in enough
 
 
-@pytest.mark.may_warn("constant guess")
-def test_the_wording_is_the_mildest_that_the_interval_allows():
-    pairs = hans_eval.generate(per_subcase=3)
-    assert hans_eval.score(["entailment"] * 90, data=pairs).render().count("Usually follows") == 3
+@pytest.mark.parametrize(
+    ("fooled", "words"), [(3, "Rarely"), (5, "Sometimes"), (19, "Sometimes"), (45, "Almost always")]
+)
+def test_the_wording_agrees_with_the_number_beside_it(fooled, words):
+    pairs = hans_eval.generate(per_subcase=10)
+    said = ["entailment" if row < fooled else pair.label for row, pair in enumerate(pairs)]
+    sentence = f"{words} follows the lexical overlap heuristic: {fooled / 50:.1%} false entailments."
+    assert sentence in hans_eval.score(said, data=pairs).render()
 
 
 def test_a_sample_is_ranked_by_its_interval(official):

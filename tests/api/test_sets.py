@@ -91,7 +91,7 @@ def test_runs_on_different_sets_are_columns(tmp_path, monkeypatch):
     table = hans_eval.table("b=b_own.csv", "a=a.csv", "a=a_own.csv", baseline="a")
     assert {system.name: list(system.by_set) for system in table.systems} == {"a": ["generated", "data"], "b": ["data"]}
     rows = list(csv.DictReader(io.StringIO(table.render("csv"))))
-    assert [float(row["set[data]_three_way_accuracy"]) for row in rows] == [three_way(1), three_way(3)]
+    assert [float(row["data:three_way_accuracy"]) for row in rows] == [three_way(1), three_way(3)]
     assert all(table.render(name, details=True) for name in ("text", "html", "latex", "markdown"))
 
 

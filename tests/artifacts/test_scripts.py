@@ -5,7 +5,7 @@ import pytest
 
 import hans_eval
 from hans_eval.artifacts.corpus import Corpus
-from hans_eval.artifacts.tokens import normalized, tokenize
+from hans_eval.data.tokens import normalized, tokenize
 from tests.support.data_sets import QUICK
 
 # Model-written: subjects, objects, and a sentence without and with its negation.

@@ -104,7 +104,7 @@ def test_without_groups_there_are_three_keys_and_nothing_about_hans():
     assert report.metrics == pytest.approx(counted(FRAME, SAID))
     assert report.failures("entailment_accuracy")[0].gold_label == "entailment"
     for text in (report.render(details=True), score(SAID).render("html")):
-        assert "Your own pairs" in text and not any(
+        assert "Labelled pairs" in text and not any(
             word in text for word in ("heuristic", "subcase", "McCoy", "shortcut")
         )
     with pytest.raises(ValueError, match="official format is for HANS"):

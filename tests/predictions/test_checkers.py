@@ -45,6 +45,8 @@ def score(tmp_path, monkeypatch, capsys):
         pasted = []
         if main(command) == 2:
             pasted = words_to_paste(capsys.readouterr().err)[0]
+            replaced = {at + step for at, word in enumerate(command) if word in pasted[::2] for step in (0, 1)}
+            command = [word for at, word in enumerate(command) if at not in replaced]
             assert main([*command, *pasted]) == 0, capsys.readouterr().err
         return json.loads(capsys.readouterr().out), " ".join(pasted)
 

@@ -60,8 +60,9 @@ def test_users_text_stays_text_in_markdown(results):
 
 def test_csv_has_exact_numbers_and_no_formulas(results):
     rows = list(csv.DictReader(io.StringIO(results[0].render("csv", details=True))))
-    assert {row["key"]: float(row["accuracy"]) for row in rows[:-1]} == results[0].metrics
-    assert rows[-1]["key"].startswith("'=1+1")
+    assert {row["key"]: float(row["accuracy"]) for row in rows}.items() >= results[0].metrics.items()
+    assert any(row["key"].startswith("'=1+1") for row in rows)
+    assert not any(cell.startswith("=") for row in rows for cell in row.values())
 
 
 @pytest.mark.slow

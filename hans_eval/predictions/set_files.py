@@ -1,0 +1,68 @@
+"""Which files of a folder hold predictions, and on which set."""
+
+from collections.abc import Sequence
+from glob import glob
+from pathlib import Path
+
+from hans_errors import HansError
+from hans_eval.data.pairs import PairSet, bare_name
+from hans_eval.errors import listed
+from hans_eval.runs.run import without_seed
+from hans_eval.storage import BACKUP_SUFFIX
+
+
+def may_be_a_run(path: Path) -> bool:
+    """Not hidden, and none of the backups, pages and plots that are written beside runs."""
+    return not path.name.startswith((".", "~$")) and path.suffix not in (BACKUP_SUFFIX, ".html", ".png", ".svg", ".pdf")
+
+
+def files_matching(pattern: str) -> list[Path]:
+    """As a Unix shell would have found them, and Windows' do not."""
+    return sorted(filter(may_be_a_run, map(Path, glob(pattern))))  # noqa: PTH207  # Path.glob takes no absolute pattern
+
+
+def files_in(folder: Path) -> list[Path]:
+    files = sorted(filter(may_be_a_run, folder.iterdir()))
+    if inner := next((path for path in files if path.is_dir()), None):
+        fix = (
+            f"Keep only one file per seed in {folder}, or name the sets of the files in each seed's folder with <data>."
+        )
+        raise HansError(f"{inner} is a folder, which would be left out.", fix=fix)
+    if not files:
+        raise HansError(f"The folder {folder} has no files. Put one prediction file per seed in it.")
+    return files
+
+
+def set_of_file(path: str | Path, sets: Sequence[PairSet]) -> PairSet | None:
+    """SET.csv and SET_seed2.csv are on SET."""
+    name = bare_name(path).casefold()
+    spellings = (name, without_seed(name).strip("-_. "))
+    return next((data for own in spellings for data in sets if data.name.casefold() == own), None)
+
+
+def _on_each_set(folder: Path, sets: Sequence[PairSet]) -> dict[PairSet, list[Path]]:
+    found: dict[PairSet, list[Path]] = {}
+    for path in sorted(filter(may_be_a_run, folder.iterdir())):
+        if path.is_file() and (data := set_of_file(path, sets)):
+            found.setdefault(data, []).append(path)
+    for data, paths in found.items():
+        if len({bare_name(path).casefold() for path in paths}) < len(paths):
+            raise HansError(
+                f"{folder} has several files for {data.name}: {listed([path.name for path in paths])}. Keep one."
+            )
+    return found
+
+
+def files_by_set(folder: Path, sets: Sequence[PairSet]) -> dict[PairSet, list[Path]]:
+    """Of a system's folder, or of its seeds' folders. It is empty where the files are simply seeds."""
+    inner = sorted(path for path in folder.iterdir() if path.is_dir() and may_be_a_run(path))
+    if not (inner or sets[1:] or any(data.given_name for data in sets)):
+        return {}
+    found = {own: files for own in (folder, *inner) if (files := _on_each_set(own, sets))}
+    if folder in found and len(found) > 1:
+        raise HansError(f"{folder} has predictions both in itself and in {list(found)[1]}. Give each seed a folder.")
+    present = [data for data in sets if any(data in files for files in found.values())]
+    for own in inner if folder not in found else ():
+        if missing := [data.name for data in present if data not in found.get(own, {})]:
+            raise HansError(f"{own} has no file {missing[0]}.*, which other seeds have. Add it, or move that folder.")
+    return {data: [path for files in found.values() for path in files[data]] for data in present}
