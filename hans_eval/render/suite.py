@@ -59,7 +59,7 @@ def _overview(system: SystemScores) -> Iterator[Block]:
 def _notes(system: SystemScores) -> Iterator[str]:
     sets = system.by_set
     if any(map(_is_two_way_instead, sets.values())):
-        yield "* Papers report three-way accuracy on this set, which is lower. It needs three named labels, and no threshold."
+        yield "* Papers report three-way accuracy, which is lower. It needs three named labels, and no threshold."
     if sampled := [name for name, scores in sets.items() if scores.sampled]:
         yield f"The figures {'' if len(sampled) == len(sets) else 'of ' + ', '.join(sampled) + ' '}are on samples."
     yield from unseen_cost([system])
