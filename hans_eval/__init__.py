@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from hans_eval.api.probe import Probes, probe
     from hans_eval.api.run import run
     from hans_eval.api.score import Report, score
+    from hans_eval.api.sets import Catalogue, load_set, sets
     from hans_eval.api.table import Table, table
     from hans_eval.data.pairs import Pair
     from hans_eval.errors import GateError
@@ -38,6 +39,7 @@ _NAMES_BY_MODULE = {
     "hans_eval.api.probe": ("Probes", "probe"),
     "hans_eval.api.run": ("run",),
     "hans_eval.api.score": ("Report", "score"),
+    "hans_eval.api.sets": ("Catalogue", "load_set", "sets"),
     "hans_eval.api.table": ("Table", "table"),
     "hans_eval.data.pairs": ("Pair",),
     "hans_eval.errors": ("GateError",),
@@ -51,9 +53,10 @@ _NAMES_BY_MODULE = {
 
 # Without HansCallback, which would make `import *` load torch.
 __all__ = [
-    "Audit", "Comparison", "Endpoint", "GateError", "HansError", "HansWarning", "Mending", "Pair", "Probes", "Report",
-    "Table", "__version__", "audit", "compare", "export", "filter_rows", "generate", "launch_app", "load_hans",
-    "load_metric", "mend", "probe", "publish", "row_weights", "run", "score", "table", "tasks",
+    "Audit", "Catalogue", "Comparison", "Endpoint", "GateError", "HansError", "HansWarning", "Mending", "Pair",
+    "Probes", "Report", "Table", "__version__", "audit", "compare", "export", "filter_rows", "generate", "launch_app",
+    "load_hans", "load_metric", "load_set", "mend", "probe", "publish", "row_weights", "run", "score", "sets", "table",
+    "tasks",
 ]  # fmt: skip
 
 

@@ -12,7 +12,7 @@ EXTRAS = {"models": ("torch", "transformers"), "audit": ("sklearn",), "probe": (
 
 
 class DataUnavailableError(HansError):
-    """The official HANS files could not be downloaded."""
+    """The files of a named set could not be had."""
 
 
 class GateError(HansError):

@@ -15,7 +15,7 @@ from huggingface_hub import constants
 from hans_errors import HansError
 
 StrPath: TypeAlias = str | os.PathLike[str]
-FileContent: TypeAlias = str | bytes | Iterable[str]
+FileContent: TypeAlias = str | bytes | Iterable[str | bytes]
 BACKUP_SUFFIX = ".bak"
 
 

@@ -36,7 +36,7 @@ for _name in ("PYTHONDONTWRITEBYTECODE", "HANS_DATA_DIR", "HF_TOKEN", "OPENAI_AP
 # A loopback port that is ours and never listens, so a download fails at once.
 _closed_port = socket.socket()
 _closed_port.bind(("127.0.0.1", 0))
-os.environ["HANS_DATA_URL"] = f"http://127.0.0.1:{_closed_port.getsockname()[1]}"
+os.environ["HANS_DATA_URL"] = os.environ["HANS_SETS_URL"] = f"http://127.0.0.1:{_closed_port.getsockname()[1]}"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -59,6 +59,16 @@ def real_data():
     if not os.environ.get("HANS_TEST_DATA"):
         pytest.skip("set HANS_TEST_DATA to the folder of real HANS, prediction and NLI files")
     return Path(os.environ["HANS_TEST_DATA"]).resolve()
+
+
+@pytest.fixture
+def sets_server(real_data, monkeypatch):
+    from tests.support.named_sets import github
+    from tests.support.servers import serve
+
+    with serve(github(real_data)) as url:
+        monkeypatch.setenv("HANS_SETS_URL", url)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -44,6 +44,8 @@ def test_a_docstrings_example_runs(name, tmp_path, monkeypatch, tiny_bert, reque
     monkeypatch.chdir(tmp_path)
     if name == "probe":
         request.getfixturevalue("large_pipeline")
+    if name == "load_set":
+        request.getfixturevalue("sets_server")
     text = inspect.getdoc(FUNCTIONS.get(name) or getattr(hans_eval, name))
     text = text.replace("cross-encoder/nli-MiniLM2-L6-H768", tiny_bert.as_posix())
     example = doctest.DocTestParser().get_doctest(text, {"hans_eval": hans_eval}, name, None, None)

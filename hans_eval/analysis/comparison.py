@@ -50,6 +50,7 @@ class Contrast(NamedTuple):
     warnings: tuple[str, ...]
     by_set: Mapping[str, OnSet]  # the main one first
     max_false_entailment: float | None
+    left_out: tuple[str, ...]  # the sets that only one side has
 
     @property
     def baseline(self) -> Scores:
@@ -186,4 +187,5 @@ def contrast(
         warnings=tuple(warnings),
         by_set={name: on_set(old.by_set[name], new.by_set[name]) for name in testable},
         max_false_entailment=max_false_entailment,
+        left_out=tuple(left_out),
     )

@@ -9,7 +9,7 @@ from hans_errors import HansError, quote
 from hans_eval.analysis.figures import Figure
 from hans_eval.analysis.scores import Scores
 from hans_eval.analysis.sets import SystemScores
-from hans_eval.analysis.slices import text_figures
+from hans_eval.analysis.slices import FEATURES, text_figures
 from hans_eval.data.pairs import group_name
 from hans_eval.data.result_keys import (
     ACCURACY,
@@ -63,9 +63,10 @@ def read_margin(points: bool | float | None) -> float | None:
     return points / 100
 
 
-def _keys_for(system: SystemScores, name: str, key: str) -> tuple[str, str]:
+def _keys_for(system: SystemScores, name: str, key: str) -> set[str]:
     """Under which a gate reaches a figure of that set: alone, and together with the others of its role."""
-    return on_set(name, key), CONTROL_PREFIX + key if name in system.controls else key
+    names = (name, "hans", "HANS") if system.by_set[name].data.is_official else (name,)
+    return {*(on_set(own, key) for own in names), CONTROL_PREFIX + key if name in system.controls else key}
 
 
 def _gated(system: SystemScores, figures: Callable[[Scores], Mapping[str, Figure]]) -> dict[str, dict[str, Figure]]:
@@ -92,7 +93,7 @@ def _refusal(system: SystemScores, wanted: str) -> HansError:
         return HansError(
             f"{problem}: {_NEEDS.get(possible[wanted], 'no pair belongs to it. Score data that has some')}."
         )
-    near = get_close_matches(wanted, possible, 1) or [ACCURACY]
+    near = get_close_matches(wanted, sorted(possible), 1) or [ACCURACY]
     problem = f"The gate's key {quote(wanted)} is unknown. Expected a result key, such as {near[0]}."
     return HansError(problem, fix="<format=csv> lists them all.")
 
@@ -102,9 +103,14 @@ def failed_gates(system: SystemScores, minimums: Gates) -> list[str]:
     gates = read_gates(minimums)
     if gates and (partial := next((scores for scores in system.by_set.values() if scores.partial), None)):
         raise HansError(f"{partial.name} is partial, so a gate could pass on the easy pairs. Score every pair.")
+    if gates and system.left_out:
+        raise HansError(f"A gate would miss {', '.join(system.left_out)}. Give every run the same sets and controls.")
     gated = _gated(system, lambda scores: scores.figures)
-    if gates.keys() - gated.keys():
+    if of_text := gates.keys() - gated.keys():
         gated = _gated(system, _text_figures_at_hand) | gated
+        lacking = [name for name, own in system.by_set.items() if not own.data.has_text and not own.is_control]
+        if lacking and (slices := [key for key in of_text if key.startswith(FEATURES)]):
+            raise HansError(f"The gate on {slices[0]} needs the text of {lacking[0]}.", fix="Give that set as <data>.")
     failures = []
     for key, least in gates.items():
         if not (figures := gated.get(key)):

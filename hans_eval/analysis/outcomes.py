@@ -73,8 +73,8 @@ def _couples(run: Run) -> Outcomes | None:
 
 
 def _contrast_sets(run: Run, right: Array) -> Outcomes | None:
-    """Not of a sample, in which mostly the small ones would be whole."""
-    if run.data.contrast_sets is None or run.sample or run.partial or run.chosen_groups:
+    """Not of a sample or a part, in which mostly the small ones would be whole."""
+    if run.data.contrast_sets is None or run.sample or run.partial or run.chosen_groups or run.reading.part_of:
         return None
     numbers = run.data.contrast_sets[run.rows]
     hits, sizes = tally(right, numbers, int(numbers.max()) + 1)

@@ -70,6 +70,10 @@ class Scores:
         return any(map(tests_what_it_learnt, self.sources))
 
     @property
+    def is_training_data(self) -> bool:
+        return any(run.is_training_data for run in self.sources)
+
+    @property
     def saw_templates(self) -> bool:
         return any(run.system.mended not in ("", ONLY_PROBES) for run in self.sources)
 

@@ -53,7 +53,7 @@ class SetSummary(NamedTuple):
 class SystemScores(NamedTuple):
     by_set: Mapping[str, Scores]  # the main one first
     chosen_threshold: ChosenThreshold | None = None
-    notes: tuple[str, ...] = ()  # warnings about no one set
+    left_out: tuple[str, ...] = ()  # the sets that only some seeds have
 
     @property
     def main(self) -> Scores:
@@ -87,7 +87,8 @@ class SystemScores(NamedTuple):
         for name, scores in self.by_set.items():
             whose = "The control" + f" {name}" * (len(self.by_set) > 2) if name in self.controls else name
             said |= {text: "" if text in said else whose for text in scores.warnings if scores is not self.main}
-        return [*(Message(text).at(whose) if whose else text for text, whose in said.items()), *self.notes]
+        notes = [f"Only some of the runs have {name}, which is left out." for name in self.left_out]
+        return [*(Message(text).at(whose) if whose else text for text, whose in said.items()), *notes]
 
     @property
     def seeds(self) -> list[SystemScores]:
@@ -151,9 +152,4 @@ def score_system(runs: Sequence[Run], rate: float | None = None, by_prompt: bool
     sets = runs_by_system(by_set({"": runs}), "")
     seeds = len(next(iter(sets.values())))
     whole = {name: own for name, own in sets.items() if len(own) == seeds}
-    notes = [
-        f"{name} has {len(own)} run(s), not {seeds}, and is left out."
-        for name, own in sets.items()
-        if name not in whole
-    ]
-    return score_sets(whole, rate, by_prompt)._replace(notes=tuple(notes))
+    return score_sets(whole, rate, by_prompt)._replace(left_out=tuple(name for name in sets if name not in whole))

@@ -21,8 +21,13 @@ class Signature(NamedTuple):
         return "|".join(f"{name}:{value}" for name, value in self.fields)
 
 
+def _tag(run: Run) -> str:
+    entry = run.data.entry
+    return f"{entry.name}={run.data.tag}" if entry and not run.data.is_built_in else run.data.tag
+
+
 def _other_set(run: Run) -> str:
-    return run.data.tag + (f"/{run.sample.size}" if run.sample else "")
+    return _tag(run) + (f"/{run.sample.size}" if run.sample else "")
 
 
 def sign(runs: Sequence[Run]) -> Signature:
@@ -34,6 +39,7 @@ def sign(runs: Sequence[Run]) -> Signature:
     shared = set.intersection(*(set(run.system.known().items()) for run in runs))
     return Signature().add(
         data=first.data.tag,
+        set=first.data.entry.name if first.data.entry and not first.data.is_built_in else None,
         words=first.data.words,
         groups=first.data.group_column,
         only=",".join(first.chosen_groups),
@@ -47,7 +53,7 @@ def sign(runs: Sequence[Run]) -> Signature:
         chunked=max(run.chunked for run in runs) or None,
         follow_ups=sum(run.follow_ups for run in runs) or None,
         sets=",".join(dict.fromkeys(_other_set(run) for run in others if not run.is_control)),
-        control=",".join(dict.fromkeys(run.data.tag for run in others if run.is_control)),
+        control=",".join(dict.fromkeys(_tag(run) for run in others if run.is_control)),
         runs=count if count > 1 else None,
         **{field: value for field, value in first.system.known().items() if (field, value) in shared},
     )

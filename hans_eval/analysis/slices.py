@@ -12,6 +12,7 @@ from hans_eval.data.result_keys import ACCURACY, THREE_WAY, of_group
 from hans_eval.data.tokens import is_word, tokenize
 from hans_scoring import LABELS, Array
 
+FEATURES = ("overlap", "negation", "premise_words", "hypothesis_words")
 LENGTH_BOUNDS = (25, 50, 100, 200)  # of a premise, in words
 _HYPOTHESIS_BOUNDS = (6, 11, 21)
 _OVERLAP_BANDS = ("under half", "half to 79%", "80 to 99%", "all")
@@ -37,12 +38,13 @@ def _features(pairs: Sequence[Pair]) -> dict[str, dict[str, Array]]:
     shared = np.array([sum(map(set(premise).__contains__, own)) for premise, own in zip(premises, hypotheses)])
     lengths = list(map(len, hypotheses))
     negated = [np.array([not _NEGATIONS.isdisjoint(own) for own in side]) for side in (premises, hypotheses)]
-    return {
-        "overlap": _masks(_OVERLAP_BANDS, np.searchsorted((0.5, 0.8, 1), shared / np.maximum(lengths, 1), "right")),
-        "negation": _masks(_NEGATED, negated[0] + 2 * negated[1]),
-        "premise_words": length_bands(list(map(len, premises)), LENGTH_BOUNDS),
-        "hypothesis_words": length_bands(lengths, _HYPOTHESIS_BOUNDS),
-    }
+    bands = (
+        _masks(_OVERLAP_BANDS, np.searchsorted((0.5, 0.8, 1), shared / np.maximum(lengths, 1), "right")),
+        _masks(_NEGATED, negated[0] + 2 * negated[1]),
+        length_bands(list(map(len, premises)), LENGTH_BOUNDS),
+        length_bands(lengths, _HYPOTHESIS_BOUNDS),
+    )
+    return dict(zip(FEATURES, bands))
 
 
 def _pairs(scores: Scores) -> list[Pair]:

@@ -15,7 +15,7 @@ from hans_eval.api.score import Report
 from hans_eval.data.set_options import GoldLabels
 from hans_eval.data.sources import Data, set_files
 from hans_eval.predictions.read_options import ReadOptions, advising
-from hans_eval.predictions.run_reader import check_has_sets, read_runs
+from hans_eval.predictions.run_reader import check_has_sets, check_same_seeds, read_runs
 from hans_eval.render.comparison import comparison_document, comparison_json, difference_rows, keyed_differences
 from hans_eval.render.document import Document
 from hans_eval.runs.run import Run, with_shared_groups
@@ -150,8 +150,9 @@ def compare(
         either_side = replace(options, any_set=True, order_is_fallback=True)
         old, new = (read_runs([side], either_side) for side in (baseline, candidate))
         options.check_applied_to(old + new)
-        check_has_sets(old, options.sets, "The baseline has no")
-        check_has_sets(new, options.sets, "The candidate has no")
+        for role, runs in {"baseline": old, "candidate": new}.items():
+            check_has_sets(runs, options.sets, f"The {role} has no")
+            check_same_seeds(runs, options.sets)
         return old, new
 
     old, new = advising(keywords, read)
@@ -162,4 +163,6 @@ def compare(
     )
     if margin is not None and any(run.partial for run in old + new):
         raise HansError("A side is partial, so a gate could pass on the easy pairs. Score every pair.")
+    if found.left_out and (margin is not None or delivery.gates):
+        raise HansError(f"A gate would miss {', '.join(found.left_out)}. Give both sides the same sets and controls.")
     return delivery.deliver(Comparison(found), failed=[] if margin is None else found.worse_by(margin))

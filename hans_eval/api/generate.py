@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from hans_errors import HansError
 from hans_eval.data.generator.recipe import DEFAULT_PER_SUBCASE, Recipe, select_subcases
 from hans_eval.data.generator.words import read_words
-from hans_eval.data.nli import FILE_ENDINGS
+from hans_eval.data.hub_sets import FILE_ENDINGS
 from hans_eval.data.pairs import Pairs, jsonl_lines, tsv_lines
 from hans_eval.storage import Output, StrPath
 

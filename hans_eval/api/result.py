@@ -19,7 +19,7 @@ from hans_eval.terminal import for_terminal
 
 FORMAT_VERSION = 1
 HTML_FILE = "a page"
-Format: TypeAlias = Literal["text", "json", "markdown", "latex", "csv", "html", "official"]
+Format: TypeAlias = Literal["text", "json", "markdown", "latex", "csv", "html", "official", "model-index"]
 Wording: TypeAlias = Callable[[Message], str]  # how an edge names the options in a message
 
 _WRITERS: dict[str, Callable[[Document], str]] = {
@@ -95,8 +95,8 @@ class Result(ABC):
     @abstractmethod
     def _rows(self, details: bool) -> list[dict[str, Any]]: ...
 
-    def _official(self) -> str:
-        raise HansError("The official format is for scores only. Choose text, json, markdown, latex or csv.")
+    def _for_scores_only(self, format: Format) -> str:
+        raise HansError(f"The {format} format is for scores only. Choose text, json, markdown, latex or csv.")
 
     def _whole_document(self, details: bool) -> Any:
         return _worded(self._document(details)._replace(warnings=self.warnings, signature=self.signature))
@@ -124,7 +124,7 @@ class Result(ABC):
         """The result for people or programs to read.
 
         Args:
-            format: "text", "json", "markdown", "latex", "csv", "html", or for scores "official".
+            format: "text", "json", "markdown", "latex", "csv", "html", or for scores "official" and "model-index".
             details: show every table, with examples. HTML always does.
 
         Returns:
@@ -146,8 +146,8 @@ class Result(ABC):
             read = " ".join(self._document(False).read)
             constants = {"signature": self.signature} | ({"read": read} if read else {})
             return records_to_csv([row | constants for row in self._rows(details)])
-        if format == "official":
-            return self._official()
+        if format in ("official", "model-index"):
+            return self._for_scores_only(format)
         return _WRITERS[format](self._whole_document(details or format == "html"))
 
     def save_html(self, path: StrPath, *, overwrite: bool = False) -> None:

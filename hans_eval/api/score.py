@@ -18,8 +18,9 @@ from hans_eval.data.set_options import GoldLabels
 from hans_eval.data.sources import Data, set_files
 from hans_eval.errors import listed
 from hans_eval.predictions.read_options import ReadOptions, advising
-from hans_eval.predictions.run_reader import HasRuns, check_has_sets, read_runs
+from hans_eval.predictions.run_reader import HasRuns, check_has_sets, check_same_seeds, read_runs
 from hans_eval.render.document import Document
+from hans_eval.render.model_index import model_index
 from hans_eval.render.score_fields import figure_rows, official_text, score_json
 from hans_eval.render.scores import score_document
 from hans_eval.render.suite import suite_document
@@ -171,7 +172,9 @@ class Report(Result, HasRuns):
     def _rows(self, details: bool) -> list[dict[str, Any]]:
         return figure_rows(self._system, details)
 
-    def _official(self) -> str:
+    def _for_scores_only(self, format: Format) -> str:
+        if format == "model-index":
+            return model_index(self._system.named(self.name))
         if self._system.is_suite:
             raise HansError("The official format is for one set.", fix="Choose another <format>.")
         return official_text(self._system.main, self.templates)
@@ -210,9 +213,10 @@ def score(
     Args:
         predictions: a file, a folder, pattern or list of files, a table, or one label, id or score row per pair.
         more: further seeds.
-        data: "hans" or "official", "generated", the pairs from `generate`, or any NLI set: a file, a Hub data set or a
-            table. "NAME=PATH" names it. By default the ids tell, and predictions without ids are taken for official
-            ones. For a list of sets, give folders with a file SET.* for each, or a mapping from the sets' names.
+        data: a set or suite that `sets` lists, "official", "generated", the pairs from `generate`, or any NLI set: a
+            file, a Hub data set or a table. "NAME=PATH" names it. By default the ids tell, and predictions without ids
+            are taken for official ones. For a list of sets, give folders with a file SET.* for each, or a mapping
+            from the sets' names.
         premise_column, hypothesis_column, label_column: columns of `data` with unusual names, or dotted paths.
         gold_labels: what its labels mean: the label of each id; or its own words, for entailment and non-entailment or
             for entailment, neutral and contradiction; or a mapping from values to labels, also as "VALUE=LABEL,...".
@@ -261,6 +265,7 @@ def score(
         runs = read_runs([predictions, *more], options)
         options.check_applied_to(runs)
         check_has_sets(runs, options.sets, "There are no")
+        check_same_seeds(runs, options.sets)
         if not options.sets[1:]:  # then each file is a seed
             check_same_pairs(list({run.name: run for run in reversed(runs)}.values())[::-1])
         return runs

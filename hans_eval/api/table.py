@@ -148,7 +148,7 @@ def table(
         by_step, notes = read_logs(logs)
         board = tabulate_logs(by_step, baseline, notes)
     else:
-        named = split_by_step(named) if curve else named
+        named = split_by_step(named, by_set=len(set_files(data)) > 1) if curve else named
         steps = find_steps(named) if curve else {}
 
         def read(options: ReadOptions) -> dict[str, list[Run]]:

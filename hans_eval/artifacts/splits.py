@@ -15,7 +15,8 @@ from hans_eval.artifacts.repeats import (
     repeated_shares,
     sentence_ids,
 )
-from hans_eval.data.nli import EVAL_SPLITS, NliData, is_hub_name, open_splits, read_nli
+from hans_eval.data.hub_sets import EVAL_SPLITS, is_hub_name, open_splits
+from hans_eval.data.nli import NliData, read_nli
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import hub_parts
 from hans_scoring import NON_ENTAILMENT, TWO_WAY, Array

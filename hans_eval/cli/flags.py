@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 
+_FORMATS = ("text", "json", "markdown", "latex", "csv")
 _CHUNK_HELP = "read long premises in overlapping windows, and take the highest P(entailment)"
 _PIPELINE_HELP = "a name or folder; default: the largest installed en_core_web one"
 
@@ -32,8 +33,8 @@ def _rate(text: str) -> float:
 
 
 def _add_scoring(parser: ArgumentParser, per_system: bool = False) -> None:
-    sets = "hans, generated, or any NLI file or Hub data set; repeatable"
-    parser.add_argument("--data", action="append", metavar="[NAME=]DATA", help=sets)
+    meaning = "a named set or suite, generated, or any NLI file or Hub data set; repeatable"
+    parser.add_argument("--data", action="append", metavar="[NAME=]DATA", help=meaning)
     _add_columns(parser, "your own data")
     parser.add_argument("--group-column", metavar="NAME", help="the groups of your own data; default: subcase")
     add = parser.add_argument_group("scoring").add_argument
@@ -70,8 +71,7 @@ def _add_reading(parser: ArgumentParser) -> None:
 
 def _add_output(parser: ArgumentParser, *more_formats: str) -> None:
     add = parser.add_argument_group("output").add_argument
-    formats = ["text", "json", "markdown", "latex", "csv", *more_formats]
-    add("--format", choices=formats, default="text", help="default: text")
+    add("--format", choices=[*_FORMATS, *more_formats], default="text", help="default: text")
     add("--details", action="store_true", help="show every table, with examples")
     add("--html", metavar="FILE", help="also write a self-contained page")
     _add_overwrite(add)
@@ -94,7 +94,7 @@ def score(parser: ArgumentParser) -> None:
     add("inputs", nargs="+", metavar="FILE", help="predictions; several, or a folder, are seeds; - is stdin")
     _add_scoring(parser)
     _add_reading(parser)
-    _add_output(parser, "official")
+    _add_output(parser, "official", "model-index")
 
 
 def run(parser: ArgumentParser) -> None:
@@ -142,7 +142,7 @@ def run(parser: ArgumentParser) -> None:
     add("--timeout", type=float, metavar="SECONDS", help=f"default: {Endpoint.timeout}")
     add("--retries", type=int, metavar="N", help=f"default: {Endpoint.retries}")
     add("--request", metavar="JSON", help='more request fields, such as {"max_tokens": 4096}; null removes one')
-    _add_output(parser, "official")
+    _add_output(parser, "official", "model-index")
 
 
 def compare(parser: ArgumentParser) -> None:
@@ -165,6 +165,10 @@ def table(parser: ArgumentParser) -> None:
     _add_scoring(parser, per_system=True)
     _add_reading(parser)
     _add_output(parser)
+
+
+def sets(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", choices=_FORMATS, default="text", help="default: text")
 
 
 def probe(parser: ArgumentParser) -> None:

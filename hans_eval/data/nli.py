@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import datetime
 import os
-import re
 from collections.abc import Iterable, Mapping
 from numbers import Number
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hans_errors import Choice, HansError, quote
+from hans_eval.data.catalogue.entries import names_in
+from hans_eval.data.catalogue.rows import named_table
+from hans_eval.data.hub_sets import is_saved_split, load_from_hub
 from hans_eval.data.nli_columns import KNOWN_NAMES, Columns, find_columns, promote_unknown_header
 from hans_eval.data.nli_labels import UNLABELLED, read_labels
 from hans_eval.data.pairs import Pair, Vocabulary
@@ -27,8 +28,6 @@ _PARSES = (
     "sentence1binaryparse", "binaryparsepremise", "premisebinaryparse", "sentence1parse", "parsepremise",
     "premiseparse",
 )  # fmt: skip
-FILE_ENDINGS = re.compile(r"(?i)\.(jsonl?|[ct]sv|txt|gz|bz2|xz|zip|parquet|arrow|xlsx?)$")
-EVAL_SPLITS = ("validation", "dev", "validation_matched")
 _LIMITS = Expected(size=2 << 30, rows=3_000_000, cells=100_000_000)
 _PLAIN_VALUES = (str, Number, datetime.date, datetime.time)
 
@@ -69,48 +68,16 @@ class NliData(NamedTuple):
         )
 
 
-def is_saved_split(source: Any) -> bool:
-    """Whether it is the folder that `Dataset.save_to_disk` writes."""
-    return isinstance(source, (str, os.PathLike)) and Path(source, "state.json").is_file()
-
-
-def is_hub_name(source: Any) -> bool:
-    if not isinstance(source, (str, os.PathLike)) or is_saved_split(source):
-        return False
-    name = os.fspath(source)
-    looks_like_one = re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name) and not FILE_ENDINGS.search(name)
-    return Path(name).is_dir() or (isinstance(source, str) and bool(looks_like_one) and not Path(name).exists())
-
-
-def _load(source: Any, config: str | None, fix: str) -> Any:
-    import datasets
-
-    try:
-        if is_saved_split(source) or Path(source, "dataset_dict.json").is_file():
-            return datasets.load_from_disk(os.fspath(source))
-        return datasets.load_dataset(os.fspath(source), config)
-    except Exception as error:  # datasets and the Hub client raise many kinds
-        reason = " ".join(str(error).split())[:300]
-        raise HansError(f"{source} is not a file, and did not load as a data set: {reason}", fix=fix) from None
-
-
-def open_splits(source: Any, config: str | None, fix: str = "Check it and <config>.") -> Mapping[str, Any] | None:
-    """By name. None for a source that is a single table."""
-    if not is_hub_name(source):
-        is_splits = isinstance(source, Mapping) and (hasattr(source, "column_names") or "train" in source)
-        return source if is_splits else None
-    splits: Mapping[str, Any] = _load(source, config, fix)
-    return splits
-
-
 def open_table(source: Any, options: SetOptions, more_names: Iterable[str] = ()) -> RawTable:
     if isinstance(source, RawTable):
         return source
+    if names_in(source):
+        return named_table(source)
     role = options.role
     name = f"the {role} set"
     if is_saved_split(source):
         name = os.fspath(source)
-        source = _load(source, None, "Save it again.")
+        source = load_from_hub(source, None, "Save it again.")
     if is_file(source):
         chosen = map(str, filter(None, [*options.columns.values(), options.group_column]))
         keys = {column_key(title) for name in chosen for title in (name, name.partition(".")[0])}

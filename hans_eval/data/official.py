@@ -3,28 +3,25 @@
 import hashlib
 import os
 import sys
-import time
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from huggingface_hub import constants
 
 from hans_errors import HansError
+from hans_eval.data.catalogue.entries import HANS, entries
+from hans_eval.data.downloads import GITHUB, download
 from hans_eval.data.pairs import LAYOUT, Pair, PairSet
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.errors import DataUnavailableError
 from hans_eval.storage import cache_dir
-from hans_eval.terminal import progress_bar
 
 COMMIT = "7299f6f657089ce06a0f98e7e81f8d0f5b7741ce"
-BASE_URL = f"https://raw.githubusercontent.com/tommccoy1/hans/{COMMIT}"
+BASE_URL = f"{GITHUB}/tommccoy1/hans/{COMMIT}"
 PER_SUBCASE = 1000
 _FIRST_PAIR = {"premise": "3cdf69d13e7d", "hypothesis": "1798174cb255"}
-SILENCE_SECONDS = 20.0
-TOTAL_SECONDS = 900.0
 
 
 class OfficialFile(NamedTuple):
@@ -65,45 +62,20 @@ def find_local(split: str) -> Path | None:
     return cached if cached.is_file() and _is_intact(cached, file) else None
 
 
-def _download(base_url: str, file: OfficialFile) -> Path:
-    import pooch
-    import requests
-
-    if constants.HF_HUB_OFFLINE and base_url == BASE_URL:
-        raise OSError("HF_HUB_OFFLINE is set")
-    deadline = time.monotonic() + TOTAL_SECONDS
-    with progress_bar(file.name, file.size, "B", unit_scale=True, delay=1) as bar:
-
-        def download(url: str, path: str, _: Any) -> None:
-            """pooch's own bounds neither the whole time nor the size."""
-            with requests.get(url, stream=True, timeout=SILENCE_SECONDS) as response, Path(path).open("wb") as stream:
-                response.raise_for_status()
-                for chunk in response.iter_content(1 << 10):
-                    bar.update(stream.write(chunk))
-                    if time.monotonic() > deadline or stream.tell() > 2 * file.size:
-                        raise OSError(f"the server sent too much, or took more than {TOTAL_SECONDS:g} s")
-
-        url = f"{base_url}/{file.name}"
-        return Path(pooch.retrieve(url, file.sha256, file.name, cache_dir() / COMMIT, downloader=download))
-
-
 def fetch(split: str) -> Path:
     """The verified file, downloaded if need be."""
     if path := find_local(split):
         return path
-    import requests
-
     file = FILES[split]
+    path = cache_dir() / COMMIT / file.name
     try:
-        return _download((os.environ.get("HANS_DATA_URL") or BASE_URL).rstrip("/"), file)
-    except requests.HTTPError as error:
-        reason = f"the server answered HTTP {getattr(error.response, 'status_code', '')}"
-    except requests.RequestException as error:
-        reason = f"the connection failed ({type(error).__name__})"
-    except ValueError:
-        reason = "it was cut off or changed, and its SHA-256 checksum is wrong"
-    except OSError as error:
-        reason = str(error)
+        download(
+            f"{(os.environ.get('HANS_DATA_URL') or BASE_URL).rstrip('/')}/{file.name}", path, file.size, file.sha256
+        )
+    except DataUnavailableError as error:
+        reason = error.message.problem
+    else:
+        return path
     folder = os.environ.get("HANS_DATA_DIR")
     looked = f" It is not in {folder} either." if folder else ""
     raise DataUnavailableError(
@@ -138,6 +110,7 @@ def official_set() -> PairSet:
         strata=np.repeat(np.arange(len(HANS_SUBCASES.names), dtype=np.int8), PER_SUBCASE),
         load=partial(read_official, "validation"),
         id_prefix="ex",
+        entry=entries()[HANS],
         known_digest=FILES["validation"].sha256,
         is_local=_is_evaluation_set_local,
     )

@@ -14,6 +14,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from hans_errors import HansError, quote
+from hans_eval.data.catalogue.entries import HANS, Entry
 from hans_eval.data.result_keys import ACCURACY, BOTH_RIGHT, THREE_WAY
 from hans_eval.errors import listed
 from hans_inputs import Convention
@@ -224,6 +225,7 @@ class PairSet:
     contrast_sets: Array | None = None  # the number of each pair's
     known_hashes: Sequence[str] = ()  # as `pair_hashes`, in a part without text
     given_name: str = ""
+    entry: Entry | None = None  # of a named set
 
     @property
     def is_official(self) -> bool:
@@ -235,8 +237,15 @@ class PairSet:
         return self.kind != "custom"
 
     @property
-    def may_have_official_pairs(self) -> bool:
-        return self.kind != "generated" and bool(self.grouping.heuristics) and not self.words
+    def card_names(self) -> Sequence[str]:
+        """Under which a model's card would list these pairs, or their train split, as training data."""
+        if self.kind != "generated" and self.grouping.heuristics and not self.words:
+            return [HANS]
+        return self.entry.card_names if self.entry else ()
+
+    def explanation(self, group: str) -> str:
+        """In plain words, if there are any."""
+        return {**self.grouping.explanations, **(self.entry.groups if self.entry else {})}.get(group, group)
 
     @property
     def name(self) -> str:
@@ -260,6 +269,8 @@ class PairSet:
     @property
     def headline(self) -> str:
         """The measure that papers report for such a set."""
+        if self.entry:
+            return self.entry.headline
         return BOTH_RIGHT if self.twins else ACCURACY if self.three_way is None else THREE_WAY
 
     @cached_property

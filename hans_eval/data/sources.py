@@ -7,12 +7,14 @@ from dataclasses import replace
 from difflib import get_close_matches
 from itertools import combinations
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import Any, NoReturn, TypeAlias, cast
 
 from hans_errors import HansError, quote
+from hans_eval.data.catalogue.entries import entries, names_in, one_name, suites
+from hans_eval.data.catalogue.named_sets import open_named
 from hans_eval.data.custom import read_custom
 from hans_eval.data.generator.recipe import Recipe, word_list_in
-from hans_eval.data.nli import EVAL_SPLITS, is_hub_name, is_saved_split, open_splits
+from hans_eval.data.hub_sets import EVAL_SPLITS, is_hub_name, is_saved_split, open_splits
 from hans_eval.data.official import FILES, fetch, official_set
 from hans_eval.data.pairs import Pair, PairSet
 from hans_eval.data.set_options import SetOptions
@@ -25,7 +27,7 @@ from hans_inputs import read_subcases
 Data: TypeAlias = str | os.PathLike[str] | Sequence[Pair] | Sequence[Mapping[str, Any]] | PairSet
 
 NO_OPTIONS = SetOptions()
-_BUILT_IN = ("hans", "official", "generated")
+_BUILT_IN = ("official", "generated")
 _HUB_FORMS = "A Hub data set is NAME, NAME:SPLIT or NAME:CONFIG:SPLIT."
 
 
@@ -65,19 +67,20 @@ def open_source(data: Any, role: str, usual_splits: Sequence[str] | None = None)
     if not isinstance(data, (str, os.PathLike)):
         splits = open_splits(data, None)
         return (data, None) if splits is None else _one_split(splits, f"the {role} set", None, usual_splits)
-    if (Path(data).exists() and not Path(data).is_dir()) or is_saved_split(data):
+    if (Path(data).exists() and not Path(data).is_dir()) or is_saved_split(data) or names_in(data):
         return data, None
 
     name, config, split = hub_parts(data)
     name = os.fspath(name)
     if not Path(name).is_dir() and (
-        not (isinstance(data, str) and is_hub_name(name)) or get_close_matches(name.lower(), _BUILT_IN[1:], cutoff=0.75)
+        not (isinstance(data, str) and is_hub_name(name)) or get_close_matches(name.lower(), _BUILT_IN, cutoff=0.75)
     ):
         raise HansError(
             f"The {role} {quote(os.fspath(data))} does not exist. "
-            f"Expected {'official, generated, ' * (role == 'data')}a file or a Hub data set."
+            f"Expected {'official, generated, ' * (role == 'data')}a named set, a file or a Hub data set."
         )
-    splits = open_splits(name, config, _HUB_FORMS)
+    near = get_close_matches(name.lower(), [*entries(), *suites()], 1, 0.7)
+    splits = open_splits(name, config, f"The nearest named set is {near[0]}. {_HUB_FORMS}" if near else _HUB_FORMS)
     assert splits is not None
     return _one_split(splits, name, split, usual_splits)
 
@@ -89,7 +92,7 @@ def _are_hans_pairs(data: Any) -> bool:
 
 
 def _is_built_in(data: Any) -> bool:
-    return isinstance(data, PairSet) or (isinstance(data, str) and (data in _BUILT_IN or data == "HANS"))
+    return isinstance(data, PairSet) or (isinstance(data, str) and data in _BUILT_IN) or bool(names_in(data))
 
 
 def split_name(data: Any) -> tuple[str, str] | None:
@@ -104,12 +107,12 @@ def open_data(data: Data | RawTable, options: SetOptions = NO_OPTIONS) -> PairSe
     if named := split_name(data):
         return replace(open_data(named[1], options), given_name=named[0])
     if _is_built_in(data):
-        options.refuse_any("HANS pairs have their own columns, labels and subcases.")
+        options.refuse_any("HANS pairs and named sets have their own columns, labels and groups.")
         if isinstance(data, PairSet):
             return data
         if data == "generated":
             return Recipe().pair_set()
-        return replace(official_set(), given_name="" if data == "official" else str(data))
+        return official_set() if data == "official" else open_named(one_name(str(data)))
     if not options.given and _are_hans_pairs(data):
         pairs = list(cast(Sequence[Pair], data))
         subcases = read_subcases([pair.subcase for pair in pairs])
@@ -124,9 +127,14 @@ def _is_a_row(item: Any) -> bool:
 
 
 def each_source(given: Any) -> list[Any]:
-    """From one set, a list of them, or None."""
-    is_several = isinstance(given, (list, tuple)) and not any(map(_is_a_row, given))
-    return [] if given is None else list(given) if is_several else [given]
+    """From one set, a suite, a list of those, or None. A named set that two suites share counts once."""
+    is_several = isinstance(given, (list, tuple)) and not is_file(given) and not any(map(_is_a_row, given))
+    sources: list[Any] = []
+    for source in [] if given is None else given if is_several else [given]:
+        names = names_in(source)
+        known = [own for own in sources if isinstance(own, str)]
+        sources += [name for name in names if name not in known] if names else [source]
+    return sources
 
 
 def set_files(given: Any) -> list[Any]:
@@ -134,16 +142,39 @@ def set_files(given: Any) -> list[Any]:
     return [(split_name(source) or ("", source))[1] for source in each_source(given)]
 
 
-def open_sets(given: Any, options: SetOptions) -> tuple[PairSet, ...]:
+def _refuse_unavailable(sources: Sequence[Any], errors: Mapping[int, DataUnavailableError], option: str) -> NoReturn:
+    """A suite never shrinks by itself."""
+    (first, error), *_ = errors.items()
+    rest = [source for at, source in enumerate(sources) if at not in errors]
+    if len(sources) == 1:
+        raise error
+    lost = ", ".join(str(sources[at]) for at in errors)
+    problem = (
+        f"{len(errors)} of the {len(sources)} sets cannot be had: {lost}. For {sources[first]}: {error.message.problem}"
+    )
+    by_name = ",".join(source for source in rest if names_in(source))
+    fix = f"To leave {'them' if len(errors) > 1 else 'it'} out, name the others" + (
+        f": <{option}={by_name}>." if by_name else "."
+    )
+    raise DataUnavailableError(problem, fix=fix if rest else "")
+
+
+def open_sets(given: Any, options: SetOptions, with_text: bool = False) -> tuple[PairSet, ...]:
     """The options are for those that are a user's own."""
     sources = each_source(given)
     if not sources and given is not None and options.role == "data":
         raise HansError("The list of sets is empty.", fix="Give <data> at least one.")
     are_built_in = list(map(_is_built_in, set_files(given)))
-    sets = [
-        open_data(source, NO_OPTIONS if is_built_in and not all(are_built_in) else options)
-        for source, is_built_in in zip(sources, are_built_in)
-    ]
+    sets, errors = [], {}
+    for at, (source, is_built_in) in enumerate(zip(sources, are_built_in)):
+        try:
+            sets.append(open_data(source, NO_OPTIONS if is_built_in and not all(are_built_in) else options))
+            if with_text and not sets[-1].at_hand():
+                fetch("validation")
+        except DataUnavailableError as error:
+            errors[at] = error
+    if errors:
+        _refuse_unavailable(sources, errors, options.role)
     for one, other in combinations(sets, 2):
         if one.tag == other.tag:
             problem = f"The sets {one.name} and {other.name} have the same pairs."
@@ -170,9 +201,7 @@ def open_with_fallback(
     With no choice made and no official files: the generated set, and a notice.
     """
     try:
-        sets = open_sets("official" if data is None else data, options)
-        if any(own.is_official and not own.at_hand() for own in sets):
-            fetch("validation")
+        sets = open_sets("official" if data is None else data, options, with_text=True)
     except DataUnavailableError as error:
         if data is not None:
             raise

@@ -37,7 +37,8 @@ class Classifier(Predictor):
         self._batch_size = batch_size
         self._fast = fast
         self.system = local.system
-        self.warnings = list(local.warnings)
+        self.warnings = []
+        self.training_data = local.training_data
         self.window = Window(pair_limit(local.model, local.tokenizer), self._lengths)
         if getattr(local.model.config, "pad_token_id", None) is None:
             # A decoder finds its last token by the padding id, and refuses batches without one. These have no padding.

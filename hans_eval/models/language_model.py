@@ -56,7 +56,8 @@ class LanguageModel(Predictor):
         dated = [str(_TODAY)] if "strftime_now" in str(template) else []
         self.system = local.system._replace(prompt=prompt.hash_with(template, *dated), shots=prompt.examples.tag)
         self.answers = prompt.answers
-        self.warnings = [*local.warnings, *prompt.examples.warnings]
+        self.warnings = list(prompt.examples.warnings)
+        self.training_data = local.training_data
         self._spellings = [self._spell(answer) for answer in prompt.answers]
         if len(set().union(*self._spellings)) < sum(map(len, self._spellings)):
             raise HansError(f"This model cannot tell the answers {quote(prompt.answers)} apart. Choose others.")

@@ -18,7 +18,6 @@ from hans_errors import HansError, quote
 from hans_eval.models.adapters import Adapter, file_of, find_adapter
 from hans_eval.models.mended_mark import describe_mending
 from hans_eval.models.options import Loading
-from hans_eval.models.predictor import SawHans
 from hans_eval.runs.run import System
 
 DTYPES = {"float32": torch.float32, "float16": torch.float16, "bfloat16": torch.bfloat16}
@@ -37,7 +36,7 @@ class LocalModel(NamedTuple):
     model: Any
     tokenizer: Any
     system: System
-    warnings: list[str]
+    training_data: list[str]
 
 
 def is_classifier(model: Any) -> bool:
@@ -147,16 +146,13 @@ def weights_hash(model: Any) -> str:
     return "weights-" + digest.hexdigest()[:12]
 
 
-def _contamination(name: str, revision: str | None) -> list[str]:
+def _training_data(name: str, revision: str | None) -> list[str]:
     card = file_of(name, revision, "README.md")
     try:
         listed = card and ModelCard.load(card, ignore_metadata_errors=True).data.get("datasets")
     except (ValueError, yaml.YAMLError):  # a broken card says nothing
         return []
-    if any(str(entry).lower().split("/")[-1] == "hans" for entry in (listed if isinstance(listed, list) else [listed])):
-        problem = f"The card of {name} lists HANS as training data."
-        return [SawHans(problem, "For pairs it has not seen, give <data=generated>.")]
-    return []
+    return [str(entry).lower().split("/")[-1] for entry in (listed if isinstance(listed, list) else [listed]) if entry]
 
 
 def _system(name: str, revision: str, model: Any) -> System:
@@ -214,8 +210,9 @@ def load_model(name: str, options: Loading) -> LocalModel:
         tokenizer = _tokenizer_for(name, adapter, options)
     cached_config = None if adapter or Path(name).is_dir() else file_of(name, options.revision, "config.json")
     exact = cached_config.parent.name[:12] if cached_config else weights_hash(model)  # the snapshot's commit
-    warnings = _contamination(name, options.revision)
-    return LocalModel(model.to(device).eval(), tokenizer, _system(name, exact, model), warnings)
+    return LocalModel(
+        model.to(device).eval(), tokenizer, _system(name, exact, model), _training_data(name, options.revision)
+    )
 
 
 def adopt_model(model: Any, tokenizer: Any) -> LocalModel:

@@ -1,5 +1,6 @@
 """From a predictor to a `Run` on one set: resume what was saved, share out the rest, and save as it goes."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from hans_eval.analysis.intervals import margin_of_error
 from hans_eval.models.chat_model import ChatModel
 from hans_eval.models.chunking import predict_in_windows
 from hans_eval.models.function import FunctionModel
-from hans_eval.models.predictor import Predictor, SawHans, TextPair, predict_all
+from hans_eval.models.predictor import Predictor, TextPair, predict_all
 from hans_eval.models.processes import Processes
 from hans_eval.models.workload import Workload
 from hans_eval.replies.labelling import label_of, label_replies, scores_of
@@ -122,24 +123,44 @@ class PredictionLoop:
             fix = "Choose another output, or give <restart=True>."
             raise HansError(f"{problem}, so it is from another model.", fix=fix)
 
+    @property
+    def known_rows(self) -> list[int]:
+        """Those that will be run, whatever the answers are."""
+        selection = self._workload.selection
+        return [] if selection.margin else selection.candidates(self._data).tolist()
+
+    def predict_with(self, wanted: Mapping["PredictionLoop", Sequence[int]], on_progress: OnProgress) -> None:
+        """The rows that these loops still lack, in one pool, since few pairs of one set have the same length."""
+        total = sum(map(len, wanted.values()))
+        missing = [(loop, row) for loop, rows in wanted.items() for row in rows if row not in loop.predictions]
+        share = missing[self._processes.rank :: self._processes.size]
+        new: dict[PredictionLoop, dict[int, Any]] = {loop: {} for loop in wanted}
+        done = total - len(missing)
+        on_progress(done, total)
+        if share:
+            is_chunked = any(loop._is_chunked for loop in wanted)
+            predict = partial(predict_in_windows, self._predictor) if is_chunked else self._predictor.predict
+            with closing(predict([loop._texts([row])[0] for loop, row in share])) as batches:
+                for positions, predictions in batches:
+                    batch: dict[PredictionLoop, dict[int, Any]] = {}
+                    for (loop, row), prediction in zip(map(share.__getitem__, positions), predictions):
+                        batch.setdefault(loop, {})[row] = prediction
+                    for loop, own in batch.items():
+                        loop._save(own)
+                        new[loop] |= own
+                    on_progress(done + sum(map(len, new.values())) * len(missing) // len(share), total)
+        for loop, own in new.items():
+            loop._merge(own)
+
+    def _save(self, batch: Mapping[int, Any]) -> None:
+        rows, predictions = list(batch), list(batch.values())
+        self._decide(rows, predictions)  # fail on the first batch, not after the last
+        if self.journal:
+            self.journal.append(rows, predictions)
+
     def _answers(self, rows: Array, on_progress: OnProgress) -> Decisions:
         wanted: list[int] = rows.tolist()
-        missing = [row for row in wanted if row not in self.predictions]
-        share = missing[self._processes.rank :: self._processes.size]
-        new: dict[int, Any] = {}
-        done = len(wanted) - len(missing)
-        on_progress(done, len(wanted))
-        if share:
-            predict = partial(predict_in_windows, self._predictor) if self._is_chunked else self._predictor.predict
-            with closing(predict(self._texts(share))) as batches:
-                for positions, predictions in batches:
-                    batch_rows = [share[position] for position in positions]
-                    self._decide(batch_rows, list(predictions))  # fail on the first batch, not after the last
-                    if self.journal:
-                        self.journal.append(batch_rows, predictions)
-                    new.update(zip(batch_rows, predictions))
-                    on_progress(done + len(new) * len(missing) // len(share), len(wanted))
-        self._merge(new)
+        self.predict_with({self: wanted}, on_progress)
         return self._decide(wanted, [self.predictions[row] for row in wanted])
 
     def _check_lengths(self) -> list[int]:
@@ -169,8 +190,10 @@ class PredictionLoop:
 
     def _warnings(self, run: Run) -> list[str]:
         data = self._data
-        may_be_hans = data.may_have_official_pairs
-        warnings = [text for text in self._predictor.warnings if may_be_hans or not isinstance(text, SawHans)]
+        warnings = list(self._predictor.warnings)
+        if run.is_training_data and data.grouping.heuristics:
+            problem = f"The card of {run.system.model} lists HANS as training data."
+            warnings.append(Message(problem, "For pairs it has not seen, give <data=generated>."))
         asked = self._workload.selection.margin
         if asked is not None and (reached := margin_of_error(run.correct, data, run.rows)) > asked:
             warnings.append(f"All {len(run.rows):,} pairs give a margin of {reached:.4f}, not the {asked:g} asked for.")
@@ -213,6 +236,7 @@ class PredictionLoop:
             rule=self._workload.rule,
             system=predictor.system,
             sample=self._workload.sample_of(rows),
+            is_training_data=not set(data.card_names).isdisjoint(predictor.training_data),
             is_control=self._workload.is_control,
             reading=Reading.of(decisions)._replace(answers=predictor.answers),
             speedups=None if predictor.speedups is None else tuple(predictor.speedups),

@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from hans_errors import Message
 from hans_eval.replies.reader import ReplyReader
 from hans_eval.runs.run import System
 from hans_scoring import ScoreKind
@@ -14,10 +13,6 @@ TextPair: TypeAlias = tuple[str, str]
 # Positions in the input, with a prediction for each in plain JSON types.
 Batch: TypeAlias = tuple[Sequence[int], Sequence[Any]]
 Batches: TypeAlias = Generator[Batch, None, None]
-
-
-class SawHans(Message):
-    """A warning that does not concern generated pairs."""
 
 
 class Window(NamedTuple):
@@ -59,6 +54,7 @@ class Predictor(ABC):
     reader: ReplyReader | None = None  # if it predicts the fields of a `Reply`
     speedups: list[str] | None = None
     window: Window | None = None  # if it is known
+    training_data: Collection[str] = ()  # as its card lists them, in lower case and without their owners
     versions: Mapping[str, str] = {}  # of the libraries that run it here
 
     @abstractmethod

@@ -66,9 +66,15 @@ class Runner:
 
     def run(self, title: str = "Predicting", progress: bool | OnProgress = False) -> list[Run]:
         """One for each set, the main one first."""
-        runs = []
-        for suffix, loop in self._loops.items():
-            own_title = f"{title}, on {loop.set_name}" if suffix else title
-            with progress_updates(self._processes.is_first and progress, own_title) as on_progress:
+        main, *others = self._loops.values()
+        shown = self._processes.is_first and progress
+        with progress_updates(shown, title) as on_progress:
+            runs = [main.run(on_progress)]  # first, since it can refuse the reading
+        if pooled := {loop: rows for loop in others if (rows := loop.known_rows)}:
+            sets = f"{len(pooled)} more sets" if len(pooled) > 1 else next(iter(pooled)).set_name
+            with progress_updates(shown, f"{title}, on {sets}") as on_progress:
+                main.predict_with(pooled, on_progress)
+        for loop in others:
+            with progress_updates(loop not in pooled and shown, f"{title}, on {loop.set_name}") as on_progress:
                 runs.append(loop.run(on_progress))
         return runs

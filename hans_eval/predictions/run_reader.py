@@ -10,6 +10,7 @@ import numpy as np
 
 from hans_decisions import Scoring
 from hans_errors import HansError
+from hans_eval.data.catalogue.named_sets import open_named
 from hans_eval.data.pairs import PairSet
 from hans_eval.errors import listed
 from hans_eval.predictions.column_names import GOLD, LABELS_OR_GOLD, is_column_name
@@ -18,7 +19,7 @@ from hans_eval.predictions.set_files import files_by_set, files_in, files_matchi
 from hans_eval.predictions.subsets import on_part, rows_in
 from hans_eval.predictions.table_to_run import read_run
 from hans_eval.runs.run import Run
-from hans_eval.runs.run_file import UNFINISHED_RUN_MARK, read_provenance, split_by_set
+from hans_eval.runs.run_file import UNFINISHED_RUN_MARK, Provenance, read_provenance, split_by_set
 from hans_eval.storage import path_exists
 from hans_eval.tables.objects import in_memory_table
 from hans_eval.tables.read_file import open_file, read_table
@@ -123,10 +124,17 @@ def read_runs(sources: Iterable[Any], options: ReadOptions) -> list[Run]:
 
 
 def check_has_sets(runs: Sequence[Run], sets: Sequence[PairSet], who: str) -> None:
-    for data in sets if sets[1:] else ():
+    for data in sets:
         if not any(_is_on(run, data) for run in runs):
             fix = f"Add a file {data.name}.csv, or with any other ending, or leave that set out of <data>."
             raise HansError(f"{who} predictions on {data.name}.", fix=fix)
+
+
+def check_same_seeds(runs: Sequence[Run], sets: Sequence[PairSet]) -> None:
+    counts = {data.name: sum(_is_on(run, data) and not run.is_control for run in runs) for data in sets}
+    if len(set(counts.values())) > 1:
+        each = ", ".join(f"{count} on {name}" for name, count in counts.items())
+        raise HansError(f"The sets have different numbers of runs: {each}. Give every seed the same sets.")
 
 
 def _open(source: Any, encoding: str | None) -> RawTable:
@@ -151,8 +159,11 @@ def _plain_list(values: Any) -> RawTable:
 
 def _read_saved(parts: Sequence[RawTable], options: ReadOptions) -> list[Run]:
     given = {data.tag: data for data in options.sets}
-    tags = [saved.data if (saved := read_provenance(part)) else "" for part in parts]
-    runs = [read_run(part, options.on(given.get(tag))) for part, tag in zip(parts, tags)]
+    saved = [read_provenance(part) or Provenance() for part in parts]
+    if len(parts) < saved[0].sets:
+        problem = f"{parts[0].name} has only {len(parts)} of the {saved[0].sets} sets that were saved."
+        raise HansError(problem, fix="Restore the whole file. To score one set of it, name that with <data>.")
+    runs = [read_run(part, options.on(given.get(own.data))) for part, own in zip(parts, saved)]
     if (on_given := _on_given_sets(runs, options)) or not options.sets or options.any_set:
         return on_given or runs
     return [read_run(parts[0], options.on(options.sets[0])), *runs[1:]]  # which says what set it was made on
@@ -172,6 +183,16 @@ def _set_of(source: Any, name: str, sets: Sequence[PairSet]) -> PairSet | None:
     raise HansError(f"There are {len(sets)} sets, and nothing says which of them {name} is about.", fix=fix)
 
 
+def _read_plain(source: Any, table: RawTable, options: ReadOptions) -> Run:
+    """Predictions for more rows than a named part has are on its whole."""
+    data = _set_of(source, table.name, options.sets)
+    if data is None or not (data.entry and data.entry.part_of) or len(table) <= len(data) + 1:  # 1 for a header
+        return read_run(table, options.on(data))
+    run = on_part(read_run(table, options.on(open_named(data.entry.part_of))), data)
+    assert run is not None
+    return run
+
+
 def _read_one(source: Any, options: ReadOptions) -> list[Run]:
     if isinstance(source, tuple) and hasattr(source, "predictions"):  # from Trainer.predict
         source = source.predictions
@@ -180,12 +201,11 @@ def _read_one(source: Any, options: ReadOptions) -> list[Run]:
         source = source.to_frame(source.name if says_what_it_holds else "prediction")
     table = _open(source, options.encoding) if is_file(source) else in_memory_table(_UNNAMED, source, with_index=True)
     if table is None:
-        on_its_set = options.on(_set_of(source, _UNNAMED, options.sets))
-        runs = [read_run(_plain_list(source), replace(on_its_set, prediction_column=None, id_column=None))]
+        runs = [_read_plain(source, _plain_list(source), replace(options, prediction_column=None, id_column=None))]
     elif parts := split_by_set(table):
         runs = _read_saved(parts, options)
     else:
-        runs = [read_run(table, options.on(_set_of(source, table.name, options.sets)))]
+        runs = [_read_plain(source, table, options)]
     return [
         run._replace(is_from_table=table is not None or options.reads_replies).read_with(
             label_order=options.scoring.label_order,

@@ -25,7 +25,7 @@ def given_or_remembered(table: RawTable, saved: Provenance, options: ReadOptions
 def check_made_on(name: str, saved: Provenance, data: PairSet) -> None:
     if saved.data != data.tag:
         problem = f"{name} was made on the data {saved.data}, not on {data.tag}."
-        raise HansError(problem, fix="Give the same <data> as the run had.")
+        raise HansError(problem, fix="Give the same <data> as the run had. For a part of that set, give both.")
     if (saved.sample or saved.chosen_groups) and saved.group_column != data.group_column:
         by = f"by {saved.group_column}" if saved.group_column else "without groups"
         raise HansError(f"The pairs of {name} were chosen {by}.", fix="Give the same <group_column> as the run had.")

@@ -1,5 +1,6 @@
 """Which files of a folder hold predictions, and on which set."""
 
+import re
 from collections.abc import Sequence
 from glob import glob
 from pathlib import Path
@@ -33,18 +34,26 @@ def files_in(folder: Path) -> list[Path]:
     return files
 
 
-def set_of_file(path: str | Path, sets: Sequence[PairSet]) -> PairSet | None:
-    """SET.csv and SET_seed2.csv are on SET."""
+def is_named_for(path: str | Path, set_name: str) -> bool:
+    """As SET.csv is, and the seeds SET_seed2.csv and SET2.csv."""
     name = bare_name(path).casefold()
-    spellings = (name, without_seed(name).strip("-_. "))
-    return next((data for own in spellings for data in sets if data.name.casefold() == own), None)
+    is_numbered = re.fullmatch(rf"{re.escape(set_name.casefold())}[-_. ]?\d+", name)
+    return bool(is_numbered) or set_name.casefold() in (name, without_seed(name).strip("-_. "))
+
+
+def set_of_file(path: str | Path, sets: Sequence[PairSet]) -> PairSet | None:
+    return max((data for data in sets if is_named_for(path, data.name)), key=lambda data: len(data.name), default=None)
 
 
 def _on_each_set(folder: Path, sets: Sequence[PairSet]) -> dict[PairSet, list[Path]]:
     found: dict[PairSet, list[Path]] = {}
-    for path in sorted(filter(may_be_a_run, folder.iterdir())):
-        if path.is_file() and (data := set_of_file(path, sets)):
-            found.setdefault(data, []).append(path)
+    files = [path for path in sorted(folder.iterdir()) if path.is_file() and may_be_a_run(path)]
+    for data in sets:
+        paths = [path for path in files if set_of_file(path, sets) is data]
+        if not paths and data.entry and data.entry.part_of:
+            paths = [path for path in files if is_named_for(path, data.entry.part_of)]
+        if paths:
+            found[data] = paths
     for data, paths in found.items():
         if len({bare_name(path).casefold() for path in paths}) < len(paths):
             raise HansError(

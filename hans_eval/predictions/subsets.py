@@ -1,6 +1,7 @@
 """Predictions on a whole set, scored on a part of it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -34,6 +35,8 @@ def on_part(run: Run, part: PairSet) -> Run | None:
     if not (were_run := np.isin(wanted, run.rows)).any():
         raise HansError(f"{run.name} has no prediction for any pair of {part.name}. Predict those pairs.")
     taken = run.take(np.searchsorted(run.rows, wanted[were_run]))
+    if part.three_way is None and run.data.three_way is not None:  # it happens to lack a class
+        part = replace(part, three_way=run.data.three_way[wanted])
     lacks_some = not were_run.all()
     cut = run.truncated + run.chunked
     return Run(
@@ -47,6 +50,7 @@ def on_part(run: Run, part: PairSet) -> Run | None:
         reading=run.reading._replace(part_of=run.data.name),
         partial=lacks_some and (run.partial or not run.sample),
         is_checked=run.is_checked,
+        is_training_data=run.is_training_data,
         warnings=(f"In {run.data.name}, {cut:,} premises were too long to be read whole.",) if cut else (),
         replies=taken.replies,
         folder=run.folder,
@@ -75,7 +79,8 @@ def keep_rows_of_part(table: RawTable, data: PairSet, id_column: str | None) -> 
         wanted = list(zip(*map(keys_of, own)))
         present = list(zip(*(keys_of(table.columns[at]) for at in columns)))
         # Ids that only count the set's rows are also those of any longer set.
-        is_count = any(set(wanted) == {(str(row + first),) for row in range(len(wanted))} for first in (0, 1))
+        numbers = [int(key[0]) for key in wanted if len(key) == 1 and key[0].isdecimal()]
+        is_count = len(numbers) == len(wanted) > 0 and max(numbers) - min(numbers) < len(numbers)
         if wanted and is_unique(wanted) and not is_count and set(wanted) < set(present):
             place = {key: row for row, key in enumerate(wanted)}
             kept = [row for row, key in enumerate(present) if key in place]

@@ -9,6 +9,8 @@ import numpy as np
 from hans_decisions import Decisions
 from hans_doubts import Evidence, refuse_doubts
 from hans_errors import Choice, HansError, quote
+from hans_eval.data.catalogue.named_sets import open_named
+from hans_eval.data.catalogue.rows import set_of_id
 from hans_eval.data.generator.recipe import Recipe
 from hans_eval.data.nli_columns import has_sentences
 from hans_eval.data.official import official_set
@@ -37,6 +39,8 @@ def _pairs_of(table: RawTable, given: PairSet | None) -> PairSet:
     recipe = next(filter(None, map(Recipe.from_id, ids)), None) if given is None or given.id_prefix else None
     if recipe and (given is None or given.id_prefix == Recipe().id_prefix != recipe.id_prefix):
         return recipe.pair_set()
+    if given is None and (name := next(filter(None, (set_of_id(cells[0]) for cells in table.columns if cells)), None)):
+        return open_named(name)
     data = given or official_set()
     is_about_hans = ids or len(table) == len(data) or {"subcase", "filteredresps"} & set(table.keys)
     if given is None and not is_about_hans and has_sentences(table) and len(table.columns) > 2:
@@ -165,6 +169,7 @@ def _as_run(
         partial=bool(missing),
         is_checked=options.scoring.checks and saved.is_checked,
         is_control=saved.is_control,
+        is_training_data=saved.is_training_data,
         chosen_groups=saved.chosen_groups,
         truncated=saved.truncated,
         chunked=saved.chunked,

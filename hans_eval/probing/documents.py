@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hans_errors import HansError, Message, quote
-from hans_eval.data.nli import is_hub_name, is_saved_split, open_table, texts
+from hans_eval.data.catalogue.entries import names_in
+from hans_eval.data.hub_sets import is_hub_name, is_saved_split
+from hans_eval.data.nli import open_table, texts
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import hub_parts, open_source
 from hans_eval.storage import path_exists
@@ -149,7 +151,11 @@ class Documents:
         return bool(_TABLE.search(path.name)) or is_saved_split(path) or (path / "dataset_dict.json").is_file()
 
     def _open_table(self, source: Any, text_column: str | None) -> None:
-        if isinstance(source, str) and not path_exists(source) and not is_hub_name(hub_parts(source)[0]):
+        if (
+            isinstance(source, str)
+            and not path_exists(source)
+            and not (names_in(source) or is_hub_name(hub_parts(source)[0]))
+        ):
             raise HansError(f"{quote(source)} does not exist. Expected a file, a folder, a Hub data set or sentences.")
         source, name = open_source(source, "text", ("train", "validation", "test"))
         options = SetOptions(premise_column=text_column, encoding=self._encoding, role="text")

@@ -59,7 +59,7 @@ def about_thresholds(comparison: Contrast) -> list[str]:
     if comparison.max_false_entailment is not None:
         old, new = (side.rule.threshold for side in (comparison.baseline, comparison.candidate))
         return [
-            f"Each side is at its own threshold for at most {comparison.max_false_entailment:g} false "
+            f"Each side is at its own threshold for at most {100 * comparison.max_false_entailment:g}% false "
             f"entailments: {old} and {new}. The figures are on the pairs that did not choose them."
         ]
     shifts = [

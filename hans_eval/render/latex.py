@@ -68,7 +68,8 @@ def _row_name(name: str) -> str:
 
 
 def _column_width(heading: str, cells: Sequence[Cell]) -> int:
-    return 1 + max(len(heading), *(len(cell.text) + len(cell.spread) for cell in cells))
+    """In digits, which are narrower than most names' letters."""
+    return 1 + max(len(heading) * 5 // 4, *(len(cell.text) + len(cell.spread) for cell in cells))
 
 
 def _grid_floats(grid: Grid, caption: str) -> Iterator[str]:
@@ -89,7 +90,7 @@ def _grid_floats(grid: Grid, caption: str) -> Iterator[str]:
         head = [" & ".join(titles) + r" \\", rules]
     head.append(" & ".join(map(_escape, [grid.corner, *grid.columns])) + r" \\")
     is_long = any(len(name) > _LONGEST_UNBROKEN_NAME for _, rows in grid.sections for name, _ in rows)
-    columns = r"@{\extracolsep{\fill}}" + (r"p{0.27\textwidth}" if is_long else "l") + "r" * (width - 1) + "@{\\ }"
+    columns = r"@{\extracolsep{\fill}}" + (r"p{0.25\textwidth}" if is_long else "l") + "r" * (width - 1) + "@{\\ }"
     notes = " ".join([*(["The best is in bold."] if grid.has_best else []), *map(_escape, grid.notes)])
     for first in range(0, len(body), _ROWS_PER_FLOAT):
         rows_here = [r"\toprule", *head, r"\midrule", *body[first : first + _ROWS_PER_FLOAT], r"\bottomrule"]

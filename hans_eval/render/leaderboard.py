@@ -6,6 +6,7 @@ from itertools import groupby
 
 from hans_eval.analysis.leaderboard import Leaderboard, SystemRow
 from hans_eval.errors import listed
+from hans_eval.render.citations import citation_blocks
 from hans_eval.render.document import Block, Cell, Document, Grid, HeatMap, Picture, Text, grouped
 from hans_eval.render.given_options import options_clause
 from hans_eval.render.plots import MAX_BARS, systems_plot
@@ -44,7 +45,8 @@ def draw_leaderboard(board: Leaderboard, file_format: str) -> bytes:
     """A plot travels without its report, so it says itself if it is not of plain official scores."""
     is_whole = not any(own.partial or own.chosen_groups or own.sampled for own in board.sets.values())
     title = None if is_whole and board.main.data.is_official else _title(board)
-    return systems_plot(board, main_columns(board) if board.is_curve else _leading_columns(board), title, file_format)
+    are_panels = board.is_curve and len(board.sets) > 1
+    return systems_plot(board, headline_columns(board) if are_panels else _leading_columns(board), title, file_format)
 
 
 def _cell(board: Leaderboard, row: SystemRow, column: Column) -> Cell:
@@ -150,5 +152,6 @@ def leaderboard_document(board: Leaderboard, details: bool) -> Document:
         title = f"Accuracy {'over training' if board.is_curve else by}, with 95% intervals"
         blocks.append(Picture(title, partial(draw_leaderboard, board)))
     blocks += _group_blocks(board, details)
+    blocks += citation_blocks(own.data for own in board.sets.values())
     read = read_lines(systems) if systems else ["Read: the scores that HansCallback logged."]
     return Document(_title(board), _headline(board), blocks, read)

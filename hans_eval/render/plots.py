@@ -28,6 +28,7 @@ _LINES = (("#0072B2", "-", "o"), ("#E69F00", "--", "s"), ("#009E73", ":", "^"))
 _CHANCE = {"color": "grey", "linewidth": 0.6, "linestyle": "--", "zorder": 0}
 _MOST_UPRIGHT_NAMES = 7  # of heuristics, in full
 _CHARACTERS_ACROSS = 90
+_PANELS_ACROSS = 4
 _STYLE: Any = {
     "font.size": 8,
     "axes.titlesize": 8,
@@ -147,7 +148,10 @@ def _curves(figure: Any, board: Leaderboard, columns: Sequence[Column]) -> None:
         panels.setdefault(title, []).append(column)
     steps = [row.step for row in rows]
     lines: dict[str, Any] = {}
-    for axes, (title, own) in zip(figure.subplots(1, len(panels), sharey=True, squeeze=False)[0], panels.items()):
+    across = min(len(panels), _PANELS_ACROSS)
+    for number, (title, own) in enumerate(panels.items(), 1):
+        axes = figure.add_subplot(-(-len(panels) // across), across, number)
+        axes.tick_params(labelleft=(number - 1) % across == 0)
         for column in own:
             colour, dashes, marker = looks.get(heuristics.get(column.key, ""), ("black", "-", "D"))
             value, low, high = _percentages(rows, [column])[:, :, 0]
@@ -173,7 +177,7 @@ def systems_plot(board: Leaderboard, columns: Sequence[Column], title: str | Non
         problem = f"{len(labels)} systems are too many for bars; the limit is {MAX_BARS}."
         raise HansError(problem, fix="Plot fewer, or give <curve=True>.")
     across = min(len(labels), max(1, 105 // (max(map(len, labels)) + 9)))
-    height = 2.3 if board.is_curve else 2.3 + 0.18 * -(-len(labels) // across)
+    height = 2.3 * -(-len(board.sets) // _PANELS_ACROSS) if board.is_curve else 2.3 + 0.18 * -(-len(labels) // across)
 
     def draw(figure: Any) -> None:
         if title:

@@ -12,6 +12,7 @@ from hans_eval.analysis.signature import sign
 from hans_eval.analysis.slices import text_figures
 from hans_eval.analysis.twins import twin_scores
 from hans_eval.data.result_keys import BALANCED, CONSISTENCY, LABEL_KEYS, of_group
+from hans_eval.render.citations import citations
 from hans_eval.render.probe_scores import twins_json
 from hans_eval.render.replies import replies_json
 from hans_eval.render.three_way import three_way_json
@@ -56,7 +57,9 @@ def _set_json(scores: Scores) -> dict[str, Any]:
     summary = SetSummary.of(scores)._asdict() | three_way_json(scores)
     del summary["difference"]
     more = {"metrics": scores.metrics, "intervals": scores.intervals, "signature": str(sign(scores.sources))}
-    return summary | more | {"data": scores.data.kind, "partial": scores.partial}
+    return (
+        summary | more | {"data": scores.data.kind, "partial": scores.partial, "training_data": scores.is_training_data}
+    )
 
 
 def _other_sets_json(system: SystemScores) -> dict[str, Any]:
@@ -132,6 +135,8 @@ def score_json(system: SystemScores, diagnosis: Diagnosis, details: Details | No
         "caveat": next(iter(unseen_cost([system])), None),
         "subcases": scores.chosen_groups,
         "mended": scores.mended,
+        "training_data": scores.is_training_data,
+        "citations": len(system.by_set) > 1 and list(citations(own.data for own in system.by_set.values())),
         "versions": scores.versions,
         "chosen_threshold": system.chosen_threshold,
         "thresholds": thresholds_json(system, diagnosis.thresholds),

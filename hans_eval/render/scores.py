@@ -11,6 +11,7 @@ from hans_eval.analysis.sets import SystemScores
 from hans_eval.analysis.twins import twin_scores
 from hans_eval.data.result_keys import ACCURACY, BALANCED, CONSISTENCY, LABEL_KEYS, THREE_WAY, of_group
 from hans_eval.render.causes import cause_blocks
+from hans_eval.render.citations import citation_blocks
 from hans_eval.render.document import Bar, Block, Chart, Document, Quotes, TableBlock, Text
 from hans_eval.render.given_options import options_clause
 from hans_eval.render.probe_scores import twin_blocks, twins_headline
@@ -18,7 +19,16 @@ from hans_eval.render.replies import reply_lines
 from hans_eval.render.three_way import three_way_blocks
 from hans_eval.render.thresholds import chosen_threshold_block, control_table, threshold_blocks, unseen_cost
 from hans_eval.render.what_was_read import read_lines
-from hans_eval.render.wording import data_title, key_title, measure_heading, measure_name, percent, span, with_interval
+from hans_eval.render.wording import (
+    TRAINING_DATA,
+    data_title,
+    key_title,
+    measure_heading,
+    measure_name,
+    percent,
+    span,
+    with_interval,
+)
 from hans_scoring import LABELS
 
 _GOLD_LEGEND = ("entailed: the shortcut is right", "not entailed: the shortcut is wrong")
@@ -125,6 +135,8 @@ def limit_lines(system: SystemScores) -> Iterator[str]:
 
 
 def _context_lines(scores: Scores, diagnosis: Diagnosis) -> Iterator[str]:
+    if scores.is_training_data and not scores.grouping.heuristics:
+        yield TRAINING_DATA.capitalize()
     if ends := scores.headline.range:
         yield "The runs range from {}% to {}%.".format(*map(percent, ends))
     shares = diagnosis.label_shares["accuracy"]
@@ -263,5 +275,6 @@ def score_document(system: SystemScores, diagnosis: Diagnosis, details: Details 
         blocks.append(_standing_chart(scores, diagnosis.standing))
     if details:
         blocks += detail_blocks(scores, diagnosis, details)
+    blocks += citation_blocks(own.data for own in system.by_set.values())
     title = f"{data_title(scores.data, scores.chosen_groups, scores.partial)}: {system_title(system)}"
     return Document(title, headline(scores) + options_clause({scores.name: scores}), blocks, read_lines([system]))

@@ -54,7 +54,7 @@ def main_columns(board: Leaderboard) -> list[Column]:
 def last_columns(board: Leaderboard) -> list[Column]:
     name = board.main_name
     columns = [Column(name, AUC, "", "AUC")] if any(row.figure(name, AUC) for row in board.rows) else []
-    return columns + ([] if board.max_false_entailment is None else [Column(name, THRESHOLD, "", "At")])
+    return columns + ([] if board.max_false_entailment is None else [Column(name, THRESHOLD, "", "Threshold")])
 
 
 def column_notes(board: Leaderboard, columns: Sequence[Column]) -> Iterator[str]:
@@ -72,6 +72,6 @@ def column_notes(board: Leaderboard, columns: Sequence[Column]) -> Iterator[str]
         yield "Both right counts a trap only together with its twin."
     if board.max_false_entailment is not None:
         yield (
-            f"Each system is at its own threshold for at most {board.max_false_entailment:g} false entailments, on the "
-            "pairs that did not choose it."
+            f"Each system is at its own threshold for at most {100 * board.max_false_entailment:g}% false entailments, "
+            "on the pairs that did not choose it."
         )

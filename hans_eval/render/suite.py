@@ -8,6 +8,7 @@ from hans_eval.analysis.scores import Scores
 from hans_eval.analysis.sets import SystemScores
 from hans_eval.analysis.slices import slice_figures
 from hans_eval.data.result_keys import chance, of_group
+from hans_eval.render.citations import citation_blocks
 from hans_eval.render.document import Bar, Block, Chart, Document, TableBlock, Text
 from hans_eval.render.given_options import options_clause
 from hans_eval.render.scores import (
@@ -21,7 +22,7 @@ from hans_eval.render.scores import (
 )
 from hans_eval.render.thresholds import threshold_blocks, unseen_cost
 from hans_eval.render.what_was_read import read_lines
-from hans_eval.render.wording import data_title, measure_heading, percent, span
+from hans_eval.render.wording import TRAINING_DATA, data_title, measure_heading, percent, span
 
 _WEAKEST_OF_A_SET = 2
 _IN_HEADLINE = 4
@@ -46,7 +47,16 @@ def _overview(system: SystemScores) -> Iterator[Block]:
         value = percent(figure.value) + ("" if figure.std is None else f" \u00b1{100 * figure.std:.1f}")
         measure = measure_heading(scores.data, figure.measure).lower() + "*" * _is_two_way_instead(scores)
         auc = ["-" if scores.auc is None else f"{scores.auc:.3f}"] * has_auc
-        rows.append([_heading(name, scores), measure, f"{scores.n:,}", value, span(figure.interval), *auc])
+        rows.append(
+            [
+                _heading(name, scores) + " (in training)" * scores.is_training_data,
+                measure,
+                f"{scores.n:,}",
+                value,
+                span(figure.interval),
+                *auc,
+            ]
+        )
     header = ["Set", "Accuracy", "Pairs", "Mean, %" if system.main.runs else "%", "95% interval", *["AUC"] * has_auc]
     yield TableBlock("Each set", header, rows, text_columns=(0, 1))
     bars = [
@@ -60,6 +70,8 @@ def _notes(system: SystemScores) -> Iterator[str]:
     sets = system.by_set
     if any(map(_is_two_way_instead, sets.values())):
         yield "* Papers report three-way accuracy, which is lower. It needs three named labels, and no threshold."
+    if any(scores.is_training_data for scores in sets.values()):
+        yield f"In training: {TRAINING_DATA}"
     if sampled := [name for name, scores in sets.items() if scores.sampled]:
         yield f"The figures {'' if len(sampled) == len(sets) else 'of ' + ', '.join(sampled) + ' '}are on samples."
     yield from unseen_cost([system])
@@ -73,7 +85,7 @@ def _weakest(system: SystemScores) -> Iterator[Block]:
         keys = (key if key in scores.figures else group for key, group in zip(keys, scores.groups_to_show))
         weak = sorted((scores.figures[key] for key in keys if scores.is_clearly_weak(key)), key=lambda own: own.value)
         for figure in weak[:_WEAKEST_OF_A_SET]:
-            meaning = scores.grouping.explanations.get(figure.group, figure.group)
+            meaning = scores.data.explanation(figure.group)
             rows.append([_heading(name, scores), meaning, percent(figure.value)])
     if rows:
         yield TableBlock("Weakest groups", ["Set", "Weakest groups", "%"], rows, text_columns=(0, 1), in_paper=False)
@@ -108,6 +120,7 @@ def suite_document(system: SystemScores, diagnosis: Diagnosis, details: Details 
         blocks += [block for name in sets for block in _behind(system, name, diagnosis, details)]
     else:
         blocks.append(Text("More", [Message("Each set has a report of its own.", "<details=True> shows them.")]))
+    blocks += citation_blocks(scores.data for scores in sets.values())
     figures = [_in_headline(name, scores) for name, scores in sets.items()]
     lead = ", ".join(figures) if len(sets) <= _IN_HEADLINE else f"{figures[0]}, and {len(sets) - 1} more sets"
     lead += ", as means of the runs" * bool(system.main.runs) + options_clause({system.name: system.main})

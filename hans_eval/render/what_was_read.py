@@ -45,9 +45,13 @@ def origin_json(origin: Origin) -> dict[str, Any]:
 
 def read_lines(systems: Sequence[SystemScores]) -> list[str]:
     sets = {name: scores for system in systems for name, scores in system.by_set.items()}.values()
-    origins = [("Control" if scores.is_control else "Data", scores.data.origin) for scores in sets]
+    origins = [
+        ("Control" if scores.is_control else "Data", scores.data.origin) for scores in sets if not scores.data.entry
+    ]
     runs = [run for system in systems for run in system.sources if not run.is_control or len(system.by_set) == 1]
-    return _prediction_lines(runs) + [_origin_line(role, origin) for role, origin in origins if origin]
+    named = [scores.data.entry.name for scores in sets if scores.data.entry and scores.data.origin]
+    lines = _prediction_lines(runs) + ([f"Named sets, as published: {', '.join(named)}."] if named else [])
+    return lines + [_origin_line(role, origin) for role, origin in origins if origin]
 
 
 def _prediction_lines(runs: Sequence[Run]) -> list[str]:

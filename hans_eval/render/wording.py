@@ -6,6 +6,7 @@ from hans_eval.data.pairs import PairSet
 from hans_eval.data.result_keys import BALANCED, BOTH_RIGHT, THREE_WAY
 
 KEY_HEADINGS = {"accuracy": "Overall", "entailment_accuracy": "Entailment", "non_entailment_accuracy": "Non-entailment"}
+TRAINING_DATA = "the model's card lists this set, or the one that it comes from, as training data."
 _MEASURE_NAMES = {THREE_WAY: "three-way accuracy", BALANCED: "balanced accuracy", BOTH_RIGHT: "both right"}
 
 

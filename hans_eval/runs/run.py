@@ -90,6 +90,7 @@ class Run(NamedTuple):
     truncated: int = 0  # pairs whose premise was cut to fit the model
     chunked: int = 0  # pairs whose premise was read in windows
     is_control: bool = False  # whether its set was given as in-distribution pairs
+    is_training_data: bool = False  # whether the model's card lists its set as that
     versions: Mapping[str, str] = {}  # of the libraries that ran the model
     is_from_table: bool = False  # whether this call read it from a file or a frame, to which column options apply
 

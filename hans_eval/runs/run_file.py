@@ -56,6 +56,9 @@ class Provenance(NamedTuple):
     set_name: str = ""  # if it was given one
     has_three_labels: bool = False
     is_control: bool = False
+    sets: int = 0  # that were saved together, if several
+    named_set: str = ""
+    is_training_data: bool = False
 
 
 def _probability_columns(order: tuple[int, ...] | None, width: int) -> list[str]:
@@ -107,6 +110,8 @@ def _constants(run: Run) -> dict[str, object]:
     optional = {
         "data_name": is_own and (PurePath(run.data.origin.name).name if run.data.origin else run.data.name),
         "set_name": run.data.given_name,
+        "named_set": is_own and run.data.entry and run.data.entry.name,
+        "listed_as_training_data": run.is_training_data and "yes",
         "set_labels": run.data.three_way is not None and 3,
         "saved_pairs": is_own and len(run.rows),
         "grouped_by": run.data.group_column,
@@ -122,7 +127,7 @@ def _constants(run: Run) -> dict[str, object]:
     return constants | {name: value for name, value in optional.items() if value}
 
 
-def _saved_columns(run: Run, place: Mapping[str, int], version: int) -> dict[str, list[Any]]:
+def _saved_columns(run: Run, place: Mapping[str, int], about_file: Mapping[str, int]) -> dict[str, list[Any]]:
     decisions = run.decisions
     data = run.data
     names = np.array(LABELS)
@@ -146,7 +151,7 @@ def _saved_columns(run: Run, place: Mapping[str, int], version: int) -> dict[str
             columns[CONTRAST_COLUMN] = data.contrast_sets[run.rows].tolist()
         if data.grouping.groups:
             columns[GROUP_COLUMN] = np.array(data.grouping.names)[run.strata].tolist()
-    constants = {**_constants(run), **place, _VERSION_COLUMN: version}
+    constants = {**_constants(run), **place, **about_file}
     columns |= {name: [value] * len(labels) for name, value in constants.items()}
     replies = [(_one_line(own.text), own.ending, _one_line(own.follow_up or "")) for own in run.replies]
     return columns | dict(zip(REPLY_COLUMNS, map(list, zip(*replies))))
@@ -156,9 +161,10 @@ def _as_csv(runs: Sequence[Run]) -> str:
     main, *further = (run for run in runs if not run.is_control)
     controls = [run for run in runs if run.is_control]
     version = FORMAT_VERSION if further else 2 if controls else 1
-    parts = [_saved_columns(main, {}, version)]
-    parts += [_saved_columns(run, {_SET_COLUMN: number}, version) for number, run in enumerate(further, 2)]
-    parts += [_saved_columns(run, {_CONTROL_COLUMN: number}, version) for number, run in enumerate(controls, 1)]
+    about_file = {_VERSION_COLUMN: version} | ({"saved_sets": len(runs)} if version > 1 else {})
+    parts = [_saved_columns(main, {}, about_file)]
+    parts += [_saved_columns(run, {_SET_COLUMN: number}, about_file) for number, run in enumerate(further, 2)]
+    parts += [_saved_columns(run, {_CONTROL_COLUMN: number}, about_file) for number, run in enumerate(controls, 1)]
     header = sorted(dict.fromkeys(name for part in parts for name in part), key=REPLY_COLUMNS.__contains__)
     rows = (row for part in parts for row in zip(*(part.get(name) or repeat("") for name in header)))
     return to_spreadsheet(header, rows)
@@ -257,6 +263,9 @@ def read_provenance(table: RawTable) -> Provenance | None:
         usage={name: count for name in _USAGE if (count := _count(table, f"usage_{name}"))},
         is_checked=_constant(table, "checks") != "off",
         set_name=_constant(table, "set_name"),
+        sets=_count(table, "saved_sets"),
+        named_set=_constant(table, "named_set"),
+        is_training_data=bool(_constant(table, "listed_as_training_data")),
         has_three_labels=bool(_constant(table, "set_labels")),
         is_control=bool(_constant(table, _CONTROL_COLUMN)),
         pairs=_count(table, "saved_pairs"),

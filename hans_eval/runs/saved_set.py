@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from hans_eval.data.catalogue.entries import entries
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_data
@@ -56,5 +57,6 @@ def saved_set(table: RawTable, provenance: Provenance, whole: PairSet | None) ->
         origin=origin,
         has_text=bool(whole),
         is_saved_part=True,
+        entry=entries().get(provenance.named_set),
         given_name=whole.given_name if whole else provenance.set_name,
     )

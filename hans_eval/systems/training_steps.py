@@ -31,16 +31,24 @@ def _step_in(name: str) -> tuple[str, int] | None:
     return steps.pop() if len(steps) == 1 else None
 
 
-def _files_under(path: Path) -> list[Path]:
+def _files_under(path: Path, by_set: bool) -> list[Path]:
+    """With several sets, a folder of their files stays whole."""
     if not path.is_dir():
         return [path]
     folders = sorted(inner for inner in path.iterdir() if inner.is_dir() and may_be_a_run(inner))
-    return [file for folder in folders for file in _files_under(folder)] if folders else files_in(path)
+    if folders:
+        return [file for folder in folders for file in _files_under(folder, by_set)]
+    files = files_in(path)
+    return (
+        [path]
+        if by_set and not any(word.search(file.name) for file in files for word in _STEP_WORDS.values())
+        else files
+    )
 
 
-def _checkpoints(name: str, source: Any) -> Mapping[str, Any]:
+def _checkpoints(name: str, source: Any, by_set: bool) -> Mapping[str, Any]:
     """A system with a step of its own stays whole if each file has another seed, whatever step each stopped at."""
-    paths = [file for path in as_paths(source) for file in _files_under(path)]
+    paths = [file for path in as_paths(source) for file in _files_under(path, by_set)]
     names = short_names(paths)
     steps = {_step_in(own) for own in names if any(word.search(own) for word in _STEP_WORDS.values())}
     seeds = {tuple(SEED_IN_NAME.findall(own)) for own in names}
@@ -50,11 +58,11 @@ def _checkpoints(name: str, source: Any) -> Mapping[str, Any]:
     return dict(zip(names, paths))
 
 
-def split_by_step(systems: Mapping[str, Any]) -> dict[str, Any]:
+def split_by_step(systems: Mapping[str, Any], by_set: bool) -> dict[str, Any]:
     """A folder's or a pattern's files with different steps are checkpoints. Those that differ in a seed are seeds."""
     by_name: dict[str, dict[str, Any]] = {}
     for name, source in systems.items():
-        found = _checkpoints(name, source)
+        found = _checkpoints(name, source, by_set)
         for own, path in found.items():
             whole = own if own == name or without_seed(name) == name else f"{name}/{own}"
             seeds = by_name.setdefault(without_seed(whole).strip("/-_ ") or whole, {})

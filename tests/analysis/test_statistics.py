@@ -73,13 +73,18 @@ def test_auc_with_ties(random):
 
 
 @pytest.fixture(scope="module")
-def minilm(predictions_dir):
-    return hans_eval.score(predictions_dir / "minilm_logits.npy", label_order="c,e,n")._runs[0]
+def report(predictions_dir):
+    return hans_eval.score(predictions_dir / "minilm_logits.npy", label_order="c,e,n")
+
+
+@pytest.fixture(scope="module")
+def minilm(report):
+    return report._runs[0]
 
 
 @pytest.mark.slow
-def test_coverage_on_samples_of_300(minilm):
-    correct, subcases, truth = minilm.correct, minilm.strata, minilm.metrics
+def test_coverage_on_samples_of_300(minilm, report):
+    correct, subcases, truth = minilm.correct, minilm.strata, report.metrics
     samples = (stratified_sample(subcases, 300, seed) for seed in range(2000))
     intervals = [key_intervals(*tally(correct[rows], subcases[rows]), HANS_SUBCASES) for rows in samples]
     coverage = {key: np.mean([i[key][0] <= truth[key] <= i[key][1] for i in intervals]) for key in ("accuracy", *CELLS)}
@@ -90,8 +95,8 @@ def test_coverage_on_samples_of_300(minilm):
 
 
 @pytest.mark.slow
-def test_coverage_survives_the_stopping_rule(minilm):
-    correct, subcases, truth = minilm.correct, minilm.strata, minilm.metrics["accuracy"]
+def test_coverage_survives_the_stopping_rule(minilm, report):
+    correct, subcases, truth = minilm.correct, minilm.strata, report.metrics["accuracy"]
     samples = [PairSelection(margin=0.01, seed=seed).rows(minilm.data, correct.__getitem__) for seed in range(1000)]
     intervals = [key_intervals(*tally(correct[rows], subcases[rows]), HANS_SUBCASES)["accuracy"] for rows in samples]
     coverage, sizes = np.mean([low <= truth <= high for low, high in intervals]), list(map(len, samples))

@@ -162,7 +162,7 @@ def test_predictions_on_a_whole_set_are_found_by_a_parts_keys(columns):
 
 def test_ids_that_only_count_rows_find_no_part():
     with pytest.raises(hans_eval.HansError):
-        hans_eval.score({"idx": range(90), "prediction": said(FIRST, 1)}, data=SECOND[:60].assign(idx=range(60)))
+        hans_eval.score({"idx": range(90), "prediction": said(FIRST, 1)}, data=SECOND[:60].assign(idx=range(20, 80)))
 
 
 def test_without_ids_a_part_is_found_through_its_whole():
@@ -179,3 +179,44 @@ def test_without_ids_a_part_is_found_through_its_whole():
     edited = pd.read_csv("hard.csv").replace("The city has 1 bridges.", "Another premise.")
     with pytest.raises(hans_eval.HansError, match="was made on the data"):
         hans_eval.score("run.csv", data=edited)
+
+
+def test_numbered_files_are_seeds_of_their_set():
+    Path("numbered").mkdir()
+    for seed, name in enumerate(["first", "first2", "first_3"]):
+        Path(f"numbered/{name}.txt").write_text("\n".join(said(FIRST, 1, seed)))
+    assert len(hans_eval.score("numbered", data="first=first.csv").runs) == 3
+
+
+def test_a_set_that_is_given_is_never_passed_over():
+    options = {"label_order": NAMES, "progress": False}
+    hans_eval.run(model([(FIRST, 3), (SECOND, 0)]), data=SETS, output="both.csv", **options)
+    hans_eval.run(model([(FIRST, 3)], 1), data="first.csv", output="one.csv", **options)
+    refusals = {
+        "has no predictions on other": lambda: hans_eval.compare("one.csv", "one.csv", data=SETS[1]),
+        "No system has predictions on other": lambda: hans_eval.table("one.csv", data=SETS[1]),
+        "different numbers of runs": lambda: hans_eval.score("both.csv", "one.csv", data=SETS),
+        "would miss other": lambda: hans_eval.score("both.csv", "one.csv", fail_under="accuracy=0.1"),
+        "gate would miss other": lambda: hans_eval.compare("both.csv", "one.csv", fail_if_worse=True),
+        "needs the text of first": lambda: hans_eval.score("both.csv", fail_under="overlap_all.neutral=0.1"),
+        "only 1 of the 2 sets": lambda: hans_eval.score(pd.read_csv("both.csv")[:90]),
+    }
+    for message, call in refusals.items():
+        with pytest.raises(hans_eval.HansError, match=message):
+            call()
+
+
+def test_a_part_keeps_three_labels_and_has_no_contrast_sets():
+    rows = (SECOND.label != "contradiction").to_numpy()
+    SECOND[rows].to_csv("part.csv", index=False)
+    part = hans_eval.score(said(SECOND, 1), data=["second.csv", "part.csv"]).by_set["part"].to_dict()
+    assert (part["headline"], "consistency" in part) == (accuracy(SECOND, 1, rows=rows), False)
+
+
+def test_a_curve_over_several_sets():
+    for seed in (1, 2):
+        Path(f"mine/seed{seed}").rename(f"mine/step{seed}00")
+    table = hans_eval.table("mine", data=SETS, curve=True, plot="curve.svg")
+    found = {row.step: row.by_set["other"].headline for row in table.systems}
+    assert found == {100: accuracy(SECOND, 1, 1), 200: accuracy(SECOND, 1, 2)}
+    assert "other, three-way" in Path("curve.svg").read_text()

@@ -5,7 +5,7 @@ import pytest
 from huggingface_hub import constants
 
 import hans_eval
-from hans_eval.data import official
+from hans_eval.data import downloads, official
 from hans_eval.data.pairs import content_hash
 from hans_eval.errors import DataUnavailableError
 from tests.support.servers import serve
@@ -18,7 +18,7 @@ def home(tmp_path, monkeypatch):
     file = official.OfficialFile("set.txt", len(CONTENT), hashlib.sha256(CONTENT).hexdigest())
     monkeypatch.setitem(official.FILES, "validation", file)
     monkeypatch.setattr(constants, "HF_HOME", str(tmp_path))
-    monkeypatch.setattr(official, "SILENCE_SECONDS", 0.3)
+    monkeypatch.setattr(downloads, "SILENCE_SECONDS", 0.3)
     return tmp_path
 
 
@@ -59,7 +59,7 @@ def test_a_server_that_drips_is_given_up(home, monkeypatch, capsys):
             request.wfile.write(CONTENT[start : start + 2000])
             time.sleep(0.05)
 
-    monkeypatch.setattr(official, "TOTAL_SECONDS", 0.3)
+    monkeypatch.setattr(downloads, "TOTAL_SECONDS", 0.3)
     with serve(drip) as url:
         monkeypatch.setenv("HANS_DATA_URL", url)
         with pytest.raises(DataUnavailableError, match=r"more than 0\.3 s"):

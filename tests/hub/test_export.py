@@ -111,9 +111,8 @@ def test_an_export_that_was_killed_at_its_first_file_can_be_repeated(small_expor
 
 def test_the_space_gets_the_whole_package_and_no_stray_file(tmp_path, monkeypatch):
     package = shutil.copytree(ROOT / "hans_eval", tmp_path / "hans_eval", ignore=shutil.ignore_patterns("__pycache__"))
-    sources = [
-        path for path in package.rglob("*") if path.suffix in (".py", ".txt", ".css", ".js", ".jinja", ".md", ".yaml")
-    ]
+    endings = (".py", ".txt", ".css", ".js", ".jinja", ".md", ".yaml", ".toml")
+    sources = [path for path in package.rglob("*") if path.suffix in endings]
     for stray in ("notes.txt", ".env", "web/page copy.py", "web/page.css.orig", "scratch/try.py"):
         (package / stray).parent.mkdir(exist_ok=True)
         (package / stray).write_text("private")

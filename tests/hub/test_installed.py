@@ -10,8 +10,10 @@ import requests
 
 import hans_eval
 from tests.support.environments import ROOT, call, new_environment
+from tests.support.hub import Hub
+from tests.support.named_sets import github, multinli_repository
 from tests.support.predictions import ACCURACY, OFFICIAL_LAYOUT, write
-from tests.support.servers import free_port, server_process
+from tests.support.servers import free_port, serve, server_process
 
 pytestmark = pytest.mark.slow
 
@@ -45,6 +47,26 @@ def test_a_wheel_works_outside_the_checkout_and_names_missing_extras(tmp_path, e
         assert (tmp_path / path.relative_to(exported)).read_bytes() == path.read_bytes()
     for extra, arguments in {"models": ["run", "m"], "audit": ["audit", "x.csv"], "app": ["app"]}.items():
         assert f'".[{extra}]"' in call(command, *arguments, status=2, **here).stderr
+
+
+def test_a_wheel_runs_the_suite_and_then_needs_no_server(tmp_path, real_data, tiny_bert):
+    call(sys.executable, "-m", "uv", "build", "--quiet", "--wheel", "--out-dir", tmp_path, ROOT)
+    call(sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", *tmp_path.glob("*.whl"))
+    hub = Hub()
+    hub.repos["datasets/nyu-mll/multi_nli"] = multinli_repository(real_data)
+    command = [tmp_path / "site" / "bin" / "hans-eval", "run", tiny_bert, "--data", "robustness", "--sample", 30]
+    command += ["--truncate", "--format", "json"]
+    with (
+        serve(github(real_data)) as sets_url,
+        serve(lambda request: request.reply((real_data / "hans" / request.path[1:]).read_bytes())) as hans_url,
+        serve(lambda request: hub(request)) as hub.url,
+    ):
+        servers = {"HANS_SETS_URL": sets_url, "HANS_DATA_URL": hans_url, "HF_ENDPOINT": hub.url}
+        places = {"PYTHONPATH": str(tmp_path / "site"), "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path / "hub")}
+        here = {"cwd": tmp_path, "env": servers | places}
+        first = json.loads(call(*command, "--html", "report.html", **here).stdout)
+    assert list(first["by_set"]) == hans_eval.sets().suites["robustness"]
+    assert json.loads(call(*command, **here).stdout) == first
 
 
 def test_the_exported_space_starts_from_its_requirements(exported, tmp_path):

@@ -195,8 +195,9 @@ def test_in_context_no_trap_is_made_true_by_its_paragraph():
 def test_real_text_gives_many_kinds_and_no_easy_way_out(multinli):
     probes, path = multinli
     assert sum(count >= 30 for count in probes.kinds.values()) >= 12
-    metrics = hans_eval.run(word_overlap, data=path, progress=False).metrics
-    assert {metrics[kind] for kind in probes.kinds} == {0.5}
+    result = hans_eval.run(word_overlap, data=path, progress=False).to_dict()
+    assert {result["groups"][kind]["balanced_accuracy"] for kind in probes.kinds} == {0.5}
+    assert {result["metrics"][kind] for kind in probes.kinds} == {0}
     audit = hans_eval.audit(path, baselines="hypothesis_only", progress=False)
     assert not any(audit.cues.values()) and audit.baselines["hypothesis_only"].auc < 0.52
 

@@ -129,7 +129,7 @@ def test_on_a_phone_every_tab_is_whole_and_readable(visit, tmp_path, size, schem
     check()
     names = ["roberta_large_seed1.csv", "roberta_large_seed2.txt"]
     result = upload(page, *map(partial(write, tmp_path), [OFFICIAL_LAYOUT, "\n".join(GOLD)], names))
-    for kind, headline in (("Seeds of one recipe", "Mean accuracy"), ("Different systems", "Highest overall")):
+    for kind, headline in (("Seeds of one recipe", "Mean accuracy"), ("Different systems", "Highest accuracy")):
         page.get_by_label(kind).click()
         expect(result.get_by_text(headline)).to_be_visible()
         check()

@@ -149,7 +149,7 @@ def test_own_pairs_causes_and_a_chosen_threshold(any_page, tmp_path):
     option(page, "Group column").fill("genre")
     option(page, "Group column").press("Enter")
     in_view(headline, f"two-way accuracy {100 * expected['accuracy']:.1f}%")
-    expect(result).to_contain_text("Your own pairs (not HANS)")
+    expect(result).to_contain_text("mine: said.csv")
     with getattr(page, "page", page).expect_download() as download:
         page.get_by_role("button", name="Download the figures").click()
     assert json.loads(download.value.path().read_text())["metrics"] == pytest.approx(expected)

@@ -1,0 +1,29 @@
+"""A named set as a set of pairs."""
+
+from dataclasses import replace
+
+from hans_eval.data.catalogue.entries import HANS, entries
+from hans_eval.data.catalogue.rows import named_table
+from hans_eval.data.custom import read_custom
+from hans_eval.data.official import official_set
+from hans_eval.data.pairs import PairSet
+from hans_eval.data.set_options import SetOptions
+from hans_eval.tables.table import column_key
+
+
+def open_named(name: str) -> PairSet:
+    if name == HANS:
+        return replace(official_set(), given_name=name)
+    entry = entries()[name]
+    table = named_table(name)
+    # The source's ids may repeat, so they are only keys.
+    titles = entries()[entry.part_of or name].keys
+    keys = {
+        column_key(title): table.columns[at] for title in titles if (at := table.find([column_key(title)])) is not None
+    }
+    for key in keys:
+        table.drop_column(key)
+    data = read_custom(table, SetOptions(group_column="group" if "group" in table.keys else None))
+    assert data.origin is not None
+    origin = data.origin._replace(keys={**data.origin.keys, **keys})
+    return replace(data, origin=origin, entry=entry, given_name=name)

@@ -1,0 +1,98 @@
+"""Every named set in one layout: id, premise, hypothesis and label, and any group and contrast set."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from hans_eval.data.catalogue.entries import HANS, Entry, entries, one_name
+from hans_eval.data.catalogue.files import file_tables, hub_table
+from hans_eval.data.nli_labels import LABELS_BY_COUNT
+from hans_eval.data.official import read_official
+from hans_eval.data.result_keys import THREE_WAY
+from hans_eval.errors import DataUnavailableError
+from hans_eval.tables.cells import as_text
+from hans_eval.tables.table import RawTable, column_key
+from hans_scoring import LABELS
+
+_SNLI_COLUMNS = {"premise": ["sentence1"], "hypothesis": ["sentence2"], "label": ["gold_label"]}
+_ID = re.compile(r"([a-z-]+)-\d+")
+
+
+def label_names(entry: Entry) -> list[str]:
+    return [LABELS[label] for label in LABELS_BY_COUNT[3 if entry.headline == THREE_WAY else 2]]
+
+
+def set_of_id(cell: object) -> str | None:
+    found = _ID.fullmatch(cell) if isinstance(cell, str) else None
+    return found[1] if found and found[1] != HANS and found[1] in entries() else None
+
+
+def _cells(table: RawTable, titles: Sequence[str]) -> list[Any] | None:
+    column = table.find(list(map(column_key, titles)))
+    return None if column is None else list(table.columns[column])
+
+
+def _join_rated_sentences(table: RawTable) -> None:
+    """A summary is supported if most raters said yes to each of its sentences."""
+
+    def is_supported(sentence: Any) -> bool:
+        votes = [rating["response"] == "yes" for rating in sentence["responses"]]
+        return 2 * sum(votes) > len(votes)
+
+    summaries = _cells(table, ["summary_sentences"]) or []
+    table.set_column("summary", [" ".join(own["sentence"] for own in summary) for summary in summaries])
+    table.set_column("supported", [LABELS[not all(map(is_supported, summary))] for summary in summaries])
+
+
+def _text(cell: Any) -> str:
+    return " ".join(filter(None, map(_text, cell))) if isinstance(cell, list) else as_text(cell)
+
+
+def _whole(entry: Entry) -> dict[str, list[Any]]:
+    tables = [("", hub_table(entry, entry.hub))] if entry.hub else list(file_tables(entry))
+    columns: dict[str, list[Any]] = {}
+    for group, table in tables:
+        if entry.layout == "rated_sentences":
+            _join_rated_sentences(table)
+        titles = {**_SNLI_COLUMNS, **entry.columns, **{key: [key] for key in entry.keys}}
+        found = {role: cells for role, own in titles.items() if (cells := _cells(table, own)) is not None}
+        found |= {"group": [group] * len(table)} if tables[1:] else {}
+        for role, cells in found.items():
+            columns.setdefault(role, []).extend(map(_text, cells))
+    ids = {name: class_id for class_id, name in enumerate(label_names(entry))}
+    columns["label"] = [ids[entry.labels.get(value, value)] for value in columns["label"]]
+    if "group" in columns:
+        columns["group"] = [re.findall(entry.group_pattern, value)[0] for value in columns["group"]]
+    return {"id": [f"{entry.name}-{row}" for row in range(len(columns["label"]))], **columns}
+
+
+def _hard_part(entry: Entry) -> dict[str, list[Any]]:
+    """Its rows keep their ids."""
+    whole = _whole(entries()[entry.part_of])
+    ((_, marks),) = file_tables(entry)
+    if whole.get("pairID") not in (None, _cells(marks, ["pairID"])):
+        raise DataUnavailableError(
+            f"The rows of {entry.part_of} are not in their published order, so its hard ones are unknown."
+        )
+    is_hard = [cell == "1" for cell in _cells(marks, ["hardness"]) or ()]
+    return {role: [cell for cell, kept in zip(cells, is_hard) if kept] for role, cells in whole.items()}
+
+
+def _official() -> dict[str, list[Any]]:
+    pairs = read_official("validation")
+    fields = {
+        "id": "pair_id",
+        **{name: name for name in ("premise", "hypothesis", "label", "heuristic", "subcase", "template")},
+    }
+    columns = {title: [getattr(pair, field) for pair in pairs] for title, field in fields.items()}
+    return columns | {"label": list(map(LABELS.index, columns["label"]))}
+
+
+def named_table(source: str) -> RawTable:
+    """With the source's own ids in further columns."""
+    name = one_name(source)
+    entry = entries()[name]
+    columns = _official() if name == HANS else _hard_part(entry) if entry.part_of else _whole(entry)
+    table = RawTable(name, list(columns), list(columns.values()))
+    table.class_names = {"label": label_names(entry)}
+    return table
