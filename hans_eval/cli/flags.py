@@ -137,7 +137,7 @@ def run(parser: ArgumentParser) -> None:
     add("--answer-pattern", metavar="REGEX", help="its last match in a reply of an endpoint is the answer")
     add("--answer-format", choices=["auto", "text", "json"], help="default: auto, a JSON schema if the server obeys it")
     add("--endpoint", metavar="URL", help="an OpenAI-compatible API, such as http://localhost:8000/v1")
-    add("--api-key-env", metavar="NAME", help=f"holds the key; default: {Endpoint.api_key_env}")
+    add("--api-key-env", metavar="NAME", help="the variable with the key; default: OPENAI_API_KEY, for OpenAI alone")
     add("--concurrency", type=int, metavar="N", help=f"default: {Endpoint.concurrency}")
     add("--timeout", type=float, metavar="SECONDS", help=f"default: {Endpoint.timeout}")
     add("--retries", type=int, metavar="N", help=f"default: {Endpoint.retries}")

@@ -22,7 +22,7 @@ _OWN_FILES = re.compile(r"(plain_text|generated)/(train|validation)-[0-9a-f]{12}
 
 
 def _upload(api: HfApi, repo_id: str, repo_type: str, files: dict[str, bytes], private: bool, sdk: str | None) -> None:
-    api.create_repo(repo_id, repo_type=repo_type, private=private, exist_ok=True, space_sdk=sdk)
+    api.create_repo(repo_id, repo_type=repo_type, private=private or None, exist_ok=True, space_sdk=sdk)
     if private and not api.repo_info(repo_id, repo_type=repo_type).private:
         fix = "Make it private on the Hub, or leave out <private>."
         raise HansError(f"{repo_id} already exists and is public.", fix=fix)
@@ -49,7 +49,7 @@ def publish(
     Args:
         user: a Hub user or organisation.
         dry_run: upload nothing.
-        private: create private repositories.
+        private: create private repositories. Otherwise they get the account's default visibility.
         static, data: as in `export`.
 
     Returns:

@@ -1,7 +1,6 @@
 """An OpenAI-compatible chat API, and how requests get to it."""
 
 import json
-import os
 import threading
 import time
 from collections.abc import Mapping
@@ -9,7 +8,6 @@ from concurrent.futures import Future
 from concurrent.futures import TimeoutError as FutureTimeout
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from ipaddress import ip_address
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
@@ -19,9 +17,9 @@ from urllib3.exceptions import InvalidHeader
 
 from hans_errors import HansError, quote
 from hans_eval.errors import check_whole_number
+from hans_eval.models.api_key import advice_on_key, has_credentials, key_for
 from hans_eval.replies.reply import FAILED, FILTERED, ending_of, text_of
 from hans_eval.tables.cells import ABSENT, as_number, follow
-from hans_eval.terminal import notify
 
 FIRST_DELAY_SECONDS, MAX_DELAY_SECONDS = 0.5, 30.0
 MAX_RETRY_AFTER_SECONDS = 600.0
@@ -43,7 +41,8 @@ class Endpoint:
 
     Attributes:
         url: the base URL, such as http://localhost:8000/v1.
-        api_key_env: the environment variable that holds the key.
+        api_key_env: the environment variable that holds the key. Without it, only OpenAI's own host gets
+            OPENAI_API_KEY, and any other gets no key.
         concurrency: the most requests in flight at once.
         timeout: seconds to wait for a whole reply.
         retries: how often to repeat a request that failed in a way that may pass.
@@ -55,7 +54,7 @@ class Endpoint:
     """
 
     url: str = field(repr=False)
-    api_key_env: str = "OPENAI_API_KEY"
+    api_key_env: str | None = None
     concurrency: int = 8
     timeout: float = 120.0
     retries: int = 6
@@ -111,13 +110,6 @@ def _is_filtered(status: int, error: dict[str, Any]) -> bool:
     return error.get("code") in _FILTER_CODES or is_flagged or says_flagged
 
 
-def _is_this_machine(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback or ip_address(host).is_unspecified
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-
-
 class RefusedRequestError(HansError):
     """The server does not take the request as it is."""
 
@@ -149,9 +141,8 @@ class ChatClient:
         check_whole_number("The number of retries", settings.retries, 0)
         if not 0 < settings.timeout < 1e6:
             raise HansError(f"The timeout is {settings.timeout}. Expected a positive number of seconds.")
-        self._key = os.environ.get(settings.api_key_env, "").strip()
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise HansError(f"The key in {settings.api_key_env} has characters that no key has. Copy it again.")
+        self._key_variable, self._key = key_for(url, settings.api_key_env)
+        self._uses_proxies = url.scheme == "https" or not (self._key or has_credentials(url))
 
         base = url.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
         self._url = url._replace(path=f"{base}/chat/completions").geturl()
@@ -168,10 +159,6 @@ class ChatClient:
         self.request = json.dumps(self._body, sort_keys=True)
         if "max_completion_tokens" in self._body and "max_tokens" not in settings.request:
             del self._body["max_tokens"]  # the user's limit replaces the default one
-        if self._key and url.scheme == "http" and not _is_this_machine(str(url.hostname)):
-            risk = f"The key in {settings.api_key_env} goes to {url.hostname} over plain HTTP. Use https, or unset it."
-            self.warnings.append(risk)
-            notify(f"warning: {risk}")  # now, while the run can still be stopped
 
     def _hide_secrets(self, text: str) -> str:
         for secret in self._secrets:
@@ -188,6 +175,7 @@ class ChatClient:
         outcome: Future[requests.Response] = Future()
         timeout = self._settings.timeout
         auth = self._authorize if self._key else None
+        session.trust_env = self._uses_proxies  # a proxy could read a key that goes over plain HTTP
 
         def send() -> None:
             try:
@@ -242,9 +230,9 @@ class ChatClient:
         if (status in (408, 409, 429) or status >= 500 or (status == 200 and error)) and not is_about_format:
             raise _PassingFault(f"HTTP {status}: {said}", _retry_after(response.headers))
         if status == 401:  # such replies often quote a part of the key
-            raise HansError(f"{self.address} answered HTTP 401. Put a valid key in {self._settings.api_key_env}.")
+            raise HansError(f"{self.address} answered HTTP 401.", fix=advice_on_key(self._key_variable))
         if status != 200:
-            fix = f"Check the key in {self._settings.api_key_env}." if status == 403 else _CHECK_THE_REQUEST
+            fix = advice_on_key(self._key_variable) if status == 403 else _CHECK_THE_REQUEST
             param = f" ({error['param']})" if error and error.get("param") else ""
             raise RefusedRequestError(f"{self.address} answered HTTP {status}: {said}{param}", fix=fix)
         return self._completion(body, said)

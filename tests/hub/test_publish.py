@@ -48,6 +48,13 @@ def test_what_is_published_loads_in_a_new_process(cli, hub, official, prediction
     assert done.stdout.split() == ["0.54797", "30000"]
 
 
+def test_visibility_is_left_to_the_account(cli, hub):
+    created = []
+    hub.refuse = created.append
+    assert cli("publish", "me", "--data", "generated", "--static").status == 0
+    assert [(own.get("private"), own.get("visibility")) for own in created] == [(None, None)] * 2
+
+
 def test_publishing_twice_is_safe(cli, hub):
     command = ("publish", "me", "--data", "generated", "--static")
     assert cli(*command).status == 0

@@ -95,6 +95,7 @@ def test_a_dead_endpoint_loses_nothing_and_the_key_is_never_shown(cli, tmp_path)
 
     with oracle(misbehave) as (url, attempts):
         command = ("run", "m", "--endpoint", url, "--data", tmp_path / "pairs.tsv", "--output", tmp_path / "out.csv")
+        command += ("--api-key-env", "OPENAI_API_KEY")
         failed = cli(*command, "--retries", 1)
         assert failed.status == 2 and "HTTP 503" in failed.err and not (tmp_path / "out.csv").exists()
         saved = (tmp_path / "out.csv.partial").read_text()
@@ -110,9 +111,9 @@ def test_a_dead_endpoint_loses_nothing_and_the_key_is_never_shown(cli, tmp_path)
 def test_a_refused_key_is_not_retried():
     with (
         oracle(lambda request, *_: request.reply(status=401)) as (url, attempts),
-        pytest.raises(ValueError, match="OPENAI_API_KEY"),
+        pytest.raises(ValueError, match="Put a valid key in OPENAI_API_KEY"),
     ):
-        run(url)
+        run(url, api_key_env="OPENAI_API_KEY")
     assert set(attempts.values()) == {1}
 
 
@@ -210,16 +211,6 @@ def test_the_timeout_bounds_a_reply_that_drips():
 
     with oracle(drip) as (url, _), pytest.raises(ValueError, match=r"no whole reply within 0\.3 s"):
         run(url, timeout=0.3, retries=0)
-
-
-def test_a_key_over_plain_http_is_pointed_out_before_any_request(capsys):
-    def warnings(url):
-        return endpoint.ChatClient("m", hans_eval.Endpoint(url)).warnings
-
-    assert not any(
-        map(warnings, ("https://api.invalid/v1", "http://localhost:1/v1", "http://127.0.0.1:1", "http://[::1]:1"))
-    )
-    assert warnings("http://api.invalid/v1") and "plain HTTP" in capsys.readouterr().err
 
 
 @pytest.mark.may_warn("are unparsed", "constant guess", "example of an unparsed")
