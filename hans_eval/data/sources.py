@@ -145,18 +145,22 @@ def set_files(given: Any) -> list[Any]:
 def _refuse_unavailable(sources: Sequence[Any], errors: Mapping[int, DataUnavailableError], option: str) -> NoReturn:
     """A suite never shrinks by itself."""
     (first, error), *_ = errors.items()
-    rest = [source for at, source in enumerate(sources) if at not in errors]
     if len(sources) == 1:
         raise error
     lost = ", ".join(str(sources[at]) for at in errors)
-    problem = (
-        f"{len(errors)} of the {len(sources)} sets cannot be had: {lost}. For {sources[first]}: {error.message.problem}"
-    )
-    by_name = ",".join(source for source in rest if names_in(source))
-    fix = f"To leave {'them' if len(errors) > 1 else 'it'} out, name the others" + (
-        f": <{option}={by_name}>." if by_name else "."
-    )
-    raise DataUnavailableError(problem, fix=fix if rest else "")
+    problem = f"{len(errors)} of the {len(sources)} sets cannot be had: {lost}. For {sources[first]}: "
+    others = ",".join(source for at, source in enumerate(sources) if at not in errors and names_in(source))
+    fix = f"To leave out what cannot be had, give <{option}={others}>." if others else f"Or leave it out of <{option}>."
+    raise DataUnavailableError(problem + error.message.problem, fix=fix)
+
+
+def _check_distinct(sets: Sequence[PairSet], option: str, needs_names: bool) -> None:
+    for one, other in combinations(sets, 2):
+        if one.tag == other.tag:
+            problem = f"The sets {one.name} and {other.name} have the same pairs."
+            raise HansError(problem, fix=f"Give <{option}> each set once.")
+        if needs_names and one.name.casefold() == other.name.casefold():
+            raise HansError(f"Two sets are named {quote(one.name)}.", fix=f"Give <{option}> each as NAME=PATH.")
 
 
 def open_sets(given: Any, options: SetOptions, with_text: bool = False) -> tuple[PairSet, ...]:
@@ -175,16 +179,7 @@ def open_sets(given: Any, options: SetOptions, with_text: bool = False) -> tuple
             errors[at] = error
     if errors:
         _refuse_unavailable(sources, errors, options.role)
-    for one, other in combinations(sets, 2):
-        if one.tag == other.tag:
-            problem = f"The sets {one.name} and {other.name} have the same pairs."
-            raise HansError(problem, fix=f"Give <{options.role}> each set once.")
-        if (
-            one.name.casefold() == other.name.casefold()
-            and options.role == "data"
-            and (one.given_name or any(map(is_file, sources)))
-        ):
-            raise HansError(f"Two sets are named {quote(one.name)}.", fix="Give <data> each as NAME=PATH.")
+    _check_distinct(sets, options.role, needs_names=options.role == "data" and all(map(is_file, sources)))
     return tuple(sets)
 
 

@@ -162,7 +162,7 @@ def _read_saved(parts: Sequence[RawTable], options: ReadOptions) -> list[Run]:
     saved = [read_provenance(part) or Provenance() for part in parts]
     if len(parts) < saved[0].sets:
         problem = f"{parts[0].name} has only {len(parts)} of the {saved[0].sets} sets that were saved."
-        raise HansError(problem, fix="Restore the whole file. To score one set of it, name that with <data>.")
+        raise HansError(problem, fix="Restore the whole file.")
     runs = [read_run(part, options.on(given.get(own.data))) for part, own in zip(parts, saved)]
     if (on_given := _on_given_sets(runs, options)) or not options.sets or options.any_set:
         return on_given or runs

@@ -189,6 +189,14 @@ def test_a_name_works_wherever_a_set_is_taken(sources):
     assert len(open_data("conjnli")) == 1
 
 
+@pytest.mark.may_warn("constant guess", "control's accuracy fell")
+@pytest.mark.slow
+def test_mend_takes_names(sources, tiny_bert):
+    options = {"steps": 2, "data": "hans", "sample": 30, "truncate": True, "progress": False}
+    result = hans_eval.mend(tiny_bert, keep="monli", control="nan-nli", output="mended", **options)
+    assert (list(result.unseen), result.to_dict()["training"]["keep"]) == (["nan-nli"], "monli")
+
+
 def test_the_list_marks_what_forbids_commercial_use(cli):
     listed = cli("sets", "--format", "json").json()["sets"]
     assert [name for name, own in listed.items() if own["non_commercial"]] == ["anli", "imppres"]
