@@ -60,8 +60,8 @@ def _overview(system: SystemScores) -> Iterator[Block]:
     header = ["Set", "Accuracy", "Pairs", "Mean, %" if system.main.runs else "%", "95% interval", *["AUC"] * has_auc]
     yield TableBlock("Each set", header, rows, text_columns=(0, 1))
     bars = [
-        Bar(f"{row[0]}, {row[1]}", own.value, own.interval, chance=chance(own.measure))
-        for row, own in zip(rows, (scores.headline for scores in sets.values()))
+        Bar(f"{_heading(name, sets[name])}, {row[1]}", own.value, own.interval, chance=chance(own.measure))
+        for name, row, own in zip(sets, rows, (scores.headline for scores in sets.values()))
     ]
     yield Chart("Accuracy on each set, %", bars, reference=("chance", chance(system.main.headline.measure)))
 
@@ -72,8 +72,9 @@ def _notes(system: SystemScores) -> Iterator[str]:
         yield "* Papers report three-way accuracy, which is lower. It needs three named labels, and no threshold."
     if any(scores.is_training_data for scores in sets.values()):
         yield f"In training: {TRAINING_DATA}"
-    if sampled := [name for name, scores in sets.items() if scores.sampled]:
-        yield f"The figures {'' if len(sampled) == len(sets) else 'of ' + ', '.join(sampled) + ' '}are on samples."
+    if any(scores.sampled for scores in sets.values()):
+        whole = [scores.data.heading for scores in sets.values() if not scores.sampled]
+        yield "The figures are on samples" + (f", except for {', '.join(whole)}." if whole else ".")
     yield from unseen_cost([system])
     yield from limit_lines(system)
 
@@ -86,9 +87,11 @@ def _weakest(system: SystemScores) -> Iterator[Block]:
         weak = sorted((scores.figures[key] for key in keys if scores.is_clearly_weak(key)), key=lambda own: own.value)
         for figure in weak[:_WEAKEST_OF_A_SET]:
             meaning = scores.data.explanation(figure.group)
-            rows.append([_heading(name, scores), meaning, percent(figure.value)])
+            rows.append([_heading(name, scores), meaning, f"{figure.n:,}", percent(figure.value)])
     if rows:
-        yield TableBlock("Weakest groups", ["Set", "Weakest groups", "%"], rows, text_columns=(0, 1), in_paper=False)
+        yield TableBlock(
+            "Weakest groups", ["Set", "Weakest groups", "Pairs", "%"], rows, text_columns=(0, 1), in_paper=False
+        )
 
 
 def _behind(system: SystemScores, name: str, diagnosis: Diagnosis, details: Details) -> Iterator[Block]:
@@ -123,5 +126,6 @@ def suite_document(system: SystemScores, diagnosis: Diagnosis, details: Details 
     blocks += citation_blocks(scores.data for scores in sets.values())
     figures = [_in_headline(name, scores) for name, scores in sets.items()]
     lead = ", ".join(figures) if len(sets) <= _IN_HEADLINE else f"{figures[0]}, and {len(sets) - 1} more sets"
+    lead += ", on samples" * any(scores.sampled for scores in sets.values())
     lead += ", as means of the runs" * bool(system.main.runs) + options_clause({system.name: system.main})
     return Document(f"{len(sets)} sets: {system_title(system)}", lead, blocks, read_lines([system]))

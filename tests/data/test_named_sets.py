@@ -78,6 +78,7 @@ def test_every_set_is_in_a_suite_and_in_the_docs():
 def test_a_set_has_its_published_counts(sources, name):
     data, entry = open_data(name), entries()[name]
     assert (len(data), int((data.gold == 0).sum()), len(data.grouping.groups)) == COUNTS[name]
+    assert data.pair_id(0).startswith(f"{entry.part_of or name}-")
     assert (entry.pairs, data.origin.warnings) == (len(data), ())
     assert (data.three_way is not None) == (entry.headline == "three_way_accuracy")
     assert entry.groups.keys() <= set(data.grouping.groups)

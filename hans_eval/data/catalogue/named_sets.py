@@ -17,12 +17,11 @@ def open_named(name: str) -> PairSet:
     entry = entries()[name]
     table = named_table(name)
     # The source's ids may repeat, so they are only keys.
-    titles = entries()[entry.part_of or name].keys
-    keys = {
-        column_key(title): table.columns[at] for title in titles if (at := table.find([column_key(title)])) is not None
-    }
-    for key in keys:
-        table.drop_column(key)
+    keys = {}
+    for title in entries()[entry.part_of or name].keys:
+        if (column := table.find([column_key(title)])) is not None:
+            keys[column_key(title)] = table.columns[column]
+            table.drop_column(title)
     data = read_custom(table, SetOptions(group_column="group" if "group" in table.keys else None))
     assert data.origin is not None
     origin = data.origin._replace(keys={**data.origin.keys, **keys})
