@@ -10,7 +10,7 @@ from hans_decisions import Decisions
 from hans_doubts import Evidence, refuse_doubts
 from hans_errors import Choice, HansError, quote
 from hans_eval.data.catalogue.named_sets import open_named
-from hans_eval.data.catalogue.rows import set_of_id
+from hans_eval.data.catalogue.rows import set_of_ids
 from hans_eval.data.generator.recipe import Recipe
 from hans_eval.data.nli_columns import has_sentences
 from hans_eval.data.official import official_set
@@ -39,7 +39,7 @@ def _pairs_of(table: RawTable, given: PairSet | None) -> PairSet:
     recipe = next(filter(None, map(Recipe.from_id, ids)), None) if given is None or given.id_prefix else None
     if recipe and (given is None or given.id_prefix == Recipe().id_prefix != recipe.id_prefix):
         return recipe.pair_set()
-    if given is None and (name := next(filter(None, (set_of_id(cells[0]) for cells in table.columns if cells)), None)):
+    if given is None and (name := next(filter(None, map(set_of_ids, table.columns)), None)):
         return open_named(name)
     data = given or official_set()
     is_about_hans = ids or len(table) == len(data) or {"subcase", "filteredresps"} & set(table.keys)

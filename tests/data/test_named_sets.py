@@ -127,6 +127,11 @@ def test_predictions_from_ones_own_code_come_back_by_their_ids(sources, name):
         hans_eval.score(predictions, data="counterfactual")
 
 
+def test_ids_that_only_look_like_a_sets_name_none(sources):
+    with pytest.raises(hans_eval.HansError, match="not an id of the official pairs"):
+        hans_eval.score({"id": [f"med-{row}" for row in range(40)], "prediction": NAMES[:2] * 20}, partial=True)
+
+
 def test_predictions_can_have_the_sources_own_ids(sources, real_data):
     rows = pd.read_json(next(real_data.glob("github/**/snli_1.0_test_hard.jsonl")), lines=True)[::-1]
     assert hans_eval.score({"pairID": rows.pairID, "prediction": rows.gold_label}, data="snli-hard").headline == 1

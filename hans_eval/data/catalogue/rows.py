@@ -22,9 +22,12 @@ def label_names(entry: Entry) -> list[str]:
     return [LABELS[label] for label in LABELS_BY_COUNT[3 if entry.headline == THREE_WAY else 2]]
 
 
-def set_of_id(cell: object) -> str | None:
-    found = _ID.fullmatch(cell) if isinstance(cell, str) else None
-    return found[1] if found and found[1] != HANS and found[1] in entries() else None
+def set_of_ids(cells: Sequence[object]) -> str | None:
+    """Only all of a set's ids name it, since a user's own may look like some."""
+    found = _ID.fullmatch(str(cells[0])) if cells else None
+    entry = entries().get(found[1]) if found and found[1] != HANS else None
+    is_whole = entry and set(map(str, cells)) == {f"{entry.name}-{row}" for row in range(entry.pairs)}
+    return entry.name if entry and is_whole else None
 
 
 def _cells(table: RawTable, titles: Sequence[str]) -> list[Any] | None:
