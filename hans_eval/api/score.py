@@ -267,7 +267,10 @@ def score(
         check_has_sets(runs, options.sets, "There are no")
         check_same_seeds(runs, options.sets)
         if not options.sets[1:]:  # then each file is a seed
-            check_same_pairs(list({run.name: run for run in reversed(runs)}.values())[::-1])
+            first_of_each: dict[str, Run] = {}
+            for run in runs:
+                first_of_each.setdefault(run.name, run)
+            check_same_pairs(list(first_of_each.values()))
         return runs
 
     runs = advising(keywords, read)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import datetime
 import os
 from collections.abc import Iterable, Mapping
-from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +16,7 @@ from hans_eval.data.nli_columns import KNOWN_NAMES, Columns, find_columns, promo
 from hans_eval.data.nli_labels import UNLABELLED, read_labels
 from hans_eval.data.pairs import Pair, Vocabulary
 from hans_eval.data.set_options import SetOptions
-from hans_eval.tables.cells import add_path_column, as_text, with_objects
+from hans_eval.tables.cells import add_path_column, as_text, joined_text, with_objects
 from hans_eval.tables.objects import in_memory_table
 from hans_eval.tables.read_file import open_file, read_table
 from hans_eval.tables.table import Expected, RawTable, column_key, is_file
@@ -29,7 +27,6 @@ _PARSES = (
     "premiseparse",
 )  # fmt: skip
 _LIMITS = Expected(size=2 << 30, rows=3_000_000, cells=100_000_000)
-_PLAIN_VALUES = (str, Number, datetime.date, datetime.time)
 
 
 class NliData(NamedTuple):
@@ -103,22 +100,12 @@ def with_chosen_paths(table: RawTable, options: SetOptions) -> RawTable:
     return table
 
 
-def _joined(cell: Any) -> str:
-    """Raises TypeError, with the object, for anything but a plain value or a list of such."""
-    cell = cell.tolist() if hasattr(cell, "tolist") else cell
-    if isinstance(cell, (list, tuple)):
-        return " ".join(filter(None, map(_joined, cell)))
-    if cell is None or isinstance(cell, _PLAIN_VALUES):
-        return as_text(cell)
-    raise TypeError(cell)
-
-
 def texts(table: RawTable, column: int, option: str) -> list[str]:
     """A list of passages is joined. `option` is the one that chooses this column."""
     found = []
     for row, cell in enumerate(with_objects(table.columns[column])):
         try:
-            found.append(cell.strip() if isinstance(cell, str) else _joined(cell))
+            found.append(cell.strip() if isinstance(cell, str) else joined_text(cell))
         except TypeError as error:
             (inner,) = error.args
             problem = f"{table.place(row)}: {table.title(column)} holds the object {quote(inner)}, which is not text."

@@ -147,10 +147,10 @@ def _look_up(values: Sequence[Any], own: Sequence[Any]) -> Array:
 
 def _by_other_keys(values: Sequence[str], data: PairSet, only_index: bool = False) -> list[Array]:
     """By each column of the set, whatever its name, that tells its rows apart and has all of these values."""
-    columns = {key: keys_of(own) for key, own in (data.origin.keys if data.origin else {}).items()}
+    columns = data.origin.keys if data.origin else {}
     if only_index:
         columns = {key: own for key, own in columns.items() if key in known.UNNAMED and not _is_count(own)}
-    unique = list(filter(is_unique, columns.values()))
+    unique = list(filter(is_unique, map(keys_of, columns.values())))
     prefix = "".join(re.findall(r"^[a-z]+[-_/:#]", values[0]))  # as in request-17
     spellings = [values, [value.removeprefix(prefix) for value in values]] if prefix else [values]
     return [rows for keys in spellings for own in unique if (rows := _look_up(keys, own)).min() >= 0]

@@ -1,11 +1,13 @@
 """What raw cells hold: numbers, text, keys, and nested records with their dotted paths."""
 
 import ast
+import datetime
 import json
 import re
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from numbers import Number
 from typing import Any
 
 from hans_eval.tables.table import RawTable, is_blank
@@ -17,6 +19,7 @@ _SAMPLE_ROWS = 200
 _MAX_NUMBER_LENGTH = 1000
 _PRINTED = re.compile(r"""\s*(?:\[\s*[\[\]{'"]|\[\s*-?\d[\d.e-]*,|\{\s*['"])""")
 _STRING = re.compile(r""""[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'""")
+_PLAIN_VALUES = (str, Number, datetime.date, datetime.time)
 
 
 def as_number(cell: Any) -> float | None:
@@ -110,3 +113,13 @@ def add_path_column(table: RawTable, path: str | None) -> None:
     """If that is a path into the table's records and no column yet, make it one."""
     if isinstance(path, str) and "." in path and path not in (table.header or ()) and (cells := cells_at(table, path)):
         table.set_column(path, [None if cell is ABSENT else cell for cell in cells])
+
+
+def joined_text(cell: Any) -> str:
+    """Raises TypeError, with the object, for anything but a plain value or a list of such."""
+    cell = cell.tolist() if hasattr(cell, "tolist") else cell
+    if isinstance(cell, (list, tuple)):
+        return " ".join(filter(None, map(joined_text, cell)))
+    if cell is None or isinstance(cell, _PLAIN_VALUES):
+        return as_text(cell)
+    raise TypeError(cell)

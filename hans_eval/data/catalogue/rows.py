@@ -10,7 +10,7 @@ from hans_eval.data.nli_labels import LABELS_BY_COUNT
 from hans_eval.data.official import read_official
 from hans_eval.data.result_keys import THREE_WAY
 from hans_eval.errors import DataUnavailableError
-from hans_eval.tables.cells import as_text
+from hans_eval.tables.cells import joined_text
 from hans_eval.tables.table import RawTable, column_key
 from hans_scoring import LABELS
 
@@ -47,10 +47,6 @@ def _join_rated_sentences(table: RawTable) -> None:
     table.set_column("supported", [LABELS[not all(map(is_supported, summary))] for summary in summaries])
 
 
-def _text(cell: Any) -> str:
-    return " ".join(filter(None, map(_text, cell))) if isinstance(cell, list) else as_text(cell)
-
-
 def _whole(entry: Entry) -> dict[str, list[Any]]:
     tables = [("", hub_table(entry, entry.hub))] if entry.hub else list(file_tables(entry))
     columns: dict[str, list[Any]] = {}
@@ -61,7 +57,7 @@ def _whole(entry: Entry) -> dict[str, list[Any]]:
         found = {role: cells for role, own in titles.items() if (cells := _cells(table, own)) is not None}
         found |= {"group": [group] * len(table)} if tables[1:] else {}
         for role, cells in found.items():
-            columns.setdefault(role, []).extend(map(_text, cells))
+            columns.setdefault(role, []).extend(map(joined_text, cells))
     ids = {name: class_id for class_id, name in enumerate(label_names(entry))}
     columns["label"] = [ids[entry.labels.get(value, value)] for value in columns["label"]]
     if "group" in columns:
