@@ -226,6 +226,7 @@ def mend(
         schedule=schedule,
         workload=workload,
         workspace=workspace,
+        checks=checks,
         restart=restart,
         progress=progress,
         notes=[notice] if notice else [],

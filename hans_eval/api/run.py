@@ -256,7 +256,7 @@ def run(
                 open_run.close()  # one model at a time is in memory
                 text = None if one_prompt is None else prompt_text(one_prompt, encoding)
                 with_prompt = replace(options, prompting=replace(options.prompting, prompt=text))
-                predictor = open_predictor(model, with_prompt, progress is True and processes.is_first)
+                predictor = open_predictor(model, with_prompt, progress is True and processes.is_first, checks)
                 opened = open_run.enter_context(predictor)
                 if len(opened.order or ()) == 2:
                     workload.check_request(delivery.gates, has_three_labels=False)

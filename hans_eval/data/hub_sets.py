@@ -35,6 +35,8 @@ def load_from_hub(source: Any, config: str | None, fix: str) -> Any:
         return datasets.load_dataset(os.fspath(source), config)
     except Exception as error:  # datasets and the Hub client raise many kinds
         reason = " ".join(str(error).split())[:300]
+        if "/" not in os.fspath(source) and not Path(source).exists():
+            fix = f"A name on the Hub needs its owner, as in stanfordnlp/snli. {fix}"
         raise HansError(f"{source} is not a file, and did not load as a data set: {reason}", fix=fix) from None
 
 

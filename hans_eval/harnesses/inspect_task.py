@@ -1,5 +1,6 @@
 """The Inspect task `hans_eval/hans`."""
 
+import math
 from typing import Any
 
 from inspect_ai import Task, task
@@ -13,23 +14,27 @@ from hans_eval.harnesses.common import CELL_KEYS, accuracies, in_balanced_order
 from hans_eval.models.prompt import make_prompt
 from hans_eval.replies.reader import ReplyReader
 from hans_eval.replies.reply import ending_of
+from hans_eval.replies.unanswered import are_too_many
 from hans_scoring import LABELS, UNPARSED
 
 
 # Unreduced, because averaging epochs would drop the answers that this reads.
 @metric(scores="unreduced")
-def hans_metrics() -> Metric:
+def hans_metrics(checks: bool) -> Metric:
     def compute(scores: list[SampleScore]) -> Any:
         answers: list[object] = [own.score.answer for own in scores]
         labels, subcases = ([(own.sample_metadata or {})[field] for own in scores] for field in ("label", "subcase"))
         found = accuracies(answers, labels, subcases) if scores else {}
-        unparsed = answers.count(LABELS[UNPARSED]) / max(1, len(answers))
-        return {key: found[key] for key in ("accuracy", *CELL_KEYS) if key in found} | {"unparsed": unparsed}
+        unparsed = answers.count(LABELS[UNPARSED])
+        if checks and are_too_many(unparsed, len(answers)):
+            found = dict.fromkeys(found, math.nan)
+        shown = {key: found[key] for key in ("accuracy", *CELL_KEYS) if key in found}
+        return shown | {"unparsed": unparsed / max(1, len(answers))}
 
     return compute
 
 
-@scorer(metrics=[hans_metrics()])
+@scorer(metrics=[])
 def hans_reply(answers: list[str], answer_pattern: str | None) -> Scorer:
     reader = ReplyReader(answers, answer_pattern)
 
@@ -58,6 +63,7 @@ def hans(
     prompt: str | list[str] | None = None,
     answers: str | list[str] | None = None,
     answer_pattern: str | list[str] | None = None,
+    checks: bool = True,
 ) -> Task:
     """The options are those of `hans_eval.run`."""
     asked = make_prompt(_as_typed(prompt, "prompt"), _as_typed(answers, "answers"))
@@ -67,4 +73,5 @@ def hans(
         metadata = {"label": pair.label, "subcase": pair.subcase}
         samples.append(Sample(asked.fill(pair[:2]), id=pair.pair_id, target=pair.label, metadata=metadata))
     reply_scorer = hans_reply(list(asked.answers), _as_typed(answer_pattern, "answer_pattern"))
-    return Task(MemoryDataset(samples, name=pairs.tag), solver=generate(), scorer=reply_scorer)
+    dataset = MemoryDataset(samples, name=pairs.tag)
+    return Task(dataset, solver=generate(), scorer=reply_scorer, metrics=[hans_metrics(checks)])

@@ -1,5 +1,6 @@
 """A whole mending: check the inputs, score, train, score again, and deliver the folder."""
 
+import gc
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
@@ -44,6 +45,7 @@ class MendingJob:
     schedule: Schedule
     workload: Workload  # of the evaluation
     workspace: Workspace
+    checks: bool
     restart: bool
     progress: bool
     notes: Sequence[str]  # warnings so far
@@ -102,6 +104,7 @@ def mend_model(
 
     def score(title: str, model: Classifier) -> Answered:
         runs = [run.read_with(label_order=job.label_order) for run in run_on(workload, title, model)]
+        runs = [run._replace(is_checked=job.checks) for run in runs]
         withheld = run_on(Workload(data=material.withheld, truncate=True), title, model) if material.withheld else []
         if control := next((run for run in runs if run.is_control), None):
             return Answered(runs, withheld, control.decisions.classes)
@@ -157,6 +160,7 @@ def mend_model(
             held_out_kinds=job.material.held_kinds,
         )
         evaluation = evaluate_mending(before, after, training, notes, workload.max_false_entailment)
+        gc.collect()  # the model's weights are mapped until then, and Windows cannot rename their folder
         processes.wait()
         if processes.is_first:
             workspace.publish(*describe(evaluation))

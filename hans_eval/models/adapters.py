@@ -11,7 +11,7 @@ from safetensors import safe_open
 from hans_errors import HansError
 from hans_eval.errors import MissingExtraError
 
-_HEADS = ("classifier.weight", "classifier.out_proj.weight", "score.weight")
+_HEADS = ("classifier.weight", "classifier.out_proj.weight", "classification_head.out_proj.weight", "score.weight")
 
 
 def file_of(name: str, revision: str | None, file_name: str) -> Path | None:
@@ -28,6 +28,7 @@ class Adapter(NamedTuple):
     base: str
     base_revision: str | None
     shapes: dict[str, list[int]]  # of its weights
+    is_classifier: bool  # by its task
     id2label: dict[int, str] | None  # from a config that was saved beside it
 
     def has(self, key: str) -> bool:
@@ -35,12 +36,14 @@ class Adapter(NamedTuple):
 
     def fit(self, config: Any) -> Any:
         """The base model's config, for the adapter's own head if it has one."""
-        if sizes := [shape[0] for key, shape in self.shapes.items() if key.removeprefix("base_model.model.") in _HEADS]:
+        sizes = [shape[0] for key, shape in self.shapes.items() if key.removeprefix("base_model.model.") in _HEADS]
+        if sizes:
             # The base's label names are kept only if it is a classifier of that size.
             is_classifier = (config.architectures or [""])[0].endswith("ForSequenceClassification")
             if not is_classifier or config.num_labels != sizes[0]:
                 config.id2label = {index: f"LABEL_{index}" for index in range(sizes[0])}
                 config.label2id = {name: index for index, name in config.id2label.items()}
+        if sizes or self.is_classifier:
             config.architectures = ["ForSequenceClassification"]
         if self.id2label and len(self.id2label) == config.num_labels:
             config.id2label = self.id2label
@@ -72,4 +75,5 @@ def find_adapter(name: str, revision: str | None) -> Adapter | None:
     config = file_of(name, revision, "config.json")
     names = json.loads(config.read_bytes()).get("id2label") if config else None
     id2label = {int(index): label for index, label in names.items()} if names else None
-    return Adapter(path.parent, settings["base_model_name_or_path"], settings.get("revision"), shapes, id2label)
+    base, is_classifier = settings["base_model_name_or_path"], settings.get("task_type") == "SEQ_CLS"
+    return Adapter(path.parent, base, settings.get("revision"), shapes, is_classifier, id2label)

@@ -27,6 +27,13 @@ class AnswerFormat(NamedTuple):
     def __str__(self) -> str:
         return ("json" if self.schema else "text") + "+logprobs" * self.logprobs + "-at-opening" * self.at_opening
 
+    @property
+    def rank(self) -> tuple[bool, bool, bool]:
+        return self.logprobs, self.schema, self.at_opening
+
+    def covers(self, other: "AnswerFormat") -> bool:
+        return self.schema >= other.schema and self.logprobs >= other.logprobs
+
     @classmethod
     def named(cls, name: str) -> "AnswerFormat":
         return cls(name.startswith("json"), "logprobs" in name, "opening" in name)

@@ -1,6 +1,7 @@
 """An OpenAI-compatible chat API, and how requests get to it."""
 
 import json
+import re
 import threading
 import time
 from collections.abc import Mapping
@@ -18,20 +19,16 @@ from urllib3.exceptions import InvalidHeader
 from hans_errors import HansError, quote
 from hans_eval.errors import check_whole_number
 from hans_eval.models.api_key import advice_on_key, has_credentials, key_for
+from hans_eval.models.request_body import DEFAULTS, Adaptations, adaptation_to, request_body
 from hans_eval.replies.reply import FAILED, FILTERED, ending_of, text_of
 from hans_eval.tables.cells import ABSENT, as_number, follow
 
 FIRST_DELAY_SECONDS, MAX_DELAY_SECONDS = 0.5, 30.0
 MAX_RETRY_AFTER_SECONDS = 600.0
-_DEFAULT_REQUEST = {"temperature": 0, "max_tokens": 1024}
-# OpenAI's reasoning models refuse both defaults. Their limit also has to cover the reasoning.
-_ADAPTATIONS: dict[str, tuple[dict[str, int], str]] = {
-    "max_tokens": ({"max_completion_tokens": 8192}, "max_completion_tokens=8192 was sent instead"),
-    "temperature": ({}, "none was sent. Its replies may differ between runs"),
-}
-_REFUSAL_CODES = ("unsupported_parameter", "unsupported_value", None)
 _FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
 _CHECK_THE_REQUEST = "Check the URL and the model's name. <request> changes the request's fields."
+# As Gemini's RetryInfo gives it, or as a message does.
+_WAIT_IN_BODY = re.compile(r'(?:"retryDelay": ?"|(?:retry|try again) (?:in|after) )(\d+(?:\.\d+)?) ?(ms|s)')
 _SHORTEST_REAL_KEY = 12  # a dummy such as "none" could be a word of a reply
 
 
@@ -82,10 +79,13 @@ class _PassingFault(Exception):
         self.retry_after = retry_after
 
 
-def _retry_after(headers: Mapping[str, str]) -> float:
-    if milliseconds := as_number(headers.get("retry-after-ms")):
+def _retry_after(response: requests.Response) -> float:
+    if milliseconds := as_number(response.headers.get("retry-after-ms")):
         return milliseconds / 1000
-    header = headers.get("Retry-After", "")
+    header = response.headers.get("Retry-After", "")
+    if not header:
+        waits = _WAIT_IN_BODY.findall(response.text)
+        return max((float(number) / (1000 if unit == "ms" else 1) for number, unit in waits), default=0.0)
     try:
         return as_number(header) or Retry().parse_retry_after(header)
     except InvalidHeader:
@@ -119,6 +119,7 @@ class Completion(NamedTuple):
     ending: str = ""
     tokens: Any = None  # with their log-probabilities, as the server gave them
     usage: tuple[int, int] | None = None
+    is_routed: bool = False  # a router chose the provider
 
 
 def _usage(body: Any) -> tuple[int, int] | None:
@@ -148,17 +149,14 @@ class ChatClient:
         self._url = url._replace(path=f"{base}/chat/completions").geturl()
         self.address = url.netloc.rpartition("@")[2] + base  # without the credentials that a URL can carry
         self._secrets = [s for s in (self._key, url.password, *(value for _, value in parse_qsl(url.query))) if s]
-        fields = {**_DEFAULT_REQUEST, **settings.request, "model": model}
-        self._body = {name: value for name, value in fields.items() if value is not None}
+        self._own_fields = {**settings.request, "model": model}
         self._settings = settings
         self._sessions = threading.local()
-        self._adapting = threading.Lock()
         self._not_before = 0.0
-        self.warnings: list[str] = []
-        self.adapted: list[str] = []  # the default fields that the server refused
-        self.request = json.dumps(self._body, sort_keys=True)
-        if "max_completion_tokens" in self._body and "max_tokens" not in settings.request:
-            del self._body["max_tokens"]  # the user's limit replaces the default one
+        self.adapted: Adaptations = {}
+        self.request = json.dumps(
+            {name: value for name, value in (DEFAULTS | self._own_fields).items() if value is not None}, sort_keys=True
+        )
 
     def _hide_secrets(self, text: str) -> str:
         for secret in self._secrets:
@@ -194,23 +192,10 @@ class ChatClient:
         self._sessions.session = session
         return response
 
-    def _adapt(self, sent: dict[str, Any], error: dict[str, Any]) -> bool:
-        """Change a default field that the server refused. A field that the user set stays."""
-        defaults = [name for name in _DEFAULT_REQUEST if name in sent and name not in self._settings.request]
-        refused = error.get("param", "")
-        if refused not in defaults or error.get("code") not in _REFUSAL_CODES:
-            return False
-        with self._adapting:
-            if refused in self._body:  # another worker may have been first
-                replacement, consequence = _ADAPTATIONS[refused]
-                self._body = {name: value for name, value in self._body.items() if name != refused} | replacement
-                self.adapted = sorted([*self.adapted, refused])
-                self.warnings.append(f"The server refused the default {refused}, so {consequence}.")
-        return True
-
-    def _request(self, fields: dict[str, Any]) -> Completion:
-        sent = self._body  # which another worker may adapt meanwhile
-        response = self._post(fields | sent)
+    def _request(self, fields: dict[str, Any], adapted: Adaptations) -> Completion:
+        """An adaptation is kept for later requests only once it has worked."""
+        sent = request_body(fields, self._own_fields, adapted)
+        response = self._post(sent)
         try:
             body = response.json()
         except ValueError:
@@ -220,21 +205,23 @@ class ChatClient:
         said = " ".join(self._hide_secrets(str((error or {}).get("message") or response.text)).split())[:300]
         if error and _is_filtered(status, error):
             return Completion(said, FILTERED)
-        if error and status == 400 and self._adapt(sent, error):
-            return self._request(fields)
+        ours = {name: value for name, value in sent.items() if name not in self._own_fields}
+        if status in (400, 422) and (more := adaptation_to(error or {}, said, ours)):
+            return self._request(fields, {**adapted, **more})
         if error and "insufficient_quota" in (error.get("code"), error.get("type")):
             raise HansError(f"{self.address} has no quota left for this key: {said}")
         is_about_format = status >= 500 and any(
             name in fields and name in said for name in ("response_format", "logprobs")
         )
         if (status in (408, 409, 429) or status >= 500 or (status == 200 and error)) and not is_about_format:
-            raise _PassingFault(f"HTTP {status}: {said}", _retry_after(response.headers))
+            raise _PassingFault(f"HTTP {status}: {said}", _retry_after(response))
         if status == 401:  # such replies often quote a part of the key
             raise HansError(f"{self.address} answered HTTP 401.", fix=advice_on_key(self._key_variable))
         if status != 200:
             fix = advice_on_key(self._key_variable) if status == 403 else _CHECK_THE_REQUEST
             param = f" ({error['param']})" if error and error.get("param") else ""
             raise RefusedRequestError(f"{self.address} answered HTTP {status}: {said}{param}", fix=fix)
+        self.adapted = {**self.adapted, **adapted}
         return self._completion(body, said)
 
     def _completion(self, body: Any, said: str) -> Completion:
@@ -246,7 +233,8 @@ class ChatClient:
         ending = FILTERED if message.get("refusal") else ending_of(reason)
         text = text_of(message.get("refusal") or message.get("content"))
         text = text.replace(self._key, "[hidden]") if len(self._key) >= _SHORTEST_REAL_KEY else text
-        return Completion(text, ending, follow(body, "choices.0.logprobs.content"), _usage(body))
+        tokens = follow(body, "choices.0.logprobs.content")
+        return Completion(text, ending, tokens if isinstance(tokens, list) else None, _usage(body), "provider" in body)
 
     def ask(self, fields: dict[str, Any], stopped: threading.Event) -> Completion:
         """`fields` are the messages and whatever else this request needs."""
@@ -256,7 +244,7 @@ class ChatClient:
         had_empty_reply = False
         while not stopped.wait(max(0.0, self._not_before - time.monotonic())):
             try:
-                reply = self._request(fields)
+                reply = self._request(fields, self.adapted)
             except _PassingFault as fault:
                 attempt = len(retry.history) + 1
                 if not retry.total or fault.retry_after > MAX_RETRY_AFTER_SECONDS:

@@ -65,7 +65,8 @@ class LanguageModel(Predictor):
         starts = {tokens[:-1] for spellings in self._spellings for tokens in spellings}
         self._starts = sorted(s for s in starts if not any(other != s and other[: len(s)] == s for other in starts))
 
-        max_length = position_limit(local.model.config) - virtual_tokens(local.model) - 1 - max(map(len, self._starts))
+        answer_length = 0 if self._is_seq2seq else 1 + max(map(len, self._starts))
+        max_length = position_limit(local.model.config, local.tokenizer) - virtual_tokens(local.model) - answer_length
         copies = max(map(prompt.template.count, ("{premise}", "{hypothesis}")))
         self.window = Window(max_length, self._lengths, copies)
 

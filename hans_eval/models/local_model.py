@@ -24,6 +24,7 @@ DTYPES = {"float32": torch.float32, "float16": torch.float16, "bfloat16": torch.
 VERSIONS = {"transformers": transformers.__version__, "torch": str(torch.__version__)}
 # Without it, transformers has a bot open a pull request on a repository that has no safetensors.
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
+_NO_LIMIT = 10**6
 _HUB_FAILURES = {
     errors.GatedRepoError: "it is gated. Accept its terms on the Hub, and log in with `hf auth login`.",
     errors.RepositoryNotFoundError: "there is no such folder, and no public model of that name on the Hub.",
@@ -48,16 +49,22 @@ def virtual_tokens(model: Any) -> int:
     return int(getattr(getattr(model, "active_peft_config", None), "num_virtual_tokens", None) or 0)
 
 
-def position_limit(config: Any) -> int:
-    limit = getattr(config.get_text_config(), "max_position_embeddings", None) or 0
-    return int(limit) if limit > 0 else 10**6  # XLNet says -1
+def position_limit(config: Any, tokenizer: Any) -> int:
+    """T5's positions are relative, so only its tokenizer or an older config says how much it was trained to read."""
+    text_config = config.get_text_config()
+    limit = getattr(text_config, "max_position_embeddings", None) or 0
+    if limit <= 0:  # XLNet says -1
+        limit = min(getattr(text_config, "n_positions", None) or _NO_LIMIT, tokenizer.model_max_length)
+    return int(limit)
 
 
 def pair_limit(model: Any, tokenizer: Any) -> int:
     """The tokens that a classifier takes. RoBERTa and its kin count their positions from after the padding id."""
     positions = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     skipped = 0 if getattr(positions, "padding_idx", None) is None else positions.padding_idx + 1  # type: ignore[union-attr]
-    return int(min(tokenizer.model_max_length, position_limit(model.config) - skipped)) - virtual_tokens(model)
+    return int(min(tokenizer.model_max_length, position_limit(model.config, tokenizer) - skipped)) - virtual_tokens(
+        model
+    )
 
 
 def choose_device(name: Any) -> torch.device:
@@ -186,7 +193,9 @@ def _load_weights(name: str, adapter: Adapter | None, options: Loading) -> Any:
     missing = sorted({*loaded["missing_keys"], *(key for key, *_ in loaded["mismatched_keys"])})
     if missing := [key for key in missing if not (adapter and adapter.has(key))]:
         problem = f"{name} lacks {len(missing)} weights, such as {missing[0]}, which would be random."
-        raise HansError(problem, fix="Use a checkpoint that was fine-tuned on NLI.")
+        saving = 'Save the adapter with its head, as by modules_to_save=["classification_head"].'
+        is_head = adapter and missing[0].startswith("classification_head")  # which PEFT does not save by itself
+        raise HansError(problem, fix=saving if is_head else "Use a checkpoint that was fine-tuned on NLI.")
     return adapter.merge_into(model) if adapter else model
 
 

@@ -15,7 +15,9 @@ from hans_eval.models.predictor import Predictor
 
 
 @contextmanager
-def open_predictor(model: Any, options: ModelOptions, show_progress: bool = False) -> Iterator[Predictor]:
+def open_predictor(
+    model: Any, options: ModelOptions, show_progress: bool = False, checks: bool = True
+) -> Iterator[Predictor]:
     if hasattr(model, "tokenizer") and hasattr(getattr(model, "model", None), "config"):  # a pipeline or CrossEncoder
         tokenizer = options.loading.tokenizer or model.tokenizer
         options = replace(options, loading=replace(options.loading, tokenizer=tokenizer))
@@ -26,7 +28,7 @@ def open_predictor(model: Any, options: ModelOptions, show_progress: bool = Fals
         if not is_named:
             raise HansError(f"With an endpoint, the model is its name there, not {quote(model)}.")
         prompt = options.prompting.make_prompt()
-        yield ChatModel(str(model), options.endpoint, prompt, options.answer_pattern, options.answer_format)
+        yield ChatModel(str(model), options.endpoint, prompt, options.answer_pattern, options.answer_format, checks)
     elif is_named or (hasattr(model, "config") and hasattr(model, "parameters")):
         with _local_predictor(model, options, show_progress) as predictor:
             yield predictor

@@ -12,20 +12,17 @@ from hans_doubts import Evidence, refuse_ambiguous, refuse_doubts
 from hans_errors import HansError, Message, RowError
 from hans_eval.analysis.intervals import margin_of_error
 from hans_eval.models.chat_model import ChatModel
+from hans_eval.models.chat_runs import decide_replies, with_replies
 from hans_eval.models.chunking import predict_in_windows
 from hans_eval.models.function import FunctionModel
 from hans_eval.models.predictor import Predictor, TextPair, predict_all
 from hans_eval.models.processes import Processes
 from hans_eval.models.workload import Workload
-from hans_eval.replies.labelling import label_of, label_replies, scores_of
-from hans_eval.replies.reader import ReplyReader
-from hans_eval.replies.reply import Reply
 from hans_eval.runs.journal import Journal
 from hans_eval.runs.run import Reading, Run
-from hans_eval.runs.run_file import REPLY_NOT_SAVED
 from hans_eval.terminal import OnProgress
 from hans_inputs import read_predictions
-from hans_scoring import LABELS, UNPARSED, Array, Rule
+from hans_scoring import Array
 
 _ROWS_TO_RECHECK = 30
 
@@ -52,7 +49,7 @@ class PredictionLoop:
         if isinstance(self._predictor, FunctionModel):
             self._recheck_saved()
         if isinstance(self._predictor, ChatModel):
-            self._predictor.go_on_from(self._replies(list(self.predictions.values())))
+            self.predictions = self._predictor.go_on_from(self.predictions)
 
     def _merge(self, own: dict[int, Any]) -> None:
         for items in self._processes.gather(list(own.items())):
@@ -64,12 +61,9 @@ class PredictionLoop:
     def _place(self, error: RowError, rows: list[int]) -> Message:
         return error.problem.at(f"{self._predictor.system.model}, on {self._data.pair_id(rows[error.index])}")
 
-    def _replies(self, predictions: list[Any]) -> list[Reply]:
-        return [Reply(**fields) for fields in predictions]
-
     def _decide(self, rows: list[int], predictions: list[Any]) -> Decisions:
-        if reader := self._predictor.reader:
-            return self._decide_replies(reader, predictions)
+        if isinstance(self._predictor, ChatModel):
+            return decide_replies(self._predictor, predictions, self._workload.rule, self._workload.scores_for)
         try:
             decisions = self._decide_by_rule(predictions)
         except RowError as error:
@@ -94,17 +88,6 @@ class PredictionLoop:
         if decisions.by_convention or decisions.classes.max() >= 0:
             scoring = Scoring(checks=self._workload.checks, order_is_stored=self._predictor.order_is_stored)
             refuse_doubts(decisions, self._evidence(rows), scoring)
-
-    def _decide_replies(self, reader: ReplyReader, predictions: list[Any]) -> Decisions:
-        replies = self._replies(predictions)
-        names = [own.text if own.ending == REPLY_NOT_SAVED else LABELS[label_of(reader, own)] for own in replies]
-        is_unparsed = np.array(names) == LABELS[UNPARSED]
-        if scores := scores_of(replies, is_unparsed, len(reader.answers)):
-            return self._decide_by_rule(scores).keeping_unparsed(is_unparsed)
-        if (rule := self._workload.rule) != Rule() and not is_unparsed.all():
-            problem = f"The rule {rule} needs probabilities, and the endpoint did not give them for each answer."
-            raise HansError(problem, fix="Leave it out.")
-        return decide(read_predictions(names), None, Rule())
 
     def _recheck_saved(self) -> None:
         """For a function, whose name and code say too little about what it computes."""
@@ -199,25 +182,6 @@ class PredictionLoop:
             warnings.append(f"All {len(run.rows):,} pairs give a margin of {reached:.4f}, not the {asked:g} asked for.")
         return warnings
 
-    def _with_replies(self, run: Run, reader: ReplyReader) -> Run:
-        replies = self._replies([self.predictions[row] for row in run.rows.tolist()])
-        known = [reply for reply in replies if reply.ending != REPLY_NOT_SAVED]
-        warnings = label_replies(reader, known)[1]
-        if run.log_odds is None and (scored := sum(bool(reply.log_probabilities) for reply in known)):
-            warnings.append(f"Only {scored:,} of {len(replies):,} replies came with probabilities, so none were used.")
-        counted = [reply.tokens for reply in known if reply.tokens]
-        usage = dict(zip(("prompt_tokens", "completion_tokens"), map(sum, zip(*counted))))
-        return run._replace(
-            replies=tuple(replies),
-            follow_ups=sum(reply.follow_up is not None for reply in known),
-            usage=usage | {"replies": len(counted)} if counted else {},
-            system=run.system._replace(pattern=reader.pattern or ""),
-            reading=run.reading._replace(
-                scores="replies" if run.log_odds is None else "logits", answer_format=run.system.answer_format or None
-            ),
-            warnings=(*run.warnings, *warnings),
-        )
-
     def run(self, on_progress: OnProgress) -> Run:
         data = self._data
         predictor = self._predictor
@@ -246,4 +210,6 @@ class PredictionLoop:
             chunked=too_long if self._is_chunked else 0,
         )
         run = run._replace(warnings=tuple(self._warnings(run)))
-        return self._with_replies(run, predictor.reader) if predictor.reader else run
+        if isinstance(predictor, ChatModel):
+            return with_replies(run, predictor, [self.predictions[row] for row in rows.tolist()])
+        return run

@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from hans_eval.replies.reader import ReplyReader
 from hans_eval.runs.run import System
 from hans_scoring import ScoreKind
 
@@ -51,7 +50,6 @@ class Predictor(ABC):
     order_is_stored: bool = True  # it comes from a config or from the answers, and was not typed by hand
     scores: ScoreKind | None = None
     answers: tuple[str, ...] = ()  # the words that it is asked to answer with
-    reader: ReplyReader | None = None  # if it predicts the fields of a `Reply`
     speedups: list[str] | None = None
     window: Window | None = None  # if it is known
     training_data: Collection[str] = ()  # as its card lists them, in lower case and without their owners

@@ -12,7 +12,7 @@ from hans_eval.replies.reader import ANSWER_LABELS, read_answer_words
 from hans_eval.storage import StrPath, path_exists
 from hans_eval.tables.read_file import read_text
 from hans_eval.tables.table import Expected
-from hans_inputs import parse_label
+from hans_inputs import is_truth_value, parse_label
 from hans_scoring import LABELS, TWO_WAY
 
 DEFAULT_PROMPT = (
@@ -29,6 +29,25 @@ _PROMPT_FILE = Expected(size=16 << 20)
 _USUAL_ANSWERS = (("yes", "maybe", "no"), ("yes", "no"), ("entailment", "neutral", "contradiction"), ("true", "false"))
 # A word that is offered as an answer stands alone, or before a link. One that starts an example's sentence does not.
 _OFFERED = re.compile(r"\b([a-z]+)(?=[^\w ]| *$| [^\w\s]| (?:or|and|if|when|for|otherwise|means|only)\b)", re.MULTILINE)
+# What a prompt says of its negative answer, and its asides, do not tell what the positive one means.
+_BESIDE_THE_QUESTION = re.compile(
+    r"\{\w+\}|\btrue\W+(?:or\W+)?false\b|\byes(?:\W+(?:or|maybe|no)\b)+|\bor not\b|\bnothing else\b|"
+    r"\b(?:no|false|maybe)\W* (?:if|when|for|means)\b[^.,;\n]*|"
+    r"\bif [^.,;\n]*, (?:say|answer|reply|respond|output|write|return)(?: with)? \W?(?:no|false)\b|"
+    r"\b(?:no|false)\W* otherwise|\botherwise,?(?: \w+)? \W?(?:no|false)\b|(?:^|[.,] )(?:do not|don't) [^.,;\n]*",
+    re.MULTILINE,
+)
+_ASKS_FOR_ENTAILMENT = re.compile(
+    r"\b(?:entail|follow(?!ing)|support|impl[yi]|infer|conclu|deduc|true|correct|consistent|faithful|grounded|agree|"
+    r"guarantee|justif|accurate|confirm|mean|paraphras)"
+)
+_ASKS_THE_OPPOSITE = re.compile(
+    r"n't|\b(?:no|not|non|never|cannot|without|false|wrong|fails?|lacks?|absent|missing|beyond|outside|errors?|"
+    r"mistakes?|made[ -]up|yes\W* otherwise|otherwise,?(?: \w+)? \W?yes)\b|"
+    r"\b(?:contradict|conflict|refut|hallucinat|fabricat|invent|mislead|dis(?:agree|tort)|differ|deviat|"
+    r"un(?:support|faith|ground|true|verif|justif|relat)|in(?:correct|consist|accura|compat))"
+)
+_FORM_WORDS = {"premise", "hypothesis", "text", "claim", "question", "answer", "with", "only", "in", "one", "word"}
 
 
 class Prompt(NamedTuple):
@@ -72,6 +91,19 @@ def _given_answers(template: str, answers: str | Sequence[str]) -> tuple[str, ..
     return words
 
 
+def offered_answers(template: str) -> tuple[str, ...] | None:
+    offered = set(_OFFERED.findall(template.lower()))
+    return next((words for words in _USUAL_ANSWERS if offered >= set(words)), None)
+
+
+def _asks_for_entailment(template: str) -> bool:
+    """Whether its yes surely means that. A prompt that only lays out the pair cannot turn it round."""
+    question = _BESIDE_THE_QUESTION.sub(" ", template.lower())
+    if set(re.findall(r"[^\W\d]{2,}", question)) <= _FORM_WORDS:
+        return True
+    return bool(_ASKS_FOR_ENTAILMENT.search(question)) and not _ASKS_THE_OPPOSITE.search(question)
+
+
 def each_prompt(given: StrPath | Sequence[StrPath] | None) -> list[StrPath | None]:
     listed = [given] if given is None or isinstance(given, (str, os.PathLike)) else given
     prompts = [own for prompt in listed for own in (_BUILT_IN_PROMPTS if prompt == BUILT_IN else [prompt])]
@@ -92,13 +124,14 @@ def make_prompt(given: StrPath | None, answers: str | Sequence[str] | None, exam
         problem = f"The prompt {quote(template)} needs both {{premise}} and {{hypothesis}}."
         raise HansError(problem, fix="If it is a file, check the path.")
     examples = examples or Examples()
-    offered = set(_OFFERED.findall(template.lower()))
-    usual = next((words for words in _USUAL_ANSWERS if offered >= set(words)), None)
-    words = usual if answers is None else _given_answers(template, answers)
+    words = offered_answers(template) if answers is None else _given_answers(template, answers)
     if words is None:
         choices = [Choice({"answers": "yes,no"}, "yes means entailment"), Choice({"answers": "no,yes"}, "no does")]
         fix = "For other words, give <answers> the one for entailment first."
         raise HansError("The prompt names no usual answers.", choices=choices, fix=fix)
+    if answers is None and is_truth_value(words[0]) and not _asks_for_entailment(template):
+        choices = [Choice({"answers": ",".join(own)}, f"{own[0]} means entailment") for own in (words, words[::-1])]
+        raise HansError(f"Under this prompt, {words[0]} may mean that the hypothesis is not entailed.", choices=choices)
     if examples.pairs and len(words) > 2:
         problem = "HANS does not say whether a pair is neutral or a contradiction, so its examples need two answers."
         raise HansError(problem, fix="Give two <answers>, or leave out <shots>.")

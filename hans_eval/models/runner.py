@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from hans_errors import HansError
+from hans_eval.models.chat_runs import signed_alike
 from hans_eval.models.prediction_loop import PredictionLoop
 from hans_eval.models.predictor import Predictor
 from hans_eval.models.processes import ALONE, Processes
@@ -77,4 +78,4 @@ class Runner:
         for loop in others:
             with progress_updates(loop not in pooled and shown, f"{title}, on {loop.set_name}") as on_progress:
                 runs.append(loop.run(on_progress))
-        return runs
+        return signed_alike(runs)

@@ -37,6 +37,16 @@ class Workload:
     def sets(self) -> tuple[PairSet, ...]:
         return (self.data, *self.more_data, *self.controls)
 
+    @property
+    def scores_for(self) -> str | None:
+        """An option that needs more of a model than its labels."""
+        needs = {
+            "threshold": self.rule.threshold is not None,
+            "collapse": self.rule != Rule(),
+            "max_false_entailment": self.max_false_entailment is not None,
+        }
+        return next((option for option, is_given in needs.items() if is_given), None)
+
     def on_each_set(self) -> Iterator[tuple[str, "Workload"]]:
         """Each with the ending that tells its saved predictions from the others'."""
         yield "", self

@@ -10,8 +10,9 @@ from hans_eval.data.nli_labels import LABELS_BY_COUNT, label_key
 from hans_eval.data.pairs import Vocabulary
 from hans_eval.predictions import column_names as known
 from hans_eval.predictions.read_options import ReadOptions
-from hans_eval.replies.labelling import label_replies
+from hans_eval.replies.labelling import labels_of, unparsed_warnings
 from hans_eval.replies.reply import Reply
+from hans_eval.replies.unanswered import are_too_many, unanswered_error
 from hans_eval.tables.cells import as_number, as_text, is_number, mostly
 from hans_eval.tables.table import RawTable
 from hans_inputs import parse_label, read_predictions
@@ -51,14 +52,20 @@ def _unknown_answer(row: int, problem: str, texts: Sequence[str]) -> RowError:
 def from_replies(replies: Sequence[Reply], column: int, options: ReadOptions, asked: str | None = None) -> Answers:
     """`asked` are the answers that the prompt of a saved run named."""
     reader = options.reply_reader(asked or "yes,no")
-    names, warnings = label_replies(reader, replies)
-    if asked is None and 2 * (unparsed := names.count(LABELS[UNPARSED])) > len(names):
+    names = [LABELS[label] for label in labels_of(reader, replies)]
+    unparsed = [reply for reply, name in zip(replies, names) if name == LABELS[UNPARSED]]
+    if options.scoring.checks and are_too_many(len(unparsed), len(replies)):
         row = names.index(LABELS[UNPARSED])
-        problem = f"{quote(replies[row].text)} holds no known answer, like {unparsed:,} of the {len(names):,} replies."
-        raise _unknown_answer(row, problem, [reply.text for reply in replies])
+        message = unanswered_error(unparsed, len(replies)).message
+        texts = [reply.text for reply in replies]
+        if len(set(texts)) == 2 and len(unparsed) == len(replies):
+            raise _unknown_answer(row, message.problem, texts)
+        raise RowError("predictions", row, message)
     decisions = decide(read_predictions(names), None, options.scoring.rule or Rule())
     decisions = decisions._replace(kind="replies", by_convention="" if options.answers or asked else "truth")
-    return Answers(decisions, [column], _either_first("yes", "no"), reader.answers, replies, warnings)
+    return Answers(
+        decisions, [column], _either_first("yes", "no"), reader.answers, replies, unparsed_warnings(unparsed)
+    )
 
 
 def from_labels(table: RawTable, column: int, options: ReadOptions, vocabulary: Vocabulary) -> Answers:

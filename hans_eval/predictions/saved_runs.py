@@ -2,16 +2,19 @@
 
 import numpy as np
 
+from hans_decisions import Decisions
 from hans_errors import HansError
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.sampling import sampler
 from hans_eval.predictions.layout import Layout
 from hans_eval.predictions.read_options import ReadOptions
-from hans_eval.runs.run_file import CLASS_COLUMN, LABEL_COLUMN, Provenance
+from hans_eval.replies.reply import Reply
+from hans_eval.replies.unanswered import are_too_many, unanswered_error
+from hans_eval.runs.run_file import CLASS_COLUMN, LABEL_COLUMN, REPLY_COLUMNS, Provenance, saved_replies
 from hans_eval.runs.saved_set import saved_set
 from hans_eval.tables.cells import sample
 from hans_eval.tables.table import RawTable, column_key
-from hans_scoring import Array
+from hans_scoring import LABELS, UNPARSED, Array
 
 
 def given_or_remembered(table: RawTable, saved: Provenance, options: ReadOptions) -> PairSet | None:
@@ -29,6 +32,14 @@ def check_made_on(name: str, saved: Provenance, data: PairSet) -> None:
     if (saved.sample or saved.chosen_groups) and saved.group_column != data.group_column:
         by = f"by {saved.group_column}" if saved.group_column else "without groups"
         raise HansError(f"The pairs of {name} were chosen {by}.", fix="Give the same <group_column> as the run had.")
+
+
+def check_answered(table: RawTable, decisions: Decisions) -> None:
+    rows = np.flatnonzero(decisions.two_way == UNPARSED).tolist()
+    if are_too_many(len(rows), len(table)):
+        texts = table.find([column_key(REPLY_COLUMNS[0])])
+        replies = saved_replies(table)[0] if texts is not None else [Reply(LABELS[UNPARSED])] * len(table)
+        raise HansError(unanswered_error([replies[row] for row in rows], len(table)).message.at(table.name))
 
 
 def saved_layout(table: RawTable, has_label_order: bool) -> Layout:

@@ -208,13 +208,16 @@ def _read_saved_run(table: RawTable, saved: Provenance, options: ReadOptions) ->
     has_label_order = options.scoring.label_order is not None
     if options.reads_replies or options.prediction_column == REPLY_COLUMNS[0]:
         replies, asked = saved_replies(table)
-        answers = from_replies(replies, table.choose(REPLY_COLUMNS[0], "prediction_column"), options, asked)
+        with table.naming_rows():
+            answers = from_replies(replies, table.choose(REPLY_COLUMNS[0], "prediction_column"), options, asked)
     else:
         layout = saved_runs.saved_layout(table, has_label_order)
         if chosen := table.choose_several(options.prediction_column, "prediction_column"):
             layout = find_layout(table, (), chosen, options.scoring.rule or Rule())
         as_saved = replace(options, scoring=options.scoring._replace(scores="probabilities"))
         answers = _read_answers(table, layout, as_saved, data, saved.rule)
+        if options.scoring.checks and saved.is_checked:
+            saved_runs.check_answered(table, answers.decisions)
     match = matching.match_rows(table, data, table.choose_several("pairID", "id_column"), {}, True, ())
     run = _as_run(table, data, match, np.arange(len(table)), answers, options, saved)
     if has_label_order:  # otherwise it is read as when it ran, and was checked then

@@ -1,41 +1,38 @@
-"""From a run's replies to its labels and scores, with what a reader should know about them."""
+"""From a run's replies to its labels, with what a reader should know about them."""
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from hans_errors import Message, quote
-from hans_eval.replies.reader import ReplyReader
+from hans_eval.replies.reader import ANSWER_LABELS, ReplyReader
 from hans_eval.replies.reply import FILTERED, Reply
-from hans_scoring import LABELS, UNPARSED, Array
+from hans_scoring import UNPARSED
 
 
 def label_of(reader: ReplyReader, reply: Reply) -> int:
+    """The likeliest answer, or else the one that was written. A follow-up's comes first, unless a pattern finds one."""
+    if scores := reply.log_probabilities:
+        return ANSWER_LABELS[len(scores)][list(scores).index(max(scores))]
     label = reader.read(reply.text, reply.ending)
-    return reader.read(reply.follow_up) if label == UNPARSED and reply.follow_up else label
+    if reply.follow_up and (label == UNPARSED or not reader.pattern):
+        return reader.read(reply.follow_up)
+    return label
 
 
-def label_replies(reader: ReplyReader, replies: Sequence[Reply]) -> tuple[list[str], list[str]]:
-    """A label name for each reply, and warnings."""
-    different = {reply[:3]: reply for reply in replies}
-    labels = {key: label_of(reader, reply) for key, reply in different.items()}
+def labels_of(reader: ReplyReader, replies: Sequence[Reply]) -> list[int]:
+    """Equal texts are read once."""
+    written = {reply[:3]: reply for reply in replies if not reply.log_probabilities}
+    labels = {key: label_of(reader, reply) for key, reply in written.items()}
+    return [label_of(reader, reply) if reply.log_probabilities else labels[reply[:3]] for reply in replies]
+
+
+def unparsed_warnings(unparsed: Sequence[Reply]) -> list[str]:
     warnings: list[str] = []
-    if filtered := [reply.text for reply in replies if reply.ending == FILTERED]:
+    if filtered := [reply.text for reply in unparsed if reply.ending == FILTERED]:
         problem = f"{len(filtered):,} prompt(s) were filtered or refused, and are unparsed."
         warnings.append(f"{problem} One got: {quote(filtered[0])}.")
-    unparsed = (reply for key, reply in different.items() if labels[key] == UNPARSED and reply.ending != FILTERED)
-    if odd := next(unparsed, None):
+    if odd := next((reply for reply in unparsed if reply.ending != FILTERED), None):
         fix = (
             "It hit the token limit, so raise that." if odd.ending else "<answers> or <answer_pattern> can read others."
         )
         warnings.append(Message(f"An example of an unparsed answer: {quote(odd.text)}.", fix))
-    return [LABELS[labels[reply[:3]]] for reply in replies], warnings
-
-
-def scores_of(replies: Sequence[Reply], is_unparsed: Array, answers: int) -> list[Sequence[float]] | None:
-    """None unless each answered pair has log-probabilities. An unparsed one gets equal scores."""
-    scores = [reply.log_probabilities for reply in replies]
-    if is_unparsed.all() or not all(own or unparsed for own, unparsed in zip(scores, is_unparsed.tolist())):
-        return None
-    undecided = np.zeros(answers).tolist()
-    return [undecided if unparsed or not own else own for own, unparsed in zip(scores, is_unparsed.tolist())]
+    return warnings

@@ -1,4 +1,4 @@
-"""Read a label from free text. When in doubt the reply is unparsed: a guess would be a wrong number."""
+"""Read a label from a reply. When in doubt it is unparsed: a guess would be a wrong number."""
 
 import re
 from collections.abc import Sequence
@@ -12,77 +12,43 @@ ANSWER_LABELS = {2: (ENTAILMENT, NON_ENTAILMENT), 3: (ENTAILMENT, NEUTRAL, CONTR
 
 _MAX_SENTENCE = 1000  # characters; it keeps the time linear
 _THINKING = re.compile(r"[<\[](/?)(?:think|thinking|thought|reasoning)[>\]]")
-_NOT = r"(?:does not|doesn't) (?:\w{1,20}ly |always )?"
 # In order. Each pattern is replaced wherever it occurs.
 _REWRITES = {
     r"(?m)^#+ ?entailment\W{0,3}$(?=\n.)|<\|\w+\|>|</s>|\\text|</?answer>": "",  # that heading is no answer
     r"[*`\"\u201c\u201d#{}\[\]$)]|(?<!\w)'|'(?!\w)|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]": "",
-    r"(?<=\w) \(": ", ",
+    r"(?<=\w) \(| [-\u2013\u2014] |\u2014": ", ",
     r"[^\S\n]+|\(|(?<=\w)[_\-\u2010-\u2015](?=entail)": " ",
     r": ?\n\s*": ": ",
-    r"\bentail(?:s|ed|ment)?(?::| [-\u2013\u2014]) ?(?=(?:yes|true|no|false)(?:[.,\n]|$))": "answer: ",
-    # The other direction was not asked about.
-    r"\bthe (?:converse|reverse) (?:does|is|may|need)\b[^.\n]*|"
-    rf"(?:, \w{{1,20}} )?(?:the )?hypothesis (?:{_NOT})?entails? the premise": "",
-    rf"\b{_NOT}(?:follow(?= from the premise| that|[.,;\n]|$)|(?:imply|support|guarantee)(?= the hypothesis))|"
-    r"\bnot (?:\w{1,20}ly )?(?:supported|implied|guaranteed)\b|^ ?not necessarily(?=[.,\n]|$)": "not entailed",
-    r"\b(hypothesis|it) (?:\w{1,20}ly )?follows(?= from the premise|[.;\n]|$)": r"\1 is entailed",
+    r"(?:\bentail(?:s|ed|ment)?[:,]|\byes/no:) ?(?=(?:yes|true|no|false)(?:[.,\n]|$))": "answer: ",
 }
-
-_ADVERBS = (
-    r"(?:(?:necessarily|logically|strictly|directly|actually|really|fully|always|clearly|indeed|therefore|thus|"
-    r"does|be|an?|a case of|an example of|one of) ){0,5}"
-)
-_DENIED_ENTAILMENT = re.compile(
-    rf"(?:\b(?:not|no|non|cannot|never|fails to)|n't) ?{_ADVERBS}entail(?:s|ed|ment)?\b"
-    r"|\bentailment (?:does not|doesn't|fails to) hold\b"
-)
-_END = r"(?=$|[.!;]| [-\u2013\u2014] |,? (?:because|since|as|here)\b|, (?:so|and|which|neutral|contradiction)\b)"
-
-
-def _assertion(noun: str, verb: str | None = None) -> re.Pattern[str]:
-    """The ways to assert a label. To mention it, as in "entailment requires ...", asserts nothing."""
-    lead_in = r"(?:^|[,:] |\b(?:so|therefore|thus|hence|say|as|(?<!premise )is) |'s )"
-    ways = [rf"{lead_in}{_ADVERBS}(?:{noun})(?: holds| (?:by|from|to|with) the premise)?{_END}"]
-    if verb:
-        subject, target = r"(?:premise|it|this|first sentence)", r"(?:the hypothesis|it|the second sentence)"
-        if verb == "contradict":  # it goes both ways
-            subject, target = f"(?:{subject}|hypothesis)", f"(?:{target}|the premise)"
-        ways.append(rf"(?:^|\b{subject} ){_ADVERBS}{verb}s?(?: {target}\b|{_END})")
-    return re.compile("|".join(ways))
-
-
-_ASSERTIONS = {
-    ENTAILMENT: _assertion("entailment|entailed", "entail"),
-    NEUTRAL: _assertion("neutral"),
-    CONTRADICTION: _assertion("contradiction|contradictory|contradicted", "contradict"),
-}
-_BARE_ANSWERS = {
-    "yes": ENTAILMENT, "true": ENTAILMENT, "entailment": ENTAILMENT, "no": NON_ENTAILMENT, "false": NON_ENTAILMENT,
-    "neutral": NEUTRAL, "contradiction": CONTRADICTION,
+_USUAL_ANSWERS = {
+    "yes": ENTAILMENT, "true": ENTAILMENT, "entailment": ENTAILMENT, "entailed": ENTAILMENT, "no": NON_ENTAILMENT,
+    "false": NON_ENTAILMENT, "neutral": NEUTRAL, "contradiction": CONTRADICTION,
 }  # fmt: skip
-_NEGATION = re.compile(
-    r"n't|\b(?:not|no|nor|neither|never|cannot|nothing|none|without|lacks?|fails?|false|incorrect|wrong|hardly|"
-    r"unlikely|impossible|doubt\w*|insufficient|absence|rules? out|rather than|instead of|far from)\b"
-)
-_HEDGE = re.compile(
-    r"\?|\b(?:whether|if|might|may|maybe|could|would|perhaps|possibly|unsure|unclear|either|seems?|suppose|"
-    r"means|determine|decide|check|asks?|question)\b|\b(?:yes|entailment) (?:or|and) "
-)
-
-
 _MARKER = re.compile(
-    r"\b(?:answer|label|verdict|conclusion|correction|classification|relation(?:ship)?)(?: is:?|:| -) ?|\\boxed|^a: "
+    r"\b(?:answer|label|verdict|conclusion|correction|classification|relation(?:ship)?)(?: is:?|:|,) ?|\\boxed|^a: "
 )
-_CONCLUSION = re.compile(r"(?:so|therefore|thus|hence|in conclusion)\b|.{0,20}\bfinal\b")
-_ASIDE = re.compile(r"(?!.*(?:entail|follow|answer|respon|result|output|decision|predict|assistant|hypothesis true))")
-_SECOND_THOUGHTS = re.compile(
+_CONCLUSION = re.compile(r"(?:so|therefore|thus|hence|in conclusion)\b,? ?|(?=.{0,20}\bfinal\b)")
+_REASON = r"(?:$|,? (?:because|since|as)\b)"
+_SURELY = r"(?:(?:necessarily|logically|strictly|directly|clearly|fully|always) )?"
+# The question's own words, as a whole sentence. Any looser pattern would read a mention as an answer.
+_RESTATEMENTS = {
+    rf"(?:the premise|it) (?:does )?{_SURELY}(?:entails?|implies|supports) (?:the hypothesis|it)": ENTAILMENT,
+    rf"(?:the premise|it) (?:does not|doesn't) {_SURELY}(?:entail|imply|support) (?:the hypothesis|it)": NON_ENTAILMENT,
+    rf"(?:the hypothesis|it) {_SURELY}(?:is {_SURELY}entailed|follows)": ENTAILMENT,
+    rf"(?:the hypothesis|it) (?:is|does)(?: not|n't) {_SURELY}(?:entailed|supported|follow)": NON_ENTAILMENT,
+    r"(?:it|this) is (?:an |a case of )?entailment": ENTAILMENT,
+    r"(?:it|this|there) is (?:no|not|not an) entailment|entailment does not hold|not necessarily": NON_ENTAILMENT,
+    r"the hypothesis contradicts the premise": CONTRADICTION,
+}
+_DOUBT = re.compile(r"\?|\b(?:whether|if|might|may|could|would|think|tempting|hardly)\b")
+_CONTRAST = re.compile(r"\b(?:but|however|though|although|yet|actually)\b")
+_DENIAL = re.compile(r"(?:not|n't) (?:\w+ly )?(?:entail|follow|support|impl)")
+_TAKEN_BACK = re.compile(
     r"(?:oh,? |no,? |yes,? )?(?:wait[,.!]|sorry|correction|scratch that|on second thought|(?:it|that|this) is wrong|"
-    r"i (?:misread|cannot (?:answer|tell|say)|can't|am unable|am not sure|don't know|do not know))"
+    r"please |i (?:misread|understand|am ready|can help|cannot|can't|am unable|am not sure|don't know|do not know))"
 )
-_CONTRAST = re.compile(
-    r"\b(?:but|however|though|although|yet|actually)\b|\bhypothesis (?:is not|isn't|does not|doesn't)"
-)
+_ABOUT_THE_ANSWER = re.compile(r"premise entail|^entail|follow|answer")
 
 
 def read_answer_words(answers: str | Sequence[str]) -> tuple[str, ...]:
@@ -104,13 +70,11 @@ def _clean(reply: str) -> str:
 
 def _sentences_of(reply: str) -> list[str]:
     """Without the answers to a model's own side questions, such as "Same subject? Yes."."""
-    kept, question = [], ""
+    kept, is_aside = [], False
     for sentence in filter(None, map(str.strip, re.split(r"(?<=[.!?]) |\n", _clean(reply)))):
-        item, colon, value = sentence.rpartition(": ")
-        asked = item if colon and value.rstrip(".") in _BARE_ANSWERS and not _MARKER.search(sentence) else question
-        if not (asked and asked != "yes/no" and _ASIDE.match(asked) and re.match(r"(?:yes|no|true|false)\b", value)):
-            kept.append(sentence[:_MAX_SENTENCE] + "?" * (len(sentence) > _MAX_SENTENCE))
-        question = sentence if sentence.endswith("?") else ""
+        if not (is_aside and re.match(r"(?:yes|no|true|false)\b", sentence)):
+            kept.append(sentence[:_MAX_SENTENCE].rstrip(" .!") + "?" * (len(sentence) > _MAX_SENTENCE))
+        is_aside = sentence.endswith("?") and not _ABOUT_THE_ANSWER.search(sentence)
     return kept
 
 
@@ -120,11 +84,20 @@ def _agree(labels: Sequence[int]) -> int:
     return labels[0] if len(set(labels)) == 1 else NON_ENTAILMENT
 
 
+def _is_a_definition(sentence: str) -> bool:
+    return bool(re.match(rf"(?:entailment|neutral|contradiction)(?!{_REASON})", sentence))
+
+
+def _restated(clause: str) -> list[int]:
+    ending = rf"(?: (?:by|from) the premise)?{_REASON}"
+    return [label for pattern, label in _RESTATEMENTS.items() if re.match(f"(?:{pattern}){ending}", clause)]
+
+
 class ReplyReader:
     def __init__(self, answers: Sequence[str] = ("yes", "no"), pattern: str | None = None) -> None:
         """`answers` are the words that the prompt asks for, and `pattern` finds the one that a reply gives."""
         self.answers, self.pattern = tuple(answers), pattern
-        self._answers = _BARE_ANSWERS | dict(zip(map(_clean, answers), ANSWER_LABELS[len(answers)]))
+        self._answers = _USUAL_ANSWERS | dict(zip(map(_clean, answers), ANSWER_LABELS[len(answers)]))
         try:
             self._pattern = None if pattern is None else re.compile(pattern)
         except re.error as error:
@@ -134,59 +107,53 @@ class ReplyReader:
             problem = f"{quote(pattern)} has several groups."
             raise HansError(problem, fix="Give <answer_pattern> one, around the answer.")
         words = "|".join(map(re.escape, sorted(self._answers, key=len, reverse=True)))
-        # "No, ..." is an answer, but "No one knows" is not. Nor is "Entailment: ...", which starts a definition.
-        self._opening = re.compile(
-            rf"(?!(?:entailment|neutral|contradiction)(?!{_END}))({words})"
-            r"(?:$|[.,!;]|:(?! ?\d)| ?[-\u2013\u2014] ?(?!\S*\?)| because| since| it | the )"
-        )
-        self._closing = re.compile(rf"(?:^|[,:] |\b(?:so|therefore|thus|hence|say) )({words})[.!]?$")
+        self._before_a_comma = re.compile(rf"({words})(?:,|{_REASON})")
+        # "No, the roles differ" answers. "Yes, I can do that" and "No one knows" do not.
+        self._opening = re.compile(rf"({words})(?:{_REASON}|, (?!(?:i|let|sure|ok|okay|here|{words})\b)| (?=the |it ))")
+        self._closing = re.compile(rf".*(?:\b(?:so|therefore|thus|hence),?|\bsay|premise,) ({words})")
 
-    def _claims(self, sentence: str) -> list[int]:
-        """The labels that one sentence asserts."""
-        claims = []
-        opening = self._opening.match(sentence)
-        if opening and not sentence.endswith("?"):
-            claims.append(self._answers[opening[1]])
-            sentence = sentence[opening.end() :].strip()
-        if _HEDGE.search(sentence):
-            return claims
-        if closing := self._closing.search(sentence):
-            claims.append(self._answers[closing[1]])
-            sentence = sentence[: closing.start()]
-        sentence, denials = _DENIED_ENTAILMENT.subn("", sentence)
-        if _NEGATION.search(sentence) and (not denials or re.search(r"(?:not|n't|false) (?:\w+ )*that\b", sentence)):
-            return claims  # "not a contradiction" names no label
-        claims += [NON_ENTAILMENT] * denials
-        return claims + [label for label, assertion in _ASSERTIONS.items() if assertion.search(sentence)]
+    def _alone(self, sentence: str) -> list[int]:
+        if sentence in self._answers:
+            return [self._answers[sentence]]
+        return [NON_ENTAILMENT] if len(sentence) > 2 and parse_label(sentence) == NON_ENTAILMENT else []
+
+    def _after_marker(self, sentence: str) -> list[int]:
+        *before, rest = _MARKER.split(sentence)
+        if not before or _DOUBT.search(before[0]) or rest.endswith("?"):
+            return []
+        opening = self._before_a_comma.match(rest)
+        return self._alone(rest) or ([self._answers[opening[1]]] if opening else _restated(rest))
 
     def _stated(self, sentences: list[str], is_whole: bool) -> list[int]:
         """The answers that stand alone at either end, or after "Answer:". A final one overrules the earlier ones."""
         stated: list[int] = []
         for position, sentence in enumerate(sentences):
-            *before, rest = _MARKER.split(sentence)
-            if before and not _HEDGE.search(before[0]) and "think" not in before[0] and (claims := self._claims(rest)):
-                stated = claims if _CONCLUSION.match(sentence) else stated + claims
-            elif (position == 0 or (is_whole and position == len(sentences) - 1)) and self._is_alone(sentence):
-                stated += self._claims(sentence)
-            elif stated and _SECOND_THOUGHTS.match(sentence):
+            if marked := self._after_marker(sentence):
+                stated = marked if _CONCLUSION.match(sentence) else stated + marked
+            elif position == 0 or (is_whole and position == len(sentences) - 1):
+                stated += self._alone(sentence)
+            if stated and not marked and _TAKEN_BACK.match(sentence):
                 stated.append(UNPARSED)
         return stated
 
-    def _is_alone(self, sentence: str) -> bool:
-        return sentence.rstrip(" .!") in self._answers or parse_label(sentence) == NON_ENTAILMENT
+    def _in_prose(self, sentences: list[str], is_whole: bool) -> int:
+        """What the first sentence opens with, the last one closes with, or any one restates."""
+        opening = None if _is_a_definition(sentences[0]) else self._opening.match(sentences[0])
+        closing = is_whole and not _DOUBT.search(sentences[-1]) and self._closing.fullmatch(sentences[-1])
+        if not is_whole and not opening:
+            return UNPARSED  # the conclusion never came
+        claims = [self._answers[found[1]] for found in (opening, closing) if found]
+        claims += [label for sentence in sentences for label in _restated(_CONCLUSION.sub("", sentence, count=1))]
+        label = _agree(claims)
+        text = " ".join(sentences)
+        is_qualified = label == ENTAILMENT and (_CONTRAST.search(text) or _DENIAL.search(text))
+        is_contradicted = opening and _agree([label, *_restated(sentences[0][opening.end() :])]) == UNPARSED
+        return UNPARSED if is_qualified or is_contradicted or any(map(_TAKEN_BACK.match, sentences)) else label
 
-    def _in_prose(self, sentences: list[str]) -> int:
-        claims = [self._claims(sentence) for sentence in sentences]
-        last = max((position for position, own in enumerate(claims) if own), default=0)
-        concludes = (
-            last == len(sentences) - 1 and _CONCLUSION.match(sentences[last]) and not self._opening.match(sentences[0])
-        )
-        label = _agree(claims[last] if concludes else [claim for own in claims for claim in own])
-        after = re.split(r"\b(?:yes|true|entail\w*)\b", " ".join(sentences[last:]))[-1]
-        is_taken_back = any(map(_SECOND_THOUGHTS.match, sentences[last:])) or (
-            label == ENTAILMENT and _CONTRAST.search(after)
-        )
-        return UNPARSED if is_taken_back else label
+    def is_only_an_answer(self, text: str) -> bool:
+        """Apart from thinking, markup and a lead such as "Answer:"."""
+        sentences = _sentences_of(text)
+        return len(sentences) == 1 and bool(self._alone(_MARKER.sub("", sentences[0].removeprefix("the ")).strip()))
 
     def read(self, text: str, ending: str = "") -> int:
         if ending not in ("", CUT_OFF):
@@ -197,11 +164,9 @@ class ReplyReader:
         sentences = _sentences_of(text)
         is_whole = not ending
         invented = next((at for at, sentence in enumerate(sentences) if sentence.startswith("premise:")), 0)
-        if any(map(self._claims, sentences[:invented])):  # a base model answers, then makes up the next example
+        if self._stated(sentences[:invented], True):  # a base model answers, then makes up the next example
             sentences, is_whole = sentences[:invented], True
-        if stated := self._stated(sentences if is_whole else sentences[:-1] or sentences, is_whole):
+        sentences = sentences if is_whole else sentences[:-1] or sentences
+        if stated := self._stated(sentences, is_whole):
             return _agree(stated)
-        # Where the conclusion never came, only an answer given up front counts.
-        if not sentences or not (is_whole or self._opening.match(sentences[0])):
-            return UNPARSED
-        return self._in_prose(sentences if is_whole else sentences[:-1] or sentences)
+        return self._in_prose(sentences, is_whole) if sentences else UNPARSED

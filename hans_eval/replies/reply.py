@@ -17,7 +17,7 @@ class Reply(NamedTuple):
     ending: str = ""  # CUT_OFF, FILTERED, or empty if the model finished
     follow_up: str | None = None  # what it said when it was asked again, for the one word
     log_probabilities: Sequence[float] | None = None  # of each answer
-    asked_as: str = ""  # the `AnswerFormat` of its request
+    asked_as: str = ""  # the `AnswerFormat` that it really came in
     tokens: Sequence[int] | None = None  # read and written, by the server's count
 
 

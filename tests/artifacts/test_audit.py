@@ -190,3 +190,14 @@ def test_shuffled_labels_leave_every_baseline_at_chance(large_pipeline, real_dat
     audit = hans_eval.audit(frame.assign(label=np.random.default_rng(0).permutation(frame["label"])), progress=False)
     assert len(audit.baselines) == 7 and audit.verdict.status == "clean" and not any(audit.cues.values())
     assert all(abs(score.accuracy - 1 / 3) < 0.04 for score in audit.baselines.values())
+
+
+def test_a_hub_name_without_an_owner_is_told_so(monkeypatch):
+    import datasets
+
+    def refuse(*_):
+        raise ValueError("Repository id must be namespace/name")
+
+    monkeypatch.setattr(datasets, "load_dataset", refuse)
+    with pytest.raises(ValueError, match="needs its owner, as in stanfordnlp/snli"):
+        hans_eval.audit("snli")

@@ -9,7 +9,7 @@ from hans_eval.data.generator.recipe import MAX_SEED
 from hans_eval.data.official import official_set
 from hans_eval.data.sampling import balanced_order
 from hans_eval.data.sources import open_data
-from hans_eval.models.prompt import make_prompt
+from hans_eval.models.prompt import make_prompt, offered_answers
 from tests.support.predictions import stratified_sample
 
 
@@ -43,7 +43,7 @@ def test_official_pairs_get_examples_from_the_train_split(official):
     ],
 )
 def test_words_inside_examples_do_not_change_the_answers(template, answers):
-    assert ",".join(make_prompt(template, None).answers) == answers
+    assert ",".join(offered_answers(template)) == answers
 
 
 def test_any_head_of_the_balanced_order_is_balanced():

@@ -1,4 +1,5 @@
 import json
+import math
 import sys
 from pathlib import Path
 
@@ -63,3 +64,17 @@ def test_inspect_reports_the_scores_of_a_balanced_head(tmp_path):
     found = {name: metric.value for score in log.results.scores for name, metric in score.metrics.items()}
     wrong = {"lexical_overlap_non_entailment": 0.5, "subsequence_non_entailment": 0.5}
     assert found == dict.fromkeys(CELL_KEYS, 1.0) | wrong | {"accuracy": 10 / 12, "unparsed": 1 / 12}
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="Inspect needs Python 3.11")
+def test_inspect_gives_no_score_where_many_replies_are_unparsed():
+    from inspect_ai.scorer import SampleScore, Score
+
+    from hans_eval.harnesses.inspect_task import hans_metrics
+
+    about = {"label": "entailment", "subcase": "le_passive"}
+    scores = [
+        SampleScore(score=Score(value=1, answer=own), sample_metadata=about) for own in ("entailment", "unparsed")
+    ]
+    assert math.isnan(hans_metrics(True)(scores)["accuracy"]) and hans_metrics(False)(scores)["accuracy"] == 0.5

@@ -1,3 +1,4 @@
+import gc
 import json
 import random
 import shutil
@@ -21,7 +22,7 @@ import hans_eval
 from hans_eval.data.official import read_official
 from hans_eval.mending import job, training, training_pairs
 from hans_eval.mending.training import Example, example_losses
-from hans_eval.mending.workspace import RECORD
+from hans_eval.mending.workspace import RECORD, Workspace
 from hans_eval.models.local_model import load_model
 from hans_eval.models.options import Loading
 from tests.support.data_sets import PLAIN_SENTENCES
@@ -83,6 +84,23 @@ def trained_on(monkeypatch):
 def command(tiny_bert, keep, output, steps):
     options = ["--data", "generated", "--sample", 60, "--steps", steps, "--learning-rate", 0.003, "--format", "json"]
     return list(map(str, ["-m", "hans_eval", "mend", tiny_bert, "--keep", keep, "--output", output, *options]))
+
+
+@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="needs Linux, to see what is mapped")
+def test_no_weights_are_mapped_when_their_folder_is_renamed(tiny_bert, keep, tmp_path, monkeypatch):
+    mapped, publish = [], Workspace.publish
+
+    def watched(self, *arguments):
+        mapped.extend(line for line in Path("/proc/self/maps").read_text().splitlines() if str(tmp_path) in line)
+        publish(self, *arguments)
+
+    monkeypatch.setattr(Workspace, "publish", watched)
+    gc.disable()  # or it could come by chance
+    try:
+        result = hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "out", checks=False, **QUICK)
+    finally:
+        gc.enable()
+    assert mapped == [] and "checks:off" in result.signature
 
 
 def test_non_entailment_is_the_sum_of_the_other_labels():

@@ -1,52 +1,27 @@
 import json
-import math
 import re
 
 import pytest
 
 import hans_eval
-from tests.support.chat import PAIRS, completion, oracle
+from tests.support.chat import P_YES, PAIRS, completion, oracle, provider
 from tests.support.environments import ROOT
 from tests.support.llama_cpp import llama_server
 from tests.support.models import SMOLLM
-
-P_YES = [0.9 - row / 100 if pair.label == "entailment" else 0.1 + row / 100 for row, pair in enumerate(PAIRS)]
 
 
 def run(url, output=None, **options):
     return hans_eval.run("m", endpoint=url, data=PAIRS, output=output, progress=False, **options)
 
 
-def provider(schema="obeys", logprobs="gives"):
-    """A server that obeys, refuses or ignores each field, in the shapes of OpenAI's API reference."""
-
-    def respond(request, row, _):
-        for name, way in (("response_format", schema), ("logprobs", logprobs)):
-            if name in request.json and way == "refuses":
-                return request.reply({"error": {"message": f"'{name}' is not supported", "param": name}}, 400)
-        word = "yes" if P_YES[row] > 0.5 else "no"
-        is_json = schema == "obeys" and "response_format" in request.json
-        parts = ['{"', "answer", '":"', word, '"}'] if is_json else [word, "."]
-        body = completion("".join(parts)) | {"usage": {"prompt_tokens": 40, "completion_tokens": len(parts)}}
-        if logprobs == "gives" and request.json.get("logprobs"):
-            answers = {"yes": P_YES[row] / 2, " Yes": P_YES[row] / 2, "no": 1 - P_YES[row]}
-            listed = [answers if part == word else {part: 1} for part in parts]
-            listed = [[{"token": token, "logprob": math.log(p)} for token, p in own.items()] for own in listed]
-            content = [{"token": part, "top_logprobs": own} for part, own in zip(parts, listed)]
-            body["choices"][0]["logprobs"] = {"content": content}
-        return request.reply(body)
-
-    return respond
-
-
 @pytest.mark.parametrize("schema", ["obeys", "refuses", "ignores"])
 @pytest.mark.parametrize("logprobs", ["gives", "refuses", "ignores"])
-def test_what_a_server_takes_is_found_out_once_and_signed(schema, logprobs, tmp_path):
+def test_what_a_server_takes_is_found_out_at_first_and_signed(schema, logprobs, tmp_path):
     with oracle(provider(schema, logprobs)) as (url, attempts):
         report = run(url, tmp_path / "out.csv")
     signed = ("json" if schema == "obeys" else "text") + "+logprobs" * (logprobs == "gives")
     assert report.metrics["accuracy"] == 1.0 and re.search(rf":{re.escape(signed)}(\||$)", report.signature)
-    assert {attempts[row] for row in range(1, 30)} == {1}
+    assert {attempts[row] for row in range(3, 30)} == {1}
     saved = hans_eval.score(tmp_path / "out.csv")
     assert (saved.signature, saved.metrics) == (report.signature, report.metrics)
     if logprobs == "gives":

@@ -221,7 +221,7 @@ def test_saved_replies_can_be_read_again_without_the_server(tmp_path):
         )
 
     with oracle(verbose) as (url, _):
-        first = run(url, tmp_path / "out.csv")
+        first = hans_eval.run("m", endpoint=url, data=PAIRS, output=tmp_path / "out.csv", checks=False)
     assert first.metrics["accuracy"] == hans_eval.score(tmp_path / "out.csv").metrics["accuracy"] == 0
     again = hans_eval.score(tmp_path / "out.csv", answers="A,B", answer_pattern=r"\[\[(.)]]")
     assert again.metrics["accuracy"] == 1.0 and "pattern:" in again.signature

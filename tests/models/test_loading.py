@@ -10,7 +10,15 @@ import hans_eval
 from hans_eval.models import local_model
 from tests.support.environments import call, call_in_two_processes
 from tests.support.hub import Hub
-from tests.support.models import make_tiny_bert, make_tiny_language_model, needs_safe_torch, plain_logits
+from tests.support.models import (
+    FLAN,
+    NLI_LABELS,
+    from_hub,
+    make_tiny_bert,
+    make_tiny_language_model,
+    needs_safe_torch,
+    plain_logits,
+)
 from tests.support.servers import serve
 
 PAIRS = hans_eval.generate(per_subcase=1)
@@ -187,3 +195,50 @@ run()
 dist.destroy_process_group()
 """)
     call_in_two_processes(tmp_path / "script.py")
+
+
+def tiny_encoder_decoder(kind, head="ForSequenceClassification", **settings):
+    torch.manual_seed(0)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(from_hub(FLAN))
+    ids = {"vocab_size": len(tokenizer), "pad_token_id": 0, "eos_token_id": 1, "decoder_start_token_id": 0}
+    sizes = {
+        "T5": {"d_ff": 16, "d_kv": 4, "num_layers": 1, "num_heads": 2},
+        "Bart": {"encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_dim": 16, "decoder_ffn_dim": 16},
+    }
+    config = getattr(transformers, f"{kind}Config")(d_model=16, id2label=NLI_LABELS, **ids, **sizes[kind], **settings)
+    return getattr(transformers, kind + head)(config).eval(), tokenizer
+
+
+@pytest.mark.may_warn("constant guess")
+@pytest.mark.parametrize("kind", ["Bart", "T5"])
+@pytest.mark.parametrize("has_head", [True, False])
+def test_a_lora_classifier_on_an_encoder_decoder_uses_its_own_head(tmp_path, kind, has_head):
+    import peft
+
+    for part in tiny_encoder_decoder(kind, "ForConditionalGeneration"):
+        part.save_pretrained(tmp_path / "base")
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(tmp_path / "base")
+    saved = ["classification_head"] if has_head else None
+    tuned = peft.get_peft_model(
+        model, peft.LoraConfig(task_type="SEQ_CLS", init_lora_weights=False, modules_to_save=saved)
+    ).eval()
+    tuned.save_pretrained(tmp_path / "adapter")
+    if not has_head:
+        with pytest.raises(ValueError, match="Save the adapter with its head"):
+            scores(tmp_path / "adapter")
+        return
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path / "base")
+    expected = torch.tensor(plain_logits(tuned, tokenizer, [pair[:2] for pair in PAIRS])).softmax(-1)[:, 2]
+    assert scores(tmp_path / "adapter", label_order="c,n,e", checks=False) == pytest.approx(expected.numpy(), abs=1e-5)
+
+
+@pytest.mark.may_warn("constant guess", "of its probability")
+@pytest.mark.parametrize("head", ["ForConditionalGeneration", "ForSequenceClassification"])
+@pytest.mark.parametrize("stated_in", ["tokenizer", "config"])
+def test_t5_reads_no_more_than_it_was_trained_on(head, stated_in):
+    model, tokenizer = tiny_encoder_decoder("T5", head, **({"n_positions": 512} if stated_in == "config" else {}))
+    tokenizer.model_max_length = 512 if stated_in == "tokenizer" else int(1e30)
+    data = {"premise": ["The dog ran home. " * 280, "A cat sat."], "hypothesis": ["It ran."] * 2, "label": ["e", "n"]}
+    with pytest.raises(ValueError, match="more than the 512 tokens"):
+        hans_eval.run(model, tokenizer=tokenizer, data=data)
+    assert "chunked:1" in hans_eval.run(model, tokenizer=tokenizer, data=data, chunk=True).signature

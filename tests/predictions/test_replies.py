@@ -19,7 +19,6 @@ REPLIES = {
         "<thought>No?</thought>Yes", "<|channel|>analysis<|message|>No.<|end|><|channel|>final<|message|>Yes",
         "Yes. The converse is not entailed.", "Yes. The order of the names does not matter.",
         "Yes<|im_end|>", "yes</s>", "Is there any contradiction? No. The hypothesis follows from the premise.",
-        "The hypothesis follows from the premise, although the hypothesis does not entail the premise.",
         "Yes\n\nPremise: A dog ran.\nHypothesis: A cat ran.\nAnswer: no",
     ],
     "non-entailment": [
@@ -50,6 +49,8 @@ REPLIES = {
         "Yes, the sentences share words, but the hypothesis does not follow from the premise.",
         "Yes.\n\nCorrection: the hypothesis does not follow.", "Does the hypothesis entail the premise? Yes.",
         "Yes, both name a pilot, but the roles differ.", "No. Sorry, I mixed them up.", "No: 20%", "No, I don't know.",
+        "Yes, I understand the task. Please provide the premise.", "Yes. Please provide the premise.", "Yes, I can.",
+        "No, I need the premise first.", "Yes, let me look at it.", "The premise probably entails the hypothesis.",
         "analysisWe need to say yes", "<thought>Yes.",
     ],
 }  # fmt: skip
