@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from hans_errors import HansError, HansWarning
     from hans_eval.api.audit import Audit, audit
     from hans_eval.api.callback import HansCallback as HansCallback
+    from hans_eval.api.check import Check, check
     from hans_eval.api.clean import filter_rows, row_weights
     from hans_eval.api.compare import Comparison, compare
     from hans_eval.api.generate import generate
@@ -32,6 +33,7 @@ _NAMES_BY_MODULE = {
     "hans_errors": ("HansError", "HansWarning"),
     "hans_eval.api.audit": ("Audit", "audit"),
     "hans_eval.api.callback": ("HansCallback",),
+    "hans_eval.api.check": ("Check", "check"),
     "hans_eval.api.clean": ("filter_rows", "row_weights"),
     "hans_eval.api.compare": ("Comparison", "compare"),
     "hans_eval.api.generate": ("generate",),
@@ -53,10 +55,10 @@ _NAMES_BY_MODULE = {
 
 # Without HansCallback, which would make `import *` load torch.
 __all__ = [
-    "Audit", "Catalogue", "Comparison", "Endpoint", "GateError", "HansError", "HansWarning", "Mending", "Pair",
-    "Probes", "Report", "Table", "__version__", "audit", "compare", "export", "filter_rows", "generate", "launch_app",
-    "load_hans", "load_metric", "load_set", "mend", "probe", "publish", "row_weights", "run", "score", "sets", "table",
-    "tasks",
+    "Audit", "Catalogue", "Check", "Comparison", "Endpoint", "GateError", "HansError", "HansWarning", "Mending", "Pair",
+    "Probes", "Report", "Table", "__version__", "audit", "check", "compare", "export", "filter_rows", "generate",
+    "launch_app", "load_hans", "load_metric", "load_set", "mend", "probe", "publish", "row_weights", "run", "score",
+    "sets", "table", "tasks",
 ]  # fmt: skip
 
 

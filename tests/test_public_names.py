@@ -19,6 +19,7 @@ CLASSES = [
     hans_eval.Audit,
     hans_eval.Mending,
     hans_eval.Probes,
+    hans_eval.Check,
 ]
 FUNCTIONS = {name: own for name in hans_eval.__all__ if inspect.isfunction(own := getattr(hans_eval, name))}
 FUNCTIONS |= {

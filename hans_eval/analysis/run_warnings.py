@@ -54,10 +54,11 @@ def _mixture(runs: Sequence[Run]) -> list[str]:
     """Signs that these are not the seeds of one recipe."""
     models = {run.system.model for run in runs}
     are_seeds = len(models) > 1 and len({without_seed(model) for model in models}) == 1
-    fields = ["prompt", "endpoint", "answer_format", "dtype", "pattern"]
+    fields = ["prompt", "endpoint", "answer_format", "dtype", "pattern", "input"]
     if not are_seeds:
         fields = ["model", *fields, "revision"]
     found = {field: list(dict.fromkeys(filter(None, (getattr(run.system, field) for run in runs)))) for field in fields}
+    found["reading"] = list(dict.fromkeys("by sentence" if run.system.by_sentence else "whole" for run in runs))
     if len(found.get("model", ())) > 1:
         del found["revision"]  # it goes without saying
     if any(run.folder for run in runs):

@@ -1,6 +1,6 @@
 """Scores on probes. A trap counts only together with its twin, so that always saying no gains nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +10,9 @@ from hans_eval.analysis.intervals import Interval
 from hans_eval.analysis.outcomes import whole_couples
 from hans_eval.analysis.scores import Scores
 from hans_eval.analysis.slices import LENGTH_BOUNDS, length_bands
-from hans_eval.data.result_keys import BOTH_RIGHT
-from hans_scoring import Array
+from hans_eval.data.result_keys import BOTH_RIGHT, FAR_EVIDENCE, FILLER
+from hans_eval.runs.run import Run
+from hans_scoring import ENTAILMENT, Array
 
 
 class BothRight(NamedTuple):
@@ -25,10 +26,32 @@ class BothRight(NamedTuple):
     interval: Interval | None  # of both_right
 
 
+class Move(NamedTuple):
+    """How the verdicts on some couples move under a strain. Each pair of shares is without it, and with it."""
+
+    couples: int
+    traps_accepted: tuple[float, float]
+    twins_accepted: tuple[float, float]
+    changed: float  # the share of their verdicts
+
+
 class TwinScores(NamedTuple):
     overall: BothRight
     by_kind: Mapping[str, BothRight]
     by_length: Mapping[str, BothRight]  # of the trap's premise. Empty unless the sentences stand in their paragraphs.
+    moves: Mapping[str, Move]  # by strain
+
+
+def _moves(runs: Sequence[Run], traps: Array, twins: Array) -> Iterator[tuple[str, Move]]:
+    first = runs[0]
+    couple_of = {first.data.pair_id(row).removesuffix("-trap"): at for at, row in enumerate(first.rows[traps].tolist())}
+    accepted = np.array([run.decisions.two_way[[traps, twins]] == ENTAILMENT for run in runs])  # run, side, couple
+    for strain in (FILLER, FAR_EVIDENCE):
+        both = [(at, couple_of[name]) for base, at in couple_of.items() if (name := f"{base}_{strain}") in couple_of]
+        if both:
+            plain, strained = (accepted[:, :, list(own)] for own in zip(*both))
+            on_traps, on_twins = ((float(plain[:, side].mean()), float(strained[:, side].mean())) for side in (0, 1))
+            yield strain, Move(len(both), on_traps, on_twins, float(np.mean(plain != strained)))
 
 
 def twin_scores(scores: Scores) -> TwinScores | None:
@@ -54,4 +77,5 @@ def twin_scores(scores: Scores) -> TwinScores | None:
         overall=both_right(np.ones(len(traps), bool)),
         by_kind=of_each({kind: first.covered_by(kind)[traps] for kind in data.grouping.groups}),
         by_length=of_each(length_bands(lengths, LENGTH_BOUNDS)) if data.twins.has_context and data.has_text else {},
+        moves=dict(_moves(runs, traps, twins)),
     )

@@ -16,7 +16,8 @@ from hans_eval.data.result_keys import BOTH_RIGHT
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_data
 from hans_eval.probing.documents import Documents
-from hans_eval.probing.prober import Probe, ProbeOptions, Prober
+from hans_eval.probing.fact_traps import FACT_KINDS
+from hans_eval.probing.prober import ALL_KINDS, Probe, ProbeOptions, Prober
 from hans_eval.probing.traps import KINDS, RULES_VERSION
 from hans_eval.render.document import Document
 from hans_eval.render.probes import probes_document
@@ -33,6 +34,7 @@ class Probes(Result):
         name: the text's.
         sentences: how many were `read`, and how many `used`.
         kinds: for each kind that the text gave, the number of sentences that gave it.
+        skipped: for each reason, the number of sentences that gave no trap.
         report: with a model, its `Report`.
         both_right: with a model, the share of traps that it got right together with their twin.
     """
@@ -52,7 +54,9 @@ class Probes(Result):
         self.name = documents.name
         self._read = {"name": documents.name, "column": documents.column, "parser": prober.parser_name}
         self.sentences = {"read": prober.read, "used": prober.used}
-        self.kinds = {kind: prober.kinds[kind] for kind in KINDS if prober.kinds[kind]}
+        self.kinds = {kind: prober.kinds[kind] for kind in ALL_KINDS if prober.kinds[kind]}
+        self.skipped = dict(prober.skipped.most_common())
+        self._absent = [kind for kind in (*KINDS, *FACT_KINDS) if kind not in prober.possible]
         self._pairs = pairs
         self.report = report
         self.both_right = report._system.main.value(BOTH_RIGHT) if report else None
@@ -71,13 +75,13 @@ class Probes(Result):
     def _json(self, details: bool) -> dict[str, Any]:
         scored = self.report._json(details) if self.report else {}
         read = scored.get("read", {}) | {"text": self._read}
-        return scored | {"read": read, "sentences": self.sentences, "kinds": self.kinds}
+        return scored | {"read": read, "sentences": self.sentences, "kinds": self.kinds, "skipped": self.skipped}
 
     def _document(self, details: bool) -> Document:
         scored = self.report._document(details)._replace(title=self.report.name) if self.report else None
         column = f"the column {self._read['column']} of " if self._read["column"] else ""
         read = f"Text: {column}{self.name}, parsed by {self._read['parser']}."
-        return probes_document(self.name, read, self.sentences, self.kinds, scored)
+        return probes_document(self.name, read, self.sentences, self.kinds, self._absent, self.skipped, scored)
 
     def _rows(self, details: bool) -> list[dict[str, Any]]:
         if self.report:
@@ -99,13 +103,16 @@ def probe(
     label_order: LabelOrder | None = None,
     threshold: float | None = None,
     chunk: bool = False,
+    by_sentence: bool = False,
+    score_of: str | None = None,
+    input_template: StrPath | None = None,
     progress: bool | OnProgress = True,
     format: Format | None = None,
     details: bool = False,
     html: StrPath | None = None,
     overwrite: bool = False,
 ) -> Probes:
-    """Set HANS's traps in your own English text. The same text, seed and parser give the same pairs.
+    """Set traps in your own English text. The same text, seed and parser give the same pairs.
 
     Args:
         text: a file, a folder of documents, a table or Hub data set, or the text itself as a string or a list.
@@ -116,7 +123,8 @@ def probe(
         sample: keep only this many pairs, half of them traps.
         seed: picks the wording of the traps, and the sample.
         spacy_model: a pipeline's name or folder. The default is the largest installed `en_core_web` one.
-        label_order, threshold, chunk, progress: as in `run`. For its other options, give `run` the pairs as `data`.
+        label_order, threshold, chunk, by_sentence, score_of, input_template, progress: as in `run`. For its other
+            options, give `run` the pairs as `data`.
         encoding, format, details, html, overwrite: as in `score`.
 
     Returns:
@@ -140,7 +148,15 @@ def probe(
     if file:
         file_format(file.path)
         file.check(text, model)
-    if model is None and (label_order is not None or threshold is not None or chunk):
+    for_the_model: dict[str, Any] = {
+        "label_order": label_order,
+        "threshold": threshold,
+        "chunk": chunk,
+        "by_sentence": by_sentence,
+        "score_of": score_of,
+        "input_template": input_template,
+    }
+    if model is None and any(value is not None and value is not False for value in for_the_model.values()):
         raise HansError("Some options are for running a model.", fix="Give <model>, or leave them out.")
     options = ProbeOptions(
         context=context, sample=sample, seed=seed, spacy_model=spacy_model, progress=progress is True
@@ -157,12 +173,5 @@ def probe(
     if model is not None:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", HansWarning)  # they are raised below
-            report = run(
-                model,
-                data=open_data(pairs),
-                label_order=label_order,
-                threshold=threshold,
-                chunk=chunk,
-                progress=progress,
-            )
+            report = run(model, data=open_data(pairs), progress=progress, **for_the_model)
     return delivery.deliver(Probes(prober, pairs, report))

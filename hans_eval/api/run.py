@@ -1,10 +1,7 @@
 """`run`: from a model to a report."""
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
-from functools import partial
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -16,24 +13,22 @@ from hans_eval.analysis.run_warnings import AboutAll
 from hans_eval.analysis.sets import score_system
 from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format
+from hans_eval.api.running import check_has_threshold, rule_for_a_model, saving_runner
 from hans_eval.api.score import Report
 from hans_eval.data.few_shot import draw_examples
 from hans_eval.data.set_options import GoldLabels, SetOptions
 from hans_eval.data.sources import Data, open_controls, open_with_fallback, set_files
 from hans_eval.models.chat_model import WantedFormat
-from hans_eval.models.endpoint import Endpoint, choose_endpoint
+from hans_eval.models.endpoint import Endpoint
 from hans_eval.models.open_predictor import open_predictor
-from hans_eval.models.options import Loading, ModelOptions, Prompting
-from hans_eval.models.predictor import short_hash
-from hans_eval.models.processes import Processes, join_processes
-from hans_eval.models.prompt import each_prompt, prompt_text
-from hans_eval.models.runner import Runner
+from hans_eval.models.options import ModelOptions
+from hans_eval.models.processes import join_processes
+from hans_eval.models.prompt import each_prompt
 from hans_eval.models.workload import Workload
-from hans_eval.runs.journal import Journal, JournalBusyError
 from hans_eval.runs.run_file import RUN_FILE, write_runs
-from hans_eval.storage import Output, StrPath, cache_dir
+from hans_eval.storage import Output, StrPath
 from hans_eval.terminal import OnProgress, notify
-from hans_inputs import LabelOrder, read_label_order, read_rule
+from hans_inputs import LabelOrder
 from hans_scoring import Collapse, ScoreKind
 
 _NOT_OFFICIAL = "These are GENERATED pairs, not the official HANS."
@@ -46,33 +41,6 @@ def _outputs(output: StrPath | None, count: int, overwrite: bool) -> list[Output
     path = Path(output)
     names = [path.with_name(f"{path.stem}.prompt{number}{path.suffix}") for number in range(1, count + 1)]
     return [Output(name, RUN_FILE, overwrite) for name in ([output] if count == 1 else names)]
-
-
-def _open_journal(
-    model: Any, output: StrPath | None, selection: PairSelection, rank: int, identity: dict[str, str], suffix: str
-) -> Journal | None:
-    """Beside the output. Without one, in the cache, for models that a later command can name again."""
-    if output is not None and (Path(output).is_file() or not Path(output).exists()):
-        return Journal(Path(f"{os.fspath(output)}{suffix}.partial"), identity, rank)
-    if not isinstance(model, (str, os.PathLike)):
-        return None
-    folder = cache_dir() / "runs"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        return Journal(folder / f"{short_hash(identity, selection.key)}{suffix}.partial", identity, rank)
-    except (JournalBusyError, OSError) as error:
-        notify(f"This run cannot be resumed if it stops: {error}")
-        return None
-
-
-@contextmanager
-def _saying_what_is_saved(runner: Runner, processes: Processes) -> Iterator[None]:
-    try:
-        yield
-    except (HansError, OSError, KeyboardInterrupt):
-        if path := runner.saved_in:
-            processes.notify(f"The predictions so far are saved in {path}. The same command goes on from there.")
-        raise
 
 
 def run(
@@ -92,6 +60,7 @@ def run(
     control_gold_labels: GoldLabels | None = None,
     truncate: bool = False,
     chunk: bool = False,
+    by_sentence: bool = False,
     sample: int | None = None,
     margin: float | None = None,
     seed: int = 0,
@@ -102,6 +71,8 @@ def run(
     threshold: float | None = None,
     max_false_entailment: float | None = None,
     scores: ScoreKind | None = None,
+    score_of: str | None = None,
+    input_template: StrPath | None = None,
     tokenizer: Any = None,
     device: Any = None,
     dtype: str | None = None,
@@ -143,6 +114,8 @@ def run(
             as in `score`.
         truncate: cut the premises of pairs that are too long for the model, instead of refusing them.
         chunk: read such premises in overlapping windows instead, and take the highest P(entailment).
+        by_sentence: check each sentence of the hypothesis against a few short passages of the premise, and take the
+            weakest sentence's score. It needs a model that gives scores.
         sample: run this many pairs of each set. On HANS, that is rounded up to equally many per subcase.
         margin: run pairs until the 95% interval of overall accuracy has at most this half-width.
         seed: picks the sample.
@@ -151,6 +124,9 @@ def run(
         label_order, collapse, threshold, max_false_entailment: as in `score`. A classifier's config gives the
             default order.
         scores: whether a function returns "probabilities" or "logits".
+        score_of: for a model or function with one output, the label that it rises with. `threshold` is then on that
+            output's own scale, and for a logit it is 0 by default.
+        input_template: a text or a file with {premise} and {hypothesis}, for a classifier that takes one string.
         tokenizer: a tokenizer or its name, for a model that does not come with one.
         device, dtype, revision, trust_remote_code: how to load a named model. The default dtype is float32.
         batch_size: pairs per batch.
@@ -183,9 +159,10 @@ def run(
         >>> report.metrics["lexical_overlap_non_entailment"]
         0.0
     """
+    keywords = dict(locals())
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
     prompts = each_prompt(prompt)
-    inputs = (set_files(data), set_files(control), prompts)
+    inputs = (set_files(data), set_files(control), prompts, input_template)
     delivery.check(*inputs, output)
     outputs = _outputs(output, len(prompts), overwrite)
     for output_file in filter(None, outputs):
@@ -209,7 +186,7 @@ def run(
         role="control",
     )
     selection = PairSelection(sample=sample, margin=margin, seed=seed, subcases=subcases)
-    rule = read_rule(collapse, threshold)
+    rule = rule_for_a_model(collapse, threshold, score_of)
     check_rate(max_false_entailment, rule)
     if delivery.gates and data is None:  # a gate must never be met on the fallback data
         data = "official"
@@ -227,43 +204,24 @@ def run(
             max_false_entailment=max_false_entailment,
             truncate=truncate,
             chunk=chunk,
+            by_sentence=by_sentence,
             checks=checks and not isinstance(label_order, Mapping),
         )
         workload.check_request(delivery.gates)
-        options = ModelOptions(
-            loading=Loading(
-                tokenizer=tokenizer, device=device, dtype=dtype, revision=revision, trust_remote_code=trust_remote_code
-            ),
-            prompting=Prompting(answers=answers, shots=draw_examples(pairs, shots, seed) if shots else None),
-            endpoint=choose_endpoint(
-                endpoint,
-                api_key_env=api_key_env,
-                concurrency=concurrency,
-                timeout=timeout,
-                retries=retries,
-                request=request,
-            ),
-            answer_pattern=answer_pattern,
-            answer_format=answer_format,
-            label_order=read_label_order(label_order),
-            scores=scores,
-            batch_size=batch_size,
-            plain=plain,
-        )
+        options = ModelOptions.of(keywords)
+        examples = draw_examples(pairs, shots, seed) if shots else None
         runs, discards = [], []
         with ExitStack() as open_run:
             for number, (one_prompt, run_file) in enumerate(zip(prompts, outputs), 1):
                 open_run.close()  # one model at a time is in memory
-                text = None if one_prompt is None else prompt_text(one_prompt, encoding)
-                with_prompt = replace(options, prompting=replace(options.prompting, prompt=text))
+                with_prompt = options.asking(one_prompt, encoding, examples)
                 predictor = open_predictor(model, with_prompt, progress is True and processes.is_first, checks)
                 opened = open_run.enter_context(predictor)
-                if len(opened.order or ()) == 2:
+                check_has_threshold(opened, threshold, score_of)
+                if len(opened.order or ()) == 2 or score_of or by_sentence:
                     workload.check_request(delivery.gates, has_three_labels=False)
-                runner = Runner(opened, workload, processes)
-                open_journal = partial(_open_journal, model, run_file and run_file.path, selection, processes.rank)
-                open_run.enter_context(_saying_what_is_saved(runner, processes))
-                open_run.enter_context(runner.saving(open_journal, restart))
+                saving = saving_runner(model, opened, workload, processes, run_file and run_file.path, restart)
+                runner = open_run.enter_context(saving)
                 given = {
                     "label_order": label_order,
                     "scores": scores,
@@ -277,6 +235,6 @@ def run(
                     finished[0] = finished[0]._replace(warnings=(AboutAll(_NOT_OFFICIAL), *finished[0].warnings))
                 runs += [own._replace(name=f"prompt {number}") if prompts[1:] else own for own in finished]
                 discards.append(runner.discard_saved)
-                del runner, opened
+                del runner, opened, saving
             report = Report(score_system(runs, max_false_entailment, by_prompt=True))
             return delivery.among(processes).deliver(report, on_delivered=discards)

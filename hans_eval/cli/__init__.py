@@ -21,6 +21,7 @@ COMMANDS = {
     "compare": "test a candidate against a baseline",
     "table": "make a paper's table and figure from many systems",
     "sets": "list the named sets and suites",
+    "check": "check answers against their documents, sentence by sentence",
     "probe": "set HANS's traps in your own text",
     "audit": "look for annotation artifacts in an NLI data set",
     "mend": "train a classifier out of its shortcuts, and show the gain and the cost",

@@ -17,6 +17,8 @@ def _announce(command: str, keywords: Mapping[str, Any], returned: Any) -> None:
         notify(f"Wrote {len(returned):,} generated pairs to {keywords['output']}.")
     elif command == "probe" and "output" in keywords:
         notify(f"Wrote {2 * sum(returned.kinds.values()):,} pairs to {keywords['output']}.")
+    elif command == "check" and "output" in keywords:
+        notify(f"Wrote {returned.n:,} rows to {keywords['output']}.")
     elif command == "export":
         notify(f"Wrote {returned[0]} and {returned[1]} ({keywords.get('data', 'official')} pairs).")
         notify('In that folder, call evaluate.load("hans_accuracy") and load_dataset("hans").')

@@ -5,6 +5,10 @@ from collections.abc import Callable
 
 _FORMATS = ("text", "json", "markdown", "latex", "csv")
 _CHUNK_HELP = "read long premises in overlapping windows, and take the highest P(entailment)"
+_BY_SENTENCE_HELP = "check each sentence against a few short passages, and take the weakest one's score"
+_MODEL_HELP = "a Hub name, a local folder, or the endpoint's model name"
+_ANSWERS_HELP = "words for entailment,non-entailment or entailment,neutral,contradiction"
+_ORDER_HELP = "the label of each output, if its config does not say"
 _PIPELINE_HELP = "a name or folder; default: the largest installed en_core_web one"
 
 
@@ -97,10 +101,32 @@ def score(parser: ArgumentParser) -> None:
     _add_output(parser, "official", "model-index")
 
 
-def run(parser: ArgumentParser) -> None:
+def _add_checker(add: Callable[..., object]) -> None:
+    add("--score-of", metavar="LABEL", help="the label that a model's one output rises with")
+    add("--input-template", metavar="TEXT", help="give a classifier one string, with {premise} and {hypothesis}")
+
+
+def _add_local_model(add: Callable[..., object]) -> None:
+    add("--device", help="cpu, cuda, cuda:1 or mps; default: the best there is")
+    add("--dtype", choices=["float32", "float16", "bfloat16"], help="default: float32; the others can flip labels")
+    add("--batch-size", type=int, metavar="N", help="pairs per batch; default: by length and device")
+    _add_checker(add)
+    _add_source(add)
+
+
+def _add_endpoint(add: Callable[..., object]) -> None:
     from hans_eval.models.endpoint import Endpoint
 
-    parser.add_argument("model", metavar="MODEL", help="a Hub name, a local folder, or the endpoint's model name")
+    add("--endpoint", metavar="URL", help="an OpenAI-compatible API, such as http://localhost:8000/v1")
+    add("--api-key-env", metavar="NAME", help="the variable with the key; default: OPENAI_API_KEY, for OpenAI alone")
+    add("--concurrency", type=int, metavar="N", help=f"default: {Endpoint.concurrency}")
+    add("--timeout", type=float, metavar="SECONDS", help=f"default: {Endpoint.timeout}")
+    add("--retries", type=int, metavar="N", help=f"default: {Endpoint.retries}")
+    add("--request", metavar="JSON", help='more request fields, such as {"max_tokens": 4096}; null removes one')
+
+
+def run(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help=_MODEL_HELP)
     size = parser.add_mutually_exclusive_group()
     size.add_argument(
         "--sample", type=int, metavar="N", help="a stratified sample of each set; on HANS, a multiple of 30"
@@ -116,14 +142,14 @@ def run(parser: ArgumentParser) -> None:
     _add_scoring(parser)
     _add_columns(parser, "the control", "control-")
 
-    add = parser.add_argument_group("local models").add_argument
-    add("--device", help="cpu, cuda, cuda:1 or mps; default: the best there is")
-    add("--dtype", choices=["float32", "float16", "bfloat16"], help="default: float32; the others can flip labels")
-    add("--batch-size", type=int, metavar="N", help="pairs per batch; default: by length and device")
-    add("--truncate", action="store_true", help="cut the premises of pairs that are too long for the model")
+    add = parser.add_argument_group("long premises").add_argument
+    add("--by-sentence", action="store_true", help=_BY_SENTENCE_HELP)
     add("--chunk", action="store_true", help=_CHUNK_HELP)
+    add("--truncate", action="store_true", help="cut the premises of pairs that are too long for the model")
+
+    add = parser.add_argument_group("local models").add_argument
+    _add_local_model(add)
     add("--plain", action="store_true", help="turn all speed-ups off")
-    _add_source(add)
 
     add = parser.add_argument_group("prompted models").add_argument
     add(
@@ -132,17 +158,36 @@ def run(parser: ArgumentParser) -> None:
         metavar="TEXT",
         help="text or a file with {premise} and {hypothesis}, or builtin; repeatable",
     )
-    add("--answers", metavar="A,B[,C]", help="words for entailment,non-entailment or entailment,neutral,contradiction")
+    add("--answers", metavar="A,B[,C]", help=_ANSWERS_HELP)
     add("--shots", type=int, metavar="K", help="labelled examples before each pair; default: 0")
     add("--answer-pattern", metavar="REGEX", help="its last match in a reply of an endpoint is the answer")
     add("--answer-format", choices=["auto", "text", "json"], help="default: auto, a JSON schema if the server obeys it")
-    add("--endpoint", metavar="URL", help="an OpenAI-compatible API, such as http://localhost:8000/v1")
-    add("--api-key-env", metavar="NAME", help="the variable with the key; default: OPENAI_API_KEY, for OpenAI alone")
-    add("--concurrency", type=int, metavar="N", help=f"default: {Endpoint.concurrency}")
-    add("--timeout", type=float, metavar="SECONDS", help=f"default: {Endpoint.timeout}")
-    add("--retries", type=int, metavar="N", help=f"default: {Endpoint.retries}")
-    add("--request", metavar="JSON", help='more request fields, such as {"max_tokens": 4096}; null removes one')
+    _add_endpoint(add)
     _add_output(parser, "official", "model-index")
+
+
+def check(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help=_MODEL_HELP)
+    add("data", metavar="DATA", help="a file or a Hub data set with documents and answers; it needs no labels")
+    add("--output", metavar="FILE", help="write a row for each answer, as .jsonl, .json, .csv or .tsv")
+    add("--threshold", type=float, metavar="P", help="the least score of a supported sentence; default: 0.5, unchosen")
+    add("--fail-under", action="append", metavar="supported=SHARE", help="exit with 1 below this")
+    add("--premise-column", metavar="NAME", help="where the documents are; also a dotted path")
+    add("--hypothesis-column", metavar="NAME", help="where the answers are")
+    add("--restart", action="store_true", help="discard an unfinished check instead of resuming it")
+    _add_encoding(add)
+    _add_checks(add)
+    _add_output(parser)
+
+    add = parser.add_argument_group("local models").add_argument
+    add("--label-order", metavar="A,B,C", help=_ORDER_HELP)
+    _add_local_model(add)
+
+    add = parser.add_argument_group("prompted models").add_argument
+    add("--prompt", metavar="TEXT", help="text or a file with {premise} and {hypothesis}")
+    add("--answers", metavar="A,B[,C]", help=_ANSWERS_HELP)
+    _add_endpoint(add)
 
 
 def compare(parser: ArgumentParser) -> None:
@@ -184,9 +229,11 @@ def probe(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("a model (for its other options, use run --data)").add_argument
     add("--model", metavar="MODEL", help="run this on the pairs: a Hub name or a local folder")
-    add("--label-order", metavar="A,B,C", help="the label of each output, if its config does not say")
+    add("--label-order", metavar="A,B,C", help=_ORDER_HELP)
     add("--threshold", type=float, metavar="P", help="entailed when P(entailment) is at least P")
+    add("--by-sentence", action="store_true", help=_BY_SENTENCE_HELP)
     add("--chunk", action="store_true", help=_CHUNK_HELP)
+    _add_checker(add)
     _add_output(parser)
 
 
@@ -252,7 +299,7 @@ def mend(parser: ArgumentParser) -> None:
     _add_columns(parser, "the control", "control-")
 
     add = parser.add_argument_group("the model").add_argument
-    add("--label-order", metavar="A,B,C", help="the label of each output, if its config does not say")
+    add("--label-order", metavar="A,B,C", help=_ORDER_HELP)
     _add_source(add)
     _add_output(parser)
 

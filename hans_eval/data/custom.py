@@ -35,7 +35,7 @@ NO_GROUP = "(no group)"
 
 _RESERVED = {*MEASURES, *CONTROL_KEYS}
 _NAMES = {field: (column_key(column), column_key(field)) for column, field in LAYOUT.items()}
-_IDS = ("pairid", "uid", "guid", "exampleid", "id", "idx")
+ID_NAMES = ("pairid", "uid", "guid", "exampleid", "id", "idx")
 _CONTRAST_SETS = ("contrastset", "contrastsetid", "contrastid", "caseid")
 _PROBE_ID = re.compile(r"(?P<couple>(?P<sentence>probe\d+(?P<context>c?)-\d+)-\w+)-(?:trap|twin)")
 _HANS_NAMES = {name.lower() for name in HANS_SUBCASES.names}
@@ -117,7 +117,7 @@ def _own_grouping(groups: list[str], gold: Array) -> tuple[Grouping, Array]:
 
 
 def _own_set(table: RawTable, data: NliData, column: int | None, groups: list[str]) -> PairSet:
-    origin = _origin(table, data, table.find(_IDS), column if any(groups) else None)
+    origin = _origin(table, data, table.find(ID_NAMES), column if any(groups) else None)
     if column is not None and any(groups):
         groups = [group_name(name) or NO_GROUP for name in groups]
         title = table.title(column)

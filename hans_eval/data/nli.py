@@ -121,6 +121,13 @@ def _about_rows(table: RawTable, rows: list[int], what: str) -> list[str]:
     return [f"{len(rows):,} row(s) {what} (first: {table.place(rows[0])})."] if rows else []
 
 
+def about_ragged_rows(table: RawTable) -> list[str]:
+    longer = _about_rows(table, table.long_rows, "have more fields than the header; the extra ones were not read")
+    return longer + _about_rows(
+        table, table.short_rows, "have fewer fields than the header; the rest were read as empty"
+    )
+
+
 def read_sentences(table: RawTable, columns: Columns, options: SetOptions) -> tuple[list[str], list[str]]:
     premises = texts(table, columns.premise, options.option("premise_column"))
     return premises, texts(table, columns.hypothesis, options.option("hypothesis_column"))
@@ -139,8 +146,7 @@ def read_pairs(as_given: RawTable, options: SetOptions, own_classes: bool = Fals
     # An empty premise is a pair like any other, as when nothing was retrieved.
     empty = [row for row, hypothesis in enumerate(hypotheses) if not hypothesis]
     notes = _about_rows(table, empty, "lack a hypothesis, and were dropped")
-    notes += _about_rows(table, table.long_rows, "have more fields than the header; the extra ones were not read")
-    notes += _about_rows(table, table.short_rows, "have fewer fields than the header; the rest were read as empty")
+    notes += about_ragged_rows(table)
     kept = np.setdiff1d(np.flatnonzero(labels.codes != UNLABELLED), empty)
     if not any(premises[row] for row in kept.tolist()):
         raise HansError(f"{table.name} has no row with both sentences and a label. Check the columns.")

@@ -39,6 +39,7 @@ KNOWN_NAMES = frozenset(_QNLI_NAMES.values()).union(
     *NLI_NAMES.values(), _GROUNDING_NAMES["premise"], _GROUNDING_NAMES["hypothesis"]
 )
 _PLURALS = {"premise": "premises", "hypothesis": "hypotheses", "label": "labels", "id": "ids", "group": "groups"}
+_SENTENCES = ("premise", "hypothesis")
 _MAX_TITLE_LENGTH = 40
 _MOST_CLASSES = 10
 
@@ -55,7 +56,7 @@ def describe_columns(titles: Mapping[str, str]) -> str:
 
 def has_sentences(table: RawTable) -> bool:
     """Whether its names give a premise or a hypothesis."""
-    return any({*NLI_NAMES[role], *_GROUNDING_NAMES[role]} & set(table.keys) for role in ("premise", "hypothesis"))
+    return any({*NLI_NAMES[role], *_GROUNDING_NAMES[role]} & set(table.keys) for role in _SENTENCES)
 
 
 def _is_label_name(cell: Any) -> bool:
@@ -134,12 +135,21 @@ def _missing(table: RawTable, roles: list[str], taken: Collection[int | None], o
     return HansError(problem, choices=[choice], fix=f"Otherwise, {fix}")
 
 
-def find_columns(table: RawTable, options: SetOptions, needs_labels: bool = True) -> Columns:
-    """Without labels, that column is -1."""
-    found = {role: _by_name(table, role, options) for role in Columns._fields}
-    if missing := [role for role, at in found.items() if at is None and (needs_labels or role != "label")]:
+def _checked(table: RawTable, found: Mapping[str, int | None], needed: Collection[str], options: SetOptions) -> Columns:
+    if missing := [role for role in needed if found[role] is None]:
         raise _missing(table, missing, found.values(), options)
-    columns = Columns(*(-1 if at is None else at for at in found.values()))
+    columns = Columns(*(-1 if (at := found.get(role)) is None else at for role in Columns._fields))
     if len(set(columns)) < len(columns):
         raise HansError(f"{table.name}: the premise, hypothesis and label need three different columns.")
     return columns
+
+
+def find_columns(table: RawTable, options: SetOptions, needs_labels: bool = True) -> Columns:
+    """Without labels, that column is -1."""
+    found = {role: _by_name(table, role, options) for role in Columns._fields}
+    return _checked(table, found, Columns._fields if needs_labels else _SENTENCES, options)
+
+
+def find_sentences(table: RawTable, options: SetOptions) -> Columns:
+    """Whatever labels the table has."""
+    return _checked(table, {role: _by_name(table, role, options) for role in _SENTENCES}, _SENTENCES, options)

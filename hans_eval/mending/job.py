@@ -53,6 +53,8 @@ class MendingJob:
 
 def _load_original(job: MendingJob, held_out: Iterable[str]) -> LocalModel:
     local = load_model(job.model, job.loading)
+    if local.checker:
+        raise HansError(f"{job.model} takes one string, and mend trains on pairs. Use an NLI classifier.")
     if not is_classifier(local.model):
         raise HansError(f"{job.model} is a prompted model, and mend trains sequence classifiers. Use one of those.")
     if hasattr(local.model, "active_peft_config"):
@@ -115,6 +117,7 @@ def mend_model(
         stack.enter_context(transformers_bars(show_progress))
         local = _load_original(job, held_out)
         original = Classifier(local, job.label_order, None)
+        assert original.order is not None
         Runner(original, workload, processes)  # refuses pairs that are too long, before anything is written
         plan = {
             "label order": str(original.order),

@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
+from hans_decisions import Decisions
 from hans_errors import HansError, quote
 from hans_eval.models.answer_format import AnswerFormat, answer_probabilities, constrained_answer, opening_probabilities
+from hans_eval.models.chat_runs import decide_replies, with_replies
 from hans_eval.models.cut_prompts import TokenCounts
 from hans_eval.models.endpoint import ChatClient, Completion, Endpoint, RefusedRequestError
 from hans_eval.models.predictor import Batch, Batches, Predictor, TextPair
@@ -16,10 +18,10 @@ from hans_eval.replies.labelling import label_of
 from hans_eval.replies.reader import ReplyReader
 from hans_eval.replies.reply import CUT_OFF, FILTERED, Reply
 from hans_eval.replies.unanswered import are_too_many, unanswered_error, will_be_too_many
-from hans_eval.runs.run import System
+from hans_eval.runs.run import Run, System
 from hans_eval.runs.run_file import REPLY_NOT_SAVED
 from hans_eval.threads import map_unordered
-from hans_scoring import TWO_WAY, UNPARSED
+from hans_scoring import TWO_WAY, UNPARSED, Rule
 
 WantedFormat: TypeAlias = Literal["auto", "text", "json"]
 MAX_CONCURRENCY = 256
@@ -87,14 +89,27 @@ class ChatModel(Predictor):
         self.warnings = list(prompt.examples.warnings)
 
     @property
-    def adapted(self) -> dict[str, str]:
-        """A warning for each default field that the server refused."""
-        found = sorted(self._client.adapted.items())
-        return {name: f"The server refused the default {name}, so {own.consequence}." for name, own in found}
+    def system_as_used(self) -> System:
+        adapted = ",".join(sorted(self._client.adapted))
+        pattern = self.reader.pattern or ""
+        return self.system._replace(adapted=adapted, pattern=pattern, answer_format=str(self._format or ""))
 
-    @property
-    def gives_probabilities(self) -> bool:
-        return bool(self._format and self._format.logprobs)
+    def check_gives_scores(self, option: str) -> None:
+        if not (self._format and self._format.logprobs):
+            problem = f"{self.system.endpoint} gives no probabilities."
+            raise HansError(problem, fix=f"Use a server that does, since <{option}> needs them.")
+
+    def decide(self, predictions: Sequence[Any], rule: Rule) -> Decisions:
+        return decide_replies(self.reader, predictions, rule, needs_scores=rule != Rule())
+
+    def scores_of(self, predictions: Sequence[Any], rule: Rule) -> Decisions:
+        return decide_replies(self.reader, predictions, Rule(), needs_scores=True)
+
+    def completed(self, run: Run, predictions: Sequence[Any]) -> Run:
+        refused = sorted(self._client.adapted.items())
+        warnings = [f"The server refused the default {name}, so {own.consequence}." for name, own in refused]
+        run = run._replace(system=self.system_as_used, warnings=(*run.warnings, *warnings))
+        return with_replies(run, predictions, self.checks)
 
     def go_on_from(self, saved: Mapping[int, Any]) -> dict[int, Any]:
         """The saved predictions to keep. Where too many lack an answer or its probability, those are asked again."""

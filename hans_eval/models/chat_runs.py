@@ -8,8 +8,8 @@ import numpy as np
 
 from hans_decisions import Decisions, decide
 from hans_errors import HansError
-from hans_eval.models.chat_model import ChatModel
 from hans_eval.replies.labelling import labels_of, unparsed_warnings
+from hans_eval.replies.reader import ANSWER_LABELS, ReplyReader
 from hans_eval.replies.reply import Reply
 from hans_eval.replies.unanswered import are_too_many, unanswered_error
 from hans_eval.runs.run import Run
@@ -18,30 +18,27 @@ from hans_inputs import read_predictions
 from hans_scoring import LABELS, UNPARSED, Rule
 
 
-def decide_replies(model: ChatModel, predictions: Sequence[Any], rule: Rule, scores_for: str | None) -> Decisions:
-    """`scores_for` is the option that needs probabilities. A reply that lacks them then has no answer."""
-    if scores_for and not model.gives_probabilities:
-        problem = f"That option needs probabilities, and {model.system.endpoint} gives none."
-        raise HansError(problem, fix=f"Leave out <{scores_for}>.")
+def decide_replies(reader: ReplyReader, predictions: Sequence[Any], rule: Rule, needs_scores: bool) -> Decisions:
+    """Where scores are needed, a reply that lacks them has no answer."""
     replies = [Reply(**fields) for fields in predictions]
-    labels = labels_of(model.reader, replies)
+    labels = labels_of(reader, replies)
     names = [own.text if own.ending == REPLY_NOT_SAVED else LABELS[label] for own, label in zip(replies, labels)]
     is_unscored = np.array([not reply.log_probabilities for reply in replies])
     is_unparsed = np.array(names) == LABELS[UNPARSED]
-    if not scores_for and (is_unscored.all() or (is_unscored & ~is_unparsed).any()):
+    if not needs_scores and (is_unscored.all() or (is_unscored & ~is_unparsed).any()):
         return decide(read_predictions(names), None, Rule())
-    undecided = [0.0] * len(model.answers)
+    undecided = [0.0] * len(reader.answers)
     scores = read_predictions([reply.log_probabilities or undecided for reply in replies])
-    return decide(scores, model.order, rule, "logits").keeping_unparsed(is_unscored)
+    return decide(scores, ANSWER_LABELS[len(undecided)], rule, "logits").keeping_unparsed(is_unscored)
 
 
-def with_replies(run: Run, model: ChatModel, predictions: Sequence[Any]) -> Run:
+def with_replies(run: Run, predictions: Sequence[Any], checks: bool) -> Run:
     replies = [Reply(**fields) for fields in predictions]
     is_unparsed = (run.decisions.two_way == UNPARSED).tolist()
     unparsed = [reply for reply, own in zip(replies, is_unparsed) if own]
-    if model.checks and are_too_many(len(unparsed), len(replies)):
+    if checks and are_too_many(len(unparsed), len(replies)):
         raise HansError(unanswered_error(unparsed, len(replies)).message.at(run.data.heading))
-    warnings = [*model.adapted.values(), *unparsed_warnings(unparsed)]
+    warnings = unparsed_warnings(unparsed)
     formats = Counter(reply.asked_as or "text" for reply, own in zip(replies, is_unparsed) if not own)
     if len(formats) > 1:
         counts = ", ".join(f"{count:,} as {name}" for name, count in formats.most_common())
@@ -54,9 +51,7 @@ def with_replies(run: Run, model: ChatModel, predictions: Sequence[Any]) -> Run:
         replies=tuple(replies),
         follow_ups=sum(reply.follow_up is not None for reply in replies),
         usage=usage | {"replies": len(counted)} if counted else {},
-        system=run.system._replace(
-            pattern=model.reader.pattern or "", adapted=",".join(model.adapted), answer_format=answer_format
-        ),
+        system=run.system._replace(answer_format=answer_format),
         reading=run.reading._replace(
             scores="replies" if run.log_odds is None else "logits", answer_format=answer_format or None
         ),

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hans_eval.models.predictor import Batches, Predictor, TextPair, Window
-from hans_scoring import ENTAILMENT
+from hans_scoring import Rule
 
 # Where a window may start or end, the best first. Half a sentence can assert what the whole does not.
 _BREAKS = (re.compile(r"[.!?][\"')\u201d]*\s+|[\u3002\uff01\uff1f]|\n+"), re.compile(r"\s+"))
@@ -53,14 +53,14 @@ def windows(pair: TextPair, window: Window) -> Iterator[str]:
             return
 
 
-def _entailment_odds(logits: Sequence[float], column: int) -> float:
-    return float(logits[column] - np.logaddexp.reduce(np.delete(logits, column)))
-
-
-def predict_in_windows(predictor: Predictor, pairs: Sequence[TextPair]) -> Batches:
+def predict_in_windows(predictor: Predictor, rule: Rule, pairs: Sequence[TextPair]) -> Batches:
     window = predictor.window
-    assert window is not None and predictor.order is not None
-    column = predictor.order.index(ENTAILMENT)
+    assert window is not None
+
+    def best(predictions: list[Any]) -> Any:
+        log_odds = predictor.scores_of(predictions, rule).log_odds if predictions[1:] else None
+        return predictions[0 if log_odds is None else int(np.argmax(log_odds))]
+
     too_long = window.overflows(pairs)
     fitting = [at for at in range(len(pairs)) if at not in too_long]
     long = list(too_long)
@@ -78,4 +78,4 @@ def predict_in_windows(predictor: Predictor, pairs: Sequence[TextPair]) -> Batch
                     scores.setdefault(pieces[position][0], []).append(logits)
                 owners = dict.fromkeys(pieces[position][0] for position in positions)
                 if done := [at for at in owners if len(scores[at]) == counts[at]]:
-                    yield done, [max(scores.pop(at), key=lambda row: _entailment_odds(row, column)) for at in done]
+                    yield done, [best(scores.pop(at)) for at in done]

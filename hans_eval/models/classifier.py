@@ -1,6 +1,6 @@
 """Fine-tuned sequence classifiers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,12 +8,13 @@ import torch
 
 from hans_errors import Choice, HansError
 from hans_eval.models.batching import equal_length_batches, run_batches
+from hans_eval.models.checkers import CHECKER_LABELS, END_TOKEN, classes
 from hans_eval.models.easy_pairs import EASY_PAIRS, suggested_order
-from hans_eval.models.local_model import VERSIONS, LocalModel, pair_limit
-from hans_eval.models.predictor import Batches, Predictor, TextPair, Window, predict_all
+from hans_eval.models.local_model import NO_LIMIT, VERSIONS, LocalModel, pair_limit
+from hans_eval.models.predictor import Batches, Predictor, TextPair, Window, copies_in, filled, predict_all, short_hash
 from hans_eval.models.speedups import FOR_CLASSIFIERS, accelerate, sharing_copy
 from hans_inputs import format_order, read_label_order
-from hans_scoring import ENTAILMENT, MAX_CLASSES
+from hans_scoring import ENTAILMENT, LABELS, MAX_CLASSES
 
 # Of one length, so that they make a batch, and with words that repeat, as in HANS.
 _TRIAL_INPUTS = [
@@ -26,20 +27,34 @@ class Classifier(Predictor):
     scores = "logits"
     versions = VERSIONS
     window: Window
-    order: tuple[int, ...]
 
     def __init__(
-        self, local: LocalModel, order: tuple[int, ...] | None, batch_size: int | None, *, fast: bool = True
+        self,
+        local: LocalModel,
+        order: tuple[int, ...] | None,
+        batch_size: int | None,
+        *,
+        fast: bool = True,
+        template: str | None = None,
+        takes_one_output: bool = False,
     ) -> None:
+        """With a `template`, the model gets one string. `takes_one_output` is for a caller who knows its meaning."""
+        checker = local.checker
         self._model = local.model
         self._tokenizer = local.tokenizer
         self._device = local.model.device
         self._batch_size = batch_size
         self._fast = fast
-        self.system = local.system
+        self._head = checker.head if checker else classes
+        self._template = template
+        self.system = local.system._replace(input="template-" + short_hash(template) if template else "")
+        if checker and not template:
+            self._template = checker.template.replace(END_TOKEN, str(local.tokenizer.eos_token))
+            self.system = local.system._replace(input=checker.name)
         self.warnings = []
         self.training_data = local.training_data
-        self.window = Window(pair_limit(local.model, local.tokenizer), self._lengths)
+        limit = (checker.tokens or NO_LIMIT) if checker else pair_limit(local.model, local.tokenizer)
+        self.window = Window(limit, self._lengths, copies_in(self._template or "{premise}"))
         if getattr(local.model.config, "pad_token_id", None) is None:
             # A decoder finds its last token by the padding id, and refuses batches without one. These have no padding.
             if fast or batch_size:
@@ -50,16 +65,31 @@ class Classifier(Predictor):
         self.speedups = []
         if fast:
             self._model, self.speedups = accelerate(self._model, self._trial_logits, FOR_CLASSIFIERS)
-        self.order = self._settle_order(local.model.config, order)
+        config = local.model.config
+        if config.num_labels == 1 and not checker:
+            self._check_one_output(order, takes_one_output)
+            self.has_one_logit = config.problem_type != "regression"
+            self.order_is_stored = False
+        else:
+            self.order = self._settle_order(dict(enumerate(CHECKER_LABELS)) if checker else config.id2label, order)
+
+    def _tokenized(self, pairs: Sequence[TextPair], **options: Any) -> Any:
+        texts = [[filled(self._template, pair) for pair in pairs]] if self._template else map(list, zip(*pairs))
+        return self._tokenizer(*texts, verbose=False, **options)
 
     def _lengths(self, pairs: Sequence[TextPair]) -> list[int]:
-        return list(map(len, self._tokenizer(*map(list, zip(*pairs)), verbose=False)["input_ids"]))
+        return list(map(len, self._tokenized(pairs)["input_ids"]))
+
+    def _tokenized_to_fit(self, pairs: Sequence[TextPair]) -> Any:
+        if not self._template:
+            return self._tokenized(pairs, truncation="only_first", max_length=self.window.tokens)
+        too_long = self.window.overflows(pairs)  # the tokenizer would cut the string's end, which has the hypothesis
+        return self._tokenized([self.window.cut_to_fit(own) if at in too_long else own for at, own in enumerate(pairs)])
 
     def _encode(self, pairs: Sequence[TextPair]) -> dict[str, list[list[int]]]:
         columns: dict[str, list[list[int]]] = {}
         for start in range(0, len(pairs), 1000):  # the tokenizer's own records are large
-            premises, hypotheses = map(list, zip(*pairs[start : start + 1000]))
-            encoded = self._tokenizer(premises, hypotheses, truncation="only_first", max_length=self.window.tokens)
+            encoded = self._tokenized_to_fit(pairs[start : start + 1000])
             for name, rows in encoded.items():
                 columns.setdefault(name, []).extend(rows)
         return columns
@@ -68,7 +98,7 @@ class Classifier(Predictor):
         inputs = {
             name: torch.tensor([rows[p] for p in positions], device=self._device) for name, rows in encoded.items()
         }
-        logits: torch.Tensor = model(**inputs)["logits"]
+        logits: torch.Tensor = self._head(model, inputs)
         return logits
 
     def _batches(self, encoded: dict[str, list[list[int]]]) -> list[list[int]]:
@@ -83,17 +113,25 @@ class Classifier(Predictor):
         forward = partial(self._forward, self._model, encoded)
         return run_batches(forward, self._batches(encoded), self._device, self._fast)
 
-    def _settle_order(self, config: Any, given: tuple[int, ...] | None) -> tuple[int, ...]:
+    def _check_one_output(self, order: tuple[int, ...] | None, is_explained: bool) -> None:
+        problem = f"{self.system.model} has one output, and nothing says what it means."
+        if not is_explained:
+            choices = [Choice({"score_of": label}, f"it rises with {label}") for label in LABELS[:2]]
+            raise HansError(problem, choices=choices, fix="Only `run`, `check` and `probe` take such a model.")
+        if order:
+            raise HansError(f"{self.system.model} has one output.", fix="Leave out <label_order>.")
+
+    def _settle_order(self, names: Mapping[int, str], given: tuple[int, ...] | None) -> tuple[int, ...]:
         name = self.system.model
-        if not 2 <= config.num_labels <= MAX_CLASSES:
-            raise HansError(f"{name} has {config.num_labels} output(s), and an NLI classifier has 2 or 3. Use one.")
-        if given and len(given) != config.num_labels:
+        if len(names) > MAX_CLASSES:
+            raise HansError(f"{name} has {len(names)} outputs, and an NLI classifier has 2 or 3. Use one.")
+        if given and len(given) != len(names):
             raise HansError(
-                f"{name} has {config.num_labels} outputs, but the label order {format_order(given)} has "
+                f"{name} has {len(names)} outputs, but the label order {format_order(given)} has "
                 f"{len(given)} labels. Name one label for each output."
             )
         try:
-            declared = read_label_order(config.id2label)
+            declared = read_label_order(names)
         except HansError:
             declared = None
         self.order_is_stored = given in (None, declared)
@@ -102,7 +140,7 @@ class Classifier(Predictor):
         if order := given or declared:
             return order
         suggestion = suggested_order(predict_all(self.predict(EASY_PAIRS)))
-        problem = f"{name} calls its labels {', '.join(map(str, config.id2label.values()))}, so their order is unknown."
+        problem = f"{name} calls its labels {', '.join(map(str, names.values()))}, so their order is unknown."
         if not suggestion:
             raise HansError(problem, fix="Probe pairs suggest no order. If it is an NLI model, give <label_order>.")
         raise HansError(

@@ -4,11 +4,12 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from hans_decisions import Decisions, decide
 from hans_errors import HansError, RowError
-from hans_eval.models.predictor import Batches, Predictor, TextPair, short_hash
+from hans_eval.models.predictor import Batches, Predictor, TextPair, short_hash, single_scores
 from hans_eval.runs.run import System
-from hans_inputs import format_order, plain_predictions, read_predictions
-from hans_scoring import ScoreKind
+from hans_inputs import Predictions, as_column, format_order, plain_predictions, read_predictions
+from hans_scoring import ENTAILMENT, NON_ENTAILMENT, Rule, ScoreKind
 
 _DEFAULT_BATCH_SIZE = 64
 
@@ -28,6 +29,20 @@ def _code_hash(function: Callable[..., Any]) -> str:
     return "code-" + short_hash(code and (code.co_code, code.co_names), constants)
 
 
+def _are_single_scores(values: Sequence[Any]) -> bool:
+    """Ints alone are class ids."""
+    return {float} <= set(map(type, values)) <= {float, int}
+
+
+def _as_plain(returned: Any, read: Predictions) -> list[Any]:
+    """1.0 stays a float, so that it can still be told from the class id 1."""
+    if read.scores is None:
+        values = [own.tolist() if hasattr(own, "tolist") else own for own in as_column(returned, "predictions")]
+        if _are_single_scores(values):
+            return values
+    return plain_predictions(read)
+
+
 class FunctionModel(Predictor):
     """Calls `function(premises, hypotheses)` with two lists, or `function(pairs)` with a list of tuples.
 
@@ -36,14 +51,21 @@ class FunctionModel(Predictor):
     """
 
     def __init__(
-        self, function: Callable[..., Any], order: tuple[int, ...] | None, scores: ScoreKind | None, size: int | None
+        self,
+        function: Callable[..., Any],
+        order: tuple[int, ...] | None,
+        scores: ScoreKind | None,
+        size: int | None,
+        has_own_scale: bool,
     ) -> None:
+        self._read: Callable[[Any], Predictions] = single_scores if has_own_scale else read_predictions
         self._function = function
         self._batch_size = size or _DEFAULT_BATCH_SIZE
         self._parameters = _required_parameters(function)
         self.system = System(getattr(function, "__name__", type(function).__name__), _code_hash(function))
         self.order = order
         self.order_is_stored = False
+        self.is_identified = False  # its name and code say too little about what it computes
         self.scores = scores
         self.warnings = []
 
@@ -57,17 +79,30 @@ class FunctionModel(Predictor):
             return [self._function(*pair) for pair in pairs]
         return self._function(*map(list, zip(*pairs)))
 
+    def scores_of(self, predictions: Sequence[Any], rule: Rule) -> Decisions:
+        """One float for each pair is P(entailment), even where all of these happen to be 0 or 1."""
+        if rule.score_of is not None or not _are_single_scores(predictions):
+            return super().scores_of(predictions, rule)
+        if self.scores == "logits" or not 0 <= min(predictions) <= max(predictions) <= 1:
+            problem = f"{self.system.model} gives one score per pair, which is no probability."
+            raise HansError(problem, fix="Say what it rises with by <score_of>, and give <threshold>.")
+        rows = read_predictions([[own, 1 - own] for own in predictions])
+        return decide(rows, (ENTAILMENT, NON_ENTAILMENT), Rule())._replace(by_convention="fraction")
+
     def predict(self, pairs: Sequence[TextPair]) -> Batches:
         name = self.system.model
         for start in range(0, len(pairs), self._batch_size):
             batch = pairs[start : start + self._batch_size]
             returned = self._call(batch)
             try:
-                read = read_predictions(returned)
+                read = self._read(returned)
             except RowError as error:
                 pair = batch[min(error.index, len(batch) - 1)]
-                raise HansError(error.problem.at(f"{name}, on the pair {pair}")) from None
+                fix = error.problem.fix or "For one score on its own scale, give <score_of> and <threshold>."
+                raise HansError(f"{name}, on the pair {pair}: {error.problem.problem}", fix=fix) from None
             except HansError as error:
+                if "score_of" in error.message.options:
+                    raise
                 raise HansError(
                     f"{name} was given lists of {len(batch)} premises and hypotheses, but {error} To be called "
                     "once per pair, name the parameters premise and hypothesis."
@@ -80,4 +115,4 @@ class FunctionModel(Predictor):
                     f"{name} named its scores {format_order(read.order)}, but the label order is "
                     f"{format_order(self.order)}. Return the same columns each time, and give no label order."
                 )
-            yield range(start, start + len(batch)), plain_predictions(read)
+            yield range(start, start + len(batch)), _as_plain(returned, read)

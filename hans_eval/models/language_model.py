@@ -4,7 +4,6 @@ import inspect
 import math
 import re
 from array import array
-from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import closing
 from datetime import datetime
@@ -19,7 +18,7 @@ from hans_eval.models import shared_prefixes as sharing
 from hans_eval.models.batching import equal_length_batches, run_batches, sorted_batches
 from hans_eval.models.easy_pairs import EASY_PAIRS
 from hans_eval.models.local_model import VERSIONS, LocalModel, position_limit, virtual_tokens
-from hans_eval.models.predictor import Batches, Predictor, TextPair, Window
+from hans_eval.models.predictor import Batches, Predictor, TextPair, Window, copies_in
 from hans_eval.models.prompt import Prompt, cued
 from hans_eval.models.speedups import FOR_LANGUAGE_MODELS, accelerate
 
@@ -67,8 +66,7 @@ class LanguageModel(Predictor):
 
         answer_length = 0 if self._is_seq2seq else 1 + max(map(len, self._starts))
         max_length = position_limit(local.model.config, local.tokenizer) - virtual_tokens(local.model) - answer_length
-        copies = max(map(prompt.template.count, ("{premise}", "{hypothesis}")))
-        self.window = Window(max_length, self._lengths, copies)
+        self.window = Window(max_length, self._lengths, copies_in(prompt.template))
 
         self._model = local.model
         self._sharing_model = None
@@ -109,19 +107,14 @@ class LanguageModel(Predictor):
     def _lengths(self, pairs: Sequence[TextPair]) -> list[int]:
         return list(map(len, self._tokens([self._text(pair) for pair in pairs])))
 
-    def _cut_to_fit(self, pair: TextPair) -> list[int]:
-        """With as much of the premise's start as there is room for."""
-        premise, hypothesis = pair
-        ends = range(1, len(premise))
-        end = bisect_right(ends, self.window.tokens, key=lambda end: self._lengths([(premise[:end], hypothesis)])[0])
-        return self._tokens([self._text((premise[:end], hypothesis))])[0]
-
     def _encode(self, pairs: Sequence[TextPair]) -> list[sharing.Tokens]:
         encoded: list[sharing.Tokens] = []
         for start in range(0, len(pairs), 200):  # as lists, 30,000 prompts with examples would take half a gigabyte
             chunk = pairs[start : start + 200]
             for pair, tokens in zip(chunk, self._tokens([self._text(pair) for pair in chunk])):
-                encoded.append(array("i", tokens if len(tokens) <= self.window.tokens else self._cut_to_fit(pair)))
+                if len(tokens) > self.window.tokens:
+                    (tokens,) = self._tokens([self._text(self.window.cut_to_fit(pair))])
+                encoded.append(array("i", tokens))
         return encoded
 
     def _spell(self, answer: str) -> set[tuple[int, ...]]:

@@ -1,10 +1,12 @@
 """Load a transformers model from the Hub or a folder, and say exactly which one it is."""
 
 import hashlib
+import json
 import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any, NamedTuple
@@ -16,6 +18,7 @@ from huggingface_hub import ModelCard, errors
 
 from hans_errors import HansError, quote
 from hans_eval.models.adapters import Adapter, file_of, find_adapter
+from hans_eval.models.checkers import HHEM, HHEM_ARCHITECTURE, HHEM_FOUNDATION, Checker, find_checker
 from hans_eval.models.mended_mark import describe_mending
 from hans_eval.models.options import Loading
 from hans_eval.runs.run import System
@@ -24,7 +27,7 @@ DTYPES = {"float32": torch.float32, "float16": torch.float16, "bfloat16": torch.
 VERSIONS = {"transformers": transformers.__version__, "torch": str(torch.__version__)}
 # Without it, transformers has a bot open a pull request on a repository that has no safetensors.
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
-_NO_LIMIT = 10**6
+NO_LIMIT = 10**6
 _HUB_FAILURES = {
     errors.GatedRepoError: "it is gated. Accept its terms on the Hub, and log in with `hf auth login`.",
     errors.RepositoryNotFoundError: "there is no such folder, and no public model of that name on the Hub.",
@@ -38,6 +41,7 @@ class LocalModel(NamedTuple):
     tokenizer: Any
     system: System
     training_data: list[str]
+    checker: Checker | None = None
 
 
 def is_classifier(model: Any) -> bool:
@@ -54,7 +58,7 @@ def position_limit(config: Any, tokenizer: Any) -> int:
     text_config = config.get_text_config()
     limit = getattr(text_config, "max_position_embeddings", None) or 0
     if limit <= 0:  # XLNet says -1
-        limit = min(getattr(text_config, "n_positions", None) or _NO_LIMIT, tokenizer.model_max_length)
+        limit = min(getattr(text_config, "n_positions", None) or NO_LIMIT, tokenizer.model_max_length)
     return int(limit)
 
 
@@ -174,13 +178,25 @@ def _load_tokenizer(name: str, revision: str | None, trust_remote_code: bool) ->
     return tokenizer
 
 
-def _load_weights(name: str, adapter: Adapter | None, options: Loading) -> Any:
+def _stored_config(name: str, revision: str | None) -> dict[str, Any]:
+    """As plain JSON, which needs none of the model's own code."""
+    path = file_of(name, revision, "config.json")
+    return dict(json.loads(path.read_bytes())) if path else {}
+
+
+def _load_weights(name: str, adapter: Adapter | None, options: Loading, foundation: str | None) -> Any:
+    """A `foundation` has the config of HHEM, which is a plain T5 whose weights have a prefix."""
     base = adapter.base if adapter else name
     revision = adapter.base_revision if adapter else options.revision
-    source = {"revision": revision, "trust_remote_code": options.trust_remote_code}
-    config = transformers.AutoConfig.from_pretrained(base, **source)
-    config = adapter.fit(config) if adapter else config
-    model, loaded = _auto_class(name, config).from_pretrained(
+    source: dict[str, Any] = {"revision": revision, "trust_remote_code": options.trust_remote_code}
+    if foundation:
+        config = transformers.AutoConfig.from_pretrained(foundation, num_labels=2)
+        kind, source = transformers.T5ForTokenClassification, {"revision": revision, "key_mapping": {r"^t5\.": ""}}
+    else:
+        config = transformers.AutoConfig.from_pretrained(base, **source)
+        config = adapter.fit(config) if adapter else config
+        kind = _auto_class(name, config)
+    model, loaded = kind.from_pretrained(
         base,
         config=config,
         output_loading_info=True,
@@ -215,23 +231,29 @@ def load_model(name: str, options: Loading) -> LocalModel:
         raise HansError(f"The dtype {quote(options.dtype)} is unknown. Expected one of: {', '.join(DTYPES)}.")
     with _loading(name):
         adapter = find_adapter(name, options.revision)
-        model = _load_weights(name, adapter, options)
-        tokenizer = _tokenizer_for(name, adapter, options)
+        stored = {} if adapter else _stored_config(name, options.revision)
+        checker = find_checker(adapter.base if adapter else name, (stored.get("architectures") or [""])[0])
+        foundation = stored.get("foundation", HHEM_FOUNDATION) if checker is HHEM else None
+        model = _load_weights(name, adapter, options, foundation)
+        tokenizer = _tokenizer_for(name, adapter, replace(options, tokenizer=options.tokenizer or foundation))
     cached_config = None if adapter or Path(name).is_dir() else file_of(name, options.revision, "config.json")
     exact = cached_config.parent.name[:12] if cached_config else weights_hash(model)  # the snapshot's commit
     return LocalModel(
-        model.to(device).eval(), tokenizer, _system(name, exact, model), _training_data(name, options.revision)
+        model.to(device).eval(), tokenizer, _system(name, exact, model), _training_data(name, options.revision), checker
     )
 
 
 def adopt_model(model: Any, tokenizer: Any) -> LocalModel:
     """A model that the caller holds. It stays on its device, in its precision."""
     name = str(getattr(model.config, "name_or_path", "") or "")
+    if type(model).__name__ == HHEM_ARCHITECTURE:
+        raise HansError("HHEM runs here without its own code.", fix="Give its name or its folder as the model.")
     if tokenizer is None and not name:
         raise HansError("This model does not say where its tokenizer is. Pass tokenizer= as well.")
     with _loading(str(tokenizer) if isinstance(tokenizer, (str, os.PathLike)) else name):
         tokenizer = _tokenizer_for(name, None, Loading(tokenizer=tokenizer))
-    return LocalModel(model, tokenizer, _system(name or type(model).__name__, weights_hash(model), model), [])
+    system = _system(name or type(model).__name__, weights_hash(model), model)
+    return LocalModel(model, tokenizer, system, [], find_checker(name, ""))
 
 
 @contextmanager

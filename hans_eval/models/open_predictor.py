@@ -33,8 +33,10 @@ def open_predictor(
         with _local_predictor(model, options, show_progress) as predictor:
             yield predictor
     elif callable(model):
-        allow_only(options, "a function", "label_order", "scores", "batch_size")
-        yield FunctionModel(model, options.label_order, options.scores, options.batch_size)
+        allow_only(options, "a function", "label_order", "scores", "score_of", "batch_size")
+        yield FunctionModel(
+            model, options.label_order, options.scores, options.batch_size, options.score_of is not None
+        )
     else:
         raise HansError(f"The model is {quote(model)}. Expected a name, a folder, a transformers model or a function.")
 
@@ -61,9 +63,18 @@ def _local_predictor(model: Any, options: ModelOptions, show_progress: bool) -> 
         local = adopt_model(model, options.loading.tokenizer)
     fast = not options.plain and not virtual_tokens(local.model)
     with evaluating(local.model):
-        if is_classifier(local.model):
-            allow_only(options, "a classifier", "loading", "label_order", "batch_size", "plain")
-            yield Classifier(local, options.label_order, options.batch_size, fast=fast)
+        if local.checker or is_classifier(local.model):
+            one_output = ["score_of"] if local.model.config.num_labels == 1 else []
+            allowed = ("loading", "label_order", "batch_size", "plain", "input_template", *one_output)
+            allow_only(options, "this classifier" if options.score_of else "a classifier", *allowed)
+            yield Classifier(
+                local,
+                options.label_order,
+                options.batch_size,
+                fast=fast,
+                template=options.input_template,
+                takes_one_output=options.score_of is not None,
+            )
         else:
             allow_only(options, "a prompted model", "loading", "prompting", "batch_size", "plain")
             yield LanguageModel(local, options.prompting.make_prompt(), options.batch_size, fast=fast)

@@ -7,24 +7,34 @@ from typing import Any
 
 import numpy as np
 
-from hans_decisions import Decisions, Scoring, decide
+from hans_decisions import Decisions, Scoring
 from hans_doubts import Evidence, refuse_ambiguous, refuse_doubts
 from hans_errors import HansError, Message, RowError
 from hans_eval.analysis.intervals import margin_of_error
-from hans_eval.models.chat_model import ChatModel
-from hans_eval.models.chat_runs import decide_replies, with_replies
 from hans_eval.models.chunking import predict_in_windows
-from hans_eval.models.function import FunctionModel
 from hans_eval.models.predictor import Predictor, TextPair, predict_all
 from hans_eval.models.processes import Processes
 from hans_eval.models.workload import Workload
 from hans_eval.runs.journal import Journal
 from hans_eval.runs.run import Reading, Run
 from hans_eval.terminal import OnProgress
-from hans_inputs import read_predictions
-from hans_scoring import Array
+from hans_scoring import ENTAILMENT, Array
 
 _ROWS_TO_RECHECK = 30
+_LONG_PREMISE = 100  # words
+_FEWEST_LONG_PREMISES, _RARELY = 10, 0.2
+
+
+def _about_long_premises(run: Run) -> list[str]:
+    """Models that were trained on sentences often reject whatever follows a document."""
+    if run.data.is_built_in:
+        return []
+    is_long = np.array([run.data.pairs[row].premise.count(" ") >= _LONG_PREMISE for row in run.rows.tolist()])
+    accepted = run.correct[is_long & (run.gold == ENTAILMENT)]
+    if len(accepted) < _FEWEST_LONG_PREMISES or accepted.mean() >= _RARELY:
+        return []
+    problem = f"The model accepts only {accepted.sum():,} of the {len(accepted):,} entailed pairs with a long premise."
+    return [Message(problem, "<by_sentence=True> gives it short passages instead.")]
 
 
 class PredictionLoop:
@@ -46,10 +56,9 @@ class PredictionLoop:
     def resume(self, journal: Journal | None) -> None:
         self.journal = journal
         self._merge(journal.load() if journal else {})
-        if isinstance(self._predictor, FunctionModel):
+        self.predictions = self._predictor.go_on_from(self.predictions)
+        if not self._predictor.is_identified:
             self._recheck_saved()
-        if isinstance(self._predictor, ChatModel):
-            self.predictions = self._predictor.go_on_from(self.predictions)
 
     def _merge(self, own: dict[int, Any]) -> None:
         for items in self._processes.gather(list(own.items())):
@@ -62,10 +71,11 @@ class PredictionLoop:
         return error.problem.at(f"{self._predictor.system.model}, on {self._data.pair_id(rows[error.index])}")
 
     def _decide(self, rows: list[int], predictions: list[Any]) -> Decisions:
-        if isinstance(self._predictor, ChatModel):
-            return decide_replies(self._predictor, predictions, self._workload.rule, self._workload.scores_for)
+        option = self._workload.scores_for
+        if option:
+            self._predictor.check_gives_scores(option)
         try:
-            decisions = self._decide_by_rule(predictions)
+            decisions = self._predictor.decide(predictions, self._workload.rule)
         except RowError as error:
             raise HansError(self._place(error, rows)) from None
         refuse_ambiguous(decisions, self._evidence(rows))
@@ -76,21 +86,18 @@ class PredictionLoop:
             raise HansError(problem, fix="Give its scores, or leave out <max_false_entailment>.")
         return decisions
 
-    def _decide_by_rule(self, predictions: list[Any]) -> Decisions:
-        return decide(read_predictions(predictions), self._predictor.order, self._workload.rule, self._predictor.scores)
-
     def _evidence(self, rows: Array | list[int]) -> Evidence:
         data = self._data
         return Evidence(data.gold[rows], data.vocabulary.convention, on_hans=bool(data.grouping.heuristics))
 
     def _refuse_doubts(self, decisions: Decisions, rows: Array) -> None:
         """Label names that come straight from the model leave nothing to misread."""
-        if decisions.by_convention or decisions.classes.max() >= 0:
+        is_typed = decisions.log_odds is not None and not self._predictor.order_is_stored
+        if decisions.by_convention or decisions.classes.max() >= 0 or is_typed:
             scoring = Scoring(checks=self._workload.checks, order_is_stored=self._predictor.order_is_stored)
             refuse_doubts(decisions, self._evidence(rows), scoring)
 
     def _recheck_saved(self) -> None:
-        """For a function, whose name and code say too little about what it computes."""
         saved = sorted(self.predictions)
         rows = saved[:: max(1, len(saved) // _ROWS_TO_RECHECK)][:_ROWS_TO_RECHECK]
         if not rows or not self.journal:
@@ -122,7 +129,11 @@ class PredictionLoop:
         on_progress(done, total)
         if share:
             is_chunked = any(loop._is_chunked for loop in wanted)
-            predict = partial(predict_in_windows, self._predictor) if is_chunked else self._predictor.predict
+            predict = (
+                partial(predict_in_windows, self._predictor, self._workload.rule)
+                if is_chunked
+                else self._predictor.predict
+            )
             with closing(predict([loop._texts([row])[0] for loop, row in share])) as batches:
                 for positions, predictions in batches:
                     batch: dict[PredictionLoop, dict[int, Any]] = {}
@@ -167,7 +178,10 @@ class PredictionLoop:
         if too_long and not remedy:
             first = f"{self._data.pair_id(too_long[0])}, with {lengths[too_long[0]]:,}"
             problem = f"{len(too_long):,} pair(s){where} have {limit} (first: {first})."
-            fix = "In `run` or `probe`, give <chunk=True> to read all. In `run` or `mend`, <truncate=True> cuts them."
+            fix = (
+                "In `run` or `probe`, give <by_sentence=True> to pick the evidence, or <chunk=True> to read all. "
+                "In `run` or `mend`, <truncate=True> cuts them."
+            )
             raise HansError(problem, fix=fix)
         return too_long
 
@@ -177,6 +191,8 @@ class PredictionLoop:
         if run.is_training_data and data.grouping.heuristics:
             problem = f"The card of {run.system.model} lists HANS as training data."
             warnings.append(Message(problem, "For pairs it has not seen, give <data=generated>."))
+        if not self._workload.by_sentence:
+            warnings += _about_long_premises(run)
         asked = self._workload.selection.margin
         if asked is not None and (reached := margin_of_error(run.correct, data, run.rows)) > asked:
             warnings.append(f"All {len(run.rows):,} pairs give a margin of {reached:.4f}, not the {asked:g} asked for.")
@@ -202,7 +218,7 @@ class PredictionLoop:
             sample=self._workload.sample_of(rows),
             is_training_data=not set(data.card_names).isdisjoint(predictor.training_data),
             is_control=self._workload.is_control,
-            reading=Reading.of(decisions)._replace(answers=predictor.answers),
+            reading=Reading.of(decisions, self._workload.rule)._replace(answers=predictor.answers),
             speedups=None if predictor.speedups is None else tuple(predictor.speedups),
             versions=predictor.versions,
             chosen_groups=groups,
@@ -210,6 +226,4 @@ class PredictionLoop:
             chunked=too_long if self._is_chunked else 0,
         )
         run = run._replace(warnings=tuple(self._warnings(run)))
-        if isinstance(predictor, ChatModel):
-            return with_replies(run, predictor, [self.predictions[row] for row in rows.tolist()])
-        return run
+        return predictor.completed(run, [self.predictions[row] for row in rows.tolist()])

@@ -1,12 +1,19 @@
 """What a run needs from any kind of model."""
 
 import hashlib
+import re
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from hans_eval.runs.run import System
-from hans_scoring import ScoreKind
+import numpy as np
+
+from hans_decisions import Decisions, decide
+from hans_errors import HansError, RowError, quote
+from hans_eval.runs.run import Run, System
+from hans_inputs import SCORED, Predictions, as_column, read_predictions
+from hans_scoring import Rule, ScoreKind
 
 TextPair: TypeAlias = tuple[str, str]
 # Positions in the input, with a prediction for each in plain JSON types.
@@ -36,6 +43,14 @@ class Window(NamedTuple):
         """The positions of the pairs that no cut of the premise makes fit."""
         return self.overflows([("a", hypothesis) for _, hypothesis in pairs])
 
+    def cut_to_fit(self, pair: TextPair) -> TextPair:
+        """With as much of the premise's start as there is room for."""
+        premise, hypothesis = pair
+        end = bisect_right(
+            range(1, len(premise)), self.tokens, key=lambda end: self.lengths([(premise[:end], hypothesis)])[0]
+        )
+        return premise[:end], hypothesis
+
     def usable(self, pairs: Sequence[TextPair]) -> list[TextPair]:
         too_long = self.long_hypotheses(pairs)
         return [pair for at, pair in enumerate(pairs) if at not in too_long]
@@ -48,6 +63,9 @@ class Predictor(ABC):
     warnings: list[str]
     order: tuple[int, ...] | None = None
     order_is_stored: bool = True  # it comes from a config or from the answers, and was not typed by hand
+    is_identified: bool = True  # by its `system`, so that saved predictions are surely its own
+    checks: bool = True  # whether it refuses to go on with too many replies unanswered
+    has_one_logit: bool = False  # whose sign is its verdict
     scores: ScoreKind | None = None
     answers: tuple[str, ...] = ()  # the words that it is asked to answer with
     speedups: list[str] | None = None
@@ -58,6 +76,58 @@ class Predictor(ABC):
     @abstractmethod
     def predict(self, pairs: Sequence[TextPair]) -> Batches:
         """Yield batches as they finish, in any order, so that each can be saved at once."""
+
+    def decide(self, predictions: Sequence[Any], rule: Rule) -> Decisions:
+        read = read_predictions(list(predictions)) if rule.score_of is None else single_scores(predictions)
+        return decide(read, self.order, rule, self.scores)
+
+    def scores_of(self, predictions: Sequence[Any], rule: Rule) -> Decisions:
+        """To rank them by `log_odds`. Of the rule, only what a single score means is used."""
+        return self.decide(predictions, Rule() if rule.score_of is None else rule)
+
+    def check_gives_scores(self, option: str) -> None:  # noqa: B027  # most cannot know before they predict
+        """Refuse that option as soon as it is known that there will be labels alone."""
+
+    def go_on_from(self, saved: Mapping[int, Any]) -> dict[int, Any]:
+        """Of an unfinished run's predictions, those to keep."""
+        return dict(saved)
+
+    def completed(self, run: Run, predictions: Sequence[Any]) -> Run:
+        """With what only this kind of predictor knows about its predictions."""
+        return run
+
+    @property
+    def system_as_used(self) -> System:
+        """With what turned out during the run."""
+        return self.system
+
+
+def single_scores(values: Any) -> Predictions:
+    """On any scale."""
+    try:
+        scores = np.array(as_column(values, "predictions"), np.float64)
+    except (TypeError, ValueError):
+        scores = np.zeros((1, 2))
+    if scores.size != len(scores):
+        raise HansError("These predictions are not one score per pair.", fix="Leave out <score_of>.")
+    if not (is_finite := np.isfinite(scores)).all():
+        raise RowError("predictions", int(is_finite.argmin()), "the score is not a finite number.")
+    return Predictions(np.full(len(scores), SCORED), scores.reshape(-1, 1))
+
+
+def filled(template: str, pair: TextPair) -> str:
+    # Not str.format: a template may show JSON.
+    return re.sub(r"\{(premise|hypothesis)\}", lambda field: pair[field[1] == "hypothesis"], template)
+
+
+def check_template(kind: str, template: str) -> None:
+    if "{premise}" not in template or "{hypothesis}" not in template:
+        problem = f"The {kind} {quote(template)} needs both {{premise}} and {{hypothesis}}."
+        raise HansError(problem, fix="If it is a file, check the path.")
+
+
+def copies_in(template: str) -> int:
+    return max(map(template.count, ("{premise}", "{hypothesis}")))
 
 
 def short_hash(*parts: object) -> str:

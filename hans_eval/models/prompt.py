@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hans_errors import Choice, HansError, quote
 from hans_eval.data.few_shot import Examples
-from hans_eval.models.predictor import TextPair, short_hash
+from hans_eval.models.predictor import TextPair, check_template, filled, short_hash
 from hans_eval.replies.reader import ANSWER_LABELS, read_answer_words
 from hans_eval.storage import StrPath, path_exists
 from hans_eval.tables.read_file import read_text
@@ -60,8 +60,7 @@ class Prompt(NamedTuple):
         return ANSWER_LABELS[len(self.answers)]
 
     def fill(self, pair: TextPair) -> str:
-        # Not str.format: a prompt may show JSON.
-        return re.sub(r"\{(premise|hypothesis)\}", lambda field: pair[field[1] == "hypothesis"], self.template)
+        return filled(self.template, pair)
 
     def messages(self, pair: TextPair) -> list[dict[str, str]]:
         """Each example as a question and its answer, then the pair's own question."""
@@ -120,9 +119,7 @@ def prompt_text(given: StrPath, encoding: str | None = None) -> str:
 def make_prompt(given: StrPath | None, answers: str | Sequence[str] | None, examples: Examples | None = None) -> Prompt:
     """Without `answers`, they are the usual set that the prompt offers."""
     template = DEFAULT_PROMPT if given is None else prompt_text(given)
-    if "{premise}" not in template or "{hypothesis}" not in template:
-        problem = f"The prompt {quote(template)} needs both {{premise}} and {{hypothesis}}."
-        raise HansError(problem, fix="If it is a file, check the path.")
+    check_template("prompt", template)
     examples = examples or Examples()
     words = offered_answers(template) if answers is None else _given_answers(template, answers)
     if words is None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from hans_errors import HansError
+from hans_eval.models.by_sentence import BySentence
 from hans_eval.models.chat_runs import signed_alike
 from hans_eval.models.prediction_loop import PredictionLoop
 from hans_eval.models.predictor import Predictor
@@ -32,6 +33,8 @@ class Runner:
 
     def __init__(self, predictor: Predictor, workload: Workload, processes: Processes = ALONE) -> None:
         self._processes = processes
+        if workload.by_sentence:
+            predictor = BySentence(predictor, workload.rule, workload.data.vocabulary.convention)
         self._loops = {suffix: PredictionLoop(predictor, own, processes) for suffix, own in workload.on_each_set()}
         identities = [loop.identity for loop in self._loops.values()]
         if any(other != identities for other in processes.gather(identities)):

@@ -27,11 +27,13 @@ class Workload:
     max_false_entailment: float | None = None
     truncate: bool = False
     chunk: bool = False
+    by_sentence: bool = False
     checks: bool = False  # whether to test that the predictions' reading is plausible
 
     def __post_init__(self) -> None:
-        if self.truncate and self.chunk:
-            raise HansError("A long premise is either cut or read in windows.", fix="Give <truncate> or <chunk>.")
+        if self.truncate + self.chunk + self.by_sentence > 1:
+            problem = "A long premise is either cut, read in windows or read by sentence."
+            raise HansError(problem, fix="Give only one of <truncate>, <chunk> and <by_sentence>.")
 
     @property
     def sets(self) -> tuple[PairSet, ...]:
@@ -66,7 +68,7 @@ class Workload:
         """The run of a model that is always right."""
         rows = self.selection.candidates(self.data)
         order = (ENTAILMENT, NEUTRAL, CONTRADICTION) if has_three_labels else (ENTAILMENT, NON_ENTAILMENT)
-        decisions = decide(read_predictions(np.eye(len(order))[self.data.gold[rows]]), order, self.rule)
+        decisions = decide(read_predictions(np.eye(len(order))[self.data.gold[rows]]), order, Rule())
         run = Run("the run", self.data, rows, decisions, self.rule, is_control=self.is_control)
         return run._replace(sample=self.sample_of(rows), chosen_groups=self.selection.groups(self.data))
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hans_decisions import Decisions
+from hans_decisions import Decisions, Scoring
 from hans_errors import HansError
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.sampling import sampler
@@ -10,7 +10,7 @@ from hans_eval.predictions.layout import Layout
 from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.replies.reply import Reply
 from hans_eval.replies.unanswered import are_too_many, unanswered_error
-from hans_eval.runs.run_file import CLASS_COLUMN, LABEL_COLUMN, REPLY_COLUMNS, Provenance, saved_replies
+from hans_eval.runs.run_file import CLASS_COLUMN, LABEL_COLUMN, REPLY_COLUMNS, SCORE_COLUMN, Provenance, saved_replies
 from hans_eval.runs.saved_set import saved_set
 from hans_eval.tables.cells import sample
 from hans_eval.tables.table import RawTable, column_key
@@ -42,10 +42,23 @@ def check_answered(table: RawTable, decisions: Decisions) -> None:
         raise HansError(unanswered_error([replies[row] for row in rows], len(table)).message.at(table.name))
 
 
+def scoring_as_saved(scoring: Scoring, saved: Provenance) -> Scoring:
+    """A single score keeps its meaning under another threshold."""
+    if saved.rule.score_of is None:
+        return scoring._replace(scores="probabilities")
+    rule = scoring.rule or saved.rule
+    if rule.threshold is None or rule.score_of not in (None, saved.rule.score_of):
+        problem = f"The run has one score per pair, which rises with {LABELS[saved.rule.score_of]}."
+        raise HansError(problem, fix="Give <threshold>, and no other <score_of>.")
+    return scoring._replace(rule=rule._replace(score_of=saved.rule.score_of))
+
+
 def saved_layout(table: RawTable, has_label_order: bool) -> Layout:
     """A run that knew no label order wrote its labels by the default one, so a given order overrules them."""
     filled = [column for column, cells in enumerate(table.columns) if sample(cells)]
     scores = [column for column in filled if table.title(column).startswith("p_")]
+    if (score := table.find([SCORE_COLUMN])) in filled:
+        return Layout(None, single_score=score)
     class_ids = table.find([column_key(CLASS_COLUMN)])
     if has_label_order and class_ids in filled:
         return Layout(class_ids)

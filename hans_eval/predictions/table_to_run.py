@@ -28,7 +28,7 @@ from hans_eval.runs.run_file import REPLY_COLUMNS, Provenance, read_provenance, 
 from hans_eval.storage import path_exists
 from hans_eval.tables.cells import as_key, as_text, sample
 from hans_eval.tables.table import RawTable
-from hans_scoring import ENTAILMENT, LABELS, Array, Rule
+from hans_scoring import ENTAILMENT, Array, Rule
 
 _NO_ANSWER = {"", "nan", "none", "null", "n/a", "na", "<na>", '""', "error", "timeout"}
 
@@ -125,13 +125,12 @@ def _without_effect(name: str, decisions: Decisions, options: ReadOptions) -> li
 
 def _reading(table: RawTable, ids: Sequence[int], answers: Answers, rule: Rule, saved: Provenance) -> Reading:
     is_plain_list = table.header is None and table.unit == "index"
-    return Reading.of(answers.decisions)._replace(
+    return Reading.of(answers.decisions, rule)._replace(
         id_column=",".join(map(table.title, ids)) or None,
         prediction_columns=() if is_plain_list else tuple(map(table.title, answers.columns)),
         answers=answers.words,
         assumed_order=not ids,
         answer_format=saved.system.answer_format or None,
-        score_of=None if rule.score_of is None else LABELS[rule.score_of],
     )
 
 
@@ -155,7 +154,7 @@ def _as_run(
         unanswered = np.setdiff1d(np.flatnonzero(match.rows != matching.LEFT_OUT), answered)
         raise _missing_error(table, answers.columns[0], unanswered, missing)
     kept = labelled[distinct]
-    rule = options.scoring.rule or saved.rule
+    rule = saved_runs.scoring_as_saved(options.scoring, saved).rule or saved.rule
     return Run(
         name=table.name,
         data=data,
@@ -214,7 +213,7 @@ def _read_saved_run(table: RawTable, saved: Provenance, options: ReadOptions) ->
         layout = saved_runs.saved_layout(table, has_label_order)
         if chosen := table.choose_several(options.prediction_column, "prediction_column"):
             layout = find_layout(table, (), chosen, options.scoring.rule or Rule())
-        as_saved = replace(options, scoring=options.scoring._replace(scores="probabilities"))
+        as_saved = replace(options, scoring=saved_runs.scoring_as_saved(options.scoring, saved))
         answers = _read_answers(table, layout, as_saved, data, saved.rule)
         if options.scoring.checks and saved.is_checked:
             saved_runs.check_answered(table, answers.decisions)

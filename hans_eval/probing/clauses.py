@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+from hans_eval.probing.facts import MONTHS, WEEKDAYS
 from hans_eval.probing.reordering import swap_conjuncts, swap_modifiers
 from hans_eval.probing.swappable_verbs import VERBS, Verb
 
@@ -39,7 +40,7 @@ _FINITE = frozenset(["VBZ", "VBP", "VBD"])
 _VAGUE_NOUNS = _set_of("""
     person people individual human adult child kid youth youngster group crowd couple pair team family animal thing
     object item one other kind sort type part number lot variety range set series amount majority rest percent half
-    time year month week day night hour minute morning evening today way place mile
+    time year month week day night hour minute morning evening today way place mile spring summer autumn winter century decade
 """)
 _SAME_KIND = {
     **dict.fromkeys(("guy", "male", "gentleman", "boy"), "man"),
@@ -142,7 +143,12 @@ def _has_determiner(head: Any) -> bool:
 def _noun_phrase(span: Any, head: Any) -> NounPhrase | None:
     """One that can stand as a subject or an object, and refers to the same there."""
     lemma = head.lemma_.lower()
-    if head.pos_ not in ("NOUN", "PROPN") or lemma in _VAGUE_NOUNS or head.conjuncts:
+    if (
+        head.pos_ not in ("NOUN", "PROPN")
+        or lemma in _VAGUE_NOUNS
+        or head.text in (*WEEKDAYS, *MONTHS)
+        or head.conjuncts
+    ):
         return None
     if any(token.lower_ in _QUANTIFIERS or token.tag_ in ("PRP", "PRP$", "JJR", "JJS", "WDT", "WP") for token in span):
         return None

@@ -12,6 +12,7 @@ from hans_errors import HansError, Message, quote
 from hans_eval.data.catalogue.entries import names_in
 from hans_eval.data.hub_sets import is_hub_name, is_saved_split
 from hans_eval.data.nli import open_table, texts
+from hans_eval.data.sentences import CITATION_MARK
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import hub_parts, open_source
 from hans_eval.storage import path_exists
@@ -49,7 +50,7 @@ def _blocks(text: str) -> Iterator[list[tuple[int, str]]]:
     block: list[tuple[int, str]] = []
     in_code = False
     for number, match in enumerate(re.finditer(r"(?m)^.*$", text), 1):
-        line = " ".join(match[0].split())
+        line = " ".join(CITATION_MARK.sub("", match[0]).split())
         is_fence = line.startswith("```") and line.count("```") == 1
         in_code ^= is_fence
         is_prose = bool(line) and not (in_code or is_fence or _NOT_PROSE.match(line))

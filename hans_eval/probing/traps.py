@@ -1,6 +1,6 @@
 """The kinds of trap. Each comes with a twin that has the same words in its hypothesis, and is entailed.
 
-A change to the pairs that a text gives, here or in `clauses` or `swappable_verbs`, needs a new `RULES_VERSION`.
+A change to the pairs that a text gives, anywhere in this package, needs a new `RULES_VERSION`.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from hans_eval.probing.clauses import Action, Clause, Embedded, NounPhrase
 
-RULES_VERSION = 1
+RULES_VERSION = 2
 
-_SPEAKERS = (
+SPEAKERS = (
     "the reviewer", "the editor", "an inspector", "a colleague", "the auditor", "a neighbour", "the reporter",
     "a visitor", "the clerk", "an analyst", "the witness", "a customer",
 )  # fmt: skip
@@ -26,7 +26,7 @@ _IN_FACT = ("in fact,", "undoubtedly,", "certainly,", "of course,", "unfortunate
 _POSSIBLE = ("possible", "conceivable", "rumoured", "unproven", "doubtful")
 _TRUE = ("true", "certain", "well known", "a fact", "undeniable")
 # No preposition of containment or company, which would carry motion and place over to its noun.
-_NEAR = ("behind", "near", "in front of", "opposite", "far from")
+_NEAR = ("behind", "near", "in front of", "opposite")
 _IN_PLACE = "{subject} {before} {preposition} {landmark}"
 _FRONTED = "{preposition} {landmark}, {subject} {before}"
 _RELATIVE_VERBS = ("replaced", "preceded", "blocked", "ignored", "avoided", "interrupted", "affected")
@@ -58,19 +58,19 @@ class Couple(NamedTuple):
     twin: tuple[str, str]
 
 
-def _sentence(text: str) -> str:
+def as_sentence(text: str) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
 def _by_premise(trap: str, twin: str, hypothesis: str) -> Couple:
-    return Couple((_sentence(trap), _sentence(hypothesis)), (_sentence(twin), _sentence(hypothesis)))
+    return Couple((as_sentence(trap), as_sentence(hypothesis)), (as_sentence(twin), as_sentence(hypothesis)))
 
 
 def _by_hypothesis(material: Material, clause: Clause, trap: str, twin: str) -> Couple:
-    premise = _sentence(clause.text)
+    premise = as_sentence(clause.text)
     if twin == clause.text:  # or it would be a copy of its premise
-        premise += " " + _sentence(material.other.text)
-    return Couple((premise, _sentence(trap)), (premise, _sentence(twin)))
+        premise += " " + as_sentence(material.other.text)
+    return Couple((premise, as_sentence(trap)), (premise, as_sentence(twin)))
 
 
 def _be(action: Action, subject: NounPhrase) -> str:
@@ -195,7 +195,7 @@ def _clause_as_object(material: Material, clause: Clause) -> Couple | None:
     subject = clause.subject
     if subject is None or subject.is_name or subject.is_bare:
         return None
-    start = f"{material.choose(_SPEAKERS)} {material.choose(_TAKE_A_CLAUSE_OR_AN_OBJECT)} {subject.text}"
+    start = f"{material.choose(SPEAKERS)} {material.choose(_TAKE_A_CLAUSE_OR_AN_OBJECT)} {subject.text}"
     return _by_premise(f"{start} {clause.predicate}", f"{start} that {clause.predicate}", start)
 
 
@@ -203,7 +203,7 @@ def _clause_boundary(material: Material, clause: Clause) -> Couple | None:
     if clause.subject is None:
         return None
     link = material.choose(_BECAUSE)
-    start = f"{material.choose(_SPEAKERS)} {material.choose(_MAY_LACK_AN_OBJECT)}"
+    start = f"{material.choose(SPEAKERS)} {material.choose(_MAY_LACK_AN_OBJECT)}"
     with_object = f"{start} {clause.subject.text}"
     return _by_premise(f"{link} {start}, {clause.text}", f"{link} {with_object}, {material.other.text}", with_object)
 
@@ -226,7 +226,7 @@ def _alternative(material: Material, clause: Clause) -> Couple:
 
 def _under(frame: str, trap_words: Sequence[str], twin_words: Sequence[str]) -> Callable[[Material, Clause], Couple]:
     def make(material: Material, clause: Clause) -> Couple:
-        speaker = material.choose(_SPEAKERS)
+        speaker = material.choose(SPEAKERS)
         trap, twin = (frame.format(material.choose(words), speaker=speaker) for words in (trap_words, twin_words))
         return _by_premise(f"{trap} {clause.text}", f"{twin} {clause.text}", clause.text)
 
@@ -236,7 +236,7 @@ def _under(frame: str, trap_words: Sequence[str], twin_words: Sequence[str]) -> 
 class Kind(NamedTuple):
     heuristic: str
     explanation: str
-    make: Callable[[Material, Clause], Couple | None] | None = None  # None if the text has the trap already
+    make: Callable[[Material, Clause], Couple | None] | None = None  # None if it is not made of a clause
 
 
 KINDS = {
@@ -278,7 +278,7 @@ TRAINING_KINDS = KINDS | {
 def couples(material: Material, kinds: Mapping[str, Kind]) -> dict[str, Couple]:
     parts = material.parts
     if isinstance(parts, Embedded):
-        hypothesis = _sentence(parts.clause.text)
+        hypothesis = as_sentence(parts.clause.text)
         return {f"own_{parts.kind}": Couple((material.sentence, hypothesis), (parts.asserted, hypothesis))}
     made = {name: kind.make and kind.make(material, parts) for name, kind in kinds.items()}
     return {name: couple for name, couple in made.items() if couple}

@@ -105,7 +105,30 @@ class Quotes(NamedTuple):
     pairs: Sequence[tuple[str, str, str]]
 
 
-Block: TypeAlias = TableBlock | Grid | HeatMap | Text | Chart | Picture | Quotes
+class MarkedSentence(NamedTuple):
+    text: str
+    is_supported: bool
+    score: str
+    evidence: str
+
+
+class MarkedAnswer(NamedTuple):
+    caption: str
+    sentences: Sequence[MarkedSentence]
+
+    @property
+    def unsupported(self) -> list[MarkedSentence]:
+        return [sentence for sentence in self.sentences if not sentence.is_supported]
+
+
+class Marked(NamedTuple):
+    """Answers with their evidence. HTML shows them whole, and other formats only the unsupported sentences."""
+
+    title: str
+    answers: Sequence[MarkedAnswer]
+
+
+Block: TypeAlias = TableBlock | Grid | HeatMap | Text | Chart | Picture | Quotes | Marked
 
 
 class Document(NamedTuple):

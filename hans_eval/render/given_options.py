@@ -41,6 +41,7 @@ def options_clause(systems: Mapping[str, Scores], max_false_entailment: float | 
         else:
             options = [f"each one's own threshold for at most {100 * max_false_entailment:g}% false entailments"]
         options += [option for run in scores.sources for option in _of_reading(run.reading)]
+        options += ["reading by sentence" for run in scores.sources if run.system.by_sentence]
         options += [] if all(run.is_checked for run in scores.sources) else ["no checks of plausibility"]
         for option in dict.fromkeys(options):
             owners.setdefault(option, []).append(name)

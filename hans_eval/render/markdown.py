@@ -2,7 +2,7 @@
 
 import re
 
-from hans_eval.render.document import Block, Cell, Document, Grid, Quotes, TableBlock, Text
+from hans_eval.render.document import Block, Cell, Document, Grid, Marked, Quotes, TableBlock, Text
 from hans_eval.terminal import for_terminal
 
 
@@ -35,7 +35,12 @@ def markdown_block(block: Block) -> list[str]:
         return [f"- {_escape(line)}" for line in block.lines]
     if isinstance(block, Quotes):
         return ["- {}\n  - Premise: {}\n  - Hypothesis: {}".format(*map(_escape, pair)) for pair in block.pairs]
-    return []
+    lines = []
+    for answer in block.answers if isinstance(block, Marked) else ():
+        lines.append(f"- {_escape(answer.caption)}")
+        for sentence in answer.unsupported:
+            lines += [f"  - Says: {_escape(sentence.text)}", f"    - Found: {_escape(sentence.evidence or 'nothing')}"]
+    return lines
 
 
 def to_markdown(document: Document) -> str:

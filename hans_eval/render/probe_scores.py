@@ -4,12 +4,14 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from hans_eval.analysis.twins import BothRight, TwinScores
-from hans_eval.data.result_keys import BOTH_RIGHT, chance
-from hans_eval.probing.traps import KINDS
+from hans_eval.data.result_keys import BOTH_RIGHT, FAR_EVIDENCE, FILLER, chance
+from hans_eval.probing.fact_traps import STRAINS
+from hans_eval.probing.prober import ALL_KINDS
 from hans_eval.render.document import Bar, Block, Chart, TableBlock, Text
 from hans_eval.render.wording import percent, span, with_interval
 
 _WEAKEST_KINDS = 3
+_STRAIN_NAMES = {FILLER: "with filler", FAR_EVIDENCE: "with far evidence"}
 
 
 def twins_headline(scores: TwinScores) -> str:
@@ -28,10 +30,14 @@ def _table(title: str, corner: str, parts: Mapping[str, BothRight]) -> TableBloc
     return TableBlock(title, [corner, "Sentences", "Traps", "Twins", "Both right"], rows)
 
 
+def _moved(shares: tuple[float, float]) -> str:
+    return " to ".join(map(percent, shares))
+
+
 def twin_blocks(scores: TwinScores, shown: Collection[str]) -> Iterator[Block]:
     """`shown` are the kinds that enough sentences gave."""
     by_kind = {
-        kind: scores.by_kind[kind] for kind in (*KINDS, *scores.by_kind) if kind in scores.by_kind and kind in shown
+        kind: scores.by_kind[kind] for kind in (*ALL_KINDS, *scores.by_kind) if kind in scores.by_kind and kind in shown
     }
     bars = [Bar(kind, own.both_right, own.interval) for kind, own in ({"all": scores.overall} | by_kind).items()]
     yield Chart("Both right, by kind, %", bars, reference=("chance", chance(BOTH_RIGHT)))
@@ -40,10 +46,23 @@ def twin_blocks(scores: TwinScores, shown: Collection[str]) -> Iterator[Block]:
     if few := [kind for kind in scores.by_kind if kind not in shown]:
         lines.append(f"There are too few sentences to judge {', '.join(few)}.")
     yield Text("Reading the table", lines)
-    weak = [kind for kind, own in by_kind.items() if kind in KINDS and own.trap_accuracy < 1]
+    weak = [kind for kind, own in by_kind.items() if kind in ALL_KINDS.keys() - STRAINS and own.trap_accuracy < 1]
     if weakest := sorted(weak, key=lambda kind: by_kind[kind].trap_accuracy)[:_WEAKEST_KINDS]:
-        rows = [[kind, percent(1 - by_kind[kind].trap_accuracy), KINDS[kind].explanation] for kind in weakest]
+        rows = [[kind, percent(1 - by_kind[kind].trap_accuracy), ALL_KINDS[kind].explanation] for kind in weakest]
         yield TableBlock("What it falls for most", ["Falls for", "%", "Construction"], rows, (0, 2), in_paper=False)
+    if scores.moves:
+        rows = [
+            [
+                _STRAIN_NAMES[kind],
+                f"{own.couples:,}",
+                _moved(own.traps_accepted),
+                _moved(own.twins_accepted),
+                percent(own.changed),
+            ]
+            for kind, own in scores.moves.items()
+        ]
+        header = ["The same pairs, %", "Traps", "Traps accepted", "Twins accepted", "Changed"]
+        yield TableBlock("How verdicts move", header, rows)
     if scores.by_length:
         yield _table("Accuracy by premise length", "Words in the premise", scores.by_length)
 

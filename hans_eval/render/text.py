@@ -4,7 +4,7 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable
 
-from hans_eval.render.document import Block, Cell, Document, Grid, Quotes, TableBlock, Text
+from hans_eval.render.document import Block, Cell, Document, Grid, Marked, Quotes, TableBlock, Text
 from hans_eval.terminal import for_terminal
 
 WIDTH = 80
@@ -102,6 +102,13 @@ def _block(block: Block) -> list[str]:
         for caption, premise, hypothesis in block.pairs:
             lines += wrap(caption, "  ", "  ")
             lines += wrap(premise, "    P: ", " " * 7) + wrap(hypothesis, "    H: ", " " * 7)
+    if isinstance(block, Marked):
+        lines += wrap(block.title)
+        for answer in block.answers:
+            lines += wrap(answer.caption, "  ", "  ")
+            for sentence in answer.unsupported:
+                lines += wrap(sentence.text, "    Says:  ", " " * 11)
+                lines += wrap(sentence.evidence or "nothing", "    Found: ", " " * 11)
     return lines
 
 

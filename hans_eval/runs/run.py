@@ -11,10 +11,12 @@ import numpy as np
 from hans_decisions import Decisions
 from hans_errors import HansError
 from hans_eval.data.pairs import PairSet
+from hans_eval.data.sentences import Span
 from hans_eval.replies.reply import Reply
 from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, Array, Rule
 
 ONLY_PROBES = "probes"  # as `System.mended`
+NO_SUPPORT = -1e30  # of a sentence without evidence, and of an answer without a sentence
 SEED_IN_NAME = re.compile(r"(?i)(?<![a-z])(?:seed|run|s)[-_=]?\d+")
 
 
@@ -38,9 +40,19 @@ class System(NamedTuple):
     pattern: str = ""  # that read the replies
     mended: str = ""  # what it was trained on: probes, or the constructions of which subcases
     answer_format: str = ""  # what an endpoint turned out to take
+    input: str = ""  # if a classifier got one string: the checker whose makers' it is, or the template's hash
+    by_sentence: str = ""  # the version of that method
 
     def known(self) -> dict[str, str]:
         return {field: value for field, value in self._asdict().items() if value}
+
+
+class Checked(NamedTuple):
+    """One sentence of an answer, with the sentences of the document that support it best."""
+
+    sentence: Span
+    support: float | None  # any score that rises with entailment. None if the model gave no answer.
+    evidence: list[Span]
 
 
 class Sample(NamedTuple):
@@ -63,10 +75,14 @@ class Reading(NamedTuple):
     given: tuple[str, ...] = ()  # the options by which the user said so
 
     @classmethod
-    def of(cls, decisions: Decisions) -> Reading:
+    def of(cls, decisions: Decisions, rule: Rule) -> Reading:
         order = decisions.order or (ENTAILMENT, NON_ENTAILMENT)
         by_class = decisions.classes.max() >= 0
-        return cls(scores=decisions.kind, label_order=tuple(LABELS[label] for label in order) if by_class else ())
+        return cls(
+            scores=decisions.kind,
+            label_order=tuple(LABELS[label] for label in order) if by_class else (),
+            score_of=None if rule.score_of is None else LABELS[rule.score_of],
+        )
 
 
 class Run(NamedTuple):
@@ -82,6 +98,7 @@ class Run(NamedTuple):
     is_checked: bool = True  # for plausibility, or did not need to be
     warnings: tuple[str, ...] = ()
     replies: tuple[Reply, ...] = ()  # for each row, if the system wrote text
+    sentences: tuple[list[Checked], ...] = ()  # for each row, if it was just read by sentence
     follow_ups: int = 0  # replies that were asked for again
     usage: Mapping[str, int] = {}  # prompt_tokens, completion_tokens, and the replies for which the server counted them
     speedups: tuple[str, ...] | None = None  # if it ran here
@@ -103,6 +120,13 @@ class Run(NamedTuple):
         return self.decisions.log_odds
 
     @property
+    def single_score(self) -> Array | None:
+        """On the system's own scale, if it gave one for each pair."""
+        if self.rule.score_of is None or self.log_odds is None:
+            return None
+        return self.log_odds if self.rule.score_of == ENTAILMENT else -self.log_odds
+
+    @property
     def strata(self) -> Array:
         return self.data.strata[self.rows]
 
@@ -120,7 +144,8 @@ class Run(NamedTuple):
 
     def take(self, positions: Array) -> Run:
         replies = tuple(self.replies[at] for at in positions.tolist()) if self.replies else ()
-        return self._replace(rows=self.rows[positions], decisions=self.decisions.take(positions), replies=replies)
+        decisions = self.decisions.take(positions)
+        return self._replace(rows=self.rows[positions], decisions=decisions, replies=replies, sentences=())
 
     def read_with(self, **options: object) -> Run:
         """Noting which of these options were given."""

@@ -19,18 +19,20 @@ from hans_eval.tables.write_rows import to_spreadsheet
 from hans_inputs import read_rule
 from hans_scoring import LABELS, TWO_WAY, Rule
 
-# Version 2 has the rows of controls too, and 3 those of further sets. A run gets the lowest that holds it.
+# Version 2 has the rows of controls too, and 3 those of further sets, or a single score.
+# A run gets the lowest that holds it.
 FORMAT_VERSION = 3
 _VERSION_COLUMN = "hans_eval_format"
 LABEL_COLUMN = "gold_label"  # as the authors' script calls the predictions
 RUN_FILE = "a saved run"
+SCORE_COLUMN = "score"  # a single one, on the model's own scale
 CLASS_COLUMN = "class_id"  # only where no label order was known, so that one can be given later
 # What a user's own set says about each pair, so that the file can be scored without it.
 ROW_COLUMN, GOLD_COLUMN, GROUP_COLUMN = "data_row", "true_label", "group"
 HASH_COLUMN, CONTRAST_COLUMN = "pair_hash", "contrast_set"
 # Each has the set's number. Its ids start with that too, so that they are unlike the others.
 _SET_COLUMN, _CONTROL_COLUMN = "set", "control"
-_LIBRARIES = ("transformers", "torch")
+_LIBRARIES = ("transformers", "torch", "sentencex")
 REPLY_COLUMNS = ("reply", "reply_ending", "follow_up")
 _USAGE = ("prompt_tokens", "completion_tokens", "replies")
 REPLY_NOT_SAVED = "not saved"  # the ending of a reply of which only the label is known, which stands as its text
@@ -95,6 +97,8 @@ def pair_columns(run: Run, with_text: bool) -> dict[str, Any]:
         names = _probability_columns(decisions.order, decisions.probabilities.shape[1])
         columns |= zip(names, decisions.probabilities.T)
         columns.setdefault("p_entailment", decisions.entailment_probability)
+    if run.single_score is not None:
+        columns[SCORE_COLUMN] = run.single_score
     return columns
 
 
@@ -108,6 +112,7 @@ def _constants(run: Run) -> dict[str, object]:
     constants = {"data": run.data.tag, "sample": size, "seed": seed, "collapse": str(run.rule), **run.system.known()}
     is_own = not run.data.is_built_in
     optional = {
+        "score_of": run.reading.score_of,
         "data_name": is_own and (PurePath(run.data.origin.name).name if run.data.origin else run.data.name),
         "set_name": run.data.given_name,
         "named_set": is_own and run.data.entry and run.data.entry.name,
@@ -141,6 +146,8 @@ def _saved_columns(run: Run, place: Mapping[str, int], about_file: Mapping[str, 
     if decisions.probabilities is not None:
         titles = _probability_columns(decisions.order, decisions.probabilities.shape[1])
         columns |= zip(titles, decisions.probabilities.T.tolist())
+    elif run.single_score is not None:
+        columns[SCORE_COLUMN] = run.single_score.tolist()
     elif decisions.order is None and decisions.classes.min() >= 0:
         columns[CLASS_COLUMN] = decisions.classes.tolist()
     if not data.is_built_in:
@@ -160,7 +167,7 @@ def _saved_columns(run: Run, place: Mapping[str, int], about_file: Mapping[str, 
 def _as_csv(runs: Sequence[Run]) -> str:
     main, *further = (run for run in runs if not run.is_control)
     controls = [run for run in runs if run.is_control]
-    version = FORMAT_VERSION if further else 2 if controls else 1
+    version = FORMAT_VERSION if further or main.single_score is not None else 2 if controls else 1
     about_file = {_VERSION_COLUMN: version} | ({"saved_sets": len(runs)} if version > 1 else {})
     parts = [_saved_columns(main, {}, about_file)]
     parts += [_saved_columns(run, {_SET_COLUMN: number}, about_file) for number, run in enumerate(further, 2)]
@@ -247,7 +254,8 @@ def read_provenance(table: RawTable) -> Provenance | None:
         return None
     _check_version(table)
     collapse, _, threshold = _constant(table, "collapse").lower().partition("=")
-    rule = read_rule(threshold=as_number(threshold)) if as_number(threshold) is not None else read_rule(collapse)
+    least = as_number(threshold.partition(" ")[0])
+    rule = read_rule(collapse) if least is None else read_rule(None, least, _constant(table, "score_of") or None)
     sampled = _constant(table, "sample").lower() != "all"
     return Provenance(
         data=_constant(table, "data").lower(),

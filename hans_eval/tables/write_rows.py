@@ -106,6 +106,21 @@ def lines_in(wanted: str, header: Sequence[str] | None, rows: Iterable[Any]) -> 
     yield "]\n"
 
 
+def guarded_lines_in(wanted: str, header: Sequence[str], records: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    """For a table that people open in a spreadsheet. JSON stays exact."""
+    if wanted.startswith("json"):
+        return lines_in(wanted, header, records)
+
+    def safe(cell: Any) -> Any:
+        guarded = _guarded(cell)
+        if wanted == "tsv" and isinstance(guarded, str):  # a spreadsheet would drop quotes, and run what follows
+            return re.sub(r'^(?=")', "'", re.sub(r"[\t\r\n]+", " ", guarded))
+        return guarded
+
+    rows = ([safe(record[name]) for name in header] for record in records)
+    return lines_in(wanted, list(map(safe, header)), rows)
+
+
 def write_rows(output: Output, table: RawTable, rows: Sequence[int]) -> None:
     """Those rows, which ascend, with all their columns and in the format that the name ends in."""
     wanted = file_format(output.path)

@@ -167,7 +167,10 @@ def test_a_format_that_cannot_be_had_for_every_pair_is_signed_as_it_came():
 
 @pytest.mark.parametrize("option", [{"threshold": 0.7}, {"collapse": "sum"}])
 def test_a_rule_fails_at_the_first_requests_where_there_are_no_probabilities(option):
-    with oracle() as (url, attempts), pytest.raises(ValueError, match=f"gives none. Leave out {next(iter(option))}="):
+    with (
+        oracle() as (url, attempts),
+        pytest.raises(ValueError, match=f"gives no probabilities.* {next(iter(option))}="),
+    ):
         run(url, **option)
     assert sum(attempts.values()) == 3
 

@@ -1,0 +1,108 @@
+"""Which answers their documents support, sentence by sentence."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hans_errors import HansError, quote
+from hans_eval.analysis.intervals import Interval, overall_interval
+from hans_eval.runs.run import NO_SUPPORT, Checked, Run
+from hans_scoring import ENTAILMENT, NON_ENTAILMENT, Rule, reaches, softmax
+
+SUPPORTED = "supported"  # the share of answers, as a key
+EMPTY_ANSWER, EMPTY_DOCUMENT, NO_VERDICT = "empty answer", "empty document", "the model gave no verdict"
+
+
+class SentenceVerdict(NamedTuple):
+    text: str
+    supported: bool
+    score: float | None
+    evidence: str
+
+
+class Verdict(NamedTuple):
+    """A row of `check`. Its score and evidence are those of its weakest sentence."""
+
+    id: Any
+    supported: bool
+    score: float | None
+    weakest_sentence: str
+    evidence: str
+    note: str
+    sentences: list[SentenceVerdict]
+
+    def as_record(self) -> dict[str, Any]:
+        return self._asdict() | {"sentences": [sentence._asdict() for sentence in self.sentences]}
+
+
+def _score(support: float | None, rule: Rule) -> tuple[bool, float | None]:
+    """Whether it is enough, and it as P(entailment) or on the model's own scale."""
+    assert rule.threshold is not None
+    if support is None or support == NO_SUPPORT:
+        return False, 0.0 if support == NO_SUPPORT and rule.score_of is None else None
+    if rule.score_of is None:
+        probability = float(softmax(np.array([[support, 0.0]]))[0, 0])
+        return probability >= rule.threshold, probability
+    score = support if rule.score_of == ENTAILMENT else -support
+    return bool(reaches(np.array(score), rule.threshold)) != (rule.score_of == NON_ENTAILMENT), score
+
+
+def _rank(checked: Checked) -> float:
+    return -np.inf if checked.support is None else checked.support
+
+
+class Verdicts(NamedTuple):
+    """A row's text is looked up when it is needed, so that it is held only once."""
+
+    run: Run
+    ids: Sequence[Any]
+
+    @property
+    def share(self) -> float:
+        return float(self.run.correct.mean())
+
+    @property
+    def interval(self) -> Interval:
+        return overall_interval(self.run.correct, self.run.strata)
+
+    def note(self, row: int) -> str:
+        sentences = self.run.sentences[row]
+        if not sentences:
+            return EMPTY_ANSWER
+        if any(own.support is None for own in sentences):
+            return NO_VERDICT
+        return "" if sentences[0].evidence else EMPTY_DOCUMENT
+
+    def of_row(self, row: int) -> Verdict:
+        document, answer = self.run.data.pairs[row][:2]
+        checked = self.run.sentences[row]
+        sentences = [
+            SentenceVerdict(
+                own.sentence.of(answer),
+                *_score(own.support, self.run.rule),
+                " ".join(span.of(document) for span in own.evidence),
+            )
+            for own in checked
+        ]
+        weakest = sentences[checked.index(min(checked, key=_rank))] if checked else SentenceVerdict("", False, None, "")
+        is_supported = bool(self.run.decisions.two_way[row] == ENTAILMENT)
+        return Verdict(
+            self.ids[row], is_supported, weakest.score, weakest.text, weakest.evidence, self.note(row), sentences
+        )
+
+    def rows(self) -> Iterator[Verdict]:
+        return map(self.of_row, range(len(self.ids)))
+
+    def weakest_first(self, count: int) -> list[Verdict]:
+        """Those with a note come after the other unsupported ones, since there is nothing to read in them."""
+        run = self.run
+        assert run.log_odds is not None
+        has_note = np.array([bool(self.note(row)) for row in range(len(self.ids))])
+        return list(map(self.of_row, np.lexsort((run.log_odds, has_note, run.correct))[:count].tolist()))
+
+
+def check_gates(gates: Mapping[str, float]) -> None:
+    for key in gates.keys() - {SUPPORTED}:
+        problem = f"The gate's key {quote(key)} is unknown, since these answers have no labels."
+        raise HansError(problem, fix=f"Give <fail_under={SUPPORTED}=0.9>, or another share.")

@@ -1,0 +1,67 @@
+"""Answers with their documents, and no labels."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hans_errors import HansError
+from hans_eval.data.custom import ID_NAMES
+from hans_eval.data.nli import about_ragged_rows, open_table, read_sentences, with_chosen_paths
+from hans_eval.data.nli_columns import find_sentences
+from hans_eval.data.pairs import Grouping, Origin, Pair, PairSet, source_ids
+from hans_eval.data.result_keys import ACCURACY
+from hans_eval.data.set_options import SetOptions
+from hans_eval.data.sources import open_source
+from hans_eval.tables.cells import as_text
+from hans_scoring import ENTAILMENT, LABELS
+
+_ALL_SUPPORTED = Grouping([""], np.array([ENTAILMENT], np.int8), {ACCURACY: [0]}, (), {})
+
+
+class Answers(NamedTuple):
+    """As a set that claims every answer to be supported, so that a run is right where it finds support."""
+
+    data: PairSet
+    origin: Origin
+    ids: Sequence[Any]  # as the table has them, or else the set's own
+
+
+def _as_table(data: Any, responses: Sequence[str] | str | None) -> Any:
+    """One document may serve all answers."""
+    if responses is not None:
+        answers = [responses] if isinstance(responses, str) else list(responses)
+        documents = [data] * len(answers) if isinstance(data, str) else list(data)
+        if len(documents) != len(answers) or not answers:
+            counts = f"There are {len(documents):,} documents and {len(answers):,} answers."
+            raise HansError(counts, fix="Give one document for each answer, or one for all.")
+        return {"document": documents, "answer": answers}
+    if isinstance(data, list) and data and all(type(row) in (list, tuple) and len(row) == 2 for row in data):
+        return dict(zip(("document", "answer"), zip(*data)))
+    return data
+
+
+def read_answers(data: Any, responses: Sequence[str] | str | None, options: SetOptions) -> Answers:
+    source, name = open_source(_as_table(data, responses), options.role)
+    as_given = open_table(source, options, ID_NAMES).copy()
+    as_given.name = name or as_given.name
+    as_given.refuse_long_rows()
+
+    def read(settled: SetOptions) -> tuple[dict[str, str], tuple[list[str], list[str]]]:
+        table = with_chosen_paths(as_given, settled)
+        columns = find_sentences(table, settled)
+        titles = {"premise": table.title(columns.premise), "hypothesis": table.title(columns.hypothesis)}
+        return titles, read_sentences(table, columns, settled)
+
+    titles, (documents, answers) = options.advising(read)
+    if not answers:
+        raise HansError(f"{as_given.name} has no rows. Give one for each answer.")
+    id_column = as_given.find(ID_NAMES)
+    cells = [""] * len(answers) if id_column is None else as_given.columns[id_column]
+    warnings = tuple(about_ragged_rows(as_given))
+    origin = Origin(as_given.name, titles, list(map(as_text, cells)), np.arange(len(answers)), warnings)
+    ids = source_ids(origin)
+    blank = Pair(*[""] * len(Pair._fields))._replace(label=LABELS[ENTAILMENT])
+    pairs = [blank._replace(premise=p, hypothesis=h, pair_id=own) for p, h, own in zip(documents, answers, ids)]
+    data = PairSet("custom", _ALL_SUPPORTED, np.zeros(len(pairs), int), pairs.copy, origin=origin)
+    return Answers(data, origin, cells if all(origin.ids) else ids)

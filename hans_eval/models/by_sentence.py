@@ -1,0 +1,144 @@
+"""Check each sentence of an answer against a few short passages. The answer gets its weakest sentence's score."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from functools import lru_cache, partial
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hans_decisions import Decisions, decide
+from hans_doubts import Evidence, refuse_ambiguous
+from hans_errors import HansError, RowError, quote
+from hans_eval.data.sentences import Span, plain_sentence, split_sentences
+from hans_eval.models.chunking import predict_in_windows
+from hans_eval.models.evidence import Document
+from hans_eval.models.predictor import Batches, Predictor, TextPair, predict_all, single_scores
+from hans_eval.replies.unanswered import are_too_many
+from hans_eval.runs.run import NO_SUPPORT, Checked, Run
+from hans_inputs import Convention, read_predictions
+from hans_scoring import ENTAILMENT, NON_ENTAILMENT, UNPARSED, Array, Rule
+
+METHOD_VERSION = "1"  # any change to how sentences are split or passages are picked needs a new one
+_QUESTIONS_AT_ONCE = 1024  # enough for batches of equal length, and an answer is saved only when its block is done
+_SUREST = 1e6  # JSON has no infinity
+
+
+class _Question(NamedTuple):
+    """One sentence of an answer, with one passage."""
+
+    position: int
+    sentence: Span
+    passage: list[Span]
+    pair: TextPair
+
+
+def weakest(sentences: Sequence[Checked]) -> float:
+    """The answer's support. It is NaN if a sentence got no answer."""
+    return float(np.min([np.nan if own.support is None else own.support for own in sentences] or [NO_SUPPORT]))
+
+
+def _as_checked(prediction: Sequence[Any]) -> list[Checked]:
+    return [Checked(Span(*span), support, [Span(*own) for own in evidence]) for span, support, evidence in prediction]
+
+
+class BySentence(Predictor):
+    """A prediction has the fields of a `Checked` for each sentence."""
+
+    def __init__(self, inner: Predictor, rule: Rule, convention: Convention) -> None:
+        self._inner = inner
+        self._rule = rule
+        self._convention = convention
+        self._document = lru_cache(maxsize=1)(Document)  # answers about one document often follow each other
+        self.system = inner.system._replace(by_sentence=METHOD_VERSION)
+        self.versions = {**inner.versions, "sentencex": version("sentencex")}
+        self.warnings = inner.warnings
+        self.answers = inner.answers
+        self.speedups = inner.speedups
+        self.training_data = inner.training_data
+        self.order_is_stored = inner.order_is_stored
+        self.is_identified = inner.is_identified
+
+    def _blocks(self, pairs: Sequence[TextPair]) -> Iterator[tuple[dict[int, list[Span]], list[_Question]]]:
+        """The sentences of some answers, by their position, and all that the model is asked about them."""
+        sentences: dict[int, list[Span]] = {}
+        questions: list[_Question] = []
+        for position, (document, answer) in enumerate(pairs):
+            sentences[position] = split_sentences(answer)
+            for sentence in sentences[position]:
+                claim = plain_sentence(sentence.of(answer))
+                for passage in self._document(document).passages(claim):
+                    premise = " ".join(plain_sentence(span.of(document)) for span in passage)
+                    questions.append(_Question(position, sentence, passage, (premise, claim)))
+            if len(questions) >= _QUESTIONS_AT_ONCE or position == len(pairs) - 1:
+                yield sentences, questions
+                sentences, questions = {}, []
+
+    def _support(self, predictions: Sequence[Any]) -> Array:
+        decisions = self._inner.scores_of(predictions, self._rule)
+        refuse_ambiguous(decisions, Evidence(np.zeros(0), self._convention))
+        if decisions.log_odds is None:
+            problem = f"Reading by sentence needs scores, and {self.system.model} gives {decisions.kind}."
+            raise HansError(problem, fix="Return probabilities, or logits.")
+        return np.where(decisions.two_way == UNPARSED, np.nan, decisions.log_odds.clip(-_SUREST, _SUREST))
+
+    def _ask(self, pairs: Sequence[TextPair]) -> list[float]:
+        window = self._inner.window
+        if window and (too_long := window.long_hypotheses(pairs)):
+            problem = f"The sentence {quote(pairs[min(too_long)][1])} has more than {window.tokens:,} tokens."
+            raise HansError(problem, fix="Divide it, or use a model that reads more.")
+        predict = partial(predict_in_windows, self._inner, self._rule) if window else self._inner.predict
+        with closing(predict(pairs)) as batches:
+            predictions = predict_all(self._failing_early(batches))
+        try:
+            return list(self._support(predictions).tolist())
+        except RowError as error:
+            raise HansError(error.problem.at(f"{self.system.model}, on the pair {pairs[error.index]}")) from None
+
+    def _failing_early(self, batches: Batches) -> Batches:
+        """A server without probabilities should not be paid for a whole block."""
+        for batch in batches:
+            self._inner.check_gives_scores("by_sentence")
+            yield batch
+
+    def predict(self, pairs: Sequence[TextPair]) -> Batches:
+        for sentences, questions in self._blocks(pairs):
+            distinct = list(dict.fromkeys(question.pair for question in questions))
+            support_of = dict(zip(distinct, self._ask(distinct) if distinct else ()))
+            found = {(at, span): Checked(span, NO_SUPPORT, []) for at, spans in sentences.items() for span in spans}
+            for position, sentence, passage, pair in questions:
+                best, support = found[position, sentence], support_of[pair]
+                if np.isnan(support):
+                    found[position, sentence] = best if best.evidence else Checked(sentence, None, [])
+                elif best.support is None or support > best.support:
+                    found[position, sentence] = Checked(sentence, support, passage)
+            yield list(sentences), [[found[at, span] for span in spans] for at, spans in sentences.items()]
+
+    def go_on_from(self, saved: Mapping[int, Any]) -> dict[int, Any]:
+        return {row: own for row, own in saved.items() if not np.isnan(weakest(_as_checked(own)))}
+
+    def decide(self, predictions: Sequence[Any], rule: Rule) -> Decisions:
+        support = np.array([weakest(_as_checked(own)) for own in predictions])
+        return decide_by_support(np.nan_to_num(support), rule).keeping_unparsed(np.isnan(support))
+
+    def completed(self, run: Run, predictions: Sequence[Any]) -> Run:
+        unanswered = int(np.count_nonzero(run.decisions.two_way == UNPARSED))
+        if self._inner.checks and are_too_many(unanswered, len(predictions)):
+            problem = f"For {unanswered:,} of {len(predictions):,} answers, the model's replies hold no verdict."
+            raise HansError(problem, fix="To count them as wrong, give <checks=False>.")
+        return run._replace(
+            sentences=tuple(map(_as_checked, predictions)),
+            system=self._inner.system_as_used._replace(by_sentence=METHOD_VERSION),
+        )
+
+
+def decide_by_support(support: Array, rule: Rule) -> Decisions:
+    """Support is the log-odds of entailment, or a score on the model's own scale that was turned to rise with it."""
+    if rule.score_of is not None:
+        own_scale = support if rule.score_of == ENTAILMENT else -support
+        return decide(single_scores(own_scale), None, rule)
+    logits = np.column_stack([support, np.zeros(len(support))])
+    decisions = decide(read_predictions(logits), (ENTAILMENT, NON_ENTAILMENT), rule, "logits")
+    two_way = np.where(support == NO_SUPPORT, NON_ENTAILMENT, decisions.two_way).astype(np.int8)  # at any threshold
+    return decisions._replace(two_way=two_way, classes=np.full_like(decisions.classes, -1))
