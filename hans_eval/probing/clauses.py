@@ -40,7 +40,8 @@ _FINITE = frozenset(["VBZ", "VBP", "VBD"])
 _VAGUE_NOUNS = _set_of("""
     person people individual human adult child kid youth youngster group crowd couple pair team family animal thing
     object item one other kind sort type part number lot variety range set series amount majority rest percent half
-    time year month week day night hour minute morning evening today way place mile spring summer autumn winter century decade
+    time year month week day night hour minute morning evening today way place mile
+    spring summer autumn winter century decade
 """)
 _SAME_KIND = {
     **dict.fromkeys(("guy", "male", "gentleman", "boy"), "man"),
@@ -51,9 +52,7 @@ _CHANGE_THE_VERB = _set_of("as into than like")  # "A used B as C" does not say 
 _ONE_WAY_PREPOSITIONS = _set_of(
     "in on under behind into inside onto through over above below beneath from after before"
 )
-_PLACE_VERBS = frozenset(
-    ["stand", "sit", "lie", "lay", "live", "stay", "remain", "wait", "locate", "situate", "gather", "park", "rest"]
-)
+_PLACE_VERBS = _set_of("stand sit lie lay live stay remain wait locate situate gather park rest run flow face border")
 _REPORTING_VERBS = frozenset(
     ["say", "claim", "think", "believe", "hope", "argue", "suspect", "assume", "allege", "insist", "fear", "contend"]
 )

@@ -40,13 +40,16 @@ def _unused(choices: Sequence[str], text: str) -> list[str]:
     return [own for own in choices if not re.search(rf"(?i)\b{re.escape(own.split()[-1])}\b", text)]
 
 
-def _changed(sentence: str, change: Change | None, text: str, choose: Choose) -> Couple | None:
+def _changed(change: Change | None, text: str, choose: Choose, may_turn: bool) -> Couple | None:
+    """Where it may, the premise has the new value half of the time, or such values would give the traps away."""
     if change is None or not (values := _unused(change.choices, text)) or not (speakers := _unused(SPEAKERS, text)):
         return None
-    value = choose(values)
-    premise = f"{sentence} {as_sentence(choose(change.asides).format(speaker=choose(speakers), value=value))}"
-    changed = f"{change.before}{value}{change.after}"
-    return Couple((premise, changed[0].upper() + changed[1:]), (premise, sentence))
+    true, false = change.value, choose(values)
+    if may_turn and choose([true, false]) == false:
+        true, false = false, true
+    twin, trap = (as_sentence(f"{change.before}{value}{change.after[:-1]}") for value in (true, false))
+    premise = f"{twin} {as_sentence(choose(change.asides).format(speaker=choose(speakers), value=false))}"
+    return Couple((premise, trap), (premise, twin))
 
 
 def _negations(sentence: str, polarity: Polarity | None, text: str, choose: Choose) -> dict[str, Couple]:
@@ -62,7 +65,8 @@ def _negations(sentence: str, polarity: Polarity | None, text: str, choose: Choo
 def fact_couples(sentence: str, facts: Facts, text: str, choose: Choose) -> dict[str, Couple]:
     """`text` is all that the premise will hold, in which no new value may occur."""
     changes = {"number": facts.number, "date": facts.date, "name": facts.name}
-    made = {kind: _changed(sentence, change, text, choose) for kind, change in changes.items()}
+    # A smaller number could follow from the larger, and a paragraph could give the old value back.
+    made = {kind: _changed(own, text, choose, kind != "number" and text == sentence) for kind, own in changes.items()}
     found = {kind: couple for kind, couple in made.items() if couple}
     return found | dict(sorted(_negations(sentence, facts.polarity, text, choose).items()))
 

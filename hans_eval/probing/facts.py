@@ -52,6 +52,7 @@ class Change(NamedTuple):
 
     before: str
     after: str
+    value: str
     choices: Sequence[str]
     asides: Sequence[str]  # sentences about something else, with a place for the value
 
@@ -124,7 +125,7 @@ def _numbers(sentence: Any) -> Iterator[Change]:
         follows_an_article = before.lower_ in ("a", "an")
         if (counts or before.is_currency) and not follows_an_article and _is_exact(token) and (more := _larger(token)):
             asides = ("{speaker} counted {value} boxes", "{speaker} planted {value} trees")
-            yield Change(*_around(sentence, token, token), more, asides)
+            yield Change(*_around(sentence, token, token), token.text, more, asides)
 
 
 def _dates(sentence: Any) -> Iterator[Change]:
@@ -139,7 +140,7 @@ def _dates(sentence: Any) -> Iterator[Change]:
         else:
             continue
         asides = [f"{{speaker}} {verb} {link} {{value}}" for verb in ("moved house", "bought a bicycle")]
-        yield Change(*_around(sentence, token, token), choices, asides)
+        yield Change(*_around(sentence, token, token), token.text, choices, asides)
 
 
 def _names(sentence: Any) -> Iterator[Change]:
@@ -155,7 +156,7 @@ def _names(sentence: Any) -> Iterator[Change]:
         )
         if is_alone and not is_a_date and not could_be_any_word:
             asides = ("{speaker} has heard of {value}", "{speaker} misspelled {value}")
-            yield Change(*_around(sentence, name[0], head), _NAMES, asides)
+            yield Change(*_around(sentence, name[0], head), name.text, _NAMES, asides)
 
 
 def _first_predicate(sentence: Any) -> Any:
@@ -163,9 +164,8 @@ def _first_predicate(sentence: Any) -> Any:
     root = sentence.root
     if not any(own.dep_ == "conj" and own.pos_ in ("VERB", "AUX") for own in root.rights):
         return sentence[:-1]
-    link = next((own for own in root.rights if own.dep_ == "cc"), None)
-    is_whole = link and link.lower_ == "and" and any(own.dep_ in ("dobj", "attr", "acomp") for own in root.rights)
-    if not is_whole or any(own.dep_ == "conj" and own.i < link.i for own in root.rights):
+    link = next(own for own in root.rights if own.dep_ in ("cc", "conj"))
+    if link.lower_ != "and" or not any(own.dep_ in ("dobj", "attr", "acomp") for own in root.rights):
         return None
     return sentence.doc[sentence.start : link.i - (link.nbor(-1).text == ",")]
 

@@ -15,7 +15,7 @@ SPEAKERS = (
     "a visitor", "the clerk", "an analyst", "the witness", "a customer",
 )  # fmt: skip
 _IF = ("if", "unless", "in case", "provided that", "supposing that")
-_ONLY_IF = ("if", "provided that", "as long as", "assuming that")
+_ONLY_IF = ("if", "provided that", "assuming that")
 _BECAUSE = ("because", "since", "although", "even though", "given that")
 _CLAIMS = ("claims", "thinks", "hopes", "suspects", "assumes", "believes", "said", "imagined", "alleged")
 _KNOWS = ("knows", "realizes", "forgets", "regrets", "discovered", "noticed", "proved", "is aware", "found out")

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import hans_eval
-from hans_eval.analysis.intervals import overall_interval
 from hans_eval.probing.documents import paragraphs_of
+from hans_eval.probing.prober import ALL_KINDS
 from hans_eval.probing.swappable_verbs import VERBS
 from hans_eval.probing.traps import KINDS
 from hans_eval.tables.table import Content
@@ -43,8 +43,8 @@ def multinli(real_data, large_pipeline, tmp_path_factory):
 
 
 def test_each_kind_is_made_as_it_is_described():
-    pairs = frame([*PLAIN_SENTENCES, "A small dog sleeps under a wooden table."])
-    assert set(pairs.subcase) == set(KINDS)
+    pairs = frame([*PLAIN_SENTENCES, "A small dog sleeps under a wooden table.", "In 1990, Maria Lopez sold 40 cars."])
+    assert set(pairs.subcase) == set(ALL_KINDS)
     assert pairs.groupby(["source", "subcase"]).label.agg(list).tolist() == [["non-entailment", "entailment"]] * (
         len(pairs) // 2
     )
@@ -87,8 +87,9 @@ def test_each_kind_is_made_as_it_is_described():
         "Der Anwalt hat die Rechnung bezahlt.",
     ],
 )
-def test_a_doubtful_sentence_is_skipped(sentence):
-    assert sentence not in set(frame([*PLAIN_SENTENCES, sentence]).sentence)
+def test_a_doubtful_sentence_is_not_rebuilt(sentence):
+    pairs = frame([*PLAIN_SENTENCES, sentence])
+    assert sentence not in set(pairs[pairs.subcase.isin(KINDS)].sentence)
 
 
 @pytest.mark.parametrize("verb", ["met", "married", "resembled", "had", "debated", "adjoined"])
@@ -148,7 +149,7 @@ def test_a_column_gives_the_same_pairs_in_each_format(tmp_path, ending):
     [
         ("Der Anwalt hat die Rechnung bezahlt. Ein Sturm hat das Dach zerstört. " * 20, "not look like English"),
         ("保险公司支付了修理费。 " * 20, "not look like English"),
-        (PLAIN_SENTENCES[:3], "too little"),
+        (["Is it so?", "Call us now."], "too little.*2: no whole statement"),
         ("", "too little"),
         ("no such.txt", "does not exist"),
         (Content("scan.pdf", b"%PDF-1.4"), "not plain text"),
@@ -169,7 +170,7 @@ def test_a_missing_pipeline_gives_the_install_command():
 def test_the_seed_and_the_text_decide_the_pairs():
     first, again, other = (hans_eval.probe(PLAIN_SENTENCES, seed=seed) for seed in (1, 1, 2))
     assert first.pairs == again.pairs != other.pairs
-    assert re.search(r"text:\w{12}\|rules:1\|parser:en_core_web_lg-[\d.]+\|probe_seed:1", first.signature)
+    assert re.search(r"text:\w{12}\|rules:2\|parser:en_core_web_lg-[\d.]+\|probe_seed:1", first.signature)
     assert first.signature != hans_eval.probe(PLAIN_SENTENCES[1:], seed=1).signature
     sample = hans_eval.probe(PLAIN_SENTENCES, seed=1, sample=10)
     assert len(sample.pairs) == 10 == 2 * sum(sample.kinds.values()) and all(
@@ -185,8 +186,10 @@ def test_in_context_no_trap_is_made_true_by_its_paragraph():
     pairs = pd.DataFrame(probes.pairs)
     assert not pairs.source.str.startswith("text 3").any()
     for premise in pairs[pairs.source == "text 1, sentence 2"].premise:
-        assert premise.startswith(PLAIN_SENTENCES[0]) and premise.endswith(PLAIN_SENTENCES[3])
+        assert premise.startswith(paragraphs[0])  # what follows could take a rewritten sentence for granted
         assert premise.lower().count("the insurer") == premise.lower().count("the tenant") == 1
+    rebuilt = pairs[pairs.subcase == "hedge"]
+    assert set(rebuilt.source) == {"text 1, sentence 4"} and all(rebuilt.premise.str.startswith(PLAIN_SENTENCES[0]))
     by_length = probes.to_dict()["twins"]["by_length"]
     assert sum(own["couples"] for own in by_length.values()) == len(pairs) // 2 and "Words in the" in probes.render()
 
@@ -209,8 +212,8 @@ def test_both_right_is_a_plain_count_whose_unit_is_the_sentence(multinli, tmp_pa
     pairs, result = report.to_pandas(), report.to_dict()
     assert result["both_right"] == pairs.groupby(["source", "group"]).correct.all().mean()
     assert hans_eval.score(tmp_path / "run.csv", data=path).to_dict()["twins"] == result["twins"]
-    by_sentence = pairs.groupby("source").correct.all().to_numpy()
-    expected = np.diff(overall_interval(by_sentence, np.zeros(len(by_sentence), int)))
+    right, sizes = pairs.groupby("source").correct.agg(["all", "size"]).to_numpy(float).T
+    expected = 2 * 1.96 * np.linalg.norm(sizes * (right - result["both_right"])) / sizes.sum()  # of a ratio
     assert np.diff(result["twins"]["overall"]["interval"]) == pytest.approx(expected, rel=0.15)
     assert np.diff(report.intervals["accuracy"]) == pytest.approx(expected / 2, rel=0.15)
     difference = hans_eval.compare(report, [*pairs.gold_label[:-1], "neutral"], data=path).differences["accuracy"]

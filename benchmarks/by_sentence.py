@@ -1,0 +1,74 @@
+"""`--by-sentence` beside `--chunk` on the grounding sets, and how `check` scales with documents and answers."""
+
+import argparse
+import json
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+from common import MINILM, measure, median_seconds, print_table
+
+import hans_eval
+
+SETS = ("qags-cnndm", "qags-xsum", "wice-dev")
+# A stand-in for the model, so that the memory is that of hans-eval alone.
+CHECK_A_FILE = """
+import sys, hans_eval
+hans_eval.check(lambda premises, hypotheses: [0.5] * len(premises), sys.argv[1], output=sys.argv[2], overwrite=True)
+"""
+
+
+def loaded(name: str) -> dict[str, object]:
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    model = AutoModelForSequenceClassification.from_pretrained(name, dtype="float32")
+    return {"model": model, "tokenizer": AutoTokenizer.from_pretrained(name), "progress": False}
+
+
+def quality(name: str, sample: int | None, ways: list[str]) -> None:
+    model = loaded(name)
+    rows = []
+    for data in SETS:
+        for way in ways:
+            start = time.process_time()
+            result = hans_eval.run(data=data, sample=sample, **model, **{way: True}).to_dict()
+            figures = (result["auc"]["overall"], result["balanced_accuracy"], result["metrics"]["entailment_accuracy"])
+            rows.append(
+                [data, way, result["n"], *(f"{own:.3f}" for own in figures), f"{time.process_time() - start:.0f}"]
+            )
+    print_table([name, "Way", "Pairs", "AUC", "Balanced accuracy", "Supported and accepted", "CPU s"], rows)
+
+
+def scaling(name: str) -> None:
+    news = hans_eval.load_set("qags-xsum")
+    documents, answers = list(news["premise"]), list(news["hypothesis"])
+    longer = [" ".join((documents * 2)[at : at + 10]) for at in range(100)]
+    model = loaded(name)
+    ways = [
+        lambda own=own: hans_eval.check(data=own, responses=answers[:100], **model) for own in (documents[:100], longer)
+    ]
+    short, long = median_seconds(ways, rounds=3)
+    print_table(["100 answers", "Time"], [["Documents ten times as long", f"{long / short:.2f}x"]])
+
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "answers.jsonl")
+        for copies in (4, 40, 160):
+            pairs = (json.dumps({"document": d, "answer": a}) + "\n" for d, a in zip(documents, answers))
+            file.write_text("".join(pairs) * copies)
+            usage = measure([sys.executable, "-c", CHECK_A_FILE, file, Path(folder, "rows.jsonl")], interval=0.05)
+            rows.append([f"{copies * len(answers):,}", f"{file.stat().st_size / 2**20:.0f}", f"{usage.megabytes:.0f}"])
+    print_table(["Answers", "File, MB", "Peak memory without a model, MB"], rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default=MINILM)
+    parser.add_argument("--sample", type=int, help="pairs of each set; default: all")
+    parser.add_argument("--ways", nargs="+", default=["by_sentence", "chunk"])
+    parser.add_argument("--scaling", action="store_true")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore", hans_eval.HansWarning)
+    scaling(arguments.model) if arguments.scaling else quality(arguments.model, arguments.sample, arguments.ways)
