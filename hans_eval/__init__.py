@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from hans_eval.api.check import Check, check
     from hans_eval.api.clean import filter_rows, row_weights
     from hans_eval.api.compare import Comparison, compare
+    from hans_eval.api.data_map import DataMapCallback as DataMapCallback
+    from hans_eval.api.debias import debiasing_loss, with_bias
     from hans_eval.api.generate import generate
     from hans_eval.api.mend import Mending, mend
     from hans_eval.api.probe import Probes, probe
@@ -36,6 +38,8 @@ _NAMES_BY_MODULE = {
     "hans_eval.api.check": ("Check", "check"),
     "hans_eval.api.clean": ("filter_rows", "row_weights"),
     "hans_eval.api.compare": ("Comparison", "compare"),
+    "hans_eval.api.data_map": ("DataMapCallback",),
+    "hans_eval.api.debias": ("debiasing_loss", "with_bias"),
     "hans_eval.api.generate": ("generate",),
     "hans_eval.api.mend": ("Mending", "mend"),
     "hans_eval.api.probe": ("Probes", "probe"),
@@ -53,12 +57,12 @@ _NAMES_BY_MODULE = {
     "hans_eval.web": ("launch_app",),
 }
 
-# Without HansCallback, which would make `import *` load torch.
+# Without the callbacks, which would make `import *` load torch.
 __all__ = [
     "Audit", "Catalogue", "Check", "Comparison", "Endpoint", "GateError", "HansError", "HansWarning", "Mending", "Pair",
-    "Probes", "Report", "Table", "__version__", "audit", "check", "compare", "export", "filter_rows", "generate",
-    "launch_app", "load_hans", "load_metric", "load_set", "mend", "probe", "publish", "row_weights", "run", "score",
-    "sets", "table", "tasks",
+    "Probes", "Report", "Table", "__version__", "audit", "check", "compare", "debiasing_loss", "export", "filter_rows",
+    "generate", "launch_app", "load_hans", "load_metric", "load_set", "mend", "probe", "publish", "row_weights", "run",
+    "score", "sets", "table", "tasks", "with_bias",
 ]  # fmt: skip
 
 
@@ -70,4 +74,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "HansCallback"]
+    return [*__all__, "DataMapCallback", "HansCallback"]

@@ -40,7 +40,7 @@ def test_a_docstring_names_each_argument_and_what_is_returned(name):
 
 
 @pytest.mark.may_warn("constant guess", "hold the model in place")
-@pytest.mark.parametrize("name", [*FUNCTIONS, "Endpoint", "HansCallback"])
+@pytest.mark.parametrize("name", [*FUNCTIONS, "Endpoint", "HansCallback", "DataMapCallback"])
 def test_a_docstrings_example_runs(name, tmp_path, monkeypatch, tiny_bert, request):
     monkeypatch.chdir(tmp_path)
     if name == "probe":

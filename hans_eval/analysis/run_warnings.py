@@ -7,7 +7,7 @@ from pathlib import PurePath
 from hans_doubts import cautions
 from hans_errors import Message
 from hans_eval.errors import listed
-from hans_eval.runs.run import ONLY_PROBES, Run, without_seed
+from hans_eval.runs.run import ONLY_PROBES, OWN_PAIRS, Run, without_seed
 from hans_eval.storage import BACKUP_SUFFIX
 
 
@@ -30,7 +30,7 @@ def attributed(named: Iterable[tuple[str, Iterable[str]]]) -> list[str]:
 
 
 def tests_what_it_learnt(run: Run) -> bool:
-    return bool(run.system.mended and (run.data.grouping.heuristics or run.data.twins))
+    return bool(run.system.mended not in ("", OWN_PAIRS) and (run.data.grouping.heuristics or run.data.twins))
 
 
 def own_warnings(run: Run) -> list[str]:

@@ -79,7 +79,7 @@ class Verdicts(NamedTuple):
         checked = self.run.sentences[row]
         sentences = [
             SentenceVerdict(
-                own.sentence.of(answer),
+                " ".join(span.of(answer) for span in own.sentence),
                 *_score(own.support, self.run.rule),
                 " ".join(span.of(document) for span in own.evidence),
             )

@@ -27,7 +27,7 @@ class Audit(Findings, Result):
             its `auc` with the 99% `auc_interval`.
         skipped: baselines that could not run, with the reason and the fix.
         majority_rate: the share of the eval set's most frequent label.
-        cues: for each label, the hypothesis words that give it away in the train set.
+        cues, premise_cues: for each label, the hypothesis words and the premise words that give it away in training.
         lengths: hypothesis length by label, in the `unit` under `read`.
         heuristics: the train examples that support and contradict each HANS heuristic. Empty for labels
             that are not NLI's.
@@ -41,7 +41,7 @@ class Audit(Findings, Result):
         sizes: the baselines at each training size that was asked for.
         hans: each baseline's HANS result keys, if asked for, on the pairs that `hans_data` names.
         read: for `train` and `eval`, the `columns` and `labels` that were read, and the `unit` of text.
-        filtered: with `filter_output`, the `rows` kept, also per label, and a fresh audit of them.
+        filtered: with `filter_output`, the `rows` kept, also per label, and what they teach about untouched rows.
     """
 
     def __repr__(self) -> str:
@@ -126,7 +126,8 @@ def audit(
 
     Args:
         train: a file, a Hub data set as NAME or NAME:SPLIT, a `Dataset` or `DatasetDict`, or a DataFrame.
-        eval: the same. The default is the data set's validation split, or else a fifth of `train`.
+        eval: the same. The default is the data set's validation split, or else a fifth of `train`, or for a small
+            set all of it in folds.
         baselines: which ones to run. The default is all.
         spacy_model: a pipeline's name or folder. The default is the largest installed `en_core_web` one.
         hans, data: also score each baseline on HANS, or on `data` as `run` takes it.

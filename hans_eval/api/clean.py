@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from hans_eval.cleaning.cross_validation import CrossValidator
 
 
-def _cross_validator(train: Any, options: SetOptions, seed: int) -> "CrossValidator":
+def cross_validator(train: Any, options: SetOptions, seed: int) -> "CrossValidator":
     require_extra("audit", "Cleaning a data set")
     from hans_eval.cleaning.cross_validation import CrossValidator
 
@@ -64,7 +64,7 @@ def row_weights(
         encoding=encoding,
         role="train",
     )
-    validator = _cross_validator(train, options, seed)
+    validator = cross_validator(train, options, seed)
     from hans_eval.cleaning.weights import weight_columns
 
     return pd.DataFrame(weight_columns(validator))
@@ -81,7 +81,7 @@ def filter_rows(
     encoding: str | None = None,
     progress: bool = True,
 ) -> list[int]:
-    """Remove the rows whose hypothesis gives the label away, until a hypothesis-only model is at chance.
+    """Remove the rows whose hypothesis gives the label away, until a model of the rest guesses on untouched rows.
 
     Args:
         train, seed, premise_column, hypothesis_column, label_column, gold_labels, encoding: as in `row_weights`.
@@ -106,7 +106,7 @@ def filter_rows(
         encoding=encoding,
         role="train",
     )
-    validator = _cross_validator(train, options, seed)
+    validator = cross_validator(train, options, seed)
     from hans_eval.cleaning.filter import filter_easy_rows
 
     kept, _, notes = filter_easy_rows(validator, progress)

@@ -15,7 +15,7 @@ from hans_eval.data.set_options import GoldLabels, SetOptions
 from hans_eval.data.sources import Data, open_controls, open_with_fallback, set_files
 from hans_eval.errors import require_extra
 from hans_eval.mending.evaluation import Evaluation
-from hans_eval.mending.material import MaterialOptions, Source, read_hold_out
+from hans_eval.mending.material import MaterialOptions, Source, open_material, read_hold_out
 from hans_eval.mending.schedule import Schedule
 from hans_eval.mending.workspace import Workspace
 from hans_eval.models.options import Loading
@@ -70,8 +70,8 @@ def _card_and_record(evaluation: Evaluation) -> tuple[str, dict[str, Any]]:
     mending = Mending(evaluation)
     with options_worded(str):  # the folder is the same whichever edge asked for it
         report = mending.render("markdown", details=True)
-        saw_templates = evaluation.contrast.candidate.saw_templates
-        return model_card(mending.before.name, report, saw_templates), mending.to_dict()
+        mended = evaluation.contrast.candidate.sources[0].system.mended
+        return model_card(mending.before.name, report, mended), mending.to_dict()
 
 
 def mend(
@@ -88,7 +88,11 @@ def mend(
     control_hypothesis_column: str | None = None,
     control_label_column: str | None = None,
     control_gold_labels: GoldLabels | None = None,
-    source: Source = "templates",
+    source: Source | Data = "probes",
+    source_premise_column: str | None = None,
+    source_hypothesis_column: str | None = None,
+    source_label_column: str | None = None,
+    source_gold_labels: GoldLabels | None = None,
     text: Any = None,
     text_column: str | None = None,
     hold_out: str | Iterable[str] = (),
@@ -130,7 +134,9 @@ def mend(
         control: labelled pairs that show the cost, or a list of such sets. The default is a held-out part of `keep`.
         control_premise_column, control_hypothesis_column, control_label_column, control_gold_labels: how to read it,
             as in `score`.
-        source: train on HANS's "templates", on "probes" from real text, or on "both". The flag is `--from`.
+        source: train on "probes" from real text, on HANS's "templates", on "both", or on a labelled set of your own, of
+            which a fifth is held out and scored. The flag is `--from`.
+        source_premise_column, source_hypothesis_column, source_label_column, source_gold_labels: how to read that set.
         text, text_column: what the probes are made of, as in `probe`. The default is the sentences of `keep`.
         hold_out: subcases, kinds of probe or heuristics that are not trained on, and are reported apart.
         words: a TOML file with your own nouns and verbs for the generated pairs.
@@ -155,7 +161,8 @@ def mend(
         >>> numbers = range(300)
         >>> replay = {"premise": [f"{n} dogs ran." for n in numbers], "hypothesis": ["Dogs ran." for n in numbers]}
         >>> model = "cross-encoder/nli-MiniLM2-L6-H768"
-        >>> result = hans_eval.mend(model, keep=replay, output="mended", steps=2, data="generated", sample=30)
+        >>> quick = {"source": "templates", "steps": 2, "data": "generated", "sample": 30}
+        >>> result = hans_eval.mend(model, keep=replay, output="mended", **quick)
         >>> result.before.n, result.after.name
         (30, 'mended')
     """
@@ -163,14 +170,23 @@ def mend(
     if not isinstance(model, (str, os.PathLike)):
         raise HansError(f"The model is a {type(model).__name__}. Give a name, or a folder from save_pretrained.")
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
-    delivery.check(model, keep, output, set_files(control), words, set_files(data), text)
+    delivery.check(model, keep, output, set_files(control), words, set_files(data), text, source)
     check_rate(max_false_entailment, None)
     schedule = Schedule(steps, learning_rate)
     selection = PairSelection(sample=sample, seed=seed)
     workspace = Workspace(output, os.fspath(model), overwrite)
-    held_subcases, held_kinds = read_hold_out(hold_out or (), source)
+    source_columns = SetOptions(
+        premise_column=source_premise_column,
+        hypothesis_column=source_hypothesis_column,
+        label_column=source_label_column,
+        gold_labels=source_gold_labels,
+        encoding=encoding,
+        role="source",
+    )
+    trained_on = open_material(source, source_columns)
+    held_subcases, held_kinds = read_hold_out(hold_out or (), trained_on)
     material = MaterialOptions(
-        source=source,
+        source=trained_on,
         text=text,
         text_column=text_column,
         encoding=encoding,

@@ -93,7 +93,7 @@ class Baselines:
                 del learner, predict  # with them go the features, before the next ones are made
             return predicted
 
-        # The regressions share one thread, because liblinear has one random state for the whole process.
+        # The regressions share one thread, so that only one's features are in memory.
         lanes = [[name for name in self.names if (name == _NEEDS_VECTORS) == side] for side in (False, True)]
         with bar, threadpool_limits(1 if all(lanes) else None), learners.without_solver_warnings():
             done = list(map_unordered(work, lanes, 2, wait_on_exit=False))

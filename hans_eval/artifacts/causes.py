@@ -29,11 +29,11 @@ class Cues(NamedTuple):
     strong: list[str]
 
 
-def cue_words(corpus: Corpus, rows: Array, labels: Array, sentences: Array, classes: Sequence[str]) -> Cues:
-    """The significant cues in the hypotheses of these rows."""
+def cue_words(corpus: Corpus, side: int, labels: Array, sentences: Array, classes: Sequence[str]) -> Cues:
+    """The significant cues on one side of the first rows, which have these labels."""
     present = np.unique(labels)
     is_label = (labels[:, None] == present).astype(np.float64)
-    has_word = bag_of_words(corpus, corpus.hypotheses[rows])
+    has_word = bag_of_words(corpus, (corpus.premises, corpus.hypotheses)[side][: len(labels)])
     counts = has_word.T @ is_label
     totals = counts.sum(axis=1)
     inflation = count_inflation(has_word, labels, sentences)

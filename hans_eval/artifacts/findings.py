@@ -11,21 +11,22 @@ BASELINES = ("majority", "random", "premise_only", "hypothesis_only", "cross_uni
 
 class Cue(NamedTuple):
     word: str
-    count: int  # type: ignore[assignment]  # hypotheses that have the word and the label
-    total: int  # hypotheses that have the word
+    count: int  # type: ignore[assignment]  # rows that have the word and the label
+    total: int  # rows that have the word
     pmi: float  # in bits
     z: float
     p_value: float  # one-sided, after Holm's correction over all words and labels
 
 
 class Filtered(NamedTuple):
-    """What filtering kept, and a fresh, cross-validated audit of it."""
+    """What filtering kept, and how a hypothesis-only model of such rows does on untouched ones."""
 
     rows: int
-    balanced_accuracy: float  # of the hypothesis-only model
+    balanced_accuracy: float
     rounds: int
     labels: dict[str, dict[str, int]]  # for each, its `rows` and how many were `kept`
     verdict: Verdict
+    unfiltered_balanced_accuracy: float
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -39,6 +40,7 @@ class Findings:
     skipped: dict[str, str]
     majority_rate: float
     cues: dict[str, list[Cue]]
+    premise_cues: dict[str, list[Cue]]
     lengths: dict[str, dict[str, float]]
     heuristics: dict[str, dict[str, int]]
     repeats: dict[str, float]

@@ -14,6 +14,7 @@ from hans_eval.artifacts.corpus import Corpus
 from hans_eval.artifacts.design import Design
 from hans_eval.artifacts.findings import Findings
 from hans_eval.artifacts.measures import BaselineScore, Scored, score_baseline
+from hans_eval.artifacts.repeats import HYPOTHESIS, PREMISE
 from hans_eval.artifacts.splits import Splits
 from hans_eval.artifacts.verdict import ONE_SIDED, Evidence, judge
 from hans_eval.data.nli import NliData
@@ -71,10 +72,14 @@ def inspect(
     if (shared := leaks["shared_pairs"]) > 0.01 * n_eval:
         problem = f"{shared:,} of {n_eval:,} eval pairs are in the train set"
         warnings.append(f"{problem}, which inflates the score of a model that is trained on all of it.")
-    cues = cue_words(corpus, np.arange(n_train), train_set.labels, design.train_sentences, train_set.classes)
+    of_premises, cues = (
+        cue_words(corpus, side, train_set.labels, design.train_sentences, train_set.classes)
+        for side in (PREMISE, HYPOTHESIS)
+    )
+    words, strong = cues.words + of_premises.words, cues.strong + of_premises.strong
     known = {name: design.known_words(name, corpus) for name in ONE_SIDED if name in predicted}
     evidence = Evidence(
-        by_size[design.train_size], eval_set.labels, eval_set.classes, known, cues.words, cues.strong, design.unfit
+        by_size[design.train_size], eval_set.labels, eval_set.classes, known, words, strong, design.unfit
     )
     unit = "characters" if corpus.unspaced.mean() > 0.5 else "words"
     signature = Signature().add(train=_tag(train_set), eval=_tag(eval_set), seed=options.seed)
@@ -86,6 +91,7 @@ def inspect(
         skipped=design.unfit | runner.skipped,
         majority_rate=float(np.bincount(eval_set.labels).max() / n_eval),
         cues=cues.by_label,
+        premise_cues=of_premises.by_label,
         lengths=hypothesis_lengths(corpus, train_set),
         heuristics=heuristic_support(corpus, train_set) if train_set.is_nli else {},
         repeats=splits.repeats,

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
@@ -22,9 +21,9 @@ from hans_scoring import Array
 Predict: TypeAlias = Callable[[Array], Array]  # from rows of the corpus to each label's probability
 
 _C_VALUES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0)  # C, from the most regularised
-# A pass of the dual solver is linear in the rows, however many features there are. A larger set takes more passes
-# to converge, but its accuracy has settled after about twenty.
-_MAX_PASSES = 30
+# A Newton step is linear in the rows. Accuracy has settled after about ten, long before the weights have.
+_MAX_STEPS, _TOLERANCE = 10, 3e-4
+_FEWEST_ROWS_WITH_A_FEATURE = 2  # most word pairs occur once, and would take most of the time
 _TUNING_SHARE = 0.1
 # Beyond these, tuning costs the same however large the train set is.
 _MAX_FITTED_ROWS, _MAX_CHECKED_ROWS = 30_000, 10_000
@@ -70,7 +69,8 @@ def without_solver_warnings() -> Iterator[None]:
     """Around all training, since warning filters are the whole process's."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the fits stop early on purpose
-        warnings.filterwarnings("ignore", r".*'(liblinear|dual|C)' was deprecated", FutureWarning)
+        warnings.filterwarnings("ignore", r"(?i).*line search")  # in float32, at the optimum
+        warnings.filterwarnings("ignore", r".*'C' was deprecated", FutureWarning)
         yield
 
 
@@ -86,14 +86,12 @@ def stratified_guess(training: TrainingRows) -> Predict:
 
 def _fit(features: Any, training: TrainingRows, c_value: float) -> Predict:
     train = features[training.rows]
-    columns = np.flatnonzero(train.getnnz(axis=0))
+    columns = np.flatnonzero(train.getnnz(axis=0) >= _FEWEST_ROWS_WITH_A_FEATURE)
     if not len(columns) or len(np.unique(training.labels)) < 2:
         return majority(training)
-    model = LogisticRegression(
-        C=c_value, solver="liblinear", dual=True, tol=0.1, max_iter=_MAX_PASSES, random_state=training.seed % 2**32
-    )
     train = train[:, columns]  # in place of the wide one, to save memory
-    model = OneVsRestClassifier(model).fit(train, training.labels)
+    model = LogisticRegression(C=c_value, solver="newton-cg", tol=_TOLERANCE, max_iter=_MAX_STEPS)
+    model.fit(train, training.labels)
     return lambda rows: training.probabilities(model, features[rows][:, columns])
 
 

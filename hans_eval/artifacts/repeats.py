@@ -18,7 +18,6 @@ from hans_scoring import Array
 PREMISE, HYPOTHESIS = 0, 1
 SIDE_NAMES = ("premises", "hypotheses")
 FOLDS = 5
-MAX_PLAIN_DESIGN_EFFECT = 1.5
 _FOLDS_PER_SIDE = 3  # for a model that sees both
 _LARGEST_WHOLE_GROUP = 0.1  # of the rows
 _MIN_TRAIN_SHARE = 0.25

@@ -7,14 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hans_errors import HansError
-from hans_eval.artifacts.repeats import (
-    MAX_PLAIN_DESIGN_EFFECT,
-    draw_ranks,
-    held_out,
-    label_design_effect,
-    repeated_shares,
-    sentence_ids,
-)
+from hans_eval.artifacts.repeats import FOLDS, draw_ranks, held_out, label_design_effect, repeated_shares, sentence_ids
 from hans_eval.data.hub_sets import EVAL_SPLITS, is_hub_name, open_splits
 from hans_eval.data.nli import NliData, read_nli
 from hans_eval.data.set_options import SetOptions
@@ -85,7 +78,8 @@ def _own_split(whole: NliData, sentences: Array, seed: int) -> tuple[Array, Arra
     """The train rows, the eval rows, and a name for those."""
     rows = np.arange(len(whole.labels))
     rows_as_one = label_design_effect(whole.labels, sentences)
-    if rows_as_one > MAX_PLAIN_DESIGN_EFFECT and EVAL_SHARE * len(rows) / rows_as_one < _ENOUGH_EVAL_ROWS:
+    has_folds = len(np.unique(draw_ranks(sentences, seed).max(axis=0))) >= FOLDS
+    if has_folds and EVAL_SHARE * len(rows) / rows_as_one < _ENOUGH_EVAL_ROWS:
         return rows, rows, "all of it, in folds that share no sentence"
     # By the higher rank, so that the eval rows use few sentences of either side, and most are left to train on.
     mask = held_out(draw_ranks(sentences, seed).max(axis=0), EVAL_SHARE)

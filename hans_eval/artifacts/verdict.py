@@ -10,8 +10,9 @@ from hans_scoring import Array
 
 ONE_SIDED = {"hypothesis_only": "premise", "premise_only": "hypothesis"}  # with what each never reads
 _MIN_LEAD = 0.03  # in AUC, which is about two points of balanced accuracy
-_MAX_CLEAN_AUC = 0.7  # an interval that leaves room for more cannot show that a data set is clean
+_MAX_CLEAN_AUC = 0.58  # an interval that leaves room for more cannot show that a data set is clean
 _MIN_KNOWN_WORDS = 0.3
+_MORE_ROWS = "About a thousand different eval sentences of each label would tell."
 
 
 class Verdict(NamedTuple):
@@ -34,6 +35,10 @@ def _auc(score: BaselineScore) -> str:
     return "an AUC of {:.3f} (99% interval {:.3f}-{:.3f})".format(score.auc, *score.auc_interval)
 
 
+def _leads(score: BaselineScore) -> bool:
+    return score.auc_interval[0] > 0.5 and score.auc >= 0.5 + _MIN_LEAD
+
+
 def _found(leaders: Mapping[str, BaselineScore], labels: Array) -> Verdict:
     best = max(leaders, key=lambda name: leaders[name].auc)
     sentences = [f"A model that never reads the {ONE_SIDED[name]} has {_auc(own)}." for name, own in leaders.items()]
@@ -53,9 +58,8 @@ def _doubt(one_sided: Mapping[str, BaselineScore], evidence: Evidence) -> tuple[
             return f"{name} is far below chance", f"It has {_auc(score)}, and guessing has 0.5. {why}"
     for name in filter(evidence.unfit.__contains__, ONE_SIDED):
         return f"{name} could not be tried", evidence.unfit[name]
-    ceiling = max(score.auc_interval[1] for score in one_sided.values())
-    if ceiling > _MAX_CLEAN_AUC or np.sum(np.bincount(evidence.labels) >= 2 * MIN_ROWS_PER_LABEL) < 2:
-        return "the eval set is too small", "About a hundred different eval sentences of each label would tell."
+    if np.sum(np.bincount(evidence.labels) >= 2 * MIN_ROWS_PER_LABEL) < 2:
+        return "the eval set is too small", _MORE_ROWS
     for name in one_sided:
         if (known := evidence.known_words[name]) < _MIN_KNOWN_WORDS:
             return f"{name} could not read the text", (
@@ -67,6 +71,10 @@ def _doubt(one_sided: Mapping[str, BaselineScore], evidence: Evidence) -> tuple[
             f"Words such as {', '.join(evidence.strong_cues[:3])} go with one label far beyond chance, yet no model "
             "of one sentence clearly gains from them. They are rare, or the eval set lacks them. Read their rows."
         )
+    for name, score in one_sided.items():
+        if score.auc_interval[1] > _MAX_CLEAN_AUC:
+            room = f"{name} has {_auc(score)}, which leaves room for one of {_MAX_CLEAN_AUC:g}. {_MORE_ROWS}"
+            return "the eval set is too small to rule out an artifact", room
     return None
 
 
@@ -74,15 +82,28 @@ def judge(evidence: Evidence) -> Verdict:
     one_sided = {name: evidence.scores[name] for name in ONE_SIDED if name in evidence.scores}
     if not one_sided and not set(ONE_SIDED) & set(evidence.unfit):
         return Verdict("unknown", "No verdict", "A verdict needs the hypothesis_only or premise_only baseline.")
-    if leaders := {n: s for n, s in one_sided.items() if s.auc_interval[0] > 0.5 and s.auc >= 0.5 + _MIN_LEAD}:
+    if leaders := {n: s for n, s in one_sided.items() if _leads(s)}:
         return _found(leaders, evidence.labels)
     if doubt := _doubt(one_sided, evidence):
         return Verdict("unknown", f"No verdict: {doubt[0]}", doubt[1])
     sentences = [f"{name} has {_auc(score)}." for name, score in one_sided.items()]
-    sentences.append(f"Guessing has 0.5, and an artifact needs {0.5 + _MIN_LEAD:g} with an interval above 0.5.")
+    sentences.append(f"Guessing has 0.5, and the intervals rule out {_MAX_CLEAN_AUC:g} or more.")
     if evidence.cues:
         sentences.append(f"The cue words ({', '.join(evidence.cues[:3])}) are weak enough to be chance.")
     if len(rare := np.setdiff1d(evidence.labels, judged_labels(evidence.labels))):
         sentences.append(f"There are too few eval rows to judge {', '.join(evidence.classes[at] for at in rare)}.")
     sentences.append("A stronger model may still find artifacts that word counts miss.")
     return Verdict("clean", "Clean: no model of one sentence does much better than guessing", " ".join(sentences))
+
+
+def judge_filter(score: BaselineScore, labels: Array, is_blind: bool) -> Verdict:
+    """From a hypothesis-only model that trained on filtered rows, and was scored on untouched ones."""
+    if is_blind:
+        return Verdict("unknown", "No verdict", "There are too few different hypotheses.")
+    if _leads(score):
+        return _found({"hypothesis_only": score}, labels)
+    about = f"On untouched rows, it has {_auc(score)}."
+    if score.auc_interval[1] < 0.5 - _MIN_LEAD or score.auc_interval[1] > _MAX_CLEAN_AUC:
+        return Verdict("unknown", "No verdict: the interval does not show chance", about)
+    limit = "The premises were not filtered, and a stronger model may find what word counts miss."
+    return Verdict("clean", "Clean: the kept hypotheses' words teach a model nothing of use", f"{about} {limit}")

@@ -1,29 +1,26 @@
-"""Remove the train rows whose hypothesis gives the label away, until it no longer does."""
+"""Remove the train rows whose hypothesis gives the label away, until a model of the rest fails on untouched rows."""
 
 import math
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hans_eval.artifacts.causes import cue_words, known_words
-from hans_eval.artifacts.features import bag_of_words
 from hans_eval.artifacts.findings import Filtered
-from hans_eval.artifacts.learners import tuned_c, without_solver_warnings
-from hans_eval.artifacts.measures import (
-    CROSS_VALIDATED_VARIANCE,
-    Scored,
-    balanced_accuracy,
-    score_baseline,
-    without_prior,
-)
-from hans_eval.artifacts.repeats import HYPOTHESIS, PREMISE, SIDE_NAMES, has_too_few, label_design_effect
-from hans_eval.artifacts.verdict import Evidence, judge
+from hans_eval.artifacts.learners import logistic_regression, without_solver_warnings
+from hans_eval.artifacts.measures import CROSS_VALIDATED_VARIANCE, BaselineScore, Scored, score_baseline, without_prior
+from hans_eval.artifacts.repeats import FOLDS, HYPOTHESIS, fold_numbers, label_design_effect
+from hans_eval.artifacts.verdict import judge_filter
 from hans_eval.cleaning.cross_validation import CrossValidator
 from hans_eval.terminal import progress_bar
 from hans_scoring import Array
 
-_MIN_STEP, _MAX_STEP = 0.004, 0.06  # of all rows
-_MIN_KEPT = 0.2  # of each label
-_MAX_ROUNDS = 40
+_STEPS, _MOST_ROUNDS = 100, 60  # a round takes 1% of the rows, so at least 40% stay
+_MIN_KEPT = 1 / 3  # of each label
+_SMOOTHING = 3  # rows with each word, shared among the labels
+# A weakly regularised model finds what is left. One that was tuned on the kept rows would learn to guess.
+_JUDGES_C = 1.0
 
 
 def _noise(labels: Array, hypotheses: Array) -> float:
@@ -35,73 +32,89 @@ def _noise(labels: Array, hypotheses: Array) -> float:
     return max(0.01, 2 * chance * math.sqrt(variance))
 
 
-def _easiest(probabilities: Array, labels: Array, count: int, spare: Array) -> Array:
-    """Positions of rows that the model gets right, the surest first, and of each label no more than it can spare."""
-    order = np.argsort(-probabilities[np.arange(len(labels)), labels], kind="stable")
-    order = order[probabilities.argmax(axis=1)[order] == labels[order]]
-    allowed = np.zeros(len(order), bool)
+def _favour(has_word: Any, labels: Array) -> Array:
+    """For each row, how far its words favour its label: the sum of their smoothed PMI with it."""
+    is_label = labels[:, None] == np.arange(labels.max() + 1)
+    counts = has_word.T @ is_label.astype(np.float32)
+    prior = np.maximum(is_label.mean(axis=0), 1e-9)
+    pmi = np.log((counts + _SMOOTHING * prior) / ((counts.sum(axis=1, keepdims=True) + _SMOOTHING) * prior))
+    return np.asarray((has_word @ pmi)[np.arange(len(labels)), labels])
+
+
+def _last_rounds(validator: CrossValidator, rows: Array) -> Array:
+    """For each of these rows, the number of rounds that it outlasts.
+
+    The rows are ranked once. Ranked anew among those left, one label comes to fill the set, and a model of it fails
+    only because it always names that label.
+    """
+    labels = validator.data.labels[rows]
+    order = np.argsort(-_favour(validator.hypothesis_features[rows], labels), kind="stable")
+    may_go = np.zeros(len(order), bool)
     for label in np.unique(labels):
-        allowed[np.flatnonzero(labels[order] == label)[: spare[label]]] = True
-    return np.asarray(order[allowed][:count])
+        own = np.flatnonzero(labels[order] == label)
+        may_go[own[: len(own) - math.ceil(_MIN_KEPT * len(own))]] = True
+    outlasts = np.full(len(rows), _MOST_ROUNDS)
+    outlasts[order[may_go]] = np.minimum(np.ceil(np.arange(1, may_go.sum() + 1) * _STEPS / len(rows)) - 1, _MOST_ROUNDS)
+    return outlasts
 
 
-def _fresh_audit(validator: CrossValidator, kept: Array, rounds: int) -> Filtered:
-    """With folds that no round used."""
+class _Fold(NamedTuple):
+    untouched: Array
+    others: Array
+    outlasts: Array  # of the others
+
+
+def _folds(validator: CrossValidator, draw: int, on_fold: Callable[[], object]) -> list[_Fold]:
+    rows = np.arange(len(validator.data.labels))
+    numbers = fold_numbers(validator.training(rows, draw).ranks[None])
+    folds = []
+    for number in np.unique(numbers):
+        others = rows[numbers != number]
+        folds.append(_Fold(rows[numbers == number], others, _last_rounds(validator, others)))
+        on_fold()
+    return folds
+
+
+def _on_untouched(validator: CrossValidator, folds: Sequence[_Fold], rounds: int) -> BaselineScore:
+    """Of hypothesis-only models that train on filtered rows, and are scored on rows that no filter or model saw."""
     data = validator.data
-    corpus = validator.corpus
-    sentences = validator.sentences[:, kept]
-    kept_labels = data.labels[kept]
-    scores = {}
-    known = {}
-    unfit = {}
-    for name, side in (("hypothesis_only", HYPOTHESIS), ("premise_only", PREMISE)):
-        features = bag_of_words(corpus, (corpus.premises, corpus.hypotheses)[side])
-        if has_too_few(sentences[side]):
-            unfit[name] = f"There are too few different {SIDE_NAMES[side]}."
-            features = features[:, :0]
-        found = validator.predict_out_of_fold(features, validator.training(kept, _MAX_ROUNDS + 1, side), side=side)
-        scores[name] = score_baseline(found.pooled, Scored(kept_labels, sentences, are_trained_on=True), [side])
-        known[name] = known_words(corpus, side, kept[found.folds > 0], kept[found.folds == 0])
-    cues = cue_words(corpus, kept, kept_labels, sentences, data.classes)
-    labels = {
-        data.classes[label]: {"rows": int((data.labels == label).sum()), "kept": int((kept_labels == label).sum())}
-        for label in np.unique(data.labels)
-    }
-    verdict = judge(Evidence(scores, kept_labels, data.classes, known, cues.words, cues.strong, unfit))
-    return Filtered(len(kept), scores["hypothesis_only"].balanced_accuracy, rounds, labels, verdict)
+    probabilities = np.zeros((len(data.labels), len(data.classes)))
+    for untouched, others, outlasts in folds:
+        training = validator.training(others[outlasts >= rounds], 0)
+        predict = logistic_regression(validator.hypothesis_features, training, _JUDGES_C)
+        probabilities[untouched] = without_prior(predict(untouched), training.prior_of(predict))
+    return score_baseline(probabilities, Scored(data.labels, validator.sentences, are_trained_on=True), [HYPOTHESIS])
 
 
 @without_solver_warnings()
 def filter_easy_rows(validator: CrossValidator, show_progress: bool) -> tuple[Array, Filtered, list[str]]:
-    """The rows to keep, their audit, and any warning.
+    """The rows to keep, what that did, and any warning. Going on past chance would reverse the artifact."""
+    data = validator.data
+    rows = np.arange(len(data.labels))
+    chance = 1 / len(data.label_names)
+    noise = _noise(data.labels, validator.sentences[HYPOTHESIS])
+    with progress_bar("Filtering", 2 * FOLDS, "fold", show_progress) as bar:
+        choosing = _folds(validator, 1, bar.update)
 
-    Removing rows past chance would reverse the artifact, so the steps shrink as chance comes near.
-    """
-    all_labels = validator.data.labels
-    features = validator.hypothesis_features
-    floor = np.ceil(_MIN_KEPT * np.bincount(all_labels)).astype(int)
-    kept = np.arange(len(all_labels))
-    c_value = tuned_c(features, validator.training(kept, 0))
-    rounds = 0
-    with progress_bar("Filtering", None, "round", show_progress) as bar:
-        while True:
-            training = validator.training(kept, rounds + 1)
-            probabilities = validator.predict_out_of_fold(features, training, c_value).pooled
-            noise = _noise(training.labels, validator.sentences[HYPOTHESIS, kept])
-            excess = balanced_accuracy(probabilities, training.labels) - 1 / len(validator.data.label_names)
-            if excess <= (0 if rounds else noise):
-                break
-            count = math.ceil(np.clip(excess / 2 * len(kept) / len(all_labels), _MIN_STEP, _MAX_STEP) * len(all_labels))
-            spare = np.bincount(training.labels) - floor
-            easiest = _easiest(without_prior(probabilities), training.labels, count, spare)
-            remaining = np.delete(kept, easiest)
-            if not len(easiest) or rounds + 1 == _MAX_ROUNDS or has_too_few(validator.sentences[HYPOTHESIS, remaining]):
-                break
-            kept = remaining
-            rounds += 1
-            bar.update()
+        def excess(rounds: int) -> float:
+            return _on_untouched(validator, choosing, rounds).balanced_accuracy - chance
+
+        is_needed = not validator.is_blind and excess(0) > noise
+        rounds = bisect_left(range(_MOST_ROUNDS), True, key=lambda own: excess(own) <= noise / 2) if is_needed else 0
+        judging = _folds(validator, 2, bar.update)  # not those that chose the number of rounds
+        before, after = (_on_untouched(validator, judging, own) for own in (0, rounds))
+    kept = rows[_last_rounds(validator, rows) >= rounds]
+    labels = {
+        data.classes[label]: {
+            "rows": int((data.labels == label).sum()),
+            "kept": int((data.labels[kept] == label).sum()),
+        }
+        for label in np.unique(data.labels)
+    }
+    verdict = judge_filter(after, data.labels, validator.is_blind)
     warning = (
-        "Filtering stopped above chance: nearly every hypothesis gives its label away, and at least "
-        f"{_MIN_KEPT:.0%} of each label is kept. This set needs new hypotheses, not fewer."
+        f"Filtering stopped above chance, since at least {1 - _MOST_ROUNDS / _STEPS:.0%} of the rows are kept. A "
+        f"hypothesis-only model of those still gets {after.balanced_accuracy:.1%}. This set needs new hypotheses."
     )
-    return kept, _fresh_audit(validator, kept, rounds), [warning] if excess > noise else []
+    filtered = Filtered(len(kept), after.balanced_accuracy, rounds, labels, verdict, before.balanced_accuracy)
+    return kept, filtered, [warning] if rounds == _MOST_ROUNDS and verdict.status == "artifacts" else []

@@ -8,8 +8,7 @@ from hans_eval.cleaning.filter import filter_easy_rows
 from hans_eval.cleaning.weights import weight_columns
 from hans_eval.data.nli import NliData
 from hans_eval.storage import Output, StrPath
-from hans_eval.tables.table import RawTable
-from hans_eval.tables.write_rows import check_fits, file_format, write_rows
+from hans_eval.tables.write_rows import check_fits, file_format, guarded_lines_in, write_rows
 from hans_scoring import Array
 
 
@@ -56,9 +55,6 @@ class RowFiles:
 
     def check_rows_fit(self, train: NliData, evaluation: NliData) -> list[str]:
         """Before the work. Gives the warnings."""
-        if self.weights is not None:
-            texts = RawTable(train.name, None, [train.premises, train.hypotheses], (train.source_rows + 1).tolist())
-            check_fits(self.weights.path, texts, range(len(texts)))
         return _check_copy(self.hard, evaluation) + _check_copy(self.filtered, train)
 
     def write_hard(self, evaluation: NliData, is_hard: Array) -> None:
@@ -70,8 +66,8 @@ class RowFiles:
         findings = replace(findings, warnings=[*findings.warnings, *validator.warnings])
         if self.weights is not None:
             columns = weight_columns(validator)
-            table = RawTable(validator.data.name, list(columns), list(columns.values()))
-            write_rows(self.weights, table, range(len(table)))
+            records = (dict(zip(columns, row)) for row in zip(*columns.values()))
+            self.weights.write(guarded_lines_in(file_format(self.weights.path), list(columns), records))
         if self.filtered is None:
             return findings
         kept, filtered, warnings = filter_easy_rows(validator, show_progress)

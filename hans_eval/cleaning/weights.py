@@ -5,17 +5,15 @@ from typing import Any
 import numpy as np
 
 from hans_eval.artifacts.causes import heuristic_rows
-from hans_eval.artifacts.learners import without_solver_warnings
+from hans_eval.cleaning.bias import bias_probabilities
 from hans_eval.cleaning.cross_validation import CrossValidator
 from hans_scoring import ENTAILMENT
 
 
-@without_solver_warnings()
 def weight_columns(validator: CrossValidator) -> dict[str, list[Any]]:
-    """The inputs of reweighting and of a product of experts."""
     data = validator.data
     rows = np.arange(len(data.labels))
-    probabilities, folds, _ = validator.predict_out_of_fold(validator.hypothesis_features, validator.training(rows, 0))
+    probabilities, folds, _ = bias_probabilities(validator, "hypothesis_only")
     columns: dict[str, list[Any]] = {
         "row": data.source_rows.tolist(),
         "premise": data.premises,

@@ -276,7 +276,7 @@ def mend(parser: ArgumentParser) -> None:
     _add_checks(add)
 
     add = parser.add_argument_group("training").add_argument
-    add("--from", dest="source", choices=["templates", "probes", "both"], help="HANS's (default), or from real text")
+    add("--from", dest="source", metavar="SOURCE", help="probes (default), templates, both, or a labelled set")
     add("--text", metavar="TEXT", help="what the probes are made of, as in probe; default: the sentences of --keep")
     add("--text-column", metavar="NAME", help="where a table has that text")
     add("--hold-out", metavar="A,B", help="subcases, kinds of probe or heuristics to withhold, and to report apart")
@@ -295,6 +295,7 @@ def mend(parser: ArgumentParser) -> None:
     add("--truncate", action="store_true", help="cut the premises of pairs that are too long for the model")
 
     _add_columns(parser, "--data")
+    _add_columns(parser, "a set in --from", "source-")
     _add_columns(parser, "the replay data", "keep-")
     _add_columns(parser, "the control", "control-")
 

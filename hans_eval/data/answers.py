@@ -24,7 +24,7 @@ class Answers(NamedTuple):
 
     data: PairSet
     origin: Origin
-    ids: Sequence[Any]  # as the table has them, or else the set's own
+    ids: Sequence[Any]  # as the table has them, or else by position
 
 
 def _as_table(data: Any, responses: Sequence[str] | str | None) -> Any:
@@ -64,4 +64,6 @@ def read_answers(data: Any, responses: Sequence[str] | str | None, options: SetO
     blank = Pair(*[""] * len(Pair._fields))._replace(label=LABELS[ENTAILMENT])
     pairs = [blank._replace(premise=p, hypothesis=h, pair_id=own) for p, h, own in zip(documents, answers, ids)]
     data = PairSet("custom", _ALL_SUPPORTED, np.zeros(len(pairs), int), pairs.copy, origin=origin)
-    return Answers(data, origin, cells if all(origin.ids) else ids)
+    return Answers(
+        data, origin, [cell if own else f"row{row}" for row, (cell, own) in enumerate(zip(cells, origin.ids))]
+    )

@@ -13,10 +13,11 @@ from hans_eval.analysis.scores import Scores, score_runs
 from hans_eval.analysis.signature import Signature
 from hans_eval.analysis.three_way import three_way_correct
 from hans_eval.data.result_keys import ACCURACY
-from hans_eval.runs.run import Run
+from hans_eval.runs.run import ONLY_PROBES, OWN_PAIRS, Run
 from hans_scoring import Array
 
 MAX_CONTROL_FALL = 0.01
+OWN_HELD_OUT = "held-out pairs"
 _MIN_AGREEMENT = 0.9
 _GENTLER = "Try a lower <learning_rate> or fewer <steps>, or give <keep> more pairs like those."
 
@@ -34,6 +35,8 @@ class TrainingRecord(NamedTuple):
     seed: int
     source: str
     probe_pairs: int
+    own_pairs: int
+    own_set: str | None  # its tag
     text: str | None  # the hash of that which was probed
     held_out_kinds: tuple[str, ...]
 
@@ -42,7 +45,7 @@ class Answered(NamedTuple):
     """By one of the two models."""
 
     runs: Sequence[Run]  # on each set
-    withheld: Sequence[Run]  # on the kinds of probe that were held out
+    withheld: Sequence[Run]  # on the kinds of probe, or the user's own pairs, that were held out
     top_classes: Array  # on the in-distribution pairs
 
 
@@ -100,11 +103,13 @@ def _unseen(found: Contrast, before: Answered, after: Answered, training: Traini
     (old,), (new,) = found.baseline.sources, found.candidate.sources
     unseen = {}
     if before.withheld and after.withheld:
-        unseen["held-out kinds"] = on_set(score_runs(before.withheld), score_runs(after.withheld))
+        unseen[OWN_HELD_OUT if training.own_set else "held-out kinds"] = on_set(
+            score_runs(before.withheld), score_runs(after.withheld)
+        )
     held_out = np.flatnonzero(np.isin(old.data.grouping.names, training.held_out)[old.strata])
     if len(held_out):
         unseen["held-out subcases"] = on_set(score_runs([old.take(held_out)]), score_runs([new.take(held_out)]))
-    saw_templates = training.source != "probes" or found.candidate.saw_templates
+    saw_templates = training.source not in (ONLY_PROBES, OWN_PAIRS) or found.candidate.saw_templates
     for name, scores in found.sides[0].by_set.items():
         if scores.is_control or (scores.grouping.heuristics and not saw_templates):
             unseen[name] = found.by_set[name]
@@ -163,6 +168,7 @@ def evaluate_mending(
         training_seed=training.seed,
         training_words=training.words,
         training_text=training.text,
+        training_set=training.own_set,
     )
     unseen = _unseen(found, original, mended, training)
     falls = _falls(found, unseen)

@@ -11,13 +11,14 @@ import numpy as np
 
 from hans_errors import HansError
 from hans_eval.analysis.sets import score_system
+from hans_eval.data.pairs import PairSet
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.mending.evaluation import Answered, Evaluation, TrainingRecord, evaluate_mending
 from hans_eval.mending.material import MaterialOptions, make_material
 from hans_eval.mending.schedule import Schedule
 from hans_eval.mending.training import make_examples, train
-from hans_eval.mending.training_pairs import off_limits, read_replay_data
+from hans_eval.mending.training_pairs import off_limits, pair_key, read_replay_data
 from hans_eval.mending.workspace import Workspace
 from hans_eval.models.classifier import Classifier
 from hans_eval.models.local_model import LocalModel, is_classifier, load_model, transformers_bars
@@ -88,7 +89,11 @@ def mend_model(
     held_out = tuple(HANS_SUBCASES.names[subcase] for subcase in job.material.held_subcases)
     words = job.material.words
     barred, knows_official = off_limits(*job.workload.sets)
-    replay = read_replay_data(job.replay_source, job.replay_options, job.workload.controls, barred, seed)
+    own = job.material.source if isinstance(job.material.source, PairSet) else None
+    not_replayed = barred | set(
+        map(pair_key, own.pairs if own else ())
+    )  # the old answers would contradict their labels
+    replay = read_replay_data(job.replay_source, job.replay_options, job.workload.controls, not_replayed, seed)
     replayed = replay.pairs[: schedule.steps * schedule.replay_per_step]
     material = make_material(job.material, schedule.steps * schedule.generated_per_step, replay.pairs, barred, seed)
     workload = replace(job.workload, controls=replay.controls)
@@ -99,8 +104,8 @@ def mend_model(
     def open_journal(identity: dict[str, str], suffix: str) -> Journal:
         return Journal(workspace.folder / f"{short_hash(identity)}.partial", identity, processes.rank)
 
-    def run_on(own: Workload, title: str, model: Classifier) -> list[Run]:
-        runner = Runner(model, own, processes)
+    def run_on(sets: Workload, title: str, model: Classifier) -> list[Run]:
+        runner = Runner(model, sets, processes)
         with runner.saving(open_journal):
             return runner.run(title, job.progress)
 
@@ -140,7 +145,7 @@ def mend_model(
                     train(local, entailment, examples, schedule, seed, workspace.folder, show_progress, upper_only)
                     if processes.is_first:
                         _name_labels(local.model.config, original.order)
-                        mark_mended(local.model.config, job.material.source, held_out)
+                        mark_mended(local.model.config, job.material.kind, held_out)
                         workspace.save_model(local.model, local.tokenizer)
                 processes.wait()
             del local, original  # one model at a time is in memory
@@ -157,8 +162,10 @@ def mend_model(
             steps=schedule.steps,
             learning_rate=schedule.learning_rate,
             seed=seed,
-            source=job.material.source,
-            probe_pairs=len(material.pairs) - material.from_templates,
+            source=job.material.kind,
+            probe_pairs=0 if own else len(material.pairs) - material.from_templates,
+            own_pairs=len(material.pairs) if own else 0,
+            own_set=own.tag if own else None,
             text=material.text,
             held_out_kinds=job.material.held_kinds,
         )

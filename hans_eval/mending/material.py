@@ -1,22 +1,27 @@
-"""What a model is mended on: pairs from HANS's templates, probes from real text, or both."""
+"""What a model is mended on: pairs from HANS's templates, probes from real text, both, or a user's own."""
 
 import random
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import chain, islice, zip_longest
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, cast, get_args
 
 from hans_errors import HansError, quote
+from hans_eval.data.custom import read_custom
 from hans_eval.data.generator.recipe import select_subcases
 from hans_eval.data.generator.words import WordList
 from hans_eval.data.pairs import PairSet
-from hans_eval.data.sources import open_data
+from hans_eval.data.set_options import SetOptions
+from hans_eval.data.sources import open_data, open_source
 from hans_eval.data.subcases import HANS_SUBCASES
-from hans_eval.mending.training_pairs import generated_pairs, pair_key
+from hans_eval.mending.training_pairs import generated_pairs, pair_key, split_own_pairs
 from hans_eval.models.predictor import TextPair
 from hans_eval.probing.documents import Documents
 from hans_eval.probing.prober import Probe, ProbeOptions, Prober
 from hans_eval.probing.traps import TRAINING_KINDS
+from hans_eval.runs.run import ONLY_PROBES, OWN_PAIRS
+from hans_eval.storage import path_exists
 
 Source: TypeAlias = Literal["templates", "probes", "both"]
 LabelledPair: TypeAlias = tuple[str, str, str]
@@ -34,7 +39,7 @@ class Material(NamedTuple):
     pairs: list[LabelledPair]
     from_templates: int
     text: str | None  # the hash of that which was probed
-    withheld: PairSet | None  # probes of the kinds that were held out, from sentences that were too
+    withheld: PairSet | None  # probes of the kinds and sentences that were held out, or a part of a user's own pairs
 
     @property
     def has_probes(self) -> bool:
@@ -44,14 +49,14 @@ class Material(NamedTuple):
     def weights(self) -> list[float]:
         """Of each pair's loss."""
         probes = self.pairs[self.from_templates :]
-        return [1.0] * self.from_templates + [_PROBE_WEIGHTS[label] for _, _, label in probes]
+        return [1.0] * self.from_templates + [_PROBE_WEIGHTS[label] if self.has_probes else 1.0 for *_, label in probes]
 
 
 @dataclass(frozen=True, kw_only=True)
 class MaterialOptions:
     """`hans_eval.mend` says what each one means."""
 
-    source: Source = "templates"
+    source: Source | PairSet = "probes"
     text: Any = None
     text_column: str | None = None
     encoding: str | None = None
@@ -60,17 +65,34 @@ class MaterialOptions:
     held_kinds: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if self.source not in get_args(Source):
-            raise HansError(f"The source is {quote(self.source)}. Expected templates, probes or both.")
-        if self.source == "templates" and (self.text is not None or self.text_column is not None):
+        if self.source not in ("probes", "both") and (self.text is not None or self.text_column is not None):
             raise HansError("A text is only for probes.", fix="Give <source=probes> or <source=both>.")
-        if self.source == "probes" and self.words is not None:
-            raise HansError("A word list is only for templates.", fix="Leave out <words>, or give <source=both>.")
+        if self.source not in ("templates", "both") and self.words is not None:
+            raise HansError("A word list is only for templates.", fix="Leave out <words>, or give <source=templates>.")
+
+    @property
+    def kind(self) -> str:
+        """For the mended model's mark. Pairs of HANS's kinds count as those, whoever brings them."""
+        if not isinstance(self.source, PairSet):
+            return self.source
+        return "templates" if self.source.grouping.heuristics else ONLY_PROBES if self.source.twins else OWN_PAIRS
 
 
-def read_hold_out(names: str | Iterable[str], source: Source) -> tuple[tuple[int, ...], tuple[str, ...]]:
+def open_material(source: Any, options: SetOptions) -> Source | PairSet:
+    if isinstance(source, str) and source in get_args(Source):
+        options.refuse_any("Those options are for your own labelled pairs.")
+        return cast(Source, source)
+    if isinstance(source, str) and not path_exists(source) and get_close_matches(source, get_args(Source)):
+        raise HansError(f"The source is {quote(source)}. Expected probes, templates, both or a labelled set.")
+    table, name = open_source(source, options.role, ("train",))
+    return open_data(table, options) if name is None else read_custom(table, options, name)
+
+
+def read_hold_out(names: str | Iterable[str], source: Source | PairSet) -> tuple[tuple[int, ...], tuple[str, ...]]:
     """The subcases and the kinds of probe. A heuristic stands for both."""
     wanted = [name.strip() for name in (names.split(",") if isinstance(names, str) else names) if name.strip()]
+    if isinstance(source, PairSet) and wanted:
+        raise HansError("A fifth of your own pairs is held out, by premise.", fix="Leave out <hold_out>.")
     if source == "templates":
         return tuple(sorted(select_subcases(wanted))), ()
     kinds = tuple(kind for kind, about in TRAINING_KINDS.items() if kind in wanted or about.heuristic in wanted)
@@ -79,7 +101,8 @@ def read_hold_out(names: str | Iterable[str], source: Source) -> tuple[tuple[int
         return tuple(sorted(select_subcases(others))), kinds
     if unknown := [name for name in others if name not in HANS_SUBCASES.heuristics]:
         problem = f"{quote(unknown[0])} is no kind of probe, and no HANS subcase is trained on."
-        raise HansError(problem, fix=f"Give <hold_out> a heuristic, or some of: {', '.join(TRAINING_KINDS)}.")
+        fix = f"Give <source=templates>, or give <hold_out> a heuristic, or some of: {', '.join(TRAINING_KINDS)}."
+        raise HansError(problem, fix=fix)
     return (), kinds
 
 
@@ -137,6 +160,9 @@ def make_material(
     options: MaterialOptions, count: int, replay: Sequence[TextPair], barred: Collection[int], seed: int
 ) -> Material:
     """About `count` pairs, or fewer if the text gives no more."""
+    if isinstance(options.source, PairSet):
+        pairs, withheld = split_own_pairs(options.source, barred, seed)
+        return Material(pairs[:count], 0, None, withheld)
     share = count // 2 if options.source == "both" else count
     generated = (
         [] if options.source == "probes" else generated_pairs(share, options.held_subcases, options.words, barred, seed)

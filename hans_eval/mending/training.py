@@ -19,18 +19,27 @@ from hans_eval.models.local_model import LocalModel, pair_limit, reads_bin_safel
 from hans_eval.models.predictor import TextPair, predict_all
 from hans_eval.models.speedups import accelerate, first_token_after_last_attention
 from hans_eval.terminal import notify, progress_bar
-from hans_scoring import ENTAILMENT, LABELS
+from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, NEUTRAL
 
 _CHECKPOINTS = 5
 _TOKENS_PER_PASS = 384
+_IMPOSSIBLE = -1e4  # as a logit
 
 
 class Example(NamedTuple):
     premise: str
     hypothesis: str
     entailed: bool | None  # for a generated pair
-    logits: Sequence[float] | None  # for a replayed one: the original model's
+    logits: Sequence[float] | None  # for a replayed one, the original model's; or those of one exact label
     weight: float  # of its loss
+
+
+def _exact_target(label: str, order: Sequence[int] | None) -> list[float] | None:
+    """As logits, where both the pair and the model tell neutral from contradiction."""
+    own = LABELS.index(label)
+    if own not in (NEUTRAL, CONTRADICTION) or own not in (order or ()):
+        return None
+    return [0.0 if other == own else _IMPOSSIBLE for other in order or ()]
 
 
 def make_examples(
@@ -44,7 +53,7 @@ def make_examples(
     originals = predict_all(original.predict(chosen))
     replayed = [Example(*pair, None, logits, schedule.replay_weight) for pair, logits in zip(chosen, originals)]
     labelled = [
-        Example(premise, hypothesis, label == LABELS[ENTAILMENT], None, weight)
+        Example(premise, hypothesis, label == LABELS[ENTAILMENT], _exact_target(label, original.order), weight)
         for (premise, hypothesis, label), weight in zip(material.pairs, material.weights)
     ]
     labelled *= max(1, schedule.steps * schedule.generated_per_step // len(labelled))

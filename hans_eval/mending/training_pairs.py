@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hans_errors import HansError, Message
-from hans_eval.artifacts.repeats import held_out
+from hans_eval.artifacts.repeats import draw_ranks, has_too_few, held_out, sentence_ids
 from hans_eval.data.custom import read_custom
 from hans_eval.data.generator.recipe import MAX_PER_SUBCASE, MAX_SEED, Recipe
 from hans_eval.data.generator.words import WordList
@@ -24,7 +24,7 @@ from hans_eval.errors import DataUnavailableError
 from hans_eval.models.predictor import TextPair
 from hans_eval.tables.cells import as_text
 from hans_eval.tables.table import RawTable
-from hans_scoring import Array
+from hans_scoring import ENTAILMENT, LABELS, Array
 
 MIN_REPLAY_PAIRS = 100
 _FEW_REPLAY_PAIRS = 1000
@@ -130,6 +130,26 @@ def read_replay_data(
             controls, unlabelled = ((control,), []) if control else ((), unlabelled)
     random.Random(seed).shuffle(replay)
     return ReplayData(table.name, replay, controls, unlabelled, warnings)
+
+
+def split_own_pairs(data: PairSet, barred: Collection[int], seed: int) -> tuple[list[tuple[str, str, str]], PairSet]:
+    """Those to train on, in a seeded order, and a set of the others. The two share no premise and no hypothesis."""
+    labelled = [(*pair[:2], LABELS[label]) for pair, label in zip(data.pairs, data.finest_gold.tolist())]
+    sentences = sentence_ids(*([pair[side] for pair in labelled] for side in (0, 1)))
+    is_held_out = held_out(draw_ranks(sentences, seed).max(axis=0), min(_CONTROL_SHARE, _MAX_CONTROL / len(data)))
+    varied = [side for side in sentences if not has_too_few(side)]
+    is_apart = ~np.any([is_held_out, *(np.isin(side, side[is_held_out]) for side in varied)], axis=0)
+    pairs = [labelled[row] for row in np.flatnonzero(is_apart).tolist() if pair_key(labelled[row]) not in barred]
+    if min(len(pairs), is_held_out.sum()) < _MIN_CONTROL:
+        problem = f"{data.name} leaves {len(pairs):,} pairs to train on, and {is_held_out.sum():,} to hold out."
+        fix = f"Each needs {_MIN_CONTROL}. Give <source> more pairs, and others than those that are scored."
+        raise HansError(problem, fix=fix)
+    if len({label == LABELS[ENTAILMENT] for *_, label in pairs}) < 2:
+        problem = f"{data.name} does not have both gold labels, so the model would learn to give one answer."
+        raise HansError(problem, fix="Give <source> entailed pairs and others.")
+    random.Random(seed).shuffle(pairs)
+    records = [dict(zip(Pair._fields, labelled[row])) for row in np.flatnonzero(is_held_out).tolist()]
+    return pairs, read_custom(records, SetOptions(), f"a held-out part of {data.name}")
 
 
 def generated_pairs(

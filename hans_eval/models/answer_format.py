@@ -11,7 +11,9 @@ import numpy as np
 from hans_eval.tables.cells import follow
 
 _MOST_ALTERNATIVES = 20  # that OpenAI gives
-_MIN_OPENING_SHARE = 0.5
+# The answers' share of the first token's probability: to take the server for one that gives it, and then in each reply.
+_MIN_OPENING_SHARE, _MIN_LATER_SHARE = 0.5, 0.05
+_BELOW_THE_LIST = 1e-3
 _SHORTEST_PART = 3  # of an answer, as a token's letters
 
 
@@ -74,7 +76,7 @@ def _letters(token: Any) -> str:
 
 
 def _at_token(token: Any, answers: Sequence[str], floor: float) -> list[float] | None:
-    """Spellings of one answer are summed. An answer that is not listed gets the lowest log-probability that is."""
+    """Spellings of one answer are summed. An answer that is not listed gets just less than the lowest that is."""
     listed = follow(token, "top_logprobs")
     listed = (
         [own for own in listed if isinstance(follow(own, "logprob"), (int, float))] if isinstance(listed, list) else []
@@ -93,12 +95,12 @@ def _at_token(token: Any, answers: Sequence[str], floor: float) -> list[float] |
             by_answer[at].append(alternative["logprob"])
     if len(listed) < 2 or sum(math.exp(value) for own in by_answer for value in own) <= floor:
         return None
-    lowest = min(alternative["logprob"] for alternative in listed)
+    lowest = min(alternative["logprob"] for alternative in listed) - _BELOW_THE_LIST
     return [float(np.logaddexp.reduce(own)) if own else lowest for own in by_answer]
 
 
 def opening_probabilities(tokens: Any, answers: Sequence[str], is_settled: bool) -> list[float] | None:
-    return _at_token(follow(tokens, "0"), answers, 0 if is_settled else _MIN_OPENING_SHARE)
+    return _at_token(follow(tokens, "0"), answers, _MIN_LATER_SHARE if is_settled else _MIN_OPENING_SHARE)
 
 
 def answer_probabilities(tokens: Any, answer: str, answers: Sequence[str], is_json: bool) -> list[float] | None:

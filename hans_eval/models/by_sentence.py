@@ -11,17 +11,18 @@ import numpy as np
 from hans_decisions import Decisions, decide
 from hans_doubts import Evidence, refuse_ambiguous
 from hans_errors import HansError, RowError, quote
-from hans_eval.data.sentences import Span, plain_sentence, split_sentences
+from hans_eval.data.sentences import Sentence, Span, split_sentences
 from hans_eval.models.chunking import predict_in_windows
 from hans_eval.models.evidence import Document
 from hans_eval.models.predictor import Batches, Predictor, TextPair, predict_all, single_scores
 from hans_eval.replies.unanswered import are_too_many
 from hans_eval.runs.run import NO_SUPPORT, Checked, Run
-from hans_inputs import Convention, read_predictions
-from hans_scoring import ENTAILMENT, NON_ENTAILMENT, UNPARSED, Array, Rule
+from hans_inputs import Convention, format_order, read_predictions
+from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, UNPARSED, Array, Rule
 
 METHOD_VERSION = "1"  # any change to how sentences are split or passages are picked needs a new one
-_QUESTIONS_AT_ONCE = 1024  # enough for batches of equal length, and an answer is saved only when its block is done
+# An answer is saved only when its block is done. A local model needs large ones, for batches of equal length.
+_QUESTIONS_AT_ONCE, _QUESTIONS_FOR_BATCHES = 32, 1024
 _SUREST = 1e6  # JSON has no infinity
 
 
@@ -29,7 +30,7 @@ class _Question(NamedTuple):
     """One sentence of an answer, with one passage."""
 
     position: int
-    sentence: Span
+    sentence: Sentence
     passage: list[Span]
     pair: TextPair
 
@@ -39,8 +40,12 @@ def weakest(sentences: Sequence[Checked]) -> float:
     return float(np.min([np.nan if own.support is None else own.support for own in sentences] or [NO_SUPPORT]))
 
 
+def _spans(pairs: Sequence[Sequence[int]]) -> list[Span]:
+    return [Span(*own) for own in pairs]
+
+
 def _as_checked(prediction: Sequence[Any]) -> list[Checked]:
-    return [Checked(Span(*span), support, [Span(*own) for own in evidence]) for span, support, evidence in prediction]
+    return [Checked(_spans(claim), support, _spans(evidence)) for claim, support, evidence in prediction]
 
 
 class BySentence(Predictor):
@@ -53,6 +58,10 @@ class BySentence(Predictor):
         self._document = lru_cache(maxsize=1)(Document)  # answers about one document often follow each other
         self.system = inner.system._replace(by_sentence=METHOD_VERSION)
         self.versions = {**inner.versions, "sentencex": version("sentencex")}
+        # Its predictions are already read, unlike the model's own.
+        score_of = None if rule.score_of is None else LABELS[rule.score_of]
+        meaning = {"label order": inner.order and format_order(inner.order), "scores": score_of or inner.scores}
+        self._meaning = {name: value for name, value in meaning.items() if value}
         self.warnings = inner.warnings
         self.answers = inner.answers
         self.speedups = inner.speedups
@@ -60,18 +69,24 @@ class BySentence(Predictor):
         self.order_is_stored = inner.order_is_stored
         self.is_identified = inner.is_identified
 
-    def _blocks(self, pairs: Sequence[TextPair]) -> Iterator[tuple[dict[int, list[Span]], list[_Question]]]:
+    @property
+    def identity(self) -> dict[str, str]:
+        return self.system.known() | self._meaning
+
+    def _blocks(self, pairs: Sequence[TextPair]) -> Iterator[tuple[dict[int, list[Sentence]], list[_Question]]]:
         """The sentences of some answers, by their position, and all that the model is asked about them."""
-        sentences: dict[int, list[Span]] = {}
+        at_once = _QUESTIONS_FOR_BATCHES if self._inner.window else _QUESTIONS_AT_ONCE
+        sentences: dict[int, list[Sentence]] = {}
         questions: list[_Question] = []
         for position, (document, answer) in enumerate(pairs):
             sentences[position] = split_sentences(answer)
             for sentence in sentences[position]:
-                claim = plain_sentence(sentence.of(answer))
+                claim = sentence.plain(answer)
                 for passage in self._document(document).passages(claim):
-                    premise = " ".join(plain_sentence(span.of(document)) for span in passage)
-                    questions.append(_Question(position, sentence, passage, (premise, claim)))
-            if len(questions) >= _QUESTIONS_AT_ONCE or position == len(pairs) - 1:
+                    premise = " ".join(own.plain(document) for own in passage)
+                    evidence = [span for own in passage for span in own.spans]
+                    questions.append(_Question(position, sentence, evidence, (premise, claim)))
+            if len(questions) >= at_once or position == len(pairs) - 1:
                 yield sentences, questions
                 sentences, questions = {}, []
 
@@ -106,14 +121,14 @@ class BySentence(Predictor):
         for sentences, questions in self._blocks(pairs):
             distinct = list(dict.fromkeys(question.pair for question in questions))
             support_of = dict(zip(distinct, self._ask(distinct) if distinct else ()))
-            found = {(at, span): Checked(span, NO_SUPPORT, []) for at, spans in sentences.items() for span in spans}
+            found = {(at, own): Checked(own.spans, NO_SUPPORT, []) for at in sentences for own in sentences[at]}
             for position, sentence, passage, pair in questions:
                 best, support = found[position, sentence], support_of[pair]
                 if np.isnan(support):
-                    found[position, sentence] = best if best.evidence else Checked(sentence, None, [])
+                    found[position, sentence] = best if best.evidence else Checked(sentence.spans, None, [])
                 elif best.support is None or support > best.support:
-                    found[position, sentence] = Checked(sentence, support, passage)
-            yield list(sentences), [[found[at, span] for span in spans] for at, spans in sentences.items()]
+                    found[position, sentence] = Checked(sentence.spans, support, passage)
+            yield list(sentences), [[found[at, own] for own in sentences[at]] for at in sentences]
 
     def go_on_from(self, saved: Mapping[int, Any]) -> dict[int, Any]:
         return {row: own for row, own in saved.items() if not np.isnan(weakest(_as_checked(own)))}

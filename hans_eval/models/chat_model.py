@@ -183,7 +183,7 @@ class ChatModel(Predictor):
         """What a reply really has, since a server may take a field and ignore it."""
         said, asked = heard
         is_constrained = asked.schema and constrained_answer(said.text, self.answers) is not None
-        at_opening = asked.at_opening or opening_probabilities(said.tokens, self.answers, is_settled=False) is not None
+        at_opening = opening_probabilities(said.tokens, self.answers, is_settled=asked.at_opening) is not None
         form = AnswerFormat(is_constrained, asked.logprobs, asked.logprobs and is_constrained and at_opening)
         is_scored = self._log_probabilities(said, form) or (asked.logprobs and said.tokens and self._is_prose(said))
         return form if is_scored else AnswerFormat(is_constrained, logprobs=False)

@@ -218,7 +218,9 @@ class ChatClient:
         if status == 401:  # such replies often quote a part of the key
             raise HansError(f"{self.address} answered HTTP 401.", fix=advice_on_key(self._key_variable))
         if status != 200:
-            fix = advice_on_key(self._key_variable) if status == 403 else _CHECK_THE_REQUEST
+            fix = {402: "Check your account's credit.", 403: advice_on_key(self._key_variable)}.get(
+                status, _CHECK_THE_REQUEST
+            )
             param = f" ({error['param']})" if error and error.get("param") else ""
             raise RefusedRequestError(f"{self.address} answered HTTP {status}: {said}{param}", fix=fix)
         self.adapted = {**self.adapted, **adapted}

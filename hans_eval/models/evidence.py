@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
-from hans_eval.data.sentences import Span, plain_sentence, split_sentences
+from hans_eval.data.sentences import Sentence, split_sentences
 from hans_eval.data.tokens import is_word, tokenize
 
 _FUNCTION_WORDS = frozenset(
@@ -28,13 +28,13 @@ def _terms(sentence: str) -> frozenset[str]:
 
 class Document:
     def __init__(self, text: str) -> None:
-        self._spans = split_sentences(text)
-        self._terms = [_terms(plain_sentence(span.of(text))) for span in self._spans]
+        self._sentences = split_sentences(text)
+        self._terms = [_terms(sentence.plain(text)) for sentence in self._sentences]
         self._sentences_with: dict[str, list[int]] = defaultdict(list)
         for number, terms in enumerate(self._terms):
             for term in terms:
                 self._sentences_with[term].append(number)
-        total = len(self._spans)
+        total = len(self._sentences)
         self._idf = {term: 1 + math.log((1 + total) / (1 + len(own))) for term, own in self._sentences_with.items()}
         self._norms = [math.sqrt(math.fsum(self._idf[term] ** 2 for term in terms)) for terms in self._terms]
 
@@ -60,10 +60,10 @@ class Document:
             terms -= self._terms[chosen[-1]]
         return tuple(chosen)
 
-    def passages(self, sentence: str) -> list[list[Span]]:
+    def passages(self, sentence: str) -> list[list[Sentence]]:
         """Up to three. An empty document has none."""
-        if not self._spans:
+        if not self._sentences:
             return []
         terms = _terms(sentence)
         found = [(self._closest(terms),), *(self._covering(terms, cost) for cost in _LENGTH_COSTS)]
-        return [[self._spans[number] for number in numbers] for numbers in dict.fromkeys(found) if numbers]
+        return [[self._sentences[number] for number in numbers] for numbers in dict.fromkeys(found) if numbers]

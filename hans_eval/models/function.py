@@ -81,7 +81,7 @@ class FunctionModel(Predictor):
 
     def scores_of(self, predictions: Sequence[Any], rule: Rule) -> Decisions:
         """One float for each pair is P(entailment), even where all of these happen to be 0 or 1."""
-        if rule.score_of is not None or not _are_single_scores(predictions):
+        if rule.score_of is not None or self.order or not _are_single_scores(predictions):
             return super().scores_of(predictions, rule)
         if self.scores == "logits" or not 0 <= min(predictions) <= max(predictions) <= 1:
             problem = f"{self.system.model} gives one score per pair, which is no probability."

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from hans_eval.runs.run import ONLY_PROBES
+from hans_eval.runs.run import ONLY_PROBES, OWN_PAIRS
 
 _KEY = "hans_eval_mended"
 FORMAT_VERSION = 1
 _NOTES = {
     "templates": "Trained on generated pairs of HANS's constructions. Its HANS score is not comparable with others'.",
     "probes": "Trained on traps made from real text, not on HANS templates. Their kinds were chosen with HANS in mind.",
+    OWN_PAIRS: "Trained further on labelled pairs, by hans-eval mend.",
 }
 
 
@@ -22,7 +23,7 @@ def mended_source(config: Any) -> str | None:
 
 def unseen_subcases(config: Any) -> list[str] | None:
     """None for a model that was mended on no template."""
-    if mended_source(config) in (None, "probes"):
+    if mended_source(config) in (None, ONLY_PROBES, OWN_PAIRS):
         return None
     mark = getattr(config, _KEY)
     return list(map(str, mark.get("held_out") or ())) if isinstance(mark, dict) else []
@@ -30,8 +31,9 @@ def unseen_subcases(config: Any) -> list[str] | None:
 
 def mark_mended(config: Any, source: str, held_out: Sequence[str]) -> None:
     """What an earlier mending trained on stays in the mark."""
-    held_out = unseen_subcases(config) or () if source == "probes" else held_out
-    source = source if mended_source(config) in (None, source) else "both"
+    held_out = unseen_subcases(config) or () if source in (ONLY_PROBES, OWN_PAIRS) else held_out
+    about_hans = {source, mended_source(config) or source} - {OWN_PAIRS}
+    source = "both" if len(about_hans) > 1 else next(iter(about_hans), OWN_PAIRS)
     note = _NOTES.get(source, _NOTES["templates"])
     setattr(
         config, _KEY, {"format_version": FORMAT_VERSION, "note": note, "held_out": list(held_out), "source": source}
@@ -42,5 +44,5 @@ def describe_mending(config: Any) -> str:
     """For `System.mended`."""
     source = mended_source(config)
     if (unseen := unseen_subcases(config)) is None:
-        return ONLY_PROBES if source else ""
+        return source or ""
     return f"{'probes and ' * (source == 'both')}all subcases{' but ' * bool(unseen)}{','.join(unseen)}"

@@ -18,7 +18,7 @@ from hans_eval.models.workload import Workload
 from hans_eval.runs.journal import Journal
 from hans_eval.runs.run import Reading, Run
 from hans_eval.terminal import OnProgress
-from hans_scoring import ENTAILMENT, Array
+from hans_scoring import ENTAILMENT, LABELS, Array
 
 _ROWS_TO_RECHECK = 30
 _LONG_PREMISE = 100  # words
@@ -46,10 +46,12 @@ class PredictionLoop:
         self.set_name = workload.data.heading
         self._processes = processes
         self._long_rows = self._check_lengths()
-        self.identity = {**predictor.system.known(), "data": self._data.tag}
+        self.identity = {**predictor.identity, "data": self._data.tag}
         self._is_chunked = workload.chunk and bool(self._long_rows)
         if self._is_chunked:
             self.identity["reading of long premises"] = "in windows"
+            if (score_of := workload.rule.score_of) is not None:  # which decides the window that is kept
+                self.identity["scores"] = LABELS[score_of]
         self.journal: Journal | None = None
         self.predictions: dict[int, Any] = {}
 

@@ -97,6 +97,11 @@ class Predictor(ABC):
         return run
 
     @property
+    def identity(self) -> dict[str, str]:
+        """All that saved predictions depend on."""
+        return self.system.known()
+
+    @property
     def system_as_used(self) -> System:
         """With what turned out during the run."""
         return self.system

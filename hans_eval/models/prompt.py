@@ -39,11 +39,11 @@ _BESIDE_THE_QUESTION = re.compile(
 )
 _ASKS_FOR_ENTAILMENT = re.compile(
     r"\b(?:entail|follow(?!ing)|support|impl[yi]|infer|conclu|deduc|true|correct|consistent|faithful|grounded|agree|"
-    r"guarantee|justif|accurate|confirm|mean|paraphras)"
+    r"guarantee|justif|accurate|confirm|means? that|paraphras)"
 )
 _ASKS_THE_OPPOSITE = re.compile(
     r"n't|\b(?:no|not|non|never|cannot|without|false|wrong|fails?|lacks?|absent|missing|beyond|outside|errors?|"
-    r"mistakes?|made[ -]up|yes\W* otherwise|otherwise,?(?: \w+)? \W?yes)\b|"
+    r"mistakes?|needs?|adds?|changes?|more|made[ -]up|yes\W* otherwise|otherwise,?(?: \w+)? \W?yes)\b|"
     r"\b(?:contradict|conflict|refut|hallucinat|fabricat|invent|mislead|dis(?:agree|tort)|differ|deviat|"
     r"un(?:support|faith|ground|true|verif|justif|relat)|in(?:correct|consist|accura|compat))"
 )
@@ -95,12 +95,20 @@ def offered_answers(template: str) -> tuple[str, ...] | None:
     return next((words for words in _USUAL_ANSWERS if offered >= set(words)), None)
 
 
+def _is_about_entailment(words: str) -> bool:
+    return bool(_ASKS_FOR_ENTAILMENT.search(words)) and not _ASKS_THE_OPPOSITE.search(words)
+
+
 def _asks_for_entailment(template: str) -> bool:
     """Whether its yes surely means that. A prompt that only lays out the pair cannot turn it round."""
+    asides = _BESIDE_THE_QUESTION.findall(template.lower())
+    when_no = [re.sub(r"\b(?:no|false)\b", "", own) for own in asides if re.search(r"\b(?:if|when|for|means)\b", own)]
+    if any(map(_is_about_entailment, when_no)):
+        return False
     question = _BESIDE_THE_QUESTION.sub(" ", template.lower())
     if set(re.findall(r"[^\W\d]{2,}", question)) <= _FORM_WORDS:
         return True
-    return bool(_ASKS_FOR_ENTAILMENT.search(question)) and not _ASKS_THE_OPPOSITE.search(question)
+    return _is_about_entailment(question)
 
 
 def each_prompt(given: StrPath | Sequence[StrPath] | None) -> list[StrPath | None]:

@@ -30,6 +30,8 @@ _NEAR = ("behind", "near", "in front of", "opposite")
 _IN_PLACE = "{subject} {before} {preposition} {landmark}"
 _FRONTED = "{preposition} {landmark}, {subject} {before}"
 _RELATIVE_VERBS = ("replaced", "preceded", "blocked", "ignored", "avoided", "interrupted", "affected")
+_DONE_TO_ANYONE = (*_RELATIVE_VERBS, "followed", "photographed", "chased", "blamed", "fed", "hired", "warned", "pushed")
+_AS_SUBJECT, _AS_OBJECT = "{phrase} {predicate}", "{speaker} {verb} {phrase}"
 _TAKE_A_CLAUSE_OR_AN_OBJECT = ("fears", "believes", "claims", "forgets", "feared", "believed", "claimed", "forgot")
 _MAY_LACK_AN_OBJECT = ("paid", "moved", "studied", "fought", "called", "hid", "changed", "stopped", "returned")
 _DOES_NOT_CLAIM = ("think", "say", "claim", "believe", "suggest", "expect", "insist", "feel", "conclude", "show")
@@ -167,17 +169,66 @@ def _relative_clause(material: Material, clause: Clause) -> Couple | None:
     return _inside_the_subject(material, clause, f"that {material.choose(_RELATIVE_VERBS)}")
 
 
-def _inner_clause(material: Material, clause: Clause) -> Couple | None:
+def _inner_clause(frame: str, is_agent: bool) -> Callable[[Material, Clause], Couple | None]:
+    """The twin says in a relative clause what the hypothesis says, and the trap has the roles the other way round."""
+
+    def make(material: Material, clause: Clause) -> Couple | None:
+        own = clause.subject
+        other = _other_simple_subject(material)
+        if own is None or other is None or not own.is_simple:
+            return None
+        verb, link = material.choose(_DONE_TO_ANYONE), material.choose(["that", "who"])
+        about = {
+            "predicate": clause.predicate,
+            "speaker": material.choose(SPEAKERS),
+            "verb": material.choose(_DONE_TO_ANYONE),
+        }
+        as_agent = frame.format(phrase=f"{own.text} {link} {verb} {other.text}", **about)
+        as_patient = frame.format(phrase=f"{own.text} {link} {other.text} {verb}", **about)
+        if is_agent:
+            return _by_premise(as_patient, as_agent, f"{own.text} {verb} {other.text}")
+        return _by_premise(as_agent, as_patient, f"{other.text} {verb} {own.text}")
+
+    return make
+
+
+def _in_either_order(material: Material, own: str, other: str, link: str) -> str:
+    return material.choose([f"{own} {link} {other}", f"{other} {link} {own}"])
+
+
+def _conjoined_subject(material: Material, clause: Clause) -> Couple | None:
+    """Only where the verb is the same for one subject and for two."""
     own = clause.subject
     other = _other_simple_subject(material)
-    if own is None or other is None or not own.is_simple:
+    if own is None or other is None:
         return None
-    verb = material.choose(_RELATIVE_VERBS)
-    as_agent = f"{own.text} that {verb} {other.text} {clause.predicate}"
-    as_patient = f"{own.text} that {other.text} {verb} {clause.predicate}"
-    if material.choose(["agent", "patient"]) == "agent":
-        return _by_premise(as_patient, as_agent, f"{own.text} {verb} {other.text}")
-    return _by_premise(as_agent, as_patient, f"{other.text} {verb} {own.text}")
+    helper, _, rest = clause.predicate.partition(" ")
+    if helper in ("is", "was") and rest.partition(" ")[0].endswith("ing"):
+        predicate = f"had been {rest}"
+    elif own.is_plural or helper.endswith("ed"):
+        predicate = clause.predicate
+    else:
+        return None
+    traps = [_in_either_order(material, own.text, other.text, "or")]
+    traps += [] if clause.says_where else [f"{other.text} {material.choose(_NEAR)} {own.text}"]
+    both = _in_either_order(material, own.text, other.text, "and")
+    return _by_premise(f"{material.choose(traps)} {predicate}", f"{both} {predicate}", f"{own.text} {predicate}")
+
+
+def _conjoined_object(material: Material, clause: Clause) -> Couple | None:
+    action = clause.action
+    if action is None or action.agent.head == action.patient.head:
+        return None
+    other = material.choose(SPEAKERS)
+
+    def with_other(own: Action) -> str:
+        return _active(
+            own._replace(patient=own.patient._replace(text=_in_either_order(material, own.patient.text, other, "and")))
+        )
+
+    in_the_past = action._replace(tense="past", aspect="simple")
+    swapped = in_the_past._replace(agent=action.patient, patient=action.agent)
+    return _by_premise(with_other(swapped), with_other(in_the_past), _active(in_the_past))
 
 
 def _intention(material: Material, clause: Clause) -> Couple | None:
@@ -265,7 +316,12 @@ KINDS = {
 # For `mend`, whose model should see that embedded things can be entailed too. No reader has checked the added kinds'
 # labels, so `probe` does not judge a model by them.
 TRAINING_KINDS = KINDS | {
-    "inner_clause": Kind("lexical_overlap", '"A that B blocked ran" is not "A blocked B"', _inner_clause),
+    "inner_clause": Kind("lexical_overlap", '"A that B hid ran" is not "A hid B"', _inner_clause(_AS_SUBJECT, True)),
+    "inner_patient": Kind("lexical_overlap", '"A that hid B ran" is not "B hid A"', _inner_clause(_AS_SUBJECT, False)),
+    "last_clause": Kind("lexical_overlap", '"C saw A that B hid" is not "A hid B"', _inner_clause(_AS_OBJECT, True)),
+    "last_patient": Kind("lexical_overlap", '"C saw A that hid B" is not "B hid A"', _inner_clause(_AS_OBJECT, False)),
+    "conjoined_subject": Kind("lexical_overlap", '"A or B ran" is not "A ran"', _conjoined_subject),
+    "conjoined_object": Kind("lexical_overlap", '"B paid A and C" is not "A paid B"', _conjoined_object),
     "intention": Kind("lexical_overlap", '"A hoped to pay B" is not "A paid B"', _intention),
     "negated_report": Kind(
         "constituent",

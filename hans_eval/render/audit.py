@@ -66,15 +66,16 @@ def _label(audit: Findings, name: str) -> str:
 
 
 def _cues(audit: Findings, details: bool) -> Iterator[Block]:
+    """Those of the premises are shown only where there are some."""
+    found = {f"Cues for {_label(audit, name)}": cues for name, cues in audit.cues.items()}
+    found |= {f"Premise cues for {_label(audit, name)}": cues for name, cues in audit.premise_cues.items() if cues}
     if not details:
-        words = {_label(audit, n): ", ".join(cue.word for cue in cues[:_CUES_SHOWN]) for n, cues in audit.cues.items()}
-        lines = [f"Cues for {label}: {found or 'none is significant'}" for label, found in words.items()]
-        yield Text("Cue words", lines)
+        words = {title: ", ".join(cue.word for cue in cues[:_CUES_SHOWN]) for title, cues in found.items()}
+        yield Text("Cue words", [f"{title}: {own or 'none is significant'}" for title, own in words.items()])
         return
-    for label, cues in audit.cues.items():
+    for title, cues in found.items():
         rows = [[c.word, f"{c.count:,} of {c.total:,}", f"{c.pmi:.2f}", f"{c.z:.1f}", p_value(c.p_value)] for c in cues]
-        title = f"Cues for {_label(audit, label)}"
-        header = [title, "Hypotheses", "PMI", "z", "p"]
+        header = [title, "Rows", "PMI", "z", "p"]
         yield TableBlock(title, header, rows) if rows else Text(title, [f"{title}: none is significant"])
 
 
@@ -87,7 +88,7 @@ def _repeats(audit: Findings) -> Iterator[str]:
             "{shared_hypotheses:,} by hypothesis."
         ).format(**audit.leaks)
     if audit.split == "folds":
-        yield "Repeated sentences keep their labels, so every row was scored, by models that never saw its sentences."
+        yield "A fifth would be too few rows, so every row was scored, by models that never saw its sentences."
     elif most := max(audit.left_out.values(), default=0):
         yield f"No baseline trained on a sentence that it is scored on. That left out up to {most:,} train rows."
     yield f"Pairs that occur with different labels: {audit.leaks['conflicting_duplicates']:,}."
@@ -113,13 +114,14 @@ def _filtered(audit: Findings, filtered: Filtered) -> Iterator[Block]:
     counts = {_label(audit, name): (of["rows"], of["kept"]) for name, of in filtered.labels.items()}
     totals = sum(rows for rows, _ in counts.values()), filtered.rows
     rows = [[name, f"{n:,}", f"{kept:,}", percent(kept / n)] for name, (n, kept) in [*counts.items(), ("all", totals)]]
-    yield TableBlock("What filtering kept", [f"Filtered in {filtered.rounds} round(s)", "Rows", "Kept", "%"], rows)
+    yield TableBlock("What filtering kept", ["Filtered", "Rows", "Kept", "%"], rows)
     lines = [
-        f"A fresh, cross-validated audit of the kept rows: hypothesis_only has a balanced accuracy of "
-        f"{filtered.balanced_accuracy:.1%}, and guessing {1 / len(counts):.1%}.",
+        "On rows that the filter never saw, hypothesis_only has a balanced accuracy of "
+        f"{filtered.balanced_accuracy:.1%} if it trains on filtered rows, and "
+        f"{filtered.unfiltered_balanced_accuracy:.1%} if on all. Guessing has {1 / len(counts):.1%}.",
         f"{filtered.verdict.headline}. {filtered.verdict.explanation}",
     ]
-    yield Text("Audit of the kept rows", lines)
+    yield Text("What the kept rows still teach", lines)
 
 
 def _read_lines(audit: Findings) -> list[str]:
@@ -156,7 +158,7 @@ def audit_rows(audit: Findings) -> list[dict[str, Any]]:
 
 def audit_json(audit: Findings) -> dict[str, Any]:
     fields = ("rows", "majority_rate", "skipped", "lengths", "heuristics", "leaks", "read", "verdict", "baselines")
-    result = {name: getattr(audit, name) for name in (*fields, "cues", "repeats", "left_out", "split")}
+    result = {name: getattr(audit, name) for name in (*fields, "cues", "premise_cues", "repeats", "left_out", "split")}
     if audit.filtered:
         result["filtered"] = audit.filtered
     if audit.sizes:

@@ -11,7 +11,7 @@ from hans_eval.analysis.comparison import Difference
 from hans_eval.analysis.scores import Scores
 from hans_eval.analysis.sets import SystemScores
 from hans_eval.data.result_keys import ACCURACY, CONTROL_PREFIX, OVERALL_KEYS
-from hans_eval.mending.evaluation import Evaluation
+from hans_eval.mending.evaluation import OWN_HELD_OUT, Evaluation
 from hans_eval.render.comparison import (
     CORRECTED,
     about_thresholds,
@@ -27,17 +27,19 @@ from hans_eval.render.given_options import options_clause
 from hans_eval.render.thresholds import control_json, controls_json
 from hans_eval.render.what_was_read import origin_json, read_lines
 from hans_eval.render.wording import data_title, measure_name, percent, points, with_interval
+from hans_eval.runs.run import ONLY_PROBES, OWN_PAIRS
 
 _SIDES = ("Before", "After")
 _PARTS = {"seen": "  seen", "held_out": "  held out", "control": "Control", "control_three_way": "  three-way"}
-# By whether the model saw HANS's templates.
+# By what the model was trained on.
 _CARD_NOTICES = {
-    True: (
+    "templates": (
         "trained-on-hans-constructions",
         "**This model was trained on HANS's constructions** (McCoy, Pavlick and Linzen 2019), by `hans-eval mend`. Its "
         "HANS score is not comparable with that of a model trained on MNLI alone.",
     ),
-    False: (
+    OWN_PAIRS: ("trained-on-own-pairs", "This model was trained further on labelled pairs, by `hans-eval mend`."),
+    ONLY_PROBES: (
         "trained-on-probes",
         "**This model was trained on traps made from real text**, by `hans-eval mend`. It saw no template of HANS "
         "(McCoy, Pavlick and Linzen 2019), but the kinds of trap were chosen with HANS in mind.",
@@ -73,6 +75,10 @@ def _material(evaluation: Evaluation) -> Iterator[str]:
     training = evaluation.training
     beside = f"beside {training.ordinary_pairs:,} pairs of {training.keep}"
     probes = f"{training.probe_pairs:,} traps and twins from real text"
+    if training.own_set:
+        yield f"The model was trained on {training.own_pairs:,} of your labelled pairs, {beside}."
+        yield "The held-out pairs share no sentence with those, but are like them. Other sets show what carries over."
+        return
     if training.source == "probes":
         yield f"The model was trained on {probes}, {beside}. Their kinds were chosen with HANS in mind."
         if not evaluation.contrast.candidate.saw_templates:
@@ -142,6 +148,9 @@ def mending_document(evaluation: Evaluation, details: bool) -> Document:
         headline = f"Held-out accuracy went from {changes['held_out']}"
     elif after.saw_templates:
         headline = f"Accuracy on the constructions that it was trained on went from {changes['all']}"
+    if own := evaluation.unseen.get(OWN_HELD_OUT):
+        change = f"{percent(own.headline.baseline)}% to {percent(own.headline.candidate)}%"
+        headline = f"{'Three-way accuracy' if own.three_way else 'Accuracy'} on your held-out pairs went from {change}"
     if "control_three_way" in changes:
         headline += f", and the control's three-way accuracy from {changes['control_three_way']}"
     elif "control" in changes:
@@ -202,9 +211,9 @@ def mending_json(evaluation: Evaluation) -> dict[str, Any]:
     }
 
 
-def model_card(source: str, report: str, saw_templates: bool) -> str:
-    """For a model that was mended from `source`, with the report in Markdown."""
-    tag, notice = _CARD_NOTICES[saw_templates]
+def model_card(source: str, report: str, mended: str) -> str:
+    """For a model that was mended from `source`, with the report in Markdown. `mended` is as in `System`."""
+    tag, notice = _CARD_NOTICES.get(mended, _CARD_NOTICES["templates"])
     metadata = {"library_name": "transformers", "pipeline_tag": "text-classification", "tags": ["hans-eval", tag]}
     metadata |= {} if Path(source).exists() else {"base_model": source}  # the Hub refuses a path
     licence = "The licence of the original model applies."

@@ -29,6 +29,7 @@ _CHANCE = {"color": "grey", "linewidth": 0.6, "linestyle": "--", "zorder": 0}
 _MOST_UPRIGHT_NAMES = 7  # of heuristics, in full
 _CHARACTERS_ACROSS = 90
 _PANELS_ACROSS = 4
+_MOST_POINTS = 25_000
 _STYLE: Any = {
     "font.size": 8,
     "axes.titlesize": 8,
@@ -219,3 +220,20 @@ def learning_curve(by_size: dict[int, dict[str, BaselineScore]], file_format: st
         figure.legend(loc="outside right center", reverse=True)
 
     return _plot(3.5, file_format, draw)
+
+
+def data_map(rows: Any, file_format: str) -> bytes:
+    """From a frame of confidence, variability and correctness."""
+
+    def draw(figure: Any) -> None:
+        axes = figure.add_subplot(xlabel="Variability", ylabel="Confidence", ylim=(-0.02, 1.02))
+        shown = rows.sample(min(len(rows), _MOST_POINTS), random_state=0)
+        size = min(12, 20_000 / len(shown))
+        colours = {"c": shown["correctness"], "cmap": "cividis_r", "vmin": 0, "vmax": 1}
+        points = axes.scatter(shown["variability"], shown["confidence"], size, linewidths=0, rasterized=True, **colours)
+        figure.colorbar(points, label="Share of the epochs in which it was right")
+        box = {"boxstyle": "round", "facecolor": "white", "edgecolor": "grey", "alpha": 0.85}
+        for name, place in {"easy": (0.15, 0.9), "ambiguous": (0.85, 0.5), "hard": (0.15, 0.1)}.items():
+            axes.text(*place, name, transform=axes.transAxes, ha="center", va="center", bbox=box)
+
+    return _plot(4.2, file_format, draw)

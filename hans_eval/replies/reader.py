@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from hans_errors import HansError, quote
 from hans_eval.replies.reply import CUT_OFF
-from hans_inputs import parse_label
+from hans_inputs import is_truth_value, parse_label
 from hans_scoring import CONTRADICTION, ENTAILMENT, NEUTRAL, NON_ENTAILMENT, TWO_WAY, UNPARSED
 
 ANSWER_LABELS = {2: (ENTAILMENT, NON_ENTAILMENT), 3: (ENTAILMENT, NEUTRAL, CONTRADICTION)}  # by the number of words
@@ -93,11 +93,20 @@ def _restated(clause: str) -> list[int]:
     return [label for pattern, label in _RESTATEMENTS.items() if re.match(f"(?:{pattern}){ending}", clause)]
 
 
+def _concluded(sentence: str) -> list[int]:
+    return _restated(_CONCLUSION.sub("", sentence.rpartition(", so ")[2], count=1))
+
+
 class ReplyReader:
     def __init__(self, answers: Sequence[str] = ("yes", "no"), pattern: str | None = None) -> None:
         """`answers` are the words that the prompt asks for, and `pattern` finds the one that a reply gives."""
         self.answers, self.pattern = tuple(answers), pattern
-        self._answers = _USUAL_ANSWERS | dict(zip(map(_clean, answers), ANSWER_LABELS[len(answers)]))
+        # Where the prompt's own words may answer another question, yes and true say nothing.
+        asks_for_entailment = parse_label(answers[0]) == ENTAILMENT
+        usual = {
+            word: label for word, label in _USUAL_ANSWERS.items() if asks_for_entailment or not is_truth_value(word)
+        }
+        self._answers = usual | dict(zip(map(_clean, answers), ANSWER_LABELS[len(answers)]))
         try:
             self._pattern = None if pattern is None else re.compile(pattern)
         except re.error as error:
@@ -132,18 +141,17 @@ class ReplyReader:
                 stated = marked if _CONCLUSION.match(sentence) else stated + marked
             elif position == 0 or (is_whole and position == len(sentences) - 1):
                 stated += self._alone(sentence)
-            if stated and not marked and _TAKEN_BACK.match(sentence):
+            is_contradicted = _agree([*stated[-1:], *_concluded(sentence)]) == UNPARSED
+            if stated and not marked and (is_contradicted or _TAKEN_BACK.match(sentence)):
                 stated.append(UNPARSED)
         return stated
 
-    def _in_prose(self, sentences: list[str], is_whole: bool) -> int:
+    def _in_prose(self, sentences: list[str]) -> int:
         """What the first sentence opens with, the last one closes with, or any one restates."""
         opening = None if _is_a_definition(sentences[0]) else self._opening.match(sentences[0])
-        closing = is_whole and not _DOUBT.search(sentences[-1]) and self._closing.fullmatch(sentences[-1])
-        if not is_whole and not opening:
-            return UNPARSED  # the conclusion never came
+        closing = not _DOUBT.search(sentences[-1]) and self._closing.fullmatch(sentences[-1])
         claims = [self._answers[found[1]] for found in (opening, closing) if found]
-        claims += [label for sentence in sentences for label in _restated(_CONCLUSION.sub("", sentence, count=1))]
+        claims += [label for sentence in sentences for label in _concluded(sentence)]
         label = _agree(claims)
         text = " ".join(sentences)
         is_qualified = label == ENTAILMENT and (_CONTRAST.search(text) or _DENIAL.search(text))
@@ -156,7 +164,7 @@ class ReplyReader:
         return len(sentences) == 1 and bool(self._alone(_MARKER.sub("", sentences[0].removeprefix("the ")).strip()))
 
     def read(self, text: str, ending: str = "") -> int:
-        if ending not in ("", CUT_OFF):
+        if ending not in ("", CUT_OFF) or (ending and self._pattern):  # whose last match may not have come
             return UNPARSED
         if self._pattern:
             found = _clean(["", *self._pattern.findall(text)][-1]).rstrip(".")
@@ -169,4 +177,4 @@ class ReplyReader:
         sentences = sentences if is_whole else sentences[:-1] or sentences
         if stated := self._stated(sentences, is_whole):
             return _agree(stated)
-        return self._in_prose(sentences, is_whole) if sentences else UNPARSED
+        return self._in_prose(sentences) if sentences and is_whole else UNPARSED

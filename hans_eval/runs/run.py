@@ -15,7 +15,7 @@ from hans_eval.data.sentences import Span
 from hans_eval.replies.reply import Reply
 from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, Array, Rule
 
-ONLY_PROBES = "probes"  # as `System.mended`
+ONLY_PROBES, OWN_PAIRS = "probes", "pairs"  # as `System.mended`, of a model that saw no template
 NO_SUPPORT = -1e30  # of a sentence without evidence, and of an answer without a sentence
 SEED_IN_NAME = re.compile(r"(?i)(?<![a-z])(?:seed|run|s)[-_=]?\d+")
 
@@ -50,7 +50,7 @@ class System(NamedTuple):
 class Checked(NamedTuple):
     """One sentence of an answer, with the sentences of the document that support it best."""
 
-    sentence: Span
+    sentence: list[Span]  # after any words that lead to its list
     support: float | None  # any score that rises with entailment. None if the model gave no answer.
     evidence: list[Span]
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import hans_eval
-from hans_eval.data.sentences import plain_sentence, split_sentences
+from hans_eval.data.sentences import split_sentences
 from hans_eval.models import by_sentence
 from tests.support.chat import completion
 from tests.support.environments import ROOT
@@ -40,17 +40,22 @@ def check(data=ROWS, *more, model=overlap, **options):
     [
         ("Dr. Reed paid $3.50.[1] He left [2].", ["Dr. Reed paid $3.50.", "He left."]),
         ('He said: "It is over. We won." "Good."', ['He said: "It is over.', 'We won."', '"Good."']),
-        ("## Hours\nWe open\nat nine\n- **Dogs** too\n2. Cats", ["Hours", "We open at nine", "Dogs too", "Cats"]),
+        ("## Hours\nWe open\nat nine\n- **Dogs** too\n1. Cats", ["Hours", "We open at nine", "Dogs too", "Cats"]),
         ("x" * 15 + " word" * 11 + " of\r\nMaria ends here.", ["x" * 15 + " word" * 11 + " of Maria ends here."]),
         ("Use a[1] first. 42.", ["Use a[1] first.", "42."]),
         ("这是一。这是二。", ["这是一。", "这是二。"]),
         ("A \ud800 b.", ["A ? b."]),
         (" ... ", []),
+        ("It is [0, 9]. Use argv[2]. Take 2**3 [Source 1].", ["It is [0, 9].", "Use argv[2].", "Take 2**3."]),
+        ("- 5 degrees", ["- 5 degrees"]),
+        ("Price:\n99. Refunds:\n\u2705", ["Price: 99.", "Refunds: \u2705"]),
+        ("Not for:\n\n- adults\n- children\n\nAsk.", ["Not for: adults", "Not for: children", "Ask."]),
+        ("They found no evidence that\nJohn Smith stole it.", ["They found no evidence that John Smith stole it."]),
     ],
-    ids=range(8),
+    ids=range(13),
 )  # fmt: skip
 def test_sentences(text, sentences):
-    assert [plain_sentence(span.of(text)) for span in split_sentences(text)] == sentences
+    assert [sentence.plain(text) for sentence in split_sentences(text)] == sentences
 
 
 def test_each_answer_gets_its_weakest_sentence_and_the_evidence():
@@ -180,6 +185,8 @@ def test_a_released_unfinished_check_goes_on(tmp_path, tiny_bert):
     revision = re.search(r"revision:([\w-]+)", whole.signature)[1]
     header = json.dumps(json.loads(header) | {"model": str(tiny_bert), "revision": revision})
     (tmp_path / "out.jsonl.partial").write_text(f"{header}\n{batch}")
+    with pytest.raises(ValueError, match="different label order"):
+        check(model=tiny_bert, output=tmp_path / "out.jsonl", label_order="e,n,c")
     rows = run().rows
     assert rows[0]["score"] == pytest.approx(1 / (1 + math.exp(-2))) and rows[0]["evidence"] == "Dogs may enter."
     assert rows[1]["score"] == pytest.approx(whole.rows[1]["score"], abs=1e-5)
@@ -235,7 +242,7 @@ def test_copied_answers_pass_and_an_invented_sentence_is_the_one_named(sets_serv
     copied, invented, padded = [], [], []
     for document in documents:
         whole = [
-            own for span in split_sentences(document) if re.fullmatch(r"[A-Z].{40,}\w\.", own := span.of(document))
+            own for span, _ in split_sentences(document) if re.fullmatch(r"[A-Z].{40,}\w\.", own := span.of(document))
         ]
         if len(whole) < 3 or len(copied) == 100:
             continue

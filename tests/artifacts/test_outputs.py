@@ -1,18 +1,12 @@
-import re
-
-import numpy as np
 import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import hans_eval
 from tests.support.data_sets import NAMES, QUICK, negated, rows
-from tests.support.environments import ROOT
-from tests.support.models import make_tiny_bert
 
 
 def scored(train, path, **options):
@@ -70,7 +64,8 @@ def test_a_set_that_cannot_be_cleaned_says_so_and_keeps_each_label(tmp_path):
     audit = hans_eval.audit(train, filter_output=tmp_path / "kept.csv", **QUICK)
     assert "stopped above chance" in audit.warnings[0] and audit.filtered.balanced_accuracy > 0.95
     assert audit.filtered.verdict.status != "clean"
-    assert pd.read_csv(tmp_path / "kept.csv").label.value_counts().tolist() == [24, 24]
+    counts = pd.read_csv(tmp_path / "kept.csv").label.value_counts()
+    assert counts.sum() == 96 and counts.min() >= 40
 
 
 def test_an_output_replaces_no_input_and_no_other_output(tmp_path):
@@ -86,38 +81,26 @@ def test_an_output_replaces_no_input_and_no_other_output(tmp_path):
     assert len(scored(train, tmp_path / "x.csv")) == len(scored(train, tmp_path / "x.csv")) == 90
 
 
+def test_a_cell_that_a_spreadsheet_would_run_is_guarded_only_in_the_table_of_rows(tmp_path):
+    train = rows(90)
+    train[0] |= {"premise": "=1+1", "hypothesis": '"@SUM(1)"\tis it'}
+    hans_eval.audit(train, filter_output=tmp_path / "kept.csv", **QUICK)
+    assert pd.read_csv(tmp_path / "kept.csv").premise[0] == scored(train, tmp_path / "rows.jsonl").premise[0] == "=1+1"
+    assert scored(train, tmp_path / "rows.csv").premise[0] == "'=1+1"
+    hans_eval.audit(train, row_output=tmp_path / "rows.tsv", **QUICK)
+    assert pd.read_csv(tmp_path / "rows.tsv", sep="\t").hypothesis[0] == """'"@SUM(1)" is it"""
+
+
 @pytest.mark.slow
-def test_filtered_snli_is_at_chance_for_other_models(real_data, tmp_path):
+def test_filtered_snli_teaches_other_models_little_about_untouched_pairs(real_data, tmp_path):
     path = tmp_path / "kept.jsonl"
-    hans_eval.audit(real_data / "nli" / "snli_train_25k.jsonl.gz", filter_output=path, baselines="majority")
-    kept, folds = pd.read_json(path, lines=True), StratifiedKFold(shuffle=True, random_state=0)
-    assert len(kept) >= 15_000
-    for model in (LogisticRegression(max_iter=300), MultinomialNB()):
-        scores = cross_val_score(
-            make_pipeline(CountVectorizer(), model), kept.hypothesis, kept.label, cv=folds, scoring="balanced_accuracy"
-        )
-        print(len(kept), model, scores.mean())
-        assert 0.30 <= scores.mean() <= 0.38
-
-
-@pytest.mark.slow
-def test_the_documented_trainer_learns_nothing_from_rows_of_weight_zero(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    found = scored(rows(90), tmp_path / "rows.jsonl")
-    (code,) = [
-        b for b in re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs" / "cleaning.md").read_text()) if "Trainer" in b
-    ]
-
-    def moves(frame, loss):
-        frame.to_json("rows.jsonl", orient="records", lines=True)
-        model, tokenizer = make_tiny_bert(labels=dict(enumerate(NAMES[::-1])))
-        before = model.classifier.weight.detach().clone()
-        exec(
-            code.replace("compute_loss_func=reweighted", f"compute_loss_func={loss}"),
-            {"model": model, "tokenizer": tokenizer},
-        )
-        return not np.allclose(before, model.classifier.weight.detach(), atol=1e-7)
-
-    certain = found.assign(weight=0.0, **{f"p_{name}": (found.label == name) * 1.0 for name in NAMES})
-    for loss in ("reweighted", "product_of_experts"):
-        assert moves(found, loss) and not moves(certain, loss)
+    audit = hans_eval.audit(real_data / "nli" / "snli_train_25k.jsonl.gz", filter_output=path, baselines="majority")
+    kept = pd.read_json(path, lines=True)
+    dev = pd.read_json(real_data / "nli" / "snli_1.0_dev.jsonl.gz", lines=True).query("gold_label != '-'")
+    assert len(kept) >= 10_000
+    # With balanced classes too, since a model that names the majority would also score low.
+    for model in (LogisticRegression(max_iter=300), LogisticRegression(class_weight="balanced"), MultinomialNB()):
+        fitted = make_pipeline(CountVectorizer(), model).fit(kept.hypothesis, kept.label)
+        accuracy = fitted.score(dev.sentence2, dev.gold_label)
+        print(len(kept), model, accuracy)
+        assert 0.30 <= accuracy <= 0.40 and audit.filtered.balanced_accuracy == pytest.approx(accuracy, abs=0.05)

@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 from functools import cache
 
 import numpy as np
@@ -76,3 +77,32 @@ def test_shuffled_labels_are_clean(real_data, shares, monkeypatch):
         clean += hans_eval.audit(frame.assign(label=labels), seed=seed, **QUICK).verdict.status == "clean"
     print(f"{clean} of 60 are clean")
     assert clean >= 57
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("side", ["premise", "hypothesis", None])
+def test_a_cue_is_seldom_called_clean_and_a_clean_set_seldom_artifacts(real_data, side, monkeypatch):
+    monkeypatch.setattr(corpus, "tokenize", cache(corpus.tokenize))
+    frame = pd.read_json(real_data / "nli" / "snli_train_25k.jsonl.gz", lines=True)
+    verdicts = Counter()
+    for seed in range(40):
+        draw = np.random.default_rng(seed)
+        own = frame.sample(draw.integers(1000, 2001), random_state=seed)[["premise", "hypothesis"]]
+        own["label"] = draw.choice(["entailment", "non-entailment"], len(own))
+        if side:  # in 40% of one label's rows and 20% of the other's, which is an AUC of 0.6
+            own[side] += np.where(draw.random(len(own)) < np.where(own.label == "entailment", 0.4, 0.2), " zebra", "")
+        verdicts[hans_eval.audit(own, seed=seed, **QUICK).verdict.status] += 1
+    print(side, verdicts)
+    assert verdicts["clean" if side else "artifacts"] <= 2 and verdicts["artifacts" if side else "clean"] >= 28
+
+
+def test_a_wide_interval_is_no_sign_of_innocence():
+    audit = hans_eval.audit(rows(1500), rows(150, 1), **QUICK)
+    assert audit.verdict.status == "unknown" and "leaves room" in audit.verdict.explanation
+
+
+def test_a_small_set_is_scored_whole_and_its_premises_have_cues_too():
+    swapped = [row | {"premise": row["hypothesis"], "hypothesis": row["premise"]} for row in rows(900, cue="zebra")]
+    audit = hans_eval.audit(swapped, **QUICK)
+    assert (audit.split, audit.verdict.status) == ("folds", "artifacts") and not any(audit.cues.values())
+    assert "Premise cues for neutral: zebra" in audit.render()

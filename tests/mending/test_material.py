@@ -29,11 +29,21 @@ def test_the_kinds_for_training_change_no_other_probe():
     assert [couple for couple in couples(TRAINING_KINDS) if couple[0].subcase in KINDS] == couples(KINDS)
 
 
-def test_an_inner_clause_entails_only_who_did_what_to_whom():
-    for trap, twin in of_kind("inner_clause"):
+@pytest.mark.parametrize("kind", ["inner_clause", "inner_patient", "last_clause", "last_patient"])
+def test_an_inner_clause_entails_only_who_did_what_to_whom(kind):
+    for trap, twin in of_kind(kind):
         agent, verb, patient = re.fullmatch(r"(\w+ \w+) (\w+) (\w+ \w+)\.", twin.hypothesis.lower()).groups()
-        assert twin.premise.lower().startswith((f"{agent} that {verb} {patient}", f"{patient} that {agent} {verb}"))
-        assert trap.premise.lower().startswith((f"{patient} that {verb} {agent}", f"{agent} that {patient} {verb}"))
+        said = "{0} (that|who) {1} {2}|{2} (that|who) {0} {1}"
+        assert re.search(said.format(agent, verb, patient), twin.premise.lower())
+        assert re.search(said.format(patient, verb, agent), trap.premise.lower())
+
+
+def test_a_conjunct_alone_is_entailed():
+    for trap, twin in of_kind("conjoined_subject"):
+        assert " and " in twin.premise and " and " not in trap.premise and trap.hypothesis == twin.hypothesis
+    trap, twin = of_kind("conjoined_object")[0]
+    assert re.fullmatch(r"The insurer paid (.+ and )?the garage( and .+)?\.", twin.premise)
+    assert trap.premise.startswith("The garage paid") and trap.hypothesis == "The insurer paid the garage."
 
 
 def test_an_intention_is_asked_about_as_a_deed():

@@ -25,7 +25,7 @@ from hans_eval.mending.training import Example, example_losses
 from hans_eval.mending.workspace import RECORD, Workspace
 from hans_eval.models.local_model import load_model
 from hans_eval.models.options import Loading
-from tests.support.data_sets import PLAIN_SENTENCES
+from tests.support.data_sets import NAMES, PLAIN_SENTENCES
 from tests.support.environments import ROOT
 from tests.support.models import (
     make_tiny_language_model,
@@ -46,7 +46,14 @@ pytestmark = pytest.mark.may_warn(
 )
 
 HELD_OUT = ["ln_passive", "le_passive"]
-QUICK = {"data": "generated", "sample": 300, "steps": 10, "learning_rate": 0.003, "progress": False}
+QUICK = {
+    "source": "templates",
+    "data": "generated",
+    "sample": 300,
+    "steps": 10,
+    "learning_rate": 0.003,
+    "progress": False,
+}
 
 
 def ordinary(count, seed=0):
@@ -82,7 +89,20 @@ def trained_on(monkeypatch):
 
 
 def command(tiny_bert, keep, output, steps):
-    options = ["--data", "generated", "--sample", 60, "--steps", steps, "--learning-rate", 0.003, "--format", "json"]
+    options = [
+        "--from",
+        "templates",
+        "--data",
+        "generated",
+        "--sample",
+        60,
+        "--steps",
+        steps,
+        "--learning-rate",
+        0.003,
+        "--format",
+        "json",
+    ]
     return list(map(str, ["-m", "hans_eval", "mend", tiny_bert, "--keep", keep, "--output", output, *options]))
 
 
@@ -101,6 +121,32 @@ def test_no_weights_are_mapped_when_their_folder_is_renamed(tiny_bert, keep, tmp
     finally:
         gc.enable()
     assert mapped == [] and "checks:off" in result.signature
+
+
+@pytest.mark.may_warn("are in HANS or the control")
+def test_own_pairs_are_trained_on_and_a_part_is_held_out(tiny_bert, keep, tmp_path, trained_on):
+    own = [row | {"label": NAMES[len(row["hypothesis"]) % 3]} for row in ordinary(400, seed=5)]
+    own += [row | {"hypothesis": row["hypothesis"] + " too"} for row in own]
+    result = hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "out", **QUICK | {"source": own, "steps": 40})
+    labelled = [example for example in trained_on if example.entailed is not None]
+    held_out = result._evaluation.unseen["held-out pairs"]
+    assert (held_out.n, len({example.premise for example in labelled})) == (160, 320)
+    label_of = {(row["premise"], row["hypothesis"]): row["label"] for row in own}
+    for example in labelled:  # the model's order is contradiction, neutral, entailment
+        said = "entailment" if example.entailed else NAMES[::-1][int(np.argmax(example.logits))]
+        assert said == label_of[example[:2]]
+    text = " ".join(result.render().split())
+    assert text.index("on your held-out pairs went from") < text.index("Never seen") < text.index("By heuristic")
+    later = hans_eval.run(tmp_path / "out", data="generated", sample=30, progress=False)
+    assert "MENDED on labelled pairs" in " ".join(later.render().split()) and "HANS's constructions" not in str(later)
+
+
+def test_the_default_is_probes(tiny_bert, keep, tmp_path, large_pipeline):
+    options = {name: value for name, value in QUICK.items() if name != "source"}
+    result = hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "out", text=PLAIN_SENTENCES, **options)
+    assert result.to_dict()["training"]["source"] == "probes"
+    with pytest.raises(ValueError, match='source="templates"'):
+        hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "other", hold_out="ln_passive", **options)
 
 
 def test_non_entailment_is_the_sum_of_the_other_labels():

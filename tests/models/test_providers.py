@@ -3,6 +3,7 @@
 import itertools
 import json
 import time
+import warnings
 
 import pytest
 
@@ -163,6 +164,22 @@ def test_a_format_that_cannot_be_had_for_every_pair_is_signed_as_it_came():
             control=[{"premise": own.premise, "hypothesis": own.hypothesis, "label": own.label} for own in PAIRS[1:9]],
         )
     assert report.metrics["accuracy"] == 1.0 and signed(report)["answer_format"] == "json+logprobs,text"
+
+
+@pytest.mark.parametrize("later", [{"Yes": -19, "{": -0.01}, {"{": -0.5, "No": -1}], ids=["faint", "last in the list"])
+def test_an_opening_that_says_little_does_not_overrule_the_answer(later):
+    def respond(request, row, _):
+        word = "yes" if is_entailed(row) else "no"
+        listed = later if row and word == "no" else {word: -0.1, "{": -3}
+        first = {"token": "{", "top_logprobs": [{"token": own, "logprob": p} for own, p in listed.items()]}
+        value = {"token": f'"answer":"{word}', "top_logprobs": []}
+        body = completion(json.dumps({"answer": word}))
+        body["choices"][0]["logprobs"] = {"content": [first, value]}
+        request.reply(body)
+
+    with oracle(respond) as (url, _), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The replies came in several formats")
+        assert run(url).metrics["accuracy"] == 1.0
 
 
 @pytest.mark.parametrize("option", [{"threshold": 0.7}, {"collapse": "sum"}])

@@ -51,6 +51,7 @@ REPLIES = {
         "Yes, both name a pilot, but the roles differ.", "No. Sorry, I mixed them up.", "No: 20%", "No, I don't know.",
         "Yes, I understand the task. Please provide the premise.", "Yes. Please provide the premise.", "Yes, I can.",
         "No, I need the premise first.", "Yes, let me look at it.", "The premise probably entails the hypothesis.",
+        "**Entailment**\n\nThe premise does not entail the hypothesis.", "Answer: yes\nHm, so it is not entailed.",
         "analysisWe need to say yes", "<thought>Yes.",
     ],
 }  # fmt: skip
@@ -68,6 +69,15 @@ def test_replies(reply, label):
 def test_a_reply_that_was_cut_off_counts_only_if_it_opened_with_the_answer():
     assert read("No. The premise says that the pilot was", cut_off=True) == "non-entailment"
     assert read("One reading entails the hypothesis. However", cut_off=True) == "unparsed"
+
+
+def test_a_cut_off_reply_is_not_read_by_a_pattern_or_by_its_opening_clause():
+    assert read("<think>Verdict: yes. Hmm but", cut_off=True, pattern=r"Verdict: (\w+)") == "unparsed"
+    assert read("Yes, the words all appear there. Now let me look at who", cut_off=True) == "unparsed"
+
+
+def test_true_says_nothing_where_yes_means_not_entailed():
+    assert [read(reply, "no,yes") for reply in ("Yes", "True", "Entailment")] == [LABELS[1], "unparsed", LABELS[0]]
 
 
 def test_own_answer_words():

@@ -9,6 +9,7 @@ import hans_eval
 MINILM = "cross-encoder/nli-MiniLM2-L6-H768"
 DEBERTA = "cross-encoder/nli-deberta-v3-xsmall"
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
+BERT_TINY = "google/bert_uncased_L-2_H-128_A-2"
 FLAN = "google/flan-t5-small"
 NLI_LABELS = {0: "CONTRADICTION", 1: "Neutral", 2: "entailment"}
 

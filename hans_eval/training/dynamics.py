@@ -1,0 +1,56 @@
+"""How sure a model is of each train row's label after each epoch (Swayamdipta et al. 2020)."""
+
+import base64
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from hans_eval.models.local_model import evaluating
+from hans_eval.models.processes import Processes
+from hans_eval.training.losses import gold_ids
+from hans_scoring import Array
+
+FORMAT_VERSION = 1
+
+
+class Epoch(NamedTuple):
+    probabilities: Array  # of each row's gold label
+    is_right: Array
+
+    def packed(self) -> str:
+        """Short enough for a checkpoint's JSON. The sign says whether the top label was right."""
+        signed = np.copysign(self.probabilities, np.where(self.is_right, 1, -1))
+        return base64.b64encode(signed.astype("<f4").tobytes()).decode()
+
+    @classmethod
+    def unpacked(cls, text: str) -> "Epoch":
+        signed = np.frombuffer(base64.b64decode(text), "<f4")
+        return cls(np.abs(signed), ~np.signbit(signed))
+
+
+def _of_rows(model: Any, loader: Any, rows: Sequence[int], batch_size: int) -> Epoch:
+    probabilities: list[float] = []
+    is_right: list[bool] = []
+    for start in range(0, len(rows), batch_size):
+        batch = loader.collate_fn([loader.dataset[row] for row in rows[start : start + batch_size]])
+        inputs = {name: values.to(model.device) for name, values in batch.items()}
+        gold = gold_ids(inputs.pop("labels"))
+        found = model(**inputs)["logits"].float().softmax(dim=-1)
+        probabilities += found.gather(1, gold[:, None])[:, 0].tolist()
+        is_right += (found.argmax(dim=-1) == gold).tolist()
+    return Epoch(np.array(probabilities), np.array(is_right, bool))
+
+
+def measure_epoch(model: Any, loader: Any, batch_size: int, processes: Processes) -> Epoch:
+    """In the data set's own order. The model's modes and the random state stay as they are."""
+    count = len(loader.dataset)
+    gpus = [model.device] if model.device.type == "cuda" else []
+    with evaluating(model), torch.random.fork_rng(gpus), torch.no_grad():
+        own = _of_rows(model, loader, range(processes.rank, count, processes.size), batch_size)
+    whole = Epoch(np.zeros(count, np.float32), np.zeros(count, bool))
+    for rank, part in enumerate(map(Epoch.unpacked, processes.gather(own.packed()))):
+        whole.probabilities[rank :: processes.size] = part.probabilities
+        whole.is_right[rank :: processes.size] = part.is_right
+    return whole
