@@ -33,12 +33,17 @@ def _noise(labels: Array, hypotheses: Array) -> float:
 
 
 def _favour(has_word: Any, labels: Array) -> Array:
-    """For each row, how far its words favour its label: the sum of their smoothed PMI with it."""
+    """For each row, how far its words favour its label: the sum of their smoothed PMI with it, each times its z².
+
+    Without that weight, the chance leanings of many words hide the one cue, and the rows left still teach it.
+    """
     is_label = labels[:, None] == np.arange(labels.max() + 1)
     counts = has_word.T @ is_label.astype(np.float32)
+    totals = counts.sum(axis=1, keepdims=True)
     prior = np.maximum(is_label.mean(axis=0), 1e-9)
-    pmi = np.log((counts + _SMOOTHING * prior) / ((counts.sum(axis=1, keepdims=True) + _SMOOTHING) * prior))
-    return np.asarray((has_word @ pmi)[np.arange(len(labels)), labels])
+    pmi = np.log((counts + _SMOOTHING * prior) / ((totals + _SMOOTHING) * prior))
+    z_squared = (counts - totals * prior) ** 2 / (totals * prior * (1 - prior) + 1e-9)
+    return np.asarray((has_word @ (pmi * z_squared))[np.arange(len(labels)), labels])
 
 
 def _last_rounds(validator: CrossValidator, rows: Array) -> Array:

@@ -3,6 +3,8 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 
+from hans_eval.cli.messages import flag_name
+
 _FORMATS = ("text", "json", "markdown", "latex", "csv")
 _CHUNK_HELP = "read long premises in overlapping windows, and take the highest P(entailment)"
 _BY_SENTENCE_HELP = "check each sentence against a few short passages, and take the weakest one's score"
@@ -14,11 +16,17 @@ _PIPELINE_HELP = "a name or folder; default: the largest installed en_core_web o
 
 def _add_columns(parser: ArgumentParser, of: str, prefix: str = "") -> None:
     """Those of a second set are the same with its prefix, so their help says no more."""
-    add = parser.add_argument_group(f"how to read {of}").add_argument
+    group = parser.add_argument_group(f"how to read {of}")
+
+    def add(keyword: str, metavar: str, meaning: str) -> None:
+        dest = prefix + keyword
+        group.add_argument(f"--{flag_name(dest)}", dest=dest, metavar=metavar, help=None if prefix else meaning)
+
     for role in ("premise", "hypothesis", "label"):
-        add(f"--{prefix}{role}-column", metavar="NAME", help=None if prefix else "a name, or a dotted path")
-    meaning = "the label of each id; or the set's own words, entailment's first; or VALUE=LABEL,..."
-    add(f"--{prefix}gold-labels", metavar="A,B[,C]", help=None if prefix else meaning)
+        add(f"{role}_column", "NAME", "a name, or a dotted path")
+    add(
+        "gold_labels", "A,B[,C]", "the label of each id; or the set's own words, entailment's first; or VALUE=LABEL,..."
+    )
 
 
 def _add_overwrite(add: Callable[..., object]) -> None:
@@ -140,7 +148,7 @@ def run(parser: ArgumentParser) -> None:
     _add_encoding(parser.add_argument)
     _add_checks(parser.add_argument)
     _add_scoring(parser)
-    _add_columns(parser, "the control", "control-")
+    _add_columns(parser, "the control", "control_")
 
     add = parser.add_argument_group("long premises").add_argument
     add("--by-sentence", action="store_true", help=_BY_SENTENCE_HELP)
@@ -255,7 +263,7 @@ def audit(parser: ArgumentParser) -> None:
     add("--plot", metavar="FILE", help="plot those sizes, as PNG, SVG or PDF")
 
     _add_columns(parser, "the sets")
-    _add_columns(parser, "an eval set that differs", "eval-")
+    _add_columns(parser, "an eval set that differs", "eval_")
     add = parser.add_argument_group("input").add_argument
     add("--label-order", metavar="A,B,C", help="the name of each label id, as --gold-labels takes it too")
     _add_encoding(add)
@@ -295,9 +303,9 @@ def mend(parser: ArgumentParser) -> None:
     add("--truncate", action="store_true", help="cut the premises of pairs that are too long for the model")
 
     _add_columns(parser, "--data")
-    _add_columns(parser, "a set in --from", "source-")
-    _add_columns(parser, "the replay data", "keep-")
-    _add_columns(parser, "the control", "control-")
+    _add_columns(parser, "a set in --from", "source_")
+    _add_columns(parser, "the replay data", "keep_")
+    _add_columns(parser, "the control", "control_")
 
     add = parser.add_argument_group("the model").add_argument
     add("--label-order", metavar="A,B,C", help=_ORDER_HELP)

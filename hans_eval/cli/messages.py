@@ -13,8 +13,12 @@ from hans_eval.render.text import wrap
 from hans_eval.terminal import is_main_process, notify
 
 
+def flag_name(option: str) -> str:
+    return option.replace("source", "from").replace("_", "-")  # "from" cannot name a Python argument
+
+
 def _flag(option: str, value: str) -> str:
-    name = "from" if option == "source" else option.replace("_", "-")  # which cannot be a Python keyword
+    name = flag_name(option)
     if value in ("", "True", "False"):
         return f"--no-{name}" if value == "False" else f"--{name}"
     return f"--{name}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}"

@@ -28,7 +28,7 @@ def result(request, tmp_path_factory):
     if request.param == "Mending":
         model = request.getfixturevalue("tiny_bert")
         output = tmp_path_factory.mktemp("mended") / "model"
-        return hans_eval.mend(model, keep=ROWS, output=output, steps=1, data=PAIRS, progress=False)
+        return hans_eval.mend(model, keep=ROWS, output=output, source="templates", steps=1, data=PAIRS, progress=False)
     return {
         "Report": lambda: hans_eval.score(FOOLED, data=PAIRS),
         "Comparison": lambda: hans_eval.compare(FOOLED, RIGHT, data=PAIRS),
@@ -79,6 +79,7 @@ def test_a_tuple_keeps_its_fields(make_copy):
     assert failure.probabilities == {"entailment": 0.6, "non-entailment": 0.4}
 
 
+@pytest.mark.may_warn("Filtering stopped")
 def test_the_weights_and_the_filter_return_what_audit_writes(tmp_path):
     rows = [row | {"hypothesis": f"h{at % 2 if at % 3 else 2} n{at}"} for at, row in enumerate(ROWS * 2)]
     rows = [row | {"premise": f"p{at}"} for at, row in enumerate([rows[0] | {"label": "-"}, *rows])]

@@ -115,9 +115,9 @@ def test_heuristic_support_and_leaks():
 
 
 def test_a_split_keeps_each_premise_together():
-    triples = [{**row, "label": label} for row in rows(300) for label in NAMES]
+    triples = [{**row, "label": label} for row in rows(3000) for label in NAMES]
     train, evaluation, *_ = load_splits(triples, None, HubChoice(), SetOptions(), SetOptions(), 0)
-    assert (len(train.labels), len(evaluation.labels)) == (720, 180)
+    assert (len(train.labels), len(evaluation.labels)) == (7200, 1800)
     assert not set(train.premises) & set(evaluation.premises)
 
 

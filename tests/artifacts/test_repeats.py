@@ -36,7 +36,7 @@ def repeated(side, seed, count=300, times=(1, 30), cue=0.0, pool=None):
 
 
 def test_remembered_claims_are_no_artifact_and_are_reported():
-    audit = hans_eval.audit(repeated("hypothesis", 0, 150, (5, 5)), **QUICK)
+    audit = hans_eval.audit(repeated("hypothesis", 0, 600, (5, 5)), **QUICK)
     assert audit.verdict.status == "clean" and abs(audit.baselines["hypothesis_only"].accuracy - 0.5) < 0.1
     assert audit.to_dict()["repeats"] == {"premises": 0, "hypotheses": 1}
     assert "100.0% their hypothesis" in " ".join(audit.render().split())
@@ -49,9 +49,9 @@ def test_the_verdict_in_a_simulation(side, pool):
         sets = (repeated(side, seed, cue=cue, pool=pool) for seed in range(trials))
         return [hans_eval.audit(rows, **QUICK).verdict.status for rows in sets]
 
-    clean = verdicts(40, 0).count("clean")
-    print(f"{clean} of 40 are clean")
-    assert clean >= 38 and verdicts(5, 0.5) == ["artifacts"] * 5
+    false_alarms = verdicts(40, 0).count("artifacts")
+    print(f"{false_alarms} of 40 are false alarms")
+    assert false_alarms <= 2 and verdicts(5, 0.5) == ["artifacts"] * 5
 
 
 @pytest.mark.may_warn("eval pairs are in the train set")
@@ -75,12 +75,12 @@ def test_no_baseline_trains_on_a_sentence_that_it_is_scored_on(shape, pool):
 
 
 def test_what_a_given_eval_set_shares_is_a_finding_and_inflates_nothing():
-    rows = repeated("hypothesis", 0, 400, (4, 4))
-    evaluation = [{**row, "hypothesis": row["hypothesis"].upper()} for row in rows[:600]]
-    in_train = {row["hypothesis"] for row in rows[600:]}
-    audit = hans_eval.audit(rows[600:], evaluation, **QUICK)
-    assert audit.leaks["shared_hypotheses"] == sum(row["hypothesis"] in in_train for row in rows[:600]) > 500
-    assert audit.verdict.status == "clean" and f"{audit.leaks['shared_hypotheses']} by hypothesis" in audit.render()
+    rows = repeated("hypothesis", 0, 1200, (4, 4))
+    evaluation = [{**row, "hypothesis": row["hypothesis"].upper()} for row in rows[:1800]]
+    in_train = {row["hypothesis"] for row in rows[1800:]}
+    audit = hans_eval.audit(rows[1800:], evaluation, **QUICK)
+    assert audit.leaks["shared_hypotheses"] == sum(row["hypothesis"] in in_train for row in rows[:1800]) > 1500
+    assert audit.verdict.status == "clean" and f"{audit.leaks['shared_hypotheses']:,} by hypothesis" in audit.render()
 
 
 def test_weights_and_the_filter_do_not_remember_claims():

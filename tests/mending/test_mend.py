@@ -136,7 +136,7 @@ def test_own_pairs_are_trained_on_and_a_part_is_held_out(tiny_bert, keep, tmp_pa
         said = "entailment" if example.entailed else NAMES[::-1][int(np.argmax(example.logits))]
         assert said == label_of[example[:2]]
     text = " ".join(result.render().split())
-    assert text.index("on your held-out pairs went from") < text.index("Never seen") < text.index("By heuristic")
+    assert text.index("on your held-out pairs went from") < text.index("Never seen") < text.index("lexical overlap")
     later = hans_eval.run(tmp_path / "out", data="generated", sample=30, progress=False)
     assert "MENDED on labelled pairs" in " ".join(later.render().split()) and "HANS's constructions" not in str(later)
 
@@ -426,7 +426,7 @@ def test_replay_data_needs_only_its_sentences(tiny_bert, tmp_path):
 def test_probes_hold_no_template_and_a_held_out_kind_leads_the_report(
     tiny_bert, keep, tmp_path, trained_on, large_pipeline
 ):
-    options = {"source": "probes", "text": PLAIN_SENTENCES, "hold_out": "hedge", **QUICK}
+    options = QUICK | {"source": "probes", "text": PLAIN_SENTENCES, "hold_out": "hedge"}
     controls = [ordinary(60, 1), ordinary(80, 2)]
     result = hans_eval.mend(tiny_bert, keep=keep, control=controls, output=tmp_path / "m", **options)
     fields, premises = result.to_dict(), [example.premise for example in trained_on if not example.logits]
@@ -438,7 +438,8 @@ def test_probes_hold_no_template_and_a_held_out_kind_leads_the_report(
 
 
 def test_both_sources_are_mixed(tiny_bert, keep, tmp_path, large_pipeline):
-    result = hans_eval.mend(tiny_bert, keep=keep, source="both", text=PLAIN_SENTENCES, output=tmp_path / "m", **QUICK)
+    options = QUICK | {"source": "both", "text": PLAIN_SENTENCES}
+    result = hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "m", **options)
     training = result.to_dict()["training"]
     assert training["generated_pairs"] >= 90 and training["probe_pairs"] == 100
     assert "trained on HANS's constructions" in (tmp_path / "m" / "README.md").read_text()
@@ -470,7 +471,7 @@ def test_probes_leave_the_lowest_third_of_the_layers_as_it_was(source, tiny_bert
     transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(tmp_path / "deep")
     transformers.AutoTokenizer.from_pretrained(tiny_bert).save_pretrained(tmp_path / "deep")
     text = PLAIN_SENTENCES if source == "probes" else None
-    hans_eval.mend(tmp_path / "deep", keep=keep, source=source, text=text, output=tmp_path / "m", **QUICK)
+    hans_eval.mend(tmp_path / "deep", keep=keep, text=text, output=tmp_path / "m", **QUICK | {"source": source})
     load = transformers.AutoModelForSequenceClassification.from_pretrained
     old, new = (load(tmp_path / name).state_dict() for name in ("deep", "m"))
     changed = " ".join(name for name in old if not torch.equal(old[name], new[name]))

@@ -229,7 +229,8 @@ def test_one_command_runs_a_model_and_mend_takes_the_pairs(cli, tiny_bert, tmp_p
     assert result["sentences"] == {"read": 8, "used": 8} and result["n"] == 2 * sum(result["kinds"].values())
     assert result["both_right"] == cli("run", tiny_bert, "--data", pairs, "--format", "json").json()["both_right"]
     keep = [{"premise": f"p{at}", "hypothesis": "h"} for at in range(200)]
-    mending = hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "model", data=pairs, steps=1, progress=False)
+    options = {"source": "templates", "steps": 1, "progress": False}
+    mending = hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "model", data=pairs, **options)
     assert mending.before.metrics == result["metrics"] and "condition" in mending.render(details=True)
 
 
