@@ -90,9 +90,8 @@ def mend_model(
     words = job.material.words
     barred, knows_official = off_limits(*job.workload.sets)
     own = job.material.source if isinstance(job.material.source, PairSet) else None
-    not_replayed = barred | set(
-        map(pair_key, own.pairs if own else ())
-    )  # the old answers would contradict their labels
+    # The model's old answers to the user's own pairs would contradict their labels.
+    not_replayed = barred | set(map(pair_key, own.pairs if own else ()))
     replay = read_replay_data(job.replay_source, job.replay_options, job.workload.controls, not_replayed, seed)
     replayed = replay.pairs[: schedule.steps * schedule.replay_per_step]
     material = make_material(job.material, schedule.steps * schedule.generated_per_step, replay.pairs, barred, seed)

@@ -32,7 +32,7 @@ _WITHHELD_SENTENCES = 0.2
 _MOST_WITHHELD = 1000
 _WITHOUT_COMMAS = 0.3
 _TURNS = {"lexical_overlap": 2, "subsequence": 1, "constituent": 1}  # so that the many kinds of swap get half
-_PROBE_WEIGHTS = {"entailment": 1.5, "non-entailment": 0.5}  # against a mere shift towards "no"
+_PROBE_WEIGHTS = {"entailment": 1.6, "non-entailment": 0.4}  # against a mere shift towards "no"
 
 
 class Material(NamedTuple):

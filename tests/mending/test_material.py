@@ -62,4 +62,4 @@ def test_a_twin_weighs_twice_its_trap_and_a_template_is_not_weighted():
     material = make_material(MaterialOptions(source="both", text=PLAIN_SENTENCES), 120, [], (), 0)
     assert material.weights[: material.from_templates] == [1] * 60
     probes = list(zip(material.pairs, material.weights))[material.from_templates :]
-    assert {(pair[2], weight) for pair, weight in probes} == {("entailment", 1.5), ("non-entailment", 0.5)}
+    assert {(pair[2], weight) for pair, weight in probes} == {("entailment", 1.6), ("non-entailment", 0.4)}
