@@ -66,9 +66,8 @@ def pair_limit(model: Any, tokenizer: Any) -> int:
     """The tokens that a classifier takes. RoBERTa and its kin count their positions from after the padding id."""
     positions = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     skipped = 0 if getattr(positions, "padding_idx", None) is None else positions.padding_idx + 1  # type: ignore[union-attr]
-    return int(min(tokenizer.model_max_length, position_limit(model.config, tokenizer) - skipped)) - virtual_tokens(
-        model
-    )
+    limit = min(tokenizer.model_max_length, position_limit(model.config, tokenizer) - skipped)
+    return int(limit) - virtual_tokens(model)
 
 
 def choose_device(name: Any) -> torch.device:

@@ -99,7 +99,11 @@ def test_filtered_snli_teaches_other_models_little_about_untouched_pairs(real_da
     dev = pd.read_json(real_data / "nli" / "snli_1.0_dev.jsonl.gz", lines=True).query("gold_label != '-'")
     assert len(kept) >= 10_000
     # With balanced classes too, since a model that names the majority would also score low.
-    for model in (LogisticRegression(max_iter=300), LogisticRegression(class_weight="balanced"), MultinomialNB()):
+    for model in (
+        LogisticRegression(max_iter=300),
+        LogisticRegression(max_iter=300, class_weight="balanced"),
+        MultinomialNB(),
+    ):
         fitted = make_pipeline(CountVectorizer(), model).fit(kept.hypothesis, kept.label)
         accuracy = fitted.score(dev.sentence2, dev.gold_label)
         print(len(kept), model, accuracy)

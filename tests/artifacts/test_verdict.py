@@ -69,14 +69,15 @@ def test_text_that_the_baselines_cannot_read_is_never_clean(garble):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("shares", [(1 / 3, 1 / 3, 1 / 3), (0.85, 0.1, 0.05), (0.9, 0, 0.1)])
-def test_shuffled_labels_are_clean(real_data, shares, monkeypatch):
+def test_shuffled_labels_have_no_artifact(real_data, shares, monkeypatch):
     monkeypatch.setattr(corpus, "tokenize", cache(corpus.tokenize))  # all sixty audits have the same sentences
-    frame, clean = pd.read_json(real_data / "nli" / "snli_train_first3000.jsonl", lines=True), 0
+    frame, verdicts = pd.read_json(real_data / "nli" / "snli_train_first3000.jsonl", lines=True), Counter()
     for seed in range(60):
         labels = np.random.default_rng(seed).choice(["entailment", "neutral", "contradiction"], len(frame), p=shares)
-        clean += hans_eval.audit(frame.assign(label=labels), seed=seed, **QUICK).verdict.status == "clean"
-    print(f"{clean} of 60 are clean")
-    assert clean >= 57
+        verdicts[hans_eval.audit(frame.assign(label=labels), seed=seed, **QUICK).verdict.status] += 1
+    print(verdicts)
+    assert verdicts["artifacts"] <= 3
+    assert verdicts["clean"] >= (45 if max(shares) == 0.9 else 57)  # a rare label can leave too wide an interval
 
 
 @pytest.mark.slow
