@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
@@ -20,10 +21,9 @@ from hans_scoring import Array
 
 Predict: TypeAlias = Callable[[Array], Array]  # from rows of the corpus to each label's probability
 
-_C_VALUES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0)  # C, from the most regularised
+_C_VALUES = (0.02, 0.1, 0.5, 2.0)  # C, from the most regularised. Closer values would differ by less than the noise.
 # A Newton step is linear in the rows. Accuracy has settled after about ten, long before the weights have.
-_MAX_STEPS, _TOLERANCE = 10, 3e-4
-_FEWEST_ROWS_WITH_A_FEATURE = 2  # most word pairs occur once, and would take most of the time
+_NEWTON = {"solver": "newton-cg", "max_iter": 10}
 _TUNING_SHARE = 0.1
 # Beyond these, tuning costs the same however large the train set is.
 _MAX_FITTED_ROWS, _MAX_CHECKED_ROWS = 30_000, 10_000
@@ -84,15 +84,24 @@ def stratified_guess(training: TrainingRows) -> Predict:
     return lambda rows: one_hot[np.random.default_rng(training.seed).choice(training.labels, len(rows))]
 
 
-def _fit(features: Any, training: TrainingRows, c_value: float) -> Predict:
+def _fit(model: Any, features: Any, training: TrainingRows, fewest_rows_with_a_feature: int) -> Predict:
     train = features[training.rows]
-    columns = np.flatnonzero(train.getnnz(axis=0) >= _FEWEST_ROWS_WITH_A_FEATURE)
+    columns = np.flatnonzero(train.getnnz(axis=0) >= fewest_rows_with_a_feature)
     if not len(columns) or len(np.unique(training.labels)) < 2:
         return majority(training)
     train = train[:, columns]  # in place of the wide one, to save memory
-    model = LogisticRegression(C=c_value, solver="newton-cg", tol=_TOLERANCE, max_iter=_MAX_STEPS)
     model.fit(train, training.labels)
     return lambda rows: training.probabilities(model, features[rows][:, columns])
+
+
+def multinomial_regression(features: Any, training: TrainingRows, c_value: float) -> Predict:
+    """For where the probabilities count, and not only the top label."""
+    return _fit(LogisticRegression(C=c_value, tol=3e-4, **_NEWTON), features, training, 2)
+
+
+def _one_against_the_rest(features: Any, training: TrainingRows, c_value: float) -> Predict:
+    """On many sparse features, this is faster than the multinomial model, and more accurate."""
+    return _fit(OneVsRestClassifier(LogisticRegression(C=c_value, tol=1e-3, **_NEWTON)), features, training, 1)
 
 
 def tuned_c(features: Any, training: TrainingRows) -> float:
@@ -101,7 +110,7 @@ def tuned_c(features: Any, training: TrainingRows) -> float:
     checked = training.take(checking)
     best, best_accuracy = 1.0, -1.0
     for c_value in _C_VALUES if len(checking) else ():
-        accuracy = balanced_accuracy(_fit(features, fitted, c_value)(checked.rows), checked.labels)
+        accuracy = balanced_accuracy(_one_against_the_rest(features, fitted, c_value)(checked.rows), checked.labels)
         if accuracy < best_accuracy - 0.002:
             break  # past the peak, and weaker regularisation is slower to fit
         if accuracy > best_accuracy:
@@ -109,8 +118,8 @@ def tuned_c(features: Any, training: TrainingRows) -> float:
     return best
 
 
-def logistic_regression(features: Any, training: TrainingRows, c_value: float | None = None) -> Predict:
-    return _fit(features, training, c_value or tuned_c(features, training))
+def logistic_regression(features: Any, training: TrainingRows) -> Predict:
+    return _one_against_the_rest(features, training, tuned_c(features, training))
 
 
 def _steps(positions: Array) -> list[Array]:

@@ -10,7 +10,7 @@ from scipy.optimize import minimize_scalar
 from hans_errors import HansError
 from hans_eval.artifacts.corpus import Corpus
 from hans_eval.artifacts.features import bag_of_words
-from hans_eval.artifacts.learners import TrainingRows, logistic_regression
+from hans_eval.artifacts.learners import TrainingRows, multinomial_regression
 from hans_eval.artifacts.measures import without_prior
 from hans_eval.artifacts.repeats import FOLDS, HYPOTHESIS, draw_ranks, fold_numbers, has_too_few, sentence_ids
 from hans_eval.data.nli import NliData
@@ -76,7 +76,7 @@ class CrossValidator:
         is_needed = (draw_order(sentences, self._seed) < _MAX_COPIES) | self.is_blind
         for fold in np.unique(folds):
             others = training.take(np.flatnonzero((folds != fold) & is_needed))
-            predict = logistic_regression(features_for(others), others, c_value)
+            predict = multinomial_regression(features_for(others), others, c_value)
             probabilities[folds == fold] = predict(training.rows[folds == fold])
             priors[folds == fold] = others.prior_of(predict)
         return OutOfFold(probabilities, folds, priors)

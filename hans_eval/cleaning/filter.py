@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hans_eval.artifacts.findings import Filtered
-from hans_eval.artifacts.learners import logistic_regression, without_solver_warnings
+from hans_eval.artifacts.learners import multinomial_regression, without_solver_warnings
 from hans_eval.artifacts.measures import CROSS_VALIDATED_VARIANCE, BaselineScore, Scored, score_baseline, without_prior
 from hans_eval.artifacts.repeats import FOLDS, HYPOTHESIS, fold_numbers, label_design_effect
 from hans_eval.artifacts.verdict import judge_filter
@@ -86,7 +86,7 @@ def _on_untouched(validator: CrossValidator, folds: Sequence[_Fold], rounds: int
     probabilities = np.zeros((len(data.labels), len(data.classes)))
     for untouched, others, outlasts in folds:
         training = validator.training(others[outlasts >= rounds], 0)
-        predict = logistic_regression(validator.hypothesis_features, training, _JUDGES_C)
+        predict = multinomial_regression(validator.hypothesis_features, training, _JUDGES_C)
         probabilities[untouched] = without_prior(predict(untouched), training.prior_of(predict))
     return score_baseline(probabilities, Scored(data.labels, validator.sentences, are_trained_on=True), [HYPOTHESIS])
 
