@@ -13,7 +13,7 @@ class Schedule:
     learning_rate: float = 2e-5
     generated_per_step: int = 20  # both on average, since the pairs are shuffled
     replay_per_step: int = 12
-    replay_weight: float = 3.0  # of a replayed pair's loss
+    replay_weight: float = 2.0  # of a replayed pair's loss
     dropout: bool = False  # for benchmarks/mend_tuning.py
 
     def __post_init__(self) -> None:

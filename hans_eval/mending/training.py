@@ -23,6 +23,7 @@ from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, NEUTRAL
 
 _CHECKPOINTS = 5
 _TOKENS_PER_PASS = 384
+_REPLAY_BESIDE_PROBES = 1.5  # of the schedule's weight, since probes are nearer to ordinary pairs than templates are
 _IMPOSSIBLE = -1e4  # as a logit
 
 
@@ -51,7 +52,8 @@ def make_examples(
     if not chosen:
         raise HansError("Every hypothesis to keep is too long for the model.", fix="Give <keep> shorter pairs.")
     originals = predict_all(original.predict(chosen))
-    replayed = [Example(*pair, None, logits, schedule.replay_weight) for pair, logits in zip(chosen, originals)]
+    replay_weight = schedule.replay_weight * (_REPLAY_BESIDE_PROBES if material.has_probes else 1)
+    replayed = [Example(*pair, None, logits, replay_weight) for pair, logits in zip(chosen, originals)]
     labelled = [
         Example(premise, hypothesis, label == LABELS[ENTAILMENT], _exact_target(label, original.order), weight)
         for (premise, hypothesis, label), weight in zip(material.pairs, material.weights)

@@ -29,7 +29,6 @@ from hans_eval.render.wording import (
     span,
     with_interval,
 )
-from hans_eval.runs.run import ONLY_PROBES, OWN_PAIRS
 from hans_scoring import LABELS
 
 _GOLD_LEGEND = ("entailed: the shortcut is right", "not entailed: the shortcut is wrong")
@@ -246,9 +245,7 @@ def set_blocks(scores: Scores, diagnosis: Diagnosis, details: bool) -> Iterator[
 
 def system_title(system: SystemScores) -> str:
     mended = next((scores for scores in system.by_set.values() if scores.mended), None)
-    materials = {ONLY_PROBES: "probes from real text", OWN_PAIRS: "labelled pairs"}
-    source = next((run.system.mended for run in system.sources if run.system.mended), "")
-    material = "HANS's constructions" if system.main.saw_templates else materials.get(source, "HANS's constructions")
+    material = "HANS's constructions" if system.main.saw_templates else "probes from real text"
     return system.name + (f" (MENDED on {material})" if mended else "")
 
 

@@ -138,7 +138,7 @@ def test_own_pairs_are_trained_on_and_a_part_is_held_out(tiny_bert, keep, tmp_pa
     text = " ".join(result.render().split())
     assert text.index("on your held-out pairs went from") < text.index("Never seen") < text.index("lexical overlap")
     later = hans_eval.run(tmp_path / "out", data="generated", sample=30, progress=False)
-    assert "MENDED on labelled pairs" in " ".join(later.render().split()) and "HANS's constructions" not in str(later)
+    assert "mended:pairs" in later.signature and "HANS's constructions" not in str(later)
 
 
 def test_the_default_is_probes(tiny_bert, keep, tmp_path, large_pipeline):
