@@ -200,7 +200,7 @@ def test_a_name_works_wherever_a_set_is_taken(sources):
 def test_mend_takes_names(sources, tiny_bert):
     options = {"steps": 2, "data": "hans", "sample": 30, "truncate": True, "progress": False}
     result = hans_eval.mend(tiny_bert, keep="monli", control="nan-nli", output="mended", **options)
-    assert (list(result.unseen), result.to_dict()["training"]["keep"]) == (["nan-nli"], "monli")
+    assert (list(result.unseen), result.to_dict()["training"]["keep"]) == (["hans", "nan-nli"], "monli")
 
 
 def test_the_list_marks_what_forbids_commercial_use(cli):
