@@ -30,7 +30,7 @@ from hans_eval.models.options import Loading
 from hans_scoring import ENTAILMENT
 
 WORDS = Path(__file__).parents[1] / "examples" / "insurance.toml"
-# Not those that docs/mending.md reports as held out.
+# Not those that docs/reference/results.md reports as held out.
 HELD_OUT = ("ln_conjunction", "le_conjunction", "sn_NP/S", "sn_past_participle", "cn_adverb", "ce_adverb")
 
 

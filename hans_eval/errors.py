@@ -41,6 +41,11 @@ def listed(names: Sequence[str], most: int = 30) -> str:
     return ", ".join(names[:most]) + (", ..." if names[most:] else "")
 
 
+def counted(number: int, one: str, many: str = "") -> str:
+    """Such as "1 pair" and "1,000 pairs". `many` is for words that need more than an s."""
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
 def install_hint(extra: str) -> str:
     return f'In a checkout of hans-eval, run: pip install ".[{extra}]"'
 

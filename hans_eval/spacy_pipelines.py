@@ -15,6 +15,11 @@ def default_pipeline() -> str:
     return next((name for name in DEFAULT_PIPELINES if find_spec(name)), DEFAULT_PIPELINES[0])
 
 
+def not_installed(source: str) -> MissingExtraError:
+    wanted = source if source.isidentifier() else DEFAULT_PIPELINES[0]
+    return MissingExtraError(f"The spaCy pipeline {source} is not installed. Run: python -m spacy download {wanted}")
+
+
 def load_pipeline(source: str, exclude: Sequence[str]) -> Any:
     import spacy
     from thinc.api import use_ops
@@ -24,9 +29,7 @@ def load_pipeline(source: str, exclude: Sequence[str]) -> Any:
         with use_ops("numpy", use_blis=False):
             return spacy.load(source, exclude=exclude)
     except OSError:
-        wanted = source if source.isidentifier() else DEFAULT_PIPELINES[0]
-        problem = f"The spaCy pipeline {source} is not installed. Run: python -m spacy download {wanted}"
-        raise MissingExtraError(problem) from None
+        raise not_installed(source) from None
 
 
 def pipeline_name(nlp: Any) -> str:

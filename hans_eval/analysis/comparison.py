@@ -14,6 +14,7 @@ from hans_eval.analysis.sets import SystemScores, by_set, runs_by_system, score_
 from hans_eval.analysis.signature import Signature, sign_sides
 from hans_eval.analysis.significance import ALPHA, TestResult, auc_test, holm, paired_test, seeds_test, welch_test
 from hans_eval.data.result_keys import ACCURACY, AUC, BALANCED, THREE_WAY
+from hans_eval.errors import counted
 from hans_eval.runs.run import Run, check_same_pairs
 from hans_scoring import ENTAILMENT, Array
 
@@ -165,7 +166,7 @@ def contrast(
         check_same_pairs([*baseline, *candidate])
     baseline, candidate = next(iter(shared.values())).values()
     if not can_be_tested(baseline, candidate):
-        problem = f"The baseline has {len(baseline)} run(s) and the candidate {len(candidate)}."
+        problem = f"The baseline has {counted(len(baseline), 'run')} and the candidate {len(candidate)}."
         raise HansError(problem, fix="Give one file for each side, or at least two seeds for each.")
     check_same_pairs([*baseline, *candidate])
     testable = {name: own for name, own in shared.items() if can_be_tested(*own.values())}

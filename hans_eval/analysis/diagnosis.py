@@ -8,7 +8,7 @@ import numpy as np
 from hans_decisions import Decisions
 from hans_errors import Message
 from hans_eval.analysis.causes import Cause, find_causes
-from hans_eval.analysis.figures import Figure
+from hans_eval.analysis.figures import Figure, percent
 from hans_eval.analysis.intervals import stratified_interval
 from hans_eval.analysis.published import UNRANKED, Standing, standing
 from hans_eval.analysis.scores import Scores
@@ -92,7 +92,7 @@ def _heuristic_findings(runs: Sequence[Run], scores: Scores) -> dict[str, Heuris
         else:
             how_often = next(words for least, words in _HOW_OFTEN if round(rate, 3) >= least)
             opening = f"{how_often} follows the {name} heuristic"
-        findings[heuristic] = HeuristicFinding(rate, f"{opening}: {rate:.1%} false entailments.")
+        findings[heuristic] = HeuristicFinding(rate, f"{opening}: {percent(rate)}% false entailments.")
     return findings
 
 

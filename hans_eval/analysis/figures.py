@@ -125,3 +125,9 @@ def figures_of(data: PairSet, each: Sequence[Mapping[str, Measured]]) -> dict[st
         for key, question in questions(data).items()
         if all(key in own for own in each)
     }
+
+
+def percent(value: float) -> str:
+    """One decimal, but a score that is not 0 or 1 is never shown as one."""
+    text = f"{100 * value:.1f}"
+    return {"0.0": "<0.1", "100.0": ">99.9"}.get(text, text) if 0 < value < 1 else text

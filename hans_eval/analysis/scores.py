@@ -17,7 +17,7 @@ from hans_eval.analysis.run_warnings import attributed, own_warnings, seeds_warn
 from hans_eval.analysis.three_way import ThreeWay, confusion
 from hans_eval.data.pairs import Grouping, PairSet
 from hans_eval.data.result_keys import ACCURACY, AUC, MACRO_F1, THREE_WAY
-from hans_eval.runs.run import ONLY_PROBES, OWN_PAIRS, Reading, Run, check_same_pairs
+from hans_eval.runs.run import WITHOUT_TEMPLATES, Reading, Run, check_same_pairs
 from hans_scoring import UNPARSED, Rule
 
 _MIN_PAIRS_TO_CALL_WEAK = 5
@@ -75,7 +75,7 @@ class Scores:
 
     @property
     def saw_templates(self) -> bool:
-        return any(run.system.mended not in ("", ONLY_PROBES, OWN_PAIRS) for run in self.sources)
+        return any(run.system.mended not in ("", *WITHOUT_TEMPLATES) for run in self.sources)
 
     @property
     def unparsed(self) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hans_errors import HansError, quote
-from hans_eval.errors import require_extra
+from hans_eval.errors import counted, require_extra
 from hans_eval.models.processes import join_processes
 from hans_eval.render.plots import data_map, plot_format, plot_output
 from hans_eval.storage import StrPath
@@ -81,7 +81,8 @@ class DataMapCallback(TrainerCallback):  # type: ignore[misc]
     def to_pandas(self) -> Any:
         """A DataFrame with each `row`'s `confidence`, `variability` and `correctness`, its share of epochs right."""
         if len(self._epochs) < _FEWEST_EPOCHS:
-            raise HansError(f"The data map has {len(self._epochs)} epoch(s), and needs two. Train with it first.")
+            problem = f"The data map has {counted(len(self._epochs), 'epoch')}, and needs two."
+            raise HansError(problem, fix="Train with it first.")
         probabilities, is_right = (np.array(own, np.float64) for own in zip(*self._epochs))
         return pd.DataFrame(
             {

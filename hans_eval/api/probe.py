@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hans_errors import HansError, HansWarning
+from hans_eval.analysis.diagnosis import Failure
 from hans_eval.analysis.signature import Signature
 from hans_eval.api.delivery import Delivery
 from hans_eval.api.result import Format, Result
@@ -16,11 +17,11 @@ from hans_eval.data.result_keys import BOTH_RIGHT
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_data
 from hans_eval.probing.documents import Documents
-from hans_eval.probing.fact_traps import FACT_KINDS
-from hans_eval.probing.prober import ALL_KINDS, Probe, ProbeOptions, Prober
+from hans_eval.probing.fact_traps import ALL_KINDS, FACT_KINDS
+from hans_eval.probing.prober import Probe, ProbeOptions, Prober
 from hans_eval.probing.traps import KINDS, RULES_VERSION
 from hans_eval.render.document import Document
-from hans_eval.render.probes import probes_document
+from hans_eval.render.probes import TextSummary, probed_model_document, probes_document
 from hans_eval.storage import Output, StrPath
 from hans_eval.tables.write_rows import file_format, lines_in
 from hans_eval.terminal import OnProgress
@@ -72,16 +73,24 @@ class Probes(Result):
         table = open_table(self._pairs, SetOptions())
         return [dict(zip(table.header or (), row)) for row in zip(*table.columns)]
 
+    @cached_property
+    def fell_for(self) -> list[Failure]:
+        """Every trap that the model accepted, as `Report.failures` gives them. Without a model, none."""
+        return self.report.failures("non_entailment_accuracy", self.report.n) if self.report else []
+
     def _json(self, details: bool) -> dict[str, Any]:
         scored = self.report._json(details) if self.report else {}
         read = scored.get("read", {}) | {"text": self._read}
         return scored | {"read": read, "sentences": self.sentences, "kinds": self.kinds, "skipped": self.skipped}
 
     def _document(self, details: bool) -> Document:
-        scored = self.report._document(details)._replace(title=self.report.name) if self.report else None
         column = f"the column {self._read['column']} of " if self._read["column"] else ""
         read = f"Text: {column}{self.name}, parsed by {self._read['parser']}."
-        return probes_document(self.name, read, self.sentences, self.kinds, self._absent, self.skipped, scored)
+        text = TextSummary(self.name, read, self.sentences, self.kinds, self._absent, self.skipped)
+        if self.report is None:
+            return probes_document(text)
+        scored = self.report._document(details)._replace(title=self.report.name)
+        return probed_model_document(text, scored, self.fell_for, details)
 
     def _rows(self, details: bool) -> list[dict[str, Any]]:
         if self.report:

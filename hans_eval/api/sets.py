@@ -1,4 +1,4 @@
-"""`sets` and `load_set`: the named sets."""
+"""`sets` and `load_set`: the named sets, and any set as a `datasets.Dataset`."""
 
 from typing import Any
 
@@ -7,8 +7,14 @@ from hans_eval.analysis.signature import Signature
 from hans_eval.api.result import Format, Result
 from hans_eval.data.catalogue.entries import entries, names_in, suites
 from hans_eval.data.catalogue.rows import named_table
+from hans_eval.data.nli_labels import LABELS_BY_COUNT
+from hans_eval.data.set_options import GoldLabels, SetOptions
+from hans_eval.data.sources import open_data
 from hans_eval.render.document import Block, Document, TableBlock, Text
+from hans_eval.storage import StrPath, path_exists
+from hans_eval.tables.table import RawTable
 from hans_eval.terminal import print_result
+from hans_scoring import LABELS
 
 _COLUMNS = ("id", "premise", "hypothesis", "label", "group", "contrast_set", "heuristic", "subcase", "template")
 
@@ -73,15 +79,41 @@ def sets(*, format: Format | None = None) -> Catalogue:
     return catalogue
 
 
-def load_set(name: str) -> Any:
-    """A named set, to make predictions with one's own code. It is downloaded on first use.
+def _own_table(path: StrPath, options: SetOptions) -> RawTable:
+    data = open_data(path, options)
+    names = [LABELS[label] for label in LABELS_BY_COUNT[2 if data.three_way is None else 3]]
+    columns = {
+        "id": [pair.pair_id for pair in data.pairs],
+        "premise": [pair.premise for pair in data.pairs],
+        "hypothesis": [pair.hypothesis for pair in data.pairs],
+        "label": [names.index(LABELS[label]) for label in data.finest_gold.tolist()],
+    }
+    if data.grouping.groups:
+        columns["group"] = [pair.subcase for pair in data.pairs]
+    table = RawTable(data.name, list(columns), list(columns.values()))
+    table.class_names = {"label": names}
+    return table
+
+
+def load_set(
+    name: StrPath,
+    *,
+    premise_column: str | None = None,
+    hypothesis_column: str | None = None,
+    label_column: str | None = None,
+    gold_labels: GoldLabels | None = None,
+    encoding: str | None = None,
+) -> Any:
+    """A set in one layout, to train or to make predictions with one's own code.
 
     Args:
-        name: one that `sets` lists.
+        name: one that `sets` lists, which is downloaded on first use. Or a file of one's own, of which the labelled
+            rows are kept.
+        premise_column, hypothesis_column, label_column, gold_labels, encoding: how to read such a file, as in `score`.
 
     Returns:
         A `datasets.Dataset` with `id`, `premise`, `hypothesis` and `label`, which is 0 for entailment, and any `group`
-        and `contrast_set`. The ids never change, and tell `score` which set predictions are on.
+        and `contrast_set`. A named set's ids never change, and tell `score` which set predictions are on.
 
     Raises:
         HansError: for another name, or a set that cannot be had.
@@ -94,9 +126,20 @@ def load_set(name: str) -> Any:
     """
     import datasets
 
-    if not names_in(name):
-        raise HansError(f"{quote(name)} is not a named set. They are: {', '.join(entries())}.")
-    table = named_table(name)
+    options = SetOptions(
+        premise_column=premise_column,
+        hypothesis_column=hypothesis_column,
+        label_column=label_column,
+        gold_labels=gold_labels,
+        encoding=encoding,
+    )
+    if names_in(name):
+        options.refuse_any("Named sets have their own columns and labels.")
+        table = named_table(str(name))
+    elif path_exists(name):
+        table = _own_table(name, options)
+    else:
+        raise HansError(f"{quote(str(name))} is not a named set or a file. The names are: {', '.join(entries())}.")
     columns = {title: cells for title, cells in zip(table.header or (), table.columns) if title in _COLUMNS}
     label = datasets.ClassLabel(names=table.class_names["label"])
     features = datasets.Features({title: label if title == "label" else datasets.Value("string") for title in columns})

@@ -15,6 +15,7 @@ from hans_eval.artifacts.measures import without_prior
 from hans_eval.artifacts.repeats import FOLDS, HYPOTHESIS, draw_ranks, fold_numbers, has_too_few, sentence_ids
 from hans_eval.data.nli import NliData
 from hans_eval.data.sampling import draw_order
+from hans_eval.errors import counted
 from hans_scoring import Array
 
 _DRAWS_PER_SEED = 100
@@ -52,7 +53,8 @@ class CrossValidator:
         self.sentences = sentence_ids(data.premises, data.hypotheses)
         count = len(np.unique(draw_ranks(self.sentences, seed)[HYPOTHESIS]))
         if count < FOLDS:
-            raise HansError(f"{data.name} has {count} different sentence(s), and {FOLDS} folds need at least as many.")
+            sentences = counted(count, "different sentence")
+            raise HansError(f"{data.name} has {sentences}, and {FOLDS} folds need at least as many.")
         self.is_blind = has_too_few(self.sentences[HYPOTHESIS])
         self.warnings = [_TOO_FEW] if self.is_blind else []
 

@@ -4,33 +4,18 @@ import argparse
 import io
 import sys
 import traceback
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from hans_errors import HansError, Message
-from hans_eval.cli import flags
 from hans_eval.cli.commands import call
+from hans_eval.cli.flags import FLAGS
 from hans_eval.cli.messages import in_flags, tell, tell_error
+from hans_eval.cli.usage import COMMANDS, Command
 from hans_eval.errors import GateError
 from hans_eval.terminal import is_main_process, notify
 from hans_eval.version import __version__
 
-COMMANDS = {
-    "score": "score prediction files",
-    "run": "run a model on HANS and score it",
-    "compare": "test a candidate against a baseline",
-    "table": "make a paper's table and figure from many systems",
-    "sets": "list the named sets and suites",
-    "check": "check answers against their documents, sentence by sentence",
-    "probe": "set HANS's traps in your own text",
-    "audit": "look for annotation artifacts in an NLI data set",
-    "mend": "train a classifier out of its shortcuts, and show the gain and the cost",
-    "generate": "write fresh HANS-style pairs",
-    "export": "write the evaluate metric and the data set to a folder",
-    "publish": "upload the metric, the Space and the data set to the Hub",
-    "tasks": "print the folder for lm_eval's --include_path",
-    "app": "open the web app",
-}
 GATE_FAILED = 1
 ERROR = 2
 INTERRUPTED = 130
@@ -47,32 +32,53 @@ class _StoreOnce(argparse.Action):
         setattr(namespace, self.dest, values)
 
 
-def build_parser(with_flags: Collection[str] = COMMANDS) -> argparse.ArgumentParser:
-    """A command's flags load its libraries. The docs' command reference is made from the whole parser."""
+def _add_command(add_parser: Callable[..., argparse.ArgumentParser], name: str, command: Command) -> None:
+    """Its help opens with an example. Its usage names only what has to be given."""
+    flags = {
+        flag: command.own_flags.get(flag) or FLAGS[flag] for own in command.groups.values() for flag in own.split()
+    }
+    needed = [
+        f"[{own['metavar']}]" if own.get("nargs") == "?" else own["metavar"] for own in command.arguments.values()
+    ]
+    needed += [f"{flag} {own['metavar']}" for flag, own in flags.items() if own.get("required")]
+    example = f"hans-eval {name} {command.example}".strip()
+    parser = add_parser(
+        name,
+        help=command.summary,
+        usage=" ".join(["hans-eval", name, *needed, *["[options]"] * bool(flags)]),
+        description=f"{command.summary[0].upper()}{command.summary[1:]}. For example:\n\n  {example}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+        add_help=False,
+        argument_default=argparse.SUPPRESS,  # a flag that is not given leaves its keyword at the default
+    )
+    parser.register("action", None, _StoreOnce)
+    parser.add_argument("-h", "--help", action="help", help=argparse.SUPPRESS)
+    for keyword, argument in command.arguments.items():
+        parser.add_argument(keyword, **argument)
+    for title, names in command.groups.items():
+        group = parser.add_argument_group(title)
+        for flag in names.split():
+            group.add_argument(flag, **flags[flag])
+
+
+def build_parser() -> argparse.ArgumentParser:
+    """The docs' command reference is made from it too."""
     parser = argparse.ArgumentParser(
         prog="hans-eval",
-        description="Is it right for the right reasons? Score NLI models on HANS, and audit NLI data sets.",
-        epilog="Exit status: 0 done, 1 a gate failed, 2 an error.",
+        description=f"Is NLI right for the right reasons? For example:\n\n  hans-eval run {COMMANDS['run'].example}",
+        epilog="Each command has its own --help. Exit status: 0 done, 1 a gate failed, 2 an error.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"hans-eval {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(
-            name,
-            help=summary,
-            description=f"{summary[0].upper()}{summary[1:]}.",
-            allow_abbrev=False,
-            argument_default=argparse.SUPPRESS,  # a flag that is not given leaves its keyword at the default
-        )
-        command.register("action", None, _StoreOnce)
-        if name in with_flags:
-            getattr(flags, name)(command)
+    commands = parser.add_subparsers(title="commands", dest="command", required=True, metavar="COMMAND")
+    for name, command in COMMANDS.items():
+        _add_command(commands.add_parser, name, command)
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
-    keywords = vars(build_parser(arguments[:1]).parse_args(arguments))
+    keywords = vars(build_parser().parse_args(arguments))
     sys.stderr = sys.stderr or io.StringIO()  # if it is closed, print would write warnings among the results
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Windows would write a redirected report in its own code page.

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import hans_eval
+from hans_eval.errors import counted
 from hans_eval.terminal import notify, print_result
 
 
@@ -18,7 +19,7 @@ def _announce(command: str, keywords: Mapping[str, Any], returned: Any) -> None:
     elif command == "probe" and "output" in keywords:
         notify(f"Wrote {2 * sum(returned.kinds.values()):,} pairs to {keywords['output']}.")
     elif command == "check" and "output" in keywords:
-        notify(f"Wrote {returned.n:,} rows to {keywords['output']}.")
+        notify(f"Wrote {counted(returned.n, 'row')} to {keywords['output']}.")
     elif command == "export":
         notify(f"Wrote {returned[0]} and {returned[1]} ({keywords.get('data', 'official')} pairs).")
         notify('In that folder, call evaluate.load("hans_accuracy") and load_dataset("hans").')

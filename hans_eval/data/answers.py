@@ -13,6 +13,7 @@ from hans_eval.data.pairs import Grouping, Origin, Pair, PairSet, source_ids
 from hans_eval.data.result_keys import ACCURACY
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_source
+from hans_eval.errors import counted
 from hans_eval.tables.cells import as_text
 from hans_scoring import ENTAILMENT, LABELS
 
@@ -33,7 +34,7 @@ def _as_table(data: Any, responses: Sequence[str] | str | None) -> Any:
         answers = [responses] if isinstance(responses, str) else list(responses)
         documents = [data] * len(answers) if isinstance(data, str) else list(data)
         if len(documents) != len(answers) or not answers:
-            counts = f"There are {len(documents):,} documents and {len(answers):,} answers."
+            counts = f"You gave {counted(len(documents), 'document')} and {counted(len(answers), 'answer')}."
             raise HansError(counts, fix="Give one document for each answer, or one for all.")
         return {"document": documents, "answer": answers}
     if isinstance(data, list) and data and all(type(row) in (list, tuple) and len(row) == 2 for row in data):

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 from hans_errors import HansError
@@ -34,7 +35,7 @@ def load_from_hub(source: Any, config: str | None, fix: str) -> Any:
             return datasets.load_from_disk(os.fspath(source))
         return datasets.load_dataset(os.fspath(source), config)
     except Exception as error:  # datasets and the Hub client raise many kinds
-        reason = " ".join(str(error).split())[:300]
+        reason = shorten(str(error), 300, placeholder=" ...")
         if "/" not in os.fspath(source) and not Path(source).exists():
             fix = f"A name on the Hub needs its owner, as in stanfordnlp/snli. {fix}"
         raise HansError(f"{source} is not a file, and did not load as a data set: {reason}", fix=fix) from None

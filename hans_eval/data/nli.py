@@ -16,6 +16,7 @@ from hans_eval.data.nli_columns import KNOWN_NAMES, Columns, find_columns, promo
 from hans_eval.data.nli_labels import UNLABELLED, read_labels
 from hans_eval.data.pairs import Pair, Vocabulary
 from hans_eval.data.set_options import SetOptions
+from hans_eval.errors import counted
 from hans_eval.tables.cells import add_path_column, as_text, joined_text, with_objects
 from hans_eval.tables.objects import in_memory_table
 from hans_eval.tables.read_file import open_file, read_table
@@ -118,14 +119,12 @@ def texts(table: RawTable, column: int, option: str) -> list[str]:
 
 
 def _about_rows(table: RawTable, rows: list[int], what: str) -> list[str]:
-    return [f"{len(rows):,} row(s) {what} (first: {table.place(rows[0])})."] if rows else []
+    return [f"{counted(len(rows), 'row has', 'rows have')} {what} (first: {table.place(rows[0])})."] if rows else []
 
 
 def about_ragged_rows(table: RawTable) -> list[str]:
-    longer = _about_rows(table, table.long_rows, "have more fields than the header; the extra ones were not read")
-    return longer + _about_rows(
-        table, table.short_rows, "have fewer fields than the header; the rest were read as empty"
-    )
+    longer = _about_rows(table, table.long_rows, "more fields than the header; the extra ones were not read")
+    return longer + _about_rows(table, table.short_rows, "fewer fields than the header; the rest were read as empty")
 
 
 def read_sentences(table: RawTable, columns: Columns, options: SetOptions) -> tuple[list[str], list[str]]:
@@ -145,7 +144,7 @@ def read_pairs(as_given: RawTable, options: SetOptions, own_classes: bool = Fals
 
     # An empty premise is a pair like any other, as when nothing was retrieved.
     empty = [row for row, hypothesis in enumerate(hypotheses) if not hypothesis]
-    notes = _about_rows(table, empty, "lack a hypothesis, and were dropped")
+    notes = _about_rows(table, empty, "no hypothesis, and got dropped")
     notes += about_ragged_rows(table)
     kept = np.setdiff1d(np.flatnonzero(labels.codes != UNLABELLED), empty)
     if not any(premises[row] for row in kept.tolist()):

@@ -75,14 +75,25 @@ def holds_classes(cells: Sequence[Any]) -> bool:
     return mostly(texts, _is_label_name) or repeats_a_few
 
 
+def _could_be_a_title(text: str) -> bool:
+    return len(text) <= _MAX_TITLE_LENGTH and not text.endswith((".", "?", "!"))
+
+
+def _holds_only_sentences(cells: Sequence[Any]) -> bool:
+    texts = list(map(as_text, sample(cells)))
+    return bool(texts) and not any(map(_could_be_a_title, texts))
+
+
 def promote_unknown_header(table: RawTable) -> None:
-    """A first row of short texts is the header if one stands above a column of classes, and is none of them."""
+    """A first row of short texts is the header if one stands above classes or sentences, and is unlike them all."""
     first = [as_text(cells[0]) for cells in table.columns]
-    if table.header or any(len(text) > _MAX_TITLE_LENGTH or text.endswith((".", "?", "!")) for text in first):
+    if table.header or not all(map(_could_be_a_title, first)):
         return
+    has_a_label = any(map(is_nli_name, first)) or any(map(is_number, first))
     for title, cells in zip(first, table.columns):
         is_a_value = not column_key(title) or is_nli_name(title) or is_number(title) or title in cells[1:]
-        if not is_a_value and holds_classes(cells[1:]):
+        is_above_sentences = not has_a_label and _holds_only_sentences(cells[1:])
+        if not is_a_value and (holds_classes(cells[1:]) or is_above_sentences):
             table.promote_first_row()
             return
 
@@ -125,9 +136,8 @@ def _missing(table: RawTable, roles: list[str], taken: Collection[int | None], o
     columns = f"Its columns are: {table.titles()}."
     if roles == ["label"] and not advised:
         return HansError(f"{table.name} has no labels, as is usual for a test file. {columns}", fix=f"If it has, {fix}")
-    problem = (
-        f"In {table.name}, no name says where the {' or the '.join(map(_PLURALS.__getitem__, roles))} are. {columns}"
-    )
+    problem = f"{table.name} has no usual column name for the {' or the '.join(map(_PLURALS.__getitem__, roles))}."
+    problem += f" {columns}"
     if len(advised) < len(roles):
         return HansError(problem, fix=fix.capitalize())
     firsts = ", and ".join(f"the first {role} is {quote(table.columns[at][0])}" for role, at in advised.items())

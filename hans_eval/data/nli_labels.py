@@ -23,7 +23,7 @@ LABELS_BY_COUNT = {2: (ENTAILMENT, NON_ENTAILMENT), 3: (ENTAILMENT, NEUTRAL, CON
 
 _MAX_OWN_CLASSES = 50
 _NO_LABEL = ("", "-", "-1", "-100", "hidden", "none", "nan", "null")
-_NOT_ABOUT_ENTAILMENT = {"isduplicate", "isparaphrase", "question1"}
+NOT_ABOUT_ENTAILMENT = {"isduplicate", "isparaphrase", "question1"}
 _TARGETS_OF_SLIPS = [*map(column_key, LABELS[:UNPARSED]), "supports", "refutes", "notenoughinfo"]
 # Among NLI's labels, others that are rarer than this are taken for slips, not for classes.
 _MIN_OTHER_ROWS, _MIN_OTHER_SHARE = 5, 0.05
@@ -112,7 +112,7 @@ class _LabelColumn:
         self._given: dict[str, str] = {}
         if options.gold_labels is not None:
             self._given = _given_names(options.gold_labels, [*self._counts, *stored], self._option)
-        self._is_other_task = any(table.keys[column] in _NOT_ABOUT_ENTAILMENT for column in columns)
+        self._is_other_task = any(table.keys[column] in NOT_ABOUT_ENTAILMENT for column in columns)
 
     def _declared(self, usual_ids: bool) -> dict[str, str]:
         """The name of each `label_key`, by the option, the set's class names, the column's name, or convention."""
@@ -149,13 +149,13 @@ class _LabelColumn:
     def _refuse_unknown(self, value: str, values: Sequence[str]) -> HansError:
         if set(map(_label, values)) == {None} and len(values) <= len(LABELS):
             hypotheses = self._table.columns[self._columns.hypothesis]
-            seen = ", ".join(f"{own} for {quote(hypotheses[self._cells.index(own)])}" for own in sorted(values))
+            seen = ", ".join(f"{quote(own)} for {quote(hypotheses[self._cells.index(own)])}" for own in sorted(values))
             problem = f"nothing says what the labels in {self._title} mean. It has {seen}."
         else:
             problem = f"{quote(value)} is not an NLI label. Expected entailment, non-entailment, neutral, "
             problem += "contradiction, or - for no label."
         choices = self._choices(values)
-        fix = f"For other labels, give <{self._option}> the label of each id, or VALUE=LABEL,..."
+        fix = f"For other labels, say in <{self._option}> what each means, as in 5=entailment,1=contradiction."
         return self._refusal(value, problem, fix * (len(values) != 2), choices)
 
     def _refuse_a_dropped_class(self, name_of: Mapping[str, str]) -> None:

@@ -13,7 +13,7 @@ from hans_eval.analysis.scores import Scores, score_runs
 from hans_eval.analysis.signature import Signature
 from hans_eval.analysis.three_way import three_way_correct
 from hans_eval.data.result_keys import ACCURACY
-from hans_eval.runs.run import ONLY_PROBES, OWN_PAIRS, Run
+from hans_eval.runs.run import WITHOUT_TEMPLATES, Run
 from hans_scoring import Array
 
 MAX_CONTROL_FALL = 0.01
@@ -109,7 +109,7 @@ def _unseen(found: Contrast, before: Answered, after: Answered, training: Traini
     held_out = np.flatnonzero(np.isin(old.data.grouping.names, training.held_out)[old.strata])
     if len(held_out):
         unseen["held-out subcases"] = on_set(score_runs([old.take(held_out)]), score_runs([new.take(held_out)]))
-    saw_templates = training.source not in (ONLY_PROBES, OWN_PAIRS) or found.candidate.saw_templates
+    saw_templates = training.source not in WITHOUT_TEMPLATES or found.candidate.saw_templates
     for name, scores in found.sides[0].by_set.items():
         if scores.is_control or (scores.grouping.heuristics and not saw_templates):
             unseen[name] = found.by_set[name]

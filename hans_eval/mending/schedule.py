@@ -1,4 +1,4 @@
-"""How long and how hard a model is trained. docs/mending.md says how the defaults were chosen."""
+"""How long and how hard a model is trained. docs/reference/remedies.md says how the defaults were chosen."""
 
 from dataclasses import dataclass
 from numbers import Real

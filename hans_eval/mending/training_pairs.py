@@ -20,7 +20,7 @@ from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_source
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.data.tokens import normalized
-from hans_eval.errors import DataUnavailableError
+from hans_eval.errors import DataUnavailableError, counted
 from hans_eval.models.predictor import TextPair
 from hans_eval.tables.cells import as_text
 from hans_eval.tables.table import RawTable
@@ -105,7 +105,8 @@ def read_replay_data(
             first_rows.setdefault(pair_key(pair), row)
     rows = np.array([row for key, row in first_rows.items() if key not in barred], int)
     if overlap := len(first_rows) - len(rows):
-        warnings.append(f"{overlap:,} pair(s) of {table.name} are in HANS or the control, and were not trained on.")
+        left_out = counted(overlap, "pair")
+        warnings.append(f"Training left out {left_out} of {table.name}, for being in HANS or the control.")
 
     is_held_out = np.zeros(len(rows), bool)
     if not controls and len(rows):
@@ -133,7 +134,10 @@ def read_replay_data(
 
 
 def split_own_pairs(data: PairSet, barred: Collection[int], seed: int) -> tuple[list[tuple[str, str, str]], PairSet]:
-    """Those to train on, in a seeded order, and a set of the others. The two share no premise and no hypothesis."""
+    """Those to train on, in a seeded order, and a set of the others.
+
+    The two share no premise and no hypothesis, except on a side with too few different sentences to divide.
+    """
     labelled = [(*pair[:2], LABELS[label]) for pair, label in zip(data.pairs, data.finest_gold.tolist())]
     sentences = sentence_ids(*([pair[side] for pair in labelled] for side in (0, 1)))
     is_held_out = held_out(draw_ranks(sentences, seed).max(axis=0), min(_CONTROL_SHARE, _MAX_CONTROL / len(data)))

@@ -17,7 +17,7 @@ from urllib3 import Retry
 from urllib3.exceptions import InvalidHeader
 
 from hans_errors import HansError, quote
-from hans_eval.errors import check_whole_number
+from hans_eval.errors import check_whole_number, counted
 from hans_eval.models.api_key import advice_on_key, has_credentials, key_for
 from hans_eval.models.request_body import DEFAULTS, Adaptations, adaptation_to, request_body
 from hans_eval.replies.reply import FAILED, FILTERED, ending_of, text_of
@@ -251,7 +251,7 @@ class ChatClient:
                 attempt = len(retry.history) + 1
                 if not retry.total or fault.retry_after > MAX_RETRY_AFTER_SECONDS:
                     asked = f" It asks for a pause of {fault.retry_after:.0f} s." if fault.retry_after else ""
-                    problem = f"{self.address} failed {attempt} time(s); last: {fault}.{asked}"
+                    problem = f"{self.address} failed {counted(attempt, 'time')}; last: {fault}.{asked}"
                     raise HansError(problem, fix="Check the server.") from None
                 # Retry-After holds for every worker, not only the one that was told.
                 self._not_before = max(self._not_before, time.monotonic() + fault.retry_after)

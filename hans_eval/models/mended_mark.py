@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from hans_eval.runs.run import ONLY_PROBES, OWN_PAIRS
+from hans_eval.runs.run import OWN_PAIRS, WITHOUT_TEMPLATES
 
 _KEY = "hans_eval_mended"
 FORMAT_VERSION = 1
@@ -23,7 +23,7 @@ def mended_source(config: Any) -> str | None:
 
 def unseen_subcases(config: Any) -> list[str] | None:
     """None for a model that was mended on no template."""
-    if mended_source(config) in (None, ONLY_PROBES, OWN_PAIRS):
+    if mended_source(config) in (None, *WITHOUT_TEMPLATES):
         return None
     mark = getattr(config, _KEY)
     return list(map(str, mark.get("held_out") or ())) if isinstance(mark, dict) else []
@@ -31,7 +31,7 @@ def unseen_subcases(config: Any) -> list[str] | None:
 
 def mark_mended(config: Any, source: str, held_out: Sequence[str]) -> None:
     """What an earlier mending trained on stays in the mark."""
-    held_out = unseen_subcases(config) or () if source in (ONLY_PROBES, OWN_PAIRS) else held_out
+    held_out = unseen_subcases(config) or () if source in WITHOUT_TEMPLATES else held_out
     about_hans = {source, mended_source(config) or source} - {OWN_PAIRS}
     source = "both" if len(about_hans) > 1 else next(iter(about_hans), OWN_PAIRS)
     note = _NOTES.get(source, _NOTES["templates"])

@@ -11,6 +11,7 @@ from hans_decisions import Decisions, Scoring
 from hans_doubts import Evidence, refuse_ambiguous, refuse_doubts
 from hans_errors import HansError, Message, RowError
 from hans_eval.analysis.intervals import margin_of_error
+from hans_eval.errors import counted
 from hans_eval.models.chunking import predict_in_windows
 from hans_eval.models.predictor import Predictor, TextPair, predict_all
 from hans_eval.models.processes import Processes
@@ -179,7 +180,7 @@ class PredictionLoop:
             raise HansError(problem, fix="Shorten its hypothesis, or any prompt.")
         if too_long and not remedy:
             first = f"{self._data.pair_id(too_long[0])}, with {lengths[too_long[0]]:,}"
-            problem = f"{len(too_long):,} pair(s){where} have {limit} (first: {first})."
+            problem = f"{counted(len(too_long), f'pair{where} has', f'pairs{where} have')} {limit} (first: {first})."
             fix = (
                 "In `run` or `probe`, give <by_sentence=True> to pick the evidence, or <chunk=True> to read all. "
                 "In `run` or `mend`, <truncate=True> cuts them."

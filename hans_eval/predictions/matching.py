@@ -9,6 +9,7 @@ import numpy as np
 
 from hans_errors import Choice, HansError, quote
 from hans_eval.data.pairs import PairSet, source_ids
+from hans_eval.errors import counted
 from hans_eval.predictions import column_names as known
 from hans_eval.predictions.column_names import pair_id_in
 from hans_eval.tables.cells import as_key, holds_fractions, is_whole, mostly, sample
@@ -164,8 +165,8 @@ def _as_positions(table: RawTable, column: int, numbers: Array, data: PairSet) -
             return np.asarray(origin.rows[numbers])
         if origin.rows[numbers.max()] != numbers.max():
             raise HansError(
-                f"{table.name}: {table.title(column)} may or may not count the {origin.dropped:,} row(s) of "
-                f"{origin.name} that were left out. Give ids, such as row0 for its first row."
+                f"{table.name}: {table.title(column)} may or may not count the {counted(origin.dropped, 'row')} of "
+                f"{origin.name} left out of the set. Give ids, such as row0 for its first row."
             )
     return np.where(numbers < (len(origin.ids) if origin else len(data)), numbers, _UNKNOWN)
 
@@ -256,7 +257,8 @@ def _by_order(table: RawTable, data: PairSet, others: Mapping[int, Array]) -> Ar
     if len(table) == (len(origin.ids) if origin else len(data)):
         return np.arange(len(table))
     with_dropped = f" ({len(origin.ids):,} with those left out)" if origin and origin.dropped else ""
-    problem = f"{table.name} has {len(table):,} predictions and no ids, but there are {len(data):,} {data.kind} pairs"
+    problem = f"{table.name} has {counted(len(table), 'prediction')} and no ids, but {data.heading} has "
+    problem += counted(len(data), "pair")
     named = [column for column in others if table.keys[column] not in known.UNNAMED or not is_row_count(table, column)]
     choices = [Choice({"id_column": table.as_option(at)}, f"{table.title(at)} says which pair each is") for at in named]
     if table.header is None and len(table) == len(data) + 1 and [as_key(cells[0]) for cells in table.columns] == ["0"]:

@@ -221,7 +221,7 @@ def _read_saved_run(table: RawTable, saved: Provenance, options: ReadOptions) ->
     run = _as_run(table, data, match, np.arange(len(table)), answers, options, saved)
     if has_label_order:  # otherwise it is read as when it ran, and was checked then
         _refuse_doubts(run, answers, False, options)
-    return run
+    return run._replace(reading=run.reading._replace(is_saved_run=not options.prediction_column))
 
 
 def _read_predictions(table: RawTable, options: ReadOptions) -> Run:

@@ -15,6 +15,7 @@ from hans_eval.data.nli import open_table, texts
 from hans_eval.data.sentences import CITATION_MARK
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import hub_parts, open_source
+from hans_eval.errors import counted
 from hans_eval.storage import path_exists
 from hans_eval.tables.cells import add_path_column, as_text, mostly
 from hans_eval.tables.read_file import decode, open_file, with_unix_line_ends
@@ -179,7 +180,9 @@ class Documents:
             raise HansError(f"{folder} has no plain text documents.", fix=fix)
         if others := [name for name in names if not _DOCUMENT.search(name)]:
             self.warnings.append(
-                Message(f"{len(others):,} file(s) of {folder} were not read (first: {others[0]}).", fix)
+                Message(
+                    f"In {folder}, {counted(len(others), 'file was', 'files were')} not read (first: {others[0]}).", fix
+                )
             )
         self._parts = (_read_document(folder / name, name, self._encoding) for name in documents)
 

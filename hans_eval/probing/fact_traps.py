@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from hans_eval.data.result_keys import FAR_EVIDENCE, FILLER
 from hans_eval.probing.facts import Change, Facts, Polarity
-from hans_eval.probing.traps import SPEAKERS, Couple, Kind, as_sentence
+from hans_eval.probing.traps import KINDS, SPEAKERS, Couple, Kind, as_sentence
 
 Choose: TypeAlias = Callable[[Sequence[str]], str]
 
@@ -25,6 +25,7 @@ STRAINS = {
     FILLER: Kind("strain", "A trap with an empty sentence added to the claim"),
     FAR_EVIDENCE: Kind("strain", "A trap whose evidence comes after other text"),
 }
+ALL_KINDS = KINDS | FACT_KINDS | STRAINS
 _FILLERS = ("The text says so.", "This is stated in the document.", "That is what the source says.")
 _FAR_CHARACTERS = 1200  # with the evidence, that still fits into 512 tokens
 _NOT_DONE = ("did not whistle", "did not sneeze", "did not yawn")

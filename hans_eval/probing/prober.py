@@ -15,17 +15,16 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from hans_errors import HansError
 from hans_eval.data.result_keys import FAR_EVIDENCE
-from hans_eval.errors import check_whole_number, require_extra
+from hans_eval.errors import check_whole_number, counted, require_extra
 from hans_eval.probing.clauses import Clause, Embedded, content_lemmas, read_sentence
 from hans_eval.probing.documents import SENTENCE_END, Documents, Paragraph
-from hans_eval.probing.fact_traps import FACT_KINDS, STRAINS, Choose, fact_couples, strained
+from hans_eval.probing.fact_traps import ALL_KINDS, FACT_KINDS, STRAINS, Choose, fact_couples, strained
 from hans_eval.probing.facts import Facts, is_statement, read_facts
-from hans_eval.probing.traps import KINDS, RULES_VERSION, Couple, Kind, Material, couples
+from hans_eval.probing.traps import RULES_VERSION, Couple, Kind, Material, couples
 from hans_eval.spacy_pipelines import MIN_STOP_WORD_SHARE, default_pipeline, load_pipeline, pipeline_name
 from hans_eval.terminal import progress_bar
 from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT
 
-ALL_KINDS = KINDS | FACT_KINDS | STRAINS
 # Why a sentence gives no trap.
 NO_STATEMENT = "no whole statement, such as a heading, a question or a command"
 REPEATED = "said before"
@@ -298,7 +297,7 @@ class Prober:
             raise HansError(f"{name} does not look like English prose, and the traps are made for that only.")
         if not self.possible:
             reasons = "".join(f" {count:,}: {reason}." for reason, count in self.skipped.most_common())
-            problem = f"There is too little to probe in {name}: none of its {self.read:,} sentence(s) can carry a trap."
+            problem = f"There is too little to probe in {name}: no trap fits its {counted(self.read, 'sentence')}."
             raise HansError(problem + reasons, fix="Give more English text, with plain statements.")
 
     def _couples(self) -> Iterator[tuple[Probe, Probe]]:

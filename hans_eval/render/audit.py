@@ -5,12 +5,15 @@ from functools import partial
 from typing import Any
 
 from hans_errors import Message
+from hans_eval.analysis.figures import percent
 from hans_eval.artifacts.findings import Filtered, Findings
 from hans_eval.data.nli_columns import describe_columns
+from hans_eval.data.nli_labels import NOT_ABOUT_ENTAILMENT
 from hans_eval.render.document import Bar, Block, Chart, Document, Picture, TableBlock, Text
 from hans_eval.render.plots import learning_curve
 from hans_eval.render.what_was_read import describe_meanings
-from hans_eval.render.wording import KEY_HEADINGS, p_value, percent, with_interval
+from hans_eval.render.wording import KEY_HEADINGS, p_value, with_interval
+from hans_eval.tables.table import column_key
 
 _READS = {
     "majority": "nothing",
@@ -90,8 +93,13 @@ def _repeats(audit: Findings) -> Iterator[str]:
     if audit.split == "folds":
         yield "A fifth would be too few rows, so every row was scored, by models that never saw its sentences."
     elif most := max(audit.left_out.values(), default=0):
-        yield f"No baseline trained on a sentence that it is scored on. That left out up to {most:,} train rows."
+        yield f"So that no baseline is scored on a sentence that it saw, each skipped at most {most:,} train rows."
     yield f"Pairs that occur with different labels: {audit.leaks['conflicting_duplicates']:,}."
+
+
+def _may_be_nli_ids(audit: Findings) -> bool:
+    columns = map(column_key, audit.read["train"]["columns"].values())
+    return set(audit.lengths) in ({"0", "1"}, {"0", "1", "2"}) and NOT_ABOUT_ENTAILMENT.isdisjoint(columns)
 
 
 def _causes(audit: Findings) -> Iterator[Block]:
@@ -105,8 +113,11 @@ def _causes(audit: Findings) -> Iterator[Block]:
     if "constituent" not in audit.heuristics:
         rows.append(["constituent", "no parses", "no parses"])
     if audit.heuristics:
-        header = ["HANS heuristic", "Supporting", "Contradicting"]
+        header = ["HANS heuristic", "Entailed", "Not entailed"]
         yield TableBlock("Train pairs that fit each HANS heuristic", header, rows)
+    elif _may_be_nli_ids(audit):
+        problem = "HANS's heuristics were not counted, since no label is known to mean entailment."
+        yield Text("HANS's heuristics", [Message(problem, "If one does, give <gold_labels>.")])
     yield Text("Repeats and leaks", list(_repeats(audit)))
 
 
@@ -117,8 +128,8 @@ def _filtered(audit: Findings, filtered: Filtered) -> Iterator[Block]:
     yield TableBlock("What filtering kept", ["Filtered", "Rows", "Kept", "%"], rows)
     lines = [
         "On rows that the filter never saw, hypothesis_only has a balanced accuracy of "
-        f"{filtered.balanced_accuracy:.1%} if it trains on filtered rows, and "
-        f"{filtered.unfiltered_balanced_accuracy:.1%} if on all. Guessing has {1 / len(counts):.1%}.",
+        f"{percent(filtered.balanced_accuracy)}% if it trains on filtered rows, and "
+        f"{percent(filtered.unfiltered_balanced_accuracy)}% if on all. Guessing has {1 / len(counts):.1%}.",
         f"{filtered.verdict.headline}. {filtered.verdict.explanation}",
     ]
     yield Text("What the kept rows still teach", lines)

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from hans_eval.analysis.causes import Cause
+from hans_eval.analysis.figures import percent
 from hans_eval.analysis.scores import Scores
 from hans_eval.render.document import Block, TableBlock, Text
-from hans_eval.render.wording import key_title, percent
+from hans_eval.render.wording import key_title
 
 _SHOWN_EACH_WAY = 3
 

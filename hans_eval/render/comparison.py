@@ -5,18 +5,19 @@ from typing import Any
 
 from hans_errors import Message
 from hans_eval.analysis.comparison import Contrast, Difference, OnSet
+from hans_eval.analysis.figures import percent
 from hans_eval.data.result_keys import ACCURACY, AUC, BALANCED, BOTH_RIGHT, LABEL_KEYS, THREE_WAY, on_set
 from hans_eval.render.document import Bar, Block, Chart, Document, TableBlock, Text
 from hans_eval.render.given_options import options_clause
 from hans_eval.render.scores import key_name
 from hans_eval.render.thresholds import unseen_cost
 from hans_eval.render.what_was_read import read_as_json, read_lines
-from hans_eval.render.wording import data_title, is_too_wide, measure_heading, measure_name, p_value, percent, points
+from hans_eval.render.wording import data_title, is_too_wide, measure_heading, measure_name, p_value, points
 
 _LARGEST_CHANGES = 5
 CORRECTED = (
-    "Below the overall row, p-values (Holm) and intervals (Bonferroni) are corrected for multiple tests. "
-    "Bonferroni's is the stricter, so an interval can hold 0 where p is below 0.05."
+    "For gold labels and groups, p-values (Holm) and intervals (Bonferroni) are corrected for multiple tests. "
+    "For whole sets they are not."
 )
 _SCOPE = {
     "mcnemar": "McNemar's paired test compares these two checkpoints, not their methods: seeds of one recipe "
@@ -112,6 +113,8 @@ def _findings(comparison: Contrast) -> list[str]:
     ]
     regressions += f" Other sets that clearly fell: {', '.join(fallen)}." if fallen else ""
     findings = [regressions, *about_thresholds(comparison), *unseen_cost(comparison.sides)]
+    if comparison.test != "mcnemar" and any(is_too_wide(own.interval) for own in differences.values()):
+        findings.append("Where there are too few to judge, more seeds would narrow the interval.")
     return [*findings, _SCOPE[comparison.test], CORRECTED]
 
 

@@ -37,6 +37,7 @@ class Grid(NamedTuple):
     groups: Sequence[tuple[str, Sequence[str]]]  # each heading, with the columns under it
     sections: Sequence[tuple[str, Sequence[tuple[str, Sequence[Cell]]]]]  # each heading, with its named rows
     notes: Sequence[str] = ()
+    subject: str | None = None  # for its caption, if it is not the document's title
 
     @property
     def columns(self) -> list[str]:
@@ -103,6 +104,7 @@ class Quotes(NamedTuple):
 
     title: str
     pairs: Sequence[tuple[str, str, str]]
+    roles: tuple[str, str] = ("Premise", "Hypothesis")
 
 
 class MarkedSentence(NamedTuple):

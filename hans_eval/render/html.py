@@ -6,8 +6,9 @@ from pathlib import Path
 
 import jinja2
 
+from hans_eval.analysis.figures import percent
 from hans_eval.render.document import Block, Document, Grid
-from hans_eval.render.wording import percent, span
+from hans_eval.render.wording import span
 from hans_eval.terminal import for_terminal
 
 

@@ -23,7 +23,8 @@ _LATEX = {
 _LATEX_ACCENTS = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0308": '"', "\u0327": "c"}
 _RULES = "".join(rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom"))
 _PARTIAL_RULE = r"\ifdefined\cmidrule\else\def\cmidrule(#1)#2{\cline{#2}}\fi"
-_LONGEST_UNBROKEN_NAME = 24
+_ON_NARROW_PAGES = r"\ifdim\textwidth<440pt\scriptsize\let\scriptsize\tiny\setlength{\tabcolsep}{0.5pt}\fi"
+_LONGEST_UNBROKEN_NAME = 22  # which fits a quarter of a narrow page
 _CHARACTERS_BESIDE_NAMES = 76  # of a two-column paper's width
 _ROWS_PER_FLOAT = 40  # a float cannot break across pages
 
@@ -94,7 +95,7 @@ def _grid_floats(grid: Grid, caption: str) -> Iterator[str]:
     notes = " ".join([*(["The best is in bold."] if grid.has_best else []), *map(_escape, grid.notes)])
     for first in range(0, len(body), _ROWS_PER_FLOAT):
         rows_here = [r"\toprule", *head, r"\midrule", *body[first : first + _ROWS_PER_FLOAT], r"\bottomrule"]
-        lines = [r"\centering\small\setlength{\tabcolsep}{3pt}", _RULES, _PARTIAL_RULE]
+        lines = [r"\centering\small\setlength{\tabcolsep}{3pt}", _ON_NARROW_PAGES, _RULES, _PARTIAL_RULE]
         lines.append(rf"\begin{{tabular*}}{{\textwidth}}{{{columns}}}")
         lines += [f"  {row}" for row in rows_here]
         lines += [r"\end{tabular*}", rf"\caption{{{caption}. {notes}}}"]
@@ -108,8 +109,9 @@ def to_latex(document: Document) -> str:
         caption = f"{_escape(table.title)}. {_escape(document.title)}. {_cell(document.headline)}"
         parts += [_float(table, start, caption) for start in range(0, len(table.rows), _ROWS_PER_FLOAT)]
     for grid in (block for block in document.blocks if isinstance(block, Grid)):
+        subject = document.title if grid.subject is None else grid.subject
         for page in grid.pages(_CHARACTERS_BESIDE_NAMES, _column_width):
-            parts += _grid_floats(page, _escape(f"{grid.title}. {document.title}"))
+            parts += _grid_floats(page, _escape(". ".join(filter(None, (grid.title, subject)))))
     return "\n\n".join(parts) + "\n"
 
 

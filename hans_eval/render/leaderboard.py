@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
+from hans_eval.analysis.figures import percent
 from hans_eval.analysis.leaderboard import Leaderboard, SystemRow
-from hans_eval.errors import listed
+from hans_eval.errors import counted, listed
 from hans_eval.render.citations import citation_blocks
 from hans_eval.render.document import Block, Cell, Document, Grid, HeatMap, Picture, Text, grouped
 from hans_eval.render.given_options import options_clause
@@ -21,18 +22,21 @@ from hans_eval.render.set_columns import (
 )
 from hans_eval.render.thresholds import unseen_cost
 from hans_eval.render.what_was_read import read_lines
-from hans_eval.render.wording import data_title, measure_name, percent, points
+from hans_eval.render.wording import data_title, measure_name, points
 
 _MOST_SETS_BESIDE_DETAILS = 2
 _LONGEST_COLUMN_NAME = 36
 
 
-def _title(board: Leaderboard) -> str:
+def _main_title(board: Leaderboard) -> str:
     main = board.main
     size = "logged by HansCallback" if main.n is None else f"{'a sample of ' * main.sampled}{main.n:,} pairs"
+    return f"{data_title(main.data, main.chosen_groups, main.partial)}, {size}"
+
+
+def _title(board: Leaderboard) -> str:
     others = len(board.sets) - 1
-    more = f", and {others} other set{'s' * (others > 1)}" if others else ""
-    return f"{data_title(main.data, main.chosen_groups, main.partial)}, {size}{more}"
+    return _main_title(board) + (f", and {counted(others, 'other set')}" if others else "")
 
 
 def _leading_columns(board: Leaderboard) -> list[Column]:
@@ -88,18 +92,21 @@ def _grid(board: Leaderboard, title: str, columns: Sequence[Column]) -> Grid:
     if board.baseline and any(row.changes for row in board.rows):
         has_seeds = board.baseline.runs > 1
         test = "Welch's test across seeds" if has_seeds else "McNemar's test (of checkpoints, not methods)"
-        notes.append(f"* p < 0.05 by {test}, Holm-corrected for the number of systems and keys.")
+        notes.append(f"* p < 0.05 by {test}, Holm-corrected for the number of systems and groups.")
+        if len({column.set_name for column in columns}) > 1:
+            notes.append("There is no correction for the number of sets.")
     return Grid(title, "System", grouped((column.group, column.heading) for column in columns), sections, notes)
 
 
 def _grids(board: Leaderboard) -> Iterator[Grid]:
     if len(board.sets) <= _MOST_SETS_BESIDE_DETAILS:
         yield _grid(board, "Accuracy, %", _leading_columns(board) + last_columns(board))
-    else:
-        yield _grid(board, "Accuracy on each set, %", _leading_columns(board))
-        yield _grid(
-            board, f"Accuracy on {set_heading(board, board.main_name)}, %", main_columns(board) + last_columns(board)
-        )
+        return
+    # The notes give each set's size, but not that some of its groups are missing.
+    of_sets = _grid(board, "Accuracy on each set, %", _leading_columns(board))
+    yield of_sets if board.main.chosen_groups else of_sets._replace(subject="")
+    title = f"Accuracy on {set_heading(board, board.main_name)}, %"
+    yield _grid(board, title, main_columns(board) + last_columns(board))._replace(subject=_main_title(board))
 
 
 def _group_blocks(board: Leaderboard, details: bool) -> Iterator[Block]:

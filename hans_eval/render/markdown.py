@@ -34,7 +34,8 @@ def markdown_block(block: Block) -> list[str]:
     if isinstance(block, Text):
         return [f"- {_escape(line)}" for line in block.lines]
     if isinstance(block, Quotes):
-        return ["- {}\n  - Premise: {}\n  - Hypothesis: {}".format(*map(_escape, pair)) for pair in block.pairs]
+        item = "- {{}}\n  - {}: {{}}\n  - {}: {{}}".format(*block.roles)
+        return [item.format(*map(_escape, pair)) for pair in block.pairs]
     lines = []
     for answer in block.answers if isinstance(block, Marked) else ():
         lines.append(f"- {_escape(answer.caption)}")

@@ -8,6 +8,7 @@ import yaml
 
 from hans_errors import Message
 from hans_eval.analysis.comparison import Difference
+from hans_eval.analysis.figures import percent
 from hans_eval.analysis.scores import Scores
 from hans_eval.analysis.sets import SystemScores
 from hans_eval.data.result_keys import ACCURACY, CONTROL_PREFIX, OVERALL_KEYS
@@ -26,7 +27,7 @@ from hans_eval.render.document import Block, Document, TableBlock, Text
 from hans_eval.render.given_options import options_clause
 from hans_eval.render.thresholds import control_json, controls_json
 from hans_eval.render.what_was_read import origin_json, read_lines
-from hans_eval.render.wording import data_title, measure_name, percent, points, with_interval
+from hans_eval.render.wording import data_title, measure_name, points, with_interval
 from hans_eval.runs.run import ONLY_PROBES, OWN_PAIRS
 
 _SIDES = ("Before", "After")
@@ -77,7 +78,7 @@ def _material(evaluation: Evaluation) -> Iterator[str]:
     probes = f"{training.probe_pairs:,} traps and twins from real text"
     if training.own_set:
         yield f"The model was trained on {training.own_pairs:,} of your labelled pairs, {beside}."
-        yield "The held-out pairs share no sentence with those, but are like them. Other sets show what carries over."
+        yield "The held-out pairs are like those, and were not trained on. Other sets show what carries over."
         return
     if training.source == "probes":
         yield f"The model was trained on {probes}, {beside}. Their kinds were chosen with HANS in mind."

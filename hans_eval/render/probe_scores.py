@@ -3,22 +3,28 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from hans_eval.analysis.figures import percent
 from hans_eval.analysis.twins import BothRight, TwinScores
 from hans_eval.data.result_keys import BOTH_RIGHT, FAR_EVIDENCE, FILLER, chance
-from hans_eval.probing.fact_traps import STRAINS
-from hans_eval.probing.prober import ALL_KINDS
+from hans_eval.errors import counted
+from hans_eval.probing.fact_traps import ALL_KINDS, STRAINS
 from hans_eval.render.document import Bar, Block, Chart, TableBlock, Text
-from hans_eval.render.wording import percent, span, with_interval
+from hans_eval.render.wording import span, with_interval
 
 _WEAKEST_KINDS = 3
 _STRAIN_NAMES = {FILLER: "with filler", FAR_EVIDENCE: "with far evidence"}
+
+
+def in_words(kind: str) -> str:
+    """A kind of the user's own has only its name."""
+    return ALL_KINDS[kind].explanation if kind in ALL_KINDS else kind
 
 
 def twins_headline(scores: TwinScores) -> str:
     overall = scores.overall
     return (
         f"Trap and twin both right: {percent(overall.both_right)}% (95% interval {span(overall.interval)}), from "
-        f"{overall.sentences:,} sentences"
+        f"{counted(overall.sentences, 'sentence')}"
     )
 
 
@@ -39,16 +45,17 @@ def twin_blocks(scores: TwinScores, shown: Collection[str]) -> Iterator[Block]:
     by_kind = {
         kind: scores.by_kind[kind] for kind in (*ALL_KINDS, *scores.by_kind) if kind in scores.by_kind and kind in shown
     }
-    bars = [Bar(kind, own.both_right, own.interval) for kind, own in ({"all": scores.overall} | by_kind).items()]
-    yield Chart("Both right, by kind, %", bars, reference=("chance", chance(BOTH_RIGHT)))
-    yield _table("Accuracy by kind", "Accuracy, %", {"all": scores.overall} | by_kind)
+    rows_of_kinds = {"all": scores.overall} | by_kind
+    bars = [Bar(in_words(kind), own.both_right, own.interval) for kind, own in rows_of_kinds.items()]
+    yield Chart("Trap and twin both right, %", bars, reference=("chance", chance(BOTH_RIGHT)))
+    yield _table("Accuracy by kind", "Accuracy, %", rows_of_kinds)
     lines = ["A trap is not entailed, and its twin is. A model that always gives one answer has both right for none."]
     if few := [kind for kind in scores.by_kind if kind not in shown]:
         lines.append(f"There are too few sentences to judge {', '.join(few)}.")
     yield Text("Reading the table", lines)
     weak = [kind for kind, own in by_kind.items() if kind in ALL_KINDS.keys() - STRAINS and own.trap_accuracy < 1]
     if weakest := sorted(weak, key=lambda kind: by_kind[kind].trap_accuracy)[:_WEAKEST_KINDS]:
-        rows = [[kind, percent(1 - by_kind[kind].trap_accuracy), ALL_KINDS[kind].explanation] for kind in weakest]
+        rows = [[kind, percent(1 - by_kind[kind].trap_accuracy), in_words(kind)] for kind in weakest]
         yield TableBlock("What it falls for most", ["Falls for", "%", "Construction"], rows, (0, 2), in_paper=False)
     if scores.moves:
         rows = [

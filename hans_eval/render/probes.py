@@ -1,31 +1,65 @@
-"""What `probe` says about its text."""
+"""What `probe` says about its text, and about the traps that a model fell for."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from hans_eval.probing.prober import ALL_KINDS
-from hans_eval.render.document import Block, Document, TableBlock, Text
+from hans_eval.analysis.diagnosis import Failure
+from hans_eval.errors import counted
+from hans_eval.probing.fact_traps import STRAINS
+from hans_eval.render.document import Block, Document, Quotes, TableBlock, Text
+from hans_eval.render.probe_scores import in_words
+
+_QUOTED, _QUOTED_IN_DETAIL = 3, 8
 
 
-def probes_document(
-    name: str,
-    read: str,
-    sentences: Mapping[str, int],
-    kinds: Mapping[str, int],
-    absent: Sequence[str],
-    skipped: Mapping[str, int],
-    scored: Document | None,
-) -> Document:
-    """`absent` are the kinds that the whole text lacks. `scored` is the report on a model, if one was run."""
-    used = "{used:,} of {read:,} sentences".format(**sentences)
-    lines = ["The labels follow from how the pairs were made. Read some: each names its source."]
-    lines += [f"The text gave no {', '.join(absent)}."] if absent else []
-    reasons = [[reason, f"{count:,}"] for reason, count in skipped.items()]
-    why: list[Block] = [TableBlock("Sentences without a trap", ["Skipped", "Sentences"], reasons, in_paper=False)]
-    about_text = why if reasons else []
-    if scored:
-        blocks = [*scored.blocks, *about_text, Text("The text", [f"The pairs come from {used}.", *lines])]
-        return Document(f"Probes from {name}: {scored.title}", scored.headline, blocks, [read, *scored.read[:1]])
-    rows = [[kind, f"{count:,}", ALL_KINDS[kind].explanation] for kind, count in kinds.items()]
+class TextSummary(NamedTuple):
+    name: str
+    read: str  # how, in one line
+    sentences: Mapping[str, int]
+    kinds: Mapping[str, int]
+    absent: Sequence[str]  # the kinds that the whole text lacks
+    skipped: Mapping[str, int]
+
+    @property
+    def used(self) -> str:
+        return f"{self.sentences['used']:,} of {counted(self.sentences['read'], 'sentence')}"
+
+
+def _about_the_text(text: TextSummary, *opening: str) -> Iterator[Block]:
+    if reasons := [[reason, f"{count:,}"] for reason, count in text.skipped.items()]:
+        yield TableBlock("Sentences without a trap", ["Skipped", "Sentences"], reasons, in_paper=False)
+    lines = [*opening, "The labels follow from how the pairs were made. Read some: each names its source."]
+    if text.absent:
+        lines.append(f"The text gave no {', '.join(text.absent)}.")
+    yield Text("The text", lines)
+
+
+def _fallen_block(text: TextSummary, fallen: Sequence[Failure], details: bool) -> Block:
+    """The shortest trap of each kind, from the kind that it fell for most often."""
+    traps = counted(sum(text.kinds.values()), "trap")
+    if not fallen:
+        return Text("The traps", [f"The model fell for none of the {traps}."])
+    longest_first = sorted(fallen, key=lambda trap: -len(trap.premise))
+    shortest = {trap.subcase: trap for trap in longest_first}
+    counts = Counter(trap.subcase for trap in fallen)
+    kinds = sorted(counts, key=lambda kind: (kind in STRAINS, -counts[kind]))
+    quoted = [
+        (f"{in_words(kind)} ({counted(counts[kind], 'time')})", shortest[kind].premise, shortest[kind].hypothesis)
+        for kind in kinds[: _QUOTED_IN_DETAIL if details else _QUOTED]
+    ]
+    return Quotes(f"The model fell for {len(fallen):,} of {traps}, such as", quoted, ("Given", "It accepts"))
+
+
+def probes_document(text: TextSummary) -> Document:
+    rows = [[kind, f"{count:,}", in_words(kind)] for kind, count in text.kinds.items()]
     table = TableBlock("Traps by kind", ["Kind", "Sentences", "Construction"], rows, text_columns=(0, 2))
-    headline = f"{sum(kinds.values()):,} traps, each with a twin, from {used}"
-    return Document(f"Probes from {name}", headline, [table, *about_text, Text("The text", lines)], [read])
+    headline = f"{counted(sum(text.kinds.values()), 'trap')}, each with a twin, from {text.used}"
+    return Document(f"Probes from {text.name}", headline, [table, *_about_the_text(text)], [text.read])
+
+
+def probed_model_document(text: TextSummary, scored: Document, fallen: Sequence[Failure], details: bool) -> Document:
+    """`scored` is the report on the model, with its name as the title."""
+    about_the_text = _about_the_text(text, f"The pairs come from {text.used}.")
+    blocks = [_fallen_block(text, fallen, details), *scored.blocks, *about_the_text]
+    return Document(f"Probes from {text.name}: {scored.title}", scored.headline, blocks, [text.read, *scored.read[:1]])

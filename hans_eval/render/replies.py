@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from hans_eval.analysis.figures import percent
 from hans_eval.analysis.scores import Scores
-from hans_eval.render.wording import percent
 
 
 def _bounds(scores: Scores) -> tuple[float, float]:

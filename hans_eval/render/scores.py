@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping
 
 from hans_errors import Message
 from hans_eval.analysis.diagnosis import Details, Diagnosis, Failure
-from hans_eval.analysis.figures import Figure
+from hans_eval.analysis.figures import Figure, percent
 from hans_eval.analysis.published import Standing
 from hans_eval.analysis.scores import Scores
 from hans_eval.analysis.sets import SystemScores
 from hans_eval.analysis.twins import twin_scores
 from hans_eval.data.result_keys import ACCURACY, BALANCED, CONSISTENCY, LABEL_KEYS, THREE_WAY, of_group
+from hans_eval.errors import counted
 from hans_eval.render.causes import cause_blocks
 from hans_eval.render.citations import citation_blocks
 from hans_eval.render.document import Bar, Block, Chart, Document, Quotes, TableBlock, Text
@@ -25,7 +26,6 @@ from hans_eval.render.wording import (
     key_title,
     measure_heading,
     measure_name,
-    percent,
     span,
     with_interval,
 )
@@ -42,7 +42,7 @@ def key_name(scores: Scores, key: str) -> str:
 
 
 def headline(scores: Scores) -> str:
-    pairs = f"{'a sample of ' if scores.sampled else ''}{scores.n:,} pairs"
+    pairs = f"{'a sample of ' if scores.sampled else ''}{counted(scores.n, 'pair')}"
     if twins := twin_scores(scores):
         return f"{twins_headline(twins)} in {pairs}" + ", as the mean of the runs" * bool(scores.runs)
     figure = scores.headline

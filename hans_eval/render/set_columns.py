@@ -1,6 +1,7 @@
 """The columns of a table of systems: each set's headline, and then what lies behind the main set's."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hans_eval.analysis.leaderboard import Leaderboard
@@ -8,6 +9,7 @@ from hans_eval.data.result_keys import ACCURACY, AUC, LABEL_KEYS
 from hans_eval.render.wording import KEY_HEADINGS, measure_heading, measure_name
 
 THRESHOLD = "threshold"  # as a key: the one column that is no figure
+_MOST_REPEATS = 2  # of one size, in a caption
 _SIDES = ("Entailment", "Non-entailment")
 _HEURISTICS = {"lexical_overlap": "Lex.", "subsequence": "Subs.", "constituent": "Const."}
 
@@ -57,11 +59,23 @@ def last_columns(board: Leaderboard) -> list[Column]:
     return columns + ([] if board.max_false_entailment is None else [Column(name, THRESHOLD, "", "Threshold")])
 
 
+def _sizes_note(board: Leaderboard, names: Iterable[str]) -> str:
+    """A size that many sets share is given once."""
+    sizes = {}
+    for name in names:
+        own = board.sets[name]
+        sizes[set_heading(board, name)] = f"{own.n:,} {'sampled from' if own.sampled else 'in'}"
+    ((usual, count),) = Counter(sizes.values()).most_common(1)
+    is_shared = count > _MOST_REPEATS
+    own_sizes = [f"{size} {name}" for name, size in sizes.items() if not (is_shared and size == usual)]
+    shared = [f"{usual} each {'other ' * bool(own_sizes)}set"] if is_shared else []
+    return f"Pairs: {'; '.join(own_sizes + shared)}."
+
+
 def column_notes(board: Leaderboard, columns: Sequence[Column]) -> Iterator[str]:
     sets = {name: own for name, own in board.sets.items() if any(column.set_name == name for column in columns)}
     if len(sets) > 1:
-        sizes = (f"{set_heading(board, name)} {'a sample of ' * own.sampled}{own.n:,}" for name, own in sets.items())
-        yield f"Pairs: {'; '.join(sizes)}."
+        yield _sizes_note(board, sets)
     if len(board.sets) > 1 and any(column.key != sets[column.set_name].headline for column in columns):
         yield f"Columns that name no set are of {set_heading(board, board.main_name)}."
     if any(column.group in _SIDES for column in columns):

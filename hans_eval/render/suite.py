@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from hans_errors import Message
 from hans_eval.analysis.diagnosis import Details, Diagnosis, diagnose
+from hans_eval.analysis.figures import percent
 from hans_eval.analysis.scores import Scores
 from hans_eval.analysis.sets import SystemScores
 from hans_eval.analysis.slices import slice_figures
@@ -22,7 +23,7 @@ from hans_eval.render.scores import (
 )
 from hans_eval.render.thresholds import threshold_blocks, unseen_cost
 from hans_eval.render.what_was_read import read_lines
-from hans_eval.render.wording import TRAINING_DATA, data_title, measure_heading, percent, span
+from hans_eval.render.wording import TRAINING_DATA, data_title, measure_heading, span
 
 _WEAKEST_OF_A_SET = 2
 _IN_HEADLINE = 4

@@ -99,9 +99,11 @@ def _block(block: Block) -> list[str]:
     lines = []
     if isinstance(block, Quotes):
         lines += wrap(block.title)
-        for caption, premise, hypothesis in block.pairs:
+        indent = " " * (max(map(len, block.roles)) + 6)
+        for caption, *pair in block.pairs:
             lines += wrap(caption, "  ", "  ")
-            lines += wrap(premise, "    P: ", " " * 7) + wrap(hypothesis, "    H: ", " " * 7)
+            for role, text in zip(block.roles, pair):
+                lines += wrap(text, f"    {role}:".ljust(len(indent)), indent)
     if isinstance(block, Marked):
         lines += wrap(block.title)
         for answer in block.answers:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from hans_errors import Message
+from hans_eval.analysis.figures import percent
 from hans_eval.analysis.scores import Scores
 from hans_eval.analysis.three_way import lacks_label_order
 from hans_eval.render.document import Block, TableBlock, Text
-from hans_eval.render.wording import percent, span
+from hans_eval.render.wording import span
 
 
 def three_way_blocks(scores: Scores, whose: str = "") -> Iterator[Block]:

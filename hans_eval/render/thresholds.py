@@ -6,13 +6,14 @@ from typing import Any
 
 from hans_errors import Message
 from hans_eval.analysis.chosen_threshold import ChosenThreshold
+from hans_eval.analysis.figures import percent
 from hans_eval.analysis.scores import Scores
 from hans_eval.analysis.sets import SystemScores
 from hans_eval.analysis.thresholds import AtThreshold
 from hans_eval.data.result_keys import OVERALL_KEYS
 from hans_eval.render.document import Block, Picture, TableBlock, Text
 from hans_eval.render.three_way import three_way_json
-from hans_eval.render.wording import KEY_HEADINGS, measure_name, percent, span, with_interval
+from hans_eval.render.wording import KEY_HEADINGS, measure_name, span, with_interval
 
 
 def unseen_cost(systems: Iterable[SystemScores]) -> list[str]:
@@ -49,14 +50,14 @@ def controls_json(system: SystemScores) -> list[dict[str, Any]]:
 def chosen_threshold_block(chosen: ChosenThreshold, controls: int) -> Block:
     lines = [
         f"For at most {100 * chosen.target:g}% false entailments, use a threshold of {chosen.threshold}. It is "
-        f"the lowest whose upper 95% bound meets that, on {chosen.chosen_on:,} pairs.",
-        f"All figures and gates are at that threshold, on the other {chosen.n:,} pairs. It lets "
+        f"the lowest that keeps to that rate on {chosen.chosen_on:,} pairs, with a margin for chance.",
+        f"The figures are at that threshold, on the other {chosen.n:,} pairs. It lets "
         f"{percent(chosen.false_entailment_rate)}% ({span(chosen.interval)}) of the non-entailed ones through.",
     ]
     if chosen.entailment_accuracy is not None and chosen.usual_entailment_accuracy is not None:
         lines.append(
-            f"It accepts {percent(chosen.entailment_accuracy)}% of the entailed ones, against "
-            f"{percent(chosen.usual_entailment_accuracy)}% by the top label."
+            f"It accepts {percent(chosen.entailment_accuracy)}% of the entailed ones. Without a threshold, the model "
+            f"accepts {percent(chosen.usual_entailment_accuracy)}%."
         )
     if chosen.control_entailment_accuracy is not None:
         whose = "the control's entailed pairs" if controls == 1 else "the entailed pairs of the control that loses most"

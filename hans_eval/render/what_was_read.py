@@ -6,6 +6,7 @@ from typing import Any
 from hans_eval.analysis.sets import SystemScores
 from hans_eval.data.nli_columns import describe_columns
 from hans_eval.data.pairs import Origin
+from hans_eval.errors import counted
 from hans_eval.runs.run import Reading, Run
 
 
@@ -17,7 +18,7 @@ def _columns(titles: tuple[str, ...]) -> str:
 def describe(reading: Reading) -> str:
     ids = "no ids (order assumed)" if reading.assumed_order else reading.id_column and f"ids in {reading.id_column}"
     details = {
-        "in": _columns(reading.prediction_columns),
+        "in": "" if reading.is_saved_run else _columns(reading.prediction_columns),
         "as": ",".join(reading.label_order),
         "for the answers": ",".join(reading.answers),
     }
@@ -25,6 +26,8 @@ def describe(reading: Reading) -> str:
     predictions = " ".join([kind, *(f"{link} {text}" for link, text in details.items() if text)])
     predictions += f", asked for as {reading.answer_format}" if reading.answer_format else ""
     predictions += f"; a part of those on {reading.part_of}" if reading.part_of else ""
+    if reading.is_saved_run:
+        return f"a saved run's {predictions}"
     return f"{ids}; {predictions}" if ids else f"the model's {predictions}"
 
 
@@ -33,7 +36,7 @@ def describe_meanings(meanings: Mapping[str, str]) -> str:
 
 
 def _origin_line(role: str, origin: Origin) -> str:
-    dropped = f"; {origin.dropped:,} rows without a label or a hypothesis left out" if origin.dropped else ""
+    dropped = f"; {counted(origin.dropped, 'row')} without a label or a hypothesis left out" if origin.dropped else ""
     meanings = f"; {describe_meanings(origin.vocabulary.meanings)}" if origin.vocabulary.meanings else ""
     return f"{role}: {origin.name}, with {describe_columns(origin.columns)}{meanings}{dropped}."
 
@@ -68,6 +71,7 @@ def read_as_json(reading: Reading) -> dict[str, Any]:
     hidden = (
         "assumed_order",
         "given",
+        "is_saved_run",
         *(name for name in ("answer_format", "score_of", "part_of") if not getattr(reading, name)),
     )
     fields = {name: value for name, value in reading._asdict().items() if name not in hidden}

@@ -2,18 +2,27 @@
 
 from collections.abc import Sequence
 
+from hans_eval.analysis.figures import percent
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.result_keys import BALANCED, BOTH_RIGHT, THREE_WAY
 
 KEY_HEADINGS = {"accuracy": "Overall", "entailment_accuracy": "Entailment", "non_entailment_accuracy": "Non-entailment"}
 TRAINING_DATA = "the model's card lists this set, or the one that it comes from, as training data."
+_MOST_DECIMALS = 17
 _MEASURE_NAMES = {THREE_WAY: "three-way accuracy", BALANCED: "balanced accuracy", BOTH_RIGHT: "both right"}
 
 
-def percent(value: float) -> str:
-    """One decimal, but a score that is not 0 or 1 is never shown as one."""
-    text = f"{100 * value:.1f}"
-    return {"0.0": "<0.1", "100.0": ">99.9"}.get(text, text) if 0 < value < 1 else text
+def decimals_to_tell(value: float, *bounds: float) -> int:
+    """At least two, and enough that the value as shown is on its true side of each bound: 0.899 is not 0.90."""
+
+    def is_clear(places: int, bound: float) -> bool:
+        shown = round(value, places)
+        if value == bound:
+            return shown == bound
+        return shown != round(bound, places) and (shown < bound) == (value < bound)
+
+    enough = (places for places in range(2, _MOST_DECIMALS) if all(is_clear(places, bound) for bound in bounds))
+    return next(enough, _MOST_DECIMALS)
 
 
 def span(interval: tuple[float, float] | None) -> str:

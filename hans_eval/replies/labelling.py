@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from hans_errors import Message, quote
+from hans_eval.errors import counted
 from hans_eval.replies.reader import ANSWER_LABELS, ReplyReader
 from hans_eval.replies.reply import FILTERED, Reply
 from hans_scoring import UNPARSED
@@ -28,7 +29,9 @@ def labels_of(reader: ReplyReader, replies: Sequence[Reply]) -> list[int]:
 def unparsed_warnings(unparsed: Sequence[Reply]) -> list[str]:
     warnings: list[str] = []
     if filtered := [reply.text for reply in unparsed if reply.ending == FILTERED]:
-        problem = f"{len(filtered):,} prompt(s) were filtered or refused, and are unparsed."
+        problem = (
+            f"{counted(len(filtered), 'prompt was', 'prompts were')} filtered or refused. Such answers are unparsed."
+        )
         warnings.append(f"{problem} One got: {quote(filtered[0])}.")
     if odd := next((reply for reply in unparsed if reply.ending != FILTERED), None):
         fix = (

@@ -15,7 +15,8 @@ from hans_eval.data.sentences import Span
 from hans_eval.replies.reply import Reply
 from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, Array, Rule
 
-ONLY_PROBES, OWN_PAIRS = "probes", "pairs"  # as `System.mended`, of a model that saw no template
+ONLY_PROBES, OWN_PAIRS = "probes", "pairs"  # as `System.mended`
+WITHOUT_TEMPLATES = (ONLY_PROBES, OWN_PAIRS)
 NO_SUPPORT = -1e30  # of a sentence without evidence, and of an answer without a sentence
 SEED_IN_NAME = re.compile(r"(?i)(?<![a-z])(?:seed|run|s)[-_=]?\d+")
 
@@ -73,6 +74,7 @@ class Reading(NamedTuple):
     score_of: str | None = None  # the label that a single score rises with
     part_of: str | None = None  # the set that the predictions were made on, if only a part of it is scored
     given: tuple[str, ...] = ()  # the options by which the user said so
+    is_saved_run: bool = False
 
     @classmethod
     def of(cls, decisions: Decisions, rule: Rule) -> Reading:

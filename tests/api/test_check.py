@@ -84,15 +84,27 @@ def test_lists_of_strings_and_a_frame_give_the_same_rows():
     frame = pd.DataFrame({"retrieved_contexts": [[DOCUMENT]] * 2, "response": answers})
     ways = [(DOCUMENT, answers), ([DOCUMENT] * 2, answers), ([(DOCUMENT, own) for own in answers],), (frame,)]
     assert len({json.dumps(check(*way).rows) for way in ways}) == 1
-    with pytest.raises(ValueError, match="1 documents and 2 answers"):
+    with pytest.raises(ValueError, match="1 document and 2 answers"):
         check([DOCUMENT], answers)
 
 
-def test_the_threshold_is_called_unchosen_until_it_is_given():
-    with pytest.warns(hans_eval.HansWarning, match="unchosen"):
+@pytest.mark.parametrize("header", ["source_text,bot_reply", "Source text,What the bot said"])
+def test_unknown_names_above_sentences_are_a_header_and_no_answer(tmp_path, header):
+    rows = f"{DOCUMENT},Dogs may enter.\n{DOCUMENT},Yes\n"
+    (named := tmp_path / "named.csv").write_text(f"{header}\n{rows}")
+    (bare := tmp_path / "bare.csv").write_text(rows)
+    for path in (named, bare):
+        found = check(path, premise_column="1", hypothesis_column="2").rows
+        assert [row["weakest_sentence"] for row in found] == ["Dogs may enter.", "Yes"]
+    with pytest.raises(hans_eval.HansError, match=f"Its columns are: {header.split(',')[0]}"):
+        check(named)
+
+
+def test_the_threshold_is_called_a_default_until_it_is_given():
+    with pytest.warns(hans_eval.HansWarning, match="only a default"):
         result = check(ROWS[:2], threshold=None)
-    assert "at the unchosen" in result.render() and result.to_dict()["threshold_is_chosen"] is False
-    assert "unchosen" not in str(check(ROWS[:2], threshold=0.5))
+    assert "at the default" in result.render() and result.to_dict()["threshold_is_chosen"] is False
+    assert "default" not in str(check(ROWS[:2], threshold=0.5))
 
 
 def test_run_by_sentence_gives_the_same_scores_and_saves_them(tmp_path):

@@ -72,3 +72,8 @@ def test_several_folders_are_not_averaged_in_silence(tmp_path):
         assert "differ in folder" in warning and "table" in warning
     assert not hans_eval.score(tmp_path / "a").warnings
     assert not hans_eval.score(tmp_path / "a" / "0.npy", tmp_path / "b" / "2.npy").warnings
+
+
+def test_a_model_that_escapes_one_trap_is_not_said_to_fall_for_all():
+    said = ["non-entailment"] + ["entailment"] * 29_999
+    assert "lexical overlap heuristic: >99.9% false entailments." in hans_eval.score(said).render()

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import hans_eval
-from hans_eval.render.wording import percent
+from hans_eval.analysis.figures import percent
 
 NAMES = ["entailment", "neutral", "contradiction"]
 PAIRS = hans_eval.generate(per_subcase=20)

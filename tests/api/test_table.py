@@ -150,8 +150,8 @@ def test_every_format_keeps_names_as_text(table, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("preamble", ["", r"\usepackage{booktabs}\setlength{\textwidth}{16cm}"])
-def test_the_latex_is_one_table_that_fits_a_two_column_paper(table, tmp_path, preamble):
+@pytest.mark.parametrize("preamble", ["", r"\usepackage{booktabs}\setlength{\textwidth}{16cm}", r"\textwidth=345pt"])
+def test_the_latex_is_one_table_that_fits_a_wide_or_narrow_page(table, tmp_path, preamble):
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not on PATH")
     assert table.render("latex").count(r"\begin{tab") == 2  # the float and its tabular

@@ -201,3 +201,9 @@ def test_a_hub_name_without_an_owner_is_told_so(monkeypatch):
     monkeypatch.setattr(datasets, "load_dataset", refuse)
     with pytest.raises(ValueError, match="needs its owner, as in stanfordnlp/snli"):
         hans_eval.audit("snli")
+
+
+def test_labels_without_a_meaning_are_said_to_leave_the_heuristics_uncounted():
+    numbered = [row | {"label": NAMES.index(row["label"])} for row in rows(300)]
+    assert "heuristics were not counted" in hans_eval.audit(numbered, **QUICK).render()
+    assert "Not entailed" in hans_eval.audit(numbered, gold_labels=",".join(NAMES), **QUICK).render()

@@ -2,7 +2,8 @@ import sys
 
 import pytest
 
-from hans_eval.cli import COMMANDS, main
+from hans_eval.cli import main
+from hans_eval.cli.usage import COMMANDS
 from tests.support.environments import call
 from tests.support.predictions import ACCURACY, OFFICIAL_LAYOUT, lines, write
 

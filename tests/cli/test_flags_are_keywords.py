@@ -4,8 +4,9 @@ import inspect
 import pytest
 
 import hans_eval
-from hans_eval.cli import COMMANDS, flags
+from hans_eval.cli import build_parser
 from hans_eval.cli.commands import function_of
+from hans_eval.cli.usage import COMMANDS
 
 PAIRS = hans_eval.generate(per_subcase=1)
 HALF_FOOLED = ["entailment" if pair.heuristic == "constituent" else pair.label for pair in PAIRS]
@@ -13,10 +14,9 @@ HALF_FOOLED = ["entailment" if pair.heuristic == "constituent" else pair.label f
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_flag_is_a_keyword_of_the_commands_function(command):
-    parser = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
-    getattr(flags, command)(parser)
+    parser = build_parser()._subparsers._group_actions[0].choices[command]
     parameters = inspect.signature(function_of(command)).parameters
-    for action in parser._actions:
+    for action in parser._actions[1:]:  # after --help
         if action.dest == "inputs":
             assert any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters.values())
             continue

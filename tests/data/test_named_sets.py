@@ -17,7 +17,7 @@ from huggingface_hub import ModelCard, constants
 import hans_eval
 from hans_eval.data.catalogue.entries import entries, suites
 from hans_eval.data.sources import open_data
-from tests.support.models import MINILM
+from tests.support.models import MINILM, from_hub
 from tests.support.named_sets import NAMES, github, multinli
 from tests.support.servers import serve
 
@@ -70,7 +70,7 @@ def sources(real_data, hub_splits, sets_server, home, monkeypatch):
 def test_every_set_is_in_a_suite_and_in_the_docs():
     assert [name for names in suites().values() for name in names] == list(entries())
     assert entries().keys() - COUNTS.keys() == {"hans", "wice"}  # whose file is left unseen
-    docs = (Path(__file__).parents[2] / "docs" / "named-sets.md").read_text()
+    docs = (Path(__file__).parents[2] / "docs" / "reference" / "named-sets.md").read_text()
     assert all(f"`{name}`" in docs for name in entries())
 
 
@@ -274,13 +274,22 @@ def test_a_download_that_is_killed_leaves_nothing_behind(home, real_data, monkey
 
 
 @pytest.mark.slow
-def test_the_small_sets_get_the_labels_of_plain_transformers(sources):
-    from transformers import pipeline
+@pytest.mark.may_warn("constant guess")
+def test_every_pair_of_the_small_sets_gets_the_probabilities_of_plain_transformers(sources):
+    """The model is MiniLM2 with small random layers. Its tokenizer tells apart case and spacing."""
+    import transformers
 
+    transformers.set_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
+    config = transformers.AutoConfig.from_pretrained(from_hub(MINILM), initializer_range=0.3, **sizes)
+    model = transformers.AutoModelForSequenceClassification.from_config(config).eval()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(MINILM)
     names = [name for name in suites()["robustness"] if entries()[name].pairs < 2000]
-    report = hans_eval.run(MINILM, data=names, progress=False)
-    model = pipeline("text-classification", MINILM, batch_size=32, device="cpu")
+    report = hans_eval.run(model, tokenizer=tokenizer, data=names, progress=False)
+    plain = transformers.pipeline("text-classification", model, tokenizer=tokenizer, batch_size=32, device="cpu")
     for name in names:
-        pairs = hans_eval.load_set(name)
-        plain = model([{"text": row["premise"], "text_pair": row["hypothesis"]} for row in pairs])
-        assert report.by_set[name].to_pandas().top_label.tolist() == [answer["label"] for answer in plain]
+        pairs = [{"text": row["premise"], "text_pair": row["hypothesis"]} for row in hans_eval.load_set(name)]
+        expected = pd.DataFrame({own["label"]: own["score"] for own in row} for row in plain(pairs, top_k=None))
+        found = report.by_set[name].to_pandas()
+        assert expected.entailment.std() > 0.01
+        assert np.allclose(found[[f"p_{label}" for label in expected]], expected, atol=1e-4)

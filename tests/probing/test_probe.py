@@ -8,7 +8,7 @@ import pytest
 
 import hans_eval
 from hans_eval.probing.documents import paragraphs_of
-from hans_eval.probing.prober import ALL_KINDS
+from hans_eval.probing.fact_traps import ALL_KINDS
 from hans_eval.probing.swappable_verbs import VERBS
 from hans_eval.probing.traps import KINDS
 from hans_eval.tables.table import Content

@@ -154,7 +154,8 @@ def test_product_of_experts_learns_the_task_beside_a_word_that_is_mostly_right(t
 @pytest.mark.slow
 def test_the_documented_lines_train_a_model_with_unnamed_labels(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for code in re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs" / "debiasing.md").read_text()):
+    pages = "".join((ROOT / "docs" / name).read_text() for name in ("debiasing.md", "data-map.md"))
+    for code in re.findall(r"(?s)```python\n(.*?)```", pages):
         model, tokenizer = tiny_model()
         before = model.classifier.weight.detach().clone()
         train, validation = (encoded(easy_task(90, seed), tokenizer) for seed in (0, 1))

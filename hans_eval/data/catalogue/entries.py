@@ -16,6 +16,7 @@ else:
     import tomli as tomllib
 
 HANS = "hans"
+_OPEN_LICENCES = ("MIT", "Apache-2.0", "CC0", "CC BY-SA 3.0", "CC BY-SA 4.0", "ODC-BY")
 
 
 class SetFile(NamedTuple):
@@ -54,6 +55,11 @@ class Entry(NamedTuple):
     @property
     def forbids_commercial_use(self) -> bool:
         return "-NC" in self.licence
+
+    @property
+    def may_be_republished(self) -> bool:
+        """By anyone, with credit. A licence that is mixed or not stated gives no such leave."""
+        return self.licence in _OPEN_LICENCES
 
 
 @cache

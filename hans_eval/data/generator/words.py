@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 from hans_errors import HansError, quote
 from hans_eval.data.generator import lexicon
 from hans_eval.data.generator.lexicon import Classes
+from hans_eval.errors import counted
 from hans_eval.storage import StrPath
 from hans_eval.tables.read_file import decode, open_file
 from hans_eval.tables.table import Expected
@@ -133,7 +134,8 @@ def _families(place: str, name: str, items: Any, seen: set[str]) -> Families:
             raise HansError(f"{place}: in {name}, {quote(min(twice))} is listed for the second time. Keep one.")
         seen.update(word.split("/"))
     if len(families) < MINIMUM[name]:
-        problem = f"{place}: {name} is too small. It has {len(families)} unrelated word(s), and needs {MINIMUM[name]}."
+        size = counted(len(families), "unrelated word")
+        problem = f"{place}: {name} is too small. It has {size}, and needs {MINIMUM[name]}."
         raise HansError(problem, fix="Add some, or leave the class out to keep the built-in words.")
     return tuple(sorted(tuple(sorted(family)) for family in families))
 
