@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hans_eval.api.run import run
 from hans_eval.api.score import Report
 from hans_eval.data.tokens import normalized
-from hans_eval.web.views import app_data
+from hans_eval.web.offered_sets import app_data
 
 
 def always_entailment(premise: str, hypothesis: str) -> bool:

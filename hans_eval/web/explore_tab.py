@@ -1,111 +1,173 @@
-"""Browse and search the pairs."""
+"""Browse, search and download the pairs of a set."""
 
 import math
-from typing import Any
+from html import escape
+from typing import Any, NamedTuple
 
 import gradio as gr
 
-from hans_eval.data.pairs import Pair, tsv_lines
+from hans_errors import HansError
+from hans_eval.data.catalogue.entries import HANS
+from hans_eval.data.catalogue.rows import label_names
+from hans_eval.data.pairs import Pair, PairSet, tsv_lines
 from hans_eval.data.subcases import HANS_SUBCASES, HEURISTIC_ASSUMPTIONS
+from hans_eval.errors import DataUnavailableError, counted
+from hans_eval.tables.write_rows import guarded_lines_in
+from hans_eval.web.markup import message_html, table_html
+from hans_eval.web.offered_sets import OFFERED_SETS, SET_CHOICES, credit, offered_set
 from hans_eval.web.search import find_pairs
-from hans_eval.web.views import LIVE, add_route, app_data, message_html, offer_file, table_html
+from hans_eval.web.views import LIVE, add_route, cached_file
 from hans_scoring import LABELS
 
 PAGE_SIZE = 30
 _MAX_QUERY = 300
+_MAX_SHOWN = 600  # characters of a premise, which can be a whole web page
 _ALL = ("all", "")
+_NAMED_COLUMNS = {"id": "pair_id", "premise": "premise", "hypothesis": "hypothesis", "label": "label"}
+_SAVE = "(file) => file && Object.assign(document.createElement('a'), {href: file.url, download: ''}).click()"
 
 
-def _find(heuristic: str, label: str, subcase: str, query: str | None) -> list[Pair]:
+class Found(NamedTuple):
+    name: str
+    data: PairSet
+    pairs: list[Pair]
+
+    @property
+    def pages(self) -> int:
+        return max(1, math.ceil(len(self.pairs) / PAGE_SIZE))
+
+    @property
+    def fingerprint(self) -> int:
+        return hash(tuple(pair.pair_id for pair in self.pairs))
+
+    def in_range(self, page: float | None) -> int:
+        return int(min(max(1, page or 1), self.pages))
+
+
+def _find(name: str, heuristic: str, label: str, subcase: str, query: str | None) -> Found:
+    """It refuses a search that finds nothing, and says why."""
     if len(query or "") > _MAX_QUERY:
-        return []
-    return find_pairs(app_data().pairs, query or "", heuristic=heuristic, label=label, subcase=subcase)
-
-
-def _why_none(subcase: str, query: str | None) -> str:
-    if len(query or "") > _MAX_QUERY:
-        return f"The search is over the limit of {_MAX_QUERY} characters. Shorten it."
+        raise HansError(f"The search is over the limit of {_MAX_QUERY} characters. Shorten it.")
+    data = offered_set(name)
+    if pairs := find_pairs(data, query or "", heuristic=heuristic, label=label, subcase=subcase):
+        return Found(name, data, pairs)
     about = [
-        f"Every pair of {name} tests {heuristic.replace('_', ' ')}, and is {LABELS[gold]}."
-        for name, heuristic, gold in zip(HANS_SUBCASES.names, HANS_SUBCASES.heuristics, HANS_SUBCASES.gold)
-        if name == subcase
+        f"Every pair of {own} tests {tested.replace('_', ' ')}, and is {LABELS[gold]}."
+        for own, tested, gold in zip(data.grouping.names, data.grouping.heuristics, data.grouping.gold)
+        if own == subcase
     ]
-    return " ".join(["No pair matches.", *about, "Try fewer words or filters."])
+    raise HansError(" ".join(["No pair matches.", *about, "Try fewer words or filters."]))
 
 
-def _pages(found: list[Pair]) -> int:
-    return max(1, math.ceil(len(found) / PAGE_SIZE))
+def _row(data: PairSet, pair: Pair) -> list[str]:
+    premise = pair.premise if len(pair.premise) <= _MAX_SHOWN else f"{pair.premise[:_MAX_SHOWN]} [...]"
+    if data.grouping.heuristics:
+        return [premise, pair.hypothesis, pair.label, data.explanation(pair.subcase), f"{pair.subcase}, {pair.pair_id}"]
+    return [premise, pair.hypothesis, pair.label, data.explanation(pair.subcase) or "-", pair.pair_id]
 
 
-def _in_range(found: list[Pair], page: float | None) -> int:
-    return int(min(max(1, page or 1), _pages(found)))
-
-
-def _row(pair: Pair) -> list[str]:
-    why = HANS_SUBCASES.explanations[pair.subcase]
-    return [pair.premise, pair.hypothesis, pair.label, why, f"{pair.subcase}, {pair.pair_id}"]
-
-
-def _page_html(found: list[Pair], number: int) -> str:
-    summary = f"{len(found):,} {app_data().pairs.kind} pairs, page {number:,} of {_pages(found):,}."
-    heuristics = {pair.heuristic for pair in found}
-    if len(heuristics) == 1:
+def _page_html(found: Found, number: int) -> str:
+    data = found.data
+    is_hans = bool(data.grouping.heuristics)
+    pairs = counted(len(found.pairs), f"{data.kind if is_hans else found.name} pair")
+    summary = f"{pairs}, page {number:,} of {found.pages:,}."
+    heuristics = {pair.heuristic for pair in found.pairs}
+    if is_hans and len(heuristics) == 1:
         summary += f" The shortcut under test: {HEURISTIC_ASSUMPTIONS[heuristics.pop()]}"
-    header = ["Premise", "Hypothesis", "Gold label", "Why", "Subcase, id"]
-    shown = found[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
-    return message_html(summary, "note") + table_html(header, map(_row, shown))
+    header = ["Premise", "Hypothesis", "Gold label", *(("Why", "Subcase, id") if is_hans else ("Group", "Id"))]
+    rows = (_row(data, pair) for pair in found.pairs[(number - 1) * PAGE_SIZE : number * PAGE_SIZE])
+    source = "" if data.kind == "generated" else f"<p><small>{escape(credit(found.name))}</small></p>"
+    return message_html(summary, "note") + table_html(header, rows) + source
 
 
 def browse(heuristic: str, label: str, subcase: str, query: str | None, page: float | None = 1) -> str:
-    found = _find(heuristic, label, subcase, query)
-    return _page_html(found, _in_range(found, page)) if found else message_html(_why_none(subcase, query), "note")
+    try:
+        found = _find(HANS, heuristic, label, subcase, query)
+    except HansError as error:
+        return message_html(error.message, "note")
+    return _page_html(found, found.in_range(page))
 
 
-def _current(
-    heuristic: str, label: str, subcase: str, query: str | None, page: float | None, earlier: int
-) -> list[Any]:
+def _current(earlier: int, page: float | None, *filters: Any) -> list[Any]:
     """`earlier` stands for the pairs that were found before. The page stays for as long as they do."""
-    found = _find(heuristic, label, subcase, query)
-    number = _in_range(found, page) if _fingerprint(found) == earlier else 1
-    html = _page_html(found, number) if found else message_html(_why_none(subcase, query), "note")
-    turns = gr.Button(interactive=number > 1), gr.Button(interactive=number < _pages(found))
-    return [html, gr.skip() if page in (number, None) else number, _fingerprint(found), *turns]
+    try:
+        found = _find(*filters)
+    except HansError as error:
+        html = message_html(error.message, "error" if isinstance(error, DataUnavailableError) else "note")
+        return [html, gr.skip(), 0, gr.Button(visible=False), *(gr.Button(interactive=False) for _ in range(4))]
+    number = found.in_range(page) if found.fingerprint == earlier else 1
+    turns = [gr.Button(interactive=can_turn) for can_turn in (number > 1, number < found.pages) * 2]
+    download = gr.Button(_download_label(found), visible=True)
+    page_field = gr.skip() if page in (number, None) else number
+    return [_page_html(found, number), page_field, found.fingerprint, download, *turns]
 
 
-def _fingerprint(found: list[Pair]) -> int:
-    return hash(tuple(pair.pair_id for pair in found))
+def _download_label(found: Found) -> str:
+    return f"Download {counted(len(found.pairs), 'pair')}"
 
 
-def build() -> None:
+def _as_file(found: Found) -> tuple[str, str]:
+    """Its name and its text, in the set's order."""
+    by_id = {pair.pair_id: pair for pair in found.pairs}
+    pairs = [by_id[pair.pair_id] for pair in found.data.pairs if pair.pair_id in by_id]
+    if found.data.grouping.heuristics:
+        return f"{found.data.kind}-pairs.tsv", "".join(tsv_lines(pairs))
+    records = ({title: getattr(pair, field) for title, field in _NAMED_COLUMNS.items()} for pair in pairs)
+    return f"{found.name}-pairs.csv", "".join(guarded_lines_in("csv", list(_NAMED_COLUMNS), records))
+
+
+def _filters_of(name: str) -> list[Any]:
+    try:
+        groups = offered_set(name).grouping.groups
+    except DataUnavailableError:  # which the list of pairs reports
+        groups = []
+    labels: list[Any] = [_ALL, *label_names(OFFERED_SETS[name])]
+    noun = "Subcase" if name == HANS else "Group"
+    return [
+        gr.Dropdown(value="", visible=name == HANS),
+        gr.Dropdown(labels, value=""),
+        gr.Dropdown([_ALL, *groups], value="", label=noun, visible=bool(groups)),
+    ]
+
+
+def build(_: gr.Blocks) -> None:
+    first = _find(HANS, "", "", "", "")
     with gr.Row():
-        heuristics = [(name.replace("_", " "), name) for name in HANS_SUBCASES.cells]
+        name = gr.Dropdown(SET_CHOICES, value=HANS, label="Set", min_width=280)
+        query = gr.Textbox(label="Search", placeholder="words, a group or an id", max_lines=1, min_width=280)
+    with gr.Row():
+        heuristics = [(own.replace("_", " "), own) for own in HANS_SUBCASES.cells]
         heuristic = gr.Dropdown([_ALL, *heuristics], value="", label="Heuristic", min_width=150)
         label = gr.Dropdown([_ALL, *LABELS[:2]], value="", label="Gold label", min_width=150)
         subcase = gr.Dropdown([_ALL, *HANS_SUBCASES.names], value="", label="Subcase", min_width=280)
-        query = gr.Textbox(label="Search", placeholder="words, a subcase or an id", max_lines=1, min_width=280)
-    with gr.Row(elem_classes="hans-pager"):
+    download = gr.Button(_download_label(first))
+    gr.HTML(
+        "<small>To score a model, add its labels to that file in a column named <code>prediction</code>, and upload it "
+        'under Score. There, choose the set under "Pairs", and "Partial" if you filtered it.</small>',
+        padding=False,
+    )
+    with gr.Row(elem_classes="hans-pager", elem_id="explore-pager"):
         previous = gr.Button("Previous", interactive=False, min_width=0)
         page = gr.Number(1, label="Page", precision=0, container=False, min_width=0)
         following = gr.Button("Next", min_width=0)
-    prepare = gr.Button("Get all pairs to predict on")
-    download = gr.DownloadButton("Download the pairs (TSV)", visible=False, variant="primary")
-    gr.HTML(
-        "<small>To score a model, add its labels to that file in a column named <code>prediction</code>. Keep "
-        "<code>pairID</code>, drop the parses to make it smaller, and upload it under Score.</small>",
-        padding=False,
-    )
-    table = gr.HTML(browse("", "", "", ""), elem_id="explore-result", padding=False)
+    table = gr.HTML(_page_html(first, 1), elem_id="explore-result", padding=False)
+    with gr.Row(elem_classes="hans-pager"):
+        below = [gr.Button("Page before", interactive=False, min_width=0), gr.Button("Page after", min_width=0)]
 
-    inputs: list[Any] = [heuristic, label, subcase, query, page]
-    shown = gr.State(_fingerprint(_find("", "", "", "")))
-    outputs: list[Any] = [table, page, shown, previous, following]
-    gr.on([field.change for field in inputs], _current, [*inputs, shown], outputs, **LIVE)
-    for button, step in ((previous, -1), (following, 1)):
+    filters: list[Any] = [name, heuristic, label, subcase, query]
+    shown = gr.State(first.fingerprint)
+    inputs: list[Any] = [shown, page, *filters]
+    outputs: list[Any] = [table, page, shown, download, previous, following, *below]
+    new_set = name.change(_filters_of, name, [heuristic, label, subcase], **LIVE)
+    new_set.then(_current, inputs, outputs, **LIVE)
+    gr.on([field.change for field in (page, *filters[1:])], _current, inputs, outputs, **LIVE)
+    for button, step in zip((previous, following, *below), (-1, 1, -1, 1)):
         button.click(None, page, page, js=f"(page) => (page || 1) + {step}")
-    add_route("browse", browse, inputs, [table])
+    gr.on(
+        [button.click for button in below], None, js="() => document.getElementById('explore-pager').scrollIntoView()"
+    )
+    add_route("browse", browse, [heuristic, label, subcase, query, page], [table])
 
-    def offer_pairs() -> tuple[Any, Any]:
-        data = app_data().pairs
-        return offer_file(download, f"{data.kind}-pairs.tsv", "".join(tsv_lines(data.pairs))), gr.Button(visible=False)
-
-    prepare.click(offer_pairs, None, [download, prepare], api_visibility="private")
+    file = gr.File(visible=False)
+    made = download.click(lambda *own: cached_file(file, *_as_file(_find(*own))), filters, file, **LIVE)
+    made.success(None, file, js=_SAVE)

@@ -8,17 +8,20 @@ import gradio as gr
 from hans_decisions import decide
 from hans_errors import HansError, RowError
 from hans_eval.predictions.scores import numbers
+from hans_eval.render.wording import decimals_to_tell
 from hans_eval.tables.table import is_blank
-from hans_eval.web.views import LABEL_ORDERS, LIVE, add_route, message_html, table_html
+from hans_eval.web.markup import message_html, table_html
+from hans_eval.web.views import LABEL_ORDERS, LIVE, add_route
 from hans_inputs import read_label_order, read_predictions, read_references
 from hans_scoring import LABELS, Rule, ScoreKind, breakdown
 
 MAX_ROWS = 100
+_THRESHOLD = 0.9
 _FIELDS = {"scores": "The scores are", "label_order": "The columns mean"}
 _RULES = {
     "Top label": Rule(),
     "Entailment against the sum": Rule("sum"),
-    "P(entailment) at least 0.9": Rule(threshold=0.9),
+    f"P(entailment) at least {_THRESHOLD}": Rule(threshold=_THRESHOLD),
 }
 _VERDICTS = {True: "\u2713 right", False: "\u2717 wrong"}
 _START = [
@@ -27,6 +30,13 @@ _START = [
     ["0.05", "0.15", "0.8", "non-entailment"],
     ["0.4", "0.3", "0.3", "non-entailment"],
 ]
+
+
+def _scores(row: list[float]) -> str:
+    """With enough decimals to see which is on top, and whether that outweighs the rest or meets the threshold."""
+    top = max(row)
+    places = decimals_to_tell(top, *(score for score in row if score != top), 0.5, _THRESHOLD)
+    return " / ".join(f"{score:.{places}f}" for score in row)
 
 
 def _steps(rows: list[list[Any]], rule_name: str, order: str, kind: ScoreKind | None) -> str:
@@ -45,7 +55,7 @@ def _steps(rows: list[list[Any]], rule_name: str, order: str, kind: ScoreKind | 
     rows_shown = predictions.scores if decisions.probabilities is None else decisions.probabilities
     assert rows_shown is not None
     shown = (
-        [" / ".join(f"{p:.2f}" for p in row), LABELS[top], LABELS[said], LABELS[truth], _VERDICTS[bool(said == truth)]]
+        [_scores(row.tolist()), LABELS[top], LABELS[said], LABELS[truth], _VERDICTS[bool(said == truth)]]
         for row, top, said, truth in zip(rows_shown, decisions.top, decisions.two_way, gold)
     )
     accuracy = breakdown(decisions.two_way, gold)["accuracy"]
@@ -73,7 +83,7 @@ def _row_of_fields(number: int, *cells: str) -> list[Any]:
         return [*boxes, gr.Dropdown(list(LABELS[:2]), value=gold, label=label, filterable=False, **bare)]
 
 
-def build() -> None:
+def build(_: gr.Blocks) -> None:
     gr.Markdown(
         "NLI models choose among three labels, but HANS has two, so *neutral* and *contradiction* both count as "
         "*non-entailment*. Edit a model's scores for four pairs, and watch each step. Then change what the columns "

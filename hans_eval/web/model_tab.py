@@ -1,42 +1,33 @@
-"""Run a model on a sample, on a pair of one's own, or on the traps in one's own text."""
+"""Run a model on a sample of a set, on a pair of one's own, or on the traps in one's own text."""
 
 import re
-from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
-from threading import Event, Lock
 from typing import Any
 
 import gradio as gr
 
-from hans_decisions import decide
 from hans_errors import HansError, quote
-from hans_eval.api.probe import Probes, probe
-from hans_eval.api.result import Result
-from hans_eval.api.run import run
-from hans_eval.api.score import Report
-from hans_eval.errors import MissingExtraError, require_extra
-from hans_eval.models.open_predictor import open_predictor
-from hans_eval.models.options import ModelOptions
-from hans_eval.models.predictor import predict_all
-from hans_eval.tables.table import Content
-from hans_eval.web.views import LABEL_ORDERS, LIVE, ResultView, app_data, message_html, on_space, reveal, table_html
-from hans_inputs import read_label_order, read_predictions
-from hans_scoring import LABELS, Rule
+from hans_eval.data.catalogue.entries import HANS
+from hans_eval.errors import MissingExtraError, counted, require_extra
+from hans_eval.spacy_pipelines import default_pipeline, not_installed
+from hans_eval.web.job_panel import JobPanel
+from hans_eval.web.markup import TRAPS_FILE, message_html
+from hans_eval.web.model_jobs import MAX_PROBES, MODEL_FIELDS
+from hans_eval.web.model_process import ModelProcess
+from hans_eval.web.offered_sets import SET_CHOICES, app_data, check_offered
+from hans_eval.web.views import LABEL_ORDERS, REPORT_FILES, ResultView, keep_over_reloads, on_space
 
 MODELS = ("cross-encoder/nli-MiniLM2-L6-H768", "cross-encoder/nli-deberta-v3-xsmall", "google/flan-t5-small")
 MAX_SAMPLE = 3000
-_MAX_SENTENCE = 500
+_MAX_ANSWER = 5000
 _MAX_TEXT = 100_000
-_MAX_PROBES = 600
-_PROGRESS = gr.Progress()  # as a default argument, it asks Gradio for a progress bar
-_FIELDS = {"label_order": "The model's label order"}
 _HUB_LINK = re.compile(
     r"(?:https?://)?(?:www\.)?(?:huggingface\.co|hf\.co)/(.+?)(?:/(?:tree|blob)/main\b.*)?/?(?:[?#].*)?"
 )
-_STOPPED = "The run was stopped."
-_one_model = Lock()  # a run that is told to stop needs a moment, and the next must wait for it
-_stop_signals: dict[str | None, Event] = {}  # by visitor
+_DOCUMENT = "If the pilot slept, the nurse laughed. The flight left at nine. Lunch was served on board."
+_ANSWER = "The nurse laughed. The flight left at ten. Lunch was served."
 
 
 def _allowed(model: Any) -> str:
@@ -52,134 +43,96 @@ def _allowed(model: Any) -> str:
     return name
 
 
-def _verdict(model: str, order: str | None, pair: tuple[str, str]) -> str:
-    for role, sentence in zip(("premise", "hypothesis"), pair):
-        if not 0 < len(sentence.strip()) <= _MAX_SENTENCE:
-            raise HansError(f"The {role} has {len(sentence.strip()):,} characters. Write from 1 to {_MAX_SENTENCE}.")
-    with _one_model, open_predictor(model, ModelOptions(label_order=read_label_order(order))) as predictor:
-        scores = read_predictions(predict_all(predictor.predict([pair])))
-        decisions = decide(scores, predictor.order, Rule(), predictor.scores)
-    assert decisions.order is not None and decisions.probabilities is not None
-    ranked = sorted(zip(decisions.probabilities[0].tolist(), decisions.order), key=lambda item: -item[0])
-    table = table_html(["Label", "Probability"], ([LABELS[label], f"{share:.1%}"] for share, label in ranked))
-    warnings = "".join(message_html(warning, "warning", _FIELDS) for warning in predictor.warnings)
-    says = "In the label order that you chose, the model says" if order else "The model says"
-    return f"{warnings}<p class='hans-total'>{says}: {LABELS[ranked[0][1]]}</p>{table}"
+def _within(limit: int, role: str, text: str | None) -> str:
+    text = (text or "").strip()
+    if not 0 < len(text) <= limit:
+        raise HansError(f"The {role} has {counted(len(text), 'character')}. Write from 1 to {limit:,}.")
+    return text
 
 
-def _ask(model: Any, order: str | None, premise: str | None, hypothesis: str | None) -> str:
-    try:
-        return _verdict(_allowed(model), order or None, (premise or "", hypothesis or ""))
-    except HansError as error:
-        return message_html(error.message, fields=_FIELDS)
+def _request(job: str, model: Any, order: str | None, **more: Any) -> dict[str, Any]:
+    return {"job": job, "model": _allowed(model), "order": order or None, **more}
 
 
-def _advance(progress: gr.Progress, stop: Event, done: int, total: int) -> None:
-    if stop.is_set():
-        raise HansError(_STOPPED)
-    progress((done, total), desc="Predicting", unit="pairs")
+def _sample_request(model: Any, order: str | None, size: float | None, name: str) -> dict[str, Any]:
+    data = app_data().pairs.kind if check_offered(name) == HANS else name
+    return _request("on_sample", model, order, data=data, size=int(min(max(size or 1, 1), MAX_SAMPLE)))
 
 
-def _run(model: Any, order: str | None, sample: float, progress: gr.Progress, stop: Event) -> Report:
-    advance = partial(_advance, progress, stop)
-    progress(0, desc="Loading the model")
-    size = int(min(sample or 1, MAX_SAMPLE))
-    pairs = app_data().pairs
-    with _one_model:
-        return run(
-            _allowed(model), data=pairs, sample=size, label_order=order or None, progress=advance, distributed=False
-        )
+def _pair_request(model: Any, order: str | None, document: str | None, answer: str | None) -> dict[str, Any]:
+    document, answer = _within(_MAX_TEXT, "document", document), _within(_MAX_ANSWER, "answer", answer)
+    return _request("on_pair", model, order, document=document, answer=answer)
 
 
-def _probe(model: Any, order: str | None, text: str | None, progress: gr.Progress, stop: Event) -> Probes:
-    if not 0 < len((text or "").strip()) <= _MAX_TEXT:
-        raise HansError(f"The text has {len((text or '').strip()):,} characters. Paste from 1 to {_MAX_TEXT:,}.")
-    progress(0, desc="Reading the text")
-    pasted = Content("your text", str(text).encode(errors="replace"))  # a string could be a path on the server
-    with _one_model:
-        advance = partial(_advance, progress, stop)
-        return probe(pasted, model=_allowed(model), sample=_MAX_PROBES, label_order=order or None, progress=advance)
+def _text_request(model: Any, order: str | None, text: str | None) -> dict[str, Any]:
+    return _request("on_text", model, order, text=_within(_MAX_TEXT, "text", text))
 
 
-def _stop(request: gr.Request) -> None:
-    if signal := _stop_signals.get(request.session_hash):
-        signal.set()
+def _sample_panel(page: gr.Blocks, process: ModelProcess, model: list[Any]) -> None:
+    with gr.Row():
+        name = gr.Dropdown(SET_CHOICES, value=HANS, label="Set to run", elem_id="run-set", min_width=280)
+        size = gr.Slider(30, MAX_SAMPLE, 300, step=30, label="Pairs in the sample", elem_id="run-size", min_width=280)
+    view = partial(ResultView, "run-result")
+    panel = JobPanel(process, "Run on a sample", [*model, size, name], _sample_request, view)
+    panel.add_route("run", [*model, size], 3, HANS)
+    keep_over_reloads(page, name, size)
 
 
-def build() -> None:
+def _text_box(text: str, label: str, info: str, element_id: str) -> Any:
+    size: dict[str, Any] = {"lines": 3, "max_lines": 8, "min_width": 280}
+    return gr.Textbox(text, label=label, info=info, elem_id=element_id, elem_classes="hans-kept", **size)
+
+
+def _pair_panel(page: gr.Blocks, process: ModelProcess, model: list[Any]) -> None:
+    with gr.Row():
+        document = _text_box(_DOCUMENT, "Document", "Or a premise: what is taken as true", "run-document")
+        answer = _text_box(_ANSWER, "Answer", "Or a hypothesis: each sentence is checked", "run-answer")
+    fields = [*model, document, answer]
+    view = partial(ResultView, "pair-result", ())
+    JobPanel(process, "Ask about this pair", fields, _pair_request, view).add_route("ask", fields, 1)
+    keep_over_reloads(page, document, answer)
+
+
+def _text_panel(page: gr.Blocks, process: ModelProcess, model: list[Any]) -> None:
+    require_extra("probe", "Setting traps")
+    if not find_spec(default_pipeline()):
+        raise not_installed(default_pipeline())
+    info = (
+        "Paste English paragraphs. A trap rewords one of their sentences so that it no longer follows. "
+        f"Up to {MAX_PROBES // 2} are made."
+    )
+    text = _text_box("", "Your own text", info, "run-text")
+    fields = [*model, text]
+    view = partial(ResultView, "probe-result", (*REPORT_FILES, TRAPS_FILE))
+    JobPanel(process, "See which traps the model falls for", fields, _text_request, view).add_route("probe", fields, 3)
+    keep_over_reloads(page, text)
+
+
+def _model_fields(page: gr.Blocks) -> list[Any]:
+    with gr.Row():
+        info = "Models that fit this Space" if on_space() else "Or paste the name or link of any model on the Hub"
+        wide: dict[str, Any] = {"scale": 2, "min_width": 280, "elem_id": "run-model"}
+        model = gr.Dropdown(list(MODELS), label="Model", info=info, allow_custom_value=not on_space(), **wide)
+        orders: list[Any] = [("from the model", ""), *LABEL_ORDERS]
+        info = "For a model whose labels have no names"
+        label = MODEL_FIELDS["label_order"]
+        order = gr.Dropdown(orders, value="", label=label, info=info, visible=not on_space(), min_width=280)
+    model.change(None, None, order, js="() => ''")  # a label order belongs to one model
+    keep_over_reloads(page, model)
+    return [model, order]
+
+
+def build(page: gr.Blocks) -> None:
     try:
         require_extra("models", "This tab")
     except MissingExtraError as error:
         gr.HTML(message_html(str(error), "note"))
         return
-    with gr.Row():
-        info = "Models that fit this Space" if on_space() else "Or paste the name or link of any model on the Hub"
-        model = gr.Dropdown(
-            list(MODELS), label="Model", info=info, allow_custom_value=not on_space(), scale=2, min_width=280
-        )
-        orders: list[Any] = [("from the model", ""), *LABEL_ORDERS]
-        info = "For a model whose labels have no names"
-        order = gr.Dropdown(
-            orders, value="", label=_FIELDS["label_order"], info=info, visible=not on_space(), min_width=280
-        )
-    with gr.Row():
-        with gr.Column(min_width=280):
-            premise = gr.Textbox("If the pilot slept, the nurse laughed.", label="Premise", max_lines=5)
-            hypothesis = gr.Textbox("The nurse laughed.", label="Hypothesis", max_lines=5)
-            ask = gr.Button("Ask about this pair")
-            answer = gr.HTML(elem_id="pair-result", padding=False)
-        with gr.Column(min_width=280):
-            size = gr.Slider(30, MAX_SAMPLE, value=300, step=30, label="Pairs in the sample")
-            with gr.Row():
-                start = gr.Button("Run on a sample", variant="primary", scale=2)
-                stop = gr.Button("Stop", min_width=80)
-    about_text = f"English paragraphs from your own documents. Up to {_MAX_PROBES} pairs are made from their sentences."
-    text = gr.Textbox(label="Or set the traps in your own text", info=about_text, lines=4, max_lines=8)
-    start_probing = gr.Button("See which of its traps the model falls for")
-    view = ResultView("run-result", _FIELDS)
-
-    def on_run(
-        name: Any, label_order: str | None, sample: float, request: gr.Request, progress: gr.Progress = _PROGRESS
-    ) -> list[Any]:
-        return stoppable(partial(_run, name, label_order, sample, progress), request)
-
-    def on_probe(
-        name: Any, label_order: str | None, pasted: str | None, request: gr.Request, progress: gr.Progress = _PROGRESS
-    ) -> list[Any]:
-        return stoppable(partial(_probe, name, label_order, pasted, progress), request)
-
-    def stoppable(work: Callable[[Event], Result], request: gr.Request) -> list[Any]:
-        signal = _stop_signals[request.session_hash] = Event()
-        try:
-            return view.show(work(signal))
-        except HansError as error:
-            return [gr.skip()] * len(view.outputs) if signal.is_set() else view.tell(error.message)
-        finally:
-            if _stop_signals.get(request.session_hash) is signal:
-                del _stop_signals[request.session_hash]
-
-    # First, because a click's later listeners wait for the run.
-    show_progress_bar = f"() => document.getElementById('{view.element_id}').scrollIntoView({{block: 'nearest'}})"
-    for button in (start, start_probing):
-        button.click(None, js=show_progress_bar)
-
-    # One model at a time, whichever button asked.
-    queued: dict[str, Any] = {"concurrency_id": "model", "concurrency_limit": 1}
-    choices: list[Any] = [model, order, size]
-    running = start.click(on_run, choices, view.outputs, api_name="run", show_progress_on=view.html, **queued)
-    asking = ask.click(_ask, [model, order, premise, hypothesis], answer, api_name="ask", **queued)
-    probing = start_probing.click(
-        on_probe, [model, order, text], view.outputs, api_name="probe", show_progress_on=view.html, **queued
-    )
-    reveal(running, view.element_id)
-    reveal(probing, view.element_id)
-    reveal(asking, "pair-result")
-
-    model.change(None, None, order, js="() => ''")  # a label order belongs to one model
-
-    # An answer, and one that is on its way, go when their question changes.
-    changes = [model.change, order.change]
-    gr.on([*changes, premise.change, hypothesis.change], lambda: "", None, answer, cancels=asking, **LIVE)
-    gr.on([*changes, size.change, text.change, stop.click], _stop, cancels=[running, probing], **LIVE)
-    gr.on([*changes, size.change, text.change], lambda: view.tell(), None, view.outputs, **LIVE)
-    stop.click(lambda: view.tell(_STOPPED, "note"), None, view.outputs, **LIVE)
+    process, model = ModelProcess(), _model_fields(page)
+    panels = {"A test set": _sample_panel, "Your own pair": _pair_panel, "Traps in your text": _text_panel}
+    for title, build_panel in panels.items():
+        with gr.Tab(title):
+            try:
+                build_panel(page, process, model)
+            except MissingExtraError as error:
+                gr.HTML(message_html(str(error), "note"))

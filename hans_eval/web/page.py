@@ -6,11 +6,17 @@ import gradio as gr
 from starlette.middleware import Middleware
 
 from hans_eval.web import explore_tab, metric_tab, model_tab, score_tab
+from hans_eval.web.markup import message_html
+from hans_eval.web.offered_sets import app_data
 from hans_eval.web.uploads_only import UploadsOnly
-from hans_eval.web.views import UPLOAD_LIMIT_MB, app_data, message_html, on_space, web_file
+from hans_eval.web.views import UPLOAD_LIMIT_MB, on_space, web_file
 
 _TABS = {"Score": score_tab, "Try the metric": metric_tab, "Explore": explore_tab, "Run a model": model_tab}
 _HOUR = 3600
+_RELOADED = (
+    "The page was loaded again, as it is after a network cut. Your text, files and options were kept. "
+    "If a model was running, start it again: it goes on from where it was."
+)
 
 _INTRODUCTION = """
 <h1>Is your NLI model right for the right reasons?</h1>
@@ -29,9 +35,11 @@ def build_page() -> gr.Blocks:
         if app_data().notice:
             notice = "The official HANS pairs could not be downloaded, so this page shows and runs generated ones."
             gr.HTML(message_html(f"{notice} Scores on them are not official HANS scores.", "note"), padding=False)
+        gr.HTML(message_html(_RELOADED, "note"), elem_id="reloaded", padding=False)
+        page.load(None, js="() => hansResume()")
         for title, tab in _TABS.items():
             with gr.Tab(title):
-                tab.build()
+                tab.build(page)
     page.queue(max_size=100, api_open=False)
     return page
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import permutations
 from typing import NamedTuple
 
+from hans_eval.data.catalogue.entries import HANS
+from hans_eval.web.offered_sets import OFFERED_SETS
 from hans_eval.web.views import LABEL_ORDERS
 from hans_scoring import LABELS
 
@@ -26,7 +28,7 @@ class Field(NamedTuple):
 # They go back to their defaults with each new input.
 PREDICTION_FIELDS = {
     "label_order": Field(
-        "Label order", "What ids 0, 1, 2 or the score columns mean", "not needed", list(dict.fromkeys(_ALL_ORDERS))
+        "Label order", "What ids 0, 1, 2 or the score columns mean", "not set", list(dict.fromkeys(_ALL_ORDERS))
     ),
     "scores": Field("Kind of scores", "Logits get a softmax", "by their values", ["probabilities", "logits"]),
     "collapse": Field("Collapse rule", "Sum weighs entailment against the other labels", "top label", ["sum"]),
@@ -41,7 +43,12 @@ PREDICTION_FIELDS = {
     "encoding": Field("Encoding", "Of text files that are not UTF-8, such as cp1252"),
     "checks": Field("No checks", "Skip the tests of plausibility, for a truly odd model", is_switch=True),
 }
-BUILT_IN_PAIRS = Field("Pairs", "Which of HANS's sets was predicted", "by the ids", ["official", "generated"])
+BUILT_IN_PAIRS = Field(
+    "Pairs",
+    "Which set was predicted",
+    "by the ids",
+    ["official", "generated", *(own for own in OFFERED_SETS if own != HANS)],
+)
 # They go back to their defaults with each new file of pairs.
 PAIR_FIELDS = {
     "premise_column": Field("Premise column", "If its name is unusual"),

@@ -3,12 +3,13 @@
 const TYPING_PAUSE_MS = 400;
 
 function request() {
+  const longPaste = state.input === "paste" && state.longPaste;
   return JSON.stringify({
     number: requestNumber,
     example: state.input === "example" ? state.example : "",
-    files: state.input === "files" ? state.files : [],
+    files: state.input === "files" ? state.files : longPaste ? [longPaste] : [],
     several: state.several,
-    pasted: state.input === "paste" ? pasteBox.value : "",
+    pasted: state.input === "paste" ? state.pasted : "",
     pairs: state.pairs,
     options: { ...state.options[state.input], ...state.pairOptions },
   });
@@ -26,17 +27,29 @@ function change(update, field = null) {
   update();
   isFreshPaste &&= field === pasteBox;
   lastUsed = field;
+  hasMovedOn = false;
   outdateResult();
   drawInputs();
   drawOptions();
+  hansKeep("score", holdsAnything() ? state : undefined);
+  awaitsEnter = isBrowsing && hasChoices(field);
+  if (awaitsEnter) return askForEnter(field);
   if (state.problem) return drawStatus(state.problem, true);
   if (uploadsUnderWay) return drawStatus("Uploading\u2026");
   drawStatus("Scoring\u2026");
   typingTimer = setTimeout(() => trigger("submit"), isTypedIn(field) ? TYPING_PAUSE_MS : 0);
 }
 
+// An arrow key passes over choices that nobody meant, so none is scored yet.
+function askForEnter(field) {
+  drawStatus("");
+  noteBeside(boxOf(field), "note", "Press Enter to score with this choice.").classList.add("current");
+}
+
+const boxOf = (field) => field.closest("[data-field], li, section");
 const askAgain = () => change(() => {});
-const awaitsAnswer = () => document.body.classList.contains("hans-outdated") && !state.problem && !uploadsUnderWay;
+const awaitsAnswer = () =>
+  document.body.classList.contains("hans-outdated") && !state.problem && !uploadsUnderWay && !awaitsEnter;
 
 function fail() {
   if (awaitsAnswer()) drawStatus("The server did not answer, so nothing was scored.", true);
@@ -54,13 +67,15 @@ function pointAtFields(answer) {
   return shown.find((box) => box.contains(lastUsed)) ?? shown[0];
 }
 
-function noteBeside(box, text, kind) {
-  const note = document.createElement("p");
+function noteBeside(box, kind, ...content) {
+  byId("beside-field")?.remove();
+  const note = document.createElement("div");
   note.id = "beside-field";
   note.className = `hans-message ${kind}`;
-  note.textContent = text;
+  note.append(...content);
   note.setAttribute("role", kind === "error" ? "alert" : "status");
   box.append(note);
+  return note;
 }
 
 // With the title and a count of the warnings, since a figure alone may pass for a plain official one.
@@ -81,18 +96,18 @@ function showAnswer() {
   drawStatus("");
   byId("beside-field")?.remove();
   const neededBox = pointAtFields(answer);
-  const typingBox = isTypedIn(lastUsed) && lastUsed === document.activeElement ? lastUsed.parentElement : null;
+  const typingBox = isTypedIn(lastUsed) && lastUsed === document.activeElement ? boxOf(lastUsed) : null;
   const error = answer.querySelector(".hans-message.error");
   const headline = answer.querySelector(".headline");
   const errorBox = error && (neededBox ?? typingBox);
   if (errorBox) {
-    noteBeside(errorBox, error.textContent, "error");
+    noteBeside(errorBox, "error", ...error.cloneNode(true).childNodes);
     document.body.classList.add("hans-error-moved");
     hansReveal(errorBox);
   } else if (headline && typingBox && !isFreshPaste) {
-    noteBeside(typingBox, inBrief(answer), "note");
+    noteBeside(typingBox, "note", inBrief(answer));
     hansReveal(typingBox);
-  } else if (neededBox || error || headline) {
+  } else if (!hasMovedOn && (neededBox || error || headline)) {
     hansReveal(neededBox ?? byId("score-result-view"));
   }
 }

@@ -1,5 +1,8 @@
 // From what a visitor does to changes of the state.
 
+const MAX_BOX_LINES = 1000;
+const MAX_BOX_CHARACTERS = 100_000;
+
 let uploads = Promise.resolve(); // they take effect in the order in which they were chosen
 
 async function sendFiles(chosen, room) {
@@ -32,7 +35,7 @@ function receive(chosen, hold, room = () => maxFiles) {
 const receiveNew = (chosen) => receive(chosen, (files) => holdFiles(files, []));
 const receiveMore = (chosen) =>
   receive(chosen, (files) => holdFiles(files, state.files), () => maxFiles - state.files.length);
-const receivePairs = (chosen) => receive(chosen.slice(0, 1), ([file]) => holdPairs(file));
+const receivePairs = (chosen) => receive(chosen, holdPairs);
 
 function connectChooser(buttonId, inputId, take) {
   const input = byId(inputId);
@@ -66,20 +69,31 @@ for (const button of form.querySelectorAll("[data-example]")) {
     });
 }
 
+const isLong = (text) => text.length > MAX_BOX_CHARACTERS || text.split("\n").length > MAX_BOX_LINES;
+
+function receiveLongPaste(text, isNew) {
+  const lines = text.trimEnd().split("\n").length.toLocaleString("en");
+  receive([new File([text], "pasted.txt")], ([file]) => {
+    holdPaste("", { ...file, name: `pasted text (${lines} ${lines === "1" ? "line" : "lines"})` }, isNew);
+  });
+}
+
 // Mending a line keeps the options. Replacing most of the text makes a new input.
 let replacesText = false;
-pasteBox.addEventListener("beforeinput", () => {
-  const selected = pasteBox.selectionEnd - pasteBox.selectionStart;
-  replacesText = 2 * selected >= pasteBox.value.trim().length;
-  isFreshPaste = replacesText;
+pasteBox.addEventListener("beforeinput", (event) => {
+  const { value, selectionStart, selectionEnd } = pasteBox;
+  replacesText = isFreshPaste = 2 * (selectionEnd - selectionStart) >= value.trim().length;
+  const inserted = event.data ?? event.dataTransfer?.getData("text/plain") ?? "";
+  if (!isLong(inserted)) return;
+  event.preventDefault();
+  receiveLongPaste(value.slice(0, selectionStart) + inserted + value.slice(selectionEnd), replacesText);
 });
-pasteBox.oninput = (event) =>
-  change(() => {
-    if (!pasteBox.value.trim()) dropInput("paste");
-    else if (replacesText || !event.isTrusted) startInput("paste"); // a script gives no notice of what it replaces
-    else state.input = "paste";
-    replacesText = false;
-  }, pasteBox);
+pasteBox.oninput = (event) => {
+  const isNew = replacesText || !event.isTrusted; // a script gives no notice of what it replaces
+  replacesText = false;
+  if (isLong(pasteBox.value)) receiveLongPaste(pasteBox.value, isNew);
+  else change(() => holdPaste(pasteBox.value, null, isNew), pasteBox);
+};
 
 for (const field of optionFields) {
   field.oninput = () =>
@@ -93,19 +107,42 @@ for (const field of optionFields) {
   });
 }
 
-byId("several").onchange = (event) => change(() => (state.several = event.target.value));
+form.addEventListener("keydown", (event) => {
+  isBrowsing = hasChoices(event.target) && !["Enter", "Tab", " "].includes(event.key) && !event.altKey;
+  if (event.key !== "Enter" || !awaitsEnter) return;
+  event.preventDefault();
+  askAgain();
+});
+for (const action of ["keyup", "pointerdown"]) addEventListener(action, () => (isBrowsing = false), true);
+form.addEventListener("focusout", (event) => {
+  const movesWithinChoices = event.relatedTarget?.name === "several" && event.target.name === "several";
+  if (!awaitsEnter || movesWithinChoices) return;
+  askAgain();
+  hasMovedOn = true;
+});
+
+// A refusal's choice fills in all of its fields. It may stand in the form, or in the result's place.
+addEventListener("click", ({ target }) => {
+  if (!target.dataset?.choice) return;
+  change(() => {
+    for (const [name, value] of Object.entries(JSON.parse(target.dataset.choice))) {
+      optionsOf(byId(`option-${name}`))[name] = value;
+    }
+  });
+});
+
+byId("several").onchange = (event) => change(() => (state.several = event.target.value), event.target);
 byId("use-files").onclick = () => change(() => (state.input = "files"));
 byId("use-paste").onclick = () => change(() => (state.input = "paste"));
 byId("retry").onclick = askAgain;
-byId("remove-pairs").onclick = () => change(() => holdPairs(null));
+byId("remove-pairs").onclick = () => change(() => holdPairs([]));
 byId("clear").onclick = () =>
   change(() => {
     clears++;
     state = emptyState();
-    pasteBox.value = "";
   });
 
-window.hansScoreForm = { request, fail };
+window.hansScoreForm = { request, fail, resume: () => holdsAnything() && askAgain() };
 new MutationObserver(showAnswer).observe(document.body, {
   subtree: true,
   childList: true,

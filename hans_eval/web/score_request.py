@@ -25,6 +25,7 @@ _NUMBERS = ("threshold", "max_false_entailment")
 class Upload(BaseModel):
     path: str
     name: str  # as the page shows it, which no other file has
+    label_order: str = ""  # of this system alone
 
     def content(self) -> Content:
         if not (is_upload(self.path) and Path(self.path).is_file()):
@@ -40,7 +41,7 @@ class ScoreRequest(BaseModel):
     files: list[Upload] = []
     several: Literal["", "seeds", "systems"] = ""
     pasted: str = ""
-    pairs: Upload | None = None
+    pairs: list[Upload] = []  # a set, and any parts of it
     options: dict[str, str | bool | None] = {}
 
     @property
@@ -51,14 +52,17 @@ class ScoreRequest(BaseModel):
         sources = self._sources()
         keywords = _keywords(self.options)
         if self.pairs:
-            keywords["data"] = _within_limits(self.pairs.content(), keywords.get("encoding"))
+            keywords["data"] = [_within_limits(file.content(), keywords.get("encoding")) for file in self.pairs]
         if len(sources) == 1 or self.several == "seeds":
             return score(*sources, **keywords)
-        return table(dict(zip(_system_names(sources), sources)), **keywords)
+        names = _system_names(sources)
+        if own_orders := {name: file.label_order for name, file in zip(names, self.files) if file.label_order}:
+            keywords["label_order"] = {None: keywords.get("label_order"), **own_orders}
+        return table(dict(zip(names, sources)), **keywords)
 
     def _sources(self) -> list[Content]:
-        if len(self.files) > MAX_FILES:
-            problem = f"There are {len(self.files)} files, and the limit here is {MAX_FILES}."
+        if (count := max(len(self.files), len(self.pairs))) > MAX_FILES:
+            problem = f"There are {count} files, and the limit here is {MAX_FILES}."
             raise HansError(problem, fix="Use the command line.")
         if len(self.pasted) > UPLOAD_LIMIT_MB << 20:
             raise HansError(f"The pasted text is over the limit of {UPLOAD_LIMIT_MB} MB. Upload a .gz file.")
@@ -91,7 +95,7 @@ def _keywords(options: Mapping[str, str | bool | None]) -> dict[str, Any]:
     if unknown := given.keys() - FIELD_LABELS.keys():  # some keywords write files
         raise HansError(f"The page has no option {quote(min(unknown))}.")
     if "data" in given and given["data"] not in BUILT_IN_PAIRS.choices:
-        raise HansError("The pairs are official, generated or uploaded.")
+        raise HansError("The pairs are official, generated or uploaded, or a set that the page lists.")
     if "answer_pattern" in given and on_space():  # a slow one would stall the page for everyone
         raise HansError("A public Space runs no visitor's pattern. Use the command line.")
     for name in filter(given.__contains__, _NUMBERS):

@@ -12,6 +12,8 @@ from hans_errors import HansError, Message
 from hans_eval.api.score import Report
 from hans_eval.web import score_fields
 from hans_eval.web.examples import EXAMPLES, example_report
+from hans_eval.web.markup import Shown, message_html, refusal_html, shown_result
+from hans_eval.web.score_fields import FIELD_LABELS
 from hans_eval.web.score_request import MAX_FILES, ScoreRequest, Upload
 from hans_eval.web.views import LABEL_ORDERS, LIVE, UPLOAD_LIMIT_MB, ResultView, add_route, on_space, web_file
 
@@ -27,35 +29,36 @@ def _form_html() -> str:
 
 
 def _marked(
-    shown: list[Any], request: ScoreRequest, needs: Sequence[str] = (), hints: Sequence[str] = (), threshold: str = ""
-) -> list[Any]:
+    shown: Shown, request: ScoreRequest, needs: Sequence[str] = (), hints: Sequence[str] = (), threshold: str = ""
+) -> Shown:
     """Tell the form which request this answers, the fields that it needs or only names, and a chosen threshold."""
-    html, *downloads = shown
     facts = {"answers": str(request.number), "needs": " ".join(needs), "hints": " ".join(hints), "threshold": threshold}
     attributes = " ".join(f'data-{name}="{escape(value)}"' for name, value in facts.items())
-    return [f"<div {attributes}>{html}</div>", *downloads]
+    return shown._replace(html=f"<div {attributes}>{shown.html}</div>")
 
 
-def _answer(view: ResultView, request: ScoreRequest) -> list[Any]:
+def _answer(request: ScoreRequest) -> Shown:
     if request.example in EXAMPLES:
-        return _marked(view.show(example_report(request.example), EXAMPLES[request.example].explanation), request)
+        explanation = EXAMPLES[request.example].explanation
+        return _marked(shown_result(example_report(request.example), FIELD_LABELS, explanation), request)
     if not request.has_predictions:
-        waiting = "Now upload or paste predictions for those pairs." if request.pairs else ""
-        return _marked(view.tell(waiting, "note"), request)
+        waiting = message_html("Now upload or paste predictions for those pairs.", "note")
+        return _marked(Shown(waiting if request.pairs else ""), request)
     if len(request.files) > 1 and not request.several:
         question = f"Say above whether these {len(request.files)} files are seeds or systems."
-        return _marked(view.tell(question, "note"), request, needs=["several"])
+        return _marked(Shown(message_html(question, "note")), request, needs=["several"])
     try:
         result = request.result()
     except HansError as error:
-        return _marked(view.tell(error.message), request, needs=error.message.options)
+        return _marked(Shown(refusal_html(error.message, FIELD_LABELS)), request, needs=error.message.options)
     hints = [option for warning in result.warnings for option in Message(warning).options]
     chosen = result.chosen_threshold if isinstance(result, Report) else None
-    return _marked(view.show(result), request, hints=hints, threshold=str(chosen.threshold) if chosen else "")
+    threshold = str(chosen.threshold) if chosen else ""
+    return _marked(shown_result(result, FIELD_LABELS), request, hints=hints, threshold=threshold)
 
 
 def _add_score_route(view: ResultView) -> None:
-    def route(*inputs: Any) -> list[Any]:
+    def route(*inputs: Any) -> dict[Any, Any]:
         paths, text, order, column, partial = inputs
         request = ScoreRequest(
             files=[Upload(path=path, name=Path(path).name) for path in paths or ()],
@@ -64,33 +67,33 @@ def _add_score_route(view: ResultView) -> None:
             options={"label_order": order, "prediction_column": column, "partial": partial},
         )
         if not request.has_predictions:
-            return view.tell("There is nothing to score. Upload a file, or paste predictions.")
+            return view.show(Shown(message_html("There is nothing to score. Upload a file, or paste predictions.")))
         try:
-            return view.show(request.result())
+            return view.show(shown_result(request.result(), FIELD_LABELS))
         except HansError as error:
-            return view.tell(error.message)
+            return view.show(Shown(message_html(error.message, fields=FIELD_LABELS)))
 
-    labels = score_fields.FIELD_LABELS
     arguments = [
         gr.File(label="Predictions", file_count="multiple", visible=False),
         gr.Textbox(label="Pasted predictions", visible=False),
-        gr.Dropdown(["", *LABEL_ORDERS], label=labels["label_order"], allow_custom_value=True, visible=False),
-        gr.Textbox(label=labels["prediction_column"], visible=False),
-        gr.Checkbox(label=labels["partial"], visible=False),
+        gr.Dropdown(["", *LABEL_ORDERS], label=FIELD_LABELS["label_order"], allow_custom_value=True, visible=False),
+        gr.Textbox(label=FIELD_LABELS["prediction_column"], visible=False),
+        gr.Checkbox(label=FIELD_LABELS["partial"], visible=False),
     ]
     add_route("score", route, arguments, view.outputs, concurrency_limit=2)
 
 
-def build() -> None:
+def build(page: gr.Blocks) -> None:
     example_report(next(iter(EXAMPLES)))  # now, so that a visitor's first click is answered at once
     script = "\n".join(map(web_file, _SCRIPTS))
     form = gr.HTML(_form_html(), js_on_load=script, elem_id="score-form", apply_default_css=False)
-    view = ResultView("score-result", score_fields.FIELD_LABELS)
+    view = ResultView("score-result")
 
-    def answer(request: str) -> list[Any]:
-        return _answer(view, ScoreRequest.model_validate_json(request))
+    def answer(request: str) -> dict[Any, Any]:
+        return view.show(_answer(ScoreRequest.model_validate_json(request)))
 
     sent = gr.Textbox(visible=False)
     asking = form.submit(answer, sent, view.outputs, js="() => hansScoreForm.request()", concurrency_limit=2, **LIVE)
     asking.failure(None, js="() => hansScoreForm.fail()")
+    page.load(None, js="() => hansScoreForm.resume()")
     _add_score_route(view)

@@ -11,8 +11,10 @@ from packaging.requirements import Requirement
 import hans_eval
 from hans_eval.hub import data_set, space
 from hans_eval.hub.exporting import MANIFEST
+from hans_eval.spacy_pipelines import DEFAULT_PIPELINES
 from tests.support.environments import ROOT, WITHOUT_TORCH, call
 
+LINUX = {"sys_platform": "linux"}
 LOAD = """
 import json, datasets, evaluate
 hans = datasets.load_dataset("hans")
@@ -123,17 +125,26 @@ def test_the_space_gets_the_whole_package_and_no_stray_file(tmp_path, monkeypatc
 def test_the_space_front_matter_and_requirements_agree_with_the_package():
     from importlib.metadata import requires
 
+    import spacy
+    from spacy.cli.download import get_model_filename
+
     card = front_matter(ROOT / "README.md")
     assert (card["sdk"], card["app_file"]) == ("gradio", "app.py") and len(card["short_description"]) <= 60
     assert isinstance(card["python_version"], str)
     lines = re.findall(r"(?m)^\w.*", (ROOT / "requirements.txt").read_text())
-    listed = {need.name.lower().replace("_", "-"): need.specifier for need in map(Requirement, lines)}
+    on_space = [need for need in map(Requirement, lines) if not need.marker or need.marker.evaluate(LINUX)]
+    listed = {need.name.lower().replace("_", "-"): need.specifier for need in on_space}
+    (pipeline,) = (need.url for need in on_space if need.url)
+    assert pipeline == f"{spacy.about.__download_url__}/{get_model_filename(DEFAULT_PIPELINES[0], '3.8.0')}"
     needs = list(map(Requirement, requires("hans-eval")))
     extras = ("models", "probe", "app")
     space = {"python_version": card["python_version"]}
     wanted = [n for n in needs if not n.marker or any(n.marker.evaluate(space | {"extra": e}) for e in extras)]
     wanted = [need for need in wanted if need.name != "accelerate"]  # for training, which the Space never does
-    assert listed == {need.name.lower().replace("_", "-"): need.specifier for need in wanted}
+    specifiers = {need.name.lower().replace("_", "-"): need.specifier for need in wanted}
+    assert "2.13.0+cpu" in specifiers["torch"]
+    narrower = {"torch": "==2.13.0+cpu", "spacy": specifiers["spacy"] & "<3.9", "en-core-web-lg": ""}
+    assert listed == specifiers | narrower
     assert card["sdk_version"] in listed["gradio"]
 
 

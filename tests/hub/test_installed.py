@@ -1,19 +1,16 @@
 """The product outside the checkout, in environments that have only what it asks for."""
 
 import json
-import os
-import re
 import sys
 
 import pytest
-import requests
 
 import hans_eval
 from tests.support.environments import ROOT, call, new_environment
 from tests.support.hub import Hub
 from tests.support.named_sets import github, multinli_repository
 from tests.support.predictions import ACCURACY, OFFICIAL_LAYOUT, write
-from tests.support.servers import free_port, serve, server_process
+from tests.support.servers import serve
 
 pytestmark = pytest.mark.slow
 
@@ -67,14 +64,3 @@ def test_a_wheel_runs_the_suite_and_then_needs_no_server(tmp_path, real_data, ti
         first = json.loads(call(*command, "--html", "report.html", **here).stdout)
     assert list(first["by_set"]) == hans_eval.sets().suites["robustness"]
     assert json.loads(call(*command, **here).stdout) == first
-
-
-def test_the_exported_space_starts_from_its_requirements(exported, tmp_path):
-    space, port = exported / "hans_accuracy", free_port()
-    # Without torch, whose default build is several gigabytes. Its tab must then say how to install it.
-    needs = [line for line in re.findall(r"(?m)^\w.*", (space / "requirements.txt").read_text()) if "torch" not in line]
-    python, url = new_environment(tmp_path / "env", *needs), f"http://127.0.0.1:{port}"
-    environment = {**os.environ, **CLEAN, "GRADIO_SERVER_PORT": str(port), "PYTHONDONTWRITEBYTECODE": "1"}
-    with server_process([python, "app.py"], url, tmp_path / "log", cwd=space, env=environment):
-        page = requests.get(f"{url}/config", timeout=30).text
-    assert "right for the right reasons" in page and "[models]" in page and "generated ones" in page

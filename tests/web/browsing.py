@@ -79,3 +79,31 @@ def option(page, label):
 
 def clear(page):
     page.get_by_role("button", name="Clear files, text and options").click()
+
+
+def choose(page, label, option):
+    field = page.get_by_label(label, exact=True)
+    field.click()
+    page.locator(f"#{field.get_attribute('aria-controls')}").get_by_role("option", name=option).first.click()
+
+
+def open_tab(page, *names):
+    for name in names:
+        page.get_by_role("tab", name=name).click()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def downloaded(page, button):
+    with getattr(page, "page", page).expect_download() as download:
+        press(page, button)
+    return download.value.path().read_text("utf-8")
+
+
+def type_over(field, text):
+    """As a person does, and without Enter."""
+    field.click()
+    field.press("Control+a")
+    field.press_sequentially(text)

@@ -1,25 +1,17 @@
-"""The tabs in a real browser. The Score tab has tests of its own."""
+"""The tabs in a real browser. The tabs Score and Run have tests of their own."""
 
+import io
+import re
 from functools import partial
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.data_sets import PLAIN_SENTENCES
-from tests.support.models import MINILM, from_hub
 from tests.support.predictions import GOLD, OFFICIAL_LAYOUT, write
-from tests.web.browsing import FLAWS, PHONE, SMALL_PHONE, upload
+from tests.web.browsing import FLAWS, PHONE, SMALL_PHONE, choose, downloaded, open_tab, option, press, upload
 
 pytestmark = pytest.mark.slow
-
-
-def choose(page, label, option):
-    page.get_by_label(label, exact=True).click()
-    page.get_by_role("option", name=option, exact=True).click()
-
-
-def open_tab(page, name):
-    page.get_by_role("tab", name=name).click()
 
 
 def test_the_metric_tab_reads_scores_and_columns_as_it_is_told(page):
@@ -37,6 +29,10 @@ def test_the_metric_tab_reads_scores_and_columns_as_it_is_told(page):
     choose(page, "The columns mean", "contradiction,neutral,entailment")
     expect(steps).to_contain_text("Accuracy: 50.0%")
     expect(page.locator("#metric-input b").first).to_have_text("contradiction")
+    page.get_by_label("P(entailment) at least 0.9").click()
+    page.get_by_label("Pair 1, score 3").fill("0.899")
+    page.get_by_label("Pair 1, score 1").fill("0.031")
+    expect(steps).to_contain_text("0.031 / 0.070 / 0.899")
     page.get_by_label("Pair 2, score 3").fill("x")
     expect(steps).to_contain_text('Row 2: "x" is not a score')
 
@@ -61,58 +57,37 @@ def test_exploring_keeps_the_subcase_and_the_page(page):
     expect(result).to_contain_text("page 33 of 34")
     choose(page, "Gold label", "entailment")
     expect(result).to_contain_text("Every pair of ln_passive tests lexical overlap, and is non-entailment")
-    page.get_by_role("button", name="Get all pairs").click()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download the pairs").click()
-    assert len(download.value.path().read_text().splitlines()) == 30_001
+    choose(page, "Gold label", "all")
+    press(page, "Page after")
+    expect(result.get_by_text("page 2 of 34")).to_be_in_viewport()
+    rows = downloaded(page, "Download 1,000 pairs").splitlines()[1:]
+    assert len(rows) == 1000 and all("\tln_passive\t" in row for row in rows)
+    page.get_by_label("Search").fill(rows[0].split("\t")[7])
+    expect(result).to_contain_text(re.compile(r"1 \w+ pair, page 1 of 1"))
 
 
-def test_a_models_verdict_comes_with_its_warnings_and_goes_with_its_question(page):
-    from_hub(MINILM)
-    open_tab(page, "Run a model")
-    answer, ask = page.locator("#pair-result"), page.get_by_role("button", name="Ask about this pair")
-    ask.click()
-    expect(answer).to_contain_text("The model says: entailment")
-    choose(page, "The model's label order", "entailment,neutral,contradiction")
-    expect(answer).to_be_empty()
-    ask.click()
-    expect(answer).to_contain_text("overrides the model's own")
-    page.get_by_role("textbox", name="Premise").fill("word " * 200)
-    expect(answer).to_be_empty()
-    ask.click()
-    expect(answer).to_contain_text("The premise has 999 characters")
-    choose(page, "Model", "google/flan-t5-small")
-    expect(page.get_by_label("The model's label order")).to_have_value("from the model")
+def test_a_named_set_is_explored_downloaded_and_scored(page, tmp_path, real_data):
+    open_tab(page, "Explore")
+    result = page.locator("#explore-result")
+    choose(page, "Subcase", "ln_passive")
+    page.get_by_label("Set", exact=True).click()
+    expect(page.get_by_role("option", name="conjnli")).to_be_visible()
+    expect(page.get_by_role("option", name=re.compile("anli|imppres|monli|qags"))).to_have_count(0)
+    page.get_by_role("option", name="conjnli").click()
+    expect(result).to_contain_text(re.compile("623 conjnli pairs.*Licence: MIT. From Saha"))
+    choose(page, "Gold label", "contradiction")
+    expect(result).not_to_contain_text("623")
+    expect(result.locator("[data-name='Gold label']")).to_have_text(["contradiction"] * 30)
+    frame = pd.read_csv(io.StringIO(downloaded(page, re.compile(r"Download \d+ pairs"))))
+    assert set(frame.label) == {"contradiction"}
+    frame["prediction"] = ["neutral"] * 10 + ["contradiction"] * (len(frame) - 10)
 
-
-def test_pasted_text_is_probed(page, large_pipeline):
-    from_hub(MINILM)
-    open_tab(page, "Run a model")
-    text, result = page.get_by_label("Or set the traps in your own text"), page.locator("#run-result")
-    text.fill(" ".join(PLAIN_SENTENCES))
-    page.wait_for_timeout(1000)
-    page.get_by_role("button", name="See which of its traps").click()
-    expect(page.get_by_text("Trap and twin both right")).to_be_in_viewport()
-    text.fill("/etc/hostname")
-    expect(result).to_be_empty()
-    page.get_by_role("button", name="See which of its traps").click()
-    expect(result).to_contain_text("your text")
-
-
-def test_a_run_can_be_stopped(page):
-    from_hub(MINILM)
-    open_tab(page, "Run a model")
-    result, size = page.locator("#run-result"), page.get_by_label("number input for Pairs in the sample")
-    size.fill("3000")
-    page.wait_for_timeout(1000)
-    page.get_by_role("button", name="Run on a sample").click()
-    expect(page.locator("#run-result").get_by_text("Predicting").first).to_be_in_viewport()
-    page.get_by_role("button", name="Stop").click()
-    expect(result).to_contain_text("The run was stopped")
-    size.fill("30")
-    expect(result).to_be_empty()
-    page.get_by_role("button", name="Run on a sample").click()
-    expect(page.get_by_text("a sample of 30 pairs")).to_be_in_viewport()
+    open_tab(page, "Score")
+    upload(page, write(tmp_path, frame.to_csv(index=False), "mine.csv"))
+    expect(page.locator("#beside-field")).to_contain_text('"Pairs"')
+    option(page, "Pairs").select_option("conjnli")
+    press(page, "Use this")
+    expect(page.locator("#score-result .headline")).to_contain_text(f"{1 - 10 / len(frame):.1%}")
 
 
 @pytest.mark.parametrize(("size", "scheme"), [(PHONE, "light"), (SMALL_PHONE, "dark")], ids=["390 light", "320 dark"])
@@ -133,6 +108,6 @@ def test_on_a_phone_every_tab_is_whole_and_readable(visit, tmp_path, size, schem
         page.get_by_label(kind).click()
         expect(result.get_by_text(headline)).to_be_visible()
         check()
-    for name in ("Try the metric", "Explore", "Run a model"):
+    for name in ("Try the metric", "Explore", "Run a model", "Your own pair", "Traps in your text"):
         open_tab(page, name)  # which fails if it hides in a menu
         check()

@@ -5,10 +5,11 @@ import pytest
 
 import hans_eval
 from hans_errors import HansError
+from hans_eval.web.markup import naming
 from hans_eval.web.score_fields import FIELD_LABELS
 from hans_eval.web.score_request import ScoreRequest, Upload
-from hans_eval.web.views import naming
 from tests.support.environments import ROOT
+from tests.support.own_pairs import own_pairs
 from tests.support.predictions import write
 
 
@@ -20,10 +21,12 @@ def uploads(tmp_path, monkeypatch):
 
 
 def test_every_option_that_reading_can_ask_for_has_a_field():
-    patterns = ["hans_d[eo]*.py", "hans_eval/predictions/*.py", "hans_eval/analysis/scores.py", "*/data/custom.py"]
+    patterns = ["hans_d[eo]*.py", "hans_eval/predictions/*.py", "hans_eval/analysis/scores.py", "hans_eval/tables/*.py"]
+    patterns += ["hans_eval/data/nli*.py", "hans_eval/data/custom.py", "hans_eval/replies/*.py", "hans_inputs.py"]
     sources = [path.read_text("utf-8") for pattern in patterns for path in ROOT.glob(pattern)]
     asked = {name for source in sources for name in re.findall(r" <([a-z_]+)[=>]", source)}
-    assert "label_order" in asked and asked <= set(FIELD_LABELS)
+    asked |= {name for source in sources for name in re.findall(r'Choice\({"([a-z_]+)"', source)}
+    assert {"label_order", "partial", "encoding"} <= asked and asked <= set(FIELD_LABELS)
 
 
 @pytest.mark.parametrize(
@@ -40,9 +43,22 @@ def test_only_what_the_form_offers_reaches_score(options, expected):
         ScoreRequest(pasted="entailment", options=options).result()
 
 
+@pytest.mark.may_warn("constant guess")
+def test_a_set_and_its_part_can_be_uploaded_together(uploads):
+    frame = own_pairs()
+    part = frame[:40]
+    files = {"whole.csv": frame, "part.csv": part}
+    pairs = [Upload(path=str(write(uploads, own.to_csv(index=False), name)), name=name) for name, own in files.items()]
+    pasted = "\n".join(["entailment"] * len(frame))
+    with pytest.raises(HansError, match="part of a larger set"):
+        ScoreRequest(pasted=pasted, pairs=pairs[1:]).result()
+    report = ScoreRequest(pasted=pasted, pairs=pairs).result()
+    assert report.by_set["part"].metrics["accuracy"] == part.label.eq("entailment").sum() / part.label.ne("-").sum()
+
+
 def test_a_file_that_was_not_uploaded_is_not_read(uploads, tmp_path):
     other = Upload(path=str(write(tmp_path, "entailment")), name="other.csv")
-    for request in (ScoreRequest(files=[other]), ScoreRequest(pasted="entailment", pairs=other)):
+    for request in (ScoreRequest(files=[other]), ScoreRequest(pasted="entailment", pairs=[other])):
         with pytest.raises(HansError, match="is no longer on the server"):
             request.result()
 
@@ -50,7 +66,7 @@ def test_a_file_that_was_not_uploaded_is_not_read(uploads, tmp_path):
 def test_own_pairs_have_the_limits_of_predictions(uploads):
     path = write(uploads, gzip.compress(b"premise,hypothesis,label\n" + b"a,b,e\n" * 1_100_000))
     with pytest.raises(HansError, match="more than 1,000,000 rows"):
-        ScoreRequest(pasted="entailment", pairs=Upload(path=str(path), name="pairs.csv.gz")).result()
+        ScoreRequest(pasted="entailment", pairs=[Upload(path=str(path), name="pairs.csv.gz")]).result()
 
 
 @pytest.mark.may_warn("averaged as seeds", "constant guess")

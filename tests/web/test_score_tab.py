@@ -4,7 +4,6 @@ import json
 import random
 import re
 
-import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -12,12 +11,11 @@ import hans_eval
 from hans_eval.tables.table import Content
 from hans_eval.web.score_fields import FIELD_LABELS
 from tests.support.own_pairs import counted, own_pairs, predicted
-from tests.support.predictions import ACCURACY, ENTAILED, NAMES, OFFICIAL_LAYOUT, SCORES, lines, write
+from tests.support.predictions import ACCURACY, ENTAILED, OFFICIAL_LAYOUT, SCORES, lines, write
 from tests.web.browsing import LAPTOP, PHONE, SMALL_PHONE, clear, option, upload
+from tests.web.scores import PAIRS, as_csv, in_view, scores_of, seed_file, share_right, top_label_accuracy
 
 pytestmark = pytest.mark.slow
-PAIRS = hans_eval.generate(per_subcase=10)
-IS_ENTAILED = np.array([pair.label == "entailment" for pair in PAIRS])
 AS_DROPPED_FILE = """(text) => {
   const transfer = new DataTransfer();
   transfer.items.add(new File([text], "dropped.csv"));
@@ -26,42 +24,6 @@ AS_DROPPED_FILE = """(text) => {
 SHOWN_OPTIONS = """() => Object.fromEntries([...document.querySelectorAll("#options [name]")]
   .map((field) => [field.name, field.type === "checkbox" ? field.checked : field.value])
   .filter(([, value]) => value))"""
-
-
-def scores_of(seed):
-    logits = np.random.default_rng(seed).normal(size=(len(PAIRS), 3)) + np.outer(IS_ENTAILED, [2, 0, 0])
-    return (np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)).round(6)
-
-
-def as_csv(scores):
-    rows = (f"{pair.pair_id},{','.join(map(str, row))}" for pair, row in zip(PAIRS, scores))
-    return "\n".join(["pairID,prob_0,prob_1,prob_2", *rows])
-
-
-def share_right(said_entailed):
-    return f"{100 * np.mean(said_entailed == IS_ENTAILED):.1f}%"
-
-
-def top_label_accuracy(*seeds):
-    return share_right(np.array([scores_of(seed).argmax(axis=1) == 0 for seed in seeds]))
-
-
-def as_labels(scores):
-    """These are quicker to report on than scores, which get a plot."""
-    return "\n".join(
-        ["pairID,prediction", *(f"{pair.pair_id},{NAMES[row.argmax()]}" for pair, row in zip(PAIRS, scores))]
-    )
-
-
-def seed_file(folder, seed, layout=as_labels):
-    """As training leaves them: all with one name."""
-    (folder / str(seed)).mkdir(exist_ok=True)
-    return write(folder / str(seed), layout(scores_of(seed)), "preds.csv")
-
-
-def in_view(locator, text=""):
-    locator.filter(has_text=text).wait_for()
-    expect(locator).to_be_in_viewport(ratio=0.99)
 
 
 @pytest.fixture(params=[(LAPTOP, False), (PHONE, True), (SMALL_PHONE, False)], ids=["1280", "390 in a frame", "320"])
@@ -90,7 +52,7 @@ def test_options_and_answers_belong_to_the_files_that_are_held(any_page, tmp_pat
         expect(page.locator("#score-result")).to_contain_text(f"whether these {count} files are seeds or systems")
         in_view(page.locator("#several"))
         page.get_by_label("Seeds of one recipe").click()
-        in_view(headline, re.compile(f"Mean accuracy {top_label_accuracy(*range(2, count + 2))}.*pairs$"))
+        in_view(headline, re.compile(f"Mean accuracy {top_label_accuracy(*range(2, count + 2))}.*ids in pairID"))
     expect(page.locator("#file-names span")).to_have_text(["preds.csv", "preds (2).csv", "preds (3).csv"])
     page.get_by_label("Remove preds.csv").click()
     expect(page.get_by_label("Seeds of one recipe")).not_to_be_checked()
@@ -189,20 +151,26 @@ class Visitor:
 
     def __init__(self, page, folder, seed):
         self.page, self.folder, self.random = page, folder, random.Random(seed)
-        self.options = {}
-        self.has_input = False
+        self.input, self.options_of = None, {None: {}}
         self.files_made = 0
 
-    def _start_input(self):
-        self.options = {} if self.has_input else self.options
-        self.has_input = True
+    @property
+    def options(self):
+        return self.options_of[self.input]
+
+    def _start_input(self, name):
+        self.options_of[name] = {} if self.input else self.options
+        self.input = name
 
     def _upload(self, button):
         self.files_made += 1
         path = write(self.folder, as_csv(scores_of(self.files_made)), f"run{self.files_made}.csv")
         upload(self.page, path, button=button)
         expect(self.page.locator("#file-names")).to_contain_text(path.name)
-        self._start_input()
+        if button == "Choose":
+            self._start_input("files")
+        else:
+            self.input = "files"
 
     def upload(self):
         self._upload("Choose")
@@ -215,7 +183,7 @@ class Visitor:
 
     def paste(self):
         self.page.get_by_label("Or paste them").fill(as_csv(scores_of(self.random.randrange(100, 200))))
-        self._start_input()
+        self._start_input("paste")
 
     def set_option(self):
         choices = [("threshold", "0.7"), ("collapse", "sum"), ("label_order", "neutral,entailment,contradiction")]
@@ -223,12 +191,12 @@ class Visitor:
         value = "" if name in self.options else value
         field = option(self.page, FIELD_LABELS[name])
         (field.fill if name == "threshold" else field.select_option)(value)
-        self.options = {key: own for key, own in (self.options | {name: value}).items() if own}
+        self.options_of[self.input] = {key: own for key, own in (self.options | {name: value}).items() if own}
 
     def clear(self):
         if self.page.locator("#clear").is_visible():
             clear(self.page)
-        self.options, self.has_input = {}, False
+        self.input, self.options_of = None, {None: {}}
 
     def step(self):
         self.random.choice([self.upload, self.add, self.paste, self.clear, *[self.set_option] * 3])()

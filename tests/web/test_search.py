@@ -22,12 +22,18 @@ def test_words_are_matched_whole(data, word):
     assert {pair.pair_id for pair in find_pairs(data, word)} == expected
 
 
+def test_a_part_of_a_word_finds_the_words_that_have_it(data):
+    expected = {pair.pair_id for pair in data.pairs if "secretar" in f"{pair.premise} {pair.hypothesis}"}
+    assert expected and {pair.pair_id for pair in find_pairs(data, "secret")} == expected
+
+
 def test_a_sentence_comes_first_whatever_its_punctuation(data):
     assert find_pairs(data, "The doctor advised the president.")[0].pair_id == "ex0"
 
 
 @pytest.mark.parametrize(
-    ("query", "count"), [("sn_NP/S", 1000), ("passive", 2000), ("EX17", 1), ("zebra", 0), ("?", 30_000)]
+    ("query", "count"),
+    [("sn_NP/S", 1000), ("passive", 2000), ("EX17", 1), ("zebra", 0), ("?", 30_000), ("Lexical overlap", 10_000)],
 )
 def test_subcases_and_ids_are_found(data, query, count):
     assert len(find_pairs(data, query)) == count
