@@ -2,7 +2,9 @@ import re
 
 import pytest
 
-from hans_eval.cli import COMMANDS, main
+from hans_eval.cli import main
+from hans_eval.cli.flags import FLAGS, columns_of
+from hans_eval.cli.usage import COMMANDS
 from tests.support.environments import ROOT
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
@@ -29,3 +31,26 @@ def test_every_documented_flag_exists(command, capsys):
     text = "\n".join(page.read_text("utf-8") for page in PAGES).replace("\\\n", " ")
     calls = re.findall(rf"hans-eval {command}\b[^`\n)]*", text)
     assert calls and set(re.findall(r"--[a-z-]+", " ".join(calls))) <= set(capsys.readouterr().out.split())
+
+
+def test_every_flag_is_explained_in_prose():
+    """Those of a second set are explained by their prefix."""
+    text = "\n".join(page.read_text("utf-8") for page in PAGES if page.name != "CHANGELOG.md")
+    explained = set(re.findall(r"--[a-z-]+", text))
+    explained |= {flag for prefix in explained if prefix.endswith("-") for flag in columns_of(prefix[2:]).split()}
+    assert set(FLAGS) - explained == set()
+
+
+def test_the_readme_leads_to_every_guide():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    guides = [*ROOT.glob("docs/*.md"), *ROOT.glob("docs/walkthroughs/*.md")]
+    unlisted = {page.name for page in guides if f"({page.relative_to(ROOT).as_posix()})" not in readme}
+    assert unlisted == {"index.md", "changelog.md"}
+
+
+def test_the_code_that_contributors_are_shown_is_the_real_code():
+    sources = "".join(
+        path.read_text("utf-8") for ending in ("py", "toml") for path in ROOT.glob(f"hans_eval/**/*.{ending}")
+    )
+    blocks = re.findall(r"(?s)```\w+\n(.*?)```", (ROOT / "docs" / "reference" / "extending.md").read_text("utf-8"))
+    assert len(blocks) == 3 and all(block in sources for block in blocks)

@@ -1,0 +1,90 @@
+"""Every block of the walkthroughs runs, on few rows and tiny models.
+
+With HANS_TEST_FULL_SIZE=FOLDER they run there as they stand, which takes half an hour, and each line that a page
+shows has to be printed. Training gives slightly other figures on other processors.
+"""
+
+import gzip
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.environments import ROOT, call
+from tests.support.models import BERT_TINY, DEBERTA, MINILM, from_hub, save_tiny_bert
+from tests.support.named_sets import multinli
+from tests.support.walkthroughs import not_printed, run_step, share_of_words_printed, steps_of
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("official", "sets_server")]
+FULL_SIZE = os.environ.get("HANS_TEST_FULL_SIZE")
+PAGES = ROOT / "docs" / "walkthroughs"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (own := Path(FULL_SIZE or tmp_path / "work")).mkdir(exist_ok=True)
+    return own
+
+
+def follow(name, folder, smaller, may_fail=""):
+    """A step with the words `may_fail` is a gate, which a tiny model does not pass."""
+    missing = []
+    for step in steps_of(PAGES / name):
+        is_gate = bool(may_fail) and may_fail in step.code
+        printed = run_step(step, folder, {} if FULL_SIZE else smaller, (0, 1) if is_gate else (0,))
+        if FULL_SIZE:
+            missing += not_printed(step, printed)
+        else:
+            assert share_of_words_printed(step, printed) >= 0.5, step.shown + printed
+    assert not missing
+
+
+def write_snli(real_data, folder, rows):
+    for name, source in {"train.jsonl": "snli_train_25k", "dev.jsonl": "snli_1.0_dev"}.items():
+        lines = gzip.decompress((real_data / "nli" / f"{source}.jsonl.gz").read_bytes()).splitlines(keepends=True)
+        (folder / name).write_bytes(b"".join(lines if FULL_SIZE else lines[:rows]))
+
+
+def test_the_course_project(real_data, folder):
+    from_hub(BERT_TINY)
+    write_snli(real_data, folder, 1000)
+    follow(
+        "course-project.md", folder, {"num_train_epochs=3": "num_train_epochs=1", "--output": "--sample 300 --output"}
+    )
+    assert (folder / "results.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.fixture
+def multinli_is_at_hand(real_data, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "home"))
+    (sets := tmp_path / "home" / "hans_eval" / "sets" / "nyu-mll" / "multi_nli").mkdir(parents=True)
+    for name, split in multinli(real_data).items():
+        rows = (row | {"label": split.features["label"].int2str(row["label"])} for row in split.to_list())
+        (sets / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def test_the_paper(folder, multinli_is_at_hand):
+    """At full size, it needs the course project's files in the same folder."""
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not on PATH")
+    for at, method in enumerate(("plain", "debiased")):
+        for seed in (1, 2, 3):
+            if FULL_SIZE and not (folder / "models" / method / f"seed{seed}").exists():
+                run_step(
+                    steps_of(PAGES / "course-project.md")[0]._replace(code=f"python train.py {method} {seed}"), folder
+                )
+            elif not FULL_SIZE:
+                save_tiny_bert(folder / "models" / method / f"seed{seed}", seed=3 * at + seed)
+    follow("paper.md", folder, {"1 2 3": "1 2", "--sample 500": "--sample 30"})
+    body = r"\usepackage{booktabs}\begin{document}\input{table}\end{document}"
+    for columns in ("onecolumn", "twocolumn"):
+        (folder / "paper.tex").write_text(rf"\documentclass[{columns}]{{article}}{body}")
+        assert "Overfull" not in call("pdflatex", "-halt-on-error", "paper.tex", cwd=folder).stdout
+
+
+def test_the_rag_checker(folder, tiny_bert, tmp_path):
+    smaller = {MINILM: tiny_bert, DEBERTA: save_tiny_bert(tmp_path / "other", seed=1), "[:300]": "[:120]"}
+    follow("rag-checker.md", folder, smaller, may_fail="--fail-under")
+    assert len((folder / "verdicts.jsonl").read_text().splitlines()) == 49
