@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hans_errors import HansError
+from hans_errors import Choice, HansError, quote
 from hans_eval.data.custom import ID_NAMES
 from hans_eval.data.nli import about_ragged_rows, open_table, read_sentences, with_chosen_paths
 from hans_eval.data.nli_columns import find_sentences
@@ -14,10 +14,12 @@ from hans_eval.data.result_keys import ACCURACY
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_source
 from hans_eval.errors import counted
-from hans_eval.tables.cells import as_text
+from hans_eval.tables.cells import as_text, is_number
+from hans_eval.tables.table import RawTable
 from hans_scoring import ENTAILMENT, LABELS
 
 _ALL_SUPPORTED = Grouping([""], np.array([ENTAILMENT], np.int8), {ACCURACY: [0]}, (), {})
+_LONGEST_TITLE = 200
 
 
 class Answers(NamedTuple):
@@ -42,11 +44,31 @@ def _as_table(data: Any, responses: Sequence[str] | str | None) -> Any:
     return data
 
 
+def _refuse_a_possible_header(table: RawTable, options: SetOptions) -> None:
+    """Without labels, nothing tells unknown column names from a short document and its answer."""
+    first = [as_text(cells[0]) for cells in table.columns if len(cells)]
+    if table.header or not first or any(text.endswith(".") or len(text) > _LONGEST_TITLE for text in first):
+        return
+    problem = f"{table.place(0)}: {quote(', '.join(first))} could be the column names, or a document and its answer."
+    fix = "You can start the file with the names document and answer."
+    if any(map(is_number, first)):  # which an option would take for a column's number
+        raise HansError(problem, fix=fix)
+    named = table.copy()
+    named.promote_first_row()
+    columns = find_sentences(named, options)
+    names = {
+        "premise_column": named.as_option(columns.premise),
+        "hypothesis_column": named.as_option(columns.hypothesis),
+    }
+    raise HansError(problem, choices=[Choice(names, "they are names")], fix=fix)
+
+
 def read_answers(data: Any, responses: Sequence[str] | str | None, options: SetOptions) -> Answers:
     source, name = open_source(_as_table(data, responses), options.role)
-    as_given = open_table(source, options, ID_NAMES).copy()
+    as_given = open_table(source, options, ID_NAMES, has_labels=False).copy()
     as_given.name = name or as_given.name
     as_given.refuse_long_rows()
+    _refuse_a_possible_header(as_given, options)
 
     def read(settled: SetOptions) -> tuple[dict[str, str], tuple[list[str], list[str]]]:
         table = with_chosen_paths(as_given, settled)

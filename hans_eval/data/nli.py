@@ -66,7 +66,7 @@ class NliData(NamedTuple):
         )
 
 
-def open_table(source: Any, options: SetOptions, more_names: Iterable[str] = ()) -> RawTable:
+def open_table(source: Any, options: SetOptions, more_names: Iterable[str] = (), has_labels: bool = True) -> RawTable:
     if isinstance(source, RawTable):
         return source
     if names_in(source):
@@ -83,7 +83,8 @@ def open_table(source: Any, options: SetOptions, more_names: Iterable[str] = ())
         is_known = named.union(KNOWN_NAMES, more_names).__contains__
         expected = _LIMITS._replace(is_column_name=is_known, encoding=options.encoding)
         read = read_table(open_file(source, expected), expected)
-        promote_unknown_header(read)
+        if has_labels:
+            promote_unknown_header(read)
         return read
     if isinstance(source, (list, tuple)) and source and all(isinstance(row, Pair) for row in source):
         source = dict(zip(Pair._fields, zip(*source)))

@@ -75,25 +75,14 @@ def holds_classes(cells: Sequence[Any]) -> bool:
     return mostly(texts, _is_label_name) or repeats_a_few
 
 
-def _could_be_a_title(text: str) -> bool:
-    return len(text) <= _MAX_TITLE_LENGTH and not text.endswith((".", "?", "!"))
-
-
-def _holds_only_sentences(cells: Sequence[Any]) -> bool:
-    texts = list(map(as_text, sample(cells)))
-    return bool(texts) and not any(map(_could_be_a_title, texts))
-
-
 def promote_unknown_header(table: RawTable) -> None:
-    """A first row of short texts is the header if one stands above classes or sentences, and is unlike them all."""
+    """A first row of short texts is the header if one stands above a column of classes, and is none of them."""
     first = [as_text(cells[0]) for cells in table.columns]
-    if table.header or not all(map(_could_be_a_title, first)):
+    if table.header or any(len(text) > _MAX_TITLE_LENGTH or text.endswith((".", "?", "!")) for text in first):
         return
-    has_a_label = any(map(is_nli_name, first)) or any(map(is_number, first))
     for title, cells in zip(first, table.columns):
         is_a_value = not column_key(title) or is_nli_name(title) or is_number(title) or title in cells[1:]
-        is_above_sentences = not has_a_label and _holds_only_sentences(cells[1:])
-        if not is_a_value and (holds_classes(cells[1:]) or is_above_sentences):
+        if not is_a_value and holds_classes(cells[1:]):
             table.promote_first_row()
             return
 

@@ -88,16 +88,24 @@ def test_lists_of_strings_and_a_frame_give_the_same_rows():
         check([DOCUMENT], answers)
 
 
-@pytest.mark.parametrize("header", ["source_text,bot_reply", "Source text,What the bot said"])
-def test_unknown_names_above_sentences_are_a_header_and_no_answer(tmp_path, header):
-    rows = f"{DOCUMENT},Dogs may enter.\n{DOCUMENT},Yes\n"
-    (named := tmp_path / "named.csv").write_text(f"{header}\n{rows}")
-    (bare := tmp_path / "bare.csv").write_text(rows)
-    for path in (named, bare):
-        found = check(path, premise_column="1", hypothesis_column="2").rows
-        assert [row["weakest_sentence"] for row in found] == ["Dogs may enter.", "Yes"]
-    with pytest.raises(hans_eval.HansError, match=f"Its columns are: {header.split(',')[0]}"):
-        check(named)
+@pytest.mark.parametrize("first_row", ["source_text,bot_reply", "Which page?,What did it say?", "No dogs,Yes", "0,1"])
+def test_a_first_row_that_could_be_a_header_is_neither_dropped_nor_checked(tmp_path, first_row):
+    (path := tmp_path / "answers.csv").write_text(f"{first_row}\n{DOCUMENT},Dogs may enter.\n{DOCUMENT},It is shut\n")
+    by_number = {"premise_column": "1", "hypothesis_column": "2"}
+    with pytest.raises(hans_eval.HansError, match=r"line 1: .* could be the column names") as refusal:
+        check(path, **by_number)
+    with pytest.raises(hans_eval.HansError, match="has no usual column name|could be the column names"):
+        check(path)
+    assert [check(path, **choice.options).n for choice in refusal.value.message.choices] == [2] * (first_row != "0,1")
+
+    path.write_text(f"document,answer\n{path.read_text()}")
+    assert check(path).n == 3
+
+
+def test_a_first_row_with_a_full_stop_is_an_answer(tmp_path):
+    (path := tmp_path / "bare.csv").write_text(f"{DOCUMENT},Yes\n{DOCUMENT},Dogs may enter.\n")
+    found = check(path, premise_column="1", hypothesis_column="2").rows
+    assert [row["weakest_sentence"] for row in found] == ["Yes", "Dogs may enter."]
 
 
 def test_the_threshold_is_called_a_default_until_it_is_given():
