@@ -117,8 +117,11 @@ def _model_fields(page: gr.Blocks) -> list[Any]:
         info = "For a model whose labels have no names"
         label = MODEL_FIELDS["label_order"]
         order = gr.Dropdown(orders, value="", label=label, info=info, visible=not on_space(), min_width=280)
-    model.change(None, None, order, js="() => ''")  # a label order belongs to one model
     keep_over_reloads(page, model)
+    # A label order belongs to one model.
+    order.change(None, [model, order], js="(model, order) => hansKeep(`order of ${model}`, order)")
+    model.change(None, model, order, js="(model) => hansKept(`order of ${model}`) ?? ''")
+    page.load(None, model, order, js="(model) => hansKept(`order of ${hansKept('run-model') ?? model}`) ?? ''")
     return [model, order]
 
 

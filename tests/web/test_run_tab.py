@@ -109,6 +109,20 @@ def test_a_result_goes_only_with_its_own_fields(at_stand_in, large_pipeline):
     expect(page.locator("#probe-result")).to_be_empty()
 
 
+def test_a_label_order_outlasts_a_reload_but_not_its_model(at_stand_in):
+    page, _ = at_stand_in()
+    order = page.get_by_label("The model's label order")
+    for model in (MINILM, "google/flan-t5-small"):
+        choose(page, "Model", model)
+        expect(order).to_have_value("from the model")
+        choose(page, "The model's label order", "contradiction,neutral,entailment")
+        for _ in range(2):
+            page.reload()
+            expect(page.get_by_label("Model", exact=True)).to_have_value(model)
+            page.wait_for_timeout(500)  # for the model's change to take effect
+            expect(order).to_have_value("contradiction,neutral,entailment")
+
+
 def test_on_a_phone_a_run_shows_its_count_and_can_be_stopped_or_changed(visit, real_data):
     from_hub(MINILM)
     page = visit(PHONE)
