@@ -80,15 +80,24 @@ class SystemScores(NamedTuple):
     def signature(self) -> Signature:
         return sign(self.sources).add(max_false_entailment=self.chosen_threshold and self.chosen_threshold.target)
 
+    def _in_a_warning(self, name: str) -> str:
+        if name in self.controls:
+            return "The control" + f" {name}" * (len(self.by_set) > 2)
+        return self.main.data.heading if self.by_set[name] is self.main else name
+
     @property
     def warnings(self) -> list[str]:
-        """What several sets would say alike is said once."""
-        said = dict.fromkeys(self.main.warnings, self.main.data.heading if self.is_suite else "")
+        """Each is given once, after the sets that it holds for. One that holds for all of them names none."""
+        sets_of: dict[str, list[str]] = {}
         for name, scores in self.by_set.items():
-            whose = "The control" + f" {name}" * (len(self.by_set) > 2) if name in self.controls else name
-            said |= {text: "" if text in said else whose for text in scores.warnings if scores is not self.main}
-        notes = [f"Only some of the runs have {name}, which is left out." for name in self.left_out]
-        return [*(Message(text).at(whose) if whose else text for text, whose in said.items()), *notes]
+            for text in dict.fromkeys(scores.warnings):
+                sets_of.setdefault(text, []).append(name)
+        main_name = next(iter(self.by_set))
+        found = []
+        for text, names in sets_of.items():
+            goes_without_saying = len(names) == len(self.by_set) or (names == [main_name] and not self.is_suite)
+            found.append(text if goes_without_saying else Message(text).at(", ".join(map(self._in_a_warning, names))))
+        return found + [f"Only some of the runs have {name}, which is left out." for name in self.left_out]
 
     @property
     def seeds(self) -> list[SystemScores]:

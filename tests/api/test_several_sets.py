@@ -220,3 +220,17 @@ def test_a_curve_over_several_sets():
     found = {row.step: row.by_set["other"].headline for row in table.systems}
     assert found == {100: accuracy(SECOND, 1, 1), 200: accuracy(SECOND, 1, 2)}
     assert "other, three-way" in Path("curve.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("constant", "opening"),
+    [("a", "a: "), ("c", "c: "), ("ac", "a, c: "), ("bc", "b, c: "), ("abc", "")],
+)
+def test_a_warning_names_the_sets_that_it_holds_for(constant, opening):
+    sets = {name: labelled(90, name) for name in "abc"}
+    for name, data in sets.items():
+        data.to_csv(f"{name}.csv", index=False)
+    predictions = {name: ["neutral"] * 90 if name in constant else said(data, 3) for name, data in sets.items()}
+    with pytest.warns(hans_eval.HansWarning):
+        report = hans_eval.score(predictions, data=[f"{name}.csv" for name in sets])
+    assert [text.partition("Every prediction")[0] for text in report.warnings if "constant" in text] == [opening]
