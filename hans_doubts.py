@@ -56,7 +56,11 @@ def _width(decisions: Decisions) -> int:
 
 def _label_orders(decisions: Decisions, convention: Convention) -> list[Choice]:
     width = _width(decisions)
-    choices = {usual_order(width, at): f"the predicted class {at} is entailment" for at in range(width)}
+    choices = {}
+    for at in range(width):
+        order = usual_order(width, at)
+        neutral = f" and {order.split(',').index('neutral')} neutral" if "neutral" in order else ""
+        choices[order] = f"the predicted class {at} is entailment{neutral}"
     if convention.order and len(convention.order) >= width:
         own = format_order(convention.order)
         choices.pop(own, None)

@@ -1,12 +1,14 @@
 """Which answers their documents support, sentence by sentence."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hans_errors import HansError, quote
 from hans_eval.analysis.intervals import Interval, overall_interval
+from hans_eval.data.sentences import Span
 from hans_eval.runs.run import NO_SUPPORT, Checked, Run
 from hans_scoring import ENTAILMENT, NON_ENTAILMENT, Rule, reaches, softmax
 
@@ -18,7 +20,14 @@ class SentenceVerdict(NamedTuple):
     text: str
     supported: bool
     score: float | None
-    evidence: str
+    passages: list[str]  # the evidence, from places that lie apart in the document
+
+    @property
+    def evidence(self) -> str:
+        return " ".join(self.passages)
+
+    def as_record(self) -> dict[str, Any]:
+        return {"text": self.text, "supported": self.supported, "score": self.score, "evidence": self.evidence}
 
 
 class Verdict(NamedTuple):
@@ -33,7 +42,7 @@ class Verdict(NamedTuple):
     sentences: list[SentenceVerdict]
 
     def as_record(self) -> dict[str, Any]:
-        return self._asdict() | {"sentences": [sentence._asdict() for sentence in self.sentences]}
+        return self._asdict() | {"sentences": [sentence.as_record() for sentence in self.sentences]}
 
 
 def _score(support: float | None, rule: Rule) -> tuple[bool, float | None]:
@@ -46,6 +55,17 @@ def _score(support: float | None, rule: Rule) -> tuple[bool, float | None]:
         return probability >= rule.threshold, probability
     score = support if rule.score_of == ENTAILMENT else -support
     return bool(reaches(np.array(score), rule.threshold)) != (rule.score_of == NON_ENTAILMENT), score
+
+
+def _passages(document: str, spans: Sequence[Span]) -> list[str]:
+    """Sentences with no word between them make one passage."""
+    passages = [span.of(document) for span in spans[:1]]
+    for before, span in pairwise(spans):
+        if any(map(str.isalpha, document[before.end : span.start])) or span.start < before.end:
+            passages.append(span.of(document))
+        else:
+            passages[-1] += f" {span.of(document)}"
+    return passages
 
 
 def _rank(checked: Checked) -> float:
@@ -81,11 +101,11 @@ class Verdicts(NamedTuple):
             SentenceVerdict(
                 " ".join(span.of(answer) for span in own.sentence),
                 *_score(own.support, self.run.rule),
-                " ".join(span.of(document) for span in own.evidence),
+                _passages(document, own.evidence),
             )
             for own in checked
         ]
-        weakest = sentences[checked.index(min(checked, key=_rank))] if checked else SentenceVerdict("", False, None, "")
+        weakest = sentences[checked.index(min(checked, key=_rank))] if checked else SentenceVerdict("", False, None, [])
         is_supported = bool(self.run.decisions.two_way[row] == ENTAILMENT)
         return Verdict(
             self.ids[row], is_supported, weakest.score, weakest.text, weakest.evidence, self.note(row), sentences

@@ -90,6 +90,7 @@ def check(
     *,
     premise_column: str | None = None,
     hypothesis_column: str | None = None,
+    id_column: str | None = None,
     output: StrPath | None = None,
     threshold: float | None = None,
     fail_under: Gates | None = None,
@@ -129,6 +130,7 @@ def check(
             `responses`, a list of documents, or one for all.
         responses: the answers to check, as strings.
         premise_column, hypothesis_column: where a table has the documents and the answers, if their names are unusual.
+        id_column: where it has the ids that the verdicts should carry, if not under a name such as "id".
         output: a .jsonl, .json, .csv or .tsv file with a row for each answer.
         threshold: the least P(entailment) of a supported sentence. The default of 0.5 was chosen on nothing, so choose
             one with `run` and `by_sentence`.
@@ -167,7 +169,7 @@ def check(
     columns = SetOptions(premise_column=premise_column, hypothesis_column=hypothesis_column, encoding=encoding)
 
     with join_processes(distributed) as processes:
-        read = read_answers(data, responses, columns)
+        read = read_answers(data, responses, columns, id_column)
         workload = Workload(data=read.data, rule=rule, by_sentence=True)
         with open_predictor(model, options, progress is True and processes.is_first, checks) as predictor:
             check_has_threshold(predictor, threshold, score_of)

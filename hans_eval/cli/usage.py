@@ -97,7 +97,7 @@ COMMANDS = {
         _MODEL | {"data": value("DATA", "a file or a Hub data set with documents and answers; it needs no labels")},
         {
             _COMMON: f"--threshold --output --fail-under {_REPORT}",
-            "how to read the file": "--premise-column --hypothesis-column --encoding",
+            "how to read the file": "--premise-column --hypothesis-column --id-column --encoding",
             "local models": _LOCAL_MODEL,
             "prompted models": "--prompt --answers",
             **_ENDPOINT,
@@ -107,6 +107,7 @@ COMMANDS = {
             "--threshold": value("P", "the least score of a supported sentence; default: 0.5", type=float),
             "--output": value("FILE", "write a row for each answer, as .jsonl, .json, .csv or .tsv"),
             "--fail-under": value("supported=SHARE", "exit with 1 below this", action="append"),
+            "--id-column": value("NAME", "the column that names each answer; default: one such as id"),
             "--prompt": value("TEXT", "text or a file with {premise} and {hypothesis}"),
         },
     ),

@@ -8,18 +8,17 @@ import numpy as np
 from hans_errors import Choice, HansError, quote
 from hans_eval.data.custom import ID_NAMES
 from hans_eval.data.nli import about_ragged_rows, open_table, read_sentences, with_chosen_paths
-from hans_eval.data.nli_columns import find_sentences
+from hans_eval.data.nli_columns import could_be_a_header, find_sentences
 from hans_eval.data.pairs import Grouping, Origin, Pair, PairSet, source_ids
 from hans_eval.data.result_keys import ACCURACY
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_source
 from hans_eval.errors import counted
 from hans_eval.tables.cells import as_text, is_number
-from hans_eval.tables.table import RawTable
+from hans_eval.tables.table import RawTable, column_key
 from hans_scoring import ENTAILMENT, LABELS
 
 _ALL_SUPPORTED = Grouping([""], np.array([ENTAILMENT], np.int8), {ACCURACY: [0]}, (), {})
-_LONGEST_TITLE = 200
 
 
 class Answers(NamedTuple):
@@ -46,9 +45,9 @@ def _as_table(data: Any, responses: Sequence[str] | str | None) -> Any:
 
 def _refuse_a_possible_header(table: RawTable, options: SetOptions) -> None:
     """Without labels, nothing tells unknown column names from a short document and its answer."""
-    first = [as_text(cells[0]) for cells in table.columns if len(cells)]
-    if table.header or not first or any(text.endswith(".") or len(text) > _LONGEST_TITLE for text in first):
+    if not could_be_a_header(table):
         return
+    first = [as_text(cells[0]) for cells in table.columns]
     problem = f"{table.place(0)}: {quote(', '.join(first))} could be the column names, or a document and its answer."
     fix = "You can start the file with the names document and answer."
     if any(map(is_number, first)):  # which an option would take for a column's number
@@ -63,9 +62,12 @@ def _refuse_a_possible_header(table: RawTable, options: SetOptions) -> None:
     raise HansError(problem, choices=[Choice(names, "they are names")], fix=fix)
 
 
-def read_answers(data: Any, responses: Sequence[str] | str | None, options: SetOptions) -> Answers:
+def read_answers(
+    data: Any, responses: Sequence[str] | str | None, options: SetOptions, id_column: str | None = None
+) -> Answers:
     source, name = open_source(_as_table(data, responses), options.role)
-    as_given = open_table(source, options, ID_NAMES, has_labels=False).copy()
+    id_names = ID_NAMES if id_column is None else (*ID_NAMES, column_key(id_column))
+    as_given = open_table(source, options, id_names, has_labels=False).copy()
     as_given.name = name or as_given.name
     as_given.refuse_long_rows()
     _refuse_a_possible_header(as_given, options)
@@ -79,8 +81,8 @@ def read_answers(data: Any, responses: Sequence[str] | str | None, options: SetO
     titles, (documents, answers) = options.advising(read)
     if not answers:
         raise HansError(f"{as_given.name} has no rows. Give one for each answer.")
-    id_column = as_given.find(ID_NAMES)
-    cells = [""] * len(answers) if id_column is None else as_given.columns[id_column]
+    ids_at = as_given.find(ID_NAMES) if id_column is None else as_given.choose(id_column, "id_column")
+    cells = [""] * len(answers) if ids_at is None else as_given.columns[ids_at]
     warnings = tuple(about_ragged_rows(as_given))
     origin = Origin(as_given.name, titles, list(map(as_text, cells)), np.arange(len(answers)), warnings)
     ids = source_ids(origin)

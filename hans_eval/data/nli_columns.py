@@ -40,7 +40,7 @@ KNOWN_NAMES = frozenset(_QNLI_NAMES.values()).union(
 )
 _PLURALS = {"premise": "premises", "hypothesis": "hypotheses", "label": "labels", "id": "ids", "group": "groups"}
 _SENTENCES = ("premise", "hypothesis")
-_MAX_TITLE_LENGTH = 40
+_MAX_TITLE_LENGTH = 200
 _MOST_CLASSES = 10
 
 
@@ -75,16 +75,22 @@ def holds_classes(cells: Sequence[Any]) -> bool:
     return mostly(texts, _is_label_name) or repeats_a_few
 
 
+def could_be_a_header(table: RawTable) -> bool:
+    """Of a first row without a known name. A title may be a question, but has no full stop."""
+    first = [as_text(cells[0]) for cells in table.columns if len(cells)]
+    has_a_sentence = any(text.endswith(".") or len(text) > _MAX_TITLE_LENGTH for text in first)
+    return table.header is None and bool(first) and not has_a_sentence
+
+
 def promote_unknown_header(table: RawTable) -> None:
-    """A first row of short texts is the header if one stands above a column of classes, and is none of them."""
-    first = [as_text(cells[0]) for cells in table.columns]
-    if table.header or any(len(text) > _MAX_TITLE_LENGTH or text.endswith((".", "?", "!")) for text in first):
+    """Such a row is the header if it stands above classes, and is none of them."""
+    if not could_be_a_header(table):
         return
-    for title, cells in zip(first, table.columns):
-        is_a_value = not column_key(title) or is_nli_name(title) or is_number(title) or title in cells[1:]
-        if not is_a_value and holds_classes(cells[1:]):
-            table.promote_first_row()
-            return
+    classes = [(as_text(cells[0]), cells) for cells in table.columns if holds_classes(cells[1:])]
+    has_a_title = any(column_key(first) and not (is_nli_name(first) or is_number(first)) for first, _ in classes)
+    has_a_class = any(first and cells[0] in cells[1:] for first, cells in classes)
+    if has_a_title and not has_a_class:
+        table.promote_first_row()
 
 
 def _by_name(table: RawTable, role: str, options: SetOptions) -> int | None:

@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
+from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,15 @@ from hans_eval.data.set_options import GoldLabels, SetOptions
 from hans_eval.errors import listed
 from hans_eval.tables.cells import as_number
 from hans_eval.tables.table import RawTable, column_key
-from hans_inputs import Convention, is_nli_name, is_truth_value, parse_label, read_label_order, usual_order
+from hans_inputs import (
+    Convention,
+    format_order,
+    is_nli_name,
+    is_truth_value,
+    parse_label,
+    read_label_order,
+    usual_order,
+)
 from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, NEUTRAL, NON_ENTAILMENT, TWO_WAY, UNPARSED, Array
 
 UNLABELLED = -1
@@ -92,6 +101,16 @@ def _given_names(given: GoldLabels, values: Collection[str], option: str) -> dic
     return {label_key(value): _value(meaning) for value, meaning in given.items()}
 
 
+def _three_way_choices(option: str) -> list[Choice]:
+    """Every order of the ids, the usual ones first. Knowing which is entailment leaves the other two open."""
+    every = (format_order(order) for order in permutations(LABELS_BY_COUNT[3]))
+    choices = []
+    for order in dict.fromkeys([*(usual_order(3, at) for at in range(3)), *every]):
+        entailment, neutral = (order.split(",").index(LABELS[label]) for label in (ENTAILMENT, NEUTRAL))
+        choices.append(Choice({option: order}, f'"{entailment}" means entailment and "{neutral}" neutral'))
+    return choices
+
+
 class _LabelColumn:
     """Each different value is read once."""
 
@@ -137,7 +156,7 @@ class _LabelColumn:
             is_nli = self._table.keys[self._columns.premise] in NLI_NAMES["premise"][:2]
             meanings = {str(at): usual_order(2, at) for at in ((0, 1) if is_nli else (1, 0))}
         elif set(values) <= {"0", "1", "2"}:
-            meanings = {str(at): usual_order(3, at) for at in range(3)}
+            return _three_way_choices(self._option)
         elif len(values) == 2:
             first, second = sorted(values, key=lambda value: (_label(value) or 0, -(as_number(label_key(value)) or 0)))
             orders = [(first, second), (second, first)]

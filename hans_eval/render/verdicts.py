@@ -1,7 +1,7 @@
 """What `check` says about answers."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hans_errors import Message
@@ -26,13 +26,17 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def _quoted(passages: Sequence[str]) -> str:
+    return _one_line(" [...] ".join(passages))
+
+
 def _number(score: float | None, threshold: float) -> str:
     return "no score" if score is None else f"{score:.{decimals_to_tell(score, threshold)}f}"
 
 
 def _marked_answer(verdict: Verdict, threshold: float) -> MarkedAnswer:
     sentences = [
-        MarkedSentence(_one_line(own.text), own.supported, _number(own.score, threshold), _one_line(own.evidence))
+        MarkedSentence(_one_line(own.text), own.supported, _number(own.score, threshold), _quoted(own.passages))
         for own in verdict.sentences
     ]
     caption = f"{verdict.id}: {'supported' if verdict.supported else 'not supported'}"

@@ -94,7 +94,7 @@ def test_a_first_row_that_could_be_a_header_is_neither_dropped_nor_checked(tmp_p
     by_number = {"premise_column": "1", "hypothesis_column": "2"}
     with pytest.raises(hans_eval.HansError, match=r"line 1: .* could be the column names") as refusal:
         check(path, **by_number)
-    with pytest.raises(hans_eval.HansError, match="has no usual column name|could be the column names"):
+    with pytest.raises(hans_eval.HansError, match=r"has no usual column name|could be the column names"):
         check(path)
     assert [check(path, **choice.options).n for choice in refusal.value.message.choices] == [2] * (first_row != "0,1")
 
@@ -106,6 +106,27 @@ def test_a_first_row_with_a_full_stop_is_an_answer(tmp_path):
     (path := tmp_path / "bare.csv").write_text(f"{DOCUMENT},Yes\n{DOCUMENT},Dogs may enter.\n")
     found = check(path, premise_column="1", hypothesis_column="2").rows
     assert [row["weakest_sentence"] for row in found] == ["Yes", "Dogs may enter."]
+
+
+def test_verdicts_carry_the_ids_of_a_named_column(tmp_path):
+    (path := tmp_path / "answers.csv").write_text(f"Ticket,Page,Reply\nT-2,{DOCUMENT},Dogs may enter.\n")
+    columns = {"premise_column": "2", "hypothesis_column": "3"}
+    assert [row["id"] for row in check(path, id_column="Ticket", **columns).rows] == ["T-2"]
+    with pytest.raises(hans_eval.HansError, match="has no column 'Tikcet'"):
+        check(path, premise_column="Page", hypothesis_column="Reply", id_column="Tikcet")
+
+
+@pytest.mark.parametrize(
+    ("answer", "shown"),
+    [
+        ("The shop opens at nine and dogs may enter today.", "The shop opens at nine. [...] Dogs may enter."),
+        ("Parking costs $2.50 an hour and dogs may enter today.", "Parking costs $2.50 an hour. Dogs may enter."),
+    ],
+)
+def test_a_report_marks_the_gap_in_evidence_from_two_places(answer, shown):
+    result = check(DOCUMENT, [answer], threshold=0.99)
+    assert f"Found: {shown}" in result.render()
+    assert result.rows[0]["sentences"][0]["evidence"] == shown.replace(" [...]", "")
 
 
 def test_the_threshold_is_called_a_default_until_it_is_given():

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import datasets
 import pandas as pd
 import pytest
@@ -89,3 +91,26 @@ def test_real_layouts(real_data):
         assert len(read(folder / name)[0]) == len((folder / name).read_text().splitlines()) - 1
     with pytest.raises(ValueError, match="has no labels"):
         read(folder / "glue_test_matched_sample.tsv")
+
+
+@pytest.mark.parametrize("title", ["Reviewer OK?", "Does the reply follow from the article, in your view?"])
+def test_a_header_may_ask_a_question(tmp_path, title):
+    rows = "".join(f"Page {row} is here.,Reply {row} is here.,{'yes' if row % 2 else 'no'}\n" for row in range(8))
+    path = write(tmp_path, f'Source,Bot,"{title}"\n{rows}')
+    assert len(read(path, premise_column="1", hypothesis_column="2", label_column="3", gold_labels="yes,no")[0]) == 8
+
+
+def test_a_first_row_with_one_of_the_labels_is_a_pair_though_its_group_is_rare(tmp_path):
+    rows = "".join(f"a {row},b {row},{'good' if row % 2 else 'bad'},{'xy'[row % 2]}\n" for row in range(8))
+    path = write(tmp_path, f"Who is it?,Is it you?,good,rare\n{rows}")
+    assert len(read(path, premise_column="1", hypothesis_column="2", label_column="3", gold_labels="good,bad")[0]) == 9
+
+
+@pytest.mark.parametrize("order", permutations(["entailment", "neutral", "contradiction"]))
+def test_the_choice_whose_condition_holds_gives_all_three_ids_their_meanings(tmp_path, order):
+    path = write(tmp_path, "premise,hypothesis,label\na,b,0\nc,d,1\ne,f,2\n")
+    with pytest.raises(ValueError) as refusal:
+        read_nli(path, SetOptions())
+    true = f'"{order.index("entailment")}" means entailment and "{order.index("neutral")}" neutral'
+    (choice,) = (own for own in refusal.value.message.choices if own.condition == true)
+    assert tuple(label for *_, label in read(path, **choice.options)[0]) == order
