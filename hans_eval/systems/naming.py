@@ -8,7 +8,7 @@ from numbers import Integral
 from pathlib import Path, PurePath
 from typing import Any
 
-from hans_errors import HansError, quote
+from hans_errors import HansError, Message, quote
 from hans_eval.data.pairs import bare_name
 from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.predictions.run_reader import check_has_sets, read_runs
@@ -86,6 +86,7 @@ def _orders_by_system(label_order: Any) -> Mapping[str | None, Any]:
     if isinstance(label_order, Mapping):
         is_one_order = any(isinstance(own, (Integral, str)) and "," not in str(own) for own in label_order.values())
         return {None: label_order} if is_one_order else label_order
+    label_order = [label_order] if isinstance(label_order, str) and "=" in label_order else label_order
     if not isinstance(label_order, list) or not any("," in str(text) or "=" in str(text) for text in label_order):
         return {None: label_order}
     orders = {name or None: order for name, _, order in (text.rpartition("=") for text in label_order)}
@@ -104,6 +105,17 @@ def _read_system(name: str, source: Any, options: ReadOptions) -> list[Run]:
     return first + second
 
 
+def _for_one_system(name: str, refusal: Message) -> Message:
+    """Another order for all would only move the refusal to the systems that the given one fits."""
+    choices = [
+        choice._replace(options={**choice.options, "label_order": f"{name}={choice.options['label_order']}"})
+        if "label_order" in choice.options
+        else choice
+        for choice in refusal.choices
+    ]
+    return Message(refusal.problem, refusal.fix, choices)
+
+
 def read_systems(systems: Mapping[str, Any], label_order: Any, options: ReadOptions) -> dict[str, list[Run]]:
     orders = _orders_by_system(label_order)
     if unknown := [name for name in orders if name is not None and name not in systems]:
@@ -114,7 +126,12 @@ def read_systems(systems: Mapping[str, Any], label_order: Any, options: ReadOpti
     for name, source in systems.items():
         scoring = options.scoring.with_order(orders.get(name, orders.get(None)))
         own = replace(options, scoring=scoring, order_is_fallback=name not in orders, any_set=True)
-        runs[name] = _read_system(name, source, own)
+        try:
+            runs[name] = _read_system(name, source, own)
+        except HansError as error:
+            if error.message.choices and len(systems) > 1 and any(order is not None for order in orders.values()):
+                raise HansError(_for_one_system(name, error.message)) from None
+            raise
     every = [run for found in runs.values() for run in found]
     options.check_applied_to(every)
     check_has_sets(every, options.sets, "No system has")

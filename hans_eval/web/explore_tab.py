@@ -14,9 +14,9 @@ from hans_eval.data.subcases import HANS_SUBCASES, HEURISTIC_ASSUMPTIONS
 from hans_eval.errors import DataUnavailableError, counted
 from hans_eval.tables.write_rows import guarded_lines_in
 from hans_eval.web.markup import message_html, table_html
-from hans_eval.web.offered_sets import OFFERED_SETS, SET_CHOICES, credit, offered_set
+from hans_eval.web.offered_sets import OFFERED_SETS, credit, offered_set
 from hans_eval.web.search import find_pairs
-from hans_eval.web.views import LIVE, add_route, cached_file
+from hans_eval.web.views import LIVE, add_route, cached_file, set_field
 from hans_scoring import LABELS
 
 PAGE_SIZE = 30
@@ -133,7 +133,7 @@ def _filters_of(name: str) -> list[Any]:
 def build(_: gr.Blocks) -> None:
     first = _find(HANS, "", "", "", "")
     with gr.Row():
-        name = gr.Dropdown(SET_CHOICES, value=HANS, label="Set", min_width=280)
+        name = set_field("Set", "explore-set")
         query = gr.Textbox(label="Search", placeholder="words, a group or an id", max_lines=1, min_width=280)
     with gr.Row():
         heuristics = [(own.replace("_", " "), own) for own in HANS_SUBCASES.cells]
@@ -142,7 +142,8 @@ def build(_: gr.Blocks) -> None:
         subcase = gr.Dropdown([_ALL, *HANS_SUBCASES.names], value="", label="Subcase", min_width=280)
     download = gr.Button(_download_label(first))
     gr.HTML(
-        "<small>To score a model, add its labels to that file in a column named <code>prediction</code>, and upload it "
+        "<small>A whole word finds only itself: doctor does not find doctors. A part, such as docto, finds both.<br>"
+        "To score a model, add its labels to that file in a column named <code>prediction</code>, and upload it "
         'under Score. There, choose the set under "Pairs", and "Partial" if you filtered it.</small>',
         padding=False,
     )

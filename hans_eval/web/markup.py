@@ -30,7 +30,9 @@ def naming(fields: Mapping[str, str]) -> Wording:
         if isinstance(message, NotSeeds):
             return f'{message.problem} For a row each, choose "Different systems".'
         if not set(message.options) <= set(fields):
-            return f"{message.problem} The command line has an option for that."
+            message = Message(message.problem, "", [own for own in message.choices if set(own.options) <= set(fields)])
+            if not message.choices:
+                return f"{message.problem} The command line has an option for that."
         worded = message.worded(lambda option, value: _field(fields, option, value))
         return f"{worded} {_OWN_PAIRS}" if "data" in message.options else worded
 

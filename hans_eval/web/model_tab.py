@@ -16,8 +16,8 @@ from hans_eval.web.job_panel import JobPanel
 from hans_eval.web.markup import TRAPS_FILE, message_html
 from hans_eval.web.model_jobs import MAX_PROBES, MODEL_FIELDS
 from hans_eval.web.model_process import ModelProcess
-from hans_eval.web.offered_sets import SET_CHOICES, app_data, check_offered
-from hans_eval.web.views import LABEL_ORDERS, REPORT_FILES, ResultView, keep_over_reloads, on_space
+from hans_eval.web.offered_sets import app_data, check_offered
+from hans_eval.web.views import LABEL_ORDERS, REPORT_FILES, ResultView, keep_over_reloads, on_space, set_field
 
 MODELS = ("cross-encoder/nli-MiniLM2-L6-H768", "cross-encoder/nli-deberta-v3-xsmall", "google/flan-t5-small")
 MAX_SAMPLE = 3000
@@ -70,7 +70,7 @@ def _text_request(model: Any, order: str | None, text: str | None) -> dict[str, 
 
 def _sample_panel(page: gr.Blocks, process: ModelProcess, model: list[Any]) -> None:
     with gr.Row():
-        name = gr.Dropdown(SET_CHOICES, value=HANS, label="Set to run", elem_id="run-set", min_width=280)
+        name = set_field("Set to run", "run-set")
         size = gr.Slider(30, MAX_SAMPLE, 300, step=30, label="Pairs in the sample", elem_id="run-size", min_width=280)
     view = partial(ResultView, "run-result")
     panel = JobPanel(process, "Run on a sample", [*model, size, name], _sample_request, view)

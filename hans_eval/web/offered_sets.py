@@ -12,7 +12,6 @@ from hans_eval.data.sources import open_one
 from hans_eval.terminal import notify
 
 OFFERED_SETS = {name: entry for name, entry in entries().items() if entry.may_be_republished}
-SET_CHOICES = [(f"{name}: {entry.tests}", name) for name, entry in OFFERED_SETS.items()]
 _loading = {name: Lock() for name in OFFERED_SETS}
 
 

@@ -32,7 +32,7 @@ PREDICTION_FIELDS = {
     ),
     "scores": Field("Kind of scores", "Logits get a softmax", "by their values", ["probabilities", "logits"]),
     "collapse": Field("Collapse rule", "Sum weighs entailment against the other labels", "top label", ["sum"]),
-    "threshold": Field("Threshold", "Entailed when P(entailment) is at least this, such as 0.5"),
+    "threshold": Field("Threshold", 'The least P(entailment), or score for "Score of", such as 0.5'),
     "score_of": Field("Score of", "The label that one score on any scale rises with", "P(entailment)", LABELS[:2]),
     "max_false_entailment": Field("Most false entailments", "Chooses a threshold for a rate, such as 0.05"),
     "prediction_column": Field("Prediction column", "A name or number, if the file leaves it open"),
@@ -54,7 +54,7 @@ PAIR_FIELDS = {
     "premise_column": Field("Premise column", "If its name is unusual"),
     "hypothesis_column": Field("Hypothesis column", "If its name is unusual"),
     "label_column": Field("Label column", "Where the gold labels are"),
-    "gold_labels": Field("Gold labels", "What they mean, with entailment's first, such as good,bad"),
+    "gold_labels": Field("Gold labels", "What each means, such as 1=entailment,0=non-entailment"),
     "group_column": Field("Group column", "For a score in each group"),
 }
 FIELDS = PREDICTION_FIELDS | {"data": BUILT_IN_PAIRS} | PAIR_FIELDS

@@ -89,10 +89,11 @@ pasteBox.addEventListener("beforeinput", (event) => {
   receiveLongPaste(value.slice(0, selectionStart) + inserted + value.slice(selectionEnd), replacesText);
 });
 pasteBox.oninput = (event) => {
-  const isNew = replacesText || !event.isTrusted; // a script gives no notice of what it replaces
+  // A script gives no notice of what it replaces. Typing does not replace a long paste.
+  const isNew = (replacesText || !event.isTrusted) && !state.longPaste;
   replacesText = false;
   if (isLong(pasteBox.value)) receiveLongPaste(pasteBox.value, isNew);
-  else change(() => holdPaste(pasteBox.value, null, isNew), pasteBox);
+  else change(() => holdPaste(pasteBox.value, state.longPaste, isNew), pasteBox);
 };
 
 for (const field of optionFields) {
@@ -126,7 +127,9 @@ addEventListener("click", ({ target }) => {
   if (!target.dataset?.choice) return;
   change(() => {
     for (const [name, value] of Object.entries(JSON.parse(target.dataset.choice))) {
-      optionsOf(byId(`option-${name}`))[name] = value;
+      const [, system, order] = (name === "label_order" && value.match(/^(.*)=(.*)$/s)) || [];
+      if (system) fileOfSystem(system).label_order = order;
+      else optionsOf(byId(`option-${name}`))[name] = value;
     }
   });
 });

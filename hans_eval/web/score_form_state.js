@@ -77,6 +77,13 @@ function removeFile(file) {
   if (!state.files.length) dropInput("files");
 }
 
+// Systems are named without their files' endings, unless it takes those to tell them apart.
+function fileOfSystem(name) {
+  const stems = state.files.map((file) => file.name.replace(/(?<=.)\.[^.]+$/, ""));
+  const names = new Set(stems).size === stems.length ? stems : state.files.map((file) => file.name);
+  return state.files[names.indexOf(name)];
+}
+
 function holdPairs(files) {
   if (state.pairs.length) state.pairOptions = {}; // those that were set before there were pairs go to the first ones
   state.pairs = files;
@@ -118,7 +125,7 @@ function drawInputs() {
   // A field that is in use keeps its focus.
   if (!byId("file-names").contains(lastUsed)) byId("file-names").replaceChildren(...state.files.map(predictionFileItem));
   const longPastes = state.longPaste ? [state.longPaste] : [];
-  byId("long-paste").replaceChildren(...longPastes.map((file) => fileItem(file, () => holdPaste("", null))));
+  byId("long-paste").replaceChildren(...longPastes.map((file) => fileItem(file, () => holdPaste(state.pasted, null, true))));
   if (pasteBox.value !== state.pasted) pasteBox.value = state.pasted;
   byId("choose-files").textContent = count ? "Choose other files" : "Choose files";
   byId("add-files").hidden = !count;

@@ -8,7 +8,9 @@ from typing import Any
 
 import gradio as gr
 
+from hans_eval.data.catalogue.entries import HANS
 from hans_eval.web.markup import FIGURES_FILE, REPORT_FILE, TRAPS_FILE, Shown
+from hans_eval.web.offered_sets import OFFERED_SETS
 
 UPLOAD_LIMIT_MB = 32
 LABEL_ORDERS = (
@@ -62,6 +64,12 @@ class ResultView:
             path = cached_file(button, name, shown.files[name]) if name in shown.files else None
             updates[button] = gr.DownloadButton(value=path, visible=path is not None)
         return updates
+
+
+def set_field(label: str, element_id: str) -> Any:
+    """It takes no typing, since Gradio would drop a name that was typed without Enter."""
+    choices = [(f"{name}: {entry.tests}", name) for name, entry in OFFERED_SETS.items()]
+    return gr.Dropdown(choices, value=HANS, label=label, elem_id=element_id, filterable=False, min_width=280)
 
 
 def add_route(name: str, function: Callable[..., Any], inputs: list[Any], outputs: list[Any], **options: Any) -> None:

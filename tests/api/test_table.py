@@ -262,3 +262,16 @@ def test_without_the_official_text_the_frame_says_what_it_lacks():
     with pytest.warns(hans_eval.HansWarning, match="text is left out"):
         frame = hans_eval.score(IDS).to_pandas()
     assert "premise" not in frame and frame["subcase"].nunique() == 30
+
+
+def test_advice_on_one_systems_label_order_leaves_the_others_alone():
+    systems = {"usual": probabilities(1, 2), "reversed": probabilities(2, 2)[:, ::-1]}
+    given = ["entailment,neutral,contradiction"]
+    with pytest.raises(hans_eval.HansError) as refusal:
+        hans_eval.table(systems, label_order=given)
+    (choice,) = refusal.value.message.choices
+    assert choice.options == {"label_order": "reversed=contradiction,neutral,entailment"}
+    for order in ([*given, choice.options["label_order"]], choice.options["label_order"]):
+        rows = csv.DictReader(io.StringIO(hans_eval.table(systems, label_order=order).render("csv")))
+        found = [float(row["accuracy"]) for row in rows]
+        assert found == pytest.approx([accuracy(probabilities(seed, 2)) for seed in (1, 2)])

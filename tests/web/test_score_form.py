@@ -37,6 +37,10 @@ def test_a_long_paste_is_held_as_a_file(page):
     expect(page.locator("#long-paste")).to_contain_text("pasted text (30,001 lines)")
     box.press("Control+a")
     expect(box).to_have_value("")
+    box.press("x")
+    expect(page.locator("#beside-field")).to_contain_text("Remove one of them")
+    box.press("Backspace")
+    expect(headline).to_contain_text(f"Accuracy {ACCURACY:.1%}")
     page.get_by_label("Remove pasted text").click()
     expect(page.locator("#score-result")).to_have_text("")
 
@@ -90,6 +94,17 @@ def test_each_system_can_have_its_own_label_order(page, tmp_path):
     page.get_by_label("Label order of reversed.csv").select_option("contradiction,neutral,entailment")
     for name, seed in (("usual", 1), ("reversed", 2)):
         expect(result.locator("tr", has_text=name).first).to_contain_text(top_label_accuracy(seed).rstrip("%"))
+
+
+def test_one_click_gives_one_system_its_own_label_order(page, tmp_path):
+    files = {"usual.csv": scores_of(1), "a=b.v2.csv": scores_of(2)[:, ::-1]}
+    result = upload(page, *(write(tmp_path, as_csv(scores), name) for name, scores in files.items()))
+    option(page, "Label order").select_option("entailment,neutral,contradiction")
+    page.get_by_label("Different systems").click()
+    page.locator("#beside-field li", has_text="a=b.v2=").get_by_role("button", name="Use this").click()
+    for name, seed in (("usual", 1), ("a=b.v2", 2)):
+        expect(result.locator("tr", has_text=name).first).to_contain_text(top_label_accuracy(seed).rstrip("%"))
+    expect(page.get_by_label("Label order of a=b.v2.csv")).to_have_value("contradiction,neutral,entailment")
 
 
 def test_a_network_cut_loses_nothing_and_is_told(page, tmp_path):

@@ -4,7 +4,7 @@ import re
 import pytest
 
 import hans_eval
-from hans_errors import HansError
+from hans_errors import Choice, HansError, Message
 from hans_eval.web.markup import naming
 from hans_eval.web.score_fields import FIELD_LABELS
 from hans_eval.web.score_request import ScoreRequest, Upload
@@ -80,3 +80,9 @@ def test_runs_of_different_models_lead_to_the_other_answer():
     pairs = hans_eval.generate(per_subcase=1)
     report = hans_eval.score(*(hans_eval.run(model, data=pairs, progress=False) for model in (accepts, rejects)))
     assert naming(FIELD_LABELS)(report.warnings[0]).endswith('choose "Different systems".')
+
+
+def test_a_tab_offers_the_choices_that_its_fields_can_take():
+    refusal = Message("It is odd.", "Or give <checks=False>.", [Choice({"label_order": "c,e,n"}, "that is so")])
+    assert naming({"label_order": "Order"})(refusal) == 'It is odd. If that is so, give "Order" (c,e,n).'
+    assert naming({})(refusal) == "It is odd. The command line has an option for that."
