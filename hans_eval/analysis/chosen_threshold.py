@@ -38,6 +38,9 @@ class ChosenThreshold(NamedTuple):
 def check_rate(rate: float | None, rule: Rule | None) -> None:
     if rate is not None and (isinstance(rate, bool) or not isinstance(rate, Real) or not 0 < rate < 1):
         raise HansError(f"The rate is {quote(rate)}.", fix="Give <max_false_entailment> a fraction, such as 0.05.")
+    if rate is not None and rule and rule.score_of is not None:
+        problem = "A threshold can be chosen only on P(entailment), not on a score with a scale of its own."
+        raise HansError(problem, fix="Leave out <max_false_entailment>, or give P(entailment) as the predictions.")
     if rate is not None and rule not in (None, Rule()):
         raise HansError(f"The rule {rule} is already chosen.", fix="Leave it out, or <max_false_entailment>.")
 

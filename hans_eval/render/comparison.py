@@ -22,7 +22,7 @@ CORRECTED = (
 _SCOPE = {
     "mcnemar": "McNemar's paired test compares these two checkpoints, not their methods: seeds of one recipe "
     "usually differ by it too. To compare methods, give a folder of seeds for each.",
-    "welch": "Welch's test across seeds compares the two methods.",
+    "welch": "Welch's test across seeds compares the two methods on these very pairs.",
 }
 
 
@@ -101,6 +101,8 @@ def _findings(comparison: Contrast) -> list[str]:
     if not worse:
         parts = "gold label, heuristic or subcase" if comparison.baseline.grouping.heuristics else "gold label or group"
         regressions = f"No {parts} got significantly worse."
+        if any(is_too_wide(own.interval) for own in differences.values()):
+            regressions += " But some could not be judged, so a loss there would not show."
     elif comparison.main.headline.delta > 0:
         regressions = f"The overall gain hides regressions: {'; '.join(worse)}."
     else:

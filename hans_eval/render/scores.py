@@ -140,7 +140,8 @@ def _context_lines(scores: Scores, diagnosis: Diagnosis) -> Iterator[str]:
     if ends := scores.headline.range:
         yield "The runs range from {}% to {}%.".format(*map(percent, ends))
     shares = diagnosis.label_shares["accuracy"]
-    yield "Top labels: " + ", ".join(f"{percent(share)}% {label}" for label, share in shares.items()) + "."
+    title = "Top labels" if scores.rule.threshold is None else "Top labels, without the threshold"
+    yield f"{title}: " + ", ".join(f"{percent(share)}% {label}" for label, share in shares.items()) + "."
     if (overall := diagnosis.auc.get("overall")) is not None:
         yield f"AUC {overall:.3f}: how well P(entailment) ranks the pairs, whatever the threshold."
     if standing := diagnosis.standing:

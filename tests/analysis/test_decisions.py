@@ -174,3 +174,4 @@ def test_words_agree_with_numbers():
     sides = [[labels(draw.random(len(PAIRS)) < rate) for rate in (0.6, 0.9)] for _ in range(2)]
     text = hans_eval.compare(*sides, data=DATA).render(details=True)
     assert "too few to judge" in text and "100.0 to" not in text
+    assert "so a loss there would not show" in " ".join(text.split())

@@ -110,3 +110,13 @@ def test_chosen_subcases_are_marked_and_saved(official, tmp_path, size):
     saved = hans_eval.score(tmp_path / "run.csv")
     assert (saved.metrics, saved.signature, saved.partial) == (report.metrics, report.signature, False)
     assert "|only:ln_passive,le_passive|" in saved.signature
+
+
+def test_top_labels_are_not_taken_for_what_a_threshold_accepts():
+    assert "Top labels, without the threshold:" in hans_eval.score(SCORES, threshold=0.9).render()
+    assert "Top labels:" in hans_eval.score(SCORES).render()
+
+
+def test_no_threshold_is_chosen_on_a_scale_of_ones_own():
+    with pytest.raises(hans_eval.HansError, match=r"only on P\(entailment\).*Leave out max_false_entailment"):
+        hans_eval.score(SCORES[:, 2], score_of="non-entailment", threshold=0.5, max_false_entailment=0.1)
