@@ -142,9 +142,9 @@ def build(_: gr.Blocks) -> None:
         subcase = gr.Dropdown([_ALL, *HANS_SUBCASES.names], value="", label="Subcase", min_width=280)
     download = gr.Button(_download_label(first))
     gr.HTML(
-        "<small>A whole word finds only itself: doctor does not find doctors. A part, such as docto, finds both.<br>"
-        "To score a model, add its labels to that file in a column named <code>prediction</code>, and upload it "
-        'under Score. There, choose the set under "Pairs", and "Partial" if you filtered it.</small>',
+        "<small>To score a model, add its labels to that file in a column named <code>prediction</code>, and upload it "
+        'under Score. There, choose the set under "Pairs", and "Partial" if you filtered it.<br>'
+        'In a search, a whole word finds only itself: "doctor" does not find "doctors", but "docto" does.</small>',
         padding=False,
     )
     with gr.Row(elem_classes="hans-pager", elem_id="explore-pager"):
