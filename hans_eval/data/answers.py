@@ -66,7 +66,7 @@ def read_answers(
     data: Any, responses: Sequence[str] | str | None, options: SetOptions, id_column: str | None = None
 ) -> Answers:
     source, name = open_source(_as_table(data, responses), options.role)
-    id_names = ID_NAMES if id_column is None else (*ID_NAMES, column_key(id_column))
+    id_names = (*ID_NAMES, column_key(id_column))
     as_given = open_table(source, options, id_names, has_labels=False).copy()
     as_given.name = name or as_given.name
     as_given.refuse_long_rows()

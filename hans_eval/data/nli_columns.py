@@ -82,14 +82,17 @@ def could_be_a_header(table: RawTable) -> bool:
     return table.header is None and bool(first) and not has_a_sentence
 
 
+def _starts_with_a_class(cells: Sequence[Any]) -> bool:
+    first = as_text(cells[0])
+    return is_nli_name(first) or is_number(first) or cells[0] in cells[1:]
+
+
 def promote_unknown_header(table: RawTable) -> None:
     """Such a row is the header if it stands above classes, and is none of them."""
     if not could_be_a_header(table):
         return
-    classes = [(as_text(cells[0]), cells) for cells in table.columns if holds_classes(cells[1:])]
-    has_a_title = any(column_key(first) and not (is_nli_name(first) or is_number(first)) for first, _ in classes)
-    has_a_class = any(first and cells[0] in cells[1:] for first, cells in classes)
-    if has_a_title and not has_a_class:
+    titled = [cells for cells in table.columns if column_key(as_text(cells[0])) and holds_classes(cells[1:])]
+    if titled and not any(map(_starts_with_a_class, titled)):
         table.promote_first_row()
 
 

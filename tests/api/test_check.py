@@ -114,6 +114,8 @@ def test_verdicts_carry_the_ids_of_a_named_column(tmp_path):
     assert [row["id"] for row in check(path, id_column="Ticket", **columns).rows] == ["T-2"]
     with pytest.raises(hans_eval.HansError, match="has no column 'Tikcet'"):
         check(path, premise_column="Page", hypothesis_column="Reply", id_column="Tikcet")
+    path.write_text(f"1,{DOCUMENT},Dogs may enter.\n2,{DOCUMENT},Cats may not.\n")
+    assert [row["id"] for row in check(path, id_column="1", **columns).rows] == ["1", "2"]
 
 
 @pytest.mark.parametrize(

@@ -100,10 +100,12 @@ def test_a_header_may_ask_a_question(tmp_path, title):
     assert len(read(path, premise_column="1", hypothesis_column="2", label_column="3", gold_labels="yes,no")[0]) == 8
 
 
-def test_a_first_row_with_one_of_the_labels_is_a_pair_though_its_group_is_rare(tmp_path):
-    rows = "".join(f"a {row},b {row},{'good' if row % 2 else 'bad'},{'xy'[row % 2]}\n" for row in range(8))
-    path = write(tmp_path, f"Who is it?,Is it you?,good,rare\n{rows}")
-    assert len(read(path, premise_column="1", hypothesis_column="2", label_column="3", gold_labels="good,bad")[0]) == 9
+@pytest.mark.parametrize("label", ["entailment", "neutral"])
+def test_a_first_row_with_a_label_is_a_pair_though_its_group_is_rare(tmp_path, label):
+    labels = ["entailment", "contradiction"]
+    rows = "".join(f"a {row},b {row},{labels[row % 2]},{'xy'[row % 2]}\n" for row in range(8))
+    path = write(tmp_path, f"Who is it?,Is it you?,{label},rare\n{rows}")
+    assert len(read(path, premise_column="1", hypothesis_column="2", label_column="3")[0]) == 9
 
 
 @pytest.mark.parametrize("order", permutations(["entailment", "neutral", "contradiction"]))
