@@ -55,6 +55,11 @@ function fail() {
   if (awaitsAnswer()) drawStatus("The server did not answer, so nothing was scored.", true);
 }
 
+function fileOfSystem(name) {
+  const names = JSON.parse(byId("score-result").querySelector("[data-systems]").dataset.systems);
+  return state.files[names.indexOf(name)];
+}
+
 // Open the fields that an answer names. Returns one that it needs, if there is any.
 function pointAtFields(answer) {
   const boxes = [...form.querySelectorAll("[data-field]")];

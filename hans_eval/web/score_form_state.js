@@ -77,13 +77,6 @@ function removeFile(file) {
   if (!state.files.length) dropInput("files");
 }
 
-// Systems are named without their files' endings, unless it takes those to tell them apart.
-function fileOfSystem(name) {
-  const stems = state.files.map((file) => file.name.replace(/(?<=.)\.[^.]+$/, ""));
-  const names = new Set(stems).size === stems.length ? stems : state.files.map((file) => file.name);
-  return state.files[names.indexOf(name)];
-}
-
 function holdPairs(files) {
   if (state.pairs.length) state.pairOptions = {}; // those that were set before there were pairs go to the first ones
   state.pairs = files;

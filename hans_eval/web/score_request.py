@@ -1,6 +1,6 @@
 """From what a visitor sent to a result. All of it is content: a string given to `score` would be a path here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -48,6 +48,12 @@ class ScoreRequest(BaseModel):
     def has_predictions(self) -> bool:
         return bool(self.files or self.pasted.strip())
 
+    @property
+    def system_names(self) -> list[str]:
+        """The files' names without their endings, unless it takes those to tell them apart."""
+        stems = [Path(file.name).stem for file in self.files]
+        return stems if len(set(stems)) == len(stems) else [file.name for file in self.files]
+
     def result(self) -> Result:
         sources = self._sources()
         keywords = _keywords(self.options)
@@ -55,7 +61,9 @@ class ScoreRequest(BaseModel):
             keywords["data"] = [_within_limits(file.content(), keywords.get("encoding")) for file in self.pairs]
         if len(sources) == 1 or self.several == "seeds":
             return score(*sources, **keywords)
-        names = _system_names(sources)
+        names = self.system_names
+        if len(set(names)) < len(names):
+            raise HansError("Two files have the same name. Rename one.")
         if own_orders := {name: file.label_order for name, file in zip(names, self.files) if file.label_order}:
             keywords["label_order"] = {None: keywords.get("label_order"), **own_orders}
         return table(dict(zip(names, sources)), **keywords)
@@ -78,15 +86,6 @@ def _within_limits(pairs: Content, encoding: str | None) -> Content:
     unpacked = open_file(pairs, EXPECTED)
     read_table(unpacked, EXPECTED._replace(is_column_name=bool, encoding=encoding))
     return unpacked
-
-
-def _system_names(sources: Sequence[Content]) -> list[str]:
-    """Without their endings, unless it takes those to tell them apart."""
-    stems = [Path(source.name).stem for source in sources]
-    names = stems if len(set(stems)) == len(stems) else [source.name for source in sources]
-    if len(set(names)) < len(names):
-        raise HansError("Two files have the same name. Rename one.")
-    return names
 
 
 def _keywords(options: Mapping[str, str | bool | None]) -> dict[str, Any]:

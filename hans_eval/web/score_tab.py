@@ -1,5 +1,6 @@
 """Score uploaded or pasted predictions. The form keeps its state in the browser, and this answers it."""
 
+import json
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
@@ -33,6 +34,7 @@ def _marked(
 ) -> Shown:
     """Tell the form which request this answers, the fields that it needs or only names, and a chosen threshold."""
     facts = {"answers": str(request.number), "needs": " ".join(needs), "hints": " ".join(hints), "threshold": threshold}
+    facts["systems"] = json.dumps(request.system_names)  # by which a refusal's choice names a file
     attributes = " ".join(f'data-{name}="{escape(value)}"' for name, value in facts.items())
     return shown._replace(html=f"<div {attributes}>{shown.html}</div>")
 
