@@ -49,6 +49,7 @@ def test_a_click_runs_the_name_that_was_just_typed(at_stand_in):
     for name, text in expected.items():
         run_typed(page, name)
         expect(result).to_contain_text(text)
+        assert all(len(failure) < 173 for failure in result.get_by_role("alert").all_inner_texts())
     type_over(page.get_by_label("number input for Pairs in the sample"), "60")
     page.get_by_role("button", name=RUN).dblclick()
     expect(result).to_contain_text("a sample of 60 pairs")
