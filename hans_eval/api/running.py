@@ -13,7 +13,7 @@ from hans_eval.models.predictor import Predictor, short_hash
 from hans_eval.models.processes import Processes
 from hans_eval.models.runner import Runner
 from hans_eval.models.workload import Workload
-from hans_eval.runs.journal import Journal, JournalBusyError
+from hans_eval.runs.journal import Journal, JournalBusyError, as_in_version_3
 from hans_eval.storage import StrPath, cache_dir
 from hans_eval.terminal import notify
 from hans_inputs import read_rule
@@ -41,7 +41,11 @@ def _open_journal(
     folder = cache_dir() / "runs"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        return Journal(folder / f"{short_hash(identity, selection.key)}{suffix}.partial", identity, rank)
+        older, current = (
+            folder / f"{short_hash(fields, selection.key)}{suffix}.partial"
+            for fields in (as_in_version_3(identity), identity)
+        )
+        return Journal(older if older.exists() else current, identity, rank)
     except (JournalBusyError, OSError) as error:
         notify(f"This run cannot be resumed if it stops: {error}")
         return None

@@ -28,7 +28,7 @@ from hans_eval.models.predictor import predict_all, short_hash
 from hans_eval.models.processes import Processes
 from hans_eval.models.runner import Runner
 from hans_eval.models.workload import Workload
-from hans_eval.runs.journal import Journal
+from hans_eval.runs.journal import Journal, as_in_version_3
 from hans_eval.runs.run import Run
 from hans_scoring import ENTAILMENT, LABELS
 
@@ -101,7 +101,9 @@ def mend_model(
         notes.append("Without the official files, it was not checked that your words make none of their pairs.")
 
     def open_journal(identity: dict[str, str], suffix: str) -> Journal:
-        return Journal(workspace.folder / f"{short_hash(identity)}.partial", identity, processes.rank)
+        # Another tokenizer must meet this file and be refused, since the checkpoints were trained with the first.
+        name = short_hash(as_in_version_3(identity))
+        return Journal(workspace.folder / f"{name}.partial", identity, processes.rank)
 
     def run_on(sets: Workload, title: str, model: Classifier) -> list[Run]:
         runner = Runner(model, sets, processes)

@@ -53,6 +53,7 @@ class Classifier(Predictor):
             self.system = local.system._replace(input=checker.name)
         self.warnings = []
         self.training_data = local.training_data
+        self.setup = local.setup()
         limit = (checker.tokens or NO_LIMIT) if checker else pair_limit(local.model, local.tokenizer)
         self.window = Window(limit, self._lengths, copies_in(self._template or "{premise}"))
         if getattr(local.model.config, "pad_token_id", None) is None:

@@ -57,6 +57,7 @@ class LanguageModel(Predictor):
         self.answers = prompt.answers
         self.warnings = list(prompt.examples.warnings)
         self.training_data = local.training_data
+        self.setup = local.setup()
         self._spellings = [self._spell(answer) for answer in prompt.answers]
         if len(set().union(*self._spellings)) < sum(map(len, self._spellings)):
             raise HansError(f"This model cannot tell the answers {quote(prompt.answers)} apart. Choose others.")

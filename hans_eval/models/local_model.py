@@ -21,6 +21,8 @@ from hans_eval.models.adapters import Adapter, file_of, find_adapter
 from hans_eval.models.checkers import HHEM, HHEM_ARCHITECTURE, HHEM_FOUNDATION, Checker, find_checker
 from hans_eval.models.mended_mark import describe_mending
 from hans_eval.models.options import Loading
+from hans_eval.models.predictor import short_hash
+from hans_eval.runs.journal import MODEL_CODE, TOKENIZER
 from hans_eval.runs.run import System
 
 DTYPES = {"float32": torch.float32, "float16": torch.float16, "bfloat16": torch.bfloat16}
@@ -28,6 +30,8 @@ VERSIONS = {"transformers": transformers.__version__, "torch": str(torch.__versi
 # Without it, transformers has a bot open a pull request on a repository that has no safetensors.
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 NO_LIMIT = 10**6
+# Tokenizers with one vocabulary can still differ on case, accents, ligatures, digits and spaces.
+_TELLING_TEXT = "The na\u00efve  DOCTOR's \ufb01rst 12345 \u00bd\u2026\n\u4e2d\u6587 ."
 _HUB_FAILURES = {
     errors.GatedRepoError: "it is gated. Accept its terms on the Hub, and log in with `hf auth login`.",
     errors.RepositoryNotFoundError: "there is no such folder, and no public model of that name on the Hub.",
@@ -42,6 +46,16 @@ class LocalModel(NamedTuple):
     system: System
     training_data: list[str]
     checker: Checker | None = None
+
+    def setup(self) -> dict[str, str]:
+        """By what was loaded, not by its name, so that a copy of the tokenizer is the same and an edited one is not."""
+        tokenizer = self.tokenizer
+        vocabulary = sorted(tokenizer.get_vocab().items())
+        encoded = sorted(tokenizer(_TELLING_TEXT, verbose=False).items())
+        return {
+            TOKENIZER: short_hash(vocabulary, encoded, tokenizer.model_max_length, tokenizer.truncation_side),
+            MODEL_CODE: type(self.model).__module__,
+        }
 
 
 def is_classifier(model: Any) -> bool:

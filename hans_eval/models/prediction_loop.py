@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,12 +12,13 @@ from hans_errors import HansError, Message, RowError
 from hans_eval.analysis.intervals import margin_of_error
 from hans_eval.errors import counted
 from hans_eval.models.chunking import predict_in_windows
-from hans_eval.models.predictor import Predictor, TextPair, predict_all
+from hans_eval.models.predictor import Batches, Predictor, TextPair, predict_all
 from hans_eval.models.processes import Processes
 from hans_eval.models.workload import Workload
-from hans_eval.runs.journal import Journal
+from hans_eval.runs.journal import WINDOW_ORDER, Journal
 from hans_eval.runs.run import Reading, Run
 from hans_eval.terminal import OnProgress
+from hans_inputs import format_order
 from hans_scoring import ENTAILMENT, LABELS, Array
 
 _ROWS_TO_RECHECK = 30
@@ -39,7 +39,9 @@ def _about_long_premises(run: Run) -> list[str]:
 
 
 class PredictionLoop:
-    def __init__(self, predictor: Predictor, workload: Workload, processes: Processes) -> None:
+    def __init__(
+        self, predictor: Predictor, setup: Mapping[str, str], workload: Workload, processes: Processes
+    ) -> None:
         """Refuses pairs that are too long, before any prediction."""
         self._predictor = predictor
         self._workload = workload
@@ -47,12 +49,15 @@ class PredictionLoop:
         self.set_name = workload.data.heading
         self._processes = processes
         self._long_rows = self._check_lengths()
-        self.identity = {**predictor.identity, "data": self._data.tag}
+        self.identity = {**predictor.identity, "data": self._data.tag, **setup}
         self._is_chunked = workload.chunk and bool(self._long_rows)
         if self._is_chunked:
             self.identity["reading of long premises"] = "in windows"
-            if (score_of := workload.rule.score_of) is not None:  # which decides the window that is kept
+            # What the outputs mean decides the window that is kept. Other rows are saved unread.
+            if (score_of := workload.rule.score_of) is not None:
                 self.identity["scores"] = LABELS[score_of]
+            if predictor.order:
+                self.identity[WINDOW_ORDER] = format_order(predictor.order)
         self.journal: Journal | None = None
         self.predictions: dict[int, Any] = {}
 
@@ -61,7 +66,10 @@ class PredictionLoop:
         self._merge(journal.load() if journal else {})
         self.predictions = self._predictor.go_on_from(self.predictions)
         if not self._predictor.is_identified:
-            self._recheck_saved()
+            self._recheck(sorted(self.predictions), "this function does not reproduce, so it is from another model")
+        elif journal and WINDOW_ORDER in journal.unconfirmed:
+            in_windows = [row for row in self._long_rows if row in self.predictions]
+            self._recheck(in_windows, "kept other windows, so it has a different label order")
 
     def _merge(self, own: dict[int, Any]) -> None:
         for items in self._processes.gather(list(own.items())):
@@ -100,21 +108,25 @@ class PredictionLoop:
             scoring = Scoring(checks=self._workload.checks, order_is_stored=self._predictor.order_is_stored)
             refuse_doubts(decisions, self._evidence(rows), scoring)
 
-    def _recheck_saved(self) -> None:
-        saved = sorted(self.predictions)
+    def _predict(self, pairs: Sequence[TextPair], is_chunked: bool) -> Batches:
+        if is_chunked:
+            return predict_in_windows(self._predictor, self._workload.rule, pairs)
+        return self._predictor.predict(pairs)
+
+    def _recheck(self, saved: list[int], if_changed: str) -> None:
+        """Predict some of these rows again, where the file alone does not show that they are this run's."""
         rows = saved[:: max(1, len(saved) // _ROWS_TO_RECHECK)][:_ROWS_TO_RECHECK]
         if not rows or not self.journal:
             return
-        now = self._decide(rows, predict_all(self._predictor.predict(self._texts(rows))))
+        now = self._decide(rows, predict_all(self._predict(self._texts(rows), self._is_chunked)))
         then = self._decide(rows, [self.predictions[row] for row in rows])
         has_changed = (now.top != then.top).any()
         if now.probabilities is not None and then.probabilities is not None:
             has_changed |= abs(now.probabilities - then.probabilities).max() > 0.01
         if has_changed:
             self.journal.is_ours = False
-            problem = f"{self.journal.path} holds an unfinished run that this function does not reproduce"
-            fix = "Choose another output, or give <restart=True>."
-            raise HansError(f"{problem}, so it is from another model.", fix=fix)
+            problem = f"{self.journal.path} holds an unfinished run that {if_changed}."
+            raise HansError(problem, fix="Finish that run, choose another output, or give <restart=True>.")
 
     @property
     def known_rows(self) -> list[int]:
@@ -132,12 +144,7 @@ class PredictionLoop:
         on_progress(done, total)
         if share:
             is_chunked = any(loop._is_chunked for loop in wanted)
-            predict = (
-                partial(predict_in_windows, self._predictor, self._workload.rule)
-                if is_chunked
-                else self._predictor.predict
-            )
-            with closing(predict([loop._texts([row])[0] for loop, row in share])) as batches:
+            with closing(self._predict([loop._texts([row])[0] for loop, row in share], is_chunked)) as batches:
                 for positions, predictions in batches:
                     batch: dict[PredictionLoop, dict[int, Any]] = {}
                     for (loop, row), prediction in zip(map(share.__getitem__, positions), predictions):

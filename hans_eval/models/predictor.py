@@ -72,6 +72,7 @@ class Predictor(ABC):
     window: Window | None = None  # if it is known
     training_data: Collection[str] = ()  # as its card lists them, in lower case and without their owners
     versions: Mapping[str, str] = {}  # of the libraries that run it here
+    setup: Mapping[str, str] = {}  # what changes its predictions, and is not in its `system`
 
     @abstractmethod
     def predict(self, pairs: Sequence[TextPair]) -> Batches:
@@ -98,7 +99,7 @@ class Predictor(ABC):
 
     @property
     def identity(self) -> dict[str, str]:
-        """All that saved predictions depend on."""
+        """With `setup`, all that saved predictions depend on."""
         return self.system.known()
 
     @property

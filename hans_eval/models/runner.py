@@ -33,9 +33,12 @@ class Runner:
 
     def __init__(self, predictor: Predictor, workload: Workload, processes: Processes = ALONE) -> None:
         self._processes = processes
+        setup = predictor.setup
         if workload.by_sentence:
             predictor = BySentence(predictor, workload.rule, workload.data.vocabulary.convention)
-        self._loops = {suffix: PredictionLoop(predictor, own, processes) for suffix, own in workload.on_each_set()}
+        self._loops = {
+            suffix: PredictionLoop(predictor, setup, on_set, processes) for suffix, on_set in workload.on_each_set()
+        }
         identities = [loop.identity for loop in self._loops.values()]
         if any(other != identities for other in processes.gather(identities)):
             problem = "The processes have different models or data."

@@ -9,7 +9,7 @@ import glob
 import json
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -21,12 +21,19 @@ from hans_eval.replies.reply import Reply
 from hans_eval.runs.run_file import REPLY_NOT_SAVED, UNFINISHED_RUN_MARK
 from hans_eval.storage import naming_file, write_file
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
+TOKENIZER, MODEL_CODE, WINDOW_ORDER = "tokenizer", "model code", "label order for its windows"
+_SINCE_VERSION_4 = (TOKENIZER, MODEL_CODE, WINDOW_ORDER)
 _SYNC_SECONDS = 5.0
 
 
 class JournalBusyError(HansError):
     pass
+
+
+def as_in_version_3(identity: Mapping[str, str]) -> dict[str, str]:
+    """Without the fields that the files of versions 1 to 3 lack."""
+    return {field: value for field, value in identity.items() if field not in _SINCE_VERSION_4}
 
 
 def _migrated(header: dict[str, Any], prediction: Any) -> Any:
@@ -40,16 +47,17 @@ def _migrated(header: dict[str, Any], prediction: Any) -> Any:
 class Journal:
     def __init__(self, path: Path, identity: dict[str, str], rank: int) -> None:
         self.path = path
-        self._own = path.with_name(f"{path.name}.{rank}") if rank else path
-        self._header = {UNFINISHED_RUN_MARK: FORMAT_VERSION, **identity}
-        self._lock = FileLock(f"{self._own}.lock")
+        self._file_of_rank = path.with_name(f"{path.name}.{rank}") if rank else path
+        self._identity = identity
+        self._lock = FileLock(f"{self._file_of_rank}.lock")
         self._stream: BinaryIO | None = None
         self._synced = time.monotonic()
         self.is_ours = False  # whether it holds predictions of this run
+        self.unconfirmed: set[str] = set()  # the fields of the identity that an older file does not have
         try:
             self._lock.acquire(timeout=0)
         except Timeout:
-            problem = f"Another run is writing {self._own}."
+            problem = f"Another run is writing {self._file_of_rank}."
             raise JournalBusyError(problem, fix="Wait for it, or choose another output.") from None
 
     def _files(self) -> list[Path]:
@@ -66,9 +74,11 @@ class Journal:
             raise HansError(f"{path} is in the way, and is not a saved run. Move it, or choose another output.")
         if header[UNFINISHED_RUN_MARK] not in range(1, FORMAT_VERSION + 1):
             raise HansError(f"{path} was written by a newer hans-eval. Upgrade to finish it.")
-        for field in filter(UNFINISHED_RUN_MARK.__ne__, {**self._header, **header}):
-            if header.get(field) != self._header.get(field):
-                values = f"{quote(header.get(field))}, not {quote(self._header.get(field))}"
+        expected = self._identity if header[UNFINISHED_RUN_MARK] >= 4 else as_in_version_3(self._identity)
+        self.unconfirmed |= self._identity.keys() - expected.keys()
+        for field in {**expected, **header}:
+            if field != UNFINISHED_RUN_MARK and header.get(field) != expected.get(field):
+                values = f"{quote(header.get(field))}, not {quote(expected.get(field))}"
                 problem = f"{path} holds an unfinished run with a different {field}: {values}."
                 raise HansError(problem, fix="Finish that run, choose another output, or give <restart=True>.")
         return header
@@ -81,16 +91,16 @@ class Journal:
             for line in lines:
                 with suppress(ValueError, TypeError):  # a kill or a full disk tore this line: its pairs run again
                     rows, predictions = json.loads(line)
-                    saved.update(zip(rows, (_migrated(header, own) for own in predictions), strict=True))
+                    saved.update(zip(rows, (_migrated(header, value) for value in predictions), strict=True))
         self.is_ours = bool(saved)
         return saved
 
     def append(self, rows: Sequence[int], predictions: Sequence[Any]) -> None:
-        with naming_file(self._own):
+        with naming_file(self._file_of_rank):
             if self._stream is None:
-                if not self._own.exists():
-                    write_file(self._own, json.dumps(self._header))
-                self._stream = self._own.open("ab")
+                if not self._file_of_rank.exists():
+                    write_file(self._file_of_rank, json.dumps({UNFINISHED_RUN_MARK: FORMAT_VERSION, **self._identity}))
+                self._stream = self._file_of_rank.open("ab")
             # The line break comes first, so that a batch never continues a torn line.
             self._stream.write(b"\n" + json.dumps([rows, predictions]).encode())
             self._stream.flush()
