@@ -3,7 +3,9 @@
 import json
 import math
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +17,12 @@ _MOST_ALTERNATIVES = 20  # that OpenAI gives
 _MIN_OPENING_SHARE, _MIN_LATER_SHARE = 0.5, 0.05
 _BELOW_THE_LIST = 1e-3
 _SHORTEST_PART = 3  # of an answer, as a token's letters
+_THINKING = re.compile(
+    r".*(?:[<\[]/(?:think|thinking|thought|reasoning)[>\]]|assistantfinal|<\|channel\|>final<\|message\|>)\s*",
+    re.IGNORECASE | re.DOTALL,
+)
+_END_TOKENS = r"(?:\s|<[^<>]*>)*\Z"
+_NO_THINKING = re.compile(r"\s*(?:```\w*\s*)?")  # what else a server may take off the start of a reply
 
 
 class AnswerFormat(NamedTuple):
@@ -69,6 +77,25 @@ def constrained_answer(text: str, answers: Sequence[str]) -> str | None:
     except (ValueError, RecursionError):
         return None
     return str(found["answer"]) if isinstance(found, dict) and found.get("answer") in answers else None
+
+
+def _end_of_thinking(text: str) -> int:
+    thinking = _THINKING.match(text)
+    return thinking.end() if thinking else 0
+
+
+def after_thinking(tokens: Sequence[Any], reply: str) -> Sequence[Any]:
+    """vLLM and SGLang list the tokens of a model's thinking first, even where the reply's text leaves it out."""
+    texts = [str(follow(token, "token")) for token in tokens]
+    written = "".join(texts)
+    start = _end_of_thinking(written)
+    # Models end their thinking with many different marks, so the place of the reply's own text is the better sign.
+    answer = reply[_end_of_thinking(reply) :].strip()
+    if answer and (found := re.compile(re.escape(answer) + _END_TOKENS).search(written, start)):
+        start = found.start()
+    if _NO_THINKING.fullmatch(written[:start]):
+        return tokens
+    return tokens[bisect_right(list(accumulate(map(len, texts))), start) :]
 
 
 def _letters(token: Any) -> str:

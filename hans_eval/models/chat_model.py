@@ -3,13 +3,20 @@
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from hans_decisions import Decisions
 from hans_errors import HansError, quote
-from hans_eval.models.answer_format import AnswerFormat, answer_probabilities, constrained_answer, opening_probabilities
+from hans_eval.models.answer_format import (
+    AnswerFormat,
+    after_thinking,
+    answer_probabilities,
+    constrained_answer,
+    opening_probabilities,
+)
 from hans_eval.models.chat_runs import decide_replies, with_replies
-from hans_eval.models.cut_prompts import TokenCounts
+from hans_eval.models.cut_prompts import Messages, TokenCounts
 from hans_eval.models.endpoint import ChatClient, Completion, Endpoint, RefusedRequestError
 from hans_eval.models.predictor import Batch, Batches, Predictor, TextPair
 from hans_eval.models.prompt import Prompt
@@ -121,15 +128,23 @@ class ChatModel(Predictor):
             if self._wanted == ("text" if best.schema else "json"):
                 problem = f"The unfinished run asked for {'json' if best.schema else 'text'}."
                 raise HansError(problem, fix="Leave out <answer_format>, or give <restart=True>.")
-        elif self._format is None:
+        elif self._format != best:
             return {}  # too few to say what the server gives
+        replies = {row: reply for row, reply in replies.items() if self._was_asked_alike(reply)}
         lacking = {
             row
             for row, reply in replies.items()
             if self._is_unanswered(reply) or (best.logprobs and not reply.log_probabilities)
         }
-        is_asked_again = self.checks and are_too_many(len(lacking), len(saved))
-        return {row: fields for row, fields in saved.items() if not (is_asked_again and row in lacking)}
+        is_asked_again = self.checks and are_too_many(len(lacking), len(replies))
+        return {row: saved[row] for row in replies if not (is_asked_again and row in lacking)}
+
+    def _was_asked_alike(self, reply: Reply) -> bool:
+        """A pattern may be given or left out after a stop, and decides which replies get a follow-up."""
+        return not reply.asked_as or self._needs_follow_up(reply) == (reply.follow_up is not None)
+
+    def _needs_follow_up(self, said: Completion | Reply) -> bool:
+        return said.ending != FILTERED and self._is_prose(said)
 
     def _is_unanswered(self, reply: Reply) -> bool:
         return reply.ending != REPLY_NOT_SAVED and label_of(self.reader, reply) == UNPARSED
@@ -139,8 +154,16 @@ class ChatModel(Predictor):
         if said.usage:
             chat.counts.append(said.usage)
             if self.checks:
-                self._token_counts.check(fields["messages"], said.usage[0])
-        return said
+                self._token_counts.check(fields["messages"], said.usage[0], partial(self._count, chat, fields))
+        return said._replace(tokens=after_thinking(said.tokens or [], said.text))
+
+    def _count(self, chat: _Chat, fields: dict[str, Any], messages: Messages) -> int:
+        """The server's count of these messages' tokens, or 0 if it gives none."""
+        usage = self._client.ask(fields | {"messages": messages}, chat.stopped).usage
+        if usage is None:
+            return 0
+        chat.counts.append(usage)
+        return usage[0]
 
     def _send_with_room(self, chat: _Chat, fields: dict[str, Any]) -> Completion:
         """A model's thinking counts against the limit on tokens. A limit that the user set stays."""
@@ -188,7 +211,7 @@ class ChatModel(Predictor):
         is_scored = self._log_probabilities(said, form) or (asked.logprobs and said.tokens and self._is_prose(said))
         return form if is_scored else AnswerFormat(is_constrained, logprobs=False)
 
-    def _is_prose(self, said: Completion) -> bool:
+    def _is_prose(self, said: Completion | Reply) -> bool:
         return not self.reader.pattern and bool(said.text.strip()) and not self.reader.is_only_an_answer(said.text)
 
     def _in_format(self, chat: _Chat, heard: _Heard, form: AnswerFormat) -> _Heard:
@@ -204,7 +227,7 @@ class ChatModel(Predictor):
     def _reply(self, chat: _Chat, heard: _Heard) -> Reply:
         assert self._format is not None
         first = last = self._in_format(chat, heard, self._format)
-        if first.said.ending != FILTERED and self._is_prose(first.said):
+        if self._needs_follow_up(first.said):
             question = _FOLLOW_UP.format(words=" or ".join(self.answers), question=chat.messages[-1]["content"])
             turns = [{"role": "assistant", "content": first.said.text}, {"role": "user", "content": question}]
             chat.messages += turns

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import time
 import warnings
 
@@ -247,3 +248,58 @@ def test_a_prompt_that_the_server_cut_stops_the_run(context, sign):
         else:
             with pytest.raises(ValueError, match=f"cut the prompt.*{sign}"):
                 hans_eval.run("m", endpoint=url, data=pairs, concurrency=1)
+
+
+@pytest.mark.parametrize("context", [4096, 256])
+def test_cached_tokens_that_are_not_counted_are_no_cut(context):
+    pairs = [pair._replace(premise="Some filler. " * 300 + f"{row} {pair.label}") for row, pair in enumerate(PAIRS)]
+    seen = []
+
+    def shared_start(*prompts):
+        return len(list(itertools.takewhile(lambda words: words[0] == words[1], zip(*prompts))))
+
+    def respond(request):
+        words = json.loads(request.body())["messages"][0]["content"].split()
+        read = words[-context:]
+        cached = max((shared_start(read, earlier) for earlier in seen), default=0)
+        seen.append(read)
+        usage = {"prompt_tokens": max(1, len(read) - cached), "completion_tokens": 1}
+        request.reply(completion("No" if "non-entailment" in words else "Yes") | {"usage": usage})
+
+    with serve(respond) as url:
+        for _ in range(2):  # the second run finds even its first prompt in the cache
+            if context == 256:
+                with pytest.raises(ValueError, match="cut the prompt"):
+                    hans_eval.run("m", endpoint=url, data=pairs, concurrency=1)
+            else:
+                assert hans_eval.run("m", endpoint=url, data=pairs, concurrency=1).metrics["accuracy"] == 1.0
+    assert len(seen) <= 2 * (len(pairs) + 3)
+
+
+@pytest.mark.parametrize(
+    "thinking",
+    [
+        ["<think>", "\n\n", "</think>", "\n\n"],
+        ["no", ",", " wait", ":", *[" yes"] * 60, "</", "think", ">"],
+        ["<|channel|>", "analysis", "<|message|>", "no", "<|end|>", "<|channel|>", "final", "<|message|>"],
+        ["<muse>", "yes", "<unmuse>", "\n"],
+    ],
+    ids=["empty", "opened by the template", "channels", "unknown marks"],
+)
+@pytest.mark.parametrize("form", ["json", "text", "text with the thinking"])
+def test_probabilities_are_read_after_the_thinking(thinking, form):
+    def token(text, chances):
+        return {"token": text, "top_logprobs": [{"token": word, "logprob": math.log(p)} for word, p in chances.items()]}
+
+    def respond(request, row, _):
+        word = "yes" if is_entailed(row) else "no"
+        parts = ['{"', "answer", '":"', word, '"}'] if form == "json" else [word]
+        shows_thinking = form == "text with the thinking" and "<muse>" not in thinking
+        body = completion("".join([*thinking, *parts] if shows_thinking else parts))
+        answer = [token(part, {"yes": P_YES[row], "no": 1 - P_YES[row]} if part == word else {}) for part in parts]
+        thoughts = [token(part, {"yes": 0.3, "no": 0.7}) for part in thinking]
+        body["choices"][0]["logprobs"] = {"content": [*thoughts, *answer, token("<|im_end|>", {})]}
+        request.reply(body)
+
+    with oracle(respond) as (url, _):
+        assert run(url).to_pandas()["p_entailment"].tolist() == pytest.approx(P_YES)
