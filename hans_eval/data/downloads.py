@@ -2,17 +2,42 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from huggingface_hub import constants
 
 from hans_eval.errors import DataUnavailableError
 from hans_eval.storage import file_hash, write_file
-from hans_eval.terminal import progress_bar
+from hans_eval.terminal import notify, progress_bar
+
+if TYPE_CHECKING:
+    from requests import Response
 
 GITHUB = "https://raw.githubusercontent.com"
 SILENCE_SECONDS = 20.0
 TOTAL_SECONDS = 900.0
+PAUSE_SECONDS = (1.0, 4.0, 15.0, 60.0)  # after each 429 that does not say how long to wait
+
+
+def _get(url: str, name: str, deadline: float) -> "Response":
+    """GitHub limits anonymous downloads. urllib3's own retries would wait in silence, and beyond the deadline."""
+    import requests
+    from urllib3 import Retry
+    from urllib3.exceptions import InvalidHeader
+
+    pauses = list(PAUSE_SECONDS)
+    while (response := requests.get(url, stream=True, timeout=SILENCE_SECONDS)).status_code == 429 and pauses:
+        response.close()
+        pause = pauses.pop(0)
+        with suppress(InvalidHeader):
+            pause = Retry().parse_retry_after(response.headers.get("Retry-After", "")) or pause
+        if time.monotonic() + pause > deadline:
+            raise DataUnavailableError(f"the server answered HTTP 429, and asks for a pause of {pause:.0f} s")
+        notify(f"The server limits downloads. Asking for {name} again in {pause:.0f} s.")
+        time.sleep(pause)
+    return response
 
 
 def _chunks(url: str, name: str, size: int) -> Iterator[bytes]:
@@ -22,8 +47,8 @@ def _chunks(url: str, name: str, size: int) -> Iterator[bytes]:
     received = 0
     try:
         with (
+            _get(url, name, deadline) as response,
             progress_bar(name, size, "B", unit_scale=True, delay=1) as bar,
-            requests.get(url, stream=True, timeout=SILENCE_SECONDS) as response,
         ):
             if not response.ok:
                 raise DataUnavailableError(f"the server answered HTTP {response.status_code}")

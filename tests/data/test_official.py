@@ -52,6 +52,28 @@ def test_a_bad_download_is_never_kept(home, monkeypatch, respond, message):
     assert not [path for path in home.rglob("*") if path.is_file()]
 
 
+@pytest.mark.parametrize(("header", "pause"), [({"Retry-After": "7"}, 7), ({}, 1), ({"Retry-After": "soon"}, 1)])
+def test_a_download_waits_after_a_429(home, monkeypatch, header, pause):
+    replies, pauses = iter([(b"", 429, header), (CONTENT,)]), []
+    monkeypatch.setattr(downloads.time, "sleep", pauses.append)
+    with serve(lambda request: request.reply(*next(replies))) as url:
+        monkeypatch.setenv("HANS_DATA_URL", url)
+        assert official.fetch("validation").read_bytes() == CONTENT and pauses == [pause]
+
+
+@pytest.mark.parametrize(
+    ("header", "waited", "message"), [({}, [1, 4, 15, 60], "HTTP 429"), ({"Retry-After": "3600"}, [], "of 3600 s")]
+)
+def test_a_limit_that_does_not_end_in_time_is_an_error(home, monkeypatch, header, waited, message):
+    pauses = []
+    monkeypatch.setattr(downloads.time, "sleep", pauses.append)
+    with serve(lambda request: request.reply(b"", 429, header)) as url:
+        monkeypatch.setenv("HANS_DATA_URL", url)
+        with pytest.raises(DataUnavailableError, match=f"{message}.*HANS_DATA_DIR"):
+            official.fetch("validation")
+    assert pauses == waited
+
+
 def test_a_server_that_drips_is_given_up(home, monkeypatch, capsys):
     def drip(request):
         request.reply(headers={"Content-Length": str(len(CONTENT))})
