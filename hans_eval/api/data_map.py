@@ -17,7 +17,7 @@ from hans_scoring import Array
 try:
     from transformers import TrainerCallback
 
-    from hans_eval.training.dynamics import FORMAT_VERSION, Epoch, measure_epoch
+    from hans_eval.training.dynamics import FORMAT_VERSION, Epoch, measure_epoch, measure_rows
 except ModuleNotFoundError:
     TrainerCallback = object
 
@@ -48,7 +48,7 @@ class DataMapCallback(TrainerCallback):  # type: ignore[misc]
 
     def _record(self, args: Any, state: Any, model: Any, loader: Any) -> None:
         with join_processes(distributed=args.world_size > 1) as processes:
-            self._epochs.append(measure_epoch(model, loader, args.per_device_eval_batch_size, processes))
+            self._epochs.append(measure_epoch(model, loader, args, processes))
         packed = [epoch.packed() for epoch in self._epochs]
         state.stateful_callbacks[_STATE_KEY] = {"format_version": FORMAT_VERSION, "epochs": packed}
 
@@ -63,6 +63,8 @@ class DataMapCallback(TrainerCallback):  # type: ignore[misc]
             raise HansError("A data map needs rows that can be looked up, and the train set is a stream.")
         if state.num_train_epochs < _FEWEST_EPOCHS:
             raise HansError("Variability needs at least two epochs.", fix="Raise num_train_epochs, or max_steps.")
+        # What cannot be measured should not cost an epoch.
+        measure_rows(context["model"], loader, range(len(loader.dataset))[:2], args)
         saved = state.stateful_callbacks.get(_STATE_KEY, {})
         if saved.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
             raise HansError("The checkpoint's data map was written by a newer hans-eval. Upgrade to go on.")

@@ -24,7 +24,7 @@ def _label_ids(train: Any, data: NliData, label2id: Mapping[str, int] | None) ->
         if odd := [label for label in labels if not isinstance(label, int) or label < 0]:
             raise HansError(f"The label {quote(odd[0])} is no id.", fix="Give <label2id> the model's id of each.")
         return np.array(labels, int), max(len(names), max(labels) + 1)
-    id_of = {str(name).casefold(): own for name, own in label2id.items()}
+    id_of = {str(name).casefold(): label_id for name, label_id in label2id.items()}
     labels = [str(names[label] if names else label).casefold() for label in labels]
     if unknown := [label for label in labels if label not in id_of]:
         problem = f"The label {quote(unknown[0])} is not one of {', '.join(id_of)}."
@@ -52,7 +52,7 @@ def with_bias(
 
     Returns:
         A copy without the unlabelled rows. Its label column holds the id, and then the bias model's probability of each
-        id, since that column is all that Trainer hands to a loss.
+        id, since that column is all that Trainer hands to a loss. In a set in torch's format, it is named `labels`.
 
     Raises:
         HansError: for bad input, or too few sentences for five folds.
@@ -76,11 +76,13 @@ def with_bias(
     ids, count = _label_ids(train, data, label2id)
     by_class = bias_probabilities(validator, bias).probabilities
     by_id = np.zeros((len(ids), count))
-    for own_class, own_id in set(zip(data.labels.tolist(), ids.tolist())):
-        by_id[:, own_id] += by_class[:, own_class]
+    for class_index, label_id in set(zip(data.labels.tolist(), ids.tolist())):
+        by_id[:, label_id] += by_class[:, class_index]
     columns = {data.columns["label"], "label", "labels"} & set(train.column_names)
     kept = train.select(data.source_rows).remove_columns(list(columns))
-    return kept.add_column("labels" if columns == {"labels"} else "label", np.column_stack([ids, by_id]).tolist())
+    # Trainer's default collator takes a tensor under "label" for a single number.
+    name = "labels" if columns == {"labels"} or train.format["type"] == "torch" else "label"
+    return kept.add_column(name, np.column_stack([ids, by_id]).tolist())
 
 
 def debiasing_loss(method: Literal["reweighting", "product_of_experts", "focal"]) -> Callable[..., Any]:
@@ -91,7 +93,8 @@ def debiasing_loss(method: Literal["reweighting", "product_of_experts", "focal"]
 
     Args:
         method: with b as the bias model's probability of the gold label, "reweighting" multiplies a row's loss by
-            1 - b, and "focal" by its square. "product_of_experts" adds its log-probabilities to the logits.
+            1 - b, over the batch's mean of that, and "focal" by the square of 1 - b. "product_of_experts" adds its
+            log-probabilities to the logits.
 
     Returns:
         The function.
@@ -102,8 +105,8 @@ def debiasing_loss(method: Literal["reweighting", "product_of_experts", "focal"]
     Examples:
         >>> import torch
         >>> loss = hans_eval.debiasing_loss("reweighting")
-        >>> round(loss({"logits": torch.zeros(1, 2)}, torch.tensor([[0, 0.75, 0.25]])).item(), 4)
-        0.1733
+        >>> round(loss({"logits": torch.eye(2)}, torch.tensor([[0, 0.75, 0.25], [0, 0.25, 0.75]])).item(), 4)
+        1.0633
     """
     require_extra("models", "A debiasing loss")
     from hans_eval.training.losses import LOSSES, trainer_loss

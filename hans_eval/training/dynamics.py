@@ -1,15 +1,17 @@
 """How sure a model is of each train row's label after each epoch (Swayamdipta et al. 2020)."""
 
 import base64
+import inspect
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
+from hans_errors import HansError
 from hans_eval.models.local_model import evaluating
 from hans_eval.models.processes import Processes
-from hans_eval.training.losses import gold_ids
+from hans_eval.training.losses import gold_ids, logits_in
 from hans_scoring import Array
 
 FORMAT_VERSION = 1
@@ -30,27 +32,35 @@ class Epoch(NamedTuple):
         return cls(np.abs(signed), ~np.signbit(signed))
 
 
-def _of_rows(model: Any, loader: Any, rows: Sequence[int], batch_size: int) -> Epoch:
+def measure_rows(model: Any, loader: Any, rows: Sequence[int], arguments: Any) -> Epoch:
+    """`arguments` are the Trainer's. The model's modes and the random state stay as they are."""
+    device, batch_size = arguments.device, arguments.per_device_eval_batch_size
+    takes_labels = "labels" in inspect.signature(model.forward).parameters
     probabilities: list[float] = []
     is_right: list[bool] = []
-    for start in range(0, len(rows), batch_size):
-        batch = loader.collate_fn([loader.dataset[row] for row in rows[start : start + batch_size]])
-        inputs = {name: values.to(model.device) for name, values in batch.items()}
-        gold = gold_ids(inputs.pop("labels"))
-        found = model(**inputs)["logits"].float().softmax(dim=-1)
-        probabilities += found.gather(1, gold[:, None])[:, 0].tolist()
-        is_right += (found.argmax(dim=-1) == gold).tolist()
+    with evaluating(model), torch.random.fork_rng([device] if device.type == "cuda" else []), torch.no_grad():
+        for start in range(0, len(rows), batch_size):
+            batch = loader.collate_fn([loader.dataset[row] for row in rows[start : start + batch_size]])
+            inputs = {name: values.to(device) for name, values in batch.items()}
+            if "labels" not in inputs:
+                problem = f"A data map needs labels, and the train batches have only {', '.join(inputs)}."
+                raise HansError(problem, fix='Name the label column "labels".')
+            labels = inputs.pop("labels")
+            if takes_labels and labels.ndim == 1:  # a plain module may need them. Those of `with_bias` it never gets.
+                inputs["labels"] = labels
+            gold = gold_ids(labels)
+            found = logits_in(model(**inputs)).softmax(dim=-1)
+            probabilities += found.gather(1, gold[:, None])[:, 0].tolist()
+            is_right += (found.argmax(dim=-1) == gold).tolist()
     return Epoch(np.array(probabilities), np.array(is_right, bool))
 
 
-def measure_epoch(model: Any, loader: Any, batch_size: int, processes: Processes) -> Epoch:
-    """In the data set's own order. The model's modes and the random state stay as they are."""
+def measure_epoch(model: Any, loader: Any, arguments: Any, processes: Processes) -> Epoch:
+    """In the data set's own order."""
     count = len(loader.dataset)
-    gpus = [model.device] if model.device.type == "cuda" else []
-    with evaluating(model), torch.random.fork_rng(gpus), torch.no_grad():
-        own = _of_rows(model, loader, range(processes.rank, count, processes.size), batch_size)
+    share = measure_rows(model, loader, range(processes.rank, count, processes.size), arguments)
     whole = Epoch(np.zeros(count, np.float32), np.zeros(count, bool))
-    for rank, part in enumerate(map(Epoch.unpacked, processes.gather(own.packed()))):
+    for rank, part in enumerate(map(Epoch.unpacked, processes.gather(share.packed()))):
         whole.probabilities[rank :: processes.size] = part.probabilities
         whole.is_right[rank :: processes.size] = part.is_right
     return whole

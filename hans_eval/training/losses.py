@@ -1,6 +1,6 @@
 """Losses that discount what a bias model already knows. A row's labels are its id, then the bias's probabilities."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from torch import Tensor
@@ -17,8 +17,11 @@ def _of_gold(bias: Tensor, gold: Tensor) -> Tensor:
 
 
 def reweighting(logits: Tensor, gold: Tensor, bias: Tensor) -> Tensor:
-    """Clark, Yatskar and Zettlemoyer (2019)."""
-    return (1 - _of_gold(bias, gold)) * cross_entropy(logits, gold, reduction="none")
+    """Clark, Yatskar and Zettlemoyer (2019), whose code divides a batch's loss by the sum of its weights."""
+    weights = 1 - _of_gold(bias, gold)
+    if len(weights) > 1:  # a single weight would cancel, and leave the plain loss
+        weights = weights / weights.mean().clamp(min=_LEAST_PROBABILITY)
+    return weights * cross_entropy(logits, gold, reduction="none")
 
 
 def product_of_experts(logits: Tensor, gold: Tensor, bias: Tensor) -> Tensor:
@@ -41,9 +44,23 @@ def gold_ids(labels: Tensor) -> Tensor:
     return (labels if labels.ndim == 1 else labels[:, 0]).long()
 
 
+def logits_in(outputs: Any) -> Tensor:
+    """A model gives them by name, alone, or in a tuple after any loss."""
+    if isinstance(outputs, Mapping):
+        candidates, returned = [outputs.get("logits")], f"the keys {', '.join(outputs)}"
+    else:
+        candidates = list(outputs) if isinstance(outputs, (tuple, list)) else [outputs]
+        returned = f"a {type(outputs).__name__}"
+    for candidate in candidates:
+        if isinstance(candidate, Tensor) and candidate.ndim == 2:
+            return candidate.float()
+    problem = f"The model returns {returned}, without a row of logits for each pair."
+    raise HansError(problem, fix='Return them under "logits", in a dict.')
+
+
 def trainer_loss(method: str, outputs: Any, labels: Tensor, num_items_in_batch: Any = None) -> Tensor:
     """Rows without a bias get the plain loss, unless they are being trained on."""
-    logits = (outputs["logits"] if hasattr(outputs, "keys") else outputs[0]).float()
+    logits = logits_in(outputs)
     if labels.ndim == 1:
         if logits.requires_grad:
             problem = "The train set has no bias model's probabilities, so this loss would be the plain one."

@@ -54,6 +54,34 @@ def test_a_resumed_training_has_all_epochs(tmp_path, strategy, step):
     pd.testing.assert_frame_equal(resumed.to_pandas(), whole, atol=1e-5)
 
 
+class PlainModule(torch.nn.Module):
+    def __init__(self, inner, pack):
+        super().__init__()
+        self.inner, self.pack = inner, pack
+
+    def forward(self, input_ids, token_type_ids, attention_mask, labels):
+        logits = self.inner(input_ids, attention_mask, token_type_ids).logits
+        return self.pack(torch.nn.functional.cross_entropy(logits, labels), logits)
+
+
+def plain_trainer(folder, pack, data_map):
+    model, tokenizer = tiny_model()
+    return trainer_for(folder, PlainModule(model, pack), tokenizer, encoded(easy_task(64), tokenizer), None, [data_map])
+
+
+@pytest.mark.parametrize("pack", [lambda *both: both, lambda loss, logits: {"loss": loss, "logits": logits}])
+def test_a_plain_module_gets_the_map_of_the_model_inside_it(tmp_path, pack):
+    plain_trainer(tmp_path, pack, data_map := hans_eval.DataMapCallback()).train()
+    pd.testing.assert_frame_equal(data_map.to_pandas(), mapped(tmp_path, easy_task(64)).to_pandas(), atol=1e-4)
+
+
+def test_a_model_without_logits_is_refused_before_the_first_step(tmp_path):
+    trainer = plain_trainer(tmp_path, lambda loss, logits: {"loss": loss, "out": logits}, hans_eval.DataMapCallback())
+    with pytest.raises(ValueError, match=r'keys loss, out.*"logits"'):
+        trainer.train()
+    assert trainer.state.global_step == 0
+
+
 def test_the_released_form_of_an_epoch_opens():
     saved = json.loads((ROOT / "tests" / "released" / "data_map_format_1.json").read_text())
     epoch = Epoch.unpacked(saved["hans_eval_data_map"]["epochs"][0])

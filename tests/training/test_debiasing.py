@@ -23,7 +23,7 @@ LABELS = torch.tensor([[0, 0.8, 0.1, 0.1], [2, 0.2, 0.3, 0.5]])
 @pytest.mark.parametrize(
     ("method", "losses"),
     [
-        ("reweighting", [-0.2 * math.log(0.5), -0.5 * math.log(0.3)]),
+        ("reweighting", [-0.2 / 0.35 * math.log(0.5), -0.5 / 0.35 * math.log(0.3)]),
         ("focal", [-(0.2**2) * math.log(0.5), -(0.5**2) * math.log(0.3)]),
         ("product_of_experts", [-math.log(0.4 / (0.4 + 0.03 + 0.02)), -math.log(0.15 / (0.02 + 0.18 + 0.15))]),
     ],
@@ -33,6 +33,24 @@ def test_each_loss_is_its_papers_formula(method, losses):
     assert loss({"logits": LOGITS}, LABELS).item() == pytest.approx(np.mean(losses), rel=1e-5)
     plain = -(math.log(0.5) + math.log(0.3)) / 2
     assert loss({"logits": LOGITS}, torch.tensor([0, 2])).item() == pytest.approx(plain, rel=1e-5)
+
+
+def test_reweighting_keeps_a_single_weight_and_survives_weights_of_zero():
+    loss = hans_eval.debiasing_loss("reweighting")
+    assert loss(LOGITS[:1], LABELS[:1]).item() == pytest.approx(-0.2 * math.log(0.5), rel=1e-5)
+    assert loss(LOGITS, torch.tensor([[0.0, 1, 0, 0], [2, 0, 0, 1]])).item() == 0
+
+
+@pytest.mark.parametrize("columns", [None, ["input_ids", "token_type_ids", "attention_mask", "label"]])
+@pytest.mark.parametrize("pads", [False, True])
+def test_a_set_in_torchs_format_trains_alike(tmp_path, columns, pads):
+    def training_loss(**form):
+        model, tokenizer = tiny_model()
+        train = hans_eval.with_bias(encoded(easy_task(64), tokenizer).with_format(**form))
+        loss = hans_eval.debiasing_loss("product_of_experts")
+        return trainer_for(tmp_path, model, tokenizer if pads else None, train, loss, max_steps=2).train().training_loss
+
+    assert training_loss(type="torch", columns=columns) == pytest.approx(training_loss())
 
 
 def test_training_without_the_bias_or_with_other_labels_is_refused():
