@@ -1,6 +1,9 @@
 """Scores as the `model-index` of a Hub model card."""
 
+import os
+import re
 from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
 
 import yaml
 from huggingface_hub import EvalResult
@@ -8,9 +11,12 @@ from huggingface_hub.repocard_data import eval_results_to_model_index
 
 from hans_eval.analysis.scores import Scores
 from hans_eval.analysis.sets import SystemScores
-from hans_eval.analysis.signature import sign
+from hans_eval.analysis.signature import Signature
 from hans_eval.data.result_keys import ACCURACY, AUC
 from hans_eval.render.wording import data_title, measure_name
+from hans_eval.storage import path_exists
+
+_PLACES = ("model", "endpoint")  # the fields of a signature that can hold a path or a private address
 
 
 def _title(scores: Scores) -> str:
@@ -25,19 +31,36 @@ def _title(scores: Scores) -> str:
     return ", ".join([title, *(note for note, applies in notes.items() if applies)])
 
 
-def _results(name: str, scores: Scores) -> Iterator[EvalResult]:
+def _dataset(name: str, scores: Scores) -> tuple[str, str | None]:
+    """Its `type`, which is read as a Hub id, and its `split`."""
     entry = scores.data.entry
-    hub = entry.hub if entry else None
-    own_type = entry.name if entry else f"{scores.data.kind}-{name}".removeprefix("generated-")
+    if entry and entry.hub:
+        return entry.hub.name, entry.hub.split
+    if entry and entry.hub_id:
+        return entry.hub_id, None
+    # The field is required, and sets that share it are merged. A bare name could be another set's id on the Hub.
+    words = [name] if entry or name == scores.data.kind else [scores.data.kind, name]
+    return re.sub(r"[^\w.]+", "-", " ".join(["hans-eval", *words])), None
+
+
+def _public_name(name: str) -> str:
+    """A card is published, so of a path it gets only the last step."""
+    if path_exists(name):
+        return Path(os.path.normpath(Path(name).absolute())).name
+    is_path = name.startswith(("/", "~", ".")) or "\\" in name or name.count("/") > 1
+    return PureWindowsPath(name).name if is_path else name  # which divides at either slash
+
+
+def _results(name: str, scores: Scores) -> Iterator[EvalResult]:
+    dataset_type, split = _dataset(name, scores)
     for key in dict.fromkeys([scores.headline.measure, ACCURACY, AUC]):
         if figure := scores.figures.get(key):
             yield EvalResult(
                 task_type="text-classification",
                 task_name="Natural Language Inference",
-                dataset_type=hub.name if hub else own_type.replace(" ", "-"),
+                dataset_type=dataset_type,
                 dataset_name=_title(scores),
-                dataset_split=hub.split if hub else None,
-                dataset_args={"signature": str(sign(scores.sources))},
+                dataset_split=split,
                 metric_type=key,
                 metric_name="AUC" if key == AUC else measure_name(scores.data, key).capitalize(),
                 metric_value=figure.value,
@@ -46,5 +69,8 @@ def _results(name: str, scores: Scores) -> Iterator[EvalResult]:
 
 def model_index(system: SystemScores) -> str:
     results = [result for name, scores in system.by_set.items() for result in _results(name, scores)]
-    index = eval_results_to_model_index(system.name, results)
-    return yaml.safe_dump({"model-index": index}, sort_keys=False, allow_unicode=True, width=1000)
+    index = eval_results_to_model_index(_public_name(system.name), results)
+    text = yaml.safe_dump({"model-index": index}, sort_keys=False, allow_unicode=True, width=1000)
+    # The format has no field for it.
+    signature = Signature(tuple((field, value) for field, value in system.signature.fields if field not in _PLACES))
+    return f"{text}# {signature}\n"

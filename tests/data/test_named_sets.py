@@ -159,7 +159,8 @@ def test_a_report_on_a_suite(sources):
     card = ModelCard(f"---\n{report.render('model-index')}---\n")
     results = {(own.dataset_type, own.metric_type): own for own in card.data.eval_results}
     for name, own in by_set.items():
-        assert results[name, own["headline_measure"]].metric_value == own["headline"]
+        dataset_type = {"anli": "facebook/anli", "hans": "jhu-cogsci/hans"}.get(name, f"hans-eval-{name}")
+        assert results[dataset_type, own["headline_measure"]].metric_value == own["headline"]
     assert all("a sample of 210 pairs" in own.dataset_name for own in results.values())
 
 
@@ -168,7 +169,7 @@ def test_a_model_index_says_that_pairs_are_generated():
     report = hans_eval.run(overlap, data=hans_eval.generate(per_subcase=2), progress=False)
     results = ModelCard(f"---\n{report.render('model-index')}---\n").data.eval_results
     assert {(own.dataset_type, own.dataset_name) for own in results} == {
-        ("generated", "Generated HANS-style pairs (not the official set)")
+        ("hans-eval-generated", "Generated HANS-style pairs (not the official set)")
     }
 
 
@@ -293,3 +294,20 @@ def test_every_pair_of_the_small_sets_gets_the_probabilities_of_plain_transforme
         found = report.by_set[name].to_pandas()
         assert expected.entailment.std() > 0.01
         assert np.allclose(found[[f"p_{label}" for label in expected]], expected, atol=1e-4)
+
+
+@pytest.mark.may_warn("constant guess", "of the entailed examples")
+@pytest.mark.parametrize("is_relative", [False, True])
+def test_a_model_index_has_hub_ids_and_no_local_path(official, tiny_bert, monkeypatch, is_relative):
+    monkeypatch.chdir(tiny_bert.parent.parent)
+    model = tiny_bert.relative_to(tiny_bert.parent.parent) if is_relative else tiny_bert
+    text = hans_eval.run(model, data="hans", sample=60, progress=False).render("model-index")
+    card = ModelCard(f"---\n{text}---\n").data
+    assert {(result.dataset_type, result.dataset_args) for result in card.eval_results} == {("jhu-cogsci/hans", None)}
+    assert card.model_name == tiny_bert.name and tiny_bert.parent.name not in text and "|sample:60|" in text
+
+
+def test_the_app_does_not_offer_wice():
+    from hans_eval.web.offered_sets import OFFERED_SETS
+
+    assert "hans" in OFFERED_SETS and OFFERED_SETS.keys().isdisjoint({"wice", "wice-dev"})

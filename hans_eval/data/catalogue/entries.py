@@ -16,7 +16,7 @@ else:
     import tomli as tomllib
 
 HANS = "hans"
-_OPEN_LICENCES = ("MIT", "Apache-2.0", "CC0", "CC BY-SA 3.0", "CC BY-SA 4.0", "ODC-BY")
+_OPEN_LICENCES = ("MIT", "Apache-2.0", "CC0", "CC BY-SA 3.0", "CC BY-SA 4.0")
 
 
 class SetFile(NamedTuple):
@@ -44,6 +44,7 @@ class Entry(NamedTuple):
     card_names: Sequence[str] = ()  # under which a model's card would list it, or its train split, as training data
     files: Sequence[SetFile] = ()
     hub: HubSplit | None = None
+    hub_id: str = ""  # where the Hub has these pairs, though they are downloaded from elsewhere
     part_of: str = ""  # then its file marks the hard rows of that set
     layout: str = ""  # rated_sentences, if raters judged each sentence of a summary
     columns: Mapping[str, Sequence[str]] = {}  # by role, beyond SNLI's names. The first that a file has counts.
