@@ -13,6 +13,7 @@ from typing import Any
 from hans_eval.tables.table import RawTable, is_blank
 
 ABSENT: Any = object()
+MAX_DEPTH = 200  # of lists and records in each other: whatever walks them stays within Python's stack
 
 # Enough rows to tell what a column is. Every row is still validated when it is read.
 _SAMPLE_ROWS = 200
@@ -63,6 +64,16 @@ def as_key(cell: Any) -> str:
     return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 
+def is_too_deep(value: Any) -> bool:
+    level = [value] if isinstance(value, (list, dict)) else []
+    for _ in range(MAX_DEPTH):
+        if not level:
+            break
+        inner = (container.values() if isinstance(container, dict) else container for container in level)
+        level = [item for items in inner for item in items if isinstance(item, (list, dict))]
+    return bool(level)
+
+
 def _is_printed(cell: Any) -> bool:
     return isinstance(cell, str) and _PRINTED.match(cell) is not None
 
@@ -71,7 +82,8 @@ def _unprinted(cell: Any) -> Any:
     if not _is_printed(cell):
         return cell
     with suppress(ValueError, RecursionError):
-        return json.loads(cell)
+        value = json.loads(cell)
+        return cell if is_too_deep(value) else value
     with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about backslashes
         if re.fullmatch(r"\s*\[[\s,]*\]\s*", _STRING.sub("", cell)):  # Python would glue numpy's strings together

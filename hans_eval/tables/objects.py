@@ -1,13 +1,17 @@
 """Tables from Python's objects: those that a caller holds, and those that JSON gives."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hans_errors import HansError, quote
+from hans_eval.tables.cells import MAX_DEPTH, is_too_deep
 from hans_eval.tables.delimited import from_rows
 from hans_eval.tables.table import Expected, RawTable, column_key
 from hans_scoring import MAX_CLASSES
+
+_JSON_LINES_NAME = re.compile(r"(?i)\.(jsonl|ndjson)(\.gz|\.bz2|\.xz)?$")
 
 
 def _plain(value: Any) -> Any:
@@ -110,17 +114,35 @@ def _from_object(name: str, whole: dict[str, Any], expected: Expected) -> RawTab
     return _from_items(name, [whole], expected, [1]) if has_names else _by_id(name, whole)
 
 
+def _is_a_row(whole: dict[str, Any], expected: Expected) -> bool:
+    """Whether it has a field of its own, unlike the layouts in which one object holds a whole table."""
+    if all(isinstance(value, dict) for value in whole.values()):
+        return False
+    fields = (key for key, value in whole.items() if not isinstance(value, list))
+    return any(expected.is_column_name(column_key(key)) for key in fields)
+
+
+def _too_deep(name: str, line: int) -> HansError:
+    problem = f"{name}, line {line}: this JSON is nested more than {MAX_DEPTH} deep, which is the limit."
+    return HansError(problem, fix="Write one flat record per row.")
+
+
 def _parse(name: str, text: str, first_line: int, **options: Any) -> Any:
     try:
-        return json.loads(text, **options)
+        value = json.loads(text, **options)
     except json.JSONDecodeError as error:
         place = f"{name}, line {first_line + error.lineno - 1}"
         problem = f"{place}: this is not valid JSON ({error.msg}, column {error.colno})."
         raise HansError(problem, fix="Correct it, or write the file again if it was cut off.") from None
     except HansError:
         raise
-    except (RecursionError, ValueError):
+    except RecursionError:
+        raise _too_deep(name, first_line) from None
+    except ValueError:
         raise HansError(f"{name}, line {first_line}: this JSON is not a table. Write one record per row.") from None
+    if text.count("[") + text.count("{") > MAX_DEPTH and is_too_deep(value):  # counting is much quicker
+        raise _too_deep(name, first_line)
+    return value
 
 
 def read_json(name: str, text: str, expected: Expected) -> RawTable:
@@ -136,8 +158,15 @@ def read_json(name: str, text: str, expected: Expected) -> RawTable:
     expected.check_cells(name, text.count(",") + text.count("]") + text.count("}") + text.count("\n"))
     lines = {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip()}
     if len(lines) > 1 and next(iter(lines.values())).rstrip().endswith(("}", "]")):
-        table = _from_items(name, [_parse(name, line, number) for number, line in lines.items()], expected, list(lines))
-        table.line_format = "jsonl"
-        return table
-    whole = _parse(name, text, 1, object_pairs_hook=refuse_repeats)
-    return _from_object(name, whole, expected) if isinstance(whole, dict) else _from_items(name, whole, expected)
+        rows = [_parse(name, line, number) for number, line in lines.items()]
+    else:
+        whole = _parse(name, text, 1, object_pairs_hook=refuse_repeats)
+        if not isinstance(whole, dict):
+            return _from_items(name, whole, expected)
+        # Only the name tells one row that has lists from columns that have a note beside them.
+        if not (len(lines) == 1 and _JSON_LINES_NAME.search(name) and _is_a_row(whole, expected)):
+            return _from_object(name, whole, expected)
+        rows = [whole]
+    table = _from_items(name, rows, expected, list(lines))
+    table.line_format = "jsonl"
+    return table
