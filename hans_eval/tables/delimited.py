@@ -21,6 +21,7 @@ _SEPARATORS = {"\t": "tsv", ";": "csv", ",": "csv", "|": ""}
 # Spaces separate only after a number, an id or a quoted field, since "not entailment" is one value.
 _SPACED = re.compile(r'\s*(?:[^\s\d]*\d\S*|"[^"]*") +\S')
 _ONE_COLUMN = "\x1f"
+DOUBLED_QUOTE = re.compile(r'(?m)(?:^|\t)"[^\t\n"]*""')  # in a TSV's field that starts with a quote mark
 
 csv.field_size_limit(2**31 - 1)  # the default refuses a long reply
 
@@ -114,7 +115,7 @@ def _separator(text: str, expected: Expected) -> str:
     return " " if 2 * sum(bool(_SPACED.match(line)) for line in lines) > len(lines) else _ONE_COLUMN
 
 
-def _is_quoted_tsv(text: str) -> bool:
+def is_quoted_tsv(text: str) -> bool:
     """Most TSVs of NLI data are not, and a quote mark is text in them. A writer that quotes leaves signs of it."""
     if '"' not in text:
         return False
@@ -125,7 +126,7 @@ def _is_quoted_tsv(text: str) -> bool:
         return False
     lines_are_ragged = len({line.count("\t") for line in text.split("\n") if line.strip()}) > 1
     quotes_its_header = re.match(r'\s*(?:.*\t)?"[^"\t\n]*"[\t\n]', text) is not None
-    return lines_are_ragged or quotes_its_header or re.search(r'(?m)(?:^|\t)"[^\t\n"]*""', text) is not None
+    return lines_are_ragged or quotes_its_header or DOUBLED_QUOTE.search(text) is not None
 
 
 def read_delimited(name: str, text: str, expected: Expected) -> RawTable:
@@ -135,8 +136,32 @@ def read_delimited(name: str, text: str, expected: Expected) -> RawTable:
     else:
         separator = _separator(text, expected)
     expected.check_cells(name, text.count("\n") + text.count(separator))
-    is_plain = (separator == "\t" and not _is_quoted_tsv(text)) or (separator == _ONE_COLUMN and text[:1] != '"')
+    is_plain = (separator == "\t" and not is_quoted_tsv(text)) or (separator == _ONE_COLUMN and text[:1] != '"')
     quoting = csv.QUOTE_NONE if is_plain else csv.QUOTE_MINIMAL
     table = from_rows(name, _rows(name, text, separator, quoting), "line", expected)
     table.line_format = _SEPARATORS.get(separator, "")
+    table.separator = separator
+    table.is_quoted = not is_plain
     return table
+
+
+def cells_as_written(table: RawTable, head: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[list[str]]:
+    """From the lines down to the header and those of each row, with the spaces and line ends that reading evens out.
+
+    Spaces after a separator are padding where the header has them too, or where they stand before a quote mark.
+    """
+    separator = table.separator
+    quoting: Any = csv.QUOTE_MINIMAL if table.is_quoted else csv.QUOTE_NONE
+
+    def split(lines: Sequence[str], is_padded: bool) -> list[str]:
+        return next(csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=is_padded), [])
+
+    header = split([line for line in head if line.strip()][-1:], is_padded=False)
+    header_is_padded = separator == " " or any(title.startswith(" ") for title in header[1:])
+    for lines in rows:
+        cells = split(lines, is_padded=False)
+        if separator != "\t":
+            unpadded = split(lines, is_padded=True)
+            spaces_hide_quotes = [cell.lstrip(" ") for cell in cells] != [cell.lstrip(" ") for cell in unpadded]
+            cells = unpadded if header_is_padded or spaces_hide_quotes else cells
+        yield (cells + [""] * len(table.columns))[: len(table.columns)]

@@ -85,6 +85,8 @@ class RawTable:
         # For exact copies: the file's format and text if its rows are lines, and its records if it has such.
         self.line_format = ""
         self.text = ""
+        self.separator = ""  # of delimited text
+        self.is_quoted = False  # whether a quote mark there encloses a field
         self.records: Sequence[Mapping[str, Any]] = ()
 
     def __len__(self) -> int:

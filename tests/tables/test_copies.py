@@ -1,11 +1,16 @@
 import csv
 import errno
 import json
+import math
 import os
 
+import numpy as np
 import pytest
 
 import hans_eval
+from hans_eval.data.nli import open_table
+from hans_eval.data.set_options import SetOptions
+from hans_eval.tables.write_rows import lines_in
 from tests.support.data_sets import rows
 
 OPTIONS = {"baselines": "majority", "progress": False}
@@ -100,3 +105,78 @@ def test_a_disk_error_names_the_file(cli, tmp_path, monkeypatch):
     done = cli("generate", "--per-subcase", 1, "--output", tmp_path / "pairs.tsv")
     assert done.status == 2 and f"No space left on device: '{tmp_path / 'pairs.tsv'}'" in done.err
     assert not list(tmp_path.iterdir())
+
+
+def read_back(path):
+    table = open_table(path, SetOptions())
+    return [dict(zip(table.header, row)) for row in zip(*table.columns)]
+
+
+@pytest.mark.parametrize(
+    ("head", "line", "code", "note"),
+    [
+        (
+            "premise,hypothesis,label,code,note",
+            '{premise},{hypothesis},{label},  pass,"x\r\ny\rz"',
+            "  pass",
+            "x\r\ny\rz",
+        ),
+        ("premise;hypothesis;label;code;note", '{premise};{hypothesis};{label}; 1;" ""a"" "', " 1", ' "a" '),
+        ("premise, hypothesis, label, code, note", "{premise}, {hypothesis}, {label}, pass, x", "pass", "x"),
+        ("premise,hypothesis,label,code,note", '{premise}, {hypothesis}, {label}, pass, " x, y"', "pass", " x, y"),
+        ("premise\thypothesis\tlabel\tcode\tnote", '{premise}\t{hypothesis}\t{label}\t  pass\t"x', "  pass", '"x'),
+    ],
+)
+def test_a_copy_keeps_spaces_and_line_ends_but_no_padding(tmp_path, head, line, code, note):
+    content = "\r\n".join([head, *(line.format(**row) for row in CLEAN), ""])
+    kept = copy(tmp_path, "set.txt", content, "kept.jsonl")
+    assert list(map(json.loads, kept.open())) == [row | {"code": code, "note": note} for row in CLEAN]
+
+
+@pytest.mark.parametrize("note", ['"say ""hi"""', '""', '"yes"', '"open'])
+def test_quote_marks_in_a_tsv_are_read_back_as_they_were(tmp_path, note):
+    noted = [row | {"note": note} for row in CLEAN]
+    assert read_back(copy(tmp_path, "set.json", json.dumps(noted), "kept.tsv")) == noted
+
+
+def test_a_tsv_stays_quoted_without_the_row_that_showed_it(tmp_path):
+    lines = ['{premise}\t{hypothesis}\t{label}\t"yes"\n'.format(**row) for row in CLEAN]
+    content = "".join(["premise\thypothesis\tlabel\tnote\n", *lines, 'p\th\t-\t"a ""b"""\n'])
+    assert read_back(copy(tmp_path, "set.tsv", content, "kept.tsv")) == [row | {"note": "yes"} for row in CLEAN]
+
+
+def test_rows_that_are_written_as_they_come_cannot_look_quoted():
+    with pytest.raises(hans_eval.HansError, match=r"other text.*\.jsonl"):
+        list(lines_in("tsv", ["premise"], [['"He said ""no""."']]))
+
+
+def test_nan_is_null_in_json_and_an_array_is_whole_in_csv(tmp_path):
+    noted = [row | {"score": math.nan, "scores": np.r_[np.arange(1200.0), math.nan]} for row in CLEAN]
+    whole = [*range(1200), None]
+    for name in ("kept.jsonl", "kept.csv"):
+        hans_eval.audit(noted, filter_output=tmp_path / name, **OPTIONS)
+    assert read_back(tmp_path / "kept.jsonl")[0] == CLEAN[0] | {"score": None, "scores": whole}
+    assert json.loads(read_back(tmp_path / "kept.csv")[0]["scores"]) == whole
+
+
+@pytest.mark.parametrize(
+    ("value", "name", "problem"),
+    [
+        (b"\x89PNG", "kept.csv", "is not text"),
+        ({"bytes": b"\x89PNG"}, "kept.jsonl", "is not text"),
+        ([1.0, math.inf], "kept.json", "has an infinite number"),
+        ("cut \ud83d", "kept.csv", "has half of a Unicode character"),
+    ],
+)
+def test_a_value_that_a_format_cannot_hold_is_refused(tmp_path, value, name, problem):
+    noted = [row | {"extra": value if at == 7 else None} for at, row in enumerate(CLEAN)]
+    with pytest.raises(hans_eval.HansError, match=f"index 7: .* in extra {problem}"):
+        hans_eval.audit(noted, filter_output=tmp_path / name, **OPTIONS)
+    assert not list(tmp_path.iterdir())
+
+
+def test_fields_beyond_the_header_are_not_dropped_from_a_copy(tmp_path):
+    lines = ["{premise},{hypothesis},{label}\n".format(**row) for row in CLEAN]
+    content = "".join(["premise,hypothesis,label\n", *lines, "p,h,neutral,a remark\n"])
+    with pytest.raises(hans_eval.HansError, match=r"line 92: .*more fields.*\.csv"):
+        copy(tmp_path, "set.csv", content, "kept.jsonl")
