@@ -38,9 +38,11 @@ _STYLE: Any = {
     "hatch.linewidth": 0.4,
     "legend.frameon": False,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "svg.hashsalt": "hans-eval",  # or its ids would be random
     "text.parse_math": False,
     "text.usetex": False,
 }
+_WITHOUT_DATE = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _styling = Lock()  # matplotlib's settings are the whole process's
 
 
@@ -85,11 +87,13 @@ def _plot(height: float, file_format: str, draw: Callable[[Any], None], text: st
     from matplotlib.figure import Figure
 
     buffer = io.BytesIO()
-    fonts = dict.fromkeys([_FONT, *(_font_with(own) for own in text if not own.isascii())])
+    fonts = dict.fromkeys(
+        [_FONT, *filter(None, (_font_with(character) for character in text if not character.isascii()))]
+    )
     with _styling, matplotlib.rc_context(_STYLE | {"font.family": list(fonts)}):
         figure = Figure(figsize=(_WIDTH, height), layout="constrained")
         draw(figure)
-        figure.savefig(buffer, format=file_format, dpi=300)
+        figure.savefig(buffer, format=file_format, dpi=300, metadata=_WITHOUT_DATE[file_format])
     return buffer.getvalue()
 
 
@@ -129,7 +133,9 @@ def _bars(figure: Any, board: Leaderboard, columns: Sequence[Column], labels: li
     is_crowded = not heuristics and len(names) * max(map(len, names)) > _CHARACTERS_ACROSS
     axes.set_xticks(places, names, **({"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}))
     for title, own in groupby(zip(columns, places), lambda placed: placed[0].group):
-        axes.text(np.mean([place for _, place in own]), 105, title, ha="center", fontweight="bold")
+        axes.text(
+            np.mean([place for _, place in own]), 105, _drawable(for_terminal(title)), ha="center", fontweight="bold"
+        )
     legend = figure.legend(bars, ["x"] * len(bars), loc="outside lower center", ncols=legend_columns, handleheight=1.2)
     for text, label in zip(legend.get_texts(), labels):  # only now, or a name that starts with _ would be left out
         text.set_text(label)
@@ -161,7 +167,7 @@ def _curves(figure: Any, board: Leaderboard, columns: Sequence[Column]) -> None:
             axes.fill_between(steps, low, high, color=colour, alpha=0.18, linewidth=0)
             lines |= {heuristics[column.key]: line} if column.key in heuristics else {}
         axes.axhline(100 * chance(own[0].key), **_CHANCE)
-        axes.set(title=title, xlabel="Training step", ylim=(0, 100))
+        axes.set(title=_drawable(for_terminal(title)), xlabel="Training step", ylim=(0, 100))
         axes.locator_params("x", nbins=4, integer=True)
         axes.xaxis.set_major_formatter(lambda step, _: f"{step / 1000:g}k" if step >= 10_000 else f"{step:g}")
     figure.axes[0].set_ylabel("Accuracy, %")
