@@ -43,10 +43,14 @@ def options_worded(wording: Wording) -> Iterator[None]:
 
 
 def _worded(value: Any) -> Any:
-    """A copy of a document, with every `Message` in it worded."""
-    if isinstance(value, (list, tuple)):
-        return getattr(value, "_make", type(value))(map(_worded, value))
     return _wording.get()(value) if isinstance(value, Message) else value
+
+
+def _shown(value: Any) -> Any:
+    """A copy of a document for any format, with its messages worded and its control characters spelled out."""
+    if isinstance(value, (list, tuple)):
+        return getattr(value, "_make", type(value))(map(_shown, value))
+    return for_terminal(_worded(value)) if isinstance(value, str) else value
 
 
 def _as_json(value: Any) -> Any:
@@ -99,7 +103,7 @@ class Result(ABC):
         raise HansError(f"The {format} format is for scores only. Choose text, json, markdown, latex or csv.")
 
     def _whole_document(self, details: bool) -> Any:
-        return _worded(self._document(details)._replace(warnings=self.warnings, signature=self.signature))
+        return _shown(self._document(details)._replace(warnings=self.warnings, signature=self.signature))
 
     def to_dict(self, *, details: bool = False) -> dict[str, Any]:
         """The fields of the JSON format.

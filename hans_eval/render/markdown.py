@@ -3,11 +3,10 @@
 import re
 
 from hans_eval.render.document import Block, Cell, Document, Grid, Marked, Quotes, TableBlock, Text
-from hans_eval.terminal import for_terminal
 
 
 def _escape(text: str) -> str:
-    text = for_terminal(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     # An underscore between letters is not emphasis. A colon or dot could start a bare link.
     return re.sub(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
 

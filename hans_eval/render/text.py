@@ -26,7 +26,7 @@ def _width(text: str) -> int:
 
 
 def _table(table: TableBlock) -> list[str]:
-    rows = [[for_terminal(cell) for cell in row] for row in (table.header, *table.rows)]
+    rows = [table.header, *table.rows]
     widths = [max(map(_width, column)) for column in zip(*rows)]
     lines = []
     for row in rows:
@@ -44,7 +44,7 @@ def _column_widths(grid: Grid) -> list[int]:
     """The first of a group makes room for the group's title."""
     widths = []
     for title, columns in grid.groups:
-        own = [max(_width(for_terminal(column)) + 1, _NARROWEST_COLUMN) for column in columns]
+        own = [max(_width(column) + 1, _NARROWEST_COLUMN) for column in columns]
         own[0] += max(0, _width(title) + 3 - sum(own) - len(own)) if title else 0
         widths += own
     return widths
@@ -63,9 +63,8 @@ def _grid(grid: Grid) -> list[str]:
 def _page(grid: Grid) -> list[str]:
     """Standard deviations go under their means, and a long name on a line of its own."""
     rows = [row for _, own in grid.sections for row in own]
-    columns = list(map(for_terminal, grid.columns))
     widths = _column_widths(grid)
-    names = [grid.corner, *(for_terminal(name) for name, _ in rows)]
+    names = [grid.corner, *(name for name, _ in rows)]
     room = min(max(map(_width, names)), WIDTH - 1 - sum(widths) - len(widths))
 
     def line(name: str, cells: Iterable[str]) -> list[str]:
@@ -79,11 +78,11 @@ def _page(grid: Grid) -> list[str]:
         span = sum(next(spans) + 1 for _ in own)
         headings += f"  {f' {title} '.center(span - 3, '-').strip():{span - 2}}" if title else " " * span
     lines = [(" " * room + headings).rstrip()] if headings.strip() else []
-    lines += line(grid.corner, (f"{column} " for column in columns))
+    lines += line(grid.corner, (f"{column} " for column in grid.columns))
     for title, section in grid.sections:
         lines += ["", *wrap(title)] if title else []
         for name, cells in section:
-            lines += line(for_terminal(name), map(_marked, cells))
+            lines += line(name, map(_marked, cells))
             if any(cell.spread for cell in cells):
                 lines += line("", (f"\u00b1{cell.spread} " if cell.spread else "" for cell in cells))
     return lines
@@ -117,5 +116,5 @@ def _block(block: Block) -> list[str]:
 def to_text(document: Document) -> str:
     parts = [wrap(document.title) + wrap(document.headline), *map(_block, document.blocks)]
     read = [part for line in document.read for part in wrap(line, hanging="  ")]
-    parts.append([*read, for_terminal(document.signature)])  # that is never wrapped, so that it can be copied
+    parts.append([*read, document.signature])  # that is never wrapped, so that it can be copied
     return "\n\n".join("\n".join(lines) for lines in parts if lines) + "\n"

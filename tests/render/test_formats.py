@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import shutil
 
 import pytest
@@ -100,3 +101,24 @@ def test_html_is_self_contained_and_keeps_text_as_text(results, browser, tmp_pat
 
 def test_a_notebook_shows_a_fragment(results):
     assert all("hans-report" in r._repr_html_() and "<html" not in r._repr_html_() for r in results)
+
+
+@pytest.mark.parametrize("form", ["text", "csv", "markdown", "latex", "json", "html"])
+def test_names_of_sets_and_groups_cannot_control_the_terminal(form, tmp_path):
+    said = ["entailment", "neutral", "neutral", "neutral"] * 5
+    sets = {f"{letter}\x1b[2J\x9b\u202e": tmp_path / f"{letter}.jsonl" for letter in "ab"}
+    for name, path in sets.items():
+        rows = [
+            {"premise": f"{name} {at}", "hypothesis": "h", "label": said[at % 2], "group": f"{name}{at % 3}"}
+            for at in range(20)
+        ]
+        path.write_text("\n".join(map(json.dumps, rows)))
+    options = {"data": [f"{name}={path}" for name, path in sets.items()], "group_column": "group"}
+    one, other = dict.fromkeys(sets, said), dict.fromkeys(sets, said[::-1])
+    for result in (
+        hans_eval.score(one, **options),
+        hans_eval.compare(one, other, **options),
+        hans_eval.table({"one\x1b": one, "other": other}, **options),
+    ):
+        text = result.render(form, details=True)
+        assert "[2J" in text.replace("\\", "").replace("{[}", "[") and not {"\x1b", "\x9b", "\u202e"} & set(text)
