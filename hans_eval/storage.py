@@ -1,10 +1,14 @@
 """Where the cache lives, and how files are written."""
 
+import errno
 import glob
 import hashlib
 import os
+import stat
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias
@@ -25,6 +29,14 @@ def cache_dir() -> Path:
 
 def path_exists(path: StrPath) -> bool:
     return os.path.exists(path)  # noqa: PTH110  # Path raises on a long text that is no file name
+
+
+def real_path(path: StrPath) -> Path:
+    return Path(os.path.realpath(path))  # before Python 3.13, Path.resolve raises on a loop of links
+
+
+def is_within(path: StrPath, folder: StrPath) -> bool:
+    return real_path(path).is_relative_to(real_path(folder))
 
 
 @contextmanager
@@ -62,22 +74,39 @@ def _write_parts(stream: BinaryIO, content: FileContent) -> None:
     stream.flush()
 
 
-def write_file(path: StrPath, content: FileContent, approve: Callable[[Path], None] | None = None) -> None:
+def _create_like(model: Path, name: StrPath, flags: int) -> int:
+    """An opener. The new file is never open to more people than `model` is, if that exists."""
+    if not model.exists() or sys.platform == "win32":
+        return os.open(name, flags, 0o666)
+    status = model.stat()
+    descriptor = os.open(name, flags, 0o600)
+    for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+        with suppress(OSError):  # only root may give a file away
+            os.fchown(descriptor, owner, group)
+    with suppress(OSError):  # some file systems have no modes
+        os.fchmod(descriptor, stat.S_IMODE(status.st_mode))
+    return descriptor
+
+
+def write_file(
+    path: StrPath, content: FileContent, approve: Callable[[Path], None] | None = None, *, like: Path | None = None
+) -> None:
     """The file appears only once it is complete. For a file that a user named, use `Output`.
 
     `approve` is given the complete temporary file, and may raise to keep what is there.
+    The mode and the owner are those of `like`, or else of the file that is replaced.
     """
     with naming_file(path):
         if Path(path).exists() and not Path(path).is_file():  # a device or pipe must not be replaced
             with Path(path).open("wb") as stream:
                 _write_parts(stream, content)
             return
-        target = Path(path).resolve()
+        target = real_path(path)
         prefix = f".{target.name[:100]}."
         _remove_abandoned(target.parent, prefix)
         scratch = target.with_name(f"{prefix}{os.urandom(6).hex()}.tmp")
         with _owning(scratch, timeout=-1):
-            with scratch.open("xb") as stream:
+            with open(scratch, "xb", opener=partial(_create_like, like or target)) as stream:
                 _write_parts(stream, content)
                 os.fsync(stream.fileno())
             if approve:
@@ -97,7 +126,7 @@ def make_backup(path: Path) -> Path:
     for backup in backup_names(path):
         if not backup.exists() or (backup.is_file() and backup.read_bytes() == content):
             break
-    write_file(backup, content)
+    write_file(backup, content, like=path)
     return backup
 
 
@@ -113,14 +142,30 @@ def file_hash(path: Path) -> str:
     return digest.hexdigest()
 
 
+def _is_read_with(target: Path, folder: Path) -> bool:
+    links = (path for path in folder.rglob("*") if path.is_symlink())
+    return is_within(target, folder) or any(is_within(target, link) for link in links)
+
+
 def _check_not_an_input(target: Path, inputs: Iterable[object]) -> None:
-    items = (item for given in inputs for item in (given[:100] if isinstance(given, list) else [given]))
+    items = (item for given in inputs for item in (given if isinstance(given, list) else [given]))
     for source in (Path(item) for item in items if isinstance(item, (str, os.PathLike))):
         both_exist = target.exists() and path_exists(source)
-        if target.samefile(source) if both_exist else os.path.realpath(source) == os.path.realpath(target):
+        if target.samefile(source) if both_exist else real_path(source) == real_path(target):
             raise HansError(f"{target} is also used as {source} in this command. Choose another name.")
-        if both_exist and source.is_dir() and target.resolve().is_relative_to(source.resolve()):
+        if both_exist and source.is_dir() and _is_read_with(target, source):
             raise HansError(f"{target} is in {source}, which this command reads. Choose another place.")
+
+
+def check_output_name(path: StrPath) -> None:
+    """For a file or a folder."""
+    if os.fspath(path) == "-":
+        raise HansError('Cannot write to "-": this output does not go to standard output. Give it a name.')
+    try:
+        Path(path).stat()
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise HansError(f"Cannot write {path}: it leads into a loop of links. Choose another name.") from None
 
 
 class Output(NamedTuple):
@@ -139,9 +184,11 @@ class Output(NamedTuple):
         self.check_nothing_is_lost()
 
     def check_place(self, *other_files: object) -> None:
+        check_output_name(self.path)
         target = Path(self.path)
-        if target.is_dir():
-            raise HansError(f"{target} is a folder. Give the name of a file.")
+        last_part = os.path.basename(self.path)  # noqa: PTH119  # Path drops a final slash
+        if target.is_dir() or last_part in ("", "."):
+            raise HansError(f"{self.path} is a folder. Give the name of a file.")
         if not target.parent.is_dir():
             raise HansError(f"Cannot write {target}: the folder {target.parent} does not exist. Create it first.")
         if not os.access(target if target.exists() else target.parent, os.W_OK):

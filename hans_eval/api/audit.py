@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from hans_errors import HansError, quote
-from hans_eval.api.delivery import Delivery
+from hans_eval.api.delivery import Delivery, paths_in
 from hans_eval.api.result import Format, Result
 from hans_eval.artifacts.findings import BASELINES, Findings
 from hans_eval.data.nli_labels import names_by_id
@@ -175,13 +175,14 @@ def audit(
         raise HansError("The data chooses HANS pairs.", fix="Give <hans=True> too, or <eval> for an eval set.")
     if plot is not None:
         _check_has_sizes(options.sizes)
-    other_files = (train, eval, data, hard_output, row_output, filter_output)
+    inputs = paths_in(train, eval, data, spacy_model)
+    other_files = (inputs, hard_output, row_output, filter_output)
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
     delivery.check(plot, *other_files)
     if plot is not None:
         plot_output(plot, overwrite).check(*other_files)
     files = RowFiles.named(hard=hard_output, weights=row_output, filtered=filter_output, overwrite=overwrite)
-    files.check_names(train, eval, data)
+    files.check_names(inputs)
 
     if label_order is not None and gold_labels is not None:
         raise HansError("Two options say what the labels mean.", fix="Give <gold_labels> without <label_order>.")

@@ -1,18 +1,53 @@
 """What a command does with its result before it returns it: print it, save a page, warn, and apply gates."""
 
+import os
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from hans_errors import HansError, HansWarning
 from hans_eval.api.result import HTML_FILE, Format, Result, check_format
+from hans_eval.data.sources import split_name
 from hans_eval.errors import GateError
 from hans_eval.models.processes import Processes
-from hans_eval.storage import Output, StrPath
+from hans_eval.predictions.set_files import files_matching
+from hans_eval.storage import Output, StrPath, path_exists
 from hans_eval.terminal import print_result
 
 _R = TypeVar("_R", bound=Result)
+
+
+def _existing_paths(source: StrPath) -> list[StrPath]:
+    """What PATH, NAME=PATH, FOLDER:SPLIT or a pattern stands for."""
+    if path_exists(source):
+        return [source]
+    if not isinstance(source, str):
+        return []
+    if (named := split_name(source)) and (paths := _existing_paths(named[1])):
+        return paths
+    if path_exists(folder := source.rsplit(":", 2)[0]):
+        return [folder]
+    return [*files_matching(source)] if "*" in source else []
+
+
+def _is_path(source: object) -> bool:
+    return isinstance(source, (str, os.PathLike)) and bool(_existing_paths(source))
+
+
+def _paths_in(given: object) -> Iterator[StrPath]:
+    if isinstance(given, (str, os.PathLike)):
+        yield from _existing_paths(given) or [given]  # it may be an output that is yet to be written
+    elif isinstance(given, (list, tuple, Mapping)):
+        for item in given.values() if isinstance(given, Mapping) else given:
+            is_seeds = isinstance(item, (list, tuple)) and all(map(_is_path, item))
+            if is_seeds or _is_path(item):
+                yield from _paths_in(item)
+
+
+def paths_in(*arguments: object) -> list[StrPath]:
+    """The files and folders that a command's arguments stand for, so that no output replaces one."""
+    return [path for given in arguments for path in _paths_in(given)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +67,7 @@ class Delivery:
         elif self.details:
             raise HansError("The details are for a printed report.", fix="Give <format> too, or pass them to render.")
         if self.html is not None:
-            Output(self.html, HTML_FILE, self.overwrite).check(*other_files)
+            Output(self.html, HTML_FILE, self.overwrite).check(paths_in(*other_files))
 
     def among(self, processes: Processes) -> "Delivery":
         """Of a launcher's processes, only the first prints and writes."""

@@ -2,29 +2,31 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from hans_errors import HansError
 from hans_eval.analysis.chosen_threshold import check_rate
 from hans_eval.analysis.pair_selection import PairSelection
-from hans_eval.api.delivery import Delivery
+from hans_eval.api.delivery import Delivery, paths_in
 from hans_eval.api.result import Format, Result, options_worded
 from hans_eval.api.score import Report
 from hans_eval.data.generator.words import read_words
 from hans_eval.data.set_options import GoldLabels, SetOptions
-from hans_eval.data.sources import Data, open_controls, open_with_fallback, set_files
+from hans_eval.data.sources import Data, open_controls, open_with_fallback
 from hans_eval.errors import require_extra
 from hans_eval.mending.evaluation import Evaluation
 from hans_eval.mending.material import MaterialOptions, Source, open_material, read_hold_out
 from hans_eval.mending.schedule import Schedule
-from hans_eval.mending.workspace import Workspace
+from hans_eval.mending.workspace import RECORD, Workspace
 from hans_eval.models.options import Loading
 from hans_eval.models.processes import join_processes
 from hans_eval.models.workload import Workload
+from hans_eval.probing.documents import check_not_a_document
 from hans_eval.render.comparison import difference_rows
 from hans_eval.render.document import Document
 from hans_eval.render.mending import all_differences, mending_document, mending_json, model_card
-from hans_eval.storage import StrPath
+from hans_eval.storage import StrPath, check_output_name, is_within, path_exists
 from hans_inputs import LabelOrder, read_label_order
 
 
@@ -72,6 +74,16 @@ def _card_and_record(evaluation: Evaluation) -> tuple[str, dict[str, Any]]:
         report = mending.render("markdown", details=True)
         mended = evaluation.contrast.candidate.sources[0].system.mended
         return model_card(mending.before.name, report, mended), mending.to_dict()
+
+
+def _check_output(output: StrPath, inputs: Iterable[StrPath], text: Any) -> None:
+    """The whole folder is replaced, and it gets a model card."""
+    check_output_name(output)
+    for path in inputs:
+        is_earlier_output = Path(path) == Path(output) and path_exists(Path(output, RECORD))
+        if path_exists(path) and is_within(path, output) and not is_earlier_output:  # that may be named "probes"
+            raise HansError(f"{output} holds {path}, which this command reads.", fix="Give <output> a new folder.")
+    check_not_a_document(Path(output, "README.md"), text)
 
 
 def mend(
@@ -170,7 +182,9 @@ def mend(
     if not isinstance(model, (str, os.PathLike)):
         raise HansError(f"The model is a {type(model).__name__}. Give a name, or a folder from save_pretrained.")
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
-    delivery.check(model, keep, output, set_files(control), words, set_files(data), text, source)
+    inputs = paths_in(keep, control, words, data, text, source)
+    delivery.check(model, output, inputs)
+    _check_output(output, inputs, text)
     check_rate(max_false_entailment, None)
     schedule = Schedule(steps, learning_rate)
     selection = PairSelection(sample=sample, seed=seed)

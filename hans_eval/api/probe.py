@@ -8,7 +8,7 @@ from typing import Any
 from hans_errors import HansError, HansWarning
 from hans_eval.analysis.diagnosis import Failure
 from hans_eval.analysis.signature import Signature
-from hans_eval.api.delivery import Delivery
+from hans_eval.api.delivery import Delivery, paths_in
 from hans_eval.api.result import Format, Result
 from hans_eval.api.run import run
 from hans_eval.api.score import Report
@@ -16,7 +16,7 @@ from hans_eval.data.nli import open_table
 from hans_eval.data.result_keys import BOTH_RIGHT
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_data
-from hans_eval.probing.documents import Documents
+from hans_eval.probing.documents import Documents, check_not_a_document
 from hans_eval.probing.fact_traps import ALL_KINDS, FACT_KINDS
 from hans_eval.probing.prober import Probe, ProbeOptions, Prober
 from hans_eval.probing.traps import KINDS, RULES_VERSION
@@ -152,11 +152,13 @@ def probe(
         (6, 'The garage paid the insurer.', 'non-entailment')
     """
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
-    delivery.check(text, model, output)
+    inputs = paths_in(text, model, input_template, spacy_model)
+    delivery.check(inputs, output)
     file = None if output is None else Output(output, "a set of probes", overwrite)
     if file:
         file_format(file.path)
-        file.check(text, model)
+        file.check(inputs)
+        check_not_a_document(file.path, text)
     for_the_model: dict[str, Any] = {
         "label_order": label_order,
         "threshold": threshold,

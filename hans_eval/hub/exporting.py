@@ -7,7 +7,7 @@ from typing import Literal
 from hans_errors import HansError, quote
 from hans_eval.errors import DataUnavailableError
 from hans_eval.hub.space import space_files
-from hans_eval.storage import Output, StrPath, content_hash, write_file
+from hans_eval.storage import Output, StrPath, check_output_name, content_hash, is_within, write_file
 
 METRIC_NAME, DATA_SET_NAME = "hans_accuracy", "hans"
 # Lists the files that export wrote, so that the next one can remove those that are outdated.
@@ -23,7 +23,7 @@ def check_data_choice(data: str) -> None:
 def _listed_files(folder: Path, overwrite: bool) -> set[str]:
     try:
         names = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))["files"]
-        return {name for name in names if (folder / name).resolve().is_relative_to(folder.resolve())}
+        return {name for name in names if is_within(folder / name, folder)}
     except (OSError, ValueError, KeyError, TypeError):
         # A killed export may have left the list's temporary file.
         is_free = folder.is_dir() and (overwrite or all(MANIFEST in path.name for path in folder.iterdir()))
@@ -35,6 +35,7 @@ def _listed_files(folder: Path, overwrite: bool) -> set[str]:
 
 def _check_folder(folder: Path, files: dict[str, bytes], overwrite: bool) -> None:
     for name in sorted({*files, *_listed_files(folder, overwrite)}):
+        check_output_name(folder / name)
         new_hash = content_hash(files[name]) if name in files else None
         if Output(folder / name, _EXPORTED_FILE, overwrite).would_lose(new_hash):
             problem = f"{folder / name} exists, and export did not write it there, or it was edited since."
@@ -82,6 +83,7 @@ def export(
         ['hans_accuracy', 'hans']
     """
     check_data_choice(data)
+    check_output_name(folder)
     metric = Path(folder, METRIC_NAME)
     data_set = Path(folder, DATA_SET_NAME)
     from hans_eval.hub.data_set import data_set_files  # loads datasets

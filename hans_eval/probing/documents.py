@@ -16,7 +16,7 @@ from hans_eval.data.sentences import CITATION_MARK
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import hub_parts, open_source
 from hans_eval.errors import counted
-from hans_eval.storage import path_exists
+from hans_eval.storage import StrPath, is_within, path_exists, real_path
 from hans_eval.tables.cells import add_path_column, as_text, mostly
 from hans_eval.tables.read_file import decode, open_file, with_unix_line_ends
 from hans_eval.tables.table import Content, Expected, RawTable
@@ -25,6 +25,8 @@ _DOCUMENT_FILE = Expected(size=256 << 20)
 _DOCUMENT = re.compile(r"(?i)\.(txt|text|md|markdown|rst)(\.gz|\.bz2|\.xz)?$")
 _TABLE = re.compile(r"(?i)\.(jsonl?|[ct]sv|parquet|arrow|xlsx)(\.gz|\.bz2|\.xz)?$")
 _NOT_PLAIN_TEXT = re.compile(rb"%PDF|PK\x03\x04|\xd0\xcf\x11\xe0|\{\\rtf|(?i:\s*<(!doctype html|html))")
+_HIDDEN = re.compile(r"(^|/)(\.|~\$)")
+_PROBES_HEADER = b"pair_id\tpremise\thypothesis\tlabel\t"
 _TEXT_COLUMNS = (
     "text", "premise", "sentence1", "context", "contexts", "passage", "document", "doc", "content", "body", "sentence",
 )  # fmt: skip
@@ -102,7 +104,20 @@ def _read_document(source: Any, name: str, encoding: str | None) -> Iterator[Par
     file = open_file(source, _DOCUMENT_FILE)
     if _NOT_PLAIN_TEXT.match(file.data):
         raise HansError(f"{file.name} is not plain text. Save it as a .txt file.")
+    if file.data.startswith(_PROBES_HEADER):
+        problem = f"{file.name} holds pairs, such as probe writes, and is no document."
+        raise HansError(problem, fix="Move it away from the documents, or give it a name that ends in .tsv.")
     return paragraphs_of(with_unix_line_ends(decode(file, encoding)), name)
+
+
+def check_not_a_document(output: StrPath, text: Any) -> None:
+    """Refuse an output that the next command on that folder would read."""
+    if not (isinstance(text, (str, os.PathLike)) and path_exists(text) and is_within(output, text)):
+        return
+    name = real_path(output).relative_to(real_path(text)).as_posix()
+    if _DOCUMENT.search(name) and not _HIDDEN.search(name):
+        problem = f"{output} would be read as one of the documents in {text}."
+        raise HansError(problem, fix="Give <output> a place outside that folder.")
 
 
 def _text_column(table: RawTable, chosen: str | None) -> int:
@@ -173,7 +188,7 @@ class Documents:
     def _open_folder(self, folder: Path) -> None:
         self.name = os.fspath(folder)
         names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
-        names = [name for name in names if not re.search(r"(^|/)(\.|~\$)", name)]
+        names = [name for name in names if not _HIDDEN.search(name)]
         documents = list(filter(_DOCUMENT.search, names))
         fix = "Save them as .txt, .md or .rst. For a folder of tables, give <text_column>."
         if not documents:
