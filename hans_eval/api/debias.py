@@ -71,6 +71,7 @@ def with_bias(
     )
     validator = cross_validator(train, options, seed)
     from hans_eval.cleaning.bias import bias_probabilities
+    from hans_eval.training.biased_set import BiasedSet
 
     data = validator.data
     ids, count = _label_ids(train, data, label2id)
@@ -82,7 +83,9 @@ def with_bias(
     kept = train.select(data.source_rows).remove_columns(list(columns))
     # Trainer's default collator takes a tensor under "label" for a single number.
     name = "labels" if columns == {"labels"} or train.format["type"] == "torch" else "label"
-    return kept.add_column(name, np.column_stack([ids, by_id]).tolist())
+    biased = kept.add_column(name, np.column_stack([ids, by_id]).tolist())
+    biased.__class__ = BiasedSet  # which keeps its format, unlike a new one
+    return biased
 
 
 def debiasing_loss(method: Literal["reweighting", "product_of_experts", "focal"]) -> Callable[..., Any]:

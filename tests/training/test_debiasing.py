@@ -181,3 +181,13 @@ def test_the_documented_lines_train_a_model_with_unnamed_labels(tmp_path, monkey
         assert model.config.id2label[0] == "LABEL_0" and not torch.equal(before, model.classifier.weight)
     assert type(transformers.AutoModelForSequenceClassification.from_pretrained("debiased")) is type(model)
     assert (tmp_path / "data_map.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("is_torch", [False, True])
+def test_a_trainer_without_the_loss_is_told_to_add_it(tmp_path, is_torch):
+    model, tokenizer = tiny_model()
+    train = encoded(easy_task(200), tokenizer)
+    biased = hans_eval.with_bias(train.with_format("torch") if is_torch else train)
+    with pytest.raises(hans_eval.HansError, match=r"compute_loss_func=hans_eval\.debiasing_loss"):
+        trainer_for(tmp_path, model, tokenizer, biased).train()
+    assert len(biased.__getitems__([0, 1])) == 2  # anyone else may read it
