@@ -9,7 +9,6 @@ import jinja2
 from hans_eval.analysis.figures import percent
 from hans_eval.render.document import Block, Document, Grid
 from hans_eval.render.wording import span
-from hans_eval.terminal import for_terminal
 
 
 def _length(block: Block) -> int:
@@ -30,7 +29,6 @@ def _template() -> jinja2.Template:
     environment.filters |= {
         "percent": percent,
         "span": span,
-        "plain": for_terminal,
         "kind": lambda block: type(block).__name__,
         "length_of": _length,
         "base64": lambda data: base64.b64encode(data).decode(),

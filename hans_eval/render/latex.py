@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from hans_eval.render.document import Cell, Document, Grid, TableBlock
-from hans_eval.terminal import for_terminal
 
 _LATEX = {
     **{mark: "\\" + mark for mark in "&%$#_{}"},
@@ -39,7 +38,7 @@ def _latex_character(character: str) -> str:
 
 
 def _escape(text: str) -> str:
-    escaped = "".join(map(_latex_character, unicodedata.normalize("NFC", for_terminal(text))))
+    escaped = "".join(map(_latex_character, unicodedata.normalize("NFC", text)))
     return escaped.replace("--", "-{}-")
 
 
