@@ -11,7 +11,7 @@ import numpy as np
 
 # `evaluate` copies the siblings that are imported here in this form, and no others.
 from .hans_decisions import Scoring, decide
-from .hans_doubts import Evidence, cautions, refuse_doubts
+from .hans_doubts import Evidence, cautions, refuse_doubts, refuse_other_index
 from .hans_errors import HansError, HansWarning
 from .hans_inputs import (
     GOLD_OF_REFERENCE,
@@ -77,6 +77,7 @@ def _read_batch(predictions: Any, references: Any, subcases: Any) -> _Batch:
     if len(batch.predictions.codes) != len(batch.references):
         problem = f"There are {len(batch.predictions.codes):,} predictions but {len(batch.references):,} references."
         raise HansError(problem, fix="Give one of each per example.")
+    refuse_other_index(predictions, references)
     if subcases is None:
         return batch
     known_subcases = read_subcases(subcases)

@@ -161,7 +161,11 @@ def _decide_by_one_score(values: Array, rule: Rule) -> Decisions:
         return decisions._replace(log_odds=values if is_of_entailment else -values, kind="scores")
     both = np.column_stack([values, 1 - values])
     return decisions._replace(
-        probabilities=both, log_odds=_log_odds(both, 0), kind="probabilities", by_convention="fraction"
+        top=both.argmax(axis=1).astype(np.int8),
+        probabilities=both,
+        log_odds=_log_odds(both, 0),
+        kind="probabilities",
+        by_convention="fraction",
     )
 
 
@@ -236,9 +240,8 @@ def _with_scores(by_top: Decisions, matrix: Array, rule: Rule, given: ScoreKind 
     else:
         probabilities = matrix / 100 if kind == "percentages" else matrix
         log_odds = _log_odds(probabilities, column)
-    entailment = probabilities[:, column]
     if rule.threshold is not None:
-        entailed = entailment >= rule.threshold if kind == "logits" else scoring.reaches(entailment, rule.threshold)
+        entailed = scoring.reaches(probabilities[:, column], rule.threshold)
     elif rule.collapse == "sum":
         entailed = scoring.outweighs_the_rest(probabilities, column)
     else:

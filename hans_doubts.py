@@ -3,8 +3,9 @@
 A reading is refused if it is ambiguous, or if the contents contradict it. A bad model is no misreading.
 """
 
+import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +35,7 @@ _WEAKEST_DEPENDENCE = 0.2
 _LOWEST_TRAINED_RATE = 0.4  # of entailment on HANS, where both skill and the shortcuts give at least a half
 _PARTS_OF_A_SUBCASE = 4
 _IF_ODD = "If the model is truly that odd, give <checks=False>."
+_TRULY_BAD = Choice({"checks": False}, "the model is truly worse than chance")
 
 
 class Evidence(NamedTuple):
@@ -54,32 +56,54 @@ def _width(decisions: Decisions) -> int:
     return len(decisions.order) if decisions.order else max(2, int(decisions.classes.max()) + 1)
 
 
+def _as_the_gold_ids(decisions: Decisions, convention: Convention) -> Choice | None:
+    """The plainest reading, where the gold labels are ids too. A class that they lack is non-entailment."""
+    if convention.order is None:
+        return None
+    further_classes = ["non-entailment"] * (_width(decisions) - len(convention.order))
+    order = ",".join([format_order(convention.order), *further_classes])
+    return Choice({"label_order": order}, "the predicted ids mean the same as the gold ones")
+
+
+def _usual_order(decisions: Decisions, entailment: int) -> Choice:
+    order = usual_order(_width(decisions), entailment)
+    neutral = f" and {order.split(',').index('neutral')} neutral" if "neutral" in order else ""
+    return Choice({"label_order": order}, f"the predicted class {entailment} is entailment{neutral}")
+
+
 def _label_orders(decisions: Decisions, convention: Convention) -> list[Choice]:
-    width = _width(decisions)
-    choices = {}
-    for at in range(width):
-        order = usual_order(width, at)
-        neutral = f" and {order.split(',').index('neutral')} neutral" if "neutral" in order else ""
-        choices[order] = f"the predicted class {at} is entailment{neutral}"
-    if convention.order and len(convention.order) >= width:
-        own = format_order(convention.order)
-        choices.pop(own, None)
-        choices = {own: "the predicted ids mean the same as the gold ones", **choices}
-    return [Choice({"label_order": order}, condition) for order, condition in choices.items()]
+    usual = {entailment: _usual_order(decisions, entailment) for entailment in range(_width(decisions))}
+    plainest = _as_the_gold_ids(decisions, convention)
+    if plainest is None or convention.order is None:
+        return list(usual.values())
+    if len(convention.order) == 2:  # then it makes no difference which class is neutral
+        del usual[convention.order.index(ENTAILMENT)]
+    return [plainest, *(choice for choice in usual.values() if choice.options != plainest.options)]
 
 
 def _unsettled(problem: str, decisions: Decisions, evidence: Evidence) -> HansError:
-    """With the ways to say what the predictions mean."""
+    """With the ways to say what the predictions mean. The gold labels' way comes first."""
     if decisions.by_convention == "ids":
         return HansError(problem, choices=_label_orders(decisions, evidence.convention))
     if evidence.meanings:
-        return HansError(problem, choices=evidence.meanings)
+        meanings = evidence.meanings[::-1] if evidence.convention.has_other_truth else evidence.meanings
+        return HansError(problem, choices=meanings)
     return HansError(problem, fix="Give the predictions as label names.")
 
 
+def _follows_the_gold_ids(decisions: Decisions, evidence: Evidence) -> bool:
+    """Whether both have the same id for entailment, on a set where a model can truly be worse than chance."""
+    gold_order = evidence.convention.order
+    if gold_order is None or evidence.on_hans or decisions.classes.max() < 0:
+        return False
+    return (decisions.order or (ENTAILMENT,)).index(ENTAILMENT) == gold_order.index(ENTAILMENT)
+
+
 def refuse_ambiguous(decisions: Decisions, evidence: Evidence) -> None:
-    """No convention holds for the predictions where the gold labels follow another."""
-    if decisions.by_convention == "ids" and evidence.convention.has_other_ids:
+    """No convention holds for the predictions where the gold labels follow another, or where there are none."""
+    if decisions.by_convention == "ids" and evidence.convention.has_no_labels:
+        problem = "Nothing says which of the predicted classes is entailment, and there are no gold labels to show it."
+    elif decisions.by_convention == "ids" and evidence.convention.has_other_ids:
         problem = "Nothing says what the predicted classes mean, since the gold labels do not use 0 for entailment."
     elif decisions.by_convention in ("truth", "fraction") and evidence.convention.has_other_truth:
         problem = "Nothing says which question the predictions answer, and in the gold labels, true is non-entailment."
@@ -115,6 +139,14 @@ def _separation(signal: Array, entailed: Array) -> tuple[float, float]:
     return auc, (auc - 0.5) / (variance * (1 / positives + 1 / negatives)) ** 0.5
 
 
+def is_clearly_inverted(said: Array, is_so: Array) -> bool:
+    """Whether yes-or-no answers are further below chance than a bad model's."""
+    if not len(said):
+        return False
+    balanced, z = _separation(said, is_so)
+    return balanced <= _LOWEST_BALANCED_ACCURACY and z < -CLEAR_Z
+
+
 def _refuse_label_order(decisions: Decisions, evidence: Evidence) -> None:
     """Only entailed pairs choose the rival class: models get those right with or without the shortcuts."""
     entailed = evidence.gold == ENTAILMENT
@@ -138,24 +170,30 @@ def _refuse_label_order(decisions: Decisions, evidence: Evidence) -> None:
         is_refuted = auc > 0.52 and z > _LIKELY_Z
     else:
         is_refuted = False
-    if is_refuted:
-        used = f"The label order is {format_order(order)}" if order else "With no label order, 0 is entailment"
-        fitting = Choice({"label_order": usual_order(_width(decisions), rival)}, "the model's id2label agrees")
-        problem = f"{used}, but class {rival} wins {wins[rival]:,} of the {sum(wins):,} entailed pairs."
+    if not is_refuted:
+        return
+    used = f"The label order is {format_order(order)}" if order else "With no label order, 0 is entailment"
+    problem = f"{used}, but class {rival} wins {wins[rival]:,} of the {sum(wins):,} entailed pairs."
+    fitting = _usual_order(decisions, rival)
+    if not _follows_the_gold_ids(decisions, evidence):
         raise HansError(problem, choices=[fitting], fix=_IF_ODD)
+    plainest = None if order else _as_the_gold_ids(decisions, evidence.convention)
+    raise HansError(problem, choices=[plainest or _TRULY_BAD, fitting])
 
 
 def _refuse_inversion(decisions: Decisions, evidence: Evidence, is_training: bool) -> None:
     entailed, said = evidence.gold == ENTAILMENT, decisions.two_way == ENTAILMENT
     balanced, z = _separation(said, entailed)
-    is_clear = balanced <= _LOWEST_BALANCED_ACCURACY and z < -CLEAR_Z
+    is_clear = is_clearly_inverted(said, entailed)
     if evidence.on_hans and not is_training:
         is_clear |= balanced <= _LOWEST_ON_HANS and z < -_CERTAIN_Z
     if decisions.log_odds is not None:
         auc, auc_z = _separation(decisions.log_odds, entailed)
         is_clear = auc <= _LOWEST_AUC and auc_z < -CLEAR_Z
     is_likely = balanced <= 0.3 and z < -_LIKELY_Z and said[entailed].mean() < 0.5
-    if not is_clear and not (is_likely and (decisions.by_convention or evidence.is_advice)):
+    is_plainest = _follows_the_gold_ids(decisions, evidence)
+    is_unconfirmed = decisions.by_convention or (evidence.is_advice and not is_plainest)
+    if not is_clear and not (is_likely and is_unconfirmed):
         return
     problem = (
         f"As they were read, the predictions are worse than chance: entailment for {said[entailed].mean():.0%} of "
@@ -167,6 +205,8 @@ def _refuse_inversion(decisions: Decisions, evidence: Evidence, is_training: boo
         raise _unsettled(problem, decisions, evidence)
     else:
         fix = "Check what the predictions and the gold labels mean, and that their rows are in step."
+    if is_plainest:
+        raise HansError(problem, fix=fix, choices=[_TRULY_BAD])
     raise HansError(problem, fix=f"{fix} {_IF_ODD}")
 
 
@@ -229,6 +269,33 @@ def _refuse_row_order(decisions: Decisions, gold: Array, subcases: Array) -> Non
         return
     fix = f"Keep the data's order, or give each prediction its pair's id. {_IF_ODD}"
     raise HansError(f"The rows are out of order: the predictions {sign}.", fix=fix)
+
+
+def _index_of(column: Any) -> list[Any] | None:
+    """Of a Series or a DataFrame, if it tells the rows apart."""
+    return list(column.index) if hasattr(column, "iloc") and column.index.is_unique else None
+
+
+def _is_unsorted(index: Sequence[Any]) -> bool:
+    """By the number that each of its labels ends in, as 17 and ex17 do."""
+    endings = [re.search(r"\d{1,18}$", str(label)) for label in index]
+    numbers = [int(ending[0]) for ending in endings if ending]
+    return len(set(numbers)) == len(index) and numbers != sorted(numbers)
+
+
+def refuse_other_index(predictions: Any, references: Any) -> None:
+    """To pair the rows by their position, or by their index, would give different scores."""
+    index, reference_index = _index_of(predictions), _index_of(references)
+    if index is None or index == reference_index:
+        return
+    if reference_index is not None and set(index) == set(reference_index):
+        by_index = "predictions.loc[references.index]"
+    elif _is_unsorted(index):
+        by_index = "predictions.sort_index()"
+    else:
+        return
+    problem = "The index of the predictions could say which pair each row is, in another order."
+    raise HansError(problem, fix=f"If it does, give {by_index}. If the rows are in step, give predictions.to_numpy().")
 
 
 def refuse_doubts(decisions: Decisions, evidence: Evidence, scoring: Scoring) -> None:

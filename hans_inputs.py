@@ -102,6 +102,7 @@ class Convention(NamedTuple):
     order: tuple[int, ...] | None = None  # what their ids mean, if they are ids
     has_other_ids: bool = False  # they are neither NLI's names, nor ids with 0 for entailment
     has_other_truth: bool = False  # true or yes means non-entailment
+    has_no_labels: bool = False  # so nothing could show that class 0 is not entailment
 
 
 def _squeeze(text: str) -> str:
@@ -333,6 +334,13 @@ def unpack_named_scores(rows: list[Any]) -> tuple[list[Any], list[str] | None]:
     return unpacked, list(map(str, names))
 
 
+def logits_of(output: Any) -> Any:
+    """`Trainer` gives a tuple, with the logits first, for a model that returns more than those."""
+    shapes = [getattr(part, "shape", None) for part in output] if isinstance(output, tuple) else []
+    starts_with_logits = bool(shapes) and len(shapes[0] or ()) == 2
+    return output[0] if starts_with_logits and len(set(shapes)) > 1 else output
+
+
 def read_predictions(values: Any, column_names: Sequence[Any] | None = None) -> Predictions:
     """Check predictions, and keep them as they were given.
 
@@ -352,7 +360,7 @@ def read_predictions(values: Any, column_names: Sequence[Any] | None = None) -> 
         (1, 0)
     """
     names = list(getattr(values, "columns", ()) if column_names is None else column_names)
-    column = _simplify(as_column(values, "predictions"))
+    column = _simplify(as_column(logits_of(values), "predictions"))
     if isinstance(column, list):
         column, keys = unpack_named_scores(column)
         names = keys or names

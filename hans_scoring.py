@@ -113,7 +113,7 @@ def outweighs_the_rest(probabilities: Array, column: int) -> Array:
 
 
 def reaches(probability: Array, threshold: float) -> Array:
-    """The rule of a threshold. In float32, so that a tensor's 0.9 reaches 0.9 as a list's does."""
+    """The only comparison with a threshold. In float32, so that a tensor's 0.9 reaches 0.9 as a list's does."""
     return np.asarray(probability.astype(np.float32) >= np.float32(threshold))
 
 

@@ -97,7 +97,8 @@ def _other_half(run: Run) -> Run:
     rows = np.flatnonzero(~_is_choosing(run.data, run.rows))
     if (run.gold[rows] == ENTAILMENT).all():
         raise HansError(f"{run.name} has too few non-entailed pairs to check a threshold on.", fix=_FIX)
-    return run.take(rows)._replace(sample=Sample(len(rows), 0))
+    description = f"held-out half of {run.sample}" if run.sample else "held-out half"
+    return run.take(rows)._replace(sample=Sample(len(rows), 0, description))
 
 
 def at_chosen_threshold(sets: Mapping[str, Sequence[Run]], rate: float) -> dict[str, list[Run]]:

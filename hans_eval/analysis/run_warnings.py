@@ -78,7 +78,7 @@ def seeds_warnings(runs: Sequence[Run]) -> list[str]:
     first_with: dict[bytes, Run] = {}
     for run in runs:
         own = own_warnings(run)
-        answers = run.decisions.top.tobytes()
+        answers = run.decisions.top.tobytes() + run.decisions.two_way.tobytes()
         if answers in first_with:
             own.append(f"It has the same predictions as {first_with[answers].name}, so the spread is understated.")
         if run.name.endswith(BACKUP_SUFFIX):

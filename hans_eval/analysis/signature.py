@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from hans_eval.runs.run import Run
+from hans_eval.runs.run import Run, Sample
 from hans_eval.version import __version__
 
 
@@ -27,7 +27,14 @@ def _tag(run: Run) -> str:
 
 
 def _other_set(run: Run) -> str:
-    return _tag(run) + (f"/{run.sample.size}" if run.sample else "")
+    if run.sample is None:
+        return _tag(run)
+    return f"{_tag(run)}/{run.sample.description or run.sample.size}"
+
+
+def _drawn(run: Run) -> Sample | None:
+    """Its sample, if the size and the seed draw the same pairs again."""
+    return run.sample if run.sample and not run.sample.description else None
 
 
 def sign(runs: Sequence[Run]) -> Signature:
@@ -35,7 +42,8 @@ def sign(runs: Sequence[Run]) -> Signature:
     first = runs[0]
     others = [run for run in runs if (run.data.tag, run.is_control) != (first.data.tag, first.is_control)]
     count = len(runs) - len(others)
-    sample = first.sample or next(filter(None, (run.sample for run in others)), None)
+    sample = _drawn(first)
+    any_sample = sample or next(filter(None, map(_drawn, others)), None)
     shared = set.intersection(*(set(run.system.known().items()) for run in runs))
     return Signature().add(
         data=first.data.tag,
@@ -44,8 +52,9 @@ def sign(runs: Sequence[Run]) -> Signature:
         groups=first.data.group_column,
         only=",".join(first.chosen_groups),
         n=len(first.rows),
-        sample=first.sample and first.sample.size,
-        seed=sample and sample.seed,
+        pairs=first.sample and first.sample.description,
+        sample=sample and sample.size,
+        seed=any_sample and any_sample.seed,
         partial="yes" if any(run.partial for run in runs) else None,
         checks=None if all(run.is_checked for run in runs) else "off",
         collapse=",".join(dict.fromkeys(str(run.rule) for run in runs)),

@@ -9,7 +9,7 @@ from hans_decisions import decide
 from hans_errors import HansError
 from hans_eval.runs.run import Run
 from hans_inputs import read_predictions
-from hans_scoring import UNPARSED, Rule, ScoreKind, breakdown
+from hans_scoring import UNPARSED, Rule, breakdown
 
 # Denser towards 1, where fine-tuned models put most of their probabilities.
 THRESHOLDS = (0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.97, 0.98, 0.99, 0.995)
@@ -34,11 +34,8 @@ def at_threshold(run: Run, threshold: float) -> Run:
         raise HansError(
             problem, fix="Say what they are with <scores>." if run.decisions.kind == "scores" else "Give its scores."
         )
-    kind: ScoreKind = "logits" if run.reading.scores == "logits" else "probabilities"
-    with np.errstate(divide="ignore"):
-        predictions = read_predictions(np.log(scores) if kind == "logits" else scores)
     rule = Rule(threshold=threshold)
-    two_way = decide(predictions, run.decisions.order, rule, kind).two_way
+    two_way = decide(read_predictions(scores), run.decisions.order, rule, "probabilities").two_way
     two_way[run.decisions.two_way == UNPARSED] = UNPARSED
     return run._replace(rule=rule, decisions=run.decisions._replace(two_way=two_way))
 

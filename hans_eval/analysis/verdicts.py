@@ -9,8 +9,9 @@ import numpy as np
 from hans_errors import HansError, quote
 from hans_eval.analysis.intervals import Interval, overall_interval
 from hans_eval.data.sentences import Span
-from hans_eval.runs.run import NO_SUPPORT, Checked, Run
-from hans_scoring import ENTAILMENT, NON_ENTAILMENT, Rule, reaches, softmax
+from hans_eval.runs.run import Run
+from hans_eval.runs.support import NO_SUPPORT, Checked, decide_by_support
+from hans_scoring import ENTAILMENT, Rule
 
 SUPPORTED = "supported"  # the share of answers, as a key
 EMPTY_ANSWER, EMPTY_DOCUMENT, NO_VERDICT = "empty answer", "empty document", "the model gave no verdict"
@@ -45,16 +46,15 @@ class Verdict(NamedTuple):
         return self._asdict() | {"sentences": [sentence.as_record() for sentence in self.sentences]}
 
 
-def _score(support: float | None, rule: Rule) -> tuple[bool, float | None]:
-    """Whether it is enough, and it as P(entailment) or on the model's own scale."""
-    assert rule.threshold is not None
-    if support is None or support == NO_SUPPORT:
-        return False, 0.0 if support == NO_SUPPORT and rule.score_of is None else None
-    if rule.score_of is None:
-        probability = float(softmax(np.array([[support, 0.0]]))[0, 0])
-        return probability >= rule.threshold, probability
-    score = support if rule.score_of == ENTAILMENT else -support
-    return bool(reaches(np.array(score), rule.threshold)) != (rule.score_of == NON_ENTAILMENT), score
+def _judge(support: float | None, rule: Rule) -> tuple[bool, float | None]:
+    """Return `(is_supported, score)`. The score is P(entailment), or on the model's own scale."""
+    if support is None or (support == NO_SUPPORT and rule.score_of is not None):
+        return False, None
+    decisions = decide_by_support(np.array([support]), rule)
+    is_supported = bool(decisions.two_way[0] == ENTAILMENT)
+    if (probability := decisions.entailment_probability) is None:
+        return is_supported, support if rule.score_of == ENTAILMENT else -support
+    return is_supported, float(f"{probability[0]:.12g}")  # so that 0.7 is 0.7 again, after its way through log-odds
 
 
 def _passages(document: str, spans: Sequence[Span]) -> list[str]:
@@ -100,7 +100,7 @@ class Verdicts(NamedTuple):
         sentences = [
             SentenceVerdict(
                 " ".join(span.of(answer) for span in own.sentence),
-                *_score(own.support, self.run.rule),
+                *_judge(own.support, self.run.rule),
                 _passages(document, own.evidence),
             )
             for own in checked

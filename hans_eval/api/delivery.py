@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TypeVar
 
 from hans_errors import HansError, HansWarning
@@ -11,8 +12,8 @@ from hans_eval.api.result import HTML_FILE, Format, Result, check_format
 from hans_eval.data.sources import split_name
 from hans_eval.errors import GateError
 from hans_eval.models.processes import Processes
-from hans_eval.predictions.set_files import files_matching
-from hans_eval.storage import Output, StrPath, path_exists
+from hans_eval.predictions.set_files import files_matching, is_a_report
+from hans_eval.storage import Output, StrPath, path_exists, real_path
 from hans_eval.terminal import print_result
 
 _R = TypeVar("_R", bound=Result)
@@ -48,6 +49,14 @@ def _paths_in(given: object) -> Iterator[StrPath]:
 def paths_in(*arguments: object) -> list[StrPath]:
     """The files and folders that a command's arguments stand for, so that no output replaces one."""
     return [path for given in arguments for path in _paths_in(given)]
+
+
+def predictions_at_risk(output: StrPath | None, *predictions: object) -> list[StrPath]:
+    """Those that the output could replace. In a folder of runs, a page or a plot is none of them."""
+    paths = paths_in(*predictions)
+    if output is not None and is_a_report(real_path(output)):
+        return [path for path in paths if not Path(path).is_dir()]
+    return paths
 
 
 @dataclass(frozen=True, kw_only=True)

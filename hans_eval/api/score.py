@@ -9,23 +9,24 @@ from hans_errors import HansError, HansWarning, quote
 from hans_eval.analysis import diagnosis
 from hans_eval.analysis.chosen_threshold import check_rate
 from hans_eval.analysis.gates import Gates, failed_gates, read_gates
+from hans_eval.analysis.pair_columns import pair_columns
 from hans_eval.analysis.sets import SystemScores, score_system
 from hans_eval.analysis.slices import template_figures
-from hans_eval.api.delivery import Delivery
+from hans_eval.api.delivery import Delivery, predictions_at_risk
 from hans_eval.api.result import Format, Result
 from hans_eval.data.pairs import group_name
 from hans_eval.data.set_options import GoldLabels
-from hans_eval.data.sources import Data, set_files
+from hans_eval.data.sources import Data
 from hans_eval.errors import listed
 from hans_eval.predictions.read_options import ReadOptions, advising
 from hans_eval.predictions.run_reader import HasRuns, check_has_sets, check_same_seeds, read_runs
+from hans_eval.predictions.set_files import without_reports
 from hans_eval.render.document import Document
 from hans_eval.render.model_index import model_index
 from hans_eval.render.score_fields import figure_rows, official_text, score_json
 from hans_eval.render.scores import score_document
 from hans_eval.render.suite import suite_document
 from hans_eval.runs.run import Run, check_same_pairs, with_shared_groups
-from hans_eval.runs.run_file import pair_columns
 from hans_eval.storage import StrPath
 from hans_inputs import LabelOrder
 from hans_scoring import Collapse, ScoreKind
@@ -114,7 +115,9 @@ class Report(Result, HasRuns):
 
         Returns:
             A DataFrame with a row for each pair of each run. Its columns are `pair_id`, `premise`, `hypothesis`,
-            `template`, `heuristic`, `subcase`, `gold_label`, the two-way `prediction`, `top_label` and `correct`.
+            `template`, `heuristic`, `subcase`, the two-way `gold_label` and `prediction`, `top_label` and `correct`.
+            A set with three labels adds `three_way_gold_label`, and `correct` is three-way where the headline is.
+            Probes add their headline, `both_right`.
             Scores add `p_entailment` and the other probabilities, seeds `run`, and a chat model `reply`.
 
         Examples:
@@ -129,7 +132,8 @@ class Report(Result, HasRuns):
         if not has_text:
             problem = "The pairs are not at hand, so their text is left out."
             warnings.warn(HansWarning(problem), stacklevel=2)
-        frames = [pd.DataFrame(pair_columns(run, with_text=has_text)) for run in runs]
+        headline = self._system.main.headline.measure
+        frames = [pd.DataFrame(pair_columns(run, headline, has_text)) for run in runs]
         if len(frames) == 1:
             return frames[0]
         joined = pd.concat(frames, keys=[run.name for run in runs], names=["run"])
@@ -258,11 +262,12 @@ def score(
     """
     keywords = dict(locals())
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
-    delivery.check(set_files(data), predictions, *more)
+    sources = without_reports([predictions, *more])
+    delivery.check(data, predictions_at_risk(html, *sources))
 
     def read(options: ReadOptions) -> list[Run]:
         check_rate(max_false_entailment, options.scoring.rule)
-        runs = read_runs([predictions, *more], options)
+        runs = read_runs(sources, options)
         options.check_applied_to(runs)
         check_has_sets(runs, options.sets, "There are no")
         check_same_seeds(runs, options.sets)

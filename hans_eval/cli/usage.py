@@ -63,7 +63,7 @@ COMMANDS = {
             "how to read the control": columns_of("control-"),
             _RARE: "--restart --encoding --no-checks --overwrite",
         },
-        _SCORE_FORMAT | {"--output": value("FILE", "save the predictions as CSV, for score, compare and table")},
+        _SCORE_FORMAT | {"--output": value("FILE", "save the predictions as CSV; for HANS alone, under gold_label")},
     ),
     "compare": Command(
         "test whether a candidate is better than a baseline",

@@ -1,5 +1,7 @@
 """Answers with their documents, and no labels."""
 
+import os
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,15 +11,23 @@ from hans_errors import Choice, HansError, quote
 from hans_eval.data.custom import ID_NAMES
 from hans_eval.data.nli import about_ragged_rows, open_table, read_sentences, with_chosen_paths
 from hans_eval.data.nli_columns import could_be_a_header, find_sentences
-from hans_eval.data.pairs import Grouping, Origin, Pair, PairSet, source_ids
+from hans_eval.data.pairs import Grouping, Origin, Pair, PairSet, Vocabulary, source_ids
 from hans_eval.data.result_keys import ACCURACY
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_source
 from hans_eval.errors import counted
-from hans_eval.tables.cells import as_text, is_number
+from hans_eval.storage import path_exists
+from hans_eval.tables.cells import as_text, is_number, mostly
 from hans_eval.tables.table import RawTable, column_key
+from hans_inputs import Convention
 from hans_scoring import ENTAILMENT, LABELS
 
+# A link, a name with a document's ending, or a path.
+_FILE_OR_LINK = re.compile(
+    r"(?i)(?:https?|s3|gs|file)://\S+"
+    r"|[^\n]{1,250}\.(?:txt|md|rst|pdf|html?|docx?|rtf|odt|jsonl?|csv|tsv|xml|ya?ml)"
+    r"|(?:\.{0,2}|~|[a-z]:)[/\\]\S+"
+)
 _ALL_SUPPORTED = Grouping([""], np.array([ENTAILMENT], np.int8), {ACCURACY: [0]}, (), {})
 
 
@@ -29,11 +39,35 @@ class Answers(NamedTuple):
     ids: Sequence[Any]  # as the table has them, or else by position
 
 
+def _is_a_place(text: object) -> bool:
+    """A sentence may end in a file's name too."""
+    if not isinstance(text, str):
+        return isinstance(text, os.PathLike)
+    return bool(_FILE_OR_LINK.fullmatch(text)) and (" " not in text or path_exists(text))
+
+
+def _place_error(what: str, place: Any) -> HansError:
+    problem = f"The {what} {quote(str(place))} looks like the name of a file or a page, and not like its text."
+    return HansError(problem, fix="Give the text itself, as Path(NAME).read_text() returns it.")
+
+
+def _each_text(what: str, given: Any) -> list[Any]:
+    """From one text, or a list of them."""
+    texts = [given] if isinstance(given, (str, os.PathLike)) else list(given)
+    if path := next((text for text in texts if isinstance(text, os.PathLike)), None):
+        raise _place_error(what, path)
+    return texts
+
+
 def _as_table(data: Any, responses: Sequence[str] | str | None) -> Any:
     """One document may serve all answers."""
     if responses is not None:
-        answers = [responses] if isinstance(responses, str) else list(responses)
-        documents = [data] * len(answers) if isinstance(data, str) else list(data)
+        if isinstance(responses, str) and _is_a_place(responses) and path_exists(responses):
+            raise _place_error("answer", responses)
+        answers = _each_text("answer", responses)
+        documents = _each_text("document", data)
+        if isinstance(data, str):
+            documents *= len(answers)
         if len(documents) != len(answers) or not answers:
             counts = f"You gave {counted(len(documents), 'document')} and {counted(len(answers), 'answer')}."
             raise HansError(counts, fix="Give one document for each answer, or one for all.")
@@ -81,10 +115,13 @@ def read_answers(
     titles, (documents, answers) = options.advising(read)
     if not answers:
         raise HansError(f"{as_given.name} has no rows. Give one for each answer.")
+    if mostly(documents, _is_a_place):
+        raise _place_error("document", next(filter(_is_a_place, documents)))
     ids_at = as_given.find(ID_NAMES) if id_column is None else as_given.choose(id_column, "id_column")
     cells = [""] * len(answers) if ids_at is None else as_given.columns[ids_at]
     warnings = tuple(about_ragged_rows(as_given))
     origin = Origin(as_given.name, titles, list(map(as_text, cells)), np.arange(len(answers)), warnings)
+    origin = origin._replace(vocabulary=Vocabulary(convention=Convention(has_no_labels=True)))
     ids = source_ids(origin)
     blank = Pair(*[""] * len(Pair._fields))._replace(label=LABELS[ENTAILMENT])
     pairs = [blank._replace(premise=p, hypothesis=h, pair_id=own) for p, h, own in zip(documents, answers, ids)]

@@ -25,7 +25,7 @@ from hans_eval.data.result_keys import CONTROL_KEYS, LABEL_KEYS, MEASURES
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.memory import collector_paused
-from hans_eval.tables.cells import as_text
+from hans_eval.tables.cells import add_path_column, as_text
 from hans_eval.tables.table import RawTable, column_key
 from hans_inputs import check_aligned, read_subcases
 from hans_scoring import LABELS, TWO_WAY, Array
@@ -68,7 +68,7 @@ def _origin(table: RawTable, data: NliData, id_column: int | None, group_column:
     keys = dict(zip(table.keys, table.columns)) if table.header else {}
     keys |= {"": table.index} if table.index else {}
     keys.pop(column_key(data.columns["label"]), None)
-    return Origin(data.name, columns, ids, data.source_rows, data.notes, keys, data.vocabulary)
+    return Origin(data.name, columns, ids, data.source_rows, data.notes, keys, data.vocabulary, table.class_names)
 
 
 def _pairs(data: NliData, origin: Origin, **given: Sequence[str]) -> list[Pair]:
@@ -180,6 +180,18 @@ def _groups(table: RawTable, column: int | None) -> list[str]:
     groups = texts(table, column, "group_column")
     by_id = {str(class_id): name for class_id, name in enumerate(table.class_names.get(table.title(column), ()))}
     return [by_id.get(group, "") for group in groups] if by_id else groups
+
+
+def groups_in(origin: Origin, title: str) -> list[str] | None:
+    """Each pair's group by a column that the set was not grouped by. None if it has no such column."""
+    first_step = title if column_key(title) in origin.keys else title.partition(".")[0]
+    if (cells := origin.keys.get(column_key(first_step))) is None:
+        return None
+    table = RawTable(origin.name, [first_step], [cells])
+    table.class_names = dict(origin.class_names)
+    add_path_column(table, title)
+    groups = _groups(table, table.choose(title, "group_column"))
+    return [group_name(groups[row]) or NO_GROUP for row in origin.rows.tolist()]
 
 
 def _read_set(as_given: RawTable, options: SetOptions) -> PairSet:

@@ -175,6 +175,7 @@ class Origin(NamedTuple):
     warnings: tuple[str, ...] = ()
     keys: Mapping[str, Sequence[Any]] = {}  # the columns that predictions could share with it, by `column_key`
     vocabulary: Vocabulary = Vocabulary()
+    class_names: Mapping[str, list[str]] = {}  # of those columns, as a table has them
 
     @property
     def dropped(self) -> int:
@@ -203,6 +204,9 @@ class Twins(NamedTuple):
     sentences: Array
     sources: Sequence[str]  # each sentence's place
     has_context: bool
+
+    def take(self, rows: Sequence[int]) -> "Twins":
+        return self._replace(couples=self.couples[rows], sentences=self.sentences[rows])
 
 
 @dataclass(eq=False, repr=False)
@@ -235,6 +239,11 @@ class PairSet:
     def is_built_in(self) -> bool:
         """Whether its pairs can be had again from their ids alone."""
         return self.kind != "custom"
+
+    @property
+    def is_published(self) -> bool:
+        """Whether hans-eval knows it by name."""
+        return self.is_built_in or self.entry is not None
 
     @property
     def card_names(self) -> Sequence[str]:

@@ -8,17 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hans_decisions import Decisions, decide
+from hans_decisions import Decisions
 from hans_doubts import Evidence, refuse_ambiguous
 from hans_errors import HansError, RowError, quote
 from hans_eval.data.sentences import Sentence, Span, split_sentences
 from hans_eval.models.chunking import predict_in_windows
 from hans_eval.models.evidence import Document
-from hans_eval.models.predictor import Batches, Predictor, TextPair, predict_all, single_scores
+from hans_eval.models.predictor import Batches, Predictor, TextPair, predict_all
 from hans_eval.replies.unanswered import are_too_many
-from hans_eval.runs.run import NO_SUPPORT, Checked, Run
-from hans_inputs import Convention, format_order, read_predictions
-from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, UNPARSED, Array, Rule
+from hans_eval.runs.run import Run
+from hans_eval.runs.support import NO_SUPPORT, Checked, decide_by_support
+from hans_inputs import Convention, format_order
+from hans_scoring import LABELS, UNPARSED, Array, Rule
 
 METHOD_VERSION = "1"  # any change to how sentences are split or passages are picked needs a new one
 # An answer is saved only when its block is done. A local model needs large ones, for batches of equal length.
@@ -92,10 +93,10 @@ class BySentence(Predictor):
 
     def _support(self, predictions: Sequence[Any]) -> Array:
         decisions = self._inner.scores_of(predictions, self._rule)
-        refuse_ambiguous(decisions, Evidence(np.zeros(0), self._convention))
         if decisions.log_odds is None:
             problem = f"Reading by sentence needs scores, and {self.system.model} gives {decisions.kind}."
             raise HansError(problem, fix="Return probabilities, or logits.")
+        refuse_ambiguous(decisions, Evidence(np.zeros(0), self._convention))
         return np.where(decisions.two_way == UNPARSED, np.nan, decisions.log_odds.clip(-_SUREST, _SUREST))
 
     def _ask(self, pairs: Sequence[TextPair]) -> list[float]:
@@ -146,14 +147,3 @@ class BySentence(Predictor):
             sentences=tuple(map(_as_checked, predictions)),
             system=self._inner.system_as_used._replace(by_sentence=METHOD_VERSION),
         )
-
-
-def decide_by_support(support: Array, rule: Rule) -> Decisions:
-    """Support is the log-odds of entailment, or a score on the model's own scale that was turned to rise with it."""
-    if rule.score_of is not None:
-        own_scale = support if rule.score_of == ENTAILMENT else -support
-        return decide(single_scores(own_scale), None, rule)
-    logits = np.column_stack([support, np.zeros(len(support))])
-    decisions = decide(read_predictions(logits), (ENTAILMENT, NON_ENTAILMENT), rule, "logits")
-    two_way = np.where(support == NO_SUPPORT, NON_ENTAILMENT, decisions.two_way).astype(np.int8)  # at any threshold
-    return decisions._replace(two_way=two_way, classes=np.full_like(decisions.classes, -1))

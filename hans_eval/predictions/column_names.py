@@ -22,9 +22,12 @@ SCORE_ROWS = (
 REPLIES = ("reply", "replies", "response", "completion", "output", "generation", "generatedtext", "content", "answer")
 # The official layout calls its predictions gold_label. Elsewhere these hold the real gold label.
 LABELS_OR_GOLD = ("goldlabel", "label", "labels")
+_RIGHT = ("gold", "true", "groundtruth", "gt", "actual", "expected", "reference", "ref", "target", "correct", "human")
+_CLASS = ("label", "labels", "class", "classes", "labelid", "labelids", "labelname", "labeltext")
 GOLD = (
-    "gold", "golds", "goldanswer", "truelabel", "truelabels", "trueclass", "ytrue", "truth", "groundtruth", "gt",
-    "actual", "expected", "reference", "references", "target", "targets", "labelids",
+    "gold", "golds", "goldanswer", "ytrue", "ygold", "truth", "truths", "groundtruth", "groundtruths", "gt", "actual",
+    "expected", "reference", "references", "target", "targets", "labelids",
+    *(name for right in _RIGHT for noun in _CLASS for name in (right + noun, noun + right) if name != "goldlabel"),
 )  # fmt: skip
 # These say how good or how sure a prediction was, and look just like one.
 ABOUT_PREDICTIONS = (

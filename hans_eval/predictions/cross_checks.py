@@ -14,6 +14,7 @@ from hans_eval.predictions import column_names as known
 from hans_eval.predictions.layout import Layout, where_else
 from hans_eval.predictions.matching import Match, is_its_own_set, is_row_count, keys_of
 from hans_eval.predictions.read_options import ReadOptions
+from hans_eval.tables.cells import sample
 from hans_eval.tables.table import RawTable, column_key, is_blank
 from hans_inputs import is_nli_name, read_references
 from hans_scoring import ENTAILMENT, Array
@@ -21,6 +22,7 @@ from hans_scoring import ENTAILMENT, Array
 _KEEP_THE_ORDER = "Check the ids, or without ids keep the data's order."
 _OFFICIAL_LAYOUT = ["pairid", "goldlabel"]  # whose second column holds predictions
 _MIN_ROWS_TO_DOUBT_COUNTS = 100
+_MOST_CLASSES = 10
 
 
 def _first_out_of_step(cells: Sequence[Any], truth: Array) -> int | None:
@@ -62,11 +64,8 @@ def _check_sentences(table: RawTable, rows: Array, data: PairSet) -> None:
             raise HansError(f"{table.place(int(rows.argmin()))}: the {field} does not match that of ex0.", fix=fix)
 
 
-def _check_gold_column(table: RawTable, layout: Layout, gold: Array, said: Array, is_chosen: bool) -> None:
+def _check_gold_column(table: RawTable, column: int, layout: Layout, gold: Array, said: Array, is_chosen: bool) -> None:
     """A label column beside the predictions must be the gold labels, or the predictions once more."""
-    column = table.find((*known.GOLD, *known.LABELS_OR_GOLD))
-    if column is None or column in layout.columns:
-        return
     cells = table.columns[column]
     counts = Counter(map(str, cells))
     row = _first_out_of_step(cells, gold)
@@ -82,6 +81,38 @@ def _check_gold_column(table: RawTable, layout: Layout, gold: Array, said: Array
     if not is_chosen and _first_out_of_step(cells, said) is not None:
         problem = f"{title} is neither the gold labels nor the predictions in {table.titles(layout.columns)}."
         raise HansError(f"{table.name}: {problem}", fix="Name the predictions with <prediction_column>.")
+
+
+def _gains_clearly(right: Array, right_before: Array) -> bool:
+    """By a sign test."""
+    return bool(right.sum() - right_before.sum() > CLEAR_Z * np.count_nonzero(right != right_before) ** 0.5)
+
+
+def _check_not_shuffled_gold(table: RawTable, column: int, gold: Array, said: Array) -> None:
+    """Whatever its name, a column can have the gold labels' counts, and fit the predictions far better than they do."""
+    if _first_out_of_step(table.columns[column], gold) is None:
+        return
+    keys = np.array(keys_of(table.columns[column]))
+    entailed, said_entailed = gold == ENTAILMENT, said == ENTAILMENT
+    for value, count in Counter(keys.tolist()).items():
+        fits = (keys == value) == said_entailed
+        is_the_prediction = fits.all()
+        if count == entailed.sum() and not is_the_prediction and _gains_clearly(fits, entailed == said_entailed):
+            problem = f"{table.name}: {table.title(column)} looks like the gold labels, in another order than the data."
+            raise HansError(problem, fix=f"{_KEEP_THE_ORDER} If that column holds something else, give <checks=False>.")
+
+
+def _check_other_labels(
+    table: RawTable, layout: Layout, gold: Array, said: Array, by_order: bool, options: ReadOptions
+) -> None:
+    """Every column of classes that is not read."""
+    for column, key in enumerate(table.keys):
+        if column in layout.columns or len(set(map(str, sample(table.columns[column])))) > _MOST_CLASSES:
+            continue
+        if key in known.GOLD or key in known.LABELS_OR_GOLD:
+            _check_gold_column(table, column, layout, gold, said, options.prediction_column is not None)
+        elif by_order and options.scoring.checks and key not in known.ABOUT_PREDICTIONS:
+            _check_not_shuffled_gold(table, column, gold, said)
 
 
 def _check_not_gold(
@@ -114,8 +145,7 @@ def _check_not_its_own_gold(table: RawTable, column: int, said: Array, gold: Arr
 
 def _check_count_is_a_key(table: RawTable, column: int, said: Array, rows: Array, data: PairSet) -> None:
     """A script may have numbered its predictions anew, under the name of the set's key."""
-    by_key, by_order = said == data.gold[rows], said == data.gold
-    if by_order.sum() - by_key.sum() > CLEAR_Z * np.count_nonzero(by_order != by_key) ** 0.5:
+    if _gains_clearly(said == data.gold, said == data.gold[rows]):
         problem = f"{table.name} fits the gold labels far better in its own order than joined by {table.title(column)}."
         raise HansError(problem, fix="If that column only counts the rows, remove it. If not, give <checks=False>.")
 
@@ -134,7 +164,7 @@ def check(table: RawTable, layout: Layout, said: Array, match: Match, data: Pair
         if is_advised or not layout.is_named:
             _check_not_gold(table, layout.labels, layout.rivals, data.gold[rows], said, match.is_by_order)
         _check_not_its_own_gold(table, layout.labels, said, data.gold[rows], data)
-    _check_gold_column(table, layout, data.gold[rows], said, options.prediction_column is not None)
+    _check_other_labels(table, layout, data.gold[rows], said, match.is_by_order, options)
     is_joined_by_default = len(match.columns) == 1 and match.columns[0] in match.shared and options.id_column is None
     if (
         is_joined_by_default

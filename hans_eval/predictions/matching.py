@@ -22,6 +22,7 @@ LEFT_OUT = -1  # for a row that the set's reader dropped
 _UNKNOWN = -2
 _MOST_ROWS_ALIKE_BY_CHANCE = 10
 _OR_REMOVE_IT = "If the rows are in the data's order, remove that column."
+_IF_A_PART = "If these pairs are a part of a larger set, give <data> both."
 _NUMBERED = re.compile(r"(?:[\w./-]{0,60}[-_/:#]|[a-z]{0,40})(\d{1,9})")
 _ANSWER_NAMES = {*known.PREDICTIONS, *known.SCORE_ROWS, *known.LABELS_OR_GOLD, *known.GOLD, *known.ABOUT_PREDICTIONS}
 
@@ -141,6 +142,11 @@ def _number(key: str, is_chosen: bool) -> int:
     return int(digits) if digits.isdecimal() and len(digits) <= 9 else _UNKNOWN
 
 
+def _unpadded(key: str) -> str:
+    """A spreadsheet makes 17 of 00017."""
+    return (key.lstrip("0") or "0") if key.isdecimal() else key
+
+
 def _look_up(values: Sequence[Any], own: Sequence[Any]) -> Array:
     row_of = {value: row for row, value in enumerate(own)}
     return np.array([row_of.get(value, _UNKNOWN) for value in values])
@@ -174,9 +180,12 @@ def _as_positions(table: RawTable, column: int, numbers: Array, data: PairSet) -
 def _by_own_ids(table: RawTable, column: int, is_chosen: bool, data: PairSet) -> Array:
     """A bare number can be a position, or an id."""
     ids = keys_of(source_ids(data.origin) if data.origin else [pair.pair_id for pair in data.pairs])
-    row_of = {f"row{row}": row for row in range(len(ids))} | {key: row for row, key in enumerate(ids)}
+    row_of = {f"row{row}": row for row in range(len(ids))}
+    if is_unique(unpadded := list(map(_unpadded, ids))):
+        row_of |= {key: row for row, key in enumerate(unpadded)}
+    row_of |= {key: row for row, key in enumerate(ids)}
     keys = keys_of(table.columns[column])
-    spellings = ((key, key.removeprefix("'"), pair_id_in(key), f"ex{key}") for key in keys)
+    spellings = ((key, key.removeprefix("'"), _unpadded(key), pair_id_in(key), f"ex{key}") for key in keys)
     by_id = np.array([next((row_of[own] for own in each if own in row_of), _UNKNOWN) for each in spellings])
     is_declared = is_chosen or table.keys[column].startswith("pairid")
     if by_id.min() >= 0 and is_declared:
@@ -195,6 +204,11 @@ def _by_own_ids(table: RawTable, column: int, is_chosen: bool, data: PairSet) ->
     return readings[0] if readings else _as_positions(table, column, numbers, data)
 
 
+def _fix(table: RawTable, data: PairSet, usual: str) -> str:
+    """For a row that the set lacks."""
+    return f"{usual} {_IF_A_PART}" if data.origin and len(table) > len(data.origin.ids) else usual
+
+
 def _by_ids(table: RawTable, column: int, is_chosen: bool, data: PairSet) -> Array:
     cells = table.columns[column]
     if (prefix := data.id_prefix) is None:
@@ -209,13 +223,14 @@ def _by_ids(table: RawTable, column: int, is_chosen: bool, data: PairSet) -> Arr
             f"{table.place(row)}: {quote(cells[row])} is not an id of the {data.kind} pairs, which run from "
             f"{data.pair_id(0)} to {data.pair_id(len(data) - 1)}."
         )
-        if as_key(cells[row]) == str(len(data)):
+        if as_key(cells[row]) == str(len(data)) and len(table) <= len(data):
             raise HansError(problem, fix="Row numbers must start at 0.")
-        raise HansError(problem, fix="For other pairs give <data>, and for other ids <id_column>.")
+        raise HansError(problem, fix=_fix(table, data, "For other pairs give <data>, and for other ids <id_column>."))
     return rows
 
 
-def _by_shared_keys(table: RawTable, columns: Sequence[int], shared: Shared, name: str) -> Array:
+def _by_shared_keys(table: RawTable, columns: Sequence[int], shared: Shared, data: PairSet) -> Array:
+    name = data.origin.name if data.origin else f"the {data.kind} pairs"
     titles = table.titles(columns)
     own = list(zip(*(keys_of(shared.get(column, ())) for column in columns)))
     if not own or not is_unique(own):
@@ -225,7 +240,8 @@ def _by_shared_keys(table: RawTable, columns: Sequence[int], shared: Shared, nam
     if rows.min() < 0:
         row = int(np.argmax(rows < 0))
         values = ", ".join(quote(table.columns[column][row]) for column in columns)
-        raise HansError(f"{table.place(row)}: {name} has no row whose {titles} is {values}.", fix="Check <data>.")
+        problem = f"{table.place(row)}: {name} has no row whose {titles} is {values}."
+        raise HansError(problem, fix=_fix(table, data, "Check <data>."))
     return rows
 
 
@@ -265,9 +281,9 @@ def _by_order(table: RawTable, data: PairSet, others: Mapping[int, Array]) -> Ar
         choices.append(Choice({"prediction_column": "0"}, "the first line is the header that pandas gives a Series"))
     if table.header and not any(map(known.is_column_name, table.keys)) and table.unit == "line":
         with_dropped += f". Its first line, {table.titles()!r}, is a header"
-    fix = "Give one prediction per pair, or add a pairID column." + (" For other pairs, give <data>." * (not origin))
-    if origin and len(table) > len(origin.ids):
-        fix += " If these pairs are a part of a larger set, give <data> both."
+    fix = _fix(table, data, "Give one prediction per pair, or add a pairID column.")
+    if not origin:
+        fix += " For other pairs, give <data>."
     raise HansError(f"{problem}{with_dropped}.", fix="" if choices else fix, choices=choices)
 
 
@@ -298,7 +314,7 @@ def match_rows(
     is_by_keys = bool(columns) and (len(columns) > 1 or columns[0] in shared)
     is_by_order = not columns or (not is_by_keys and is_row_count(table, columns[0]))
     if is_by_keys:
-        rows = _by_shared_keys(table, columns, shared, origin.name if origin else f"the {data.kind} pairs")
+        rows = _by_shared_keys(table, columns, shared, data)
     else:
         indexes = [column for column, key in enumerate(table.keys) if key in known.UNNAMED and table.header and columns]
         others = _other_ids(table, data, {*columns, *shared, *taken, *indexes}) if is_by_order and not is_chosen else {}

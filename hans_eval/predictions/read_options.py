@@ -69,6 +69,6 @@ def advising(keywords: Mapping[str, Any], read: Callable[[ReadOptions], _T]) -> 
     def attempt(settled: Mapping[str, Any]) -> _T:
         if not settled:
             return read(ReadOptions.of(keywords))
-        return read(replace(ReadOptions.of({**keywords, **settled, "checks": True}), is_advice=True))
+        return read(replace(ReadOptions.of({**keywords, "checks": True, **settled}), is_advice=True))
 
     return with_all_options(attempt)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -10,21 +11,32 @@ import numpy as np
 
 from hans_decisions import Scoring
 from hans_errors import HansError
+from hans_eval.data.catalogue.entries import entries
 from hans_eval.data.catalogue.named_sets import open_named
-from hans_eval.data.pairs import PairSet
+from hans_eval.data.pairs import PairSet, bare_name
 from hans_eval.errors import listed
 from hans_eval.predictions.column_names import GOLD, LABELS_OR_GOLD, is_column_name
 from hans_eval.predictions.read_options import ReadOptions
-from hans_eval.predictions.set_files import files_by_set, files_in, files_matching, set_of_file
+from hans_eval.predictions.set_files import (
+    files_by_set,
+    files_in,
+    files_matching,
+    is_among_sources,
+    is_named_for,
+    mentions,
+    other_files,
+    set_of_file,
+)
 from hans_eval.predictions.subsets import on_part, rows_in
 from hans_eval.predictions.table_to_run import read_run
-from hans_eval.runs.run import Run
+from hans_eval.runs.run import Run, without_seed
 from hans_eval.runs.run_file import UNFINISHED_RUN_MARK, Provenance, read_provenance, split_by_set
+from hans_eval.runs.saved_set import edits_since
 from hans_eval.storage import path_exists
 from hans_eval.tables.objects import in_memory_table
 from hans_eval.tables.read_file import open_file, read_table
 from hans_eval.tables.table import Expected, RawTable, column_key, is_file
-from hans_inputs import as_column, parse_label
+from hans_inputs import as_column, logits_of, parse_label
 from hans_scoring import SUBCASES
 
 EXPECTED = Expected(size=256 << 20, rows=1_000_000, cells=8_000_000, is_column_name=is_column_name)
@@ -87,17 +99,54 @@ def _runs_of_report(report: HasRuns, options: ReadOptions) -> list[Run]:
     return on_given or runs
 
 
+def _could_be_on(path: Path, data: PairSet, options: ReadOptions, is_expected: bool) -> bool:
+    """A user's sets can be translations of each other, so a fit counts only where such a file is expected."""
+    try:
+        rows = len(_open(path, options.encoding))
+        sizes = {len(data), len(data.origin.ids) if data.origin else len(data)}
+        if is_expected and {rows, rows - 1} & sizes:  # 1 for a header
+            return True
+        run, *_ = _read_one(path, replace(options.on(data), any_set=False))
+    except HansError:
+        return False
+    return is_expected or run.reading.is_saved_run
+
+
+def _refuse_to_leave_out(path: Path, data: PairSet, runs: Sequence[Run], options: ReadOptions) -> None:
+    """Only its name could say which set a file is on. So its contents, or a part of its name, can only refuse."""
+    is_on_a_named_set = any(is_named_for(path, name) for name in entries())
+    if (is_on_a_named_set and data.is_published) or not path.is_file() or is_among_sources(path, options.sets):
+        return
+    files = [Path(run.name) for run in runs if _is_on(run, data)]
+    stands_among_seeds = sum(file.parent == path.parent for file in files) > 1 or not without_seed(bare_name(path))
+    is_expected = not files or data.is_published or stands_among_seeds
+    if (mentions(path, data.name) and not is_on_a_named_set) or _could_be_on(path, data, options, is_expected):
+        problem = f"{path} could hold predictions on {data.name}, but it is not named for a set."
+        fix = (
+            f"If it does, name it {data.name}{path.suffix}, or as a seed {data.name}_seed2{path.suffix}. "
+            f"If not, move it out of the folder, or give its set as <data={bare_name(path)}=PATH>."
+        )
+        raise HansError(problem, fix=fix)
+
+
 def _read_folder(folder: Path, options: ReadOptions) -> list[Run]:
     by_set = files_by_set(folder, options.sets)
     if not by_set:
         return _read_each(files_in(folder), options)
     runs = [run for data, files in by_set.items() for run in _read_each(files, options.on(data))]
-    return runs + _on_parts(runs, options.sets)
+    runs += _on_parts(runs, options.sets)
+    others = other_files(folder, [path for files in by_set.values() for path in files])
+    for path, data in product(others, options.sets):
+        _refuse_to_leave_out(path, data, runs, options)
+    left_out = tuple(dict.fromkeys(path.name for path in others))
+    return [run._replace(reading=run.reading._replace(left_out=left_out)) for run in runs]
 
 
 def _read_source(source: Any, options: ReadOptions) -> list[Run]:
     if isinstance(source, str) and "*" in source and not path_exists(source):
         source = files_matching(source) or source
+    if type(source) is tuple:  # a named one is Trainer's whole output
+        source = logits_of(source)
     by_name = {data.name: data for data in options.sets} if options.sets[1:] else {}
     if isinstance(source, HasRuns):
         return _runs_of_report(source, options)
@@ -158,12 +207,16 @@ def _plain_list(values: Any) -> RawTable:
 
 
 def _read_saved(parts: Sequence[RawTable], options: ReadOptions) -> list[Run]:
-    given = {data.tag: data for data in options.sets}
     saved = [read_provenance(part) or Provenance() for part in parts]
     if len(parts) < saved[0].sets:
         problem = f"{parts[0].name} has only {len(parts)} of the {saved[0].sets} sets that were saved."
         raise HansError(problem, fix="Restore the whole file.")
-    runs = [read_run(part, options.on(given.get(own.data))) for part, own in zip(parts, saved)]
+    given = {data.tag: data for data in options.sets}
+    unclaimed = [data for data in options.sets if all(data.tag != provenance.data for provenance in saved)]
+    runs = []
+    for part, provenance in zip(parts, saved):
+        corrected = (data for data in unclaimed if edits_since(part, provenance, data))
+        runs.append(read_run(part, options.on(given.get(provenance.data) or next(corrected, None))))
     if (on_given := _on_given_sets(runs, options)) or not options.sets or options.any_set:
         return on_given or runs
     return [read_run(parts[0], options.on(options.sets[0])), *runs[1:]]  # which says what set it was made on
@@ -195,7 +248,7 @@ def _read_plain(source: Any, table: RawTable, options: ReadOptions) -> Run:
 
 def _read_one(source: Any, options: ReadOptions) -> list[Run]:
     if isinstance(source, tuple) and hasattr(source, "predictions"):  # from Trainer.predict
-        source = source.predictions
+        source = logits_of(source.predictions)
     if hasattr(source, "to_frame") and hasattr(source, "iloc"):  # a Series, whose name can say what it holds
         says_what_it_holds = column_key(source.name) not in ("", *GOLD, *LABELS_OR_GOLD) and source.dtype.kind in "biuf"
         source = source.to_frame(source.name if says_what_it_holds else "prediction")

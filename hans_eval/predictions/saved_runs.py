@@ -6,32 +6,55 @@ from hans_decisions import Decisions, Scoring
 from hans_errors import HansError
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.sampling import sampler
+from hans_eval.errors import listed
 from hans_eval.predictions.layout import Layout
-from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.replies.reply import Reply
 from hans_eval.replies.unanswered import are_too_many, unanswered_error
-from hans_eval.runs.run_file import CLASS_COLUMN, LABEL_COLUMN, REPLY_COLUMNS, SCORE_COLUMN, Provenance, saved_replies
-from hans_eval.runs.saved_set import saved_set
+from hans_eval.runs.run import Run
+from hans_eval.runs.run_file import (
+    CLASS_COLUMN,
+    REPLY_COLUMNS,
+    SCORE_COLUMN,
+    Provenance,
+    predicted_labels,
+    saved_replies,
+)
+from hans_eval.runs.saved_set import Edits, saved_set
 from hans_eval.tables.cells import sample
 from hans_eval.tables.table import RawTable, column_key
 from hans_scoring import LABELS, UNPARSED, Array
 
 
-def given_or_remembered(table: RawTable, saved: Provenance, options: ReadOptions) -> PairSet | None:
-    """What a saved run remembers stands in for the set or the group column that was not given."""
-    given = options.data
-    if given is None or (given.tag == saved.data and saved.group_column and not given.grouping.groups):
-        return saved_set(table, saved, given) or given
-    return given
+def given_or_remembered(
+    table: RawTable, saved: Provenance, given: PairSet | None, edits: Edits | None
+) -> PairSet | None:
+    """What a saved run remembers stands in for the set or the group column that was not given.
+
+    It also says which pairs were run, once the set has other gold labels or groups.
+    """
+    if given is None:
+        return saved_set(table, saved, None)
+    lacks_groups = saved.group_column and not given.grouping.groups
+    return saved_set(table, saved, given) if edits and (any(edits) or lacks_groups) else given
 
 
-def check_made_on(name: str, saved: Provenance, data: PairSet) -> None:
-    if saved.data != data.tag:
+def check_made_on(name: str, saved: Provenance, data: PairSet, edits: Edits | None) -> None:
+    if saved.data != data.tag and not (edits and edits.tag):
         problem = f"{name} was made on the data {saved.data}, not on {data.tag}."
         raise HansError(problem, fix="Give the same <data> as the run had. For a part of that set, give both.")
     if (saved.sample or saved.chosen_groups) and saved.group_column != data.group_column:
         by = f"by {saved.group_column}" if saved.group_column else "without groups"
         raise HansError(f"The pairs of {name} were chosen {by}.", fix="Give the same <group_column> as the run had.")
+    if saved.chosen_groups and edits and edits.groups:
+        problem = f"{name} has only the groups {listed(saved.chosen_groups)}, and some of its pairs are now in others."
+        raise HansError(problem, fix="Run those groups again, or leave out <data>.")
+
+
+def after_edits(run: Run, saved: Provenance, edits: Edits) -> Run:
+    """A sample is drawn by group and gold label, so its size and seed would now draw other pairs."""
+    if run.sample and any(edits):
+        run = run._replace(sample=run.sample._replace(description=f"{run.sample} of {saved.data} before its edits"))
+    return run._replace(reading=run.reading._replace(corrected_labels=edits.labels))
 
 
 def check_answered(table: RawTable, decisions: Decisions) -> None:
@@ -64,7 +87,7 @@ def saved_layout(table: RawTable, has_label_order: bool) -> Layout:
         return Layout(class_ids)
     if has_label_order and scores and table.title(scores[0]) == "p_0":
         return Layout(None, scores)
-    return Layout(table.choose(LABEL_COLUMN, "prediction_column"), scores)
+    return Layout(predicted_labels(table), scores)
 
 
 def describe_missing(table: RawTable, rows: Array, data: PairSet, saved: Provenance) -> str | None:

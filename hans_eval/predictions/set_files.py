@@ -1,20 +1,38 @@
 """Which files of a folder hold predictions, and on which set."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from glob import glob
 from pathlib import Path
+from typing import Any
 
 from hans_errors import HansError
 from hans_eval.data.pairs import PairSet, bare_name
 from hans_eval.errors import listed
 from hans_eval.runs.run import without_seed
-from hans_eval.storage import BACKUP_SUFFIX
+from hans_eval.storage import BACKUP_SUFFIX, path_exists
+
+_REPORT_SUFFIXES = (".html", ".htm", ".png", ".svg", ".pdf")
+
+
+def is_a_report(path: Path) -> bool:
+    """A page or a plot."""
+    return path.suffix.lower() in _REPORT_SUFFIXES
 
 
 def may_be_a_run(path: Path) -> bool:
-    """Not hidden, and none of the backups, pages and plots that are written beside runs."""
-    return not path.name.startswith((".", "~$")) and path.suffix not in (BACKUP_SUFFIX, ".html", ".png", ".svg", ".pdf")
+    """Not hidden, and none of the backups and reports that are written beside runs."""
+    return not (path.name.startswith((".", "~$")) or path.suffix == BACKUP_SUFFIX or is_a_report(path))
+
+
+def without_reports(sources: Sequence[Any]) -> list[Any]:
+    """A shell's runs/* also gives the pages and plots that lie among the runs."""
+
+    def is_kept(source: Any) -> bool:
+        return not (isinstance(source, (str, os.PathLike)) and is_a_report(Path(source)) and path_exists(source))
+
+    return list(filter(is_kept, sources)) or list(sources)
 
 
 def files_matching(pattern: str) -> list[Path]:
@@ -39,6 +57,23 @@ def is_named_for(path: str | Path, set_name: str) -> bool:
     name = bare_name(path).casefold()
     is_numbered = re.fullmatch(rf"{re.escape(set_name.casefold())}[-_. ]?\d+", name)
     return bool(is_numbered) or set_name.casefold() in (name, without_seed(name).strip("-_. "))
+
+
+def mentions(path: Path, set_name: str) -> bool:
+    """As SET_rerun.csv and bert-SET.csv do."""
+    return bool(re.search(rf"(?<![^\W\d_]){re.escape(set_name.casefold())}(?![^\W\d_])", path.name.casefold()))
+
+
+def is_among_sources(path: Path, sets: Sequence[PairSet]) -> bool:
+    """Whether it is the file that one of the sets was read from."""
+    return any(data.origin and path_exists(data.origin.name) and path.samefile(data.origin.name) for data in sets)
+
+
+def other_files(folder: Path, used: Collection[Path]) -> list[Path]:
+    """All else that is in a system's folder, or in the folders in it."""
+    inner = [path for path in folder.iterdir() if path.is_dir() and may_be_a_run(path)]
+    found = [path for parent in (folder, *inner) for path in parent.iterdir() if may_be_a_run(path)]
+    return sorted({*found} - {*used, *inner})
 
 
 def set_of_file(path: str | Path, sets: Sequence[PairSet]) -> PairSet | None:

@@ -9,24 +9,30 @@ from hans_errors import HansError
 from hans_eval.data.pairs import PairSet
 from hans_eval.predictions import column_names as known
 from hans_eval.predictions.matching import is_unique, keys_of
-from hans_eval.runs.run import Run
+from hans_eval.runs.run import Run, Sample
+from hans_eval.runs.saved_set import could_be_corrections
 from hans_eval.tables.table import RawTable, column_key
 from hans_scoring import Array
 
 
 def rows_in(whole: PairSet, part: PairSet) -> Array | None:
-    """Where each pair of the part is in the whole, by its sentences and gold label. None unless all are there."""
+    """Where each pair of the part is in the whole, by its sentences. None unless all are there."""
     if len(part) >= len(whole) or part.is_built_in:
         return None
     if not whole.at_hand() and not part.pair_id(0).startswith(whole.id_prefix or ""):  # which is not worth a download
         return None
-    row_of: dict[tuple[object, ...], int] = {}
-    for row, pair in enumerate(zip(whole.pair_hashes, whole.gold.tolist())):
-        row_of[(*pair, whole.pair_id(row))] = row
-        row_of.setdefault(pair, row)
-    pairs = enumerate(zip(part.pair_hashes, part.gold.tolist()))
-    rows = [row_of.get((*pair, part.pair_id(row)), row_of.get(pair)) for row, pair in pairs]
-    return None if None in rows else np.array(rows)
+
+    def keys(data: PairSet, row: int) -> list[tuple[object, ...]]:
+        """The most telling first, since two pairs can have the same sentences."""
+        sentences, gold = data.pair_hashes[row], data.gold[row]
+        return [(sentences, gold, data.pair_id(row)), (sentences, gold), (sentences,)]
+
+    row_of = {key: row for row in reversed(range(len(whole))) for key in keys(whole, row)}
+    found = [next((row_of[key] for key in keys(part, row) if key in row_of), None) for row in range(len(part))]
+    if None in found:
+        return None
+    rows = np.array(found)
+    return rows if could_be_corrections(whole.gold[rows] != part.gold) else None
 
 
 def on_part(run: Run, part: PairSet) -> Run | None:
@@ -39,6 +45,8 @@ def on_part(run: Run, part: PairSet) -> Run | None:
         part = replace(part, three_way=run.data.three_way[wanted])
     lacks_some = not were_run.all()
     cut = run.truncated + run.chunked
+    sample = run.sample and Sample(len(taken.rows), run.sample.seed, f"part of {run.sample} of {run.data.tag}")
+    corrected = int(np.count_nonzero(taken.gold != part.gold[were_run]))
     return Run(
         name=run.name,
         data=part,
@@ -46,8 +54,8 @@ def on_part(run: Run, part: PairSet) -> Run | None:
         decisions=taken.decisions,
         rule=run.rule,
         system=run.system,
-        sample=run.sample._replace(size=len(taken.rows)) if run.sample and lacks_some else None,
-        reading=run.reading._replace(part_of=run.data.name),
+        sample=sample if lacks_some else None,
+        reading=run.reading._replace(part_of=run.data.name, corrected_labels=corrected),
         partial=lacks_some and (run.partial or not run.sample),
         is_checked=run.is_checked,
         is_training_data=run.is_training_data,
@@ -78,10 +86,8 @@ def keep_rows_of_part(table: RawTable, data: PairSet, id_column: str | None) -> 
     for columns, own in _keys(table, data, id_column):
         wanted = list(zip(*map(keys_of, own)))
         present = list(zip(*(keys_of(table.columns[at]) for at in columns)))
-        # Ids that only count the set's rows are also those of any longer set.
-        numbers = [int(key[0]) for key in wanted if len(key) == 1 and key[0].isdecimal()]
-        is_count = len(numbers) == len(wanted) > 0 and max(numbers) - min(numbers) < len(numbers)
-        if wanted and is_unique(wanted) and not is_count and set(wanted) < set(present):
+        are_bare_integers = all(part.isdecimal() for key in wanted for part in key)  # which any longer set has too
+        if is_unique(wanted) and not are_bare_integers and set(wanted) < set(present):
             place = {key: row for row, key in enumerate(wanted)}
             kept = [row for row, key in enumerate(present) if key in place]
             table.keep_rows(sorted(kept, key=lambda row: place[present[row]]))

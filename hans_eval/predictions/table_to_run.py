@@ -15,6 +15,7 @@ from hans_eval.data.generator.recipe import Recipe
 from hans_eval.data.nli_columns import has_sentences
 from hans_eval.data.official import official_set
 from hans_eval.data.pairs import PairSet
+from hans_eval.errors import counted
 from hans_eval.predictions import column_names as known
 from hans_eval.predictions import cross_checks, matching, saved_runs
 from hans_eval.predictions.labels import Answers, from_labels, from_replies
@@ -25,6 +26,7 @@ from hans_eval.predictions.scores import from_scores, from_single_score
 from hans_eval.predictions.subsets import keep_rows_of_part
 from hans_eval.runs.run import Reading, Run
 from hans_eval.runs.run_file import REPLY_COLUMNS, Provenance, read_provenance, saved_replies
+from hans_eval.runs.saved_set import edits_since
 from hans_eval.storage import path_exists
 from hans_eval.tables.cells import as_key, as_text, sample
 from hans_eval.tables.table import RawTable
@@ -51,6 +53,20 @@ def _pairs_of(table: RawTable, given: PairSet | None) -> PairSet:
             )
         raise HansError(problem, fix="Give the pairs with their gold labels as <data>.")
     return data
+
+
+def _refuse_an_assumed_set(table: RawTable, match: matching.Match, data: PairSet) -> None:
+    """Any set can have the ids 0, 1 and so on. Only all of HANS's numbers, or its own ids or subcases, name it."""
+    has_its_ids = any(known.pair_id_in(cell) for column in match.columns for cell in sample(table.columns[column]))
+    has_its_text = "subcase" in table.keys or (has_sentences(table) and data.at_hand())  # which are checked
+    if has_its_ids or has_its_text or len(np.unique(match.rows)) == len(data):
+        return
+    problem = (
+        f"{table.name} has {counted(len(table), 'row')} with numbers for ids, such as "
+        f"{quote(table.columns[match.columns[0]][0])}, and nothing says which set they are about."
+    )
+    fix = "Give <data> the file with their gold labels. For a part of HANS, give <data=official> and <partial=True>."
+    raise HansError(problem, fix=fix)
 
 
 def _answered_rows(table: RawTable, layout: Layout, options: ReadOptions) -> Array:
@@ -196,8 +212,9 @@ def _refuse_doubts(run: Run, answers: Answers, by_order: bool, options: ReadOpti
 
 
 def _read_saved_run(table: RawTable, saved: Provenance, options: ReadOptions) -> Run:
-    data = _pairs_of(table, saved_runs.given_or_remembered(table, saved, options))
-    saved_runs.check_made_on(table.name, saved, data)
+    edits = edits_since(table, saved, options.data)
+    data = _pairs_of(table, saved_runs.given_or_remembered(table, saved, options.data, edits))
+    saved_runs.check_made_on(table.name, saved, data, edits)
     if saved.set_name and options.data is None:
         data.given_name = saved.set_name
     order = options.scoring.label_order
@@ -221,6 +238,8 @@ def _read_saved_run(table: RawTable, saved: Provenance, options: ReadOptions) ->
     run = _as_run(table, data, match, np.arange(len(table)), answers, options, saved)
     if has_label_order:  # otherwise it is read as when it ran, and was checked then
         _refuse_doubts(run, answers, False, options)
+    if edits:
+        run = saved_runs.after_edits(run, saved, edits)
     return run._replace(reading=run.reading._replace(is_saved_run=not options.prediction_column))
 
 
@@ -240,6 +259,8 @@ def _read_predictions(table: RawTable, options: ReadOptions) -> Run:
     answered = _answered_rows(table, layout, options)
     answers = _read_answers(_with_rows(table, answered), layout, options, data, Rule())
     match = matching.match_rows(table, data, ids, shared, found.id_column is not None, layout.columns)
+    if options.data is None and data.is_built_in and match.columns:
+        _refuse_an_assumed_set(table, match, data)
 
     labelled = np.flatnonzero(match.rows[answered] != matching.LEFT_OUT)
     scored = _with_rows(table, answered[labelled])

@@ -140,7 +140,10 @@ def _context_lines(scores: Scores, diagnosis: Diagnosis) -> Iterator[str]:
     if ends := scores.headline.range:
         yield "The runs range from {}% to {}%.".format(*map(percent, ends))
     shares = diagnosis.label_shares["accuracy"]
-    title = "Top labels" if scores.rule.threshold is None else "Top labels, without the threshold"
+    if scores.rule.score_of is not None:  # a score on its own scale has no top label
+        title = "Labels at the threshold"
+    else:
+        title = "Top labels" if scores.rule.threshold is None else "Top labels, without the threshold"
     yield f"{title}: " + ", ".join(f"{percent(share)}% {label}" for label, share in shares.items()) + "."
     if (overall := diagnosis.auc.get("overall")) is not None:
         yield f"AUC {overall:.3f}: how well P(entailment) ranks the pairs, whatever the threshold."

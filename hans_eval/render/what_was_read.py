@@ -6,8 +6,10 @@ from typing import Any
 from hans_eval.analysis.sets import SystemScores
 from hans_eval.data.nli_columns import describe_columns
 from hans_eval.data.pairs import Origin
-from hans_eval.errors import counted
+from hans_eval.errors import counted, listed
 from hans_eval.runs.run import Reading, Run
+
+_ONLY_WHERE_THEY_APPLY = ("answer_format", "score_of", "part_of", "corrected_labels", "left_out")
 
 
 def _columns(titles: tuple[str, ...]) -> str:
@@ -26,6 +28,8 @@ def describe(reading: Reading) -> str:
     predictions = " ".join([kind, *(f"{link} {text}" for link, text in details.items() if text)])
     predictions += f", asked for as {reading.answer_format}" if reading.answer_format else ""
     predictions += f"; a part of those on {reading.part_of}" if reading.part_of else ""
+    if reading.corrected_labels:
+        predictions += f"; {counted(reading.corrected_labels, 'gold label')} corrected since the run"
     if reading.is_saved_run:
         return f"a saved run's {predictions}"
     return f"{ids}; {predictions}" if ids else f"the model's {predictions}"
@@ -54,6 +58,8 @@ def read_lines(systems: Sequence[SystemScores]) -> list[str]:
     runs = [run for system in systems for run in system.sources if not run.is_control or len(system.by_set) == 1]
     named = [scores.data.entry.name for scores in sets if scores.data.entry and scores.data.origin]
     lines = _prediction_lines(runs) + ([f"Named sets, as published: {', '.join(named)}."] if named else [])
+    if left_out := list(dict.fromkeys(name for run in runs for name in run.reading.left_out)):
+        lines.append(f"Left out, as named for none of the sets: {listed(left_out, 10)}.")
     return lines + [_origin_line(role, origin) for role, origin in origins if origin]
 
 
@@ -72,7 +78,7 @@ def read_as_json(reading: Reading) -> dict[str, Any]:
         "assumed_order",
         "given",
         "is_saved_run",
-        *(name for name in ("answer_format", "score_of", "part_of") if not getattr(reading, name)),
+        *(name for name in _ONLY_WHERE_THEY_APPLY if not getattr(reading, name)),
     )
     fields = {name: value for name, value in reading._asdict().items() if name not in hidden}
     return {name: value or None for name, value in fields.items()}

@@ -11,13 +11,12 @@ import numpy as np
 from hans_decisions import Decisions
 from hans_errors import HansError
 from hans_eval.data.pairs import PairSet
-from hans_eval.data.sentences import Span
 from hans_eval.replies.reply import Reply
+from hans_eval.runs.support import Checked
 from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, Array, Rule
 
 ONLY_PROBES, OWN_PAIRS = "probes", "pairs"  # as `System.mended`
 WITHOUT_TEMPLATES = (ONLY_PROBES, OWN_PAIRS)
-NO_SUPPORT = -1e30  # of a sentence without evidence, and of an answer without a sentence
 SEED_IN_NAME = re.compile(r"(?i)(?<![a-z])(?:seed|run|s)[-_=]?\d+")
 
 
@@ -48,17 +47,13 @@ class System(NamedTuple):
         return {field: value for field, value in self._asdict().items() if value}
 
 
-class Checked(NamedTuple):
-    """One sentence of an answer, with the sentences of the document that support it best."""
-
-    sentence: list[Span]  # after any words that lead to its list
-    support: float | None  # any score that rises with entailment. None if the model gave no answer.
-    evidence: list[Span]
-
-
 class Sample(NamedTuple):
     size: int
     seed: int
+    description: str = ""  # of the pairs, where that size and seed would draw others
+
+    def __str__(self) -> str:
+        return self.description or f"sample {self.size}, seed {self.seed}"
 
 
 class Reading(NamedTuple):
@@ -73,6 +68,8 @@ class Reading(NamedTuple):
     answer_format: str | None = None  # as in `System`
     score_of: str | None = None  # the label that a single score rises with
     part_of: str | None = None  # the set that the predictions were made on, if only a part of it is scored
+    corrected_labels: int = 0  # gold labels that are no longer those that the run was saved with
+    left_out: tuple[str, ...] = ()  # the files of its folder that are named for none of the sets
     given: tuple[str, ...] = ()  # the options by which the user said so
     is_saved_run: bool = False
 

@@ -1,4 +1,4 @@
-"""The CSV in which a run is saved. The authors' script reads it, and its constant columns say how it was made."""
+"""The CSV in which a run is saved. Its constant columns say how it was made."""
 
 import json
 import re
@@ -19,11 +19,11 @@ from hans_eval.tables.write_rows import to_spreadsheet
 from hans_inputs import read_rule
 from hans_scoring import LABELS, TWO_WAY, Rule
 
-# Version 2 has the rows of controls too, and 3 those of further sets, or a single score.
-# A run gets the lowest that holds it.
-FORMAT_VERSION = 3
+# Version 2 has the rows of controls too, and 3 those of further sets, or a single score. All three have the HANS
+# authors' name for the predictions, and 4 has a plain one. A run gets the lowest version that holds it.
+FORMAT_VERSION = 4
 _VERSION_COLUMN = "hans_eval_format"
-LABEL_COLUMN = "gold_label"  # as the authors' script calls the predictions
+_AUTHORS_PREDICTION_COLUMN, _PREDICTION_COLUMN = "gold_label", "prediction"
 RUN_FILE = "a saved run"
 SCORE_COLUMN = "score"  # a single one, on the model's own scale
 CLASS_COLUMN = "class_id"  # only where no label order was known, so that one can be given later
@@ -63,43 +63,12 @@ class Provenance(NamedTuple):
     is_training_data: bool = False
 
 
-def _probability_columns(order: tuple[int, ...] | None, width: int) -> list[str]:
+def probability_columns(order: tuple[int, ...] | None, width: int) -> list[str]:
     names = [LABELS[label].replace("-", "_") for label in order or ()]
     if len(set(names)) < width:
         # Without a name for each class, numbers keep them apart. `score` finds entailment from the labels.
         names = [str(class_id) for class_id in range(width)]
     return [f"p_{name}" for name in names]
-
-
-def pair_columns(run: Run, with_text: bool) -> dict[str, Any]:
-    """All that is known about each pair, for a user's own analysis."""
-    decisions = run.decisions
-    grouping = run.data.grouping
-    rows = run.rows.tolist()
-    labels = np.array(LABELS)
-    columns: dict[str, Any] = {"pair_id": list(map(run.data.pair_id, rows))}
-    texts = ("premise", "hypothesis", *(["template"] if grouping.heuristics else []))
-    for field in texts if with_text else ():
-        columns[field] = [getattr(run.data.pairs[row], field) for row in rows]
-    groups = {"heuristic": grouping.heuristics, grouping.noun: grouping.names}
-    columns |= {field: np.array(names)[run.strata] for field, names in groups.items() if any(names)}
-    if twins := run.data.twins:
-        columns["source"] = np.array(twins.sources)[twins.sentences[run.rows]]
-    columns["gold_label"] = labels[run.gold]
-    columns["prediction"] = labels[decisions.two_way]
-    columns["top_label"] = labels[decisions.top]
-    columns["correct"] = run.correct
-    if run.replies:
-        columns["reply"] = [reply.text for reply in run.replies]
-    if run.replies and run.follow_ups:
-        columns["follow_up"] = [reply.follow_up for reply in run.replies]
-    if decisions.probabilities is not None:
-        names = _probability_columns(decisions.order, decisions.probabilities.shape[1])
-        columns |= zip(names, decisions.probabilities.T)
-        columns.setdefault("p_entailment", decisions.entailment_probability)
-    if run.single_score is not None:
-        columns[SCORE_COLUMN] = run.single_score
-    return columns
 
 
 def _one_line(text: str) -> str:
@@ -108,7 +77,7 @@ def _one_line(text: str) -> str:
 
 
 def _constants(run: Run) -> dict[str, object]:
-    size, seed = run.sample or ("all", "")
+    size, seed = (run.sample.size, run.sample.seed) if run.sample else ("all", "")
     constants = {"data": run.data.tag, "sample": size, "seed": seed, "collapse": str(run.rule), **run.system.known()}
     is_own = not run.data.is_built_in
     optional = {
@@ -132,6 +101,10 @@ def _constants(run: Run) -> dict[str, object]:
     return constants | {name: value for name, value in optional.items() if value}
 
 
+def _prediction_column(version: int) -> str:
+    return _AUTHORS_PREDICTION_COLUMN if version < 4 else _PREDICTION_COLUMN
+
+
 def _saved_columns(run: Run, place: Mapping[str, int], about_file: Mapping[str, int]) -> dict[str, list[Any]]:
     decisions = run.decisions
     data = run.data
@@ -141,10 +114,10 @@ def _saved_columns(run: Run, place: Mapping[str, int], about_file: Mapping[str, 
     prefix = "".join(f"{column}{number}:" for column, number in place.items())
     columns = {
         "pairID": [prefix + data.pair_id(row) for row in run.rows.tolist()],
-        LABEL_COLUMN: names[labels].tolist(),
+        _prediction_column(about_file[_VERSION_COLUMN]): names[labels].tolist(),
     }
     if decisions.probabilities is not None:
-        titles = _probability_columns(decisions.order, decisions.probabilities.shape[1])
+        titles = probability_columns(decisions.order, decisions.probabilities.shape[1])
         columns |= zip(titles, decisions.probabilities.T.tolist())
     elif run.single_score is not None:
         columns[SCORE_COLUMN] = run.single_score.tolist()
@@ -164,10 +137,17 @@ def _saved_columns(run: Run, place: Mapping[str, int], about_file: Mapping[str, 
     return columns | dict(zip(REPLY_COLUMNS, map(list, zip(*replies))))
 
 
+def _version(runs: Sequence[Run]) -> int:
+    """Only HANS's pairs alone get the authors' layout. Beside any others, gold_label would be taken at its word."""
+    if len(runs) > 1 or not runs[0].data.is_built_in:
+        return FORMAT_VERSION
+    return 1 if runs[0].single_score is None else 3
+
+
 def _as_csv(runs: Sequence[Run]) -> str:
     main, *further = (run for run in runs if not run.is_control)
     controls = [run for run in runs if run.is_control]
-    version = FORMAT_VERSION if further or main.single_score is not None else 2 if controls else 1
+    version = _version(runs)
     about_file = {_VERSION_COLUMN: version} | ({"saved_sets": len(runs)} if version > 1 else {})
     parts = [_saved_columns(main, {}, about_file)]
     parts += [_saved_columns(run, {_SET_COLUMN: number}, about_file) for number, run in enumerate(further, 2)]
@@ -222,6 +202,11 @@ def _count(table: RawTable, name: str) -> int:
 def _check_version(table: RawTable) -> None:
     if _whole_number(table, _VERSION_COLUMN) > FORMAT_VERSION:
         raise HansError(f"{table.name} was written by a newer hans-eval. Upgrade to read it.")
+
+
+def predicted_labels(table: RawTable) -> int:
+    """The column of a saved run that has them."""
+    return table.choose(_prediction_column(_whole_number(table, _VERSION_COLUMN)), "prediction_column")
 
 
 def unguarded(cell: Any) -> str:

@@ -89,3 +89,26 @@ def test_references_with_one_label_get_a_warning():
         hans_eval.load_metric().compute(predictions=said, references=[1] * 20)
     with pytest.warns(hans_eval.HansWarning, match="Every gold label is non-entailment"):
         hans_eval.score(said, data=FRAME.query("label == 'neutral'")[:20])
+
+
+@pytest.mark.parametrize("as_ids", [False, True])
+def test_correct_follows_the_headline(as_ids):
+    frame = FRAME[FRAME.label != "-"]
+    said = predicted(frame)
+    if as_ids:
+        data = frame.assign(label=frame.label.map(NAMES.index))
+        report = hans_eval.score(list(map(NAMES.index, said)), data=data, gold_labels=NAMES)
+    else:
+        report = hans_eval.score(said, data=frame)
+    pairs = report.to_pandas()
+    assert pairs.correct.mean() == pytest.approx(report.headline) == (frame.label == said).mean()
+    assert (pairs.three_way_gold_label.tolist(), pairs.top_label.tolist()) == (frame.label.tolist(), said)
+    assert (pairs.gold_label == pairs.prediction).mean() == pytest.approx(report.metrics["accuracy"])
+
+
+def test_correct_is_two_way_at_a_threshold():
+    frame = FRAME[FRAME.label != "-"]
+    report = hans_eval.score(
+        list(map(says, frame.premise, frame.hypothesis)), data=frame, label_order=NAMES, threshold=0.6
+    )
+    assert report.to_pandas().correct.mean() == pytest.approx(report.headline) == report.metrics["accuracy"]

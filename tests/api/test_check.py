@@ -3,6 +3,7 @@ import json
 import math
 import random
 import re
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -10,6 +11,7 @@ import pytest
 import hans_eval
 from hans_eval.data.sentences import split_sentences
 from hans_eval.models import by_sentence
+from tests.support.advice import refusal
 from tests.support.chat import completion
 from tests.support.environments import ROOT
 from tests.support.models import MINILM, from_hub
@@ -305,3 +307,41 @@ def test_copied_answers_pass_and_an_invented_sentence_is_the_one_named(sets_serv
 def test_minilm_ranks_real_answers_well(sets_server):
     report = hans_eval.run(from_hub(MINILM), data="qags-xsum", by_sentence=True, progress=False)
     assert report.to_dict()["auc"]["overall"] >= 0.77
+
+
+@pytest.mark.parametrize("form", [lambda p: p, lambda p: {"entailment": p, "neutral": (1 - p) / 2, "c": (1 - p) / 2}])
+def test_a_score_that_equals_the_threshold_reaches_it(form):
+    for least in (hundredths / 100 for hundredths in range(1, 100)):
+
+        def model(premise, hypothesis, least=least):
+            return form(least if "wet" in hypothesis else least - 0.001)
+
+        rows = hans_eval.check(model, "It rained.", ["It is wet.", "It is dry."], threshold=least, progress=False).rows
+        assert [(row["supported"], row["sentences"][0]["supported"]) for row in rows] == [(True, True), (False, False)]
+        assert rows[0]["score"] == least
+        pairs = {"premise": ["It rained."] * 2, "hypothesis": ["It is wet.", "It is dry."], "label": ["e", "c"]}
+        assert hans_eval.run(model, data=pairs, by_sentence=True, threshold=least, progress=False).headline == 1
+
+
+def test_unnamed_columns_of_a_function_need_a_label_order():
+    def contradiction_first(premise, hypothesis):
+        return [-2.0, 4.0, -1.0] if hypothesis == premise else [4.0, -2.0, -1.0]
+
+    arguments = (contradiction_first, "It rained.", ["It rained.", "It was dry."])
+    assert refusal(hans_eval.check, *arguments, threshold=0.5).options == ["label_order"]
+    rows = hans_eval.check(*arguments, threshold=0.5, label_order="c,e,n").rows
+    assert [row["supported"] for row in rows] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "documents", ["doc.txt", Path("doc"), "my notes.md", ["a/b.pdf"], [Path("doc.txt")], "https://example.org/faq"]
+)
+def test_the_name_of_a_file_is_not_taken_for_the_document(documents, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("my notes.md").write_text("It rained.")
+    assert "read_text" in refusal(hans_eval.check, lambda premise, hypothesis: 0.9, documents, ["It rained."])
+
+
+def test_a_text_may_speak_of_a_file():
+    result = hans_eval.check(lambda premise, hypothesis: 0.9, "It is in setup.txt", "setup.txt", threshold=0.5)
+    assert result.supported == 1

@@ -120,3 +120,14 @@ def test_top_labels_are_not_taken_for_what_a_threshold_accepts():
 def test_no_threshold_is_chosen_on_a_scale_of_ones_own():
     with pytest.raises(hans_eval.HansError, match=r"only on P\(entailment\).*Leave out max_false_entailment"):
         hans_eval.score(SCORES[:, 2], score_of="non-entailment", threshold=0.5, max_false_entailment=0.1)
+
+
+def test_the_top_labels_of_one_score_per_pair_do_not_move_with_the_threshold():
+    shares = [hans_eval.score(SCORES[:, 0], threshold=least).to_dict()["label_shares"] for least in (0.3, 0.8)]
+    assert shares[0] == shares[1] and shares[0]["accuracy"]["entailment"] == (SCORES[:, 0] >= 0.5).mean()
+    assert "Labels at the threshold:" in hans_eval.score(SCORES[:, 0], threshold=0.8, score_of="entailment").render()
+
+
+def test_the_half_that_did_not_choose_a_threshold_is_not_signed_as_a_sample():
+    signature = hans_eval.score(SCORES, max_false_entailment=0.05).signature
+    assert "|n:15000|pairs:held-out half|" in signature and "sample" not in signature and "seed" not in signature

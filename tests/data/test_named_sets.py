@@ -114,6 +114,14 @@ def test_the_recorded_figures_of_real_runs_are_reproduced(sources, predictions_d
         assert round(hans_eval.score(source, data="mnli-hard-mm", label_order="c,e,n").headline, 6) == 0.784327
 
 
+def test_a_named_sets_ids_do_not_say_which_predicted_id_is_neutral(sources):
+    labels = np.array(hans_eval.load_set("nan-nli")["label"])
+    for order, ids in (("e,n,c", labels), ("e,c,n", np.array([0, 2, 1])[labels])):
+        report = hans_eval.score(ids, data="nan-nli")
+        assert "three_way" not in report.to_dict() and "Give label_order" in " ".join(report.render().split())
+        assert hans_eval.score(ids, data="nan-nli", label_order=order).to_dict()["three_way"]["accuracy"] == 1
+
+
 @pytest.mark.parametrize("name", ["anli", "monli", "mnli-hard-mm", "hans"])
 def test_predictions_from_ones_own_code_come_back_by_their_ids(sources, name):
     pairs = hans_eval.load_set(name).shuffle(seed=0)

@@ -4,6 +4,7 @@ import json
 import random
 import re
 import warnings
+from collections import namedtuple
 from itertools import product
 
 import numpy as np
@@ -134,6 +135,53 @@ def test_every_edge_gives_the_same_score(every_edge, predictions, options, entai
 )
 def test_every_edge_refuses_the_same(every_edge, predictions, options, cause):
     assert re.search(cause, every_edge(predictions, **options))
+
+
+@pytest.mark.parametrize("index", [range(600), IDS], ids=["numbers", "ids"])
+def test_the_metric_and_python_agree_on_a_series(index):
+    compute = hans_eval.load_metric().compute
+    frame = pd.DataFrame({"said": NAMES[TOP], "label": [pair.label for pair in PAIRS]}, index=index)
+    shuffled = frame.iloc[SHUFFLED]
+    for references in (frame.label, frame.label.tolist()):
+        assert compute(predictions=frame.said, references=references)["accuracy"] == accuracy(TOP == 0)
+        assert "in another order" in refusal(compute, predictions=shuffled.said, references=references)
+    assert hans_eval.score(frame.said, data=PAIRS).metrics["accuracy"] == accuracy(TOP == 0)
+    if index is IDS:  # which only `score` can look up
+        assert hans_eval.score(shuffled.said, data=PAIRS).metrics["accuracy"] == accuracy(TOP == 0)
+    else:
+        assert "in another order" in refusal(hans_eval.score, shuffled.said, data=PAIRS)
+    for in_step in (shuffled.said, shuffled.said.to_numpy()):
+        assert compute(predictions=in_step, references=shuffled.label)["accuracy"] == accuracy(TOP == 0)
+    assert "another order" in refusal(compute, predictions=frame.said, references=shuffled.label)
+
+
+@pytest.mark.parametrize(
+    ("predictions", "options"),
+    [
+        (OTHER_ORDER, {"label_order": "c,e,n", "threshold": 0.7}),
+        (P.round(2), {"label_order": "e,n,c", "threshold": 0.57}),
+        (P[:, 0].round(2), {"threshold": 0.58}),
+    ],
+)
+def test_check_gives_the_score_of_every_other_edge(every_edge, predictions, options):
+    by_pair = dict(zip((pair[:2] for pair in PAIRS), predictions.tolist()))
+    pairs = [pair[:2] for pair in PAIRS]
+    rows = hans_eval.check(lambda premise, hypothesis: by_pair[premise, hypothesis], pairs, **options).rows
+    assert accuracy(np.array([row["supported"] for row in rows])) == every_edge(predictions, **options)
+
+
+def test_check_refuses_the_unnamed_order_that_every_other_edge_refuses(every_edge):
+    by_pair = dict(zip((pair[:2] for pair in PAIRS), OTHER_ORDER.tolist()))
+    message = refusal(hans_eval.check, lambda premise, hypothesis: by_pair[premise, hypothesis], list(by_pair))
+    assert every_edge(OTHER_ORDER).choices[0] in message.choices
+
+
+def test_the_tuple_that_trainer_gives_for_bart_is_read_by_its_logits():
+    output = (LOGITS, np.zeros((600, 12, 16)))
+    found = hans_eval.load_metric().compute(predictions=output, references=~ENTAILED * 1)
+    whole = namedtuple("PredictionOutput", "predictions label_ids")(output, None)
+    by_python = [hans_eval.score(given, data=PAIRS).metrics["accuracy"] for given in (output, whole)]
+    assert [found["accuracy"], *by_python] == [accuracy(TOP == 0)] * 3
 
 
 @pytest.mark.may_warn("constant guess", "unevenly covered", "Every gold label is")

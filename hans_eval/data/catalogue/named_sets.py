@@ -9,6 +9,7 @@ from hans_eval.data.official import official_set
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.set_options import SetOptions
 from hans_eval.tables.table import column_key
+from hans_inputs import Convention
 
 
 def open_named(name: str) -> PairSet:
@@ -24,5 +25,7 @@ def open_named(name: str) -> PairSet:
             table.drop_column(title)
     data = read_custom(table, SetOptions(group_column="group" if "group" in table.keys else None))
     assert data.origin is not None
-    origin = data.origin._replace(keys={**data.origin.keys, **keys})
+    # The ids of its labels are our choice, so they do not say what a user's ids mean.
+    vocabulary = data.vocabulary._replace(convention=Convention())
+    origin = data.origin._replace(keys={**data.origin.keys, **keys}, vocabulary=vocabulary)
     return replace(data, origin=origin, entry=entry, given_name=name)
