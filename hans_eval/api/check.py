@@ -7,7 +7,7 @@ from typing import Any
 from hans_eval.analysis.gates import Gates, read_gates
 from hans_eval.analysis.signature import sign
 from hans_eval.analysis.verdicts import SUPPORTED, Verdict, Verdicts, check_gates
-from hans_eval.api.delivery import Delivery
+from hans_eval.api.delivery import Delivery, paths_in
 from hans_eval.api.result import Format, Result
 from hans_eval.api.running import check_has_threshold, rule_for_a_model, saving_runner
 from hans_eval.data.answers import read_answers
@@ -158,12 +158,12 @@ def check(
     options = ModelOptions.of(locals()).asking(prompt, encoding)
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
     check_gates(delivery.gates)
-    inputs = (None if responses is not None else data, prompt, input_template)
-    delivery.check(*inputs, output)
+    inputs = paths_in(model, data if responses is None else None, prompt, input_template)
+    delivery.check(inputs, output)
     file = None if output is None else Output(output, "a file of checked answers", overwrite)
     if file:
         file_format(file.path)
-        file.check(*inputs)
+        file.check(inputs)
     is_default = threshold is None and score_of is None
     rule = rule_for_a_model(None, _UNCHOSEN_THRESHOLD if is_default else threshold, score_of)
     columns = SetOptions(premise_column=premise_column, hypothesis_column=hypothesis_column, encoding=encoding)

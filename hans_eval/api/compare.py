@@ -9,11 +9,11 @@ from hans_errors import HansError
 from hans_eval.analysis.chosen_threshold import check_rate
 from hans_eval.analysis.comparison import Contrast, contrast
 from hans_eval.analysis.gates import Gates, read_gates, read_margin
-from hans_eval.api.delivery import Delivery
+from hans_eval.api.delivery import Delivery, predictions_at_risk
 from hans_eval.api.result import Format, Result
 from hans_eval.api.score import Report
 from hans_eval.data.set_options import GoldLabels
-from hans_eval.data.sources import Data, set_files
+from hans_eval.data.sources import Data
 from hans_eval.predictions.read_options import ReadOptions, advising
 from hans_eval.predictions.run_reader import check_has_sets, check_same_seeds, read_runs
 from hans_eval.render.comparison import comparison_document, comparison_json, difference_rows, keyed_differences
@@ -142,7 +142,7 @@ def compare(
     """
     keywords = dict(locals())
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
-    delivery.check(set_files(data), baseline, candidate)
+    delivery.check(data, predictions_at_risk(html, baseline, candidate))
     margin = read_margin(fail_if_worse)
 
     def read(options: ReadOptions) -> tuple[list[Run], list[Run]]:

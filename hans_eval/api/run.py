@@ -11,13 +11,13 @@ from hans_eval.analysis.gates import Gates, read_gates
 from hans_eval.analysis.pair_selection import PairSelection
 from hans_eval.analysis.run_warnings import AboutAll
 from hans_eval.analysis.sets import score_system
-from hans_eval.api.delivery import Delivery
+from hans_eval.api.delivery import Delivery, paths_in
 from hans_eval.api.result import Format
 from hans_eval.api.running import check_has_threshold, rule_for_a_model, saving_runner
 from hans_eval.api.score import Report
 from hans_eval.data.few_shot import draw_examples
 from hans_eval.data.set_options import GoldLabels, SetOptions
-from hans_eval.data.sources import Data, open_controls, open_with_fallback, set_files
+from hans_eval.data.sources import Data, open_controls, open_with_fallback
 from hans_eval.models.chat_model import WantedFormat
 from hans_eval.models.endpoint import Endpoint
 from hans_eval.models.open_predictor import open_predictor
@@ -38,6 +38,7 @@ def _outputs(output: StrPath | None, count: int, overwrite: bool) -> list[Output
     """One for each prompt."""
     if output is None:
         return [None] * count
+    Output(output, RUN_FILE).check_place()
     path = Path(output)
     names = [path.with_name(f"{path.stem}.prompt{number}{path.suffix}") for number in range(1, count + 1)]
     return [Output(name, RUN_FILE, overwrite) for name in ([output] if count == 1 else names)]
@@ -162,11 +163,11 @@ def run(
     keywords = dict(locals())
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
     prompts = each_prompt(prompt)
-    inputs = (set_files(data), set_files(control), prompts, input_template)
-    delivery.check(*inputs, output)
+    inputs = paths_in(model, data, control, prompts, input_template)
+    delivery.check(inputs, output)
     outputs = _outputs(output, len(prompts), overwrite)
     for output_file in filter(None, outputs):
-        output_file.check(*inputs)
+        output_file.check(inputs)
     if margin is not None and prompts[1:]:
         raise HansError("A margin would give each prompt other pairs.", fix="Give <sample> instead of <margin>.")
     columns = SetOptions(

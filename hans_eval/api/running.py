@@ -35,7 +35,7 @@ def _open_journal(
 ) -> Journal | None:
     """Beside the output. Without one, in the cache, for models that a later command can name again."""
     if output is not None and (Path(output).is_file() or not Path(output).exists()):
-        return Journal(Path(f"{os.fspath(output)}{suffix}.partial"), identity, rank)
+        return Journal(Path(f"{os.fspath(output)}{suffix}.partial"), identity, rank, Path(output))
     if not isinstance(model, (str, os.PathLike)):
         return None
     folder = cache_dir() / "runs"

@@ -7,11 +7,12 @@ from typing import Any
 from hans_errors import HansError, HansWarning
 from hans_eval.analysis.chosen_threshold import check_rate
 from hans_eval.analysis.leaderboard import Leaderboard, tabulate, tabulate_logs, with_published
-from hans_eval.api.delivery import Delivery
+from hans_eval.api.delivery import Delivery, paths_in, predictions_at_risk
 from hans_eval.api.result import Format, Result
 from hans_eval.data.set_options import GoldLabels
-from hans_eval.data.sources import Data, set_files
+from hans_eval.data.sources import Data, each_source
 from hans_eval.predictions.read_options import ReadOptions, advising
+from hans_eval.predictions.set_files import without_reports
 from hans_eval.render.document import Document
 from hans_eval.render.leaderboard import draw_leaderboard, leaderboard_document
 from hans_eval.render.leaderboard_fields import leaderboard_json, leaderboard_rows
@@ -134,11 +135,11 @@ def table(
         [('fooled', 0.83), ('right', 1.0)]
     """
     keywords = dict(locals()) | {"label_order": None}  # which each system may have of its own
-    named = name_systems(systems)
+    named = name_systems(without_reports(systems))
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
-    delivery.check(set_files(data), plot, *paths_of(named))
+    delivery.check(data, plot, predictions_at_risk(html, *paths_of(named)))
     if plot is not None:
-        plot_output(plot, overwrite).check(set_files(data), *paths_of(named))
+        plot_output(plot, overwrite).check(paths_in(data), predictions_at_risk(plot, *paths_of(named)))
     if logs := find_logs(named):
         if not curve:
             raise HansError(f"{logs[0][0]} is a Trainer's log, with a score for each step.", fix="Give <curve=True>.")
@@ -148,7 +149,7 @@ def table(
         by_step, notes = read_logs(logs)
         board = tabulate_logs(by_step, baseline, notes)
     else:
-        named = split_by_step(named, by_set=len(set_files(data)) > 1) if curve else named
+        named = split_by_step(named, by_set=len(each_source(data)) > 1) if curve else named
         steps = find_steps(named) if curve else {}
 
         def read(options: ReadOptions) -> dict[str, list[Run]]:

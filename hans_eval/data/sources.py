@@ -137,8 +137,7 @@ def each_source(given: Any) -> list[Any]:
     return sources
 
 
-def set_files(given: Any) -> list[Any]:
-    """Without their names, so that no output replaces one."""
+def _without_names(given: Any) -> list[Any]:
     return [(split_name(source) or ("", source))[1] for source in each_source(given)]
 
 
@@ -168,7 +167,7 @@ def open_sets(given: Any, options: SetOptions, with_text: bool = False) -> tuple
     sources = each_source(given)
     if not sources and given is not None and options.role == "data":
         raise HansError("The list of sets is empty.", fix="Give <data> at least one.")
-    are_built_in = list(map(_is_built_in, set_files(given)))
+    are_built_in = list(map(_is_built_in, _without_names(given)))
     sets, errors = [], {}
     for at, (source, is_built_in) in enumerate(zip(sources, are_built_in)):
         try:

@@ -126,6 +126,8 @@ class Workspace:
         for name in _files_under(self.model):
             Output(self.output / name, _MENDED_FILE).keep_receipt(file_hash(self.model / name))
         self._check()  # hours may have passed
+        if self.output.is_dir():
+            shutil.copymode(self.output, self.model)
         if self._overwrite and self._foreign_file():
             backup = next(name for name in backup_names(self.output) if not name.exists())
             self.output.rename(backup)

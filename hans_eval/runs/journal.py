@@ -45,8 +45,9 @@ def _migrated(header: dict[str, Any], prediction: Any) -> Any:
 
 
 class Journal:
-    def __init__(self, path: Path, identity: dict[str, str], rank: int) -> None:
+    def __init__(self, path: Path, identity: dict[str, str], rank: int, output: Path | None = None) -> None:
         self.path = path
+        self._output = output  # whose mode it gets
         self._file_of_rank = path.with_name(f"{path.name}.{rank}") if rank else path
         self._identity = identity
         self._lock = FileLock(f"{self._file_of_rank}.lock")
@@ -99,7 +100,8 @@ class Journal:
         with naming_file(self._file_of_rank):
             if self._stream is None:
                 if not self._file_of_rank.exists():
-                    write_file(self._file_of_rank, json.dumps({UNFINISHED_RUN_MARK: FORMAT_VERSION, **self._identity}))
+                    header = json.dumps({UNFINISHED_RUN_MARK: FORMAT_VERSION, **self._identity})
+                    write_file(self._file_of_rank, header, like=self._output)
                 self._stream = self._file_of_rank.open("ab")
             # The line break comes first, so that a batch never continues a torn line.
             self._stream.write(b"\n" + json.dumps([rows, predictions]).encode())

@@ -129,3 +129,41 @@ def test_a_plot_has_the_same_bytes_on_another_day(cli, folder, monkeypatch, endi
         monkeypatch.setenv("SOURCE_DATE_EPOCH", str(day * 86_400))
         assert cli("table", "said.txt", "--data", "pairs.jsonl", "--plot", f"{day}.{ending}").status == 0
     assert Path(f"1.{ending}").read_bytes() == Path(f"2.{ending}").read_bytes()
+
+
+@pytest.mark.may_warn("same predictions", "pairs")
+@pytest.mark.parametrize(
+    "command",
+    [
+        "score seeds",
+        "score seeds/a.txt seeds/b.txt REPORTS",
+        "compare seeds seeds",
+        "table seeds --plot seeds/bars.SVG",
+        "table seeds/a.txt seeds/b.txt REPORTS --plot seeds/bars.png",
+    ],
+)
+def test_a_command_can_be_repeated_with_its_report_among_the_runs(cli, folder, command):
+    def output():
+        as_a_shell_lists_them = " ".join(str(path) for path in Path("seeds").iterdir() if path.suffix != ".txt")
+        words = command.replace("REPORTS", as_a_shell_lists_them).split()
+        done = cli(*words, "--data", "pairs.jsonl", "--html", "seeds/report.html", "--format", "json")
+        assert done.status == 0, done.err
+        return done.out
+
+    assert output() == output()
+
+
+@needs_unix
+def test_the_unfinished_run_of_a_private_file_is_private(folder):
+    calls = []
+
+    def stops_soon(premises, hypotheses):
+        calls.append(premises)
+        if len(calls) > 3:
+            raise KeyboardInterrupt
+        return ["entailment"] * len(premises)
+
+    Path("run.csv").touch(mode=0o600)
+    with pytest.raises(KeyboardInterrupt):
+        hans_eval.run(stops_soon, data="pairs.jsonl", batch_size=2, output="run.csv", progress=False)
+    assert stat.S_IMODE(Path("run.csv.partial").stat().st_mode) == 0o600
