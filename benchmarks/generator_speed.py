@@ -5,8 +5,8 @@ from functools import partial
 from common import MINILM, median_seconds, print_table
 
 import hans_eval
+from hans_eval.models.model_options import ModelOptions
 from hans_eval.models.open_predictor import open_predictor
-from hans_eval.models.options import ModelOptions
 from hans_eval.models.predictor import predict_all
 
 

@@ -19,9 +19,9 @@ Job = Callable[[], list[bool]]  # whether each pair is entailed
 
 
 def with_fast_path(pairs: Pairs, data: str) -> Job:
-    from hans_eval.models.classifier import Classifier
-    from hans_eval.models.local_model import load_model
-    from hans_eval.models.options import Loading
+    from hans_eval.models.local.classifier import Classifier
+    from hans_eval.models.local.local_model import load_model
+    from hans_eval.models.model_options import Loading
     from hans_eval.models.predictor import predict_all
 
     local = load_model(MINILM, Loading(device="cpu"))

@@ -34,9 +34,9 @@ def task(shots: int) -> tuple[Prompt, Pairs]:
 
 
 def with_hans_eval(prompt: Prompt, pairs: Pairs, fast: bool = True) -> Job:
-    from hans_eval.models.language_model import LanguageModel
-    from hans_eval.models.local_model import load_model
-    from hans_eval.models.options import Loading
+    from hans_eval.models.local.language_model import LanguageModel
+    from hans_eval.models.local.local_model import load_model
+    from hans_eval.models.model_options import Loading
     from hans_eval.models.predictor import predict_all
 
     local = load_model(MODEL, Loading(device="cpu"))

@@ -17,16 +17,16 @@ import numpy as np
 from common import print_table
 
 import hans_eval
+from hans_eval.commands.mend.fine_tuning import make_examples, train
+from hans_eval.commands.mend.material import MaterialOptions, make_material, read_hold_out
+from hans_eval.commands.mend.schedule import Schedule
+from hans_eval.commands.mend.training_pairs import read_replay_data
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_data
-from hans_eval.mending.material import MaterialOptions, make_material, read_hold_out
-from hans_eval.mending.schedule import Schedule
-from hans_eval.mending.training import make_examples, train
-from hans_eval.mending.training_pairs import read_replay_data
-from hans_eval.models.classifier import Classifier
-from hans_eval.models.local_model import LocalModel, load_model
-from hans_eval.models.options import Loading
+from hans_eval.models.local.classifier import Classifier
+from hans_eval.models.local.local_model import LocalModel, load_model
+from hans_eval.models.model_options import Loading
 from hans_scoring import ENTAILMENT
 
 WORDS = Path(__file__).parents[1] / "examples" / "insurance.toml"

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from common import Usage, measure, print_table
 
+from hans_eval.common.spacy_pipelines import default_pipeline
 from hans_eval.data.nli import read_nli
 from hans_eval.data.set_options import SetOptions
-from hans_eval.spacy_pipelines import default_pipeline
 
 SENTENCES, PER_PARAGRAPH, ROUNDS = 2000, 5, 3
 # Without the entity recogniser, which a parse does not need.

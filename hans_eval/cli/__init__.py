@@ -8,12 +8,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from hans_errors import HansError, Message
-from hans_eval.cli.commands import call
+from hans_eval.cli.dispatch import call
 from hans_eval.cli.flags import FLAGS
 from hans_eval.cli.messages import in_flags, tell, tell_error
 from hans_eval.cli.usage import COMMANDS, Command
-from hans_eval.errors import GateError
-from hans_eval.terminal import is_main_process, notify
+from hans_eval.common.errors import GateError
+from hans_eval.common.terminal import is_main_process, notify
 from hans_eval.version import __version__
 
 GATE_FAILED = 1

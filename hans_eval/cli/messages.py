@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from hans_errors import HansWarning, Message
-from hans_eval.api.result import options_worded
-from hans_eval.render.text import wrap
-from hans_eval.terminal import is_main_process, notify
+from hans_eval.common.terminal import is_main_process, notify
+from hans_eval.formats.result import options_worded
+from hans_eval.formats.text import wrap
 
 
 def flag_name(option: str) -> str:

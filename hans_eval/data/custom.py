@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from hans_errors import HansError, Message, RowError, quote
+from hans_eval.common.memory import collector_paused
 from hans_eval.data.nli import NliData, open_table, read_pairs, texts, with_chosen_paths
 from hans_eval.data.pairs import (
     LAYOUT,
@@ -24,9 +25,8 @@ from hans_eval.data.pairs import (
 from hans_eval.data.result_keys import CONTROL_KEYS, LABEL_KEYS, MEASURES
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.subcases import HANS_SUBCASES
-from hans_eval.memory import collector_paused
 from hans_eval.tables.cells import add_path_column, as_text
-from hans_eval.tables.table import RawTable, column_key
+from hans_eval.tables.raw_table import RawTable, column_key
 from hans_inputs import check_aligned, read_subcases
 from hans_scoring import LABELS, TWO_WAY, Array
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from huggingface_hub import constants
 
-from hans_eval.errors import DataUnavailableError
-from hans_eval.storage import file_hash, write_file
-from hans_eval.terminal import notify, progress_bar
+from hans_eval.common.errors import DataUnavailableError
+from hans_eval.common.storage import file_hash, write_file
+from hans_eval.common.terminal import notify, progress_bar
 
 if TYPE_CHECKING:
     from requests import Response

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hans_errors import HansError
+from hans_eval.common.errors import DataUnavailableError, check_whole_number
 from hans_eval.data.generator.recipe import MAX_SEED, Recipe
 from hans_eval.data.official import read_official
 from hans_eval.data.pairs import Pair, PairSet
 from hans_eval.data.sampling import draw_order
 from hans_eval.data.subcases import HANS_SUBCASES
-from hans_eval.errors import DataUnavailableError, check_whole_number
 from hans_scoring import LABELS
 
 MAX_SHOTS = 1000

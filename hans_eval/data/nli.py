@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hans_errors import Choice, HansError, quote
+from hans_eval.common.errors import counted
 from hans_eval.data.catalogue.entries import names_in
 from hans_eval.data.catalogue.rows import named_table
 from hans_eval.data.hub_sets import is_saved_split, load_from_hub
@@ -16,11 +17,10 @@ from hans_eval.data.nli_columns import KNOWN_NAMES, Columns, find_columns, promo
 from hans_eval.data.nli_labels import UNLABELLED, read_labels
 from hans_eval.data.pairs import Pair, Vocabulary
 from hans_eval.data.set_options import SetOptions
-from hans_eval.errors import counted
 from hans_eval.tables.cells import add_path_column, as_text, joined_text, with_objects
 from hans_eval.tables.objects import in_memory_table
+from hans_eval.tables.raw_table import Expected, RawTable, column_key, is_file
 from hans_eval.tables.read_file import open_file, read_table
-from hans_eval.tables.table import Expected, RawTable, column_key, is_file
 from hans_scoring import LABELS, Array
 
 _PARSES = (

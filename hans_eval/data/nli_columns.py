@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from hans_errors import Choice, HansError, quote
 from hans_eval.data.set_options import SetOptions
 from hans_eval.tables.cells import as_text, is_number, mostly, sample
-from hans_eval.tables.table import RawTable, column_key
+from hans_eval.tables.raw_table import RawTable, column_key
 from hans_inputs import is_nli_name, parse_label
 from hans_scoring import ENTAILMENT, NON_ENTAILMENT
 

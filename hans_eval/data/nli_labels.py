@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hans_errors import Choice, HansError, quote
+from hans_eval.common.errors import listed
 from hans_eval.data.nli_columns import MEANING_OF_TRUE, NLI_NAMES, Columns
 from hans_eval.data.pairs import Vocabulary
 from hans_eval.data.set_options import GoldLabels, SetOptions
-from hans_eval.errors import listed
 from hans_eval.tables.cells import as_number
-from hans_eval.tables.table import RawTable, column_key
+from hans_eval.tables.raw_table import RawTable, column_key
 from hans_inputs import (
     Convention,
     format_order,

@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hans_errors import HansError
+from hans_eval.common.errors import DataUnavailableError
+from hans_eval.common.storage import cache_dir
 from hans_eval.data.catalogue.entries import HANS, entries
 from hans_eval.data.downloads import GITHUB, download
 from hans_eval.data.pairs import LAYOUT, Pair, PairSet
 from hans_eval.data.subcases import HANS_SUBCASES
-from hans_eval.errors import DataUnavailableError
-from hans_eval.storage import cache_dir
 
 COMMIT = "7299f6f657089ce06a0f98e7e81f8d0f5b7741ce"
 BASE_URL = f"{GITHUB}/tommccoy1/hans/{COMMIT}"

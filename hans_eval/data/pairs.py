@@ -14,9 +14,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from hans_errors import HansError, quote
+from hans_eval.common.errors import listed
 from hans_eval.data.catalogue.entries import HANS, Entry
 from hans_eval.data.result_keys import ACCURACY, BOTH_RIGHT, THREE_WAY
-from hans_eval.errors import listed
 from hans_inputs import Convention
 from hans_scoring import LABELS, Array
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from hans_eval.common.errors import check_whole_number
 from hans_eval.data.pairs import PairSet
-from hans_eval.errors import check_whole_number
 from hans_scoring import Array
 
 

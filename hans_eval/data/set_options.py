@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, TypeVar
 
 from hans_errors import HansError
-from hans_eval.advice import with_all_options
+from hans_eval.common.advice import with_all_options
 
 GoldLabels: TypeAlias = str | Sequence[Any] | Mapping[Any, Any]
 _T = TypeVar("_T")

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeAlias, cast
 
 from hans_errors import HansError, quote
+from hans_eval.common.errors import DataUnavailableError
+from hans_eval.common.storage import path_exists
 from hans_eval.data.catalogue.entries import entries, names_in, one_name, suites
 from hans_eval.data.catalogue.named_sets import open_named
 from hans_eval.data.custom import read_custom
@@ -19,9 +21,7 @@ from hans_eval.data.official import FILES, fetch, official_set
 from hans_eval.data.pairs import Pair, PairSet
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.subcases import HANS_SUBCASES
-from hans_eval.errors import DataUnavailableError
-from hans_eval.storage import path_exists
-from hans_eval.tables.table import RawTable, is_file
+from hans_eval.tables.raw_table import RawTable, is_file
 from hans_inputs import read_subcases
 
 Data: TypeAlias = str | os.PathLike[str] | Sequence[Pair] | Sequence[Mapping[str, Any]] | PairSet

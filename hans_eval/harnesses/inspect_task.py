@@ -10,11 +10,11 @@ from inspect_ai.solver import TaskState, generate
 
 from hans_errors import HansError, quote
 from hans_eval.data.sources import open_data
-from hans_eval.harnesses.common import CELL_KEYS, accuracies, in_balanced_order
+from hans_eval.harnesses.task_pairs import CELL_KEYS, accuracies, in_balanced_order
 from hans_eval.models.prompt import make_prompt
-from hans_eval.replies.reader import ReplyReader
-from hans_eval.replies.reply import ending_of
-from hans_eval.replies.unanswered import are_too_many
+from hans_eval.runs.replies.reply import ending_of
+from hans_eval.runs.replies.reply_reader import ReplyReader
+from hans_eval.runs.replies.unanswered import are_too_many
 from hans_scoring import LABELS, UNPARSED
 
 

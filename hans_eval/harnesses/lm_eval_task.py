@@ -8,7 +8,7 @@ import numpy as np
 
 from hans_eval.data.few_shot import draw_examples
 from hans_eval.data.sources import open_data
-from hans_eval.harnesses.common import CELL_KEYS, accuracies, in_balanced_order
+from hans_eval.harnesses.task_pairs import CELL_KEYS, accuracies, in_balanced_order
 from hans_eval.models.prompt import cued, make_prompt
 
 _PROMPT = make_prompt(None, None)

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Literal
 
 from hans_errors import HansError, quote
-from hans_eval.errors import DataUnavailableError
+from hans_eval.common.errors import DataUnavailableError
+from hans_eval.common.storage import Output, StrPath, check_output_name, content_hash, is_within, write_file
 from hans_eval.hub.space import space_files
-from hans_eval.storage import Output, StrPath, check_output_name, content_hash, is_within, write_file
 
 METRIC_NAME, DATA_SET_NAME = "hans_accuracy", "hans"
 # Lists the files that export wrote, so that the next one can remove those that are outdated.

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from hans_eval.formats.markdown import markdown_block
 from hans_eval.hub.load_from_package import SOURCE_ROOT
 from hans_eval.hub.static_page import published_table, static_page
-from hans_eval.render.markdown import markdown_block
 from hans_scoring import CITATION
 
 _PACKAGE = Path(__file__).resolve().parents[1]

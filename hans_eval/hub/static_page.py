@@ -1,12 +1,12 @@
 """The page of a static Space: how to use the metric, and what HANS tests."""
 
-from hans_eval.analysis.figures import percent
-from hans_eval.analysis.published import PAIRS_PER_CELL, PAPER_ACCURACY, PAPER_MODELS
-from hans_eval.analysis.signature import Signature
+from hans_eval.commands.score.published import PAIRS_PER_CELL, PAPER_ACCURACY, PAPER_MODELS
 from hans_eval.data.subcases import HANS_SUBCASES, HEURISTIC_ASSUMPTIONS
-from hans_eval.render.document import Document, TableBlock, Text
-from hans_eval.render.html import to_html
-from hans_eval.render.wording import key_title
+from hans_eval.formats.document import Document, TableBlock, Text
+from hans_eval.formats.html import to_html
+from hans_eval.formats.wording import key_title
+from hans_eval.measures.figures import percent
+from hans_eval.measures.signature import Signature
 from hans_scoring import LABELS
 
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from hans_errors import HansError, quote
-from hans_eval.errors import allow_only, require_extra
-from hans_eval.models.chat_model import ChatModel
-from hans_eval.models.function import FunctionModel
-from hans_eval.models.options import ModelOptions
+from hans_eval.common.errors import allow_only, require_extra
+from hans_eval.models.chat.chat_model import ChatModel
+from hans_eval.models.function_model import FunctionModel
+from hans_eval.models.model_options import ModelOptions
 from hans_eval.models.predictor import Predictor
 
 
@@ -44,9 +44,9 @@ def open_predictor(
 @contextmanager
 def _local_predictor(model: Any, options: ModelOptions, show_progress: bool) -> Iterator[Predictor]:
     require_extra("models", "Running a model")
-    from hans_eval.models.classifier import Classifier
-    from hans_eval.models.language_model import LanguageModel
-    from hans_eval.models.local_model import (
+    from hans_eval.models.local.classifier import Classifier
+    from hans_eval.models.local.language_model import LanguageModel
+    from hans_eval.models.local.local_model import (
         adopt_model,
         evaluating,
         is_classifier,

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hans_errors import Choice, HansError, quote
+from hans_eval.common.storage import StrPath, path_exists
 from hans_eval.data.few_shot import Examples
 from hans_eval.models.predictor import TextPair, check_template, filled, short_hash
-from hans_eval.replies.reader import ANSWER_LABELS, read_answer_words
-from hans_eval.storage import StrPath, path_exists
+from hans_eval.runs.replies.reply_reader import ANSWER_LABELS, read_answer_words
+from hans_eval.tables.raw_table import Expected
 from hans_eval.tables.read_file import read_text
-from hans_eval.tables.table import Expected
 from hans_inputs import is_truth_value, parse_label
 from hans_scoring import LABELS, TWO_WAY
 

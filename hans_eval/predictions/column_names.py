@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from hans_eval.tables.cells import as_number, is_number, is_whole
-from hans_eval.tables.table import RawTable, is_blank
+from hans_eval.tables.raw_table import RawTable, is_blank
 from hans_inputs import is_truth_value, parse_label
 
 # Without case, spaces and punctuation, as `column_key` writes them. The most telling come first.

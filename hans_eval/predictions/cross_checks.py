@@ -11,11 +11,11 @@ from hans_errors import HansError, quote
 from hans_eval.data.official import is_first_official_pair
 from hans_eval.data.pairs import Grouping, PairSet
 from hans_eval.predictions import column_names as known
-from hans_eval.predictions.layout import Layout, where_else
-from hans_eval.predictions.matching import Match, is_its_own_set, is_row_count, keys_of
+from hans_eval.predictions.column_layout import Layout, where_else
 from hans_eval.predictions.read_options import ReadOptions
+from hans_eval.predictions.row_matching import Match, is_its_own_set, is_row_count, keys_of
 from hans_eval.tables.cells import sample
-from hans_eval.tables.table import RawTable, column_key, is_blank
+from hans_eval.tables.raw_table import RawTable, column_key, is_blank
 from hans_inputs import is_nli_name, read_references
 from hans_scoring import ENTAILMENT, Array
 

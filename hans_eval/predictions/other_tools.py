@@ -9,7 +9,7 @@ from hans_errors import Choice, HansError, quote
 from hans_eval.data.pairs import PairSet
 from hans_eval.predictions import column_names as known
 from hans_eval.predictions.read_options import ReadOptions
-from hans_eval.replies.reply import FAILED, FILTERED, Reply, ending_of, text_of
+from hans_eval.runs.replies.reply import FAILED, FILTERED, Reply, ending_of, text_of
 from hans_eval.tables.cells import (
     ABSENT,
     add_path_column,
@@ -21,7 +21,7 @@ from hans_eval.tables.cells import (
     mostly,
     with_objects,
 )
-from hans_eval.tables.table import RawTable, column_key
+from hans_eval.tables.raw_table import RawTable, column_key
 from hans_scoring import LABELS, UNPARSED
 
 # Where batch results and harness logs keep the answer, with where they say why it ended.

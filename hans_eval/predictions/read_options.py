@@ -5,12 +5,12 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, TypeVar
 
 from hans_decisions import Scoring
-from hans_eval.advice import with_all_options
+from hans_eval.common.advice import with_all_options
+from hans_eval.common.errors import allow_only
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_chosen
-from hans_eval.errors import allow_only
-from hans_eval.replies.reader import ReplyReader, read_answer_words
+from hans_eval.runs.replies.reply_reader import ReplyReader, read_answer_words
 from hans_eval.runs.run import Run
 
 _T = TypeVar("_T")

@@ -11,10 +11,11 @@ import numpy as np
 
 from hans_decisions import Scoring
 from hans_errors import HansError
+from hans_eval.common.errors import listed
+from hans_eval.common.storage import path_exists
 from hans_eval.data.catalogue.entries import entries
 from hans_eval.data.catalogue.named_sets import open_named
 from hans_eval.data.pairs import PairSet, bare_name
-from hans_eval.errors import listed
 from hans_eval.predictions.column_names import GOLD, LABELS_OR_GOLD, is_column_name
 from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.predictions.set_files import (
@@ -32,10 +33,9 @@ from hans_eval.predictions.table_to_run import read_run
 from hans_eval.runs.run import Run, without_seed
 from hans_eval.runs.run_file import UNFINISHED_RUN_MARK, Provenance, read_provenance, split_by_set
 from hans_eval.runs.saved_set import edits_since
-from hans_eval.storage import path_exists
 from hans_eval.tables.objects import in_memory_table
+from hans_eval.tables.raw_table import Expected, RawTable, column_key, is_file
 from hans_eval.tables.read_file import open_file, read_table
-from hans_eval.tables.table import Expected, RawTable, column_key, is_file
 from hans_inputs import as_column, logits_of, parse_label
 from hans_scoring import SUBCASES
 

@@ -4,12 +4,12 @@ import numpy as np
 
 from hans_decisions import Decisions, Scoring
 from hans_errors import HansError
+from hans_eval.common.errors import listed
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.sampling import sampler
-from hans_eval.errors import listed
-from hans_eval.predictions.layout import Layout
-from hans_eval.replies.reply import Reply
-from hans_eval.replies.unanswered import are_too_many, unanswered_error
+from hans_eval.predictions.column_layout import Layout
+from hans_eval.runs.replies.reply import Reply
+from hans_eval.runs.replies.unanswered import are_too_many, unanswered_error
 from hans_eval.runs.run import Run
 from hans_eval.runs.run_file import (
     CLASS_COLUMN,
@@ -21,7 +21,7 @@ from hans_eval.runs.run_file import (
 )
 from hans_eval.runs.saved_set import Edits, saved_set
 from hans_eval.tables.cells import sample
-from hans_eval.tables.table import RawTable, column_key
+from hans_eval.tables.raw_table import RawTable, column_key
 from hans_scoring import LABELS, UNPARSED, Array
 
 

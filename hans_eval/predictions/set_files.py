@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from hans_errors import HansError
+from hans_eval.common.errors import listed
+from hans_eval.common.storage import BACKUP_SUFFIX, path_exists
 from hans_eval.data.pairs import PairSet, bare_name
-from hans_eval.errors import listed
 from hans_eval.runs.run import without_seed
-from hans_eval.storage import BACKUP_SUFFIX, path_exists
 
 _REPORT_SUFFIXES = (".html", ".htm", ".png", ".svg", ".pdf")
 

@@ -8,10 +8,10 @@ import numpy as np
 from hans_errors import HansError
 from hans_eval.data.pairs import PairSet
 from hans_eval.predictions import column_names as known
-from hans_eval.predictions.matching import is_unique, keys_of
+from hans_eval.predictions.row_matching import is_unique, keys_of
 from hans_eval.runs.run import Run, Sample
 from hans_eval.runs.saved_set import could_be_corrections
-from hans_eval.tables.table import RawTable, column_key
+from hans_eval.tables.raw_table import RawTable, column_key
 from hans_scoring import Array
 
 

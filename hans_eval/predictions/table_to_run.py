@@ -9,27 +9,27 @@ import numpy as np
 from hans_decisions import Decisions
 from hans_doubts import Evidence, refuse_doubts
 from hans_errors import Choice, HansError, quote
+from hans_eval.common.errors import counted
+from hans_eval.common.storage import path_exists
 from hans_eval.data.catalogue.named_sets import open_named
 from hans_eval.data.catalogue.rows import set_of_ids
 from hans_eval.data.generator.recipe import Recipe
 from hans_eval.data.nli_columns import has_sentences
 from hans_eval.data.official import official_set
 from hans_eval.data.pairs import PairSet
-from hans_eval.errors import counted
 from hans_eval.predictions import column_names as known
-from hans_eval.predictions import cross_checks, matching, saved_runs
-from hans_eval.predictions.labels import Answers, from_labels, from_replies
-from hans_eval.predictions.layout import Layout, find_layout
+from hans_eval.predictions import cross_checks, row_matching, saved_runs
+from hans_eval.predictions.column_layout import Layout, find_layout
+from hans_eval.predictions.label_columns import Answers, from_labels, from_replies
 from hans_eval.predictions.other_tools import flatten
 from hans_eval.predictions.read_options import ReadOptions
-from hans_eval.predictions.scores import from_scores, from_single_score
+from hans_eval.predictions.score_columns import from_scores, from_single_score
 from hans_eval.predictions.subsets import keep_rows_of_part
 from hans_eval.runs.run import Reading, Run
 from hans_eval.runs.run_file import REPLY_COLUMNS, Provenance, read_provenance, saved_replies
 from hans_eval.runs.saved_set import edits_since
-from hans_eval.storage import path_exists
 from hans_eval.tables.cells import as_key, as_text, sample
-from hans_eval.tables.table import RawTable
+from hans_eval.tables.raw_table import RawTable
 from hans_scoring import ENTAILMENT, Array, Rule
 
 _NO_ANSWER = {"", "nan", "none", "null", "n/a", "na", "<na>", '""', "error", "timeout"}
@@ -55,7 +55,7 @@ def _pairs_of(table: RawTable, given: PairSet | None) -> PairSet:
     return data
 
 
-def _refuse_an_assumed_set(table: RawTable, match: matching.Match, data: PairSet) -> None:
+def _refuse_an_assumed_set(table: RawTable, match: row_matching.Match, data: PairSet) -> None:
     """Any set can have the ids 0, 1 and so on. Only all of HANS's numbers, or its own ids or subcases, name it."""
     has_its_ids = any(known.pair_id_in(cell) for column in match.columns for cell in sample(table.columns[column]))
     has_its_text = "subcase" in table.keys or (has_sentences(table) and data.at_hand())  # which are checked
@@ -153,21 +153,21 @@ def _reading(table: RawTable, ids: Sequence[int], answers: Answers, rule: Rule, 
 def _as_run(
     table: RawTable,
     data: PairSet,
-    match: matching.Match,
+    match: row_matching.Match,
     answered: Array,
     answers: Answers,
     options: ReadOptions,
     saved: Provenance,
 ) -> Run:
     """`answers` are those of the table's `answered` rows."""
-    labelled = np.flatnonzero(match.rows[answered] != matching.LEFT_OUT)
+    labelled = np.flatnonzero(match.rows[answered] != row_matching.LEFT_OUT)
     if not len(labelled):
         raise HansError(f"{table.name} has predictions only for rows without a label. Check the ids.")
     scored, rows = _with_rows(table, answered[labelled]), match.rows[answered[labelled]]
     distinct = _one_row_per_pair(scored, rows, answers.decisions.take(labelled), data)
     missing = saved_runs.describe_missing(scored, rows, data, saved)
     if missing and not options.partial:
-        unanswered = np.setdiff1d(np.flatnonzero(match.rows != matching.LEFT_OUT), answered)
+        unanswered = np.setdiff1d(np.flatnonzero(match.rows != row_matching.LEFT_OUT), answered)
         raise _missing_error(table, answers.columns[0], unanswered, missing)
     kept = labelled[distinct]
     rule = saved_runs.scoring_as_saved(options.scoring, saved).rule or saved.rule
@@ -234,7 +234,7 @@ def _read_saved_run(table: RawTable, saved: Provenance, options: ReadOptions) ->
         answers = _read_answers(table, layout, as_saved, data, saved.rule)
         if options.scoring.checks and saved.is_checked:
             saved_runs.check_answered(table, answers.decisions)
-    match = matching.match_rows(table, data, table.choose_several("pairID", "id_column"), {}, True, ())
+    match = row_matching.match_rows(table, data, table.choose_several("pairID", "id_column"), {}, True, ())
     run = _as_run(table, data, match, np.arange(len(table)), answers, options, saved)
     if has_label_order:  # otherwise it is read as when it ran, and was checked then
         _refuse_doubts(run, answers, False, options)
@@ -248,21 +248,25 @@ def _read_predictions(table: RawTable, options: ReadOptions) -> Run:
     found = flatten(table, options, data)
     is_part = keep_rows_of_part(table, data, found.id_column)
     chosen = table.choose_several(found.prediction_column, "prediction_column")
-    shared = matching.shared_columns(table, data, chosen, table.choose_several(found.id_column, "id_column"))
-    ids = [column for column in matching.find_id_columns(table, data, found.id_column, shared) if column not in chosen]
-    taken = {*ids, *shared, *matching.about_the_rows(table, data, shared)}
+    shared = row_matching.shared_columns(table, data, chosen, table.choose_several(found.id_column, "id_column"))
+    ids = [
+        column for column in row_matching.find_id_columns(table, data, found.id_column, shared) if column not in chosen
+    ]
+    taken = {*ids, *shared, *row_matching.about_the_rows(table, data, shared)}
     roles = data.origin.columns.values() if data.origin else ()
     elsewhere = [
-        at for at in shared if at not in ids and table.title(at) not in roles and matching.is_its_own_set(table, data)
+        at
+        for at in shared
+        if at not in ids and table.title(at) not in roles and row_matching.is_its_own_set(table, data)
     ]
     layout = find_layout(table, taken, chosen, options.scoring.rule or Rule(), elsewhere)
     answered = _answered_rows(table, layout, options)
     answers = _read_answers(_with_rows(table, answered), layout, options, data, Rule())
-    match = matching.match_rows(table, data, ids, shared, found.id_column is not None, layout.columns)
+    match = row_matching.match_rows(table, data, ids, shared, found.id_column is not None, layout.columns)
     if options.data is None and data.is_built_in and match.columns:
         _refuse_an_assumed_set(table, match, data)
 
-    labelled = np.flatnonzero(match.rows[answered] != matching.LEFT_OUT)
+    labelled = np.flatnonzero(match.rows[answered] != row_matching.LEFT_OUT)
     scored = _with_rows(table, answered[labelled])
     if len(scored):
         said = answers.decisions.two_way[labelled]

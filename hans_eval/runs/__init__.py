@@ -1,1 +1,1 @@
-"""A `Run`, and the files in which finished and unfinished runs are saved."""
+"""A `Run`, the files in which finished and unfinished ones are saved, and a chat model's replies."""

@@ -17,9 +17,9 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from hans_errors import HansError, quote
-from hans_eval.replies.reply import Reply
+from hans_eval.common.storage import naming_file, write_file
+from hans_eval.runs.replies.reply import Reply
 from hans_eval.runs.run_file import REPLY_NOT_SAVED, UNFINISHED_RUN_MARK
-from hans_eval.storage import naming_file, write_file
 
 FORMAT_VERSION = 4
 TOKENIZER, MODEL_CODE, WINDOW_ORDER = "tokenizer", "model code", "label order for its windows"

@@ -11,7 +11,7 @@ import numpy as np
 from hans_decisions import Decisions
 from hans_errors import HansError
 from hans_eval.data.pairs import PairSet
-from hans_eval.replies.reply import Reply
+from hans_eval.runs.replies.reply import Reply
 from hans_eval.runs.support import Checked
 from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, Array, Rule
 

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hans_errors import HansError, quote
-from hans_eval.replies.reply import Reply
+from hans_eval.common.storage import Output, content_hash, make_backup
+from hans_eval.runs.replies.reply import Reply
 from hans_eval.runs.run import Run, Sample, System
-from hans_eval.storage import Output, content_hash, make_backup
 from hans_eval.tables.cells import as_number, as_text
-from hans_eval.tables.table import RawTable, column_key
+from hans_eval.tables.raw_table import RawTable, column_key
 from hans_eval.tables.write_rows import to_spreadsheet
 from hans_inputs import read_rule
 from hans_scoring import LABELS, TWO_WAY, Rule

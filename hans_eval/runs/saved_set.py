@@ -21,7 +21,7 @@ from hans_eval.runs.run_file import (
     unguarded,
 )
 from hans_eval.tables.cells import as_number
-from hans_eval.tables.table import RawTable, column_key, is_blank
+from hans_eval.tables.raw_table import RawTable, column_key, is_blank
 from hans_inputs import parse_label
 from hans_scoring import LABELS, NON_ENTAILMENT, TWO_WAY, Array
 

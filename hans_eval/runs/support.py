@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hans_decisions import Decisions, decide
-from hans_eval.data.sentences import Span
+from hans_eval.common.sentences import Span
 from hans_inputs import SCORED, Predictions, read_predictions
 from hans_scoring import ENTAILMENT, NON_ENTAILMENT, Array, Rule
 

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from hans_errors import HansError
 from hans_eval.tables.delimited import from_rows
-from hans_eval.tables.table import Content, Expected, RawTable
+from hans_eval.tables.raw_table import Content, Expected, RawTable
 
 
 def read_npy(file: Content, expected: Expected) -> RawTable:

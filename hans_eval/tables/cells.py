@@ -10,7 +10,7 @@ from contextlib import suppress
 from numbers import Number
 from typing import Any
 
-from hans_eval.tables.table import RawTable, is_blank
+from hans_eval.tables.raw_table import RawTable, is_blank
 
 ABSENT: Any = object()
 MAX_DEPTH = 200  # of lists and records in each other: whatever walks them stays within Python's stack

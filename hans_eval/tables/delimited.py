@@ -9,7 +9,7 @@ from itertools import islice, zip_longest
 from typing import Any, TypeAlias
 
 from hans_errors import HansError
-from hans_eval.tables.table import MAX_COLUMNS, Expected, RawTable, column_key, is_blank
+from hans_eval.tables.raw_table import MAX_COLUMNS, Expected, RawTable, column_key, is_blank
 
 NumberedRows: TypeAlias = Iterable[tuple[int, Sequence[Any]]]
 

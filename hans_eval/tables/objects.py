@@ -8,7 +8,7 @@ from typing import Any
 from hans_errors import HansError, quote
 from hans_eval.tables.cells import MAX_DEPTH, is_too_deep
 from hans_eval.tables.delimited import from_rows
-from hans_eval.tables.table import Expected, RawTable, column_key
+from hans_eval.tables.raw_table import Expected, RawTable, column_key
 from hans_scoring import MAX_CLASSES
 
 _JSON_LINES_NAME = re.compile(r"(?i)\.(jsonl|ndjson)(\.gz|\.bz2|\.xz)?$")

@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import IO, Any
 
 from hans_errors import HansError, quote
-from hans_eval.memory import collector_paused
-from hans_eval.storage import StrPath
+from hans_eval.common.memory import collector_paused
+from hans_eval.common.storage import StrPath
 from hans_eval.tables import binary
 from hans_eval.tables.delimited import read_delimited
 from hans_eval.tables.objects import read_json
-from hans_eval.tables.table import Content, Expected, RawTable
+from hans_eval.tables.raw_table import Content, Expected, RawTable
 
 _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _BINARY_READERS = {

@@ -12,11 +12,11 @@ from typing import Any
 from uuid import UUID
 
 from hans_errors import HansError, quote
-from hans_eval.storage import Output, StrPath
+from hans_eval.common.storage import Output, StrPath
+from hans_eval.common.terminal import for_terminal
 from hans_eval.tables.delimited import DOUBLED_QUOTE, cells_as_written, is_quoted_tsv
+from hans_eval.tables.raw_table import RawTable
 from hans_eval.tables.read_file import with_unix_line_ends
-from hans_eval.tables.table import RawTable
-from hans_eval.terminal import for_terminal
 
 _FORMATS = {".jsonl": "jsonl", ".json": "json", ".csv": "csv", ".tsv": "tsv", ".txt": "tsv"}
 _LINE = re.compile(r"[^\r\n]*(?:\r\r\n|\r\n|\r|\n)|[^\r\n]+")  # as `with_unix_line_ends` counts lines

@@ -4,7 +4,7 @@ import warnings
 from typing import Any
 
 from hans_errors import HansWarning
-from hans_eval.errors import require_extra
+from hans_eval.common.errors import require_extra
 
 
 def launch_app(*, port: int | None = None, block: bool = True) -> Any:

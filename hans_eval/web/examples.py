@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from hans_eval.api.run import run
-from hans_eval.api.score import Report
-from hans_eval.data.tokens import normalized
+from hans_eval.commands.score.run_model import run
+from hans_eval.commands.score.score import Report
+from hans_eval.common.tokens import normalized
 from hans_eval.web.offered_sets import app_data
 
 

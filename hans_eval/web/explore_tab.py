@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import gradio as gr
 
 from hans_errors import HansError
+from hans_eval.common.errors import DataUnavailableError, counted
 from hans_eval.data.catalogue.entries import HANS
 from hans_eval.data.catalogue.rows import label_names
 from hans_eval.data.pairs import Pair, PairSet, tsv_lines
 from hans_eval.data.subcases import HANS_SUBCASES, HEURISTIC_ASSUMPTIONS
-from hans_eval.errors import DataUnavailableError, counted
 from hans_eval.tables.write_rows import guarded_lines_in
 from hans_eval.web.markup import message_html, table_html
 from hans_eval.web.offered_sets import OFFERED_SETS, credit, offered_set

@@ -12,7 +12,7 @@ from typing import Any
 import gradio as gr
 
 from hans_errors import HansError
-from hans_eval.errors import counted
+from hans_eval.common.errors import counted
 from hans_eval.web.markup import Shown, message_html
 from hans_eval.web.model_process import Job, ModelProcess
 from hans_eval.web.views import LIVE, ResultView, add_route

@@ -6,9 +6,9 @@ from html import escape
 from typing import NamedTuple
 
 from hans_errors import Choice, Message
-from hans_eval.analysis.run_warnings import NotSeeds
-from hans_eval.api.result import Result, Wording, options_worded
-from hans_eval.terminal import for_terminal
+from hans_eval.common.terminal import for_terminal
+from hans_eval.formats.result import Result, Wording, options_worded
+from hans_eval.measures.run_warnings import NotSeeds
 
 REPORT_FILE, FIGURES_FILE, TRAPS_FILE = "hans-report.html", "hans-report.json", "traps.csv"
 _OWN_PAIRS = 'A file of pairs goes in "Upload your own pairs".'

@@ -7,9 +7,9 @@ import gradio as gr
 
 from hans_decisions import decide
 from hans_errors import HansError, RowError
-from hans_eval.predictions.scores import numbers
-from hans_eval.render.wording import decimals_to_tell
-from hans_eval.tables.table import is_blank
+from hans_eval.formats.wording import decimals_to_tell
+from hans_eval.predictions.score_columns import numbers
+from hans_eval.tables.raw_table import is_blank
 from hans_eval.web.markup import message_html, table_html
 from hans_eval.web.views import LABEL_ORDERS, LIVE, add_route
 from hans_inputs import read_label_order, read_predictions, read_references

@@ -10,18 +10,18 @@ from typing import Any
 
 from hans_decisions import decide
 from hans_errors import HansError, HansWarning
-from hans_eval.analysis.figures import percent
-from hans_eval.api.check import check
-from hans_eval.api.probe import probe
-from hans_eval.api.run import run
+from hans_eval.commands.check.check import check
+from hans_eval.commands.probe.probe import probe
+from hans_eval.commands.score.run_model import run
+from hans_eval.commands.score.twin_report import in_words
+from hans_eval.common.terminal import OnProgress
 from hans_eval.data.catalogue.entries import suites
+from hans_eval.measures.figures import percent
+from hans_eval.models.model_options import ModelOptions
 from hans_eval.models.open_predictor import open_predictor
-from hans_eval.models.options import ModelOptions
 from hans_eval.models.predictor import predict_all
-from hans_eval.render.probe_scores import in_words
-from hans_eval.tables.table import Content
+from hans_eval.tables.raw_table import Content
 from hans_eval.tables.write_rows import guarded_lines_in
-from hans_eval.terminal import OnProgress
 from hans_eval.web.markup import TRAPS_FILE, Shown, message_html, shown_result, table_html
 from hans_inputs import read_label_order, read_predictions
 from hans_scoring import LABELS, Rule

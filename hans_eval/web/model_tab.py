@@ -9,9 +9,9 @@ from typing import Any
 import gradio as gr
 
 from hans_errors import HansError, quote
+from hans_eval.common.errors import MissingExtraError, counted, require_extra
+from hans_eval.common.spacy_pipelines import default_pipeline, not_installed
 from hans_eval.data.catalogue.entries import HANS
-from hans_eval.errors import MissingExtraError, counted, require_extra
-from hans_eval.spacy_pipelines import default_pipeline, not_installed
 from hans_eval.web.job_panel import JobPanel
 from hans_eval.web.markup import TRAPS_FILE, message_html
 from hans_eval.web.model_jobs import MAX_PROBES, MODEL_FIELDS

@@ -5,11 +5,11 @@ from threading import Lock
 from typing import NamedTuple
 
 from hans_errors import HansError, quote
+from hans_eval.common.terminal import notify
 from hans_eval.data.catalogue.entries import HANS, entries
 from hans_eval.data.catalogue.named_sets import open_named
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.sources import open_one
-from hans_eval.terminal import notify
 
 OFFERED_SETS = {name: entry for name, entry in entries().items() if entry.may_be_republished}
 _loading = {name: Lock() for name in OFFERED_SETS}

@@ -7,14 +7,14 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from hans_errors import HansError, quote
-from hans_eval.api.result import Result
-from hans_eval.api.score import score
-from hans_eval.api.table import table
+from hans_eval.commands.compare.table import table
+from hans_eval.commands.score.score import score
+from hans_eval.formats.result import Result
 from hans_eval.predictions.run_reader import EXPECTED
 from hans_eval.tables.cells import as_number
+from hans_eval.tables.raw_table import Content
 from hans_eval.tables.read_file import open_file, read_table
-from hans_eval.tables.table import Content
-from hans_eval.web.score_fields import BUILT_IN_PAIRS, FIELD_LABELS
+from hans_eval.web.score_form_fields import BUILT_IN_PAIRS, FIELD_LABELS
 from hans_eval.web.uploads_only import is_upload
 from hans_eval.web.views import UPLOAD_LIMIT_MB, on_space
 

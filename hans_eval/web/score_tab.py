@@ -10,11 +10,11 @@ import gradio as gr
 import jinja2
 
 from hans_errors import HansError, Message
-from hans_eval.api.score import Report
-from hans_eval.web import score_fields
+from hans_eval.commands.score.score import Report
+from hans_eval.web import score_form_fields
 from hans_eval.web.examples import EXAMPLES, example_report
 from hans_eval.web.markup import Shown, message_html, refusal_html, shown_result
-from hans_eval.web.score_fields import FIELD_LABELS
+from hans_eval.web.score_form_fields import FIELD_LABELS
 from hans_eval.web.score_request import MAX_FILES, ScoreRequest, Upload
 from hans_eval.web.views import LABEL_ORDERS, LIVE, UPLOAD_LIMIT_MB, ResultView, add_route, on_space, web_file
 
@@ -25,7 +25,7 @@ _SCRIPTS = ("score_form_state.js", "score_form_answers.js", "score_form_events.j
 def _form_html() -> str:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     return environment.from_string(web_file("score_form.html.jinja")).render(
-        examples=EXAMPLES, fields=score_fields, limit_mb=UPLOAD_LIMIT_MB, max_files=MAX_FILES, on_space=on_space()
+        examples=EXAMPLES, fields=score_form_fields, limit_mb=UPLOAD_LIMIT_MB, max_files=MAX_FILES, on_space=on_space()
     )
 
 

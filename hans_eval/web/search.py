@@ -3,8 +3,8 @@
 from collections import Counter
 from functools import cache
 
+from hans_eval.common.tokens import normalized
 from hans_eval.data.pairs import Pair, PairSet
-from hans_eval.data.tokens import normalized
 from hans_scoring import LABELS
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import hans_eval
 from hans_eval.cli import build_parser
-from hans_eval.cli.commands import function_of
+from hans_eval.cli.dispatch import function_of
 from hans_eval.cli.usage import COMMANDS
 
 PAIRS = hans_eval.generate(per_subcase=1)

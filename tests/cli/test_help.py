@@ -2,13 +2,13 @@ import shlex
 
 import pytest
 
-from hans_eval.artifacts.findings import BASELINES
 from hans_eval.cli import build_parser, main
 from hans_eval.cli.flags import FLAGS
 from hans_eval.cli.usage import COMMANDS
+from hans_eval.commands.audit.findings import BASELINES
+from hans_eval.commands.mend.schedule import Schedule
 from hans_eval.data.generator.recipe import DEFAULT_PER_SUBCASE
-from hans_eval.mending.schedule import Schedule
-from hans_eval.models.endpoint import Endpoint
+from hans_eval.models.chat.endpoint import Endpoint
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -120,7 +120,7 @@ def test_a_result_that_was_not_delivered_costs_no_second_run(cli, folder, monkey
     with oracle() as (url, attempts):
         command = ("run", "m", "--endpoint", url, "--data", "pairs.tsv")
         with monkeypatch.context() as patch:
-            patch.setattr("hans_eval.api.delivery.print_result", full)
+            patch.setattr("hans_eval.formats.delivery.print_result", full)
             failed = cli(*command)
         assert failed.status == 2 and "are saved" in failed.err
         assert "Accuracy 100.0%" in cli(*command).out and sum(attempts.values()) == 30

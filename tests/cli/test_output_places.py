@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import hans_eval
-from hans_eval.storage import make_backup, write_file
+from hans_eval.common.storage import make_backup, write_file
 from tests.support.data_sets import PLAIN_SENTENCES, rows
 
 needs_unix = pytest.mark.skipif(sys.platform == "win32", reason="needs modes and links")

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 import hans_eval
-from hans_eval.analysis.intervals import overall_interval
-from hans_eval.analysis.pair_selection import PairSelection
 from hans_eval.data.sampling import sampler
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_data
+from hans_eval.measures.intervals import overall_interval
+from hans_eval.models.running.pair_selection import PairSelection
 from tests.support.advice import advised
 from tests.support.own_pairs import counted, own_pairs, predicted, says
 from tests.support.predictions import write

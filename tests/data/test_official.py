@@ -5,9 +5,9 @@ import pytest
 from huggingface_hub import constants
 
 import hans_eval
+from hans_eval.common.errors import DataUnavailableError
 from hans_eval.data import downloads, official
 from hans_eval.data.pairs import content_hash
-from hans_eval.errors import DataUnavailableError
 from tests.support.servers import serve
 
 CONTENT = b"some file\n" * 20_000

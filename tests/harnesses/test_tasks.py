@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import hans_eval
-from hans_eval.harnesses.common import CELL_KEYS
+from hans_eval.harnesses.task_pairs import CELL_KEYS
 from tests.support.chat import completion, oracle
 from tests.support.environments import call
 from tests.support.models import make_tiny_language_model

@@ -9,9 +9,9 @@ import yaml
 from packaging.requirements import Requirement
 
 import hans_eval
+from hans_eval.common.spacy_pipelines import DEFAULT_PIPELINES
 from hans_eval.hub import data_set, space
 from hans_eval.hub.exporting import MANIFEST
-from hans_eval.spacy_pipelines import DEFAULT_PIPELINES
 from tests.support.environments import ROOT, WITHOUT_TORCH, call
 
 LINUX = {"sys_platform": "linux"}
@@ -98,7 +98,7 @@ def test_an_edited_file_is_neither_replaced_nor_removed(small_export, tmp_path, 
 
 def test_the_same_export_needs_no_receipts(small_export, tmp_path, monkeypatch):
     small_export(static=True)
-    monkeypatch.setattr("hans_eval.storage.cache_dir", lambda: tmp_path / "new cache")
+    monkeypatch.setattr("hans_eval.common.storage.cache_dir", lambda: tmp_path / "new cache")
     small_export(static=True)
     small_export(static=True, data="generated")
     assert (tmp_path / "hans" / "README.md").read_text() == "generated"

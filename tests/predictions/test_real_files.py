@@ -51,7 +51,7 @@ def test_seeds(predictions_dir):
 
 
 def test_the_embedded_figures_are_the_published_ones(predictions_dir):
-    from hans_eval.analysis.published import BERT_RUN_ACCURACY, PAPER_ACCURACY
+    from hans_eval.commands.score.published import BERT_RUN_ACCURACY, PAPER_ACCURACY
 
     rows = (predictions_dir / "berts_of_a_feather_accuracies_by_run.csv").read_text("utf-8-sig").splitlines()[1:101]
     assert sorted(float(row.split(",")[8]) for row in rows) == pytest.approx(BERT_RUN_ACCURACY)

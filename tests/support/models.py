@@ -15,7 +15,7 @@ NLI_LABELS = {0: "CONTRADICTION", 1: "Neutral", 2: "entailment"}
 
 
 def needs_safe_torch(test):
-    from hans_eval.models.local_model import reads_bin_safely
+    from hans_eval.models.local.local_model import reads_bin_safely
 
     return pytest.mark.skipif(not reads_bin_safely(), reason="needs torch 2.10 or newer")(test)
 

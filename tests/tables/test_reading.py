@@ -5,8 +5,8 @@ import lzma
 import pandas as pd
 import pytest
 
+from hans_eval.tables.raw_table import Content, Expected
 from hans_eval.tables.read_file import open_file, read_table
-from hans_eval.tables.table import Content, Expected
 
 SENTENCES = ["Le gar\u00e7on boit un caf\u00e9.", "It costs 5 \u20ac \u2013 \u201ccheap\u201d.", "Na\u00efve."]
 TEXT = "\r\n".join(["premise\tlabel", *(f"{sentence}\te" for sentence in SENTENCES)])

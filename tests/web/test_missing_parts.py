@@ -17,6 +17,6 @@ def test_without_a_pipeline_the_traps_have_a_command_in_place_of_their_button(mo
 
 
 def test_without_torch_the_run_tab_says_how_to_install_it(monkeypatch):
-    monkeypatch.setattr("hans_eval.errors.find_spec", lambda name: None if name == "torch" else name)
+    monkeypatch.setattr("hans_eval.common.errors.find_spec", lambda name: None if name == "torch" else name)
     config = json.dumps(build_page().get_config_file(), default=str)
     assert "[models]" in config and "Run on a sample" not in config and "generated ones" in config

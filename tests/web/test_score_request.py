@@ -6,7 +6,7 @@ import pytest
 import hans_eval
 from hans_errors import Choice, HansError, Message
 from hans_eval.web.markup import naming
-from hans_eval.web.score_fields import FIELD_LABELS
+from hans_eval.web.score_form_fields import FIELD_LABELS
 from hans_eval.web.score_request import ScoreRequest, Upload
 from tests.support.environments import ROOT
 from tests.support.own_pairs import own_pairs
@@ -21,8 +21,10 @@ def uploads(tmp_path, monkeypatch):
 
 
 def test_every_option_that_reading_can_ask_for_has_a_field():
-    patterns = ["hans_d[eo]*.py", "hans_eval/predictions/*.py", "hans_eval/analysis/scores.py", "hans_eval/tables/*.py"]
-    patterns += ["hans_eval/data/nli*.py", "hans_eval/data/custom.py", "hans_eval/replies/*.py", "hans_inputs.py"]
+    patterns = ["hans_d[eo]*.py", "hans_inputs.py", "hans_eval/measures/set_scores.py", "hans_eval/data/nli*.py"]
+    patterns += ["hans_eval/data/custom.py", "hans_eval/predictions/*.py", "hans_eval/tables/*.py"]
+    patterns += ["hans_eval/runs/replies/*.py"]
+    assert all(list(ROOT.glob(pattern)) for pattern in patterns)
     sources = [path.read_text("utf-8") for pattern in patterns for path in ROOT.glob(pattern)]
     asked = {name for source in sources for name in re.findall(r" <([a-z_]+)[=>]", source)}
     asked |= {name for source in sources for name in re.findall(r'Choice\({"([a-z_]+)"', source)}

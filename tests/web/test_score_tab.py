@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 import hans_eval
-from hans_eval.tables.table import Content
-from hans_eval.web.score_fields import FIELD_LABELS
+from hans_eval.tables.raw_table import Content
+from hans_eval.web.score_form_fields import FIELD_LABELS
 from tests.support.own_pairs import counted, own_pairs, predicted
 from tests.support.predictions import ACCURACY, ENTAILED, OFFICIAL_LAYOUT, SCORES, lines, write
 from tests.web.browsing import LAPTOP, PHONE, SMALL_PHONE, clear, option, upload

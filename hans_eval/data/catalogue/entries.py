@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hans_errors import HansError
+from hans_eval.common.storage import path_exists
 from hans_eval.data.result_keys import THREE_WAY
-from hans_eval.storage import path_exists
 
 if sys.version_info >= (3, 11):
     import tomllib

@@ -10,14 +10,14 @@ from urllib.parse import quote as url_quote
 from zipfile import ZipFile
 
 from hans_errors import HansError
+from hans_eval.common.errors import DataUnavailableError
+from hans_eval.common.storage import cache_dir, file_hash, write_file
 from hans_eval.data.catalogue.entries import Entry, HubSplit, SetFile
 from hans_eval.data.downloads import GITHUB, download
 from hans_eval.data.hub_sets import load_from_hub
 from hans_eval.data.nli_columns import KNOWN_NAMES
-from hans_eval.errors import DataUnavailableError
-from hans_eval.storage import cache_dir, file_hash, write_file
+from hans_eval.tables.raw_table import Content, Expected, RawTable
 from hans_eval.tables.read_file import open_file, read_table
-from hans_eval.tables.table import Content, Expected, RawTable
 
 _EXPECTED = Expected(size=256 << 20, rows=1_000_000, cells=50_000_000, is_column_name=KNOWN_NAMES.__contains__)
 _HUB_COLUMNS = ("premise", "hypothesis", "label", "genre", "pairID")

@@ -8,7 +8,7 @@ from hans_eval.data.custom import read_custom
 from hans_eval.data.official import official_set
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.set_options import SetOptions
-from hans_eval.tables.table import column_key
+from hans_eval.tables.raw_table import column_key
 from hans_inputs import Convention
 
 

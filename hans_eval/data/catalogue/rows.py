@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from hans_eval.common.errors import DataUnavailableError
 from hans_eval.data.catalogue.entries import HANS, Entry, entries, one_name
 from hans_eval.data.catalogue.files import file_tables, hub_table
 from hans_eval.data.nli_labels import LABELS_BY_COUNT
 from hans_eval.data.official import read_official
 from hans_eval.data.result_keys import THREE_WAY
-from hans_eval.errors import DataUnavailableError
 from hans_eval.tables.cells import joined_text
-from hans_eval.tables.table import RawTable, column_key
+from hans_eval.tables.raw_table import RawTable, column_key
 from hans_scoring import LABELS
 
 _SNLI_COLUMNS = {"premise": ["sentence1"], "hypothesis": ["sentence2"], "label": ["gold_label"]}

@@ -10,12 +10,12 @@ from functools import lru_cache
 import numpy as np
 
 from hans_errors import HansError, quote
+from hans_eval.common.errors import check_whole_number
+from hans_eval.common.memory import collector_paused
 from hans_eval.data.generator.grammar import RunOutError, Template, built_in_grammar, draw, grammar_with
 from hans_eval.data.generator.words import WordList
 from hans_eval.data.pairs import Pair, PairSet
 from hans_eval.data.subcases import HANS_SUBCASES
-from hans_eval.errors import check_whole_number
-from hans_eval.memory import collector_paused
 from hans_scoring import LABELS
 
 GRAMMAR_VERSION = 1

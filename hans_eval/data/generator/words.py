@@ -8,12 +8,12 @@ from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 from hans_errors import HansError, quote
+from hans_eval.common.errors import counted
+from hans_eval.common.storage import StrPath
 from hans_eval.data.generator import lexicon
 from hans_eval.data.generator.lexicon import Classes
-from hans_eval.errors import counted
-from hans_eval.storage import StrPath
+from hans_eval.tables.raw_table import Expected
 from hans_eval.tables.read_file import decode, open_file
-from hans_eval.tables.table import Expected
 
 if sys.version_info >= (3, 11):
     import tomllib

@@ -1,0 +1,177 @@
+"""What an audit says."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from hans_errors import Message
+from hans_eval.commands.audit.findings import Filtered, Findings
+from hans_eval.data.nli_columns import describe_columns
+from hans_eval.data.nli_labels import NOT_ABOUT_ENTAILMENT
+from hans_eval.formats.document import Bar, Block, Chart, Document, Picture, TableBlock, Text
+from hans_eval.formats.plots import learning_curve
+from hans_eval.formats.what_was_read import describe_meanings
+from hans_eval.formats.wording import KEY_HEADINGS, p_value, with_interval
+from hans_eval.measures.figures import percent
+from hans_eval.tables.raw_table import column_key
+
+_READS = {
+    "majority": "nothing",
+    "random": "nothing",
+    "premise_only": "the premise's words",
+    "hypothesis_only": "the hypothesis's words",
+    "cross_unigrams": "+ word pairs with one tag",
+    "lexicalized": "+ bigrams, overlap, BLEU",
+    "summed_vectors": "both sentences' vectors",
+}
+_CUES_SHOWN = 10
+
+
+def _scores(audit: Findings) -> Iterator[Block]:
+    if audit.baselines:
+        bars = [
+            Bar(name, score.accuracy, score.interval, series=int(name.endswith("_only")))
+            for name, score in audit.baselines.items()
+        ]
+        legend = ("other baselines", "reads one sentence")
+        yield Chart("Eval accuracy, %", bars, legend, ("majority rate", audit.majority_rate))
+        rows = [
+            [
+                name,
+                with_interval(score.accuracy, score.interval),
+                percent(score.balanced_accuracy),
+                f"{score.auc:.2f}",
+                _READS[name],
+            ]
+            for name, score in audit.baselines.items()
+        ]
+        yield TableBlock("Baselines", ["Baseline", "Accuracy, %", "Balanced", "AUC", "What it reads"], rows, (0, 4))
+    if audit.skipped:
+        by_reason: dict[str, list[str]] = {}
+        for name, reason in audit.skipped.items():
+            by_reason.setdefault(reason, []).append(name)
+        yield Text("Skipped", [Message(why).at(f"Skipped {', '.join(names)}") for why, names in by_reason.items()])
+    if audit.sizes and audit.baselines:
+        rows = [[name, *(percent(of[name].accuracy) for of in audit.sizes.values())] for name in audit.baselines]
+        header = ["Training pairs", *(f"{size:,}" for size in audit.sizes)]
+        yield TableBlock("Accuracy by training size, %", header, rows)
+        yield Picture("Learning curves", partial(learning_curve, audit.sizes))
+    if audit.hans:
+        pairs = "HANS" if audit.hans_data == "official" else f"{audit.hans_data} pairs"
+        rows = [[name, *(percent(m[k]) if k in m else "" for k in KEY_HEADINGS)] for name, m in audit.hans.items()]
+        yield TableBlock(f"The baselines on {pairs}", [f"On {pairs}, %", *KEY_HEADINGS.values()], rows)
+
+
+def _label(audit: Findings, name: str) -> str:
+    """A bare 1 or True says little without its column."""
+    is_bare = name.isdecimal() or name.lower() in ("true", "false", "yes", "no")
+    return f"{audit.read['train']['columns']['label']} = {name}" if is_bare else name
+
+
+def _cues(audit: Findings, details: bool) -> Iterator[Block]:
+    """Those of the premises are shown only where there are some."""
+    found = {f"Cues for {_label(audit, name)}": cues for name, cues in audit.cues.items()}
+    found |= {f"Premise cues for {_label(audit, name)}": cues for name, cues in audit.premise_cues.items() if cues}
+    if not details:
+        words = {title: ", ".join(cue.word for cue in cues[:_CUES_SHOWN]) for title, cues in found.items()}
+        yield Text("Cue words", [f"{title}: {own or 'none is significant'}" for title, own in words.items()])
+        return
+    for title, cues in found.items():
+        rows = [[c.word, f"{c.count:,} of {c.total:,}", f"{c.pmi:.2f}", f"{c.z:.1f}", p_value(c.p_value)] for c in cues]
+        header = [title, "Rows", "PMI", "z", "p"]
+        yield TableBlock(title, header, rows) if rows else Text(title, [f"{title}: none is significant"])
+
+
+def _repeats(audit: Findings) -> Iterator[str]:
+    premises, hypotheses = map(percent, audit.repeats.values())
+    yield f"Repeats: {premises}% of the rows share their premise with another, and {hypotheses}% their hypothesis."
+    if audit.split == "given":
+        yield (
+            "Eval rows also in the train set: {shared_pairs:,} by pair, {shared_premises:,} by premise, "
+            "{shared_hypotheses:,} by hypothesis."
+        ).format(**audit.leaks)
+    if audit.split == "folds":
+        yield "A fifth would be too few rows, so every row was scored, by models that never saw its sentences."
+    elif most := max(audit.left_out.values(), default=0):
+        yield f"So that no baseline is scored on a sentence that it saw, each skipped at most {most:,} train rows."
+    yield f"Pairs that occur with different labels: {audit.leaks['conflicting_duplicates']:,}."
+
+
+def _may_be_nli_ids(audit: Findings) -> bool:
+    columns = map(column_key, audit.read["train"]["columns"].values())
+    return set(audit.lengths) in ({"0", "1"}, {"0", "1", "2"}) and NOT_ABOUT_ENTAILMENT.isdisjoint(columns)
+
+
+def _causes(audit: Findings) -> Iterator[Block]:
+    rows = [
+        [_label(audit, label), f"{of['n']:,}", f"{of['mean']:.1f}", f"{of['median']:g}"]
+        for label, of in audit.lengths.items()
+    ]
+    title = f"Hypothesis length in {audit.read['train']['unit']}"
+    yield TableBlock(title, [title, "Pairs", "Mean", "Median"], rows)
+    rows = [[name.replace("_", " "), *(f"{count:,}" for count in of.values())] for name, of in audit.heuristics.items()]
+    if "constituent" not in audit.heuristics:
+        rows.append(["constituent", "no parses", "no parses"])
+    if audit.heuristics:
+        header = ["HANS heuristic", "Entailed", "Not entailed"]
+        yield TableBlock("Train pairs that fit each HANS heuristic", header, rows)
+    elif _may_be_nli_ids(audit):
+        problem = "HANS's heuristics were not counted, since no label is known to mean entailment."
+        yield Text("HANS's heuristics", [Message(problem, "If one does, give <gold_labels>.")])
+    yield Text("Repeats and leaks", list(_repeats(audit)))
+
+
+def _filtered(audit: Findings, filtered: Filtered) -> Iterator[Block]:
+    counts = {_label(audit, name): (of["rows"], of["kept"]) for name, of in filtered.labels.items()}
+    totals = sum(rows for rows, _ in counts.values()), filtered.rows
+    rows = [[name, f"{n:,}", f"{kept:,}", percent(kept / n)] for name, (n, kept) in [*counts.items(), ("all", totals)]]
+    yield TableBlock("What filtering kept", ["Filtered", "Rows", "Kept", "%"], rows)
+    lines = [
+        "On rows that the filter never saw, hypothesis_only has a balanced accuracy of "
+        f"{percent(filtered.balanced_accuracy)}% if it trains on filtered rows, and "
+        f"{percent(filtered.unfiltered_balanced_accuracy)}% if on all. Guessing has {1 / len(counts):.1%}.",
+        f"{filtered.verdict.headline}. {filtered.verdict.explanation}",
+    ]
+    yield Text("What the kept rows still teach", lines)
+
+
+def _read_lines(audit: Findings) -> list[str]:
+    ways = {}
+    for role, read in audit.read.items():
+        labels = describe_meanings(read["meanings"]) if "meanings" in read else ",".join(read["labels"])
+        ways[role] = f"{describe_columns(read['columns'])} as {labels}"
+    if ways["train"] == ways["eval"]:
+        return [f"Read: {ways['train']}."]
+    return [f"Read the {role} set: {way}." for role, way in ways.items()]
+
+
+def audit_document(audit: Findings, details: bool) -> Document:
+    rows = "Rows: {train:,} train, {eval:,} eval" + " in an average fold" * (audit.split == "folds")
+    rows += ", {dropped:,} dropped for lack of a label or a sentence."
+    blocks = [*_scores(audit), *_cues(audit, details), *_causes(audit)]
+    blocks += _filtered(audit, audit.filtered) if audit.filtered else ()
+    blocks.insert(0, Text("Verdict", [audit.verdict.explanation, rows.format(**audit.rows)]))
+    title = f"Audit of {audit.train_name}, scored on {audit.eval_name}"
+    return Document(title, audit.verdict.headline, blocks, _read_lines(audit))
+
+
+def audit_rows(audit: Findings) -> list[dict[str, Any]]:
+    rows = []
+    for size, scores in (audit.sizes or {audit.rows["train"]: audit.baselines}).items():
+        for name, score in scores.items():
+            accuracy, (low, high) = score.accuracy, score.interval
+            rows.append({"baseline": name, "train_rows": size, "accuracy": accuracy, "low": low, "high": high})
+            if audit.hans and size == audit.rows["train"]:
+                rows[-1][f"{audit.hans_data}_hans_accuracy"] = audit.hans[name]["accuracy"]
+            rows[-1] |= {"balanced_accuracy": score.balanced_accuracy, "auc": score.auc}
+    return rows + [{"baseline": name, "skipped": reason} for name, reason in audit.skipped.items()]
+
+
+def audit_json(audit: Findings) -> dict[str, Any]:
+    fields = ("rows", "majority_rate", "skipped", "lengths", "heuristics", "leaks", "read", "verdict", "baselines")
+    result = {name: getattr(audit, name) for name in (*fields, "cues", "premise_cues", "repeats", "left_out", "split")}
+    if audit.filtered:
+        result["filtered"] = audit.filtered
+    if audit.sizes:
+        result["sizes"] = {str(size): scores for size, scores in audit.sizes.items()}
+    return result | ({"hans": audit.hans, "hans_data": audit.hans_data} if audit.hans else {})

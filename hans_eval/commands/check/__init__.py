@@ -1,0 +1,1 @@
+"""`check`: answers against their documents."""

@@ -1,0 +1,1 @@
+"""`compare` and `table`: systems side by side."""

@@ -1,0 +1,227 @@
+"""What a comparison says."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from hans_errors import Message
+from hans_eval.commands.compare.contrast import Contrast, Difference, OnSet
+from hans_eval.commands.score.score_report import key_name
+from hans_eval.commands.score.threshold_report import unseen_cost
+from hans_eval.data.result_keys import ACCURACY, AUC, BALANCED, BOTH_RIGHT, LABEL_KEYS, THREE_WAY, on_set
+from hans_eval.formats.document import Bar, Block, Chart, Document, TableBlock, Text
+from hans_eval.formats.given_options import options_clause
+from hans_eval.formats.what_was_read import read_as_json, read_lines
+from hans_eval.formats.wording import data_title, is_too_wide, measure_heading, measure_name, p_value, points
+from hans_eval.measures.figures import percent
+
+_LARGEST_CHANGES = 5
+CORRECTED = (
+    "For gold labels and groups, p-values (Holm) and intervals (Bonferroni) are corrected for multiple tests. "
+    "For whole sets they are not."
+)
+_SCOPE = {
+    "mcnemar": "McNemar's paired test compares these two checkpoints, not their methods: seeds of one recipe "
+    "usually differ by it too. To compare methods, give a folder of seeds for each.",
+    "welch": "Welch's test across seeds compares the two methods on these very pairs.",
+}
+
+
+def signed_span(difference: Difference) -> str:
+    return "too few to judge" if is_too_wide(difference.interval) else " to ".join(map(points, difference.interval))
+
+
+def set_table(
+    comparison: Contrast, by_set: Mapping[str, OnSet], title: str, sides: Sequence[str] = ("Base", "Cand.")
+) -> TableBlock:
+    """`by_set` may also have parts of the comparison's sets."""
+    sets = {name: scores.data for name, scores in comparison.sides[0].by_set.items()}
+    rows = []
+    for name, own in by_set.items():
+        data = sets.get(name)
+        rows.append([f"{data.heading if data and data.name == name else name} ({own.n:,})", "", "", "", "", ""])
+        plain = "two-way" if own.three_way or (data and data.merges_labels) else "accuracy"
+        measures: dict[str, Difference | None] = (
+            {own.headline_measure.replace("_", " "): own.headline}
+            if own.headline_measure in (BOTH_RIGHT, BALANCED)
+            else {}
+        )
+        measures |= {"three-way": own.three_way, plain: own.two_way, "AUC": own.auc}
+        rows += [[f"  {measure}", *_figures(difference)] for measure, difference in measures.items() if difference]
+    return TableBlock(title, [f"{title} (pairs), %", *sides, "Diff.", "95% interval", "p"], rows)
+
+
+def _figures(difference: Difference) -> list[str]:
+    shares = map(percent, (difference.baseline, difference.candidate))
+    return [*shares, points(difference.delta), signed_span(difference), p_value(difference.p_value)]
+
+
+def about_thresholds(comparison: Contrast) -> list[str]:
+    """Whether a gain is more than a shift of the threshold."""
+    if comparison.max_false_entailment is not None:
+        old, new = (side.rule.threshold for side in (comparison.baseline, comparison.candidate))
+        return [
+            f"Each side is at its own threshold for at most {100 * comparison.max_false_entailment:g}% false "
+            f"entailments: {old} and {new}. The figures are on the pairs that did not choose them."
+        ]
+    shifts = [
+        name
+        for name, own in comparison.by_set.items()
+        if own.two_way.is_significant and own.two_way.delta > 0 and own.auc and own.auc.interval[0] <= 0
+    ]
+    if not shifts:
+        return []
+    problem = f"On {', '.join(shifts)}, accuracy rose and the AUC did not clearly rise. A threshold may gain as much."
+    return [Message(problem, "<max_false_entailment> compares each side at its own.")]
+
+
+def difference_table(
+    comparison: Contrast, title: str, corner: str, keys: Iterable[str], sides: Sequence[str] = ("Base", "Cand.")
+) -> TableBlock:
+    rows = []
+    for key in keys:
+        if d := comparison.differences.get(key):
+            rows.append([key_name(comparison.baseline, key), *_figures(d)])
+    return TableBlock(title, [corner, *sides, "Diff.", "95% interval", "p"], rows)
+
+
+def cell_chart(comparison: Contrast, title: str, legend: Sequence[str]) -> Chart:
+    bars = [
+        Bar("" if series else key_name(side, key), side.metrics[key], side.intervals[key], series)
+        for key in comparison.baseline.grouping.cell_keys or LABEL_KEYS
+        for series, side in enumerate((comparison.baseline, comparison.candidate))
+        if key in comparison.differences
+    ]
+    return Chart(title, bars, legend, ("chance", 0.5))
+
+
+def _findings(comparison: Contrast) -> list[str]:
+    differences = comparison.differences
+    keys = [key for key in comparison.regressions if key in comparison.baseline.metrics and key != ACCURACY]
+    worse = [f"{key_name(comparison.baseline, key)} ({points(differences[key].delta)})" for key in keys]
+    if not worse:
+        parts = "gold label, heuristic or subcase" if comparison.baseline.grouping.heuristics else "gold label or group"
+        regressions = f"No {parts} got significantly worse."
+        if any(is_too_wide(own.interval) for own in differences.values()):
+            regressions += " But some could not be judged, so a loss there would not show."
+    elif comparison.main.headline.delta > 0:
+        regressions = f"The overall gain hides regressions: {'; '.join(worse)}."
+    else:
+        regressions = f"Regressions: {'; '.join(worse)}."
+    others = list(comparison.by_set.items())[1:]
+    fallen = [
+        f"{name} ({points(own.headline.delta)})"
+        for name, own in others
+        if own.headline.is_significant and own.headline.delta < 0
+    ]
+    regressions += f" Other sets that clearly fell: {', '.join(fallen)}." if fallen else ""
+    findings = [regressions, *about_thresholds(comparison), *unseen_cost(comparison.sides)]
+    if comparison.test != "mcnemar" and any(is_too_wide(own.interval) for own in differences.values()):
+        findings.append("Where there are too few to judge, more seeds would narrow the interval.")
+    return [*findings, _SCOPE[comparison.test], CORRECTED]
+
+
+def comparison_document(comparison: Contrast, details: bool) -> Document:
+    differences = comparison.differences
+    sides = (comparison.baseline, comparison.candidate)
+    overall = comparison.main.headline
+    data = comparison.baseline.data
+    grouping = comparison.baseline.grouping
+    noun = grouping.noun
+    by = "heuristic and gold label" if grouping.heuristics else "gold label"
+    verdict = ("better" if overall.delta > 0 else "worse") if overall.is_significant else "not clearly different"
+    headline = f"The candidate is {verdict}: {points(overall.delta)} points ({signed_span(overall)})"
+    headline += f" of {measure_name(data, comparison.main.headline_measure)}" + f" on {data.heading}" * (
+        len(comparison.by_set) > 1
+    )
+    accuracy = measure_name(data).capitalize()
+    of_groups = measure_name(data, data.group_measure).capitalize()
+    headline += options_clause({"the baseline": sides[0], "the candidate": sides[1]}, comparison.max_false_entailment)
+    blocks: list[Block] = [
+        difference_table(comparison, f"Differences by {by}", f"{accuracy}, %", grouping.summary_keys),
+        Text("Findings", _findings(comparison)),
+        cell_chart(comparison, f"{accuracy} by {by}, %", ("baseline", "candidate")),
+    ]
+    if (
+        len(comparison.by_set) > 1
+        or comparison.main.auc
+        or comparison.main.three_way
+        or overall != comparison.main.two_way
+    ):
+        is_first = len(comparison.by_set) > 1 or comparison.main.headline_measure != ACCURACY
+        blocks.insert(0 if is_first else 1, set_table(comparison, comparison.by_set, "By set"))
+    groups = comparison.baseline.groups_to_show
+    changed = [name for name in groups if differences[name].delta]
+    largest = sorted(changed, key=lambda name: -abs(differences[name].delta))[:_LARGEST_CHANGES]
+    corner = "Largest changes" + (
+        "" if of_groups == "Accuracy" else f", {measure_heading(data, data.group_measure).lower()}"
+    )
+    if details and groups:
+        blocks.append(
+            difference_table(
+                comparison,
+                f"Differences by {noun}",
+                noun.capitalize() if grouping.heuristics else f"{of_groups}, %",
+                groups,
+            )
+        )
+    elif largest:
+        blocks.append(difference_table(comparison, f"Largest changes by {noun}", corner, largest))
+    base, candidate = (
+        side.name + f" ({len(side.runs)} seeds)" * bool(side.runs) + " (mended)" * side.mended for side in sides
+    )
+    is_partial = any(run.partial for side in comparison.sides for run in side.sources)
+    title = f"{data_title(data, sides[0].chosen_groups, is_partial)}: baseline {base}, candidate {candidate}"
+    return Document(title, headline, blocks, read_lines(comparison.sides))
+
+
+def keyed_differences(comparison: Contrast) -> dict[str, Difference]:
+    """By the keys that a report on either side has."""
+    system = comparison.sides[1]
+    found: dict[str, Difference] = {}
+    for name, own in comparison.by_set.items():
+        overall = {own.headline_measure: own.headline, ACCURACY: own.two_way, THREE_WAY: own.three_way, AUC: own.auc}
+        changes = {**comparison.differences, **overall} if own is comparison.main else overall
+        is_the_set = own is comparison.main and not system.is_suite
+        found |= {key if is_the_set else on_set(name, key): change for key, change in changes.items() if change}
+    return found
+
+
+def by_set_json(by_set: Mapping[str, OnSet]) -> dict[str, Any]:
+    return {
+        name: own._asdict() | {"accuracy": own.two_way, "interval": own.two_way.interval}
+        for name, own in by_set.items()
+    }
+
+
+def difference_rows(differences: Mapping[str, Difference]) -> list[dict[str, Any]]:
+    rows = []
+    for key, (baseline, candidate, delta, (low, high), corrected, uncorrected) in differences.items():
+        figures = {"baseline": baseline, "candidate": candidate, "delta": delta, "low": low, "high": high}
+        rows.append({"key": key, **figures, "p_value": corrected, "uncorrected_p_value": uncorrected})
+    return rows
+
+
+def own_thresholds_json(comparison: Contrast) -> dict[str, Any]:
+    thresholds = {"baseline": comparison.baseline.rule.threshold, "candidate": comparison.candidate.rule.threshold}
+    return {} if comparison.max_false_entailment is None else {"thresholds": thresholds}
+
+
+def comparison_json(comparison: Contrast) -> dict[str, Any]:
+    sides = {"baseline": comparison.baseline, "candidate": comparison.candidate}
+    return {
+        "data": comparison.baseline.data.kind,
+        "n": comparison.baseline.n,
+        **{role: {"name": side.name, "runs": len(side.runs) or 1} for role, side in sides.items()},
+        "read": {role: read_as_json(side.reading) for role, side in sides.items()},
+        "test": comparison.test,
+        "scope": _SCOPE[comparison.test],
+        "differences": comparison.differences,
+        "regressions": comparison.regressions,
+        "sets": list(comparison.by_set),
+        "by_set": by_set_json(comparison.by_set),
+        "headline": comparison.main.headline,
+        "headline_measure": comparison.main.headline_measure,
+        "auc": comparison.main.auc,
+        **own_thresholds_json(comparison),
+        **({"three_way": comparison.main.three_way} if comparison.main.three_way else {}),
+    }

@@ -1,0 +1,1 @@
+"""`mend`: fine-tune a classifier out of its shortcuts, and show what that gained and cost."""

@@ -1,0 +1,340 @@
+"""The kinds of trap. Each comes with a twin that has the same words in its hypothesis, and is entailed.
+
+A change to the pairs that a text gives, anywhere in this package, needs a new `RULES_VERSION`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from hans_eval.commands.probe.clauses import Action, Clause, Embedded, NounPhrase
+
+RULES_VERSION = 2
+
+SPEAKERS = (
+    "the reviewer", "the editor", "an inspector", "a colleague", "the auditor", "a neighbour", "the reporter",
+    "a visitor", "the clerk", "an analyst", "the witness", "a customer",
+)  # fmt: skip
+_IF = ("if", "unless", "in case", "provided that", "supposing that")
+_ONLY_IF = ("if", "provided that", "assuming that")
+_BECAUSE = ("because", "since", "although", "even though", "given that")
+_CLAIMS = ("claims", "thinks", "hopes", "suspects", "assumes", "believes", "said", "imagined", "alleged")
+_KNOWS = ("knows", "realizes", "forgets", "regrets", "discovered", "noticed", "proved", "is aware", "found out")
+_ASKS = ("asked whether", "wonders whether", "is checking whether", "wants to know whether")
+_EXPLAINS = ("explained why", "knows why", "understands why", "found out why")
+_PERHAPS = ("perhaps", "maybe", "possibly,", "allegedly,", "supposedly,", "hopefully,")
+_IN_FACT = ("in fact,", "undoubtedly,", "certainly,", "of course,", "unfortunately,", "indeed,")
+_POSSIBLE = ("possible", "conceivable", "rumoured", "unproven", "doubtful")
+_TRUE = ("true", "certain", "well known", "a fact", "undeniable")
+# No preposition of containment or company, which would carry motion and place over to its noun.
+_NEAR = ("behind", "near", "in front of", "opposite")
+_IN_PLACE = "{subject} {before} {preposition} {landmark}"
+_FRONTED = "{preposition} {landmark}, {subject} {before}"
+_RELATIVE_VERBS = ("replaced", "preceded", "blocked", "ignored", "avoided", "interrupted", "affected")
+_DONE_TO_ANYONE = (*_RELATIVE_VERBS, "followed", "photographed", "chased", "blamed", "fed", "hired", "warned", "pushed")
+_AS_SUBJECT, _AS_OBJECT = "{phrase} {predicate}", "{speaker} {verb} {phrase}"
+_TAKE_A_CLAUSE_OR_AN_OBJECT = ("fears", "believes", "claims", "forgets", "feared", "believed", "claimed", "forgot")
+_MAY_LACK_AN_OBJECT = ("paid", "moved", "studied", "fought", "called", "hid", "changed", "stopped", "returned")
+_DOES_NOT_CLAIM = ("think", "say", "claim", "believe", "suggest", "expect", "insist", "feel", "conclude", "show")
+_DOES_NOT_KNOW = ("know", "realize", "notice", "regret", "mind", "care", "remember", "appreciate", "understand")
+_MEANT_TO = (
+    "hoped", "planned", "wanted", "promised", "offered", "expected", "intended", "refused", "failed", "forgot",
+    "did not manage", "did not dare", "did not bother",
+)  # fmt: skip
+_DID = ("managed", "happened", "dared", "bothered", "continued", "went on", "did not fail", "did not hesitate")
+
+
+class Material(NamedTuple):
+    """What a trap is made of."""
+
+    sentence: str  # as written
+    parts: Clause | Embedded
+    other: Clause  # from elsewhere in the text, with no content word in common
+    alike: Sequence[Clause]  # likewise, with a subject that could take this one's place
+    choose: Callable[[Sequence[str]], str]
+
+
+class Couple(NamedTuple):
+    """A premise and a hypothesis each."""
+
+    trap: tuple[str, str]
+    twin: tuple[str, str]
+
+
+def as_sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def _by_premise(trap: str, twin: str, hypothesis: str) -> Couple:
+    return Couple((as_sentence(trap), as_sentence(hypothesis)), (as_sentence(twin), as_sentence(hypothesis)))
+
+
+def _by_hypothesis(material: Material, clause: Clause, trap: str, twin: str) -> Couple:
+    premise = as_sentence(clause.text)
+    if twin == clause.text:  # or it would be a copy of its premise
+        premise += " " + as_sentence(material.other.text)
+    return Couple((premise, as_sentence(trap)), (premise, as_sentence(twin)))
+
+
+def _be(action: Action, subject: NounPhrase) -> str:
+    return (("is", "are") if action.tense == "present" else ("was", "were"))[subject.is_plural]
+
+
+def _have(action: Action, subject: NounPhrase) -> str:
+    return "had" if action.tense == "past" else "have" if subject.is_plural else "has"
+
+
+def _active(action: Action) -> str:
+    agent, verb = action.agent, action.verb
+    present = verb.base if agent.is_plural else verb.third_person
+    verbs = {
+        "simple": verb.past if action.tense == "past" else present,
+        "progressive": f"{_be(action, agent)} {verb.gerund}",
+        "perfect": f"{_have(action, agent)} {verb.participle}",
+    }
+    return f"{agent.text} {verbs[action.aspect]} {action.patient.text}"
+
+
+def _passive(action: Action) -> str:
+    be = _be(action, action.patient)
+    helpers = {"simple": be, "progressive": f"{be} being", "perfect": f"{_have(action, action.patient)} been"}
+    return f"{action.patient.text} {helpers[action.aspect]} {action.verb.participle} by {action.agent.text}"
+
+
+def _by_roles(material: Material, clause: Clause, from_passive: bool, word: Callable[[Action], str]) -> Couple | None:
+    action = clause.action
+    if action is None or action.is_passive != from_passive or action.agent.head == action.patient.head:
+        return None
+    swapped = action._replace(agent=action.patient, patient=action.agent)
+    return _by_hypothesis(material, clause, word(swapped), word(action))
+
+
+def _swap(material: Material, clause: Clause) -> Couple | None:
+    return _by_roles(material, clause, False, _active)
+
+
+def _to_passive(material: Material, clause: Clause) -> Couple | None:
+    return _by_roles(material, clause, False, _passive)
+
+
+def _from_passive(material: Material, clause: Clause) -> Couple | None:
+    return _by_roles(material, clause, True, _active)
+
+
+def _by_places(frame: str) -> Callable[[Material, Clause], Couple | None]:
+    def make(material: Material, clause: Clause) -> Couple | None:
+        if clause.subject is None or clause.placing is None:
+            return None
+        before, preposition, landmark = clause.placing
+        trap, twin = (
+            frame.format(subject=subject.text, before=before, preposition=preposition, landmark=other.text)
+            for subject, other in ((landmark, clause.subject), (clause.subject, landmark))
+        )
+        is_cut_short = frame.endswith("{before}") and before.split()[-1] in ("is", "are", "was", "were")
+        return None if is_cut_short else _by_hypothesis(material, clause, trap, twin)
+
+    return make
+
+
+def _modifier_swap(material: Material, clause: Clause) -> Couple | None:
+    trap = clause.with_modifiers_swapped
+    return _by_hypothesis(material, clause, trap, clause.with_conjuncts_swapped or clause.text) if trap else None
+
+
+def _crossed(material: Material, clause: Clause) -> Couple | None:
+    own, other = clause.subject, next(iter(material.alike), None)
+    if own is None or other is None or other.subject is None:
+        return None
+    trap = f"{own.text} {other.predicate}, and {other.subject.text} {clause.predicate}"
+    return _by_premise(trap, f"{clause.text}, and {other.text}", clause.text)
+
+
+def _other_simple_subject(material: Material) -> NounPhrase | None:
+    return next((alike.subject for alike in material.alike if alike.subject and alike.subject.is_simple), None)
+
+
+def _inside_the_subject(material: Material, clause: Clause, link: str) -> Couple | None:
+    own = clause.subject
+    other = _other_simple_subject(material)
+    if own is None or other is None or not own.is_simple:
+        return None
+    trap = f"{other.text} {link} {own.text} {clause.predicate}"
+    return _by_premise(trap, f"{own.text} {link} {other.text} {clause.predicate}", clause.text)
+
+
+def _preposition(material: Material, clause: Clause) -> Couple | None:
+    return None if clause.says_where else _inside_the_subject(material, clause, material.choose(_NEAR))
+
+
+def _relative_clause(material: Material, clause: Clause) -> Couple | None:
+    return _inside_the_subject(material, clause, f"that {material.choose(_RELATIVE_VERBS)}")
+
+
+def _inner_clause(frame: str, is_agent: bool) -> Callable[[Material, Clause], Couple | None]:
+    """The twin says in a relative clause what the hypothesis says, and the trap has the roles the other way round."""
+
+    def make(material: Material, clause: Clause) -> Couple | None:
+        own = clause.subject
+        other = _other_simple_subject(material)
+        if own is None or other is None or not own.is_simple:
+            return None
+        verb, link = material.choose(_DONE_TO_ANYONE), material.choose(["that", "who"])
+        about = {
+            "predicate": clause.predicate,
+            "speaker": material.choose(SPEAKERS),
+            "verb": material.choose(_DONE_TO_ANYONE),
+        }
+        as_agent = frame.format(phrase=f"{own.text} {link} {verb} {other.text}", **about)
+        as_patient = frame.format(phrase=f"{own.text} {link} {other.text} {verb}", **about)
+        if is_agent:
+            return _by_premise(as_patient, as_agent, f"{own.text} {verb} {other.text}")
+        return _by_premise(as_agent, as_patient, f"{other.text} {verb} {own.text}")
+
+    return make
+
+
+def _in_either_order(material: Material, own: str, other: str, link: str) -> str:
+    return material.choose([f"{own} {link} {other}", f"{other} {link} {own}"])
+
+
+def _conjoined_subject(material: Material, clause: Clause) -> Couple | None:
+    """Only where the verb is the same for one subject and for two."""
+    own = clause.subject
+    other = _other_simple_subject(material)
+    if own is None or other is None:
+        return None
+    helper, _, rest = clause.predicate.partition(" ")
+    if helper in ("is", "was") and rest.partition(" ")[0].endswith("ing"):
+        predicate = f"had been {rest}"
+    elif own.is_plural or helper.endswith("ed"):
+        predicate = clause.predicate
+    else:
+        return None
+    traps = [_in_either_order(material, own.text, other.text, "or")]
+    traps += [] if clause.says_where else [f"{other.text} {material.choose(_NEAR)} {own.text}"]
+    both = _in_either_order(material, own.text, other.text, "and")
+    return _by_premise(f"{material.choose(traps)} {predicate}", f"{both} {predicate}", f"{own.text} {predicate}")
+
+
+def _conjoined_object(material: Material, clause: Clause) -> Couple | None:
+    action = clause.action
+    if action is None or action.agent.head == action.patient.head:
+        return None
+    other = material.choose(SPEAKERS)
+
+    def with_other(own: Action) -> str:
+        return _active(
+            own._replace(patient=own.patient._replace(text=_in_either_order(material, own.patient.text, other, "and")))
+        )
+
+    in_the_past = action._replace(tense="past", aspect="simple")
+    swapped = in_the_past._replace(agent=action.patient, patient=action.agent)
+    return _by_premise(with_other(swapped), with_other(in_the_past), _active(in_the_past))
+
+
+def _intention(material: Material, clause: Clause) -> Couple | None:
+    action = clause.action
+    if action is None:
+        return None
+    in_the_past = action._replace(tense="past", aspect="simple")
+    to_act = f"to {action.verb.base} {action.patient.text}"
+    trap = f"{action.agent.text} {material.choose(_MEANT_TO)} {to_act}"
+    twin = f"{action.agent.text} {material.choose(_DID)} {to_act}"
+    return _by_premise(trap, twin, _active(in_the_past))
+
+
+def _clause_as_object(material: Material, clause: Clause) -> Couple | None:
+    subject = clause.subject
+    if subject is None or subject.is_name or subject.is_bare:
+        return None
+    start = f"{material.choose(SPEAKERS)} {material.choose(_TAKE_A_CLAUSE_OR_AN_OBJECT)} {subject.text}"
+    return _by_premise(f"{start} {clause.predicate}", f"{start} that {clause.predicate}", start)
+
+
+def _clause_boundary(material: Material, clause: Clause) -> Couple | None:
+    if clause.subject is None:
+        return None
+    link = material.choose(_BECAUSE)
+    start = f"{material.choose(SPEAKERS)} {material.choose(_MAY_LACK_AN_OBJECT)}"
+    with_object = f"{start} {clause.subject.text}"
+    return _by_premise(f"{link} {start}, {clause.text}", f"{link} {with_object}, {material.other.text}", with_object)
+
+
+def _condition(material: Material, clause: Clause) -> Couple:
+    rest = f"{clause.text}, {material.other.text}"
+    return _by_premise(f"{material.choose(_IF)} {rest}", f"{material.choose(_BECAUSE)} {rest}", clause.text)
+
+
+def _consequence(material: Material, clause: Clause) -> Couple:
+    rest = f"{material.other.text}, {clause.text}"
+    return _by_premise(f"{material.choose(_ONLY_IF)} {rest}", f"{material.choose(_BECAUSE)} {rest}", clause.text)
+
+
+def _alternative(material: Material, clause: Clause) -> Couple:
+    first = material.choose([clause.text, material.other.text])
+    second = material.other.text if first == clause.text else clause.text
+    return _by_premise(f"either {first}, or {second}", f"{first}, and {second}", clause.text)
+
+
+def _under(frame: str, trap_words: Sequence[str], twin_words: Sequence[str]) -> Callable[[Material, Clause], Couple]:
+    def make(material: Material, clause: Clause) -> Couple:
+        speaker = material.choose(SPEAKERS)
+        trap, twin = (frame.format(material.choose(words), speaker=speaker) for words in (trap_words, twin_words))
+        return _by_premise(f"{trap} {clause.text}", f"{twin} {clause.text}", clause.text)
+
+    return make
+
+
+class Kind(NamedTuple):
+    heuristic: str
+    explanation: str
+    make: Callable[[Material, Clause], Couple | None] | None = None  # None if it is not made of a clause
+
+
+KINDS = {
+    "swap": Kind("lexical_overlap", '"A paid B" is not "B paid A"', _swap),
+    "to_passive": Kind("lexical_overlap", '"A paid B" is not "A was paid by B"', _to_passive),
+    "from_passive": Kind("lexical_overlap", '"A was paid by B" is not "A paid B"', _from_passive),
+    "place_swap": Kind("lexical_overlap", '"A sat on B" is not "B sat on A"', _by_places(_IN_PLACE)),
+    "fronting": Kind("lexical_overlap", '"A sat on B" is not "On A, B sat"', _by_places(_FRONTED)),
+    "modifier_swap": Kind("lexical_overlap", '"Red A, old B" is not "old A, red B"', _modifier_swap),
+    "crossed": Kind("lexical_overlap", '"A ran, and B hid" is not "A hid"', _crossed),
+    "inside_subject": Kind("subsequence", '"A near B ran" is not "B ran"', _preposition),
+    "relative_clause": Kind("subsequence", '"A that blocked B ran" is not "B ran"', _relative_clause),
+    "clause_as_object": Kind("subsequence", '"A fears B ran" is not "A fears B"', _clause_as_object),
+    "clause_boundary": Kind("subsequence", '"Since A hid, B ran" is not "A hid B"', _clause_boundary),
+    "condition": Kind("constituent", '"If X, Y" does not assert X', _condition),
+    "consequence": Kind("constituent", '"If X, Y" does not assert Y', _consequence),
+    "alternative": Kind("constituent", '"Either X, or Y" asserts neither', _alternative),
+    "report": Kind("constituent", '"A thinks that X" does not assert X', _under("{speaker} {} that", _CLAIMS, _KNOWS)),
+    "question": Kind("constituent", '"A asks whether X" does not assert X', _under("{speaker} {}", _ASKS, _EXPLAINS)),
+    "hedge": Kind("constituent", '"Perhaps X" does not assert X', _under("{}", _PERHAPS, _IN_FACT)),
+    "possibility": Kind("constituent", '"It is possible that X" is not X', _under("it is {} that", _POSSIBLE, _TRUE)),
+    "own_condition": Kind("constituent", "A condition that the text has"),
+    "own_report": Kind("constituent", "A report that the text has"),
+}
+
+# For `mend`, whose model should see that embedded things can be entailed too. No reader has checked the added kinds'
+# labels, so `probe` does not judge a model by them.
+TRAINING_KINDS = KINDS | {
+    "inner_clause": Kind("lexical_overlap", '"A that B hid ran" is not "A hid B"', _inner_clause(_AS_SUBJECT, True)),
+    "inner_patient": Kind("lexical_overlap", '"A that hid B ran" is not "B hid A"', _inner_clause(_AS_SUBJECT, False)),
+    "last_clause": Kind("lexical_overlap", '"C saw A that B hid" is not "A hid B"', _inner_clause(_AS_OBJECT, True)),
+    "last_patient": Kind("lexical_overlap", '"C saw A that hid B" is not "B hid A"', _inner_clause(_AS_OBJECT, False)),
+    "conjoined_subject": Kind("lexical_overlap", '"A or B ran" is not "A ran"', _conjoined_subject),
+    "conjoined_object": Kind("lexical_overlap", '"B paid A and C" is not "A paid B"', _conjoined_object),
+    "intention": Kind("lexical_overlap", '"A hoped to pay B" is not "A paid B"', _intention),
+    "negated_report": Kind(
+        "constituent",
+        '"A does not think that X" does not assert X',
+        _under("{speaker} does not {} that", _DOES_NOT_CLAIM, _DOES_NOT_KNOW),
+    ),
+}
+
+
+def couples(material: Material, kinds: Mapping[str, Kind]) -> dict[str, Couple]:
+    parts = material.parts
+    if isinstance(parts, Embedded):
+        hypothesis = as_sentence(parts.clause.text)
+        return {f"own_{parts.kind}": Couple((material.sentence, hypothesis), (parts.asserted, hypothesis))}
+    made = {name: kind.make and kind.make(material, parts) for name, kind in kinds.items()}
+    return {name: couple for name, couple in made.items() if couple}

@@ -1,0 +1,1 @@
+"""`score` and `run`: one system's figures, and the report on them."""

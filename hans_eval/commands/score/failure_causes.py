@@ -1,0 +1,83 @@
+"""The words and templates that decide whether a weak group's pairs are answered rightly."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from hans_eval.data.pairs import Pair
+from hans_eval.measures.significance import ALPHA
+from hans_eval.runs.run import Run
+from hans_scoring import LABELS, Array
+
+_MIN_PAIRS = 5  # with a feature, and without it
+_MOST_PER_GROUP = 40
+_WORD = re.compile(r"\w+(?:'\w+)?")
+FeatureKind = Literal["word", "template"]
+
+
+class Cause(NamedTuple):
+    group: str
+    feature: str
+    n: int
+    accuracy: float
+    others_accuracy: float  # of the group's other pairs with that gold label
+    kind: FeatureKind
+    gold_label: str
+    p_value: float  # Fisher's exact test, times the number of features tested in all groups
+
+
+class _Candidate(NamedTuple):
+    cause: Cause
+    counts: tuple[int, int, int, int]  # right with the feature, all, right, and with the feature
+
+
+def _features(pair: Pair) -> list[tuple[FeatureKind, str]]:
+    words = dict.fromkeys(_WORD.findall(f"{pair.premise} {pair.hypothesis}".lower()))
+    features: list[tuple[FeatureKind, str]] = [("word", word) for word in words]
+    return [*features, ("template", pair.template)] if pair.template else features
+
+
+def _candidates(group: str, label: str, pairs: Sequence[Pair], accuracy: Array) -> Iterator[_Candidate]:
+    """Pairs of one premise rise and fall together, so only the first of each counts in the test."""
+    rows_with: dict[tuple[FeatureKind, str], list[int]] = {}
+    first_rows: dict[str, int] = {}
+    for row, pair in enumerate(pairs):
+        first_rows.setdefault(pair.premise, row)
+        for feature in _features(pair):
+            rows_with.setdefault(feature, []).append(row)
+    counts = np.isin(np.arange(len(pairs)), list(first_rows.values()))
+    is_right = counts & (accuracy > 0.5)
+    total, all_right = float(accuracy.sum()), int(is_right.sum())
+    for (kind, name), rows in rows_with.items():
+        if len(rows) >= _MIN_PAIRS and _MIN_PAIRS <= (size := int(counts[rows].sum())) <= len(first_rows) - _MIN_PAIRS:
+            right = float(accuracy[rows].sum())
+            others = max(0.0, total - right) / (len(pairs) - len(rows))
+            cause = Cause(group, name, len(rows), right / len(rows), others, kind, label, 1.0)
+            yield _Candidate(cause, (int(is_right[rows].sum()), len(first_rows), all_right, size))
+
+
+def find_causes(runs: Sequence[Run], groups: Iterable[str]) -> list[Cause]:
+    """By group, the clearest first. With several runs, a pair is right if most got it right.
+
+    Each gold label is tested apart, or a word that goes with the harder label would look like a cause.
+    """
+    from scipy.stats import hypergeom
+
+    first = runs[0]
+    groups = list(groups)
+    accuracy = np.mean([run.correct for run in runs], axis=0)
+    candidates: list[_Candidate] = []
+    for group in groups:
+        for label in np.unique(first.gold).tolist():
+            rows = np.flatnonzero(first.covered_by(group) & (first.gold == label))
+            pairs = [first.data.pairs[row] for row in first.rows[rows].tolist()]
+            candidates += _candidates(group, LABELS[label], pairs, accuracy[rows])
+    if not candidates:
+        return []
+    hits, *margins = np.array([candidate.counts for candidate in candidates]).T
+    p_values = 2 * len(candidates) * np.minimum(hypergeom.cdf(hits, *margins), hypergeom.sf(hits - 1, *margins))
+    clearest_first = np.argsort(p_values, kind="stable")[: np.count_nonzero(p_values < ALPHA)]
+    found = [candidates[at].cause._replace(p_value=float(p_values[at])) for at in clearest_first]
+    return [cause for group in groups for cause in [own for own in found if own.group == group][:_MOST_PER_GROUP]]

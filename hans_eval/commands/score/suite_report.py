@@ -1,0 +1,132 @@
+"""What a report on several sets says: a row for each, and with details what lies behind it."""
+
+from collections.abc import Iterator
+
+from hans_errors import Message
+from hans_eval.commands.score.diagnosis import Details, Diagnosis, diagnose
+from hans_eval.commands.score.score_report import (
+    detail_blocks,
+    headline,
+    leading_blocks,
+    limit_lines,
+    set_blocks,
+    slice_blocks,
+    system_title,
+)
+from hans_eval.commands.score.threshold_report import threshold_blocks, unseen_cost
+from hans_eval.data.result_keys import chance, of_group
+from hans_eval.formats.citations import citation_blocks
+from hans_eval.formats.document import Bar, Block, Chart, Document, TableBlock, Text
+from hans_eval.formats.given_options import options_clause
+from hans_eval.formats.what_was_read import read_lines
+from hans_eval.formats.wording import TRAINING_DATA, data_title, measure_heading, span
+from hans_eval.measures.figures import percent
+from hans_eval.measures.set_scores import Scores
+from hans_eval.measures.system_scores import SystemScores
+from hans_eval.measures.text_slices import slice_figures
+
+_WEAKEST_OF_A_SET = 2
+_IN_HEADLINE = 4
+
+
+def _heading(name: str, scores: Scores) -> str:
+    """`name` tells apart two sets of one name."""
+    heading = scores.data.heading if name == scores.data.name else name
+    return heading + " (control)" * scores.is_control + " (PARTIAL)" * scores.partial
+
+
+def _is_two_way_instead(scores: Scores) -> bool:
+    return scores.headline.measure != scores.data.headline
+
+
+def _overview(system: SystemScores) -> Iterator[Block]:
+    sets = system.by_set
+    has_auc = any(scores.auc is not None for scores in sets.values())
+    rows = []
+    for name, scores in sets.items():
+        figure = scores.headline
+        value = percent(figure.value) + ("" if figure.std is None else f" \u00b1{100 * figure.std:.1f}")
+        measure = measure_heading(scores.data, figure.measure).lower() + "*" * _is_two_way_instead(scores)
+        auc = ["-" if scores.auc is None else f"{scores.auc:.3f}"] * has_auc
+        rows.append(
+            [
+                _heading(name, scores) + " (in training)" * scores.is_training_data,
+                measure,
+                f"{scores.n:,}",
+                value,
+                span(figure.interval),
+                *auc,
+            ]
+        )
+    header = ["Set", "Accuracy", "Pairs", "Mean, %" if system.main.runs else "%", "95% interval", *["AUC"] * has_auc]
+    yield TableBlock("Each set", header, rows, text_columns=(0, 1))
+    bars = [
+        Bar(f"{_heading(name, sets[name])}, {row[1]}", own.value, own.interval, chance=chance(own.measure))
+        for name, row, own in zip(sets, rows, (scores.headline for scores in sets.values()))
+    ]
+    yield Chart("Accuracy on each set, %", bars, reference=("chance", chance(system.main.headline.measure)))
+
+
+def _notes(system: SystemScores) -> Iterator[str]:
+    sets = system.by_set
+    if any(map(_is_two_way_instead, sets.values())):
+        yield "* Papers report three-way accuracy, which is lower. It needs three named labels, and no threshold."
+    if any(scores.is_training_data for scores in sets.values()):
+        yield f"In training: {TRAINING_DATA}"
+    if any(scores.sampled for scores in sets.values()):
+        whole = [scores.data.heading for scores in sets.values() if not scores.sampled]
+        yield "The figures are on samples" + (f", except for {', '.join(whole)}." if whole else ".")
+    yield from unseen_cost([system])
+    yield from limit_lines(system)
+
+
+def _weakest(system: SystemScores) -> Iterator[Block]:
+    rows = []
+    for name, scores in system.by_set.items():
+        keys = (of_group(group, scores.headline.measure) for group in scores.groups_to_show)
+        keys = (key if key in scores.figures else group for key, group in zip(keys, scores.groups_to_show))
+        weak = sorted((scores.figures[key] for key in keys if scores.is_clearly_weak(key)), key=lambda own: own.value)
+        for figure in weak[:_WEAKEST_OF_A_SET]:
+            meaning = scores.data.explanation(figure.group)
+            rows.append([_heading(name, scores), meaning, f"{figure.n:,}", percent(figure.value)])
+    if rows:
+        yield TableBlock(
+            "Weakest groups", ["Set", "Weakest groups", "Pairs", "%"], rows, text_columns=(0, 1), in_paper=False
+        )
+
+
+def _behind(system: SystemScores, name: str, diagnosis: Diagnosis, details: Details) -> Iterator[Block]:
+    """The main set gets all its details."""
+    scores = system.by_set[name]
+    is_main = scores is system.main
+    blocks = list(set_blocks(scores, diagnosis if is_main else diagnose(scores, (), False), True))
+    if is_main:
+        blocks += threshold_blocks(system, diagnosis.thresholds) if diagnosis.thresholds else ()
+        blocks += detail_blocks(scores, diagnosis, details)
+    elif scores.data.has_text and scores.data.at_hand():
+        blocks += slice_blocks(scores, dict(slice_figures(scores)))
+    title = data_title(scores.data, scores.chosen_groups, scores.partial)
+    yield Text(title, [f"{title}: {headline(scores)}."])
+    yield from (block._replace(title=f"{_heading(name, scores)}: {block.title}") for block in blocks)
+
+
+def _in_headline(name: str, scores: Scores) -> str:
+    measure = measure_heading(scores.data, scores.headline.measure).lower()
+    return f"{_heading(name, scores)} {percent(scores.headline.value)}% {measure}"
+
+
+def suite_document(system: SystemScores, diagnosis: Diagnosis, details: Details | None) -> Document:
+    sets = system.by_set
+    blocks = [*leading_blocks(system), *_overview(system)]
+    blocks += [Text("Reading the table", notes)] if (notes := list(_notes(system))) else []
+    blocks += _weakest(system)
+    if details:
+        blocks += [block for name in sets for block in _behind(system, name, diagnosis, details)]
+    else:
+        blocks.append(Text("More", [Message("Each set has a report of its own.", "<details=True> shows them.")]))
+    blocks += citation_blocks(scores.data for scores in sets.values())
+    figures = [_in_headline(name, scores) for name, scores in sets.items()]
+    lead = ", ".join(figures) if len(sets) <= _IN_HEADLINE else f"{figures[0]}, and {len(sets) - 1} more sets"
+    lead += ", on samples" * any(scores.sampled for scores in sets.values())
+    lead += ", as means of the runs" * bool(system.main.runs) + options_clause({system.name: system.main})
+    return Document(f"{len(sets)} sets: {system_title(system)}", lead, blocks, read_lines([system]))

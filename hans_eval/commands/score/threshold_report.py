@@ -1,0 +1,99 @@
+"""What a report says about its control and its thresholds."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from hans_errors import Message
+from hans_eval.commands.score.three_way_report import three_way_json
+from hans_eval.data.result_keys import OVERALL_KEYS
+from hans_eval.formats.document import Block, Picture, TableBlock, Text
+from hans_eval.formats.wording import KEY_HEADINGS, measure_name, span, with_interval
+from hans_eval.measures.chosen_threshold import ChosenThreshold
+from hans_eval.measures.figures import percent
+from hans_eval.measures.set_scores import Scores
+from hans_eval.measures.system_scores import SystemScores
+from hans_eval.measures.thresholds import AtThreshold
+
+
+def unseen_cost(systems: Iterable[SystemScores]) -> list[str]:
+    """For HANS scores at a chosen threshold with no other set. It is no warning, since nothing was guessed."""
+    alone = [system.main for system in systems if all(own.grouping.heuristics for own in system.by_set.values())]
+    if (
+        threshold := max((own.rule.threshold for own in alone if own.rule.threshold is not None), default=None)
+    ) is None:
+        return []
+    cost = "reject ordinary entailed" if threshold >= 0.5 else "accept ordinary non-entailed"
+    problem = f"A threshold of {threshold:g} may {cost} pairs, and with no control this score hides how many."
+    return [Message(problem, "To see that, give `run` such pairs as <control>.")]
+
+
+def control_table(system: SystemScores) -> TableBlock:
+    def cell(side: Scores, key: str) -> str:
+        return with_interval(side.metrics[key], side.intervals[key]) if key in side.metrics else "no pairs"
+
+    controls = [("Control" if len(system.controls) == 1 else name, own) for name, own in system.controls.items()]
+    sides = [(system.main.data.heading, system.main), *controls]
+    rows = [[name, f"{side.n:,}", *(cell(side, key) for key in OVERALL_KEYS)] for name, side in sides]
+    corner = "Two-way, %" if any(side.data.merges_labels for _, side in sides) else "Accuracy, %"
+    return TableBlock("Beside the control", [corner, "Pairs", *KEY_HEADINGS.values()], rows)
+
+
+def control_json(control: Scores) -> dict[str, Any]:
+    return {"n": control.n, **{key: control.value(key) for key in OVERALL_KEYS}, **three_way_json(control)}
+
+
+def controls_json(system: SystemScores) -> list[dict[str, Any]]:
+    return [{"name": own.data.name, **control_json(own), "auc": own.auc} for own in system.controls.values()]
+
+
+def chosen_threshold_block(chosen: ChosenThreshold, controls: int) -> Block:
+    lines = [
+        f"For at most {100 * chosen.target:g}% false entailments, use a threshold of {chosen.threshold}. It is "
+        f"the lowest that keeps to that rate on {chosen.chosen_on:,} pairs, with a margin for chance.",
+        f"The figures are at that threshold, on the other {chosen.n:,} pairs. It lets "
+        f"{percent(chosen.false_entailment_rate)}% ({span(chosen.interval)}) of the non-entailed ones through.",
+    ]
+    if chosen.entailment_accuracy is not None and chosen.usual_entailment_accuracy is not None:
+        lines.append(
+            f"It accepts {percent(chosen.entailment_accuracy)}% of the entailed ones. Without a threshold, the model "
+            f"accepts {percent(chosen.usual_entailment_accuracy)}%."
+        )
+    if chosen.control_entailment_accuracy is not None:
+        whose = "the control's entailed pairs" if controls == 1 else "the entailed pairs of the control that loses most"
+        lines.append(f"It accepts {percent(chosen.control_entailment_accuracy)}% of {whose}.")
+    return Text("The chosen threshold", lines)
+
+
+def threshold_blocks(system: SystemScores, sweep: Sequence[AtThreshold]) -> Iterator[Block]:
+    from hans_eval.formats.plots import threshold_plot  # loads scipy
+
+    scores = system.main
+    accuracy = "HANS accuracy" if scores.data.is_official else measure_name(scores.data).capitalize()
+    columns: dict[str, list[Any]] = {accuracy: [at.accuracy for at in sweep]}
+    columns["False entailments"] = [at.false_entailment_rate for at in sweep]
+    if system.controls:
+        columns["Control accepted"] = [at.control_entailment_accuracy for at in sweep]
+    else:
+        columns["Entailed accepted"] = [at.entailment_accuracy for at in sweep]
+    lines = {heading: values for heading, values in columns.items() if None not in values}
+    thresholds = [at.threshold for at in sweep]
+    names = [f"{threshold:g}{' (chosen)' * (threshold == scores.rule.threshold)}" for threshold in thresholds]
+    rows = [[name, *map(percent, values)] for name, *values in zip(names, *lines.values())]
+    yield TableBlock("By threshold on P(entailment), %", ["Threshold", *lines], rows)
+    if system.controls:
+        note = "Control accepted is the share of the control's entailed pairs that are still called entailed."
+        note += " Of several controls, it is the lowest." * (len(system.controls) > 1)
+    elif scores.grouping.heuristics:
+        note = "These entailed pairs are easy ones. Only a control shows how many ordinary ones a threshold rejects."
+    else:
+        note = "Entailed accepted is the share of the entailed pairs that are still called entailed."
+    yield Text("Reading the thresholds", [f"False entailments are non-entailed pairs called entailed. {note}"])
+    yield Picture("What each threshold gains and costs", partial(threshold_plot, thresholds, lines))
+
+
+def thresholds_json(system: SystemScores, sweep: Sequence[AtThreshold]) -> list[dict[str, Any]]:
+    return [
+        {name: value for name, value in at._asdict().items() if system.controls or "control" not in name}
+        for at in sweep
+    ]

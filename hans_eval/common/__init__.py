@@ -1,0 +1,1 @@
+"""What every layer needs: files, the terminal, threads, errors and advice, and splitting text."""

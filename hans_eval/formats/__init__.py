@@ -1,0 +1,1 @@
+"""A `Result` describes itself as a `Document`, and that becomes text, Markdown, LaTeX or HTML."""

@@ -1,0 +1,1 @@
+"""From runs to figures: the table of measures, with intervals, tests and gates."""

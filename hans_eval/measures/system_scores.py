@@ -1,0 +1,164 @@
+"""One system on any number of sets. A control is just another set."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from hans_errors import Message
+from hans_eval.data.result_keys import ACCURACY, CONTROL_PREFIX, MEASURES, on_set
+from hans_eval.measures.chosen_threshold import ChosenThreshold, at_chosen_threshold, chosen_threshold
+from hans_eval.measures.figures import Figure
+from hans_eval.measures.intervals import Interval
+from hans_eval.measures.set_scores import Scores, score_runs
+from hans_eval.measures.signature import Signature, sign
+from hans_eval.measures.three_way import ThreeWay
+from hans_eval.runs.run import Run
+
+
+class SetSummary(NamedTuple):
+    """One system on one set, as `by_set` has it."""
+
+    n: int
+    runs: int
+    accuracy: float  # two-way, like `interval` and `std`
+    interval: Interval
+    std: float | None
+    three_way: ThreeWay | None
+    auc: float | None
+    headline: float
+    headline_measure: str
+    headline_interval: Interval | None
+    threshold: float | None
+    difference: Any = None  # of the headline, from a baseline
+
+    @classmethod
+    def of(cls, scores: Scores) -> SetSummary:
+        return cls(
+            n=scores.n,
+            runs=len(scores.sources),
+            accuracy=scores.metrics[ACCURACY],
+            interval=scores.intervals[ACCURACY],
+            std=scores.figures[ACCURACY].std,
+            three_way=scores.three_way,
+            auc=scores.auc,
+            headline=scores.headline.value,
+            headline_measure=scores.headline.measure,
+            headline_interval=scores.headline.interval,
+            threshold=scores.rule.threshold,
+        )
+
+
+class SystemScores(NamedTuple):
+    by_set: Mapping[str, Scores]  # the main one first
+    chosen_threshold: ChosenThreshold | None = None
+    left_out: tuple[str, ...] = ()  # the sets that only some seeds have
+
+    @property
+    def main(self) -> Scores:
+        return next(iter(self.by_set.values()))
+
+    @property
+    def name(self) -> str:
+        return self.main.name
+
+    @property
+    def controls(self) -> dict[str, Scores]:
+        return {name: scores for name, scores in self.by_set.items() if scores.is_control and scores is not self.main}
+
+    @property
+    def is_suite(self) -> bool:
+        """Whether it has several sets that are no controls."""
+        return len(self.by_set) - len(self.controls) > 1
+
+    @property
+    def sources(self) -> list[Run]:
+        return [run for scores in self.by_set.values() for run in scores.sources]
+
+    @property
+    def signature(self) -> Signature:
+        return sign(self.sources).add(max_false_entailment=self.chosen_threshold and self.chosen_threshold.target)
+
+    def _in_a_warning(self, name: str) -> str:
+        if name in self.controls:
+            return "The control" + f" {name}" * (len(self.by_set) > 2)
+        return self.main.data.heading if self.by_set[name] is self.main else name
+
+    @property
+    def warnings(self) -> list[str]:
+        """Each is given once, after the sets that it holds for. One that holds for all of them names none."""
+        sets_of: dict[str, list[str]] = {}
+        for name, scores in self.by_set.items():
+            for text in dict.fromkeys(scores.warnings):
+                sets_of.setdefault(text, []).append(name)
+        main_name = next(iter(self.by_set))
+        found = []
+        for text, names in sets_of.items():
+            goes_without_saying = len(names) == len(self.by_set) or (names == [main_name] and not self.is_suite)
+            found.append(text if goes_without_saying else Message(text).at(", ".join(map(self._in_a_warning, names))))
+        return found + [f"Only some of the runs have {name}, which is left out." for name in self.left_out]
+
+    @property
+    def seeds(self) -> list[SystemScores]:
+        count = len(self.main.runs)
+        whole = {name: scores for name, scores in self.by_set.items() if len(scores.runs) == count}
+        return [SystemScores({name: scores.runs[seed] for name, scores in whole.items()}) for seed in range(count)]
+
+    def named(self, name: str) -> SystemScores:
+        return self._replace(by_set={**self.by_set, next(iter(self.by_set)): replace(self.main, name=name)})
+
+    def figures(self, more: Callable[[Scores], Mapping[str, Figure]] = lambda scores: {}) -> dict[str, Figure]:
+        """All, by the key that CSV prints. One that starts with control_ is the lowest of the controls'."""
+        found: dict[str, Figure] = {}
+        for name, scores in self.by_set.items():
+            is_the_set = scores is self.main and not self.is_suite
+            own = {**scores.figures, **more(scores)}
+            found |= {key if is_the_set else on_set(name, key): one._replace(set_name=name) for key, one in own.items()}
+        for measure in MEASURES:
+            if each := [found[key] for name in self.controls if (key := on_set(name, measure)) in found]:
+                found[CONTROL_PREFIX + measure] = min(each, key=lambda figure: figure.value)
+        return found
+
+
+def by_set(systems: Mapping[str, Sequence[Run]]) -> dict[str, dict[str, list[Run]]]:
+    """By the set's name, the runs of each system that has some.
+
+    The main set comes first: one with HANS's subcases if there is any, and never a control.
+    """
+    by_tag: dict[tuple[str, bool], dict[str, list[Run]]] = {}
+    for system, runs in systems.items():
+        as_data = {run.data.tag for run in runs if not run.is_control}
+        for run in runs:
+            is_second_time = run.is_control and run.data.tag in as_data
+            by_tag.setdefault((run.data.tag, is_second_time), {}).setdefault(system, []).append(run)
+    sets = [(next(iter(own.values()))[0], own) for own in by_tag.values()]
+    named: dict[str, dict[str, list[Run]]] = {}
+    for first, on_one in sorted(sets, key=lambda item: (item[0].is_control, not item[0].data.grouping.heuristics)):
+        name = first.data.name
+        named[f"{name} ({len(named) + 1})" if name in named else name] = on_one
+    return named
+
+
+def runs_by_system(sets: Mapping[str, Mapping[str, Sequence[Run]]], system: str) -> dict[str, Sequence[Run]]:
+    return {name: systems[system] for name, systems in sets.items() if system in systems}
+
+
+def score_sets(sets: Mapping[str, Sequence[Run]], rate: float | None, by_prompt: bool = False) -> SystemScores:
+    """With a rate of false entailments, everything is at the threshold that half of the first set chooses for it."""
+    decided = sets if rate is None else at_chosen_threshold(sets, rate)
+    system = SystemScores({name: score_runs(runs, by_prompt) for name, runs in decided.items()})
+    if system.is_suite and not system.main.runs and (folder := system.main.sources[0].folder):
+        system = system.named(folder)
+    if rate is None:
+        return system
+    chosen = chosen_threshold(next(iter(sets.values())), system.main, system.controls.values(), rate)
+    return system._replace(chosen_threshold=chosen)
+
+
+def score_system(runs: Sequence[Run], rate: float | None = None, by_prompt: bool = False) -> SystemScores:
+    """A set that only some of the seeds have is left out."""
+    sets = runs_by_system(by_set({"": runs}), "")
+    seeds = len(next(iter(sets.values())))
+    whole = {name: own for name, own in sets.items() if len(own) == seeds}
+    return score_sets(whole, rate, by_prompt)._replace(left_out=tuple(name for name in sets if name not in whole))

@@ -1,0 +1,1 @@
+"""transformers models that run on this machine."""

@@ -1,0 +1,1 @@
+"""Ways to read a long premise. Each wraps any predictor."""

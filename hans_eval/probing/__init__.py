@@ -1,1 +1,0 @@
-"""From a user's text to traps and their twins, as an ordinary set of pairs. This layer knows no model."""

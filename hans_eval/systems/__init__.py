@@ -1,1 +1,0 @@
-"""The inputs of `table`: systems with their names, their training steps and their logs."""

@@ -1,0 +1,347 @@
+import csv
+import json
+import math
+import random
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import hans_eval
+from hans_eval.common.sentences import split_sentences
+from hans_eval.models.long_inputs import by_sentence
+from tests.support.advice import refusal
+from tests.support.chat import completion
+from tests.support.environments import ROOT
+from tests.support.models import MINILM, from_hub
+from tests.support.servers import serve
+
+pytestmark = pytest.mark.may_warn("count as not supported")
+
+DOCUMENT = "The shop opens at nine. Its owner is Ms. Reed.[1] Parking costs $2.50 an hour. Dogs may enter."
+ROWS = [
+    {"id": 7, "contexts": [DOCUMENT], "answer": "Dogs may enter. The shop opens at nine."},
+    {"id": 8, "contexts": [DOCUMENT], "answer": "Dogs may enter. Coffee is free here. The shop opens at ten."},
+    {"id": 9, "contexts": [], "answer": "Dogs may enter."},
+    {"id": 10, "contexts": [DOCUMENT], "answer": " "},
+]
+
+
+def overlap(premise, hypothesis):
+    words = re.findall(r"\w+", hypothesis.lower())
+    return sum(word in re.findall(r"\w+", premise.lower()) for word in words) / len(words)
+
+
+def check(data=ROWS, *more, model=overlap, **options):
+    return hans_eval.check(model, data, *more, **{"threshold": 0.9, "progress": False, **options})
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("Dr. Reed paid $3.50.[1] He left [2].", ["Dr. Reed paid $3.50.", "He left."]),
+        ('He said: "It is over. We won." "Good."', ['He said: "It is over.', 'We won."', '"Good."']),
+        ("## Hours\nWe open\nat nine\n- **Dogs** too\n1. Cats", ["Hours", "We open at nine", "Dogs too", "Cats"]),
+        ("x" * 15 + " word" * 11 + " of\r\nMaria ends here.", ["x" * 15 + " word" * 11 + " of Maria ends here."]),
+        ("Use a[1] first. 42.", ["Use a[1] first.", "42."]),
+        ("这是一。这是二。", ["这是一。", "这是二。"]),
+        ("A \ud800 b.", ["A ? b."]),
+        (" ... ", []),
+        ("It is [0, 9]. Use argv[2]. Take 2**3 [Source 1].", ["It is [0, 9].", "Use argv[2].", "Take 2**3."]),
+        ("- 5 degrees", ["- 5 degrees"]),
+        ("Price:\n99. Refunds:\n\u2705", ["Price: 99.", "Refunds: \u2705"]),
+        ("Not for:\n\n- adults\n- children\n\nAsk.", ["Not for: adults", "Not for: children", "Ask."]),
+        ("They found no evidence that\nJohn Smith stole it.", ["They found no evidence that John Smith stole it."]),
+    ],
+    ids=range(13),
+)  # fmt: skip
+def test_sentences(text, sentences):
+    assert [sentence.plain(text) for sentence in split_sentences(text)] == sentences
+
+
+def test_each_answer_gets_its_weakest_sentence_and_the_evidence():
+    with pytest.warns(hans_eval.HansWarning) as said:
+        result = check()
+    good, bad, no_document, no_answer = result.rows
+    assert (result.n, result.supported) == (4, 0.25)
+    assert (good["id"], good["supported"], good["score"]) == (7, True, 1.0)
+    assert [(own["text"], own["evidence"]) for own in good["sentences"]][1] == ("The shop opens at nine.",) * 2
+    assert [own["score"] for own in bad["sentences"]] == pytest.approx([1, 0, 0.8])
+    assert (bad["supported"], bad["weakest_sentence"]) == (False, "Coffee is free here.")
+    assert (no_document["supported"], no_document["score"], no_document["note"]) == (False, 0, "empty document")
+    assert (no_answer["supported"], no_answer["score"], no_answer["note"]) == (False, None, "empty answer")
+    assert ["1 of 4 answers" in str(own.message) for own in said] == [True, True]
+    assert check(threshold=0).supported == 0.5
+
+
+def test_evidence_may_span_two_sentences_far_apart():
+    document = "Reed founded the mill. " + "Rain fell on day 5. " * 300 + "It burned down in 1931."
+    (row,) = check(document, ["Reed founded the mill. Reed mill burned down in 1931."]).rows
+    assert row["supported"] and row["sentences"][1]["evidence"] == "It burned down in 1931. Reed founded the mill."
+
+
+def test_lists_of_strings_and_a_frame_give_the_same_rows():
+    answers = [row["answer"] for row in ROWS[:2]]
+    frame = pd.DataFrame({"retrieved_contexts": [[DOCUMENT]] * 2, "response": answers})
+    ways = [(DOCUMENT, answers), ([DOCUMENT] * 2, answers), ([(DOCUMENT, own) for own in answers],), (frame,)]
+    assert len({json.dumps(check(*way).rows) for way in ways}) == 1
+    with pytest.raises(ValueError, match="1 document and 2 answers"):
+        check([DOCUMENT], answers)
+
+
+@pytest.mark.parametrize("first_row", ["source_text,bot_reply", "Which page?,What did it say?", "No dogs,Yes", "0,1"])
+def test_a_first_row_that_could_be_a_header_is_neither_dropped_nor_checked(tmp_path, first_row):
+    (path := tmp_path / "answers.csv").write_text(f"{first_row}\n{DOCUMENT},Dogs may enter.\n{DOCUMENT},It is shut\n")
+    by_number = {"premise_column": "1", "hypothesis_column": "2"}
+    with pytest.raises(hans_eval.HansError, match=r"line 1: .* could be the column names") as refusal:
+        check(path, **by_number)
+    with pytest.raises(hans_eval.HansError, match=r"has no usual column name|could be the column names"):
+        check(path)
+    assert [check(path, **choice.options).n for choice in refusal.value.message.choices] == [2] * (first_row != "0,1")
+
+    path.write_text(f"document,answer\n{path.read_text()}")
+    assert check(path).n == 3
+
+
+def test_a_first_row_with_a_full_stop_is_an_answer(tmp_path):
+    (path := tmp_path / "bare.csv").write_text(f"{DOCUMENT},Yes\n{DOCUMENT},Dogs may enter.\n")
+    found = check(path, premise_column="1", hypothesis_column="2").rows
+    assert [row["weakest_sentence"] for row in found] == ["Yes", "Dogs may enter."]
+
+
+def test_verdicts_carry_the_ids_of_a_named_column(tmp_path):
+    (path := tmp_path / "answers.csv").write_text(f"Ticket,Page,Reply\nT-2,{DOCUMENT},Dogs may enter.\n")
+    columns = {"premise_column": "2", "hypothesis_column": "3"}
+    assert [row["id"] for row in check(path, id_column="Ticket", **columns).rows] == ["T-2"]
+    with pytest.raises(hans_eval.HansError, match="has no column 'Tikcet'"):
+        check(path, premise_column="Page", hypothesis_column="Reply", id_column="Tikcet")
+    path.write_text(f"1,{DOCUMENT},Dogs may enter.\n2,{DOCUMENT},Cats may not.\n")
+    assert [row["id"] for row in check(path, id_column="1", **columns).rows] == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "shown"),
+    [
+        ("The shop opens at nine and dogs may enter today.", "The shop opens at nine. [...] Dogs may enter."),
+        ("Parking costs $2.50 an hour and dogs may enter today.", "Parking costs $2.50 an hour. Dogs may enter."),
+    ],
+)
+def test_a_report_marks_the_gap_in_evidence_from_two_places(answer, shown):
+    result = check(DOCUMENT, [answer], threshold=0.99)
+    assert f"Found: {shown}" in result.render()
+    assert result.rows[0]["sentences"][0]["evidence"] == shown.replace(" [...]", "")
+
+
+def test_the_threshold_is_called_a_default_until_it_is_given():
+    with pytest.warns(hans_eval.HansWarning, match="only a default"):
+        result = check(ROWS[:2], threshold=None)
+    assert "at the default" in result.render() and result.to_dict()["threshold_is_chosen"] is False
+    assert "default" not in str(check(ROWS[:2], threshold=0.5))
+
+
+def test_run_by_sentence_gives_the_same_scores_and_saves_them(tmp_path):
+    labelled = [row | {"supported": row["id"] != 8} for row in ROWS[:3]]
+    report = hans_eval.run(overlap, data=labelled, by_sentence=True, threshold=0.9, output=tmp_path / "run.csv")
+    assert report.to_pandas()["p_entailment"].tolist() == pytest.approx([row["score"] for row in check().rows[:3]])
+    assert report.metrics["accuracy"] == 2 / 3 and "reading by sentence" in " ".join(report.render().split())
+    assert "by_sentence:1" in report.signature == hans_eval.score(tmp_path / "run.csv").signature
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        (lambda premise, hypothesis: float(hypothesis in premise), {}),
+        (lambda premise, hypothesis: [0, 20 * overlap(premise, hypothesis) - 17], {"label_order": "non-entailment,e"}),
+        (lambda premise, hypothesis: {"entailment": (p := overlap(premise, hypothesis)), "non-entailment": 1 - p}, {}),
+        (lambda premise, hypothesis: 100 * overlap(premise, hypothesis), {"score_of": "entailment", "threshold": 90}),
+        (lambda premise, hypothesis: 1 - overlap(premise, hypothesis), {"score_of": "hallucinated", "threshold": 0.1}),
+    ],
+    ids=["0 and 1", "logits", "named", "own scale", "of non-entailment"],
+)  # fmt: skip
+def test_any_kind_of_score_works(model, options):
+    rows = check(ROWS * 5, model=model, **options).rows
+    assert [row["supported"] for row in rows] == [True, False, False, False] * 5
+    assert [own["supported"] for own in rows[1]["sentences"]] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("returned", "message"), [(True, "needs scores"), (1, "needs scores"), (7.5, "give score_of=")]
+)
+def test_labels_and_unexplained_scores_are_refused(returned, message):
+    with pytest.raises(ValueError, match=message):
+        check(model=lambda premise, hypothesis: returned)
+
+
+def test_an_endpoint_needs_probabilities():
+    def respond(request):
+        question = json.loads(request.body())["messages"][0]["content"]
+        p_yes = 0.01 + 0.98 * overlap(*re.match(r"Premise: (.*)\nHypothesis: (.*)", question).groups())
+        word, body = "yes" if p_yes > 0.5 else "no", completion("yes" if p_yes > 0.5 else "no")
+        listed = [{"token": "yes", "logprob": math.log(p_yes)}, {"token": "no", "logprob": math.log(1 - p_yes)}]
+        body["choices"][0]["logprobs"] = {"content": [{"token": word, "top_logprobs": listed}]} if gives else None
+        request.reply(body)
+
+    with serve(respond) as url:
+        gives = True
+        result = check(model="m", endpoint=url)
+        assert result.rows[1]["score"] == pytest.approx(0.01) and "text+logprobs" in result.signature
+        gives = False
+        with pytest.raises(ValueError, match="gives no probabilities"):
+            check(model="m", endpoint=url)
+
+
+def test_a_longer_document_costs_the_model_no_more():
+    def words_read(sentences):
+        read = []
+        document = " ".join(f"Ship {number} sailed from port {number % 7}." for number in range(sentences))
+        check(document, ["Ship 3 left port 5."], model=lambda premise, hypothesis: read.append(premise) or 0.5)
+        return len(" ".join(read).split())
+
+    assert 0 < words_read(5000) <= 2 * words_read(50) <= 60
+
+
+def test_a_stopped_check_goes_on(tmp_path, monkeypatch):
+    monkeypatch.setattr(by_sentence, "_QUESTIONS_AT_ONCE", 1)
+    data = [(f"Ship {number} sailed.", f"Ship {number} sailed.") for number in range(100)]
+    asked, stops = [], [True]
+
+    def model(premise, hypothesis):
+        if stops[0] and "90" in premise:
+            raise KeyboardInterrupt
+        asked.append(premise)
+        return 1.0
+
+    with pytest.raises(KeyboardInterrupt):
+        check(data, model=model, output=tmp_path / "out.jsonl")
+    assert not (tmp_path / "out.jsonl").exists()
+    stops[0], asked[:] = False, []
+    assert check(data, model=model, output=tmp_path / "out.jsonl").supported == 1
+    assert len(asked) == 10 + 30  # with those by which a function shows that it is the same
+    assert [path.name for path in tmp_path.iterdir()] == ["out.jsonl"]
+
+
+def test_a_released_unfinished_check_goes_on(tmp_path, tiny_bert):
+    def run():
+        return check(model=tiny_bert, output=tmp_path / "out.jsonl")
+
+    whole = run()
+    header, batch = (ROOT / "tests" / "released" / "unfinished_by_sentence_1.partial").read_text().split("\n")
+    revision = re.search(r"revision:([\w-]+)", whole.signature)[1]
+    header = json.dumps(json.loads(header) | {"model": str(tiny_bert), "revision": revision})
+    (tmp_path / "out.jsonl.partial").write_text(f"{header}\n{batch}")
+    with pytest.raises(ValueError, match="different label order"):
+        check(model=tiny_bert, output=tmp_path / "out.jsonl", label_order="e,n,c")
+    rows = run().rows
+    assert rows[0]["score"] == pytest.approx(1 / (1 + math.exp(-2))) and rows[0]["evidence"] == "Dogs may enter."
+    assert rows[1]["score"] == pytest.approx(whole.rows[1]["score"], abs=1e-5)
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "csv", "tsv"])
+def test_the_command_writes_rows_and_applies_its_gate(cli, tiny_bert, tmp_path, ending):
+    rows = [{"id": "=1+1", "document": DOCUMENT, "answer": '"=cmd()" is\nit.'}, {"id": "b", "answer": "@SUM(1)."}]
+    (data := tmp_path / "answers.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    output = tmp_path / f"out.{ending}"
+    result = cli("check", tiny_bert, data, "--output", output, "--fail-under", "supported=1", "--format", "json")
+    assert (result.status, result.json()["n"]) == (1, 2) and "gate failed: supported is" in result.err
+    if ending == "jsonl":
+        assert json.loads(output.read_text().splitlines()[0])["id"] == "=1+1"
+    else:
+        cells = list(csv.reader(output.read_text().splitlines(True), delimiter="," if ending == "csv" else "\t"))
+        assert len(cells) == 3 and not any(cell.startswith(("=", "@")) for row in cells for cell in row)
+    assert "unknown" in cli("check", tiny_bert, data, "--fail-under", "accuracy=0.5").err
+
+
+@pytest.mark.slow
+def test_markup_stays_text_in_the_page(browser, tmp_path):
+    evil = "<img src=x onerror=alert(1)></mark><script>x</script> **b** &amp;"
+    check(
+        [{"id": evil, "document": f"It is {evil}.", "answer": f"It is. Not {evil}."}],
+        threshold=1,
+        html=tmp_path / "page.html",
+    )
+    page = browser.new_page()
+    page.goto((tmp_path / "page.html").as_uri())
+    assert page.locator("mark").all_inner_texts() == [f"Not {evil}."]
+    assert page.locator("dd").inner_text() == f"It is {evil}." and page.locator("img, script").count() == 0
+
+
+@pytest.mark.may_warn("constant guess")
+def test_a_model_that_rejects_long_premises_is_pointed_to_the_option():
+    data = [{"premise": f"Ship {at} sailed. " * 40, "hypothesis": "Ship sailed.", "label": "e"} for at in range(9)]
+    data += [data[0] | {"hypothesis": "Ship 0."}, data[0] | {"hypothesis": "No boat.", "label": "non-entailment"}]
+
+    def short_sighted(premise, hypothesis):
+        return overlap(premise, hypothesis) * (len(premise) < 100)
+
+    with pytest.warns(hans_eval.HansWarning, match="only 0 of the 10 entailed.*by_sentence=True"):
+        hans_eval.run(lambda premise, hypothesis: short_sighted(premise, hypothesis) > 0.5, data=data)
+    assert hans_eval.run(short_sighted, data=data, by_sentence=True).metrics["accuracy"] == 1
+
+
+@pytest.mark.slow
+def test_copied_answers_pass_and_an_invented_sentence_is_the_one_named(sets_server):
+    draw = random.Random(0)
+    documents = [text for text in hans_eval.load_set("wice-dev")["premise"] if len(text.split()) > 800]
+    places, things = ("Oslo", "Lima", "Accra", "Hanoi", "Perth"), ("bridge", "museum", "stadium", "clinic")
+    copied, invented, padded = [], [], []
+    for document in documents:
+        whole = [
+            own for span, _ in split_sentences(document) if re.fullmatch(r"[A-Z].{40,}\w\.", own := span.of(document))
+        ]
+        if len(whole) < 3 or len(copied) == 100:
+            continue
+        sentences = draw.sample(whole, 3)
+        copied.append((document, " ".join(sentences)))
+        invented.append(f"The council of {draw.choice(places)} closed its {draw.choice(things)} after a fire.")
+        sentences.insert(draw.randrange(4), invented[-1])
+        padded.append((document, " ".join(sentences)))
+    passed = check(copied, model=from_hub(MINILM), threshold=0.5).supported
+    rows = check(padded, model=MINILM, threshold=0.5).rows
+    named = sum(not row["supported"] and row["weakest_sentence"] == own for row, own in zip(rows, invented))
+    print(f"{passed:.0%} of the copied answers pass, and {named} invented sentences are named.")
+    assert len(copied) == 100 and passed >= 0.95 and named >= 95
+
+
+@pytest.mark.slow
+def test_minilm_ranks_real_answers_well(sets_server):
+    report = hans_eval.run(from_hub(MINILM), data="qags-xsum", by_sentence=True, progress=False)
+    assert report.to_dict()["auc"]["overall"] >= 0.77
+
+
+@pytest.mark.parametrize("form", [lambda p: p, lambda p: {"entailment": p, "neutral": (1 - p) / 2, "c": (1 - p) / 2}])
+def test_a_score_that_equals_the_threshold_reaches_it(form):
+    for least in (hundredths / 100 for hundredths in range(1, 100)):
+
+        def model(premise, hypothesis, least=least):
+            return form(least if "wet" in hypothesis else least - 0.001)
+
+        rows = hans_eval.check(model, "It rained.", ["It is wet.", "It is dry."], threshold=least, progress=False).rows
+        assert [(row["supported"], row["sentences"][0]["supported"]) for row in rows] == [(True, True), (False, False)]
+        assert rows[0]["score"] == least
+        pairs = {"premise": ["It rained."] * 2, "hypothesis": ["It is wet.", "It is dry."], "label": ["e", "c"]}
+        assert hans_eval.run(model, data=pairs, by_sentence=True, threshold=least, progress=False).headline == 1
+
+
+def test_unnamed_columns_of_a_function_need_a_label_order():
+    def contradiction_first(premise, hypothesis):
+        return [-2.0, 4.0, -1.0] if hypothesis == premise else [4.0, -2.0, -1.0]
+
+    arguments = (contradiction_first, "It rained.", ["It rained.", "It was dry."])
+    assert refusal(hans_eval.check, *arguments, threshold=0.5).options == ["label_order"]
+    rows = hans_eval.check(*arguments, threshold=0.5, label_order="c,e,n").rows
+    assert [row["supported"] for row in rows] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "documents", ["doc.txt", Path("doc"), "my notes.md", ["a/b.pdf"], [Path("doc.txt")], "https://example.org/faq"]
+)
+def test_the_name_of_a_file_is_not_taken_for_the_document(documents, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("my notes.md").write_text("It rained.")
+    assert "read_text" in refusal(hans_eval.check, lambda premise, hypothesis: 0.9, documents, ["It rained."])
+
+
+def test_a_text_may_speak_of_a_file():
+    result = hans_eval.check(lambda premise, hypothesis: 0.9, "It is in setup.txt", "setup.txt", threshold=0.5)
+    assert result.supported == 1
