@@ -11,9 +11,6 @@ CONSISTENCY = "consistency"  # the share of contrast sets that are wholly right
 AUC = "auc"
 MEASURES = (*OVERALL_KEYS, THREE_WAY, MACRO_F1, BOTH_RIGHT, BALANCED, CONSISTENCY, AUC)
 
-# The kinds of probe that repeat another couple under a strain. In an id, each follows that couple's kind.
-FILLER, FAR_EVIDENCE = "filler", "far_evidence"
-
 CONTROL_PREFIX = "control_"  # before a measure, for every control
 CONTROL_KEYS = tuple(CONTROL_PREFIX + measure for measure in MEASURES)
 

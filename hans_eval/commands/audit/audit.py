@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from hans_errors import HansError, quote
-from hans_eval.commands.audit.audit_report import audit_document, audit_json, audit_rows
+from hans_eval.commands.audit.audit_report import audit_document, audit_json, audit_rows, learning_curve
 from hans_eval.commands.audit.findings import BASELINES, Findings
 from hans_eval.common.errors import check_whole_number, require_extra
 from hans_eval.common.storage import StrPath
@@ -13,7 +13,7 @@ from hans_eval.data.set_options import GoldLabels, SetOptions
 from hans_eval.data.sources import Data, open_one
 from hans_eval.formats.delivery import Delivery, paths_in
 from hans_eval.formats.document import Document
-from hans_eval.formats.plots import learning_curve, plot_format, plot_output
+from hans_eval.formats.plots import plot_format, plot_output
 from hans_eval.formats.result import Format, Result
 from hans_inputs import LabelOrder
 

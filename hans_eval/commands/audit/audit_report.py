@@ -5,11 +5,12 @@ from functools import partial
 from typing import Any
 
 from hans_errors import Message
+from hans_eval.commands.audit.baseline_scores import BaselineScore
 from hans_eval.commands.audit.findings import Filtered, Findings
 from hans_eval.data.nli_columns import describe_columns
 from hans_eval.data.nli_labels import NOT_ABOUT_ENTAILMENT
 from hans_eval.formats.document import Bar, Block, Chart, Document, Picture, TableBlock, Text
-from hans_eval.formats.plots import learning_curve
+from hans_eval.formats.plots import draw_plot
 from hans_eval.formats.what_was_read import describe_meanings
 from hans_eval.formats.wording import KEY_HEADINGS, p_value, with_interval
 from hans_eval.measures.figures import percent
@@ -143,6 +144,22 @@ def _read_lines(audit: Findings) -> list[str]:
     if ways["train"] == ways["eval"]:
         return [f"Read: {ways['train']}."]
     return [f"Read the {role} set: {way}." for role, way in ways.items()]
+
+
+def learning_curve(by_size: dict[int, dict[str, BaselineScore]], file_format: str) -> bytes:
+    def draw(figure: Any) -> None:
+        axes = figure.add_subplot(xscale="log", xlabel="Training pairs", ylabel="Eval accuracy, % (95% interval)")
+        sizes = list(by_size)
+        for name in by_size[sizes[0]]:
+            scores = [by_size[size][name] for size in sizes]
+            (line,) = axes.plot(sizes, [100 * score.accuracy for score in scores], marker="o", label=name)
+            low, high = ([100 * score.interval[end] for score in scores] for end in (0, 1))
+            axes.fill_between(sizes, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
+        axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+        axes.minorticks_off()
+        figure.legend(loc="outside right center", reverse=True)
+
+    return draw_plot(3.5, file_format, draw)
 
 
 def audit_document(audit: Findings, details: bool) -> Document:

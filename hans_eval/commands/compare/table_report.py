@@ -14,12 +14,12 @@ from hans_eval.commands.compare.table_columns import (
     main_columns,
     set_heading,
 )
+from hans_eval.commands.compare.table_plot import MAX_BARS, systems_plot
 from hans_eval.commands.score.threshold_report import unseen_cost
 from hans_eval.common.errors import counted, listed
 from hans_eval.formats.citations import citation_blocks
 from hans_eval.formats.document import Block, Cell, Document, Grid, HeatMap, Picture, Text, grouped
 from hans_eval.formats.given_options import options_clause
-from hans_eval.formats.plots import MAX_BARS, systems_plot
 from hans_eval.formats.what_was_read import read_lines
 from hans_eval.formats.wording import data_title, measure_name, points
 from hans_eval.measures.figures import percent

@@ -10,20 +10,20 @@ from typing import TypeAlias
 
 from hans_eval.commands.probe.facts import Change, Facts, Polarity
 from hans_eval.commands.probe.traps import KINDS, SPEAKERS, Couple, Kind, as_sentence
-from hans_eval.data.result_keys import FAR_EVIDENCE, FILLER
+from hans_eval.data.trap_kinds import FAR_EVIDENCE, FILLER
 
 Choose: TypeAlias = Callable[[Sequence[str]], str]
 
 FACT_KINDS = {
-    "number": Kind("fact", '"A paid 40" is not "A paid 52"'),
-    "date": Kind("fact", '"A left in 1990" is not "A left in 1994"'),
-    "name": Kind("fact", '"Ann left" is not "Preston left"'),
-    "negation_added": Kind("fact", '"A paid" is not "A did not pay"'),
-    "negation_dropped": Kind("fact", '"A did not pay" is not "A did pay"'),
+    "number": Kind("fact"),
+    "date": Kind("fact"),
+    "name": Kind("fact"),
+    "negation_added": Kind("fact"),
+    "negation_dropped": Kind("fact"),
 }
 STRAINS = {
-    FILLER: Kind("strain", "A trap with an empty sentence added to the claim"),
-    FAR_EVIDENCE: Kind("strain", "A trap whose evidence comes after other text"),
+    FILLER: Kind("strain"),
+    FAR_EVIDENCE: Kind("strain"),
 }
 ALL_KINDS = KINDS | FACT_KINDS | STRAINS
 _FILLERS = ("The text says so.", "This is stated in the document.", "That is what the source says.")

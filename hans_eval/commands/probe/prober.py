@@ -22,7 +22,7 @@ from hans_eval.commands.probe.traps import RULES_VERSION, Couple, Kind, Material
 from hans_eval.common.errors import check_whole_number, counted, require_extra
 from hans_eval.common.spacy_pipelines import MIN_STOP_WORD_SHARE, default_pipeline, load_pipeline, pipeline_name
 from hans_eval.common.terminal import progress_bar
-from hans_eval.data.result_keys import FAR_EVIDENCE
+from hans_eval.data.trap_kinds import FAR_EVIDENCE
 from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT
 
 # Why a sentence gives no trap.

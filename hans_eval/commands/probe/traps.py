@@ -286,46 +286,45 @@ def _under(frame: str, trap_words: Sequence[str], twin_words: Sequence[str]) -> 
 
 class Kind(NamedTuple):
     heuristic: str
-    explanation: str
     make: Callable[[Material, Clause], Couple | None] | None = None  # None if it is not made of a clause
 
 
 KINDS = {
-    "swap": Kind("lexical_overlap", '"A paid B" is not "B paid A"', _swap),
-    "to_passive": Kind("lexical_overlap", '"A paid B" is not "A was paid by B"', _to_passive),
-    "from_passive": Kind("lexical_overlap", '"A was paid by B" is not "A paid B"', _from_passive),
-    "place_swap": Kind("lexical_overlap", '"A sat on B" is not "B sat on A"', _by_places(_IN_PLACE)),
-    "fronting": Kind("lexical_overlap", '"A sat on B" is not "On A, B sat"', _by_places(_FRONTED)),
-    "modifier_swap": Kind("lexical_overlap", '"Red A, old B" is not "old A, red B"', _modifier_swap),
-    "crossed": Kind("lexical_overlap", '"A ran, and B hid" is not "A hid"', _crossed),
-    "inside_subject": Kind("subsequence", '"A near B ran" is not "B ran"', _preposition),
-    "relative_clause": Kind("subsequence", '"A that blocked B ran" is not "B ran"', _relative_clause),
-    "clause_as_object": Kind("subsequence", '"A fears B ran" is not "A fears B"', _clause_as_object),
-    "clause_boundary": Kind("subsequence", '"Since A hid, B ran" is not "A hid B"', _clause_boundary),
-    "condition": Kind("constituent", '"If X, Y" does not assert X', _condition),
-    "consequence": Kind("constituent", '"If X, Y" does not assert Y', _consequence),
-    "alternative": Kind("constituent", '"Either X, or Y" asserts neither', _alternative),
-    "report": Kind("constituent", '"A thinks that X" does not assert X', _under("{speaker} {} that", _CLAIMS, _KNOWS)),
-    "question": Kind("constituent", '"A asks whether X" does not assert X', _under("{speaker} {}", _ASKS, _EXPLAINS)),
-    "hedge": Kind("constituent", '"Perhaps X" does not assert X', _under("{}", _PERHAPS, _IN_FACT)),
-    "possibility": Kind("constituent", '"It is possible that X" is not X', _under("it is {} that", _POSSIBLE, _TRUE)),
-    "own_condition": Kind("constituent", "A condition that the text has"),
-    "own_report": Kind("constituent", "A report that the text has"),
+    "swap": Kind("lexical_overlap", _swap),
+    "to_passive": Kind("lexical_overlap", _to_passive),
+    "from_passive": Kind("lexical_overlap", _from_passive),
+    "place_swap": Kind("lexical_overlap", _by_places(_IN_PLACE)),
+    "fronting": Kind("lexical_overlap", _by_places(_FRONTED)),
+    "modifier_swap": Kind("lexical_overlap", _modifier_swap),
+    "crossed": Kind("lexical_overlap", _crossed),
+    "inside_subject": Kind("subsequence", _preposition),
+    "relative_clause": Kind("subsequence", _relative_clause),
+    "clause_as_object": Kind("subsequence", _clause_as_object),
+    "clause_boundary": Kind("subsequence", _clause_boundary),
+    "condition": Kind("constituent", _condition),
+    "consequence": Kind("constituent", _consequence),
+    "alternative": Kind("constituent", _alternative),
+    "report": Kind("constituent", _under("{speaker} {} that", _CLAIMS, _KNOWS)),
+    "question": Kind("constituent", _under("{speaker} {}", _ASKS, _EXPLAINS)),
+    "hedge": Kind("constituent", _under("{}", _PERHAPS, _IN_FACT)),
+    "possibility": Kind("constituent", _under("it is {} that", _POSSIBLE, _TRUE)),
+    "own_condition": Kind("constituent"),
+    "own_report": Kind("constituent"),
 }
 
 # For `mend`, whose model should see that embedded things can be entailed too. No reader has checked the added kinds'
 # labels, so `probe` does not judge a model by them.
 TRAINING_KINDS = KINDS | {
-    "inner_clause": Kind("lexical_overlap", '"A that B hid ran" is not "A hid B"', _inner_clause(_AS_SUBJECT, True)),
-    "inner_patient": Kind("lexical_overlap", '"A that hid B ran" is not "B hid A"', _inner_clause(_AS_SUBJECT, False)),
-    "last_clause": Kind("lexical_overlap", '"C saw A that B hid" is not "A hid B"', _inner_clause(_AS_OBJECT, True)),
-    "last_patient": Kind("lexical_overlap", '"C saw A that hid B" is not "B hid A"', _inner_clause(_AS_OBJECT, False)),
-    "conjoined_subject": Kind("lexical_overlap", '"A or B ran" is not "A ran"', _conjoined_subject),
-    "conjoined_object": Kind("lexical_overlap", '"B paid A and C" is not "A paid B"', _conjoined_object),
-    "intention": Kind("lexical_overlap", '"A hoped to pay B" is not "A paid B"', _intention),
+    "inner_clause": Kind("lexical_overlap", _inner_clause(_AS_SUBJECT, True)),  # "A that B hid ran" is not "A hid B"
+    "inner_patient": Kind("lexical_overlap", _inner_clause(_AS_SUBJECT, False)),  # "A that hid B ran" is not "B hid A"
+    "last_clause": Kind("lexical_overlap", _inner_clause(_AS_OBJECT, True)),  # "C saw A that B hid" is not "A hid B"
+    "last_patient": Kind("lexical_overlap", _inner_clause(_AS_OBJECT, False)),  # "C saw A that hid B" is not "B hid A"
+    "conjoined_subject": Kind("lexical_overlap", _conjoined_subject),  # "A or B ran" is not "A ran"
+    "conjoined_object": Kind("lexical_overlap", _conjoined_object),  # "B paid A and C" is not "A paid B"
+    "intention": Kind("lexical_overlap", _intention),  # "A hoped to pay B" is not "A paid B"
+    # "A does not think that X" does not assert X
     "negated_report": Kind(
         "constituent",
-        '"A does not think that X" does not assert X',
         _under("{speaker} does not {} that", _DOES_NOT_CLAIM, _DOES_NOT_KNOW),
     ),
 }

@@ -4,10 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from hans_errors import Message
 from hans_eval.commands.score.three_way_report import three_way_json
 from hans_eval.data.result_keys import OVERALL_KEYS
 from hans_eval.formats.document import Block, Picture, TableBlock, Text
+from hans_eval.formats.plots import LINE_LOOKS, draw_plot
 from hans_eval.formats.wording import KEY_HEADINGS, measure_name, span, with_interval
 from hans_eval.measures.chosen_threshold import ChosenThreshold
 from hans_eval.measures.figures import percent
@@ -65,9 +68,22 @@ def chosen_threshold_block(chosen: ChosenThreshold, controls: int) -> Block:
     return Text("The chosen threshold", lines)
 
 
-def threshold_blocks(system: SystemScores, sweep: Sequence[AtThreshold]) -> Iterator[Block]:
-    from hans_eval.formats.plots import threshold_plot  # loads scipy
+def _threshold_plot(thresholds: list[float], lines: dict[str, list[float]], file_format: str) -> bytes:
+    """The thresholds are evenly spaced, whatever their values, since those crowd towards 1."""
 
+    def draw(figure: Any) -> None:
+        axes = figure.add_subplot(xlabel="Threshold on P(entailment)", ylabel="%", ylim=(0, 100))
+        for (label, values), (colour, dashes, marker) in zip(lines.items(), LINE_LOOKS):
+            look = {"color": colour, "linestyle": dashes, "marker": marker, "markersize": 3, "linewidth": 1.1}
+            axes.plot(100 * np.array(values), **look, label=label, clip_on=False)
+        axes.set_xticks(range(len(thresholds)), [f"{threshold:g}" for threshold in thresholds])
+        axes.grid(axis="y", linewidth=0.3)
+        figure.legend(loc="outside lower center", ncols=3, handlelength=3)
+
+    return draw_plot(2.6, file_format, draw)
+
+
+def threshold_blocks(system: SystemScores, sweep: Sequence[AtThreshold]) -> Iterator[Block]:
     scores = system.main
     accuracy = "HANS accuracy" if scores.data.is_official else measure_name(scores.data).capitalize()
     columns: dict[str, list[Any]] = {accuracy: [at.accuracy for at in sweep]}
@@ -89,7 +105,7 @@ def threshold_blocks(system: SystemScores, sweep: Sequence[AtThreshold]) -> Iter
     else:
         note = "Entailed accepted is the share of the entailed pairs that are still called entailed."
     yield Text("Reading the thresholds", [f"False entailments are non-entailed pairs called entailed. {note}"])
-    yield Picture("What each threshold gains and costs", partial(threshold_plot, thresholds, lines))
+    yield Picture("What each threshold gains and costs", partial(_threshold_plot, thresholds, lines))
 
 
 def thresholds_json(system: SystemScores, sweep: Sequence[AtThreshold]) -> list[dict[str, Any]]:

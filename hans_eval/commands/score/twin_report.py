@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from hans_eval.commands.probe.fact_traps import ALL_KINDS, STRAINS
 from hans_eval.commands.score.twin_scores import BothRight, TwinScores
 from hans_eval.common.errors import counted
-from hans_eval.data.result_keys import BOTH_RIGHT, FAR_EVIDENCE, FILLER, chance
+from hans_eval.data.result_keys import BOTH_RIGHT, chance
+from hans_eval.data.trap_kinds import FAR_EVIDENCE, FILLER, TRAP_EXPLANATIONS
 from hans_eval.formats.document import Bar, Block, Chart, TableBlock, Text
 from hans_eval.formats.wording import span, with_interval
 from hans_eval.measures.figures import percent
@@ -17,7 +17,7 @@ _STRAIN_NAMES = {FILLER: "with filler", FAR_EVIDENCE: "with far evidence"}
 
 def in_words(kind: str) -> str:
     """A kind of the user's own has only its name."""
-    return ALL_KINDS[kind].explanation if kind in ALL_KINDS else kind
+    return TRAP_EXPLANATIONS.get(kind, kind)
 
 
 def twins_headline(scores: TwinScores) -> str:
@@ -42,9 +42,8 @@ def _moved(shares: tuple[float, float]) -> str:
 
 def twin_blocks(scores: TwinScores, shown: Collection[str]) -> Iterator[Block]:
     """`shown` are the kinds that enough sentences gave."""
-    by_kind = {
-        kind: scores.by_kind[kind] for kind in (*ALL_KINDS, *scores.by_kind) if kind in scores.by_kind and kind in shown
-    }
+    in_order = (kind for kind in (*TRAP_EXPLANATIONS, *scores.by_kind) if kind in scores.by_kind)
+    by_kind = {kind: scores.by_kind[kind] for kind in in_order if kind in shown}
     rows_of_kinds = {"all": scores.overall} | by_kind
     bars = [Bar(in_words(kind), own.both_right, own.interval) for kind, own in rows_of_kinds.items()]
     yield Chart("Trap and twin both right, %", bars, reference=("chance", chance(BOTH_RIGHT)))
@@ -53,7 +52,8 @@ def twin_blocks(scores: TwinScores, shown: Collection[str]) -> Iterator[Block]:
     if few := [kind for kind in scores.by_kind if kind not in shown]:
         lines.append(f"There are too few sentences to judge {', '.join(few)}.")
     yield Text("Reading the table", lines)
-    weak = [kind for kind, own in by_kind.items() if kind in ALL_KINDS.keys() - STRAINS and own.trap_accuracy < 1]
+    plain_kinds = TRAP_EXPLANATIONS.keys() - _STRAIN_NAMES
+    weak = [kind for kind, shares in by_kind.items() if kind in plain_kinds and shares.trap_accuracy < 1]
     if weakest := sorted(weak, key=lambda kind: by_kind[kind].trap_accuracy)[:_WEAKEST_KINDS]:
         rows = [[kind, percent(1 - by_kind[kind].trap_accuracy), in_words(kind)] for kind in weakest]
         yield TableBlock("What it falls for most", ["Falls for", "%", "Construction"], rows, (0, 2), in_paper=False)

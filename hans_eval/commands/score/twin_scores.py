@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hans_eval.data.result_keys import BOTH_RIGHT, FAR_EVIDENCE, FILLER
+from hans_eval.data.result_keys import BOTH_RIGHT
+from hans_eval.data.trap_kinds import FAR_EVIDENCE, FILLER
 from hans_eval.measures.figures import over_runs
 from hans_eval.measures.intervals import Interval
 from hans_eval.measures.outcomes import whole_couples

@@ -9,7 +9,7 @@ import pandas as pd
 from hans_errors import HansError, quote
 from hans_eval.common.errors import counted, require_extra
 from hans_eval.common.storage import StrPath
-from hans_eval.formats.plots import data_map, plot_format, plot_output
+from hans_eval.formats.plots import draw_plot, plot_format, plot_output
 from hans_eval.models.running.processes import join_processes
 from hans_scoring import Array
 
@@ -23,6 +23,24 @@ except ModuleNotFoundError:
 
 _STATE_KEY = "hans_eval_data_map"  # not the class's name, or Trainer could replace this callback with a new one
 _FEWEST_EPOCHS = 2
+_MOST_POINTS = 25_000
+
+
+def _draw(rows: Any, file_format: str) -> bytes:
+    """From a frame of confidence, variability and correctness."""
+
+    def draw(figure: Any) -> None:
+        axes = figure.add_subplot(xlabel="Variability", ylabel="Confidence", ylim=(-0.02, 1.02))
+        shown = rows.sample(min(len(rows), _MOST_POINTS), random_state=0)
+        size = min(12, 20_000 / len(shown))
+        colours = {"c": shown["correctness"], "cmap": "cividis_r", "vmin": 0, "vmax": 1}
+        points = axes.scatter(shown["variability"], shown["confidence"], size, linewidths=0, rasterized=True, **colours)
+        figure.colorbar(points, label="Share of the epochs in which it was right")
+        box = {"boxstyle": "round", "facecolor": "white", "edgecolor": "grey", "alpha": 0.85}
+        for name, place in {"easy": (0.15, 0.9), "ambiguous": (0.85, 0.5), "hard": (0.15, 0.1)}.items():
+            axes.text(*place, name, transform=axes.transAxes, ha="center", va="center", bbox=box)
+
+    return draw_plot(4.2, file_format, draw)
 
 
 class DataMapCallback(TrainerCallback):  # type: ignore[misc]
@@ -115,4 +133,4 @@ class DataMapCallback(TrainerCallback):  # type: ignore[misc]
 
     def save_plot(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Draw the data map to a .png, .svg or .pdf file. `overwrite` is as in `score`."""
-        plot_output(path, overwrite).write(data_map(self.to_pandas(), plot_format(path)))
+        plot_output(path, overwrite).write(_draw(self.to_pandas(), plot_format(path)))

@@ -11,6 +11,7 @@ from hans_eval.commands.probe.documents import paragraphs_of
 from hans_eval.commands.probe.fact_traps import ALL_KINDS
 from hans_eval.commands.probe.swappable_verbs import VERBS
 from hans_eval.commands.probe.traps import KINDS
+from hans_eval.data.trap_kinds import TRAP_EXPLANATIONS
 from hans_eval.tables.raw_table import Content
 from tests.support.data_sets import PLAIN_SENTENCES
 
@@ -44,7 +45,7 @@ def multinli(real_data, large_pipeline, tmp_path_factory):
 
 def test_each_kind_is_made_as_it_is_described():
     pairs = frame([*PLAIN_SENTENCES, "A small dog sleeps under a wooden table.", "In 1990, Maria Lopez sold 40 cars."])
-    assert set(pairs.subcase) == set(ALL_KINDS)
+    assert set(pairs.subcase) == set(ALL_KINDS) == set(TRAP_EXPLANATIONS)
     assert pairs.groupby(["source", "subcase"]).label.agg(list).tolist() == [["non-entailment", "entailment"]] * (
         len(pairs) // 2
     )
