@@ -126,13 +126,7 @@ def load_set(
     """
     import datasets
 
-    options = SetOptions(
-        premise_column=premise_column,
-        hypothesis_column=hypothesis_column,
-        label_column=label_column,
-        gold_labels=gold_labels,
-        encoding=encoding,
-    )
+    options = SetOptions(premise_column, hypothesis_column, label_column, gold_labels, encoding=encoding)
     if names_in(name):
         options.refuse_any("Named sets have their own columns and labels.")
         table = named_table(str(name))

@@ -1,7 +1,7 @@
 """How to read a labelled set, where its own names do not say."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, TypeAlias, TypeVar
 
 from hans_errors import HansError
@@ -11,14 +11,15 @@ GoldLabels: TypeAlias = str | Sequence[Any] | Mapping[Any, Any]
 _T = TypeVar("_T")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class SetOptions:
-    """`hans_eval.score` says what each one means."""
+    """`hans_eval.score` says what each one means. Every command has the first four in this order, for each set."""
 
     premise_column: str | None = None
     hypothesis_column: str | None = None
     label_column: str | None = None
     gold_labels: GoldLabels | None = None
+    _: KW_ONLY
     group_column: str | None = None
     encoding: str | None = None
     role: str = "data"  # the option that names the set

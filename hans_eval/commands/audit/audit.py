@@ -187,21 +187,9 @@ def audit(
     if label_order is not None and gold_labels is not None:
         raise HansError("Two options say what the labels mean.", fix="Give <gold_labels> without <label_order>.")
     gold_labels = gold_labels if label_order is None else names_by_id(label_order)
-    columns = SetOptions(
-        premise_column=premise_column,
-        hypothesis_column=hypothesis_column,
-        label_column=label_column,
-        gold_labels=gold_labels,
-        encoding=encoding,
-        role="train",
-    )
+    columns = SetOptions(premise_column, hypothesis_column, label_column, gold_labels, encoding=encoding, role="train")
     eval_columns = SetOptions(
-        premise_column=eval_premise_column,
-        hypothesis_column=eval_hypothesis_column,
-        label_column=eval_label_column,
-        gold_labels=eval_gold_labels,
-        encoding=encoding,
-        role="eval",
+        eval_premise_column, eval_hypothesis_column, eval_label_column, eval_gold_labels, encoding=encoding, role="eval"
     )
     hub = HubChoice(config=config, train_split=train_split, eval_split=eval_split)
     splits = load_splits(train, eval, hub, columns, eval_columns, seed)

@@ -190,10 +190,10 @@ def mend(
     selection = PairSelection(sample=sample, seed=seed)
     workspace = Workspace(output, os.fspath(model), overwrite)
     source_columns = SetOptions(
-        premise_column=source_premise_column,
-        hypothesis_column=source_hypothesis_column,
-        label_column=source_label_column,
-        gold_labels=source_gold_labels,
+        source_premise_column,
+        source_hypothesis_column,
+        source_label_column,
+        source_gold_labels,
         encoding=encoding,
         role="source",
     )
@@ -208,26 +208,15 @@ def mend(
         held_subcases=held_subcases,
         held_kinds=held_kinds,
     )
-    columns = SetOptions(
-        premise_column=premise_column,
-        hypothesis_column=hypothesis_column,
-        label_column=label_column,
-        gold_labels=gold_labels,
-        encoding=encoding,
-    )
+    columns = SetOptions(premise_column, hypothesis_column, label_column, gold_labels, encoding=encoding)
     replay_columns = SetOptions(
-        premise_column=keep_premise_column,
-        hypothesis_column=keep_hypothesis_column,
-        label_column=keep_label_column,
-        gold_labels=keep_gold_labels,
-        encoding=encoding,
-        role="keep",
+        keep_premise_column, keep_hypothesis_column, keep_label_column, keep_gold_labels, encoding=encoding, role="keep"
     )
     control_columns = SetOptions(
-        premise_column=control_premise_column,
-        hypothesis_column=control_hypothesis_column,
-        label_column=control_label_column,
-        gold_labels=control_gold_labels,
+        control_premise_column,
+        control_hypothesis_column,
+        control_label_column,
+        control_gold_labels,
         encoding=encoding,
         role="control",
     )

@@ -171,18 +171,13 @@ def run(
     if margin is not None and prompts[1:]:
         raise HansError("A margin would give each prompt other pairs.", fix="Give <sample> instead of <margin>.")
     columns = SetOptions(
-        premise_column=premise_column,
-        hypothesis_column=hypothesis_column,
-        label_column=label_column,
-        gold_labels=gold_labels,
-        encoding=encoding,
-        group_column=group_column,
+        premise_column, hypothesis_column, label_column, gold_labels, encoding=encoding, group_column=group_column
     )
     control_columns = SetOptions(
-        premise_column=control_premise_column,
-        hypothesis_column=control_hypothesis_column,
-        label_column=control_label_column,
-        gold_labels=control_gold_labels,
+        control_premise_column,
+        control_hypothesis_column,
+        control_label_column,
+        control_gold_labels,
         encoding=encoding,
         role="control",
     )

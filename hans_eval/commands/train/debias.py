@@ -66,9 +66,7 @@ def with_bias(
     if not hasattr(train, "features") or not hasattr(train, "select"):
         fix = 'Give one split as a datasets.Dataset, such as load_dataset("json", data_files=FILE, split="train").'
         raise HansError(f"The train set is a {type(train).__name__}.", fix=fix)
-    options = SetOptions(
-        premise_column=premise_column, hypothesis_column=hypothesis_column, label_column=label_column, role="train"
-    )
+    options = SetOptions(premise_column, hypothesis_column, label_column, role="train")
     validator = cross_validator(train, options, seed)
     from hans_eval.commands.audit.cleaning.bias_model import bias_probabilities
     from hans_eval.commands.train.biased_set import BiasedSet

@@ -56,14 +56,7 @@ def row_weights(
         >>> len(weights), bool(weights["weight"].between(0, 1).all())
         (300, True)
     """
-    options = SetOptions(
-        premise_column=premise_column,
-        hypothesis_column=hypothesis_column,
-        label_column=label_column,
-        gold_labels=gold_labels,
-        encoding=encoding,
-        role="train",
-    )
+    options = SetOptions(premise_column, hypothesis_column, label_column, gold_labels, encoding=encoding, role="train")
     validator = cross_validator(train, options, seed)
     from hans_eval.commands.audit.cleaning.row_weights import weight_columns
 
@@ -98,14 +91,7 @@ def filter_rows(
         >>> 0 < len(pairs.select(hans_eval.filter_rows(pairs, progress=False))) <= 300
         True
     """
-    options = SetOptions(
-        premise_column=premise_column,
-        hypothesis_column=hypothesis_column,
-        label_column=label_column,
-        gold_labels=gold_labels,
-        encoding=encoding,
-        role="train",
-    )
+    options = SetOptions(premise_column, hypothesis_column, label_column, gold_labels, encoding=encoding, role="train")
     validator = cross_validator(train, options, seed)
     from hans_eval.commands.audit.cleaning.row_filter import filter_easy_rows
 
