@@ -122,11 +122,16 @@ def softmax(logits: Array) -> Array:
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
+def count_beaten(scores: Array, rivals: Array) -> Array:
+    """For each score, how many of the rivals it is above. A tie counts as half."""
+    rivals = np.sort(rivals)
+    return np.asarray((np.searchsorted(rivals, scores, "left") + np.searchsorted(rivals, scores, "right")) / 2)
+
+
 def area_under_curve(scores: Array, positive: Array) -> float:
     """The chance that a positive example outscores a negative one, with ties as half."""
-    negatives, positives = np.sort(scores[~positive]), np.sort(scores[positive])
-    beaten = np.searchsorted(negatives, positives, "left") + np.searchsorted(negatives, positives, "right")
-    return float(beaten.sum() / (2 * len(negatives) * len(positives)))
+    negatives, positives = scores[~positive], np.sort(scores[positive])  # sorted ones are found sooner
+    return float(count_beaten(positives, negatives).sum() / (len(negatives) * len(positives)))
 
 
 CITATION = """\

@@ -34,18 +34,19 @@ class _StoreOnce(argparse.Action):
 
 def _add_command(add_parser: Callable[..., argparse.ArgumentParser], name: str, command: Command) -> None:
     """Its help opens with an example. Its usage names only what has to be given."""
-    flags = {
-        flag: command.own_flags.get(flag) or FLAGS[flag] for own in command.groups.values() for flag in own.split()
-    }
-    needed = [
-        f"[{own['metavar']}]" if own.get("nargs") == "?" else own["metavar"] for own in command.arguments.values()
-    ]
-    needed += [f"{flag} {own['metavar']}" for flag, own in flags.items() if own.get("required")]
+    known = FLAGS | dict(command.special_flags)
+    flags = {flag: known[flag] for names in command.groups.values() for flag in names.split()}
+    usage = ["hans-eval", name]
+    for argument in command.arguments.values():
+        usage.append(f"[{argument['metavar']}]" if argument.get("nargs") == "?" else argument["metavar"])
+    usage += [f"{flag} {settings['metavar']}" for flag, settings in flags.items() if settings.get("required")]
+    if flags:
+        usage.append("[options]")
     example = f"hans-eval {name} {command.example}".strip()
     parser = add_parser(
         name,
         help=command.summary,
-        usage=" ".join(["hans-eval", name, *needed, *["[options]"] * bool(flags)]),
+        usage=" ".join(usage),
         description=f"{command.summary[0].upper()}{command.summary[1:]}. For example:\n\n  {example}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,

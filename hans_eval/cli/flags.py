@@ -75,6 +75,7 @@ _SCORING = {
         "RATE", "choose the lowest threshold that accepts at most this share of the non-entailed pairs", type=_rate
     ),
     "--fail-under": repeatable("KEY=VALUE", "exit with 1 below this, as in accuracy=60%%"),
+    "--fail-over": repeatable("KEY=VALUE", "exit with 1 above this, where less is better"),
     "--fail-if-worse": value(
         "POINTS", "exit with 1 if the candidate is clearly worse by more; default: 0", nargs="?", const=True, type=float
     ),

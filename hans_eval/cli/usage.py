@@ -11,7 +11,7 @@ class Command(NamedTuple):
     example: str
     arguments: Mapping[str, Mapping[str, Any]] = {}
     groups: Mapping[str, str] = {}  # each title with its flags, the common ones first
-    own_flags: Mapping[str, Mapping[str, Any]] = {}  # that only this command has, or that mean more here
+    special_flags: Mapping[str, Mapping[str, Any]] = {}  # that only this command has, or that mean more here
 
 
 _COMMON = "common options"
@@ -27,6 +27,7 @@ _READING = {
 }
 _LOCAL_MODEL = "--label-order --device --dtype --batch-size --score-of --input-template --revision --trust-remote-code"
 _ENDPOINT = {"models behind an API": "--endpoint --api-key-env --concurrency --timeout --retries --request"}
+_GATES = "--fail-under --fail-over"
 _REPORT = "--format --details --html"
 _RARE = "rarely needed"
 _SCORE_FORMAT = {"--format": one_of((*FORMATS, "official", "model-index"), "default: text", default="text")}
@@ -41,7 +42,7 @@ COMMANDS = {
         "preds.csv --html report.html",
         {"inputs": value("FILE", "predictions; several, or a folder, are seeds; - is stdin", nargs="+")},
         {
-            _COMMON: f"--data --label-order --fail-under {_REPORT}",
+            _COMMON: f"--data --label-order {_GATES} {_REPORT}",
             **_READING,
             _RARE: "--encoding --no-checks --overwrite",
         },
@@ -52,7 +53,7 @@ COMMANDS = {
         f"{_MINILM} --sample 300 --output run.csv",
         _MODEL,
         {
-            _COMMON: f"--data --sample --output --fail-under {_REPORT}",
+            _COMMON: f"--data --sample --output {_GATES} {_REPORT}",
             "which pairs": "--margin --subcases --control --seed",
             "long premises": "--by-sentence --chunk --truncate",
             "from scores to labels": _RULE,
@@ -73,7 +74,7 @@ COMMANDS = {
             "candidate": value("CANDIDATE", "the same; gates apply to this side"),
         },
         {
-            _COMMON: f"--data --label-order --fail-if-worse --fail-under {_REPORT}",
+            _COMMON: f"--data --label-order --fail-if-worse {_GATES} {_REPORT}",
             **_READING,
             _RARE: "--encoding --no-checks --overwrite",
         },
@@ -96,7 +97,7 @@ COMMANDS = {
         f"{_MINILM} answers.jsonl --html answers.html",
         _MODEL | {"data": value("DATA", "a file or a Hub data set with documents and answers; it needs no labels")},
         {
-            _COMMON: f"--threshold --output --fail-under {_REPORT}",
+            _COMMON: f"--threshold --output {_GATES} {_REPORT}",
             "how to read the file": "--premise-column --hypothesis-column --id-column --encoding",
             "local models": _LOCAL_MODEL,
             "prompted models": "--prompt --answers",
@@ -175,7 +176,7 @@ COMMANDS = {
             "which subcases": "--subcases --exclude",
             _RARE: "--encoding --overwrite",
         },
-        own_flags={"--output": value("FILE", "JSONL if it ends in .jsonl, otherwise TSV", required=True)},
+        special_flags={"--output": value("FILE", "JSONL if it ends in .jsonl, otherwise TSV", required=True)},
     ),
     "export": Command(
         "write the evaluate metric and the data set to a folder",

@@ -22,7 +22,7 @@ from hans_eval.data.pairs import (
     group_name,
     source_ids,
 )
-from hans_eval.data.result_keys import CONTROL_KEYS, LABEL_KEYS, MEASURES
+from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.subcases import HANS_SUBCASES
 from hans_eval.tables.cells import add_path_column, as_text
@@ -33,7 +33,6 @@ from hans_scoring import LABELS, TWO_WAY, Array
 MAX_GROUPS = 1000
 NO_GROUP = "(no group)"
 
-_RESERVED = {*MEASURES, *CONTROL_KEYS}
 _NAMES = {field: (column_key(column), column_key(field)) for column, field in LAYOUT.items()}
 ID_NAMES = ("pairid", "uid", "guid", "exampleid", "id", "idx")
 _CONTRAST_SETS = ("contrastset", "contrastsetid", "contrastid", "caseid")
@@ -104,7 +103,7 @@ def _hans_style_set(table: RawTable, data: NliData, column: int | None, groups: 
     return PairSet("custom", HANS_SUBCASES, subcases, pairs.copy, origin=origin)
 
 
-def _own_grouping(groups: list[str], gold: Array) -> tuple[Grouping, Array]:
+def _plain_grouping(groups: list[str], gold: Array) -> tuple[Grouping, Array]:
     """With each pair's stratum."""
     names = list(dict.fromkeys(groups))
     index = {name: position for position, name in enumerate(names)}
@@ -116,7 +115,7 @@ def _own_grouping(groups: list[str], gold: Array) -> tuple[Grouping, Array]:
     return Grouping([names[at] for at in of_stratum], labels.astype(np.int8), keys, (), {}), strata
 
 
-def _own_set(table: RawTable, data: NliData, column: int | None, groups: list[str]) -> PairSet:
+def _plain_set(table: RawTable, data: NliData, column: int | None, groups: list[str]) -> PairSet:
     origin = _origin(table, data, table.find(ID_NAMES), column if any(groups) else None)
     if column is not None and any(groups):
         groups = [group_name(name) or NO_GROUP for name in groups]
@@ -124,11 +123,8 @@ def _own_set(table: RawTable, data: NliData, column: int | None, groups: list[st
         if (count := len(set(groups))) > MAX_GROUPS:
             problem = f"{data.name} has {count:,} different values in {title}, and the limit is {MAX_GROUPS:,} groups."
             raise HansError(problem, fix="Give <group_column> a coarser one.")
-        if taken := _RESERVED.intersection(groups):
-            place = table.place(data.source_rows[groups.index(min(taken))])
-            raise HansError(f"{place}: the group {quote(min(taken))} has the name of a result key. Rename it.")
         origin = origin._replace(warnings=(*origin.warnings, *_near_namesakes(groups, data.name)))
-    grouping, strata = _own_grouping(groups, TWO_WAY[data.labels])
+    grouping, strata = _plain_grouping(groups, TWO_WAY[data.labels])
     pairs = _pairs(data, origin, subcase=groups)
     # Without the groups, so that a saved run can be scored by another column.
     digest = content_hash(pair._replace(subcase="") for pair in pairs)
@@ -203,7 +199,7 @@ def _read_set(as_given: RawTable, options: SetOptions) -> PairSet:
     data = read_pairs(table, options, usual_ids={name.lower() for name in of_all_rows} <= _HANS_NAMES)
     groups = [of_all_rows[row] for row in data.source_rows.tolist()]
     is_hans_style = _are_hans_subcases(table, groups, data.source_rows, chosen is not None)
-    return (_hans_style_set if is_hans_style else _own_set)(table, data, column, groups)
+    return (_hans_style_set if is_hans_style else _plain_set)(table, data, column, groups)
 
 
 @collector_paused()

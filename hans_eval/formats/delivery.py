@@ -1,9 +1,9 @@
-"""What a command does with its result before it returns it: print it, save a page, warn, and apply gates."""
+"""What a command does with its result before it returns it: print it, save a page, warn, and fail on a gate."""
 
 import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -67,7 +67,6 @@ class Delivery:
     details: bool
     html: StrPath | None
     overwrite: bool
-    gates: Mapping[str, float] = field(default_factory=dict)
 
     def check(self, *other_files: object) -> None:
         """Before the work, with all that the command reads or writes besides."""
@@ -84,8 +83,6 @@ class Delivery:
 
     def deliver(self, result: _R, on_delivered: Sequence[Callable[[], None]] = (), failed: Sequence[str] = ()) -> _R:
         """To be called by the public function itself, so that warnings point at its caller."""
-        failures = result.failed_gates(self.gates) if self.gates else []  # type: ignore[attr-defined]
-        failures = [*failures, *failed]
         text = self.format and result.render(self.format, details=self.details)
         if self.html is not None:
             result.save_html(self.html, overwrite=self.overwrite)
@@ -97,6 +94,6 @@ class Delivery:
                 warnings.warn(HansWarning(message), stacklevel=3)
         for call in on_delivered:
             call()
-        if failures:
-            raise GateError(result, failures)
+        if failed:
+            raise GateError(result, list(failed))
         return result

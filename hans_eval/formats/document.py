@@ -26,7 +26,7 @@ class Cell(NamedTuple):
 
 def grouped(titled: Iterable[tuple[str, str]]) -> list[tuple[str, list[str]]]:
     """The columns under each heading, from each one with its heading."""
-    return [(title, [column for _, column in own]) for title, own in groupby(titled, lambda pair: pair[0])]
+    return [(title, [column for _, column in under_it]) for title, under_it in groupby(titled, lambda pair: pair[0])]
 
 
 class Grid(NamedTuple):
@@ -45,7 +45,7 @@ class Grid(NamedTuple):
 
     def pages(self, room: int, width: Callable[[str, Sequence[Cell]], int]) -> list["Grid"]:
         """Its columns in as many grids as it takes to fit. `width` is that of a column with its cells."""
-        rows = [cells for _, own in self.sections for _, cells in own]
+        rows = [cells for _, section in self.sections for _, cells in section]
         widths = [width(column, [cells[at] for cells in rows]) for at, column in enumerate(self.columns)]
         starts = [0]
         for at in range(1, len(widths)):

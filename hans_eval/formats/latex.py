@@ -57,14 +57,16 @@ def _float(table: TableBlock, start: int, caption: str) -> str:
 
 def _grid_cell(cell: Cell) -> str:
     text = rf"\textbf{{{_cell(cell.text)}}}" if cell.best else _cell(cell.text)
-    return text + (rf"{{\scriptsize$\pm${cell.spread}}}" if cell.spread else "") + (r"\rlap{$^*$}" * cell.significant)
+    if cell.spread:
+        text += rf"{{\scriptsize$\pm${cell.spread}}}"
+    return text + r"\rlap{$^*$}" if cell.significant else text
 
 
 def _row_name(name: str) -> str:
     """It may break after any punctuation, and a long run of letters anywhere."""
     parts = re.findall(r"[^\W_]{1,12}[\W_]?|[\W_]", unicodedata.normalize("NFC", name.strip()))
     text = _escape(name.strip()) if len(name) <= _LONGEST_UNBROKEN_NAME else r"\allowbreak{}".join(map(_escape, parts))
-    return r"\quad " * name.startswith(" ") + text
+    return rf"\quad {text}" if name.startswith(" ") else text
 
 
 def _column_width(heading: str, cells: Sequence[Cell]) -> int:

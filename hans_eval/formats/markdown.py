@@ -11,16 +11,19 @@ def _escape(text: str) -> str:
     return re.sub(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
 
 
-def _grid(grid: Grid) -> list[str]:
-    def cell(own: Cell) -> str:
-        text = _escape(own.text + "*" * own.significant)
-        return (f"**{text}**" if own.best else text) + (f" \u00b1 {own.spread}" if own.spread else "")
+def _cell(cell: Cell) -> str:
+    text = _escape(f"{cell.text}*" if cell.significant else cell.text)
+    if cell.best:
+        text = f"**{text}**"
+    return f"{text} \u00b1 {cell.spread}" if cell.spread else text
 
+
+def _grid(grid: Grid) -> list[str]:
     header = [f"{title}: {column}" if title else column for title, columns in grid.groups for column in columns]
     rows = [list(map(_escape, [grid.corner, *header])), ["---", *["---:"] * len(header)]]
-    for title, own in grid.sections:
+    for title, section in grid.sections:
         rows += [[f"*{_escape(title)}*", *[""] * len(header)]] if title else []
-        rows += [[_escape(name.strip()), *map(cell, cells)] for name, cells in own]
+        rows += [[_escape(name.strip()), *map(_cell, cells)] for name, cells in section]
     return [*(f"| {' | '.join(row)} |" for row in rows), *(["", _escape(" ".join(grid.notes))] if grid.notes else [])]
 
 

@@ -119,10 +119,10 @@ class Result(ABC):
             >>> hans_eval.score([pair.label for pair in pairs], data=pairs).to_dict()["n"]
             30
         """
-        own = self._json(details)
-        warnings = [*self.warnings, *own.pop("warnings", ())]
+        fields = self._json(details)
+        warnings = [*self.warnings, *fields.pop("warnings", ())]
         head = {"format_version": FORMAT_VERSION, "signature": self.signature, "warnings": warnings}
-        return dict(_as_json(head | own))
+        return dict(_as_json(head | fields))
 
     def render(self, format: Format = "text", *, details: bool = False) -> str:
         """The result for people or programs to read.

@@ -44,9 +44,9 @@ def _column_widths(grid: Grid) -> list[int]:
     """The first of a group makes room for the group's title."""
     widths = []
     for title, columns in grid.groups:
-        own = [max(_width(column) + 1, _NARROWEST_COLUMN) for column in columns]
-        own[0] += max(0, _width(title) + 3 - sum(own) - len(own)) if title else 0
-        widths += own
+        of_group = [max(_width(column) + 1, _NARROWEST_COLUMN) for column in columns]
+        of_group[0] += max(0, _width(title) + 3 - sum(of_group) - len(of_group)) if title else 0
+        widths += of_group
     return widths
 
 
@@ -62,7 +62,7 @@ def _grid(grid: Grid) -> list[str]:
 
 def _page(grid: Grid) -> list[str]:
     """Standard deviations go under their means, and a long name on a line of its own."""
-    rows = [row for _, own in grid.sections for row in own]
+    rows = [row for _, section in grid.sections for row in section]
     widths = _column_widths(grid)
     names = [grid.corner, *(name for name, _ in rows)]
     room = min(max(map(_width, names)), WIDTH - 1 - sum(widths) - len(widths))
@@ -74,8 +74,8 @@ def _page(grid: Grid) -> list[str]:
 
     spans = iter(widths)
     headings = ""
-    for title, own in grid.groups:
-        span = sum(next(spans) + 1 for _ in own)
+    for title, columns in grid.groups:
+        span = sum(next(spans) + 1 for _ in columns)
         headings += f"  {f' {title} '.center(span - 3, '-').strip():{span - 2}}" if title else " " * span
     lines = [(" " * room + headings).rstrip()] if headings.strip() else []
     lines += line(grid.corner, (f"{column} " for column in grid.columns))

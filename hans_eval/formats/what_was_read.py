@@ -70,7 +70,10 @@ def _prediction_lines(runs: Sequence[Run]) -> list[str]:
         names.setdefault(describe(run.reading), []).append(run.name)
     if len(names) == 1:
         return [f"Read: {next(iter(names))}."]
-    return [f"Read {own[0]}{f' and {len(own) - 1} more' if own[1:] else ''}: {way}." for way, own in names.items()]
+    return [
+        f"Read {first} and {len(more)} more: {way}." if more else f"Read {first}: {way}."
+        for way, (first, *more) in names.items()
+    ]
 
 
 def read_as_json(reading: Reading) -> dict[str, Any]:

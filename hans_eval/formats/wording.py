@@ -1,15 +1,15 @@
 """How figures and result keys are written, in every report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from hans_eval.data.pairs import PairSet
-from hans_eval.data.result_keys import BALANCED, BOTH_RIGHT, THREE_WAY
+from hans_eval.data.result_keys import ACCURACY, OVERALL_KEYS
 from hans_eval.measures.figures import percent
+from hans_eval.measures.measure_table import MEASURES
 
 KEY_HEADINGS = {"accuracy": "Overall", "entailment_accuracy": "Entailment", "non_entailment_accuracy": "Non-entailment"}
 TRAINING_DATA = "the model's card lists this set, or the one that it comes from, as training data."
 _MOST_DECIMALS = 17
-_MEASURE_NAMES = {THREE_WAY: "three-way accuracy", BALANCED: "balanced accuracy", BOTH_RIGHT: "both right"}
 
 
 def decimals_to_tell(value: float, *bounds: float) -> int:
@@ -41,23 +41,51 @@ def p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
-def measure_name(data: PairSet, measure: str = "accuracy") -> str:
+def capitalised(text: str) -> str:
+    """`str.capitalize` would make Auc of AUC."""
+    return text[:1].upper() + text[1:]
+
+
+def measure_name(data: PairSet, measure: str = ACCURACY) -> str:
     """Plain accuracy says so where it could be taken for the set's headline."""
-    plain = "two-way accuracy" if data.merges_labels else "accuracy per pair" if data.twins else "accuracy"
-    return _MEASURE_NAMES.get(measure, plain)
+    if measure not in OVERALL_KEYS:
+        return MEASURES[measure].title
+    if data.merges_labels:
+        return "two-way accuracy"
+    return "accuracy per pair" if data.twins else "accuracy"
 
 
 def measure_heading(data: PairSet, measure: str) -> str:
     """As short as a column."""
-    name = _MEASURE_NAMES.get(measure, "per pair" if data.twins else "two-way")
-    return name.removesuffix(" accuracy").capitalize()
+    if measure not in OVERALL_KEYS:
+        return capitalised(MEASURES[measure].title.removesuffix(" accuracy"))
+    return "Per pair" if data.twins else "Two-way"
+
+
+def measure_value(measure: str, value: float | None) -> str:
+    if value is None:
+        return "-"
+    return percent(value) if MEASURES[measure].in_points else f"{value:.3f}"
+
+
+def chance_line(measure: str) -> tuple[str, float] | None:
+    """As a chart's reference."""
+    chance = MEASURES[measure].chance
+    return None if chance is None else ("chance", chance)
+
+
+def with_notes(name: str, notes: Mapping[str, object]) -> str:
+    """The name, and after it in brackets each note that applies."""
+    return name + "".join(f" ({note})" for note, applies in notes.items() if applies)
 
 
 def data_title(data: PairSet, chosen_groups: Sequence[str], partial: bool) -> str:
-    groups = data.grouping.groups
-    of_all = f" of {len(groups)}" * (len(groups) > len(chosen_groups))  # a saved run knows no others
-    only = f", ONLY {len(chosen_groups)}{of_all} {data.grouping.noun}s" if chosen_groups else ""
-    return data.title + only + (", PARTIAL" if partial else "")
+    title = data.title
+    if chosen_groups:
+        count = len(data.grouping.groups)
+        of_all = f" of {count}" if count > len(chosen_groups) else ""  # a saved run knows no others
+        title += f", ONLY {len(chosen_groups)}{of_all} {data.grouping.noun}s"
+    return f"{title}, PARTIAL" if partial else title
 
 
 def key_title(key: str) -> str:

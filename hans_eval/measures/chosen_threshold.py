@@ -126,6 +126,6 @@ def chosen_threshold(before: Sequence[Run], after: Scores, controls: Iterable[Sc
         n=after.n,
         chosen_on=len(before[0].rows) - after.n,
         control_entailment_accuracy=min(
-            (own.metrics[accepted] for own in controls if accepted in own.metrics), default=None
+            (control.metrics[accepted] for control in controls if accepted in control.metrics), default=None
         ),
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hans_eval.data.result_keys import BOTH_RIGHT, CONSISTENCY, OVERALL_KEYS, THREE_WAY
+from hans_eval.data.result_keys import THREE_WAY
 from hans_eval.measures.intervals import Interval, overall_interval, stratified_interval
 from hans_eval.measures.three_way import three_way_correct
 from hans_eval.runs.run import Run
@@ -37,7 +37,7 @@ class Outcomes:
 
     @cached_property
     def _counts(self) -> tuple[Array, Array]:
-        return tally(self.right, self.strata, int(self.strata.max()) + 1)
+        return tally(self.right, self.strata, int(self.strata.max(initial=0)) + 1)
 
     def overall(self) -> Measured:
         value = Fraction(int(self.right.sum()), len(self.right))
@@ -65,19 +65,28 @@ def whole_couples(run: Run) -> tuple[Array, Array]:
     return traps[among_traps], twins[among_twins]
 
 
-def _couples(run: Run) -> Outcomes | None:
+def of_pairs(run: Run) -> Outcomes:
+    return Outcomes(run.correct, run.strata, run.units)
+
+
+def by_three_labels(run: Run) -> Outcomes | None:
+    right = three_way_correct(run)
+    return None if right is None else Outcomes(right, run.strata, run.units)
+
+
+def of_couples(run: Run) -> Outcomes | None:
     if run.units is None:
         return None
     traps, twins = whole_couples(run)
     return Outcomes(run.correct[traps] & run.correct[twins], run.strata[traps], run.units[traps])
 
 
-def _contrast_sets(run: Run, right: Array) -> Outcomes | None:
+def of_contrast_sets(run: Run) -> Outcomes | None:
     """Not of a sample or a part, in which mostly the small ones would be whole."""
     if run.data.contrast_sets is None or run.sample or run.partial or run.chosen_groups or run.reading.part_of:
         return None
     numbers = run.data.contrast_sets[run.rows]
-    hits, sizes = tally(right, numbers, int(numbers.max()) + 1)
+    hits, sizes = tally(finest_right(run), numbers, int(numbers.max()) + 1)
     return Outcomes((hits == sizes)[sizes > 1], np.zeros(np.count_nonzero(sizes > 1), np.intp))
 
 
@@ -85,14 +94,3 @@ def finest_right(run: Run) -> Array:
     """By three labels where the headline is."""
     right = three_way_correct(run) if run.data.headline == THREE_WAY and run.takes_top_label else None
     return run.correct if right is None else right
-
-
-def outcomes_of(run: Run) -> dict[str, Outcomes]:
-    """By each measure that applies."""
-    by_three_labels = three_way_correct(run)
-    found = dict.fromkeys(OVERALL_KEYS, Outcomes(run.correct, run.strata, run.units)) | {
-        THREE_WAY: None if by_three_labels is None else Outcomes(by_three_labels, run.strata, run.units),
-        BOTH_RIGHT: _couples(run),
-        CONSISTENCY: _contrast_sets(run, finest_right(run)),
-    }
-    return {measure: own for measure, own in found.items() if own and len(own.right)}

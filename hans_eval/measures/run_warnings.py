@@ -25,15 +25,15 @@ class NotSeeds(Message):
 
 def attributed(named: Iterable[tuple[str, Iterable[str]]]) -> list[str]:
     """The warnings of several systems, each after its system's name."""
-    texts = (text if isinstance(text, AboutAll) else Message(text).at(name) for name, own in named for text in own)
-    return list(dict.fromkeys(texts))
+    found = (text if isinstance(text, AboutAll) else Message(text).at(name) for name, texts in named for text in texts)
+    return list(dict.fromkeys(found))
 
 
 def tests_what_it_learnt(run: Run) -> bool:
     return bool(run.system.mended not in ("", OWN_PAIRS) and (run.data.grouping.heuristics or run.data.twins))
 
 
-def own_warnings(run: Run) -> list[str]:
+def warnings_of(run: Run) -> list[str]:
     notes = map(Message, run.data.origin.warnings if run.data.origin else ())
     about_data = [AboutAll(note.problem, note.fix) for note in notes]
     subcases = run.strata if run.data.grouping.heuristics and not run.chosen_groups else None
@@ -77,12 +77,12 @@ def seeds_warnings(runs: Sequence[Run]) -> list[str]:
     found = []
     first_with: dict[bytes, Run] = {}
     for run in runs:
-        own = own_warnings(run)
+        warnings = warnings_of(run)
         answers = run.decisions.top.tobytes() + run.decisions.two_way.tobytes()
         if answers in first_with:
-            own.append(f"It has the same predictions as {first_with[answers].name}, so the spread is understated.")
+            warnings.append(f"It has the same predictions as {first_with[answers].name}, so the spread is understated.")
         if run.name.endswith(BACKUP_SUFFIX):
-            own.append("It is the backup of a run that was replaced, and was averaged with the others.")
+            warnings.append("It is the backup of a run that was replaced, and was averaged with the others.")
         first_with.setdefault(answers, run)
-        found.append((run.name, own))
+        found.append((run.name, warnings))
     return _mixture(runs) + attributed(found)

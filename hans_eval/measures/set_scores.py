@@ -11,11 +11,11 @@ import numpy as np
 
 from hans_errors import HansError
 from hans_eval.data.pairs import Grouping, PairSet
-from hans_eval.data.result_keys import ACCURACY, AUC, MACRO_F1, THREE_WAY
+from hans_eval.data.result_keys import ACCURACY, THREE_WAY
 from hans_eval.measures.figures import Figure, Question, figures_of, measure_run, questions
 from hans_eval.measures.intervals import Interval
-from hans_eval.measures.outcomes import Outcomes, outcomes_of
-from hans_eval.measures.run_warnings import attributed, own_warnings, seeds_warnings, tests_what_it_learnt
+from hans_eval.measures.measure_table import MACRO_F1, beside_headline
+from hans_eval.measures.run_warnings import attributed, seeds_warnings, tests_what_it_learnt, warnings_of
 from hans_eval.measures.three_way import ThreeWay, confusion
 from hans_eval.runs.run import WITHOUT_TEMPLATES, Reading, Run, check_same_pairs
 from hans_scoring import UNPARSED, Rule
@@ -120,11 +120,6 @@ class Scores:
         return questions(self.data)
 
     @cached_property
-    def outcomes(self) -> list[dict[str, Outcomes]]:
-        """Of each run, by measure."""
-        return list(map(outcomes_of, self.sources))
-
-    @cached_property
     def result_keys(self) -> dict[str, Figure]:
         """The figures of the whole set, its gold labels and its groups, which `metrics` has."""
         return {key: self.figures[key] for key in self.grouping.keys if key in self.figures}
@@ -145,8 +140,8 @@ class Scores:
         return self.figures[key].value if key in self.figures else None
 
     @property
-    def auc(self) -> float | None:
-        return self.value(AUC)
+    def beside_headline(self) -> dict[str, float | None]:
+        return {key: self.value(key) for key in beside_headline()}
 
     @cached_property
     def three_way(self) -> ThreeWay | None:
@@ -171,13 +166,13 @@ class Scores:
 
     def weakest_groups(self, count: int) -> list[str]:
         flawed = (name for name in self.groups if self.metrics[name] < 1)
-        return sorted(flawed, key=self.metrics.__getitem__)[:count]
+        return sorted(flawed, key=lambda name: self.metrics[name])[:count]
 
     def is_clearly_weak(self, key: str) -> bool:
         """Whether enough pairs show a group's figure to be below that of the whole set."""
         figure = self.figures[key]
-        each = (scores.figures[key].interval for scores in self.runs or [self])  # seeds' spread is no doubt about these
-        highest = np.mean([interval[1] for interval in each if interval])
+        intervals = (run.figures[key].interval for run in self.runs or [self])  # seeds' spread is no doubt about these
+        highest = np.mean([interval[1] for interval in intervals if interval])
         return (figure.n or 0) >= _MIN_PAIRS_TO_CALL_WEAK and bool(highest < self.figures[figure.measure].value)
 
 
@@ -197,12 +192,12 @@ def score_runs(runs: Sequence[Run], by_prompt: bool = False) -> Scores:
             fix="Give <collapse> or <threshold> for all.",
         )
     measured = list(map(measure_run, runs))
-    each = [
-        Scores(run.name, (run,), figures_of(first.data, [own]), tuple(own_warnings(run)))
-        for run, own in zip(runs, measured)
+    singles = [
+        Scores(run.name, (run,), figures_of(first.data, [figures]), tuple(warnings_of(run)))
+        for run, figures in zip(runs, measured)
     ]
     if len(runs) == 1:
-        return each[0]
+        return singles[0]
     name = f"{first.system.model}, {len(runs)} prompts" if by_prompt else f"{len(runs)} runs"
-    warnings = attributed((own.name, own.warnings) for own in each) if by_prompt else seeds_warnings(runs)
-    return Scores(name, tuple(runs), figures_of(first.data, measured), tuple(warnings), tuple(each))
+    warnings = attributed((single.name, single.warnings) for single in singles) if by_prompt else seeds_warnings(runs)
+    return Scores(name, tuple(runs), figures_of(first.data, measured), tuple(warnings), tuple(singles))

@@ -79,6 +79,6 @@ def sign_sides(sides: Mapping[str, tuple[str, Sequence[Run]]]) -> Signature:
     signature = sign_shared(runs for _, runs in sides.values())
     shared = signature.fields
     for role, (name, runs) in sides.items():
-        own = {f"{role}_{field}": value for field, value in sign(runs).fields if (field, value) not in shared}
-        signature = signature.add(**{role: name}, **own)
+        apart = {f"{role}_{field}": value for field, value in sign(runs).fields if (field, value) not in shared}
+        signature = signature.add(**{role: name}, **apart)
     return signature

@@ -4,32 +4,44 @@ They load scipy.special themselves, since a plain score needs none of them, and 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from hans_eval.measures.intervals import Z_95, Interval, cluster_effect
-from hans_scoring import Array
+from hans_eval.measures.intervals import Interval, cluster_effect
+from hans_scoring import Array, count_beaten
 
 ALPHA = 0.05
+_JACKKNIFE_BLOCKS = 50
 
 
 class TestResult(NamedTuple):
     p_value: float
-    interval: Interval
+    estimate: float  # of the difference
+    error: float  # its standard error
+    freedom: float | None = None  # for Student's t. None stands for the normal distribution.
+
+    def interval(self, alpha: float = ALPHA) -> Interval:
+        from scipy.special import ndtri, stdtrit
+
+        level = 1 - alpha / 2
+        half_width = self.error * float(ndtri(level) if self.freedom is None else stdtrit(self.freedom, level))
+        return max(-1.0, self.estimate - half_width), min(1.0, self.estimate + half_width)
 
 
-def _around(center: float, half_width: float) -> Interval:
-    return max(-1.0, center - half_width), min(1.0, center + half_width)
+def _t_test(estimate: float, error: float, freedom: float) -> TestResult:
+    from scipy.special import stdtr
+
+    return TestResult(2 * float(stdtr(freedom, -abs(estimate) / error)) if error else 1.0, estimate, error, freedom)
 
 
-def paired_test(baseline: Array, candidate: Array, alpha: float, units: Array | None = None) -> TestResult:
+def paired_test(baseline: Array, candidate: Array, units: Array | None = None) -> TestResult:
     """McNemar's exact test on two arrays of right and wrong, with Bonett and Price's adjusted Wald interval.
 
     With `units`, the counts are first divided by the design effect.
     """
-    from scipy.special import bdtr, ndtri
+    from scipy.special import bdtr
 
     changes = candidate.astype(int) - baseline
     effect = 1.0 if units is None else cluster_effect(changes - changes.mean(), units)
@@ -37,32 +49,27 @@ def paired_test(baseline: Array, candidate: Array, alpha: float, units: Array | 
     p_value = min(1.0, 2 * float(bdtr(min(gained, lost), gained + lost, 0.5))) if gained + lost else 1.0
     size = len(baseline) / effect + 2
     up, down = (gained + 1) / size, (lost + 1) / size
-    error = math.sqrt((up + down - (up - down) ** 2) / size)
-    return TestResult(p_value, _around(up - down, float(ndtri(1 - alpha / 2)) * error))
+    return TestResult(p_value, up - down, math.sqrt((up + down - (up - down) ** 2) / size))
 
 
-def welch_test(baseline: Array, candidate: Array, alpha: float) -> TestResult | None:
+def welch_test(baseline: Array, candidate: Array) -> TestResult | None:
     """On one figure for each seed. None if no seed differs from another on either side."""
-    from scipy.special import stdtr, stdtrit
-
     if not np.ptp(baseline) and not np.ptp(candidate):
         return None
-    delta = float(candidate.mean() - baseline.mean())
     variances = [float(side.var(ddof=1)) / len(side) for side in (baseline, candidate)]
     error = math.sqrt(sum(variances))
     freedom = error**4 / sum(variance**2 / (len(side) - 1) for variance, side in zip(variances, (baseline, candidate)))
-    p_value = 2 * float(stdtr(freedom, -abs(delta) / error))
-    return TestResult(p_value, _around(delta, float(stdtrit(freedom, 1 - alpha / 2)) * error))
+    return _t_test(float(candidate.mean() - baseline.mean()), error, freedom)
 
 
-def seeds_test(baseline: Array, candidate: Array, alpha: float) -> TestResult:
+def seeds_test(baseline: Array, candidate: Array) -> TestResult:
     """Welch's test on per-seed accuracy. Each array has one row of right and wrong for each seed."""
     before, after = baseline.mean(axis=1), candidate.mean(axis=1)
-    if tested := welch_test(before, after, alpha):
+    if tested := welch_test(before, after):
         return tested
     # Welch's test would claim certainty. A permutation test says what so few seeds can show.
     p_value = 2 / math.comb(len(baseline) + len(candidate), len(baseline)) if before[0] != after[0] else 1.0
-    return TestResult(p_value, paired_test(baseline[0], candidate[0], alpha).interval)
+    return paired_test(baseline[0], candidate[0])._replace(p_value=p_value)
 
 
 def holm(p_values: Sequence[float] | Array) -> Array:
@@ -74,22 +81,31 @@ def holm(p_values: Sequence[float] | Array) -> Array:
     return corrected.clip(max=1.0)
 
 
-def _placements(scores: Array, entailed: Array) -> Array:
-    """For each pair, the share of the other label's pairs that it is ranked rightly against. Ties count as half."""
-    shares = np.empty(len(scores))
-    for own, sign in ((entailed, 1), (~entailed, -1)):
-        others = np.sort(sign * scores[~own])
-        below = np.searchsorted(others, sign * scores[own]) + np.searchsorted(others, sign * scores[own], "right")
-        shares[own] = below / (2 * len(others))
-    return shares
+def placements(scores: Array, positive: Array) -> tuple[Array, Array]:
+    """For each positive row, and for each negative one, the share of the others that it is ranked rightly against."""
+    positives, negatives = scores[positive], scores[~positive]
+    return count_beaten(positives, negatives) / len(negatives), count_beaten(-negatives, -positives) / len(positives)
 
 
 def auc_test(baseline: Array, candidate: Array, entailed: Array, units: Array | None = None) -> TestResult:
     """DeLong's test of two AUCs on the same pairs."""
     from scipy.special import ndtr
 
-    changes = _placements(candidate, entailed) - _placements(baseline, entailed)
+    changes = np.empty(len(entailed))
+    before, after = placements(baseline, entailed), placements(candidate, entailed)
+    changes[entailed], changes[~entailed] = after[0] - before[0], after[1] - before[1]
     delta = float(changes[entailed].mean())
     influence = (changes - delta) / np.where(entailed, entailed.sum(), (~entailed).sum())
     error = math.sqrt((influence**2).sum() * (1 if units is None else cluster_effect(influence, units)))
-    return TestResult(2 * float(ndtr(-abs(delta) / error)) if error else 1.0, _around(delta, Z_95 * error))
+    return TestResult(2 * float(ndtr(-abs(delta) / error)) if error else 1.0, delta, error)
+
+
+def jackknife_test(difference: Callable[[Array], float], units: Array) -> TestResult:
+    """For any difference that can be computed on some of the rows, or is NaN there. A unit's rows stay together."""
+    numbers = np.unique(units, return_inverse=True)[1]
+    count = min(_JACKKNIFE_BLOCKS, int(numbers.max()) + 1)
+    blocks = np.random.default_rng(0).permutation(numbers.max() + 1)[numbers] % count
+    estimate = difference(np.arange(len(units)))
+    without_each = [difference(np.flatnonzero(blocks != block)) for block in range(count)]
+    error = math.sqrt((count - 1) * np.var(without_each))
+    return TestResult(1.0, estimate, math.inf) if math.isnan(error) else _t_test(estimate, error, count - 1)

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from hans_errors import Message
-from hans_eval.data.result_keys import ACCURACY, CONTROL_PREFIX, MEASURES, on_set
+from hans_eval.data.result_keys import ACCURACY, CONTROL_PREFIX, on_set
 from hans_eval.measures.chosen_threshold import ChosenThreshold, at_chosen_threshold, chosen_threshold
+from hans_eval.measures.differences import Difference
 from hans_eval.measures.figures import Figure
 from hans_eval.measures.intervals import Interval
+from hans_eval.measures.measure_table import MEASURES, MeasuresAsAttributes
 from hans_eval.measures.set_scores import Scores, score_runs
 from hans_eval.measures.signature import Signature, sign
 from hans_eval.measures.three_way import ThreeWay
 from hans_eval.runs.run import Run
 
 
-class SetSummary(NamedTuple):
+@dataclass(frozen=True)
+class SetSummary(MeasuresAsAttributes):
     """One system on one set, as `by_set` has it."""
 
     n: int
@@ -26,15 +29,15 @@ class SetSummary(NamedTuple):
     interval: Interval
     std: float | None
     three_way: ThreeWay | None
-    auc: float | None
+    by_measure: Mapping[str, float | None]
     headline: float
     headline_measure: str
     headline_interval: Interval | None
     threshold: float | None
-    difference: Any = None  # of the headline, from a baseline
+    difference: Difference | None = None  # of the headline, from a baseline
 
     @classmethod
-    def of(cls, scores: Scores) -> SetSummary:
+    def of(cls, scores: Scores, difference: Difference | None = None) -> SetSummary:
         return cls(
             n=scores.n,
             runs=len(scores.sources),
@@ -42,12 +45,19 @@ class SetSummary(NamedTuple):
             interval=scores.intervals[ACCURACY],
             std=scores.figures[ACCURACY].std,
             three_way=scores.three_way,
-            auc=scores.auc,
+            by_measure=scores.beside_headline,
             headline=scores.headline.value,
             headline_measure=scores.headline.measure,
             headline_interval=scores.headline.interval,
             threshold=scores.rule.threshold,
+            difference=difference,
         )
+
+    def as_json(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {}
+        for name, value in vars(self).items():
+            fields |= value if name == "by_measure" else {name: value}
+        return fields
 
 
 class SystemScores(NamedTuple):
@@ -73,6 +83,10 @@ class SystemScores(NamedTuple):
         return len(self.by_set) - len(self.controls) > 1
 
     @property
+    def partial(self) -> bool:
+        return any(scores.partial for scores in self.by_set.values())
+
+    @property
     def sources(self) -> list[Run]:
         return [run for scores in self.by_set.values() for run in scores.sources]
 
@@ -82,7 +96,7 @@ class SystemScores(NamedTuple):
 
     def _in_a_warning(self, name: str) -> str:
         if name in self.controls:
-            return "The control" + f" {name}" * (len(self.by_set) > 2)
+            return f"The control {name}" if len(self.by_set) > 2 else "The control"
         return self.main.data.heading if self.by_set[name] is self.main else name
 
     @property
@@ -109,15 +123,16 @@ class SystemScores(NamedTuple):
         return self._replace(by_set={**self.by_set, next(iter(self.by_set)): replace(self.main, name=name)})
 
     def figures(self, more: Callable[[Scores], Mapping[str, Figure]] = lambda scores: {}) -> dict[str, Figure]:
-        """All, by the key that CSV prints. One that starts with control_ is the lowest of the controls'."""
+        """All, by the key that CSV prints. One that starts with control_ is the worst of the controls'."""
         found: dict[str, Figure] = {}
         for name, scores in self.by_set.items():
             is_the_set = scores is self.main and not self.is_suite
-            own = {**scores.figures, **more(scores)}
-            found |= {key if is_the_set else on_set(name, key): one._replace(set_name=name) for key, one in own.items()}
-        for measure in MEASURES:
-            if each := [found[key] for name in self.controls if (key := on_set(name, measure)) in found]:
-                found[CONTROL_PREFIX + measure] = min(each, key=lambda figure: figure.value)
+            for key, figure in {**scores.figures, **more(scores)}.items():
+                found[key if is_the_set else on_set(name, key)] = figure._replace(set_name=name)
+        for key, measure in MEASURES.items():
+            if on_controls := [found[on_set(name, key)] for name in self.controls if on_set(name, key) in found]:
+                worst = min if measure.more_is_better else max
+                found[CONTROL_PREFIX + key] = worst(on_controls, key=lambda figure: figure.value)
         return found
 
 
@@ -132,7 +147,7 @@ def by_set(systems: Mapping[str, Sequence[Run]]) -> dict[str, dict[str, list[Run
         for run in runs:
             is_second_time = run.is_control and run.data.tag in as_data
             by_tag.setdefault((run.data.tag, is_second_time), {}).setdefault(system, []).append(run)
-    sets = [(next(iter(own.values()))[0], own) for own in by_tag.values()]
+    sets = [(next(iter(on_one.values()))[0], on_one) for on_one in by_tag.values()]
     named: dict[str, dict[str, list[Run]]] = {}
     for first, on_one in sorted(sets, key=lambda item: (item[0].is_control, not item[0].data.grouping.heuristics)):
         name = first.data.name
@@ -160,5 +175,5 @@ def score_system(runs: Sequence[Run], rate: float | None = None, by_prompt: bool
     """A set that only some of the seeds have is left out."""
     sets = runs_by_system(by_set({"": runs}), "")
     seeds = len(next(iter(sets.values())))
-    whole = {name: own for name, own in sets.items() if len(own) == seeds}
+    whole = {name: on_one for name, on_one in sets.items() if len(on_one) == seeds}
     return score_sets(whole, rate, by_prompt)._replace(left_out=tuple(name for name in sets if name not in whole))

@@ -30,14 +30,19 @@ def _masks(names: Sequence[str], numbers: Array) -> dict[str, Array]:
     return {name: numbers == number for number, name in enumerate(names)}
 
 
+def _shared_words(premise: Sequence[str], hypothesis: Sequence[str]) -> int:
+    known = set(premise)
+    return sum(word in known for word in hypothesis)
+
+
 def _features(pairs: Sequence[Pair]) -> dict[str, dict[str, Array]]:
     """Overlap is the share of the hypothesis's words that the premise has."""
     texts = {text for pair in pairs for text in pair[:2]}
     words = {text: list(filter(is_word, tokenize(text.lower()))) for text in texts}
     premises, hypotheses = ([words[pair[side]] for pair in pairs] for side in (0, 1))
-    shared = np.array([sum(map(set(premise).__contains__, own)) for premise, own in zip(premises, hypotheses)])
+    shared = np.array(list(map(_shared_words, premises, hypotheses)))
     lengths = list(map(len, hypotheses))
-    negated = [np.array([not _NEGATIONS.isdisjoint(own) for own in side]) for side in (premises, hypotheses)]
+    negated = [np.array([not _NEGATIONS.isdisjoint(text) for text in side]) for side in (premises, hypotheses)]
     bands = (
         _masks(_OVERLAP_BANDS, np.searchsorted((0.5, 0.8, 1), shared / np.maximum(lengths, 1), "right")),
         _masks(_NEGATED, negated[0] + 2 * negated[1]),
@@ -48,7 +53,7 @@ def _features(pairs: Sequence[Pair]) -> dict[str, dict[str, Array]]:
 
 
 def _pairs(scores: Scores) -> list[Pair]:
-    return list(map(scores.data.pairs.__getitem__, scores.sources[0].rows.tolist()))
+    return [scores.data.pairs[row] for row in scores.sources[0].rows.tolist()]
 
 
 def slice_figures(scores: Scores) -> Iterator[tuple[tuple[str, str, str], Figure]]:
@@ -56,14 +61,14 @@ def slice_figures(scores: Scores) -> Iterator[tuple[tuple[str, str, str], Figure
     first = scores.sources[0]
     measure = THREE_WAY if scores.headline.measure == THREE_WAY else ACCURACY
     right = [finest_right(run) if measure == THREE_WAY else run.correct for run in scores.sources]
-    outcomes = [Outcomes(own, first.strata, first.units) for own in right]
+    outcomes = [Outcomes(of_run, first.strata, first.units) for of_run in right]
     gold = scores.data.finest_gold[first.rows] if measure == THREE_WAY else first.gold
     for feature, bands in _features(_pairs(scores)).items():
         for band, in_band in bands.items():
             for label in np.unique(gold[in_band]).tolist():
-                each = [own.where(in_band & (gold == label)).overall() for own in outcomes]
+                shares = [run.where(in_band & (gold == label)).overall() for run in outcomes]
                 group = of_group(f"{feature}_{band}".replace(" ", "_").replace("%", ""), LABELS[label])
-                yield (feature, band, LABELS[label]), over_runs(scores.data.name, group, measure, each)
+                yield (feature, band, LABELS[label]), over_runs(scores.data.name, group, measure, shares)
 
 
 def template_figures(scores: Scores) -> dict[str, Figure]:
@@ -71,7 +76,7 @@ def template_figures(scores: Scores) -> dict[str, Figure]:
     templates = np.array([pair.template for pair in _pairs(scores)])
     outcomes = [Outcomes(run.correct, run.strata) for run in scores.sources]
     return {
-        name: over_runs(scores.data.name, name, ACCURACY, [own.where(templates == name).overall() for own in outcomes])
+        name: over_runs(scores.data.name, name, ACCURACY, [run.where(templates == name).overall() for run in outcomes])
         for name in dict.fromkeys(filter(None, templates.tolist()))
     }
 

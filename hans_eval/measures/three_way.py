@@ -68,7 +68,9 @@ def _counts(run: Run) -> Array:
     return np.bincount(gold * size + np.asarray(top_labels(run)), minlength=size**2).reshape(size, size)
 
 
-def macro_f1(run: Run) -> float:
+def macro_f1(run: Run) -> float | None:
+    if top_labels(run) is None:
+        return None
     counts = _counts(run)
     hits = counts[_THREE, _THREE]
     sizes = counts.sum(axis=0)[_THREE] + counts.sum(axis=1)[_THREE]

@@ -52,11 +52,12 @@ def sweep(runs: Sequence[Run], controls: Sequence[Sequence[Run]]) -> list[AtThre
     chosen = runs[0].rule.threshold
     found = []
     for threshold in sorted({*THRESHOLDS, *([] if chosen is None else [chosen])}):
-        own, *on_controls = (_mean_scores(on_one, threshold) for on_one in (runs, *controls))
-        false_rate = 1 - own["non_entailment_accuracy"] if "non_entailment_accuracy" in own else None
+        on_main, *on_controls = (_mean_scores(on_one, threshold) for on_one in (runs, *controls))
+        false_rate = 1 - on_main["non_entailment_accuracy"] if "non_entailment_accuracy" in on_main else None
         lowest = (
-            min((of[key] for of in on_controls if key in of), default=None)
+            min((scores[key] for scores in on_controls if key in scores), default=None)
             for key in ("entailment_accuracy", "accuracy")
         )
-        found.append(AtThreshold(threshold, own["accuracy"], false_rate, own.get("entailment_accuracy"), *lowest))
+        accepted = on_main.get("entailment_accuracy")
+        found.append(AtThreshold(threshold, on_main["accuracy"], false_rate, accepted, *lowest))
     return found

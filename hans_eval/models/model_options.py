@@ -1,17 +1,17 @@
 """Which model to run, and how. `hans_eval.run` says what each option means."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hans_eval.common.errors import check_whole_number
 from hans_eval.common.storage import StrPath
 from hans_eval.data.few_shot import Examples
 from hans_eval.models.chat.chat_model import WantedFormat
-from hans_eval.models.chat.endpoint import Endpoint, choose_endpoint
+from hans_eval.models.chat.endpoint import Endpoint
 from hans_eval.models.predictor import check_template
 from hans_eval.models.prompt import Prompt, make_prompt, prompt_text
-from hans_inputs import check_score_kind, read_label_order
+from hans_inputs import check_score_kind
 from hans_scoring import ScoreKind
 
 
@@ -55,25 +55,10 @@ class ModelOptions:
         if self.input_template is not None:
             check_template("input template", self.input_template)
 
-    @classmethod
-    def of(cls, keywords: Mapping[str, Any]) -> "ModelOptions":
-        """From those of `run` or `check`, but for the prompt and its examples."""
-
-        def given(*names: str) -> dict[str, Any]:
-            return {name: keywords[name] for name in names if name in keywords}
-
-        template = keywords["input_template"]
-        return cls(
-            loading=Loading(**given(*(field.name for field in fields(Loading)))),
-            prompting=Prompting(answers=keywords["answers"]),
-            endpoint=choose_endpoint(
-                keywords["endpoint"], **given("api_key_env", "concurrency", "timeout", "retries", "request")
-            ),
-            label_order=read_label_order(keywords["label_order"]),
-            input_template=None if template is None else prompt_text(template, keywords["encoding"]),
-            **given("answer_pattern", "answer_format", "scores", "score_of", "batch_size", "plain"),
-        )
-
     def asking(self, prompt: StrPath | None, encoding: str | None, shots: Examples | None = None) -> "ModelOptions":
-        text = None if prompt is None else prompt_text(prompt, encoding)
-        return replace(self, prompting=replace(self.prompting, prompt=text, shots=shots))
+        return replace(self, prompting=replace(self.prompting, prompt=template_text(prompt, encoding), shots=shots))
+
+
+def template_text(given: StrPath | None, encoding: str | None) -> str | None:
+    """Of a prompt or an input template, which may be given as a file."""
+    return None if given is None else prompt_text(given, encoding)

@@ -1,21 +1,21 @@
 """How to read predictions."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from hans_decisions import Scoring
 from hans_eval.common.advice import with_all_options
 from hans_eval.common.errors import allow_only
 from hans_eval.data.pairs import PairSet
-from hans_eval.data.set_options import SetOptions
-from hans_eval.data.sources import open_chosen
+from hans_eval.data.set_options import GoldLabels, SetOptions
+from hans_eval.data.sources import Data, open_chosen
 from hans_eval.runs.replies.reply_reader import ReplyReader, read_answer_words
 from hans_eval.runs.run import Run
+from hans_inputs import LabelOrder
+from hans_scoring import Collapse, ScoreKind
 
 _T = TypeVar("_T")
-_SCORING_KEYWORDS = ("label_order", "collapse", "threshold", "scores", "checks", "score_of")
-_OWN_KEYWORDS = ("partial", "id_column", "prediction_column", "answers", "answer_pattern", "encoding")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,14 +33,6 @@ class ReadOptions:
     order_is_fallback: bool = False  # for the files whose score columns are not named for their labels
     is_advice: bool = False  # whether some of these are only a trial of what to advise
     any_set: bool = False  # whether a saved run may be on another set than those given
-
-    @classmethod
-    def of(cls, keywords: Mapping[str, Any]) -> "ReadOptions":
-        """From those of `score`, `compare` or `table`. It opens the sets."""
-        about_the_set = {field.name: keywords[field.name] for field in fields(SetOptions) if field.name in keywords}
-        scoring = Scoring.of(**{name: keywords[name] for name in _SCORING_KEYWORDS})
-        sets = open_chosen(keywords["data"], SetOptions(**about_the_set))
-        return cls(sets=sets, scoring=scoring, **{name: keywords[name] for name in _OWN_KEYWORDS})
 
     @property
     def data(self) -> PairSet | None:
@@ -63,12 +55,51 @@ class ReadOptions:
             allow_only(self, "predictions that are not in a file or a table", *general)
 
 
-def advising(keywords: Mapping[str, Any], read: Callable[[ReadOptions], _T]) -> _T:
-    """What `read` gives with a command's keywords, or a refusal that names all the missing ones."""
+@dataclass(frozen=True, kw_only=True)
+class ReadKeywords:
+    """Those that `score`, `compare` and `table` share, as they were given. Advice tries other values for them."""
 
-    def attempt(settled: Mapping[str, Any]) -> _T:
-        if not settled:
-            return read(ReadOptions.of(keywords))
-        return read(replace(ReadOptions.of({**keywords, "checks": True, **settled}), is_advice=True))
+    data: Data | Sequence[Data] | None
+    premise_column: str | None
+    hypothesis_column: str | None
+    label_column: str | None
+    gold_labels: GoldLabels | None
+    group_column: str | None
+    label_order: LabelOrder | None
+    collapse: Collapse | None
+    threshold: float | None
+    score_of: str | None
+    partial: bool
+    prediction_column: str | None
+    scores: ScoreKind | None
+    id_column: str | None
+    answers: str | Sequence[str] | None
+    answer_pattern: str | None
+    encoding: str | None
+    checks: bool
 
-    return with_all_options(attempt)
+    def options(self) -> ReadOptions:
+        """It opens the sets."""
+        scoring = Scoring.of(self.label_order, self.collapse, self.threshold, self.scores, self.checks, self.score_of)
+        columns = self.premise_column, self.hypothesis_column, self.label_column, self.gold_labels
+        return ReadOptions(
+            sets=open_chosen(self.data, SetOptions(*columns, group_column=self.group_column, encoding=self.encoding)),
+            scoring=scoring,
+            partial=self.partial,
+            id_column=self.id_column,
+            prediction_column=self.prediction_column,
+            answers=self.answers,
+            answer_pattern=self.answer_pattern,
+            encoding=self.encoding,
+        )
+
+    def advising(self, read: Callable[[ReadOptions], _T]) -> _T:
+        """What `read` gives with these keywords, or a refusal that names all the missing ones."""
+
+        def attempt(settled: Mapping[str, Any]) -> _T:
+            if not settled:
+                return read(self.options())
+            advised = replace(replace(self, checks=True), **settled)
+            return read(replace(advised.options(), is_advice=True))
+
+        return with_all_options(attempt)

@@ -30,7 +30,8 @@ def naming(fields: Mapping[str, str]) -> Wording:
         if isinstance(message, NotSeeds):
             return f'{message.problem} For a row each, choose "Different systems".'
         if not set(message.options) <= set(fields):
-            message = Message(message.problem, "", [own for own in message.choices if set(own.options) <= set(fields)])
+            possible = [choice for choice in message.choices if set(choice.options) <= set(fields)]
+            message = Message(message.problem, "", possible)
             if not message.choices:
                 return f"{message.problem} The command line has an option for that."
         worded = message.worded(lambda option, value: _field(fields, option, value))
@@ -56,7 +57,7 @@ def refusal_html(refusal: Message, fields: Mapping[str, str]) -> str:
     """Each choice gets a line, with a button that fills in all of its fields."""
     if not refusal.choices or not set(refusal.options) <= fields.keys() - {"data"}:
         return message_html(refusal, fields=fields)
-    problem, fix = (escape(for_terminal(own)) for own in (refusal.problem, naming(fields)(Message("", refusal.fix))))
+    problem, fix = (escape(for_terminal(part)) for part in (refusal.problem, naming(fields)(Message("", refusal.fix))))
     choices = "".join(_choice_html(choice, fields) for choice in refusal.choices)
     return f'<div class="hans-message error" role="alert">{problem}<ul class="hans-choices">{choices}</ul>{fix}</div>'
 

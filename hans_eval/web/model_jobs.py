@@ -60,11 +60,11 @@ def on_pair(model: str, order: str | None, progress: OnProgress, document: str, 
 def on_text(model: str, order: str | None, progress: OnProgress, text: str) -> Shown:
     pasted = Content("your text", text.encode(errors="replace"))  # a string could be a path on the server
     probes = probe(pasted, model=model, sample=MAX_PROBES, label_order=order, progress=progress)
-    rows = [
-        (in_words(own.subcase), own.subcase, own.premise, own.hypothesis, own.probabilities["entailment"], own.source)
-        for own in probes.fell_for
-        if own.probabilities
-    ]
+    rows = []
+    for trap in probes.fell_for:
+        if trap.probabilities:
+            score = trap.probabilities["entailment"]
+            rows.append((in_words(trap.subcase), trap.subcase, trap.premise, trap.hypothesis, score, trap.source))
     traps = "".join(guarded_lines_in("csv", _TRAP_COLUMNS, (dict(zip(_TRAP_COLUMNS, row)) for row in rows)))
     html, files = shown_result(probes, MODEL_FIELDS)
     return Shown(html, {**files, TRAPS_FILE: traps} if rows else files)

@@ -97,12 +97,11 @@ def _keywords(options: Mapping[str, str | bool | None]) -> dict[str, Any]:
         raise HansError("The pairs are official, generated or uploaded, or a set that the page lists.")
     if "answer_pattern" in given and on_space():  # a slow one would stall the page for everyone
         raise HansError("A public Space runs no visitor's pattern. Use the command line.")
-    for name in filter(given.__contains__, _NUMBERS):
+    for name in (name for name in _NUMBERS if name in given):
         number = as_number(given[name])
         has_any_scale = name == "threshold" and "score_of" in given
         if number is None or not (has_any_scale or 0 <= number <= 1):
-            raise HansError(
-                f"{quote(given[name])} is not a number{' from 0 to 1' * (not has_any_scale)}.", fix=f"Correct <{name}>."
-            )
+            expected = "a number" if has_any_scale else "a number from 0 to 1"
+            raise HansError(f"{quote(given[name])} is not {expected}.", fix=f"Correct <{name}>.")
         given[name] = number
     return given | {"checks": "checks" not in given}  # that switch turns them off

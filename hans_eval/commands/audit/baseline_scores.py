@@ -7,7 +7,8 @@ import numpy as np
 
 from hans_eval.commands.audit.repeats import design_effect, label_design_effect
 from hans_eval.measures.intervals import Interval, stratified_interval
-from hans_scoring import Array
+from hans_eval.measures.significance import placements
+from hans_scoring import Array, count_beaten
 
 # A verdict tests two baselines in both directions, and should seldom be wrong about a clean set.
 Z_99 = 2.5758293035489004
@@ -67,12 +68,6 @@ def judged_labels(labels: Array) -> Array:
     return np.asarray(common if len(common) > 1 else present)
 
 
-def _below(values: Array, others: Array) -> Array:
-    """For each value, the share of the others that it beats, with ties as half."""
-    others = np.sort(others)
-    return np.asarray((np.searchsorted(others, values) + np.searchsorted(others, values, "right")) / (2 * len(others)))
-
-
 def mean_auc(probabilities: Array, scored: Scored, seen: list[int]) -> tuple[float, Interval]:
     """Over labels, each against the rest, with a 99% interval. `seen` are the sides that the model read.
 
@@ -89,13 +84,12 @@ def mean_auc(probabilities: Array, scored: Scored, seen: list[int]) -> tuple[flo
     if_labelled = np.zeros(probabilities.shape)
     for label in judged:
         scores = probabilities[:, label]
-        own = labels == label
-        wins = _below(scores[own], scores[~own])
-        losses = 1 - _below(scores[~own], scores[own])
+        has_label = labels == label
+        wins, losses = placements(scores, has_label)
         auc += float(wins.mean()) / len(judged)
-        influence[own] += (wins - wins.mean()) / len(wins)
-        influence[~own] += (losses - losses.mean()) / len(losses)
-        if_labelled[:, label] = (_below(scores, scores) - 0.5) * rows / (len(wins) * len(losses))
+        influence[has_label] += (wins - wins.mean()) / len(wins)
+        influence[~has_label] += (losses - losses.mean()) / len(losses)
+        if_labelled[:, label] = (count_beaten(scores, scores) / rows - 0.5) * rows / (len(wins) * len(losses))
     counts = np.bincount(labels, minlength=probabilities.shape[1])
     shuffled = ((if_labelled - (if_labelled @ counts / rows)[:, None]) ** 2 @ counts).sum() / (rows - 1)  # Hoeffding's
     shuffled *= label_design_effect(labels, sentences[seen])

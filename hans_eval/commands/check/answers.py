@@ -124,8 +124,10 @@ def read_answers(
     origin = origin._replace(vocabulary=Vocabulary(convention=Convention(has_no_labels=True)))
     ids = source_ids(origin)
     blank = Pair(*[""] * len(Pair._fields))._replace(label=LABELS[ENTAILMENT])
-    pairs = [blank._replace(premise=p, hypothesis=h, pair_id=own) for p, h, own in zip(documents, answers, ids)]
+    pairs = [blank._replace(premise=p, hypothesis=h, pair_id=pair_id) for p, h, pair_id in zip(documents, answers, ids)]
     data = PairSet("custom", _ALL_SUPPORTED, np.zeros(len(pairs), int), pairs.copy, origin=origin)
     return Answers(
-        data, origin, [cell if own else f"row{row}" for row, (cell, own) in enumerate(zip(cells, origin.ids))]
+        data,
+        origin,
+        [cell if as_written else f"row{row}" for row, (cell, as_written) in enumerate(zip(cells, origin.ids))],
     )

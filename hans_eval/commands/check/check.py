@@ -6,7 +6,7 @@ from typing import Any
 
 from hans_eval.commands.check.answers import read_answers
 from hans_eval.commands.check.check_report import verdict_warnings, verdicts_document, verdicts_json
-from hans_eval.commands.check.verdicts import SUPPORTED, Verdict, Verdicts, check_gates
+from hans_eval.commands.check.verdicts import Verdict, Verdicts, check_gates
 from hans_eval.common.storage import Output, StrPath
 from hans_eval.common.terminal import OnProgress
 from hans_eval.data.pairs import Origin
@@ -14,16 +14,16 @@ from hans_eval.data.set_options import SetOptions
 from hans_eval.formats.delivery import Delivery, paths_in
 from hans_eval.formats.document import Document
 from hans_eval.formats.result import Format, Result
-from hans_eval.measures.gates import Gates, read_gates
+from hans_eval.measures.gates import Bounds, read_gates
 from hans_eval.measures.signature import sign
-from hans_eval.models.chat.endpoint import Endpoint
-from hans_eval.models.model_options import ModelOptions
+from hans_eval.models.chat.endpoint import Endpoint, choose_endpoint
+from hans_eval.models.model_options import Loading, ModelOptions, Prompting, template_text
 from hans_eval.models.open_predictor import open_predictor
 from hans_eval.models.running.processes import join_processes
 from hans_eval.models.running.saving_runner import check_has_threshold, rule_for_a_model, saving_runner
 from hans_eval.models.running.workload import Workload
 from hans_eval.tables.write_rows import file_format, guarded_lines_in
-from hans_inputs import LabelOrder
+from hans_inputs import LabelOrder, read_label_order
 from hans_scoring import ScoreKind
 
 _UNCHOSEN_THRESHOLD = 0.5
@@ -55,11 +55,11 @@ class Check(Result):
         """A record for each answer, in the data's order, as `output` has them."""
         return [verdict.as_record() for verdict in self._verdicts.rows()]
 
-    def failed_gates(self, minimums: Gates) -> list[str]:
+    def failed_gates(self, minimums: Bounds | None = None, maximums: Bounds | None = None) -> list[str]:
         """Test a lower bound on the share of supported answers.
 
         Args:
-            minimums: as `fail_under`, with the key "supported".
+            minimums, maximums: as `fail_under` and `fail_over`.
 
         Returns:
             A message if it is not met.
@@ -69,9 +69,8 @@ class Check(Result):
             >>> result.failed_gates({"supported": 0.9})
             ['supported is 0, below 0.9']
         """
-        check_gates(gates := read_gates(minimums))
-        least = gates.get(SUPPORTED, 0)
-        return [f"{SUPPORTED} is {self.supported:.7g}, below {least:.7g}"] if self.supported < least else []
+        check_gates(gates := read_gates(minimums, maximums))
+        return [failure for gate in gates for failure in gate.failures(self.supported)]
 
     def _json(self, details: bool) -> dict[str, Any]:
         return verdicts_json(*self._about, details)
@@ -93,7 +92,8 @@ def check(
     id_column: str | None = None,
     output: StrPath | None = None,
     threshold: float | None = None,
-    fail_under: Gates | None = None,
+    fail_under: Bounds | None = None,
+    fail_over: Bounds | None = None,
     restart: bool = False,
     label_order: LabelOrder | None = None,
     scores: ScoreKind | None = None,
@@ -135,6 +135,7 @@ def check(
         threshold: the least P(entailment) of a supported sentence. The default of 0.5 was chosen on nothing, so choose
             one with `run` and `by_sentence`.
         fail_under: the least share of supported answers, as in {"supported": 0.9}.
+        fail_over: as in `score`.
         restart, label_order, scores, score_of, input_template, tokenizer, device, dtype, batch_size: as in `run`.
         revision, trust_remote_code, prompt, answers, endpoint, api_key_env, concurrency, timeout: as in `run`.
         retries, request, encoding, checks, progress, distributed, format, details, html, overwrite: as in `run`.
@@ -155,9 +156,28 @@ def check(
         >>> result.rows[0]["supported"], result.rows[0]["weakest_sentence"]
         (False, 'Parking is free.')
     """
-    options = ModelOptions.of(locals()).asking(prompt, encoding)
-    delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
-    check_gates(delivery.gates)
+    options = ModelOptions(
+        loading=Loading(
+            tokenizer=tokenizer, device=device, dtype=dtype, revision=revision, trust_remote_code=trust_remote_code
+        ),
+        prompting=Prompting(prompt=template_text(prompt, encoding), answers=answers),
+        endpoint=choose_endpoint(
+            endpoint,
+            api_key_env=api_key_env,
+            concurrency=concurrency,
+            timeout=timeout,
+            retries=retries,
+            request=request,
+        ),
+        label_order=read_label_order(label_order),
+        scores=scores,
+        score_of=score_of,
+        input_template=template_text(input_template, encoding),
+        batch_size=batch_size,
+    )
+    delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
+    gates = read_gates(fail_under, fail_over)
+    check_gates(gates)
     inputs = paths_in(model, data if responses is None else None, prompt, input_template)
     delivery.check(inputs, output)
     file = None if output is None else Output(output, "a file of checked answers", overwrite)
@@ -180,4 +200,5 @@ def check(
                     records = (verdict.as_record() for verdict in verdicts.rows())
                     file.write(guarded_lines_in(file_format(file.path), Verdict._fields, records))
                 result = Check(verdicts, read.origin, is_chosen=threshold is not None)
-                return delivery.among(processes).deliver(result, on_delivered=[runner.discard_saved])
+                failed = result.failed_gates(fail_under, fail_over)
+                return delivery.among(processes).deliver(result, [runner.discard_saved], failed)

@@ -36,8 +36,10 @@ def _number(score: float | None, threshold: float) -> str:
 
 def _marked_answer(verdict: Verdict, threshold: float) -> MarkedAnswer:
     sentences = [
-        MarkedSentence(_one_line(own.text), own.supported, _number(own.score, threshold), _quoted(own.passages))
-        for own in verdict.sentences
+        MarkedSentence(
+            _one_line(sentence.text), sentence.supported, _number(sentence.score, threshold), _quoted(sentence.passages)
+        )
+        for sentence in verdict.sentences
     ]
     caption = f"{verdict.id}: {'supported' if verdict.supported else 'not supported'}"
     return MarkedAnswer(f"{caption} ({verdict.note or _number(verdict.score, threshold)})", sentences)
@@ -61,7 +63,7 @@ def _blocks(verdicts: Verdicts, details: bool) -> Iterator[Block]:
     unsupported = total - int(verdicts.run.correct.sum())
     shown = verdicts.weakest_first(_SHOWN_IN_DETAIL if details else min(_SHOWN, unsupported))
     for title, is_supported in (("Not supported, the weakest first", False), ("Supported, the weakest first", True)):
-        if answers := [_marked_answer(own, threshold) for own in shown if own.supported == is_supported]:
+        if answers := [_marked_answer(verdict, threshold) for verdict in shown if verdict.supported == is_supported]:
             yield Marked(title if total > 1 else "The answer", answers)
     if len(shown) < (total if details else unsupported):
         of_all = f"{total:,} answers" if details else f"{unsupported:,} that are not supported"

@@ -1,6 +1,6 @@
 """Which answers their documents support, sentence by sentence."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from hans_errors import HansError, quote
 from hans_eval.common.sentences import Span
+from hans_eval.measures.gates import Gate
 from hans_eval.measures.intervals import Interval, overall_interval
 from hans_eval.runs.run import Run
 from hans_eval.runs.support import NO_SUPPORT, Checked, decide_by_support
@@ -90,7 +91,7 @@ class Verdicts(NamedTuple):
         sentences = self.run.sentences[row]
         if not sentences:
             return EMPTY_ANSWER
-        if any(own.support is None for own in sentences):
+        if any(checked.support is None for checked in sentences):
             return NO_VERDICT
         return "" if sentences[0].evidence else EMPTY_DOCUMENT
 
@@ -99,11 +100,11 @@ class Verdicts(NamedTuple):
         checked = self.run.sentences[row]
         sentences = [
             SentenceVerdict(
-                " ".join(span.of(answer) for span in own.sentence),
-                *_judge(own.support, self.run.rule),
-                _passages(document, own.evidence),
+                " ".join(span.of(answer) for span in read.sentence),
+                *_judge(read.support, self.run.rule),
+                _passages(document, read.evidence),
             )
-            for own in checked
+            for read in checked
         ]
         weakest = sentences[checked.index(min(checked, key=_rank))] if checked else SentenceVerdict("", False, None, [])
         is_supported = bool(self.run.decisions.two_way[row] == ENTAILMENT)
@@ -122,7 +123,9 @@ class Verdicts(NamedTuple):
         return list(map(self.of_row, np.lexsort((run.log_odds, has_note, run.correct))[:count].tolist()))
 
 
-def check_gates(gates: Mapping[str, float]) -> None:
-    for key in gates.keys() - {SUPPORTED}:
-        problem = f"The gate's key {quote(key)} is unknown, since these answers have no labels."
-        raise HansError(problem, fix=f"Give <fail_under={SUPPORTED}=0.9>, or another share.")
+def check_gates(gates: Sequence[Gate]) -> None:
+    for gate in gates:
+        if gate.key != SUPPORTED:
+            problem = f"The gate's key {quote(gate.key)} is unknown, since these answers have no labels."
+            raise HansError(problem, fix=f"Give <fail_under={SUPPORTED}=0.9>, or another share.")
+        gate.check_side(more_is_better=True)

@@ -21,8 +21,8 @@ from hans_eval.formats.delivery import Delivery, predictions_at_risk
 from hans_eval.formats.document import Document
 from hans_eval.formats.result import Format, Result
 from hans_eval.measures.chosen_threshold import check_rate
-from hans_eval.measures.gates import Gates, read_gates, read_margin
-from hans_eval.predictions.read_options import ReadOptions, advising
+from hans_eval.measures.gates import Bounds, failed_gates, read_gates, read_margin
+from hans_eval.predictions.read_options import ReadKeywords, ReadOptions
 from hans_eval.predictions.run_reader import check_has_sets, check_same_seeds, read_runs
 from hans_eval.runs.run import Run, with_shared_groups
 from hans_inputs import LabelOrder
@@ -32,8 +32,8 @@ from hans_scoring import Collapse, ScoreKind
 class Comparison(Result):
     """Differences under every result key. Made by `hans_eval.compare`.
 
-    Overall accuracy is the one planned test. All other keys are corrected for their number: p-values by
-    Holm's method and intervals by Bonferroni's.
+    Each interval is for that difference alone. The p-values by gold label are corrected for their number by Holm's
+    method, and those of the groups for theirs.
 
     Attributes:
         baseline, candidate: each side's `Report`.
@@ -57,14 +57,14 @@ class Comparison(Result):
         overall, measure = self._contrast.main.headline, self._contrast.main.headline_measure
         return f"<Comparison: {measure} {overall.delta:+.5f}, p = {overall.p_value:.3g} ({self.test})>"
 
-    def failed_gates(self, minimums: Gates) -> list[str]:
-        """Check the candidate's scores against minimums.
+    def failed_gates(self, minimums: Bounds | None = None, maximums: Bounds | None = None) -> list[str]:
+        """Check the candidate's scores against bounds.
 
         Args:
-            minimums: as in `Report.failed_gates`, which also says what is raised.
+            minimums, maximums: as in `Report.failed_gates`, which also says what is raised.
 
         Returns:
-            A message for each key that is below its minimum.
+            A message for each key that is beyond its bound.
 
         Examples:
             >>> pairs = hans_eval.generate(per_subcase=1)
@@ -72,7 +72,7 @@ class Comparison(Result):
             >>> hans_eval.compare(right, right, data=pairs).failed_gates("accuracy=99%")
             []
         """
-        return self.candidate.failed_gates(minimums)
+        return self.candidate.failed_gates(minimums, maximums)
 
     def _figures(self) -> Contrast:
         old, new = self._contrast.sides
@@ -111,7 +111,8 @@ def compare(
     answer_pattern: str | None = None,
     encoding: str | None = None,
     checks: bool = True,
-    fail_under: Gates | None = None,
+    fail_under: Bounds | None = None,
+    fail_over: Bounds | None = None,
     fail_if_worse: bool | float | None = None,
     format: Format | None = None,
     details: bool = False,
@@ -127,7 +128,7 @@ def compare(
             checks, format, details, html, overwrite: as in `score`, for both sides.
         max_false_entailment: put each side at its own threshold for this rate, which half of the pairs choose, and
             compare them on the other half.
-        fail_under: as in `score`, for the candidate.
+        fail_under, fail_over: as in `score`, for the candidate.
         fail_if_worse: fail if the candidate is clearly worse, overall, in a group or on another set, by more than
             this many points. True means 0.
 
@@ -136,7 +137,7 @@ def compare(
 
     Raises:
         HansError: for bad input, sides on different pairs, or one run against several seeds.
-        GateError: if a score of the candidate is below its minimum, or it is clearly worse.
+        GateError: if a score of the candidate is beyond its bound, or it is clearly worse.
 
     Examples:
         >>> pairs = hans_eval.generate(per_subcase=1)
@@ -145,8 +146,28 @@ def compare(
         >>> hans_eval.compare(fooled, right, data=pairs).differences["constituent_non_entailment"].delta
         1.0
     """
-    keywords = dict(locals())
-    delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
+    keywords = ReadKeywords(
+        data=data,
+        premise_column=premise_column,
+        hypothesis_column=hypothesis_column,
+        label_column=label_column,
+        gold_labels=gold_labels,
+        group_column=group_column,
+        label_order=label_order,
+        collapse=collapse,
+        threshold=threshold,
+        score_of=score_of,
+        partial=partial,
+        prediction_column=prediction_column,
+        scores=scores,
+        id_column=id_column,
+        answers=answers,
+        answer_pattern=answer_pattern,
+        encoding=encoding,
+        checks=checks,
+    )
+    delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
+    gates = read_gates(fail_under, fail_over)
     delivery.check(data, predictions_at_risk(html, baseline, candidate))
     margin = read_margin(fail_if_worse)
 
@@ -160,7 +181,7 @@ def compare(
             check_same_seeds(runs, options.sets)
         return old, new
 
-    old, new = advising(keywords, read)
+    old, new = keywords.advising(read)
     sides = {"baseline": baseline, "candidate": candidate}
     names = [os.fspath(side) if isinstance(side, (str, os.PathLike)) else role for role, side in sides.items()]
     found = contrast(
@@ -168,6 +189,9 @@ def compare(
     )
     if margin is not None and any(run.partial for run in old + new):
         raise HansError("A side is partial, so a gate could pass on the easy pairs. Score every pair.")
-    if found.left_out and (margin is not None or delivery.gates):
+    if found.left_out and (margin is not None or gates):
         raise HansError(f"A gate would miss {', '.join(found.left_out)}. Give both sides the same sets and controls.")
-    return delivery.deliver(Comparison(found), failed=[] if margin is None else found.worse_by(margin))
+    failed = failed_gates(found.sides[1], gates)
+    if margin is not None:
+        failed += found.worse_by(margin)
+    return delivery.deliver(Comparison(found), failed=failed)

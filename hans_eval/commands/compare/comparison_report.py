@@ -4,20 +4,30 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from hans_errors import Message
-from hans_eval.commands.compare.contrast import Contrast, Difference, OnSet
+from hans_eval.commands.compare.contrast import Contrast
 from hans_eval.commands.score.score_report import key_name
 from hans_eval.commands.score.threshold_report import unseen_cost
-from hans_eval.data.result_keys import ACCURACY, AUC, BALANCED, BOTH_RIGHT, LABEL_KEYS, THREE_WAY, on_set
+from hans_eval.data.result_keys import ACCURACY, LABEL_KEYS, THREE_WAY, on_set
 from hans_eval.formats.document import Bar, Block, Chart, Document, TableBlock, Text
 from hans_eval.formats.given_options import options_clause
 from hans_eval.formats.what_was_read import read_as_json, read_lines
-from hans_eval.formats.wording import data_title, is_too_wide, measure_heading, measure_name, p_value, points
+from hans_eval.formats.wording import (
+    data_title,
+    is_too_wide,
+    measure_heading,
+    measure_name,
+    p_value,
+    points,
+    with_notes,
+)
+from hans_eval.measures.differences import Difference, SetDifferences
 from hans_eval.measures.figures import percent
+from hans_eval.measures.measure_table import AUC, MEASURES, beside_headline
 
 _LARGEST_CHANGES = 5
 CORRECTED = (
-    "For gold labels and groups, p-values (Holm) and intervals (Bonferroni) are corrected for multiple tests. "
-    "For whole sets they are not."
+    "Each interval is for that difference alone. By gold label and by group, p allows for the number of such "
+    "comparisons (Holm), so it can be above 0.05 where the interval leaves out zero."
 )
 _SCOPE = {
     "mcnemar": "McNemar's paired test compares these two checkpoints, not their methods: seeds of one recipe "
@@ -31,28 +41,32 @@ def signed_span(difference: Difference) -> str:
 
 
 def set_table(
-    comparison: Contrast, by_set: Mapping[str, OnSet], title: str, sides: Sequence[str] = ("Base", "Cand.")
+    comparison: Contrast, by_set: Mapping[str, SetDifferences], title: str, sides: Sequence[str] = ("Base", "Cand.")
 ) -> TableBlock:
     """`by_set` may also have parts of the comparison's sets."""
     sets = {name: scores.data for name, scores in comparison.sides[0].by_set.items()}
     rows = []
-    for name, own in by_set.items():
+    for name, overall in by_set.items():
         data = sets.get(name)
-        rows.append([f"{data.heading if data and data.name == name else name} ({own.n:,})", "", "", "", "", ""])
-        plain = "two-way" if own.three_way or (data and data.merges_labels) else "accuracy"
-        measures: dict[str, Difference | None] = (
-            {own.headline_measure.replace("_", " "): own.headline}
-            if own.headline_measure in (BOTH_RIGHT, BALANCED)
-            else {}
-        )
-        measures |= {"three-way": own.three_way, plain: own.two_way, "AUC": own.auc}
-        rows += [[f"  {measure}", *_figures(difference)] for measure, difference in measures.items() if difference]
+        rows.append([f"{data.heading if data and data.name == name else name} ({overall.n:,})", "", "", "", "", ""])
+        plain = "two-way" if overall.three_way or (data and data.merges_labels) else "accuracy"
+        short_names = {THREE_WAY: "three-way", ACCURACY: plain}
+        other_headline = [] if overall.headline_measure in short_names else [overall.headline_measure]
+        for key in (*other_headline, *short_names, *beside_headline()):
+            if difference := overall.by_measure.get(key):
+                rows.append([f"  {short_names.get(key, MEASURES[key].title)}", *_figures(difference)])
     return TableBlock(title, [f"{title} (pairs), %", *sides, "Diff.", "95% interval", "p"], rows)
 
 
 def _figures(difference: Difference) -> list[str]:
     shares = map(percent, (difference.baseline, difference.candidate))
     return [*shares, points(difference.delta), signed_span(difference), p_value(difference.p_value)]
+
+
+def _may_be_a_shift(overall: SetDifferences) -> bool:
+    accuracy_rose = overall.two_way.is_significant and overall.two_way.delta > 0
+    ranking = overall.by_measure.get(AUC)
+    return accuracy_rose and ranking is not None and ranking.interval[0] <= 0
 
 
 def about_thresholds(comparison: Contrast) -> list[str]:
@@ -63,11 +77,7 @@ def about_thresholds(comparison: Contrast) -> list[str]:
             f"Each side is at its own threshold for at most {100 * comparison.max_false_entailment:g}% false "
             f"entailments: {old} and {new}. The figures are on the pairs that did not choose them."
         ]
-    shifts = [
-        name
-        for name, own in comparison.by_set.items()
-        if own.two_way.is_significant and own.two_way.delta > 0 and own.auc and own.auc.interval[0] <= 0
-    ]
+    shifts = [name for name, overall in comparison.by_set.items() if _may_be_a_shift(overall)]
     if not shifts:
         return []
     problem = f"On {', '.join(shifts)}, accuracy rose and the AUC did not clearly rise. A threshold may gain as much."
@@ -79,8 +89,8 @@ def difference_table(
 ) -> TableBlock:
     rows = []
     for key in keys:
-        if d := comparison.differences.get(key):
-            rows.append([key_name(comparison.baseline, key), *_figures(d)])
+        if difference := comparison.differences.get(key):
+            rows.append([key_name(comparison.baseline, key), *_figures(difference)])
     return TableBlock(title, [corner, *sides, "Diff.", "95% interval", "p"], rows)
 
 
@@ -98,24 +108,21 @@ def _findings(comparison: Contrast) -> list[str]:
     differences = comparison.differences
     keys = [key for key in comparison.regressions if key in comparison.baseline.metrics and key != ACCURACY]
     worse = [f"{key_name(comparison.baseline, key)} ({points(differences[key].delta)})" for key in keys]
+    some_are_unjudged = any(is_too_wide(difference.interval) for difference in differences.values())
     if not worse:
         parts = "gold label, heuristic or subcase" if comparison.baseline.grouping.heuristics else "gold label or group"
         regressions = f"No {parts} got significantly worse."
-        if any(is_too_wide(own.interval) for own in differences.values()):
+        if some_are_unjudged:
             regressions += " But some could not be judged, so a loss there would not show."
     elif comparison.main.headline.delta > 0:
         regressions = f"The overall gain hides regressions: {'; '.join(worse)}."
     else:
         regressions = f"Regressions: {'; '.join(worse)}."
-    others = list(comparison.by_set.items())[1:]
-    fallen = [
-        f"{name} ({points(own.headline.delta)})"
-        for name, own in others
-        if own.headline.is_significant and own.headline.delta < 0
-    ]
-    regressions += f" Other sets that clearly fell: {', '.join(fallen)}." if fallen else ""
+    others = [(name, overall.headline) for name, overall in comparison.by_set.items()][1:]
+    if fallen := [f"{name} ({points(headline.delta)})" for name, headline in others if headline.is_clearly_worse()]:
+        regressions += f" Other sets that clearly fell: {', '.join(fallen)}."
     findings = [regressions, *about_thresholds(comparison), *unseen_cost(comparison.sides)]
-    if comparison.test != "mcnemar" and any(is_too_wide(own.interval) for own in differences.values()):
+    if comparison.test != "mcnemar" and some_are_unjudged:
         findings.append("Where there are too few to judge, more seeds would narrow the interval.")
     return [*findings, _SCOPE[comparison.test], CORRECTED]
 
@@ -130,9 +137,9 @@ def comparison_document(comparison: Contrast, details: bool) -> Document:
     by = "heuristic and gold label" if grouping.heuristics else "gold label"
     verdict = ("better" if overall.delta > 0 else "worse") if overall.is_significant else "not clearly different"
     headline = f"The candidate is {verdict}: {points(overall.delta)} points ({signed_span(overall)})"
-    headline += f" of {measure_name(data, comparison.main.headline_measure)}" + f" on {data.heading}" * (
-        len(comparison.by_set) > 1
-    )
+    headline += f" of {measure_name(data, comparison.main.headline_measure)}"
+    if len(comparison.by_set) > 1:
+        headline += f" on {data.heading}"
     accuracy = measure_name(data).capitalize()
     of_groups = measure_name(data, data.group_measure).capitalize()
     headline += options_clause({"the baseline": sides[0], "the candidate": sides[1]}, comparison.max_false_entailment)
@@ -141,12 +148,7 @@ def comparison_document(comparison: Contrast, details: bool) -> Document:
         Text("Findings", _findings(comparison)),
         cell_chart(comparison, f"{accuracy} by {by}, %", ("baseline", "candidate")),
     ]
-    if (
-        len(comparison.by_set) > 1
-        or comparison.main.auc
-        or comparison.main.three_way
-        or overall != comparison.main.two_way
-    ):
+    if len(comparison.by_set) > 1 or len(comparison.main.by_measure) > 1:
         is_first = len(comparison.by_set) > 1 or comparison.main.headline_measure != ACCURACY
         blocks.insert(0 if is_first else 1, set_table(comparison, comparison.by_set, "By set"))
     groups = comparison.baseline.groups_to_show
@@ -167,9 +169,9 @@ def comparison_document(comparison: Contrast, details: bool) -> Document:
     elif largest:
         blocks.append(difference_table(comparison, f"Largest changes by {noun}", corner, largest))
     base, candidate = (
-        side.name + f" ({len(side.runs)} seeds)" * bool(side.runs) + " (mended)" * side.mended for side in sides
+        with_notes(side.name, {f"{len(side.runs)} seeds": side.runs, "mended": side.mended}) for side in sides
     )
-    is_partial = any(run.partial for side in comparison.sides for run in side.sources)
+    is_partial = any(side.partial for side in comparison.sides)
     title = f"{data_title(data, sides[0].chosen_groups, is_partial)}: baseline {base}, candidate {candidate}"
     return Document(title, headline, blocks, read_lines(comparison.sides))
 
@@ -178,18 +180,18 @@ def keyed_differences(comparison: Contrast) -> dict[str, Difference]:
     """By the keys that a report on either side has."""
     system = comparison.sides[1]
     found: dict[str, Difference] = {}
-    for name, own in comparison.by_set.items():
-        overall = {own.headline_measure: own.headline, ACCURACY: own.two_way, THREE_WAY: own.three_way, AUC: own.auc}
-        changes = {**comparison.differences, **overall} if own is comparison.main else overall
-        is_the_set = own is comparison.main and not system.is_suite
-        found |= {key if is_the_set else on_set(name, key): change for key, change in changes.items() if change}
+    for name, overall in comparison.by_set.items():
+        is_main = overall is comparison.main
+        changes = {**comparison.differences, **overall.by_measure} if is_main else overall.by_measure
+        is_the_set = is_main and not system.is_suite
+        found |= {key if is_the_set else on_set(name, key): change for key, change in changes.items()}
     return found
 
 
-def by_set_json(by_set: Mapping[str, OnSet]) -> dict[str, Any]:
+def by_set_json(by_set: Mapping[str, SetDifferences]) -> dict[str, Any]:
     return {
-        name: own._asdict() | {"accuracy": own.two_way, "interval": own.two_way.interval}
-        for name, own in by_set.items()
+        name: overall.as_json() | {"accuracy": overall.two_way, "interval": overall.two_way.interval}
+        for name, overall in by_set.items()
     }
 
 
@@ -201,7 +203,7 @@ def difference_rows(differences: Mapping[str, Difference]) -> list[dict[str, Any
     return rows
 
 
-def own_thresholds_json(comparison: Contrast) -> dict[str, Any]:
+def side_thresholds_json(comparison: Contrast) -> dict[str, Any]:
     thresholds = {"baseline": comparison.baseline.rule.threshold, "candidate": comparison.candidate.rule.threshold}
     return {} if comparison.max_false_entailment is None else {"thresholds": thresholds}
 
@@ -221,7 +223,7 @@ def comparison_json(comparison: Contrast) -> dict[str, Any]:
         "by_set": by_set_json(comparison.by_set),
         "headline": comparison.main.headline,
         "headline_measure": comparison.main.headline_measure,
-        "auc": comparison.main.auc,
-        **own_thresholds_json(comparison),
+        **comparison.main.beside_headline,
+        **side_thresholds_json(comparison),
         **({"three_way": comparison.main.three_way} if comparison.main.three_way else {}),
     }

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hans_errors import HansError, quote
-from hans_eval.commands.compare.contrast import Difference, can_be_tested, differences
 from hans_eval.commands.compare.trainer_log import Logged, logged_set
 from hans_eval.commands.score import published
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.result_keys import ACCURACY
 from hans_eval.data.subcases import HANS_SUBCASES
+from hans_eval.measures.differences import Difference, can_be_tested, differences
 from hans_eval.measures.figures import Figure, over_runs, questions
 from hans_eval.measures.intervals import Interval, key_intervals
 from hans_eval.measures.outcomes import Measured
@@ -60,13 +60,13 @@ class SystemRow(NamedTuple):
 
     @property
     def mended(self) -> bool:
-        return bool(self.scores and any(own.mended for own in self.scores.by_set.values()))
+        return bool(self.scores and any(scores.mended for scores in self.scores.by_set.values()))
 
     @property
     def by_set(self) -> dict[str, SetSummary]:
         sets = self.scores.by_set if self.scores else {}
-        changes = {name: next(iter(own.values())) for name, own in self.changes.items()}
-        return {name: SetSummary.of(own)._replace(difference=changes.get(name)) for name, own in sets.items()}
+        of_headlines = {name: next(iter(changes.values())) for name, changes in self.changes.items()}
+        return {name: SetSummary.of(scores, of_headlines.get(name)) for name, scores in sets.items()}
 
 
 class TabulatedSet(NamedTuple):
@@ -74,6 +74,10 @@ class TabulatedSet(NamedTuple):
     headline: str  # the measure that all its systems have
     n: int | None
     scores: tuple[Scores, ...] = ()  # unless they come from a log
+
+    @classmethod
+    def of(cls, scores: tuple[Scores, ...]) -> "TabulatedSet":
+        return cls(scores[0].data, shared_headline(scores), scores[0].n, scores)
 
     @property
     def partial(self) -> bool:
@@ -127,24 +131,26 @@ def _changes(systems: Mapping[str, Scores], baseline: str | None) -> dict[str, d
     if (base := systems.get(baseline or "")) is None:
         return {}
     others = {
-        name: own for name, own in systems.items() if own is not base and can_be_tested(base.sources, own.sources)
+        name: scores
+        for name, scores in systems.items()
+        if scores is not base and can_be_tested(len(base.sources), len(scores.sources))
     }
     return dict(zip(others, differences(base, list(others.values()), shared_headline(list(systems.values())))))
 
 
 def _warnings(rows: Sequence[SystemRow], base: SystemRow | None, rate: float | None) -> list[str]:
     systems = {row.name: row.scores for row in rows if row.scores}
-    warnings = attributed((name, own.warnings) for name, own in systems.items())
-    rules = {str(own.main.rule): name for name, own in systems.items()}
+    warnings = attributed((name, system.warnings) for name, system in systems.items())
+    rules = {str(system.main.rule): name for name, system in systems.items()}
     if len(rules) > 1 and rate is None:
-        each = ", ".join(f"{rule} ({name})" for rule, name in rules.items())
-        warnings.append(f"The systems use different rules: {each}.")
-    if base and (untested := [row.name for row in rows if (row.runs == 1) != (base.runs == 1)]):
+        by_system = ", ".join(f"{rule} ({name})" for rule, name in rules.items())
+        warnings.append(f"The systems use different rules: {by_system}.")
+    if base and (untested := [row.name for row in rows if not can_be_tested(base.runs, row.runs)]):
         between = f"between {base.name} and {', '.join(untested)}"
         warnings.append(f"No test compares one run with several seeds, so the differences {between} are not tested.")
     for name, system in systems.items():
-        if len({len(own.sources) for own in system.by_set.values()}) > 1:
-            counts = ", ".join(f"{len(own.sources)} on {title}" for title, own in system.by_set.items())
+        if len({len(scores.sources) for scores in system.by_set.values()}) > 1:
+            counts = ", ".join(f"{len(scores.sources)} on {title}" for title, scores in system.by_set.items())
             warnings.append(f"{name} has different numbers of runs: {counts}.")
     return warnings
 
@@ -156,27 +162,26 @@ def tabulate(
     runs = by_set(given)
     main = next(iter(runs))
     for on_one in runs.values():
-        check_same_pairs([own[0]._replace(name=name) for name, own in on_one.items()])
+        check_same_pairs([seeds[0]._replace(name=name) for name, seeds in on_one.items()])
     names = sorted(given, key=lambda name: name not in runs[main])
     if rate is not None and names[-1] not in runs[main]:
         raise HansError(f"{names[-1]} has no run on {main} to choose a threshold.", fix="Add one.")
     systems = {name: score_sets(runs_by_system(runs, name), rate) for name in names}
-    scores = {title: {name: systems[name].by_set[title] for name in own} for title, own in runs.items()}
-    changes = {title: _changes(own, baseline) for title, own in scores.items()}
+    scores = {title: {name: systems[name].by_set[title] for name in on_one} for title, on_one in runs.items()}
+    changes = {title: _changes(on_one, baseline) for title, on_one in scores.items()}
     rows = [
         SystemRow(
             name=name,
             runs=len(system.main.sources),
             main_set=main,
-            figures={title: own.figures for title, own in system.by_set.items()},
-            changes={title: own[name] for title, own in changes.items() if name in own},
+            figures={title: on_one.figures for title, on_one in system.by_set.items()},
+            changes={title: by_system[name] for title, by_system in changes.items() if name in by_system},
             step=steps.get(name),
             scores=system,
         )
         for name, system in systems.items()
     ]
-    each = {title: tuple(own.values()) for title, own in scores.items()}
-    sets = {title: TabulatedSet(own[0].data, shared_headline(own), own[0].n, own) for title, own in each.items()}
+    sets = {title: TabulatedSet.of(tuple(on_one.values())) for title, on_one in scores.items()}
     base = _baseline(rows, baseline)
     signature = sign_shared(system.sources for system in systems.values())
     signature = signature.add(systems=len(given), baseline=baseline, max_false_entailment=rate)
@@ -188,7 +193,7 @@ def _logged_intervals(logged: Logged, data: PairSet) -> dict[str, Interval]:
     names = [name for name in HANS_SUBCASES.names if name in logged.metrics]
     if logged.n is None or not data.is_built_in or not names:
         return {}
-    total = np.array([logged.n // len(names) * (name in names) for name in HANS_SUBCASES.names])
+    total = np.array([logged.n // len(names) if name in names else 0 for name in HANS_SUBCASES.names])
     right = np.rint(total * [logged.metrics.get(name, 0) for name in HANS_SUBCASES.names])
     return key_intervals(right, total, HANS_SUBCASES)
 
@@ -197,8 +202,8 @@ def _logged_row(step: int, seeds: Sequence[Logged], data: PairSet) -> SystemRow:
     within = [_logged_intervals(seed, data) for seed in seeds]
     figures = {}
     for key in seeds[0].metrics:
-        each = [Measured(seed.metrics[key], intervals.get(key), 0) for seed, intervals in zip(seeds, within)]
-        figures[key] = over_runs(data.name, "", ACCURACY, each)._replace(n=None)
+        measured = [Measured(seed.metrics[key], intervals.get(key), 0) for seed, intervals in zip(seeds, within)]
+        figures[key] = over_runs(data.name, "", ACCURACY, measured)._replace(n=None)
     return SystemRow(f"step {step}", len(seeds), data.name, {data.name: figures}, step=step)
 
 

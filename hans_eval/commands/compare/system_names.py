@@ -35,16 +35,18 @@ def _split(text: str) -> tuple[str | None, Any]:
     raise HansError(f"Cannot read {text}: there is no such file or folder. Expected PATH or NAME=PATH.")
 
 
+def _shortest_ending(steps: tuple[str, ...], others: Sequence[tuple[str, ...]]) -> str:
+    endings = (steps[-depth:] for depth in range(1, len(steps)))
+    unique = (ending for ending in endings if all(other[-len(ending) :] != ending for other in others))
+    return "/".join(next(unique, steps))
+
+
 def short_names(paths: Sequence[PurePath]) -> list[str]:
     """The last parts of each path, as many as it takes to tell them all apart."""
     wholes = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100  # resolve would follow links
     bare = [path if path.is_dir() else path.with_name(bare_name(path)) for path in wholes]
     parts = [path.parts for path in (bare if len(set(bare)) == len(bare) else wholes)]
-    names = []
-    for own in parts:
-        depth = next((d for d in range(1, len(own)) if all(p[-d:] != own[-d:] for p in parts if p != own)), len(own))
-        names.append("/".join(own[-depth:]))
-    return names
+    return [_shortest_ending(steps, [other for other in parts if other != steps]) for steps in parts]
 
 
 def name_systems(given: Sequence[Any]) -> dict[str, Any]:
@@ -52,7 +54,10 @@ def name_systems(given: Sequence[Any]) -> dict[str, Any]:
     found: list[tuple[str | None, Any]] = []
     for item in given[0] if len(given) == 1 and isinstance(given[0], (list, tuple)) else given:
         if isinstance(item, Mapping):
-            found += [(str(name), _locate(own) or own if isinstance(own, str) else own) for name, own in item.items()]
+            found += [
+                (str(name), _locate(source) or source if isinstance(source, str) else source)
+                for name, source in item.items()
+            ]
         elif isinstance(item, (str, os.PathLike)):
             found.append(_split(os.fspath(item)))
         else:
@@ -71,7 +76,7 @@ def name_systems(given: Sequence[Any]) -> dict[str, Any]:
 
 def as_paths(source: Any) -> list[Path]:
     if isinstance(source, Together):
-        return [path for own in source for path in as_paths(own)]
+        return [path for part in source for path in as_paths(part)]
     items = source if isinstance(source, (list, tuple)) else [source]
     is_paths = all(isinstance(item, (str, os.PathLike)) and path_exists(item) for item in items)
     return list(map(Path, items)) if is_paths else []
@@ -84,7 +89,9 @@ def paths_of(systems: Mapping[str, Any]) -> list[Path]:
 def _orders_by_system(label_order: Any) -> Mapping[str | None, Any]:
     """None stands for every system that needs an order and has none of its own."""
     if isinstance(label_order, Mapping):
-        is_one_order = any(isinstance(own, (Integral, str)) and "," not in str(own) for own in label_order.values())
+        is_one_order = any(
+            isinstance(value, (Integral, str)) and "," not in str(value) for value in label_order.values()
+        )
         return {None: label_order} if is_one_order else label_order
     label_order = [label_order] if isinstance(label_order, str) and "=" in label_order else label_order
     if not isinstance(label_order, list) or not any("," in str(text) or "=" in str(text) for text in label_order):
@@ -98,7 +105,7 @@ def _orders_by_system(label_order: Any) -> Mapping[str | None, Any]:
 def _read_system(name: str, source: Any, options: ReadOptions) -> list[Run]:
     if not isinstance(source, Together):
         return read_runs([source], options)
-    first, second = (_read_system(name, own, options) for own in source)
+    first, second = (_read_system(name, part, options) for part in source)
     if set.intersection(*({run.data.tag for run in runs if not run.is_control} for runs in (first, second))):
         fix = "Name each with NAME=PATH. Seeds go in one folder, or in one pattern such as NAME=seed*.csv."
         raise HansError(f"Two systems are named {quote(name)}.", fix=fix)
@@ -125,9 +132,9 @@ def read_systems(systems: Mapping[str, Any], label_order: Any, options: ReadOpti
     runs = {}
     for name, source in systems.items():
         scoring = options.scoring.with_order(orders.get(name, orders.get(None)))
-        own = replace(options, scoring=scoring, order_is_fallback=name not in orders, any_set=True)
+        for_this_system = replace(options, scoring=scoring, order_is_fallback=name not in orders, any_set=True)
         try:
-            runs[name] = _read_system(name, source, own)
+            runs[name] = _read_system(name, source, for_this_system)
         except HansError as error:
             if error.message.choices and len(systems) > 1 and any(order is not None for order in orders.values()):
                 raise HansError(_for_one_system(name, error.message)) from None

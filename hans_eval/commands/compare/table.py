@@ -19,7 +19,7 @@ from hans_eval.formats.document import Document
 from hans_eval.formats.plots import plot_format, plot_output, undrawable
 from hans_eval.formats.result import Format, Result
 from hans_eval.measures.chosen_threshold import check_rate
-from hans_eval.predictions.read_options import ReadOptions, advising
+from hans_eval.predictions.read_options import ReadKeywords, ReadOptions
 from hans_eval.predictions.set_files import without_reports
 from hans_eval.runs.run import Run
 from hans_inputs import LabelOrder
@@ -134,7 +134,26 @@ def table(
         >>> [(system.name, round(system.metrics["accuracy"], 2)) for system in result.systems]
         [('fooled', 0.83), ('right', 1.0)]
     """
-    keywords = dict(locals()) | {"label_order": None}  # which each system may have of its own
+    keywords = ReadKeywords(
+        data=data,
+        premise_column=premise_column,
+        hypothesis_column=hypothesis_column,
+        label_column=label_column,
+        gold_labels=gold_labels,
+        group_column=group_column,
+        label_order=None,  # which each system may have of its own
+        collapse=collapse,
+        threshold=threshold,
+        score_of=score_of,
+        partial=partial,
+        prediction_column=prediction_column,
+        scores=scores,
+        id_column=id_column,
+        answers=answers,
+        answer_pattern=answer_pattern,
+        encoding=encoding,
+        checks=checks,
+    )
     named = name_systems(without_reports(systems))
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
     delivery.check(data, plot, predictions_at_risk(html, *paths_of(named)))
@@ -143,7 +162,7 @@ def table(
     if logs := find_logs(named):
         if not curve:
             raise HansError(f"{logs[0][0]} is a Trainer's log, with a score for each step.", fix="Give <curve=True>.")
-        if label_order or max_false_entailment or ReadOptions.of(keywords) != ReadOptions():
+        if label_order or max_false_entailment or keywords.options() != ReadOptions():
             problem = "A Trainer's log is already scored, so no option can apply to it."
             raise HansError(problem, fix="Give them to HansCallback.")
         by_step, notes = read_logs(logs)
@@ -156,7 +175,7 @@ def table(
             check_rate(max_false_entailment, options.scoring.rule)
             return read_systems(named, label_order, options)
 
-        runs = advising(keywords, read)
+        runs = keywords.advising(read)
         board = tabulate({name: runs[name] for name in steps or runs}, steps, baseline, max_false_entailment)
     result = Table(with_published(board) if published else board)
     if plot is not None:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hans_eval.commands.compare.leaderboard import Leaderboard
-from hans_eval.data.result_keys import ACCURACY, AUC, LABEL_KEYS
-from hans_eval.formats.wording import KEY_HEADINGS, measure_heading, measure_name
+from hans_eval.data.result_keys import ACCURACY, LABEL_KEYS
+from hans_eval.formats.wording import KEY_HEADINGS, measure_heading, measure_name, with_notes
+from hans_eval.measures.measure_table import beside_headline
 
 THRESHOLD = "threshold"  # as a key: the one column that is no figure
 _MOST_REPEATS = 2  # of one size, in a caption
@@ -23,15 +24,15 @@ class Column(NamedTuple):
 
 def set_heading(board: Leaderboard, name: str) -> str:
     """`name` tells apart two sets of one name."""
-    own = board.sets[name]
-    return (own.data.heading if name == own.data.name else name) + " (PARTIAL)" * own.partial
+    data = board.sets[name].data
+    return with_notes(data.heading if name == data.name else name, {"PARTIAL": board.sets[name].partial})
 
 
 def headline_columns(board: Leaderboard) -> list[Column]:
     """By measure. The main set is last, next to its details."""
     columns = [
-        Column(name, own.headline, measure_heading(own.data, own.headline), set_heading(board, name))
-        for name, own in board.sets.items()
+        Column(name, tabulated.headline, measure_heading(tabulated.data, tabulated.headline), set_heading(board, name))
+        for name, tabulated in board.sets.items()
     ]
     main, *others = columns
     groups = [column.group for column in others if column.group != main.group] + [main.group]
@@ -46,34 +47,45 @@ def main_columns(board: Leaderboard) -> list[Column]:
     columns.append(Column(name, ACCURACY, plain, KEY_HEADINGS[ACCURACY]))
     if cells := data.grouping.cells:
         columns += [
-            Column(name, keys[side], _SIDES[side], _HEURISTICS[own]) for side in (0, 1) for own, keys in cells.items()
+            Column(name, keys[side], _SIDES[side], _HEURISTICS[heuristic])
+            for side in (0, 1)
+            for heuristic, keys in cells.items()
         ]
     else:
         columns += [Column(name, key, plain, KEY_HEADINGS[key]) for key in LABEL_KEYS]
     return [column for column in columns if board.rows[0].figure(name, column.key)]
 
 
-def last_columns(board: Leaderboard) -> list[Column]:
+def measure_columns(board: Leaderboard) -> list[Column]:
+    """Those that stand beside the main set's headline."""
     name = board.main_name
-    columns = [Column(name, AUC, "", "AUC")] if any(row.figure(name, AUC) for row in board.rows) else []
-    return columns + ([] if board.max_false_entailment is None else [Column(name, THRESHOLD, "", "Threshold")])
+    keys = [key for key in beside_headline() if any(row.figure(name, key) for row in board.rows)]
+    return [Column(name, key, "", measure_heading(board.main.data, key)) for key in keys]
+
+
+def last_columns(board: Leaderboard) -> list[Column]:
+    threshold = [] if board.max_false_entailment is None else [Column(board.main_name, THRESHOLD, "", "Threshold")]
+    return measure_columns(board) + threshold
 
 
 def _sizes_note(board: Leaderboard, names: Iterable[str]) -> str:
     """A size that many sets share is given once."""
     sizes = {}
     for name in names:
-        own = board.sets[name]
-        sizes[set_heading(board, name)] = f"{own.n:,} {'sampled from' if own.sampled else 'in'}"
+        tabulated = board.sets[name]
+        sizes[set_heading(board, name)] = f"{tabulated.n:,} {'sampled from' if tabulated.sampled else 'in'}"
     ((usual, count),) = Counter(sizes.values()).most_common(1)
     is_shared = count > _MOST_REPEATS
-    own_sizes = [f"{size} {name}" for name, size in sizes.items() if not (is_shared and size == usual)]
-    shared = [f"{usual} each {'other ' * bool(own_sizes)}set"] if is_shared else []
-    return f"Pairs: {'; '.join(own_sizes + shared)}."
+    parts = [f"{size} {name}" for name, size in sizes.items() if not (is_shared and size == usual)]
+    if is_shared:
+        parts.append(f"{usual} each other set" if parts else f"{usual} each set")
+    return f"Pairs: {'; '.join(parts)}."
 
 
 def column_notes(board: Leaderboard, columns: Sequence[Column]) -> Iterator[str]:
-    sets = {name: own for name, own in board.sets.items() if any(column.set_name == name for column in columns)}
+    sets = {
+        name: tabulated for name, tabulated in board.sets.items() if any(column.set_name == name for column in columns)
+    }
     if len(sets) > 1:
         yield _sizes_note(board, sets)
     if len(board.sets) > 1 and any(column.key != sets[column.set_name].headline for column in columns):
@@ -82,8 +94,11 @@ def column_notes(board: Leaderboard, columns: Sequence[Column]) -> Iterator[str]
         yield "The heuristics are lexical overlap, subsequence and constituent."
     if any(column.key == ACCURACY and sets[column.set_name].data.merges_labels for column in columns):
         yield "In two-way accuracy, neutral and contradiction count as one label."
-    if any(own.data.twins for own in sets.values()):
+    if any(tabulated.data.twins for tabulated in sets.values()):
         yield "Both right counts a trap only together with its twin."
+    for key, measure in beside_headline().items():
+        if not measure.more_is_better and any(column.key == key for column in columns):
+            yield f"In {measure.title}, less is better."
     if board.max_false_entailment is not None:
         yield (
             f"Each system is at its own threshold for at most {100 * board.max_false_entailment:g}% false entailments, "

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from hans_eval.commands.compare.contrast import Difference
 from hans_eval.commands.compare.leaderboard import Leaderboard, SystemRow
 from hans_eval.commands.compare.table_columns import THRESHOLD, main_columns
 from hans_eval.commands.score.three_way_report import three_way_json
-from hans_eval.data.result_keys import ACCURACY, AUC, THREE_WAY, on_set
+from hans_eval.data.result_keys import on_set
 from hans_eval.formats.what_was_read import read_as_json
+from hans_eval.measures.differences import Difference
+from hans_eval.measures.measure_table import compared_measures
 
 _SUFFIXES = ("", "_std", "_low", "_high", "_delta", "_p_value")
 _ABOUT_THE_ROW = ("name", "runs", "step", "source", "mended", THRESHOLD, "signature", "read")
@@ -30,12 +31,13 @@ def _difference(row: SystemRow, baseline: SystemRow | None, set_name: str, key: 
 
 
 def _row_json(row: SystemRow, board: Leaderboard) -> dict[str, Any]:
-    keys = dict.fromkeys([*row.metrics, board.main.headline])
-    changes = {key: own for key in keys if (own := _difference(row, board.baseline, board.main_name, key))}
+    keys = dict.fromkeys([*row.metrics, *compared_measures(board.main.headline)])
+    changes = {key: change for key in keys if (change := _difference(row, board.baseline, board.main_name, key))}
     optional = {"step": row.step, "differences": changes or None, "source": row.source, "mended": row.mended or None}
-    fields = {name: getattr(row, name) for name in ("name", "runs", "metrics", "std", "intervals", "by_set")}
+    fields = {name: getattr(row, name) for name in ("name", "runs", "metrics", "std", "intervals")}
+    fields["by_set"] = {name: summary.as_json() for name, summary in row.by_set.items()}
     if scores := row.scores and row.scores.by_set.get(board.main_name):
-        fields |= {"read": read_as_json(scores.reading), "auc": scores.auc, **three_way_json(scores)}
+        fields |= {"read": read_as_json(scores.reading), **scores.beside_headline, **three_way_json(scores)}
     return fields | {name: value for name, value in optional.items() if value is not None}
 
 
@@ -43,7 +45,7 @@ def leaderboard_json(board: Leaderboard) -> dict[str, Any]:
     return {
         "data": board.main.data.kind,
         "n": board.main.n,
-        "partial": any(own.partial for own in board.sets.values()),
+        "partial": any(tabulated.partial for tabulated in board.sets.values()),
         "baseline": board.baseline and board.baseline.name,
         "sets": list(board.sets),
         "systems": [_row_json(row, board) for row in board.rows],
@@ -57,12 +59,13 @@ def _csv_columns(board: Leaderboard, details: bool) -> dict[str, tuple[str, str]
     shown = (
         board.rows[0].metrics if details or not grouping.heuristics else [column.key for column in main_columns(board)]
     )
-    keys = list(dict.fromkeys([*shown, board.main.headline, THREE_WAY, AUC]))
+    keys = list(dict.fromkeys([*shown, *compared_measures(board.main.headline)]))
     titles = [*_ABOUT_THE_ROW, *(key + suffix for key in keys for suffix in _SUFFIXES)]
     collide = len(set(titles)) < len(titles)
     columns = {f"group[{key}]" if collide and key in grouping.groups else key: (board.main_name, key) for key in keys}
-    for name, own in board.sets.items() if len(board.sets) > 1 else ():
-        columns |= {on_set(name, key): (name, key) for key in (own.headline, ACCURACY, THREE_WAY, AUC)}
+    if len(board.sets) > 1:
+        for name, tabulated in board.sets.items():
+            columns |= {on_set(name, key): (name, key) for key in compared_measures(tabulated.headline)}
     return columns
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import cycle, groupby
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,11 @@ from hans_errors import HansError
 from hans_eval.commands.compare.leaderboard import Leaderboard, SystemRow
 from hans_eval.commands.compare.table_columns import Column
 from hans_eval.common.terminal import for_terminal
-from hans_eval.data.result_keys import chance
+from hans_eval.data.result_keys import ACCURACY
 from hans_eval.formats.plots import LINE_LOOKS, draw_plot, drawable
+from hans_eval.formats.wording import with_notes
+from hans_eval.measures.figures import Figure
+from hans_eval.measures.measure_table import MEASURES, beside_headline
 
 MAX_BARS = 16
 # Okabe and Ito's colours, dark and light in turn. Hatches, dashes and markers tell the series apart in grey.
@@ -23,11 +27,26 @@ _PANELS_ACROSS = 4
 _CHANCE = {"color": "grey", "linewidth": 0.6, "linestyle": "--", "zorder": 0}
 
 
+def _value_and_ends(figure: Figure | None) -> tuple[float, float, float]:
+    if figure is None:
+        return np.nan, np.nan, np.nan
+    return figure.value, *(figure.interval or (np.nan, np.nan))
+
+
 def _percentages(rows: Sequence[SystemRow], columns: Sequence[Column]) -> Any:
     """Values, lower ends and upper ends, each by row and column. What is not known is not a number."""
-    figures = [[row.figure(column.set_name, column.key) for column in columns] for row in rows]
-    cells = [[(own.value, *(own.interval or [np.nan] * 2)) if own else [np.nan] * 3 for own in row] for row in figures]
+    cells = [[_value_and_ends(row.figure(column.set_name, column.key)) for column in columns] for row in rows]
     return 100 * np.array(cells).transpose(2, 0, 1)
+
+
+def _chance(column: Column) -> float:
+    """In percent. A column by heuristic has accuracy's."""
+    chance = MEASURES.get(column.key, MEASURES[ACCURACY]).chance
+    return np.nan if chance is None else 100 * chance
+
+
+def _axis_label(columns: Sequence[Column]) -> str:
+    return "%" if any(column.key in beside_headline() for column in columns) else "Accuracy, %"
 
 
 def _heuristic_of(board: Leaderboard) -> dict[str, str]:
@@ -48,15 +67,15 @@ def _bars(figure: Any, board: Leaderboard, columns: Sequence[Column], labels: li
         bars.append(axes.bar(at, value, width, color=colour, hatch=hatch, edgecolor="black", linewidth=0.4))
         errors = [value - low, high - value]
         axes.errorbar(at, value, errors, fmt="none", color="black", linewidth=0.7, capsize=1, capthick=0.7)
-    chances = [100 * chance(column.key) for column in columns]
+    chances = list(map(_chance, columns))
     axes.hlines(chances, places - 0.5, places + 0.5, **_CHANCE)
-    axes.set(ylim=(0, 102), ylabel="Accuracy, %", xlim=(places[0] - 0.6, places[-1] + 0.6))
+    axes.set(ylim=(0, 102), ylabel=_axis_label(columns), xlim=(places[0] - 0.6, places[-1] + 0.6))
     heuristics = _heuristic_of(board) if len(columns) <= _MOST_UPRIGHT_NAMES else {}
     names = [heuristics.get(column.key, "").replace(" ", "\n") or drawable(column.heading) for column in columns]
     is_crowded = not heuristics and len(names) * max(map(len, names)) > _CHARACTERS_ACROSS
     axes.set_xticks(places, names, **({"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}))
-    for title, own in groupby(zip(columns, places), lambda placed: placed[0].group):
-        axes.text(np.mean([place for _, place in own]), 105, drawable(title), ha="center", fontweight="bold")
+    for title, in_group in groupby(zip(columns, places), lambda placed: placed[0].group):
+        axes.text(np.mean([place for _, place in in_group]), 105, drawable(title), ha="center", fontweight="bold")
     legend = figure.legend(bars, ["x"] * len(bars), loc="outside lower center", ncols=legend_columns, handleheight=1.2)
     for text, label in zip(legend.get_texts(), labels):  # only now, or a name that starts with _ would be left out
         text.set_text(label)
@@ -77,21 +96,21 @@ def _curves(figure: Any, board: Leaderboard, columns: Sequence[Column]) -> None:
     steps = [row.step for row in rows]
     lines: dict[str, Any] = {}
     across = min(len(panels), _PANELS_ACROSS)
-    for number, (title, own) in enumerate(panels.items(), 1):
-        axes = figure.add_subplot(-(-len(panels) // across), across, number)
+    for number, (title, in_panel) in enumerate(panels.items(), 1):
+        axes = figure.add_subplot(ceil(len(panels) / across), across, number)
         axes.tick_params(labelleft=(number - 1) % across == 0)
-        for column in own:
+        for column in in_panel:
             colour, dashes, marker = looks.get(heuristics.get(column.key, ""), ("black", "-", "D"))
             value, low, high = _percentages(rows, [column])[:, :, 0]
             look = {"color": colour, "linestyle": dashes, "marker": marker, "markevery": max(1, len(rows) // 12)}
             (line,) = axes.plot(steps, value, **look, linewidth=1.1, markersize=3, clip_on=False)
             axes.fill_between(steps, low, high, color=colour, alpha=0.18, linewidth=0)
             lines |= {heuristics[column.key]: line} if column.key in heuristics else {}
-        axes.axhline(100 * chance(own[0].key), **_CHANCE)
+        axes.axhline(_chance(in_panel[0]), **_CHANCE)
         axes.set(title=drawable(title), xlabel="Training step", ylim=(0, 100))
         axes.locator_params("x", nbins=4, integer=True)
         axes.xaxis.set_major_formatter(lambda step, _: f"{step / 1000:g}k" if step >= 10_000 else f"{step:g}")
-    figure.axes[0].set_ylabel("Accuracy, %")
+    figure.axes[0].set_ylabel(_axis_label(columns))
     if lines:
         figure.legend(lines.values(), lines, loc="outside lower center", ncols=3, handlelength=3)
 
@@ -99,13 +118,13 @@ def _curves(figure: Any, board: Leaderboard, columns: Sequence[Column]) -> None:
 def systems_plot(board: Leaderboard, columns: Sequence[Column], title: str | None, file_format: str) -> bytes:
     """Curves with bands, or grouped bars, each with 95% intervals."""
     labels = [for_terminal(row.name if len(row.name) <= 90 else f"{row.name[:87]}...") for row in board.rows]
-    labels = [drawable(label) + " (mended)" * row.mended for label, row in zip(labels, board.rows)]
+    labels = [with_notes(drawable(label), {"mended": row.mended}) for label, row in zip(labels, board.rows)]
     labels += [f"{row.name} (published{f', {row.runs} runs' if row.runs > 1 else ''})" for row in board.published]
     if not board.is_curve and len(labels) > MAX_BARS:
         problem = f"{len(labels)} systems are too many for bars; the limit is {MAX_BARS}."
         raise HansError(problem, fix="Plot fewer, or give <curve=True>.")
     across = min(len(labels), max(1, 105 // (max(map(len, labels)) + 9)))
-    height = 2.3 * -(-len(board.sets) // _PANELS_ACROSS) if board.is_curve else 2.3 + 0.18 * -(-len(labels) // across)
+    height = 2.3 * ceil(len(board.sets) / _PANELS_ACROSS) if board.is_curve else 2.3 + 0.18 * ceil(len(labels) / across)
 
     def draw(figure: Any) -> None:
         if title:

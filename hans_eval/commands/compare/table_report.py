@@ -12,17 +12,20 @@ from hans_eval.commands.compare.table_columns import (
     headline_columns,
     last_columns,
     main_columns,
+    measure_columns,
     set_heading,
 )
 from hans_eval.commands.compare.table_plot import MAX_BARS, systems_plot
 from hans_eval.commands.score.threshold_report import unseen_cost
 from hans_eval.common.errors import counted, listed
+from hans_eval.data.result_keys import ACCURACY
 from hans_eval.formats.citations import citation_blocks
 from hans_eval.formats.document import Block, Cell, Document, Grid, HeatMap, Picture, Text, grouped
 from hans_eval.formats.given_options import options_clause
 from hans_eval.formats.what_was_read import read_lines
-from hans_eval.formats.wording import data_title, measure_name, points
+from hans_eval.formats.wording import capitalised, data_title, measure_name, points, with_notes
 from hans_eval.measures.figures import percent
+from hans_eval.measures.measure_table import MEASURES
 
 _MOST_SETS_BESIDE_DETAILS = 2
 _LONGEST_COLUMN_NAME = 36
@@ -30,8 +33,10 @@ _LONGEST_COLUMN_NAME = 36
 
 def _main_title(board: Leaderboard) -> str:
     main = board.main
-    size = "logged by HansCallback" if main.n is None else f"{'a sample of ' * main.sampled}{main.n:,} pairs"
-    return f"{data_title(main.data, main.chosen_groups, main.partial)}, {size}"
+    title = data_title(main.data, main.chosen_groups, main.partial)
+    if main.n is None:
+        return f"{title}, logged by HansCallback"
+    return f"{title}, a sample of {main.n:,} pairs" if main.sampled else f"{title}, {main.n:,} pairs"
 
 
 def _title(board: Leaderboard) -> str:
@@ -47,10 +52,12 @@ def _leading_columns(board: Leaderboard) -> list[Column]:
 
 def draw_leaderboard(board: Leaderboard, file_format: str) -> bytes:
     """A plot travels without its report, so it says itself if it is not of plain official scores."""
-    is_whole = not any(own.partial or own.chosen_groups or own.sampled for own in board.sets.values())
+    is_whole = not any(shown.partial or shown.chosen_groups or shown.sampled for shown in board.sets.values())
     title = None if is_whole and board.main.data.is_official else _title(board)
     are_panels = board.is_curve and len(board.sets) > 1
-    return systems_plot(board, headline_columns(board) if are_panels else _leading_columns(board), title, file_format)
+    columns = headline_columns(board) if are_panels else _leading_columns(board)
+    columns += [column for column in measure_columns(board) if MEASURES[column.key].in_plots]
+    return systems_plot(board, columns, title, file_format)
 
 
 def _cell(board: Leaderboard, row: SystemRow, column: Column) -> Cell:
@@ -58,22 +65,41 @@ def _cell(board: Leaderboard, row: SystemRow, column: Column) -> Cell:
         return Cell(f"{row.scores.main.rule.threshold:.4f}" if row.scores else "-")
     if (figure := row.figure(column.set_name, column.key)) is None:
         return Cell("-")
-    rivals = [own.value for other in board.rows if (own := other.figure(column.set_name, column.key))]
+    rivals = [rival.value for other in board.rows if (rival := other.figure(column.set_name, column.key))]
+    best = max if MEASURES[figure.measure].more_is_better else min
     # Scores that look the same are both the best.
-    is_best = row.source is None and len(rivals) > 1 and percent(figure.value) == percent(max(rivals))
+    is_best = row.source is None and len(rivals) > 1 and percent(figure.value) == percent(best(rivals))
     return Cell(percent(figure.value), "" if figure.std is None else f"{100 * figure.std:.1f}", is_best)
 
 
 def _change(row: SystemRow, baseline: SystemRow, column: Column) -> Cell:
-    was, now = (own.figure(column.set_name, column.key) for own in (baseline, row))
+    was, now = (side.figure(column.set_name, column.key) for side in (baseline, row))
     if was is None or now is None:
         return Cell("")
     tested = row.changes.get(column.set_name, {}).get(column.key)
     return Cell(points(now.value - was.value), significant=bool(tested and tested.is_significant))
 
 
+def _test_names(baseline: SystemRow, columns: Sequence[Column]) -> str:
+    if baseline.runs > 1:
+        return "Welch's test across seeds"
+    usual = MEASURES[ACCURACY].method.test_name
+    measures = [MEASURES[key] for key in dict.fromkeys(column.key for column in columns) if key in MEASURES]
+    others = [measure for measure in measures if measure.method.test_name != usual]
+    exceptions = "".join(f", or for {measure.title} by {measure.method.test_name}" for measure in others)
+    return f"{usual} (of checkpoints, not methods){exceptions}"
+
+
+def _star_notes(board: Leaderboard, columns: Sequence[Column], corrected_for: str) -> Iterator[str]:
+    if board.baseline and any(row.changes for row in board.rows):
+        yield f"* p < 0.05 by {_test_names(board.baseline, columns)}."
+        yield f"It is Holm-corrected for {corrected_for}."
+        if len({column.set_name for column in columns}) > 1:
+            yield "There is no correction for the number of sets."
+
+
 def _lines(board: Leaderboard, row: SystemRow, columns: Sequence[Column]) -> Iterator[tuple[str, list[Cell]]]:
-    name = row.name.strip() + (f" ({row.runs} runs)" if row.runs > 1 else "") + " (mended)" * row.mended
+    name = with_notes(row.name.strip(), {f"{row.runs} runs": row.runs > 1, "mended": row.mended})
     yield name, [_cell(board, row, column) for column in columns]
     if board.baseline and row.name != board.baseline.name and row.source is None:
         name = "  difference" if row.changes else "  difference, untested"
@@ -89,12 +115,10 @@ def _grid(board: Leaderboard, title: str, columns: Sequence[Column]) -> Grid:
         notes.append("Several runs give their mean \u00b1 standard deviation.")
     if board.baseline:
         notes.append(f"Differences are from {board.baseline.name}.")
-    if board.baseline and any(row.changes for row in board.rows):
-        has_seeds = board.baseline.runs > 1
-        test = "Welch's test across seeds" if has_seeds else "McNemar's test (of checkpoints, not methods)"
-        notes.append(f"* p < 0.05 by {test}, Holm-corrected for the number of systems and groups.")
-        if len({column.set_name for column in columns}) > 1:
-            notes.append("There is no correction for the number of sets.")
+    corrected_for = "the number of systems"
+    if any(column.key in board.main.data.grouping.summary_keys and column.key != ACCURACY for column in columns):
+        corrected_for += ", and in the columns by gold label for the number of those too"
+    notes += _star_notes(board, columns, corrected_for)
     return Grid(title, "System", grouped((column.group, column.heading) for column in columns), sections, notes)
 
 
@@ -125,10 +149,11 @@ def _group_blocks(board: Leaderboard, details: bool) -> Iterator[Block]:
         for row in rows:
             (_, cells), *changes = _lines(board, row, columns)
             name = row.name if len(row.name) <= _LONGEST_COLUMN_NAME else f"...{row.name[3 - _LONGEST_COLUMN_NAME :]}"
-            systems += [(name, cells), *(("diff.", own) for _, own in changes)]
+            systems += [(name, cells), *(("diff.", differences) for _, differences in changes)]
         lines = list(zip((column.key for column in columns), zip(*(cells for _, cells in systems))))
         corner = data.grouping.noun.capitalize() if measure == "accuracy" else measure.capitalize()
-        yield Grid(by_group.capitalize(), corner, [("", [name for name, _ in systems])], [("", lines)])
+        notes = list(_star_notes(board, columns, f"the number of systems and {data.grouping.noun}s"))
+        yield Grid(by_group.capitalize(), corner, [("", [name for name, _ in systems])], [("", lines)], notes)
 
 
 def _headline(board: Leaderboard) -> str:
@@ -136,29 +161,30 @@ def _headline(board: Leaderboard) -> str:
     values = {row.name: row.figures[board.main_name][main.headline].value for row in board.main_rows}
     best = percent(max(values.values()))
     winners = [name for name, value in values.items() if percent(value) == best]
-    measure = measure_name(main.data, main.headline) + f" on {set_heading(board, board.main_name)}" * (
-        len(board.sets) > 1
-    )
-    opening = f"Highest {measure}" if len(values) > 1 else measure[0].upper() + measure[1:]
+    measure = measure_name(main.data, main.headline)
+    if len(board.sets) > 1:
+        measure += f" on {set_heading(board, board.main_name)}"
+    opening = f"Highest {measure}" if len(values) > 1 else capitalised(measure)
+    if len(winners) > 1:
+        opening += ", a tie"
     scores = {row.name: row.scores.main for row in board.main_rows if row.scores}
-    tied = ", a tie" * (len(winners) > 1)
-    return f"{opening}{tied}: {listed(winners, 5)}, {best}%" + options_clause(scores, board.max_false_entailment)
+    return f"{opening}: {listed(winners, 5)}, {best}%" + options_clause(scores, board.max_false_entailment)
+
+
+def _plotted_by(board: Leaderboard) -> str:
+    if board.is_curve:
+        return "over training"
+    if len(board.sets) > 1:
+        return "by set"
+    return "by heuristic" if board.main.data.grouping.heuristics else "by gold label"
 
 
 def leaderboard_document(board: Leaderboard, details: bool) -> Document:
     systems = [row.scores for row in board.rows if row.scores]
     blocks: list[Block] = [*_grids(board), *(Text("No control", [caveat]) for caveat in unseen_cost(systems))]
     if board.is_curve or len(board.rows) + len(board.published) <= MAX_BARS:
-        by = (
-            "by set"
-            if len(board.sets) > 1
-            else "by heuristic"
-            if board.main.data.grouping.heuristics
-            else "by gold label"
-        )
-        title = f"Accuracy {'over training' if board.is_curve else by}, with 95% intervals"
-        blocks.append(Picture(title, partial(draw_leaderboard, board)))
+        blocks.append(Picture(f"Accuracy {_plotted_by(board)}, with 95% intervals", partial(draw_leaderboard, board)))
     blocks += _group_blocks(board, details)
-    blocks += citation_blocks(own.data for own in board.sets.values())
+    blocks += citation_blocks(shown.data for shown in board.sets.values())
     read = read_lines(systems) if systems else ["Read: the scores that HansCallback logged."]
     return Document(_title(board), _headline(board), blocks, read)

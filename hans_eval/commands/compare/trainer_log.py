@@ -95,7 +95,7 @@ def read_logs(logs: Sequence[Sequence[Path]]) -> tuple[dict[int, list[Logged]], 
     curves, warnings = [], []
     for paths in logs:
         seeds, notes = zip(*map(read_trainer_log, paths))
-        warnings += [note for own in notes for note in own]
+        warnings += [note for of_seed in notes for note in of_seed]
         if len(seeds) > 1 and any(a.items() <= b.items() for a, b in permutations(seeds, 2)):
             problem = f"{paths[0]} and the logs beside it repeat each other, so they are no seeds."
             raise HansError(problem, fix="Give the last one.")

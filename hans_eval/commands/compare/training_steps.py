@@ -50,8 +50,8 @@ def _checkpoints(name: str, source: Any, by_set: bool) -> Mapping[str, Any]:
     """A system with a step of its own stays whole if each file has another seed, whatever step each stopped at."""
     paths = [file for path in as_paths(source) for file in _files_under(path, by_set)]
     names = short_names(paths)
-    steps = {_step_in(own) for own in names if any(word.search(own) for word in _STEP_WORDS.values())}
-    seeds = {tuple(SEED_IN_NAME.findall(own)) for own in names}
+    steps = {_step_in(short) for short in names if any(word.search(short) for word in _STEP_WORDS.values())}
+    seeds = {tuple(SEED_IN_NAME.findall(short)) for short in names}
     are_its_seeds = _step_in(name) is not None and len(seeds) == len(names) > 1
     if len(steps) < 2 or are_its_seeds:
         return {name: source}
@@ -63,11 +63,13 @@ def split_by_step(systems: Mapping[str, Any], by_set: bool) -> dict[str, Any]:
     by_name: dict[str, dict[str, Any]] = {}
     for name, source in systems.items():
         found = _checkpoints(name, source, by_set)
-        for own, path in found.items():
-            whole = own if own == name or without_seed(name) == name else f"{name}/{own}"
+        for checkpoint, path in found.items():
+            whole = checkpoint if checkpoint == name or without_seed(name) == name else f"{name}/{checkpoint}"
             seeds = by_name.setdefault(without_seed(whole).strip("/-_ ") or whole, {})
             if whole in seeds:
-                raise HansError(f"The step of {quote(own)} is ambiguous: two systems have it. Make a curve for each.")
+                raise HansError(
+                    f"The step of {quote(checkpoint)} is ambiguous: two systems have it. Make a curve for each."
+                )
             seeds[whole] = path
     split: dict[str, Any] = {}
     for shared, seeds in by_name.items():

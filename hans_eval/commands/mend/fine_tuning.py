@@ -37,10 +37,10 @@ class Example(NamedTuple):
 
 def _exact_target(label: str, order: Sequence[int] | None) -> list[float] | None:
     """As logits, where both the pair and the model tell neutral from contradiction."""
-    own = LABELS.index(label)
-    if own not in (NEUTRAL, CONTRADICTION) or own not in (order or ()):
+    wanted = LABELS.index(label)
+    if wanted not in (NEUTRAL, CONTRADICTION) or wanted not in (order or ()):
         return None
-    return [0.0 if other == own else _IMPOSSIBLE for other in order or ()]
+    return [0.0 if other == wanted else _IMPOSSIBLE for other in order or ()]
 
 
 def make_examples(
@@ -69,12 +69,12 @@ def example_losses(logits: Tensor, examples: Sequence[Example], entailment: int)
     """
     losses = []
     others = [at for at in range(logits.shape[1]) if at != entailment]
-    for own, example in zip(logits.float().log_softmax(dim=-1), examples):
+    for predicted, example in zip(logits.float().log_softmax(dim=-1), examples):
         if example.logits is None:
-            loss = -own[entailment] if example.entailed else -own[others].logsumexp(dim=0)
+            loss = -predicted[entailment] if example.entailed else -predicted[others].logsumexp(dim=0)
         else:
-            target = own.new_tensor(example.logits).log_softmax(dim=0)
-            loss = (target.exp() * (target - own)).sum()
+            target = predicted.new_tensor(example.logits).log_softmax(dim=0)
+            loss = (target.exp() * (target - predicted)).sum()
         losses.append(example.weight * loss)
     return torch.stack(losses)
 
@@ -104,7 +104,7 @@ class _Trainer(transformers.Trainer):  # type: ignore[misc]
         lengths = list(map(len, encode(examples)["input_ids"]))
         can_pad = tokenizer.pad_token_id is not None and self._local.model.config.pad_token_id is not None
         parts: list[list[Example]] = []
-        for at in sorted(range(len(examples)), key=lengths.__getitem__):
+        for at in sorted(range(len(examples)), key=lambda at: lengths[at]):
             if not (parts and can_pad and (len(parts[-1]) + 1) * lengths[at] <= _TOKENS_PER_PASS):
                 parts.append([])
             parts[-1].append(examples[at])
@@ -154,7 +154,9 @@ def _has_bfloat16(device: torch.device) -> bool:
 def _without_unread_tokens(local: LocalModel) -> LocalModel:
     """The same weights and gradients, for less work in the last layer."""
     encoded = local.tokenizer(*EASY_PAIRS[0], return_tensors="pt").to(local.model.device)
-    model, _ = accelerate(local.model, lambda own: own(**encoded)["logits"], [first_token_after_last_attention])
+    model, _ = accelerate(
+        local.model, lambda candidate: candidate(**encoded)["logits"], [first_token_after_last_attention]
+    )
     return local._replace(model=model)
 
 

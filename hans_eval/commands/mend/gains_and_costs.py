@@ -6,20 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from hans_errors import Message
-from hans_eval.commands.compare.contrast import (
-    Contrast,
-    Difference,
-    OnSet,
-    contrast,
-    differences,
-    on_set,
-    one_difference,
-)
+from hans_eval.commands.compare.contrast import Contrast, contrast, result_key_differences
 from hans_eval.data.result_keys import ACCURACY
+from hans_eval.measures.differences import Difference, SetDifferences, set_differences
 from hans_eval.measures.intervals import Interval, overall_interval
+from hans_eval.measures.measure_table import beside_headline
 from hans_eval.measures.run_warnings import SawConstructions, attributed
 from hans_eval.measures.set_scores import Scores, score_runs
 from hans_eval.measures.signature import Signature
+from hans_eval.measures.significance import paired_test
 from hans_eval.measures.three_way import three_way_correct
 from hans_eval.runs.run import WITHOUT_TEMPLATES, Run
 from hans_scoring import Array
@@ -75,7 +70,7 @@ class Part(NamedTuple):
 class Evaluation(NamedTuple):
     contrast: Contrast
     parts: Mapping[str, Part]  # "all", and where they apply "seen", "held_out", "control" and its three-way one
-    unseen: Mapping[str, OnSet]  # by name: whatever the model was not trained on
+    unseen: Mapping[str, SetDifferences]  # by name: whatever the model was not trained on
     control_differences: Mapping[str, Difference]
     falls: Mapping[str, Difference]  # every group and set that clearly got worse
     agreement: Agreement
@@ -95,7 +90,7 @@ def _part(old: Array, new: Array, run: Run, rows: Array | slice = slice(None)) -
     old, new = old[rows], new[rows]
     units = run.data.units(run.rows[rows])
     intervals = (overall_interval(old, run.strata[rows], units), overall_interval(new, run.strata[rows], units))
-    return Part(len(old), intervals, one_difference(old[None], new[None], units))
+    return Part(len(old), intervals, Difference.of(float(old.mean()), float(new.mean()), paired_test(old, new, units)))
 
 
 def _warnings_of(found: Contrast) -> list[str]:
@@ -107,16 +102,18 @@ def _warnings_of(found: Contrast) -> list[str]:
     return [*(text for text in old if text in new), *attributed([("Before", only_old), ("After", only_new)])]
 
 
-def _unseen(found: Contrast, before: Answered, after: Answered, training: TrainingRecord) -> dict[str, OnSet]:
+def _unseen(found: Contrast, before: Answered, after: Answered, training: TrainingRecord) -> dict[str, SetDifferences]:
     (old,), (new,) = found.baseline.sources, found.candidate.sources
     unseen = {}
     if before.withheld and after.withheld:
-        unseen[OWN_HELD_OUT if training.own_set else "held-out kinds"] = on_set(
+        unseen[OWN_HELD_OUT if training.own_set else "held-out kinds"] = set_differences(
             score_runs(before.withheld), score_runs(after.withheld)
         )
     held_out = np.flatnonzero(np.isin(old.data.grouping.names, training.held_out)[old.strata])
     if len(held_out):
-        unseen["held-out subcases"] = on_set(score_runs([old.take(held_out)]), score_runs([new.take(held_out)]))
+        unseen["held-out subcases"] = set_differences(
+            score_runs([old.take(held_out)]), score_runs([new.take(held_out)])
+        )
     saw_templates = training.source not in WITHOUT_TEMPLATES or found.candidate.saw_templates
     for name, scores in found.sides[0].by_set.items():
         if scores.is_control or (scores.grouping.heuristics and not saw_templates):
@@ -129,15 +126,19 @@ def _controls(found: Contrast) -> dict[str, tuple[Scores, Scores]]:
     return {name: (scores, found.sides[1].by_set[name]) for name, scores in found.sides[0].controls.items()}
 
 
-def _falls(found: Contrast, unseen: Mapping[str, OnSet]) -> dict[str, Difference]:
-    changes = {name: found.differences[name] for name in found.baseline.groups}
-    for name, own in unseen.items():
-        changes |= {name: own.headline} | ({f"the AUC of {name}": own.auc} if own.auc else {})
+def _falls(found: Contrast, unseen: Mapping[str, SetDifferences]) -> dict[str, Difference]:
+    """The largest first."""
+    changes = [(name, found.differences[name], ACCURACY) for name in found.baseline.groups]
+    for name, overall in unseen.items():
+        changes.append((name, overall.headline, overall.headline_measure))
+        for key, measure in beside_headline().items():
+            if key in overall.by_measure:
+                changes.append((f"the {measure.title} of {name}", overall.by_measure[key], key))
     for name, (was, now) in _controls(found).items():
-        by_key = differences(was, [now], ACCURACY)[0]
-        changes |= {f"{key} of {name}": own for key, own in by_key.items() if key != ACCURACY}
-    fallen = {name: own for name, own in changes.items() if own.delta < 0 and own.is_significant}
-    return dict(sorted(fallen.items(), key=lambda item: item[1].delta))
+        by_key = result_key_differences(was, now, ACCURACY)
+        changes += [(f"{key} of {name}", change, ACCURACY) for key, change in by_key.items() if key != ACCURACY]
+    fallen = [(name, change) for name, change, measure in changes if change.is_clearly_worse(measure)]
+    return dict(sorted(fallen, key=lambda item: -abs(item[1].delta)))
 
 
 def evaluate_mending(
@@ -161,14 +162,14 @@ def evaluate_mending(
         old, new = three_way_correct(first), three_way_correct(second)
         if old is not None and new is not None:
             parts["control_three_way"] = _part(old, new, first)
-        on_control = differences(was, [now], ACCURACY)[0]
+        on_control = result_key_differences(was, now, ACCURACY)
     elif agreement.rate < _MIN_AGREEMENT:
         problem = f"The model changed its label on {1 - agreement.rate:.1%} of the ordinary pairs."
         warnings.append(Message(problem, _GENTLER))
     for name in controls:
         fall = -min(found.by_set[name].two_way.delta, found.by_set[name].headline.delta)
         if round(fall, 9) > MAX_CONTROL_FALL:
-            where = f" on {name}" * (len(controls) > 1)
+            where = f" on {name}" if len(controls) > 1 else ""
             warnings.append(Message(f"The control's accuracy fell by {100 * fall:.1f} points{where}.", _GENTLER))
     signature = found.signature.add(
         steps=training.steps,

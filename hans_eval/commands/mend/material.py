@@ -117,19 +117,19 @@ def _balanced(couples: Sequence[tuple[Probe, Probe]]) -> list[tuple[Probe, Probe
         by_heuristic.setdefault(couple[0].heuristic, {}).setdefault(couple[0].subcase, []).append(couple)
     queues = []
     for heuristic, kinds in by_heuristic.items():
-        own = _in_turns(kinds.values())
+        queue = _in_turns(kinds.values())
         turns = _TURNS[heuristic]
-        queues += [own[turn::turns] for turn in range(turns)]
+        queues += [queue[turn::turns] for turn in range(turns)]
     return _in_turns(queues)
 
 
 def _varied(trap: Probe, twin: Probe, draw: random.Random) -> list[LabelledPair]:
     """So that a model can lean neither on commas, nor on swapped hypotheses being implausible."""
-    texts = [(own.premise, own.hypothesis) for own in (trap, twin)]
+    texts = [(probe.premise, probe.hypothesis) for probe in (trap, twin)]
     if trap.premise == twin.premise and draw.random() < 0.5:
         texts = [(trap.hypothesis, twin.hypothesis), (trap.hypothesis, trap.hypothesis)]
     comma = " " if draw.random() < _WITHOUT_COMMAS else ", "
-    return [(p.replace(", ", comma), h.replace(", ", comma), own.label) for (p, h), own in zip(texts, (trap, twin))]
+    return [(p.replace(", ", comma), h.replace(", ", comma), probe.label) for (p, h), probe in zip(texts, (trap, twin))]
 
 
 def _probes(
@@ -140,7 +140,7 @@ def _probes(
     documents.name = "the replay data" if options.text is None else documents.name
     prober = Prober(documents, ProbeOptions(seed=seed), TRAINING_KINDS)
     rows = list(islice(prober.probes(), _MOST_PROBES_READ))
-    couples = [both for both in zip(rows[::2], rows[1::2]) if not any(pair_key(own[1:3]) in barred for own in both)]
+    couples = [both for both in zip(rows[::2], rows[1::2]) if not any(pair_key(probe[1:3]) in barred for probe in both)]
     draw = random.Random(seed)
     draw.shuffle(couples)
 
@@ -152,7 +152,7 @@ def _probes(
         problem = f"{documents.name} gives no probes to {'hold out' if usable else 'train on'}."
         raise HansError(problem, fix="Give <hold_out> other kinds, or give more <text>.")
     pairs = [pair for couple in _balanced(usable)[: -(-count // 2)] for pair in _varied(*couple, draw)]
-    records = [own._asdict() for couple in _balanced(withheld)[: _MOST_WITHHELD // 2] for own in couple]
+    records = [probe._asdict() for couple in _balanced(withheld)[: _MOST_WITHHELD // 2] for probe in couple]
     return Material(pairs, 0, prober.text_hash, open_data(records) if records else None)
 
 

@@ -221,7 +221,7 @@ def mend(
         role="control",
     )
     sets, notice = open_with_fallback(data, columns)
-    if not all(own.grouping.heuristics or own.twins for own in sets):
+    if not all(pairs.grouping.heuristics or pairs.twins for pairs in sets):
         raise HansError("The data have no HANS subcases or probes to evaluate on.", fix="Give such pairs as <control>.")
     workload = Workload(
         data=sets[0],
@@ -232,7 +232,7 @@ def mend(
         truncate=truncate,
         checks=checks and not isinstance(label_order, Mapping),
     )
-    workload.check_request({})
+    workload.check_request(())
     from hans_eval.commands.mend.mending_job import MendingJob, mend_model  # loads torch
 
     job = MendingJob(

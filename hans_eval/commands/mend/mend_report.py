@@ -13,18 +13,18 @@ from hans_eval.commands.compare.comparison_report import (
     by_set_json,
     cell_chart,
     difference_table,
-    own_thresholds_json,
     set_table,
+    side_thresholds_json,
     signed_span,
 )
-from hans_eval.commands.compare.contrast import Difference
 from hans_eval.commands.mend.gains_and_costs import OWN_HELD_OUT, Evaluation
 from hans_eval.commands.score.threshold_report import control_json, controls_json
 from hans_eval.data.result_keys import ACCURACY, CONTROL_PREFIX, OVERALL_KEYS
 from hans_eval.formats.document import Block, Document, TableBlock, Text
 from hans_eval.formats.given_options import options_clause
 from hans_eval.formats.what_was_read import origin_json, read_lines
-from hans_eval.formats.wording import data_title, measure_name, points, with_interval
+from hans_eval.formats.wording import measure_name, points, with_interval
+from hans_eval.measures.differences import Difference
 from hans_eval.measures.figures import percent
 from hans_eval.measures.set_scores import Scores
 from hans_eval.measures.system_scores import SystemScores
@@ -62,14 +62,19 @@ def _summary(evaluation: Evaluation) -> TableBlock:
     for name, (n, intervals, change) in evaluation.parts.items():
         figures = map(with_interval, (change.baseline, change.candidate), intervals)
         title = _PARTS.get(name) or evaluation.contrast.baseline.data.heading
-        title += ", two-way" * (name == "control" and _has_three_labels(evaluation))
+        if name == "control" and _has_three_labels(evaluation):
+            title += ", two-way"
         rows.append([title, f"{n:,}", *figures, f"{points(change.delta)} ({signed_span(change)})"])
     return TableBlock("Before and after", ["Accuracy, %", "Pairs", *_SIDES, "Change"], rows)
 
 
 def _falls(evaluation: Evaluation) -> str:
-    falls = [f"{name} ({percent(own.baseline)} to {percent(own.candidate)})" for name, own in evaluation.falls.items()]
-    return f"Clearly fell: {', '.join(falls)}." if falls else "No group or set clearly fell."
+    falls = evaluation.falls
+    if not falls:
+        return "No group or set clearly fell."
+    verb = "fell" if all(fall.delta < 0 for fall in falls.values()) else "got worse"
+    parts = (f"{name} ({percent(fall.baseline)} to {percent(fall.candidate)})" for name, fall in falls.items())
+    return f"Clearly {verb}: {', '.join(parts)}."
 
 
 def _material(evaluation: Evaluation) -> Iterator[str]:
@@ -85,9 +90,10 @@ def _material(evaluation: Evaluation) -> Iterator[str]:
         if not evaluation.contrast.candidate.saw_templates:
             yield "It saw no HANS template, so a gain on HANS is transfer."
         return
+    and_probes = f"and {probes}, " if training.probe_pairs else ""
     yield (
         f"The model was trained on HANS's constructions: {training.generated_pairs:,} generated pairs, none of them "
-        f"official, {f'and {probes}, ' * bool(training.probe_pairs)}{beside}. Its score is not comparable with that "
+        f"official, {and_probes}{beside}. Its score is not comparable with that "
         "of a model trained on MNLI alone."
     )
     seen = "A high score on constructions that it was trained on shows little."
@@ -121,9 +127,8 @@ def mending_document(evaluation: Evaluation, details: bool) -> Document:
         difference_table(contrast, "By heuristic and gold label", "Accuracy, %", grouping.summary_keys, _SIDES),
         cell_chart(contrast, "Accuracy by heuristic and gold label, %", ("before", "after")),
     ]
-    if seen := {
-        name: own for name, own in contrast.by_set.items() if name not in evaluation.unseen and own is not contrast.main
-    }:
+    further = list(contrast.by_set)[1:]
+    if seen := {name: contrast.by_set[name] for name in further if name not in evaluation.unseen}:
         blocks.append(set_table(contrast, seen, "Further sets", _SIDES))
     if held_out := evaluation.training.held_out:
         blocks.append(difference_table(contrast, "Held-out subcases", "Held out", held_out, _SIDES))
@@ -149,27 +154,28 @@ def mending_document(evaluation: Evaluation, details: bool) -> Document:
         headline = f"Held-out accuracy went from {changes['held_out']}"
     elif after.saw_templates:
         headline = f"Accuracy on the constructions that it was trained on went from {changes['all']}"
-    if own := evaluation.unseen.get(OWN_HELD_OUT):
-        change = f"{percent(own.headline.baseline)}% to {percent(own.headline.candidate)}%"
-        headline = f"{'Three-way accuracy' if own.three_way else 'Accuracy'} on your held-out pairs went from {change}"
+    if withheld := evaluation.unseen.get(OWN_HELD_OUT):
+        change = f"{percent(withheld.headline.baseline)}% to {percent(withheld.headline.candidate)}%"
+        measure = "Three-way accuracy" if withheld.three_way else "Accuracy"
+        headline = f"{measure} on your held-out pairs went from {change}"
     if "control_three_way" in changes:
         headline += f", and the control's three-way accuracy from {changes['control_three_way']}"
     elif "control" in changes:
-        headline += (
-            f", and the control's{' two-way accuracy' * _has_three_labels(evaluation)} from {changes['control']}"
-        )
+        whose = "the control's two-way accuracy" if _has_three_labels(evaluation) else "the control's"
+        headline += f", and {whose} from {changes['control']}"
     headline += options_clause({"the original": before, "the mended model": after}, contrast.max_false_entailment)
-    pairs = data_title(before.data, (), False) + ", a sample" * before.sampled
+    pairs = f"{before.data.title}, a sample" if before.sampled else before.data.title
     title = f"{pairs}: {before.name}, mended as {after.name}"
     return Document(title, headline, blocks, read_lines(contrast.sides))
 
 
 def all_differences(evaluation: Evaluation) -> dict[str, Difference]:
     parts = {name: part for name, part in evaluation.parts.items() if name not in ("all", "control")}
+    on_control = evaluation.control_differences
     return {
         **evaluation.contrast.differences,
         **{f"{name}_accuracy": part.difference for name, part in parts.items()},
-        **{CONTROL_PREFIX + key: own for key, own in evaluation.control_differences.items() if key in OVERALL_KEYS},
+        **{CONTROL_PREFIX + key: on_control[key] for key in OVERALL_KEYS if key in on_control},
     }
 
 
@@ -180,7 +186,7 @@ def _side_json(evaluation: Evaluation, side: int) -> dict[str, Any]:
     return {
         "name": scores.name,
         "metrics": scores.metrics,
-        "auc": scores.auc,
+        **scores.beside_headline,
         "control": control and control_json(control),
         "controls": controls_json(system),
         **{key: part.difference[side] for key, part in parts.items() if not key.startswith(CONTROL_PREFIX)},
@@ -204,11 +210,11 @@ def mending_json(evaluation: Evaluation) -> dict[str, Any]:
         "agreement": evaluation.agreement,
         "training": evaluation.training,
         "by_set": by_set_json(evaluation.contrast.by_set),
-        "unseen": evaluation.unseen,
+        "unseen": {name: overall.as_json() for name, overall in evaluation.unseen.items()},
         "falls": evaluation.falls,
         "controls": controls_json(evaluation.contrast.sides[1]),
         "versions": after.versions,
-        **own_thresholds_json(evaluation.contrast),
+        **side_thresholds_json(evaluation.contrast),
     }
 
 

@@ -89,9 +89,9 @@ def mend_model(
     held_out = tuple(HANS_SUBCASES.names[subcase] for subcase in job.material.held_subcases)
     words = job.material.words
     barred, knows_official = off_limits(*job.workload.sets)
-    own = job.material.source if isinstance(job.material.source, PairSet) else None
-    # The model's old answers to the user's own pairs would contradict their labels.
-    not_replayed = barred | set(map(pair_key, own.pairs if own else ()))
+    labelled_set = job.material.source if isinstance(job.material.source, PairSet) else None
+    # The model's old answers to the user's labelled_set pairs would contradict their labels.
+    not_replayed = barred | set(map(pair_key, labelled_set.pairs if labelled_set else ()))
     replay = read_replay_data(job.replay_source, job.replay_options, job.workload.controls, not_replayed, seed)
     replayed = replay.pairs[: schedule.steps * schedule.replay_per_step]
     material = make_material(job.material, schedule.steps * schedule.generated_per_step, replay.pairs, barred, seed)
@@ -164,9 +164,9 @@ def mend_model(
             learning_rate=schedule.learning_rate,
             seed=seed,
             source=job.material.kind,
-            probe_pairs=0 if own else len(material.pairs) - material.from_templates,
-            own_pairs=len(material.pairs) if own else 0,
-            own_set=own.tag if own else None,
+            probe_pairs=0 if labelled_set else len(material.pairs) - material.from_templates,
+            own_pairs=len(material.pairs) if labelled_set else 0,
+            own_set=labelled_set.tag if labelled_set else None,
             text=material.text,
             held_out_kinds=job.material.held_kinds,
         )

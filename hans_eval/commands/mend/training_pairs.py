@@ -50,7 +50,7 @@ def pair_key(pair: Sequence[str]) -> int:
 
 def off_limits(*sets: PairSet) -> tuple[set[int], bool]:
     """The pairs of these sets and of both official files, and whether those files could be had."""
-    keys = {pair_key(pair) for own in sets if not own.is_official for pair in own.pairs}
+    keys = {pair_key(pair) for data in sets if not data.is_official for pair in data.pairs}
     try:
         for split in reversed(FILES):
             keys.update(map(pair_key, read_official(split)))

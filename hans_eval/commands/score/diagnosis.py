@@ -10,9 +10,10 @@ from hans_errors import Message
 from hans_eval.commands.score.failure_causes import Cause, find_causes
 from hans_eval.commands.score.published import UNRANKED, Standing, standing
 from hans_eval.common.errors import DataUnavailableError
-from hans_eval.data.result_keys import AUC, LABEL_KEYS
+from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.measures.figures import Figure, percent
 from hans_eval.measures.intervals import stratified_interval
+from hans_eval.measures.measure_table import beside_headline
 from hans_eval.measures.set_scores import Scores
 from hans_eval.measures.text_slices import slice_figures, template_figures
 from hans_eval.measures.thresholds import AtThreshold, sweep
@@ -46,8 +47,8 @@ class Failure(NamedTuple):
 class Diagnosis(NamedTuple):
     heuristics: Mapping[str, HeuristicFinding]
     label_shares: Mapping[str, Mapping[str, float]]  # for each summary key, how often each label was the top one
-    confidence: Mapping[str, float]  # the top label's mean probability. Empty unless every run has scores, like `auc`.
-    auc: Mapping[str, float]  # of P(entailment), overall and per heuristic
+    confidence: Mapping[str, float]  # the top label's mean probability. Empty unless every run has scores.
+    beside_headline: Mapping[str, Mapping[str, float]]  # by measure: overall, and for each heuristic
     standing: Standing | None
     thresholds: Sequence[AtThreshold] = ()
 
@@ -67,8 +68,8 @@ def _share(runs: Sequence[Run], masks: Sequence[Array]) -> dict[str, float]:
     """The share of each summary key's pairs that the masks, one for each run, cover."""
     grouping = runs[0].data.grouping
     hits, total = tally(np.concatenate(masks), np.tile(runs[0].strata, len(runs)), len(grouping.names))
-    members = {key: grouping.keys[key] for key in grouping.summary_keys}
-    return {key: int(hits[own].sum()) / int(total[own].sum()) for key, own in members.items() if total[own].any()}
+    counts = {key: (hits[grouping.keys[key]].sum(), total[grouping.keys[key]].sum()) for key in grouping.summary_keys}
+    return {key: int(covered) / int(size) for key, (covered, size) in counts.items() if size}
 
 
 def _heuristic_findings(runs: Sequence[Run], scores: Scores) -> dict[str, HeuristicFinding]:
@@ -114,6 +115,10 @@ def _confidence(runs: Sequence[Run]) -> dict[str, float]:
     return {key: float(mean[rows].mean()) for key, rows in rows_of.items() if rows.any()}
 
 
+def _by_heuristic(scores: Scores, measure: str) -> dict[str, float]:
+    return {figure.group or "overall": figure.value for figure in scores.figures.values() if figure.measure == measure}
+
+
 def diagnose(scores: Scores, controls: Sequence[Scores], details: bool) -> Diagnosis:
     runs = scores.sources
     among_published = None
@@ -125,9 +130,9 @@ def diagnose(scores: Scores, controls: Sequence[Scores], details: bool) -> Diagn
         heuristics=_heuristic_findings(runs, scores),
         label_shares=_label_shares(runs),
         confidence=_confidence(runs),
-        auc={figure.group or "overall": figure.value for figure in scores.figures.values() if figure.measure == AUC},
+        beside_headline={key: _by_heuristic(scores, key) for key in beside_headline() if key in scores.figures},
         standing=among_published,
-        thresholds=sweep(runs, [own.sources for own in controls]) if details or controls else (),
+        thresholds=sweep(runs, [control.sources for control in controls]) if details or controls else (),
     )
 
 

@@ -2,17 +2,23 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from hans_eval.data.pairs import Pair
+from hans_eval.formats.document import Block, TableBlock, Text
+from hans_eval.formats.wording import key_title
+from hans_eval.measures.figures import percent
+from hans_eval.measures.set_scores import Scores
 from hans_eval.measures.significance import ALPHA
 from hans_eval.runs.run import Run
 from hans_scoring import LABELS, Array
 
 _MIN_PAIRS = 5  # with a feature, and without it
 _MOST_PER_GROUP = 40
+_SHOWN_EACH_WAY = 3
 _WORD = re.compile(r"\w+(?:'\w+)?")
 FeatureKind = Literal["word", "template"]
 
@@ -80,4 +86,29 @@ def find_causes(runs: Sequence[Run], groups: Iterable[str]) -> list[Cause]:
     p_values = 2 * len(candidates) * np.minimum(hypergeom.cdf(hits, *margins), hypergeom.sf(hits - 1, *margins))
     clearest_first = np.argsort(p_values, kind="stable")[: np.count_nonzero(p_values < ALPHA)]
     found = [candidates[at].cause._replace(p_value=float(p_values[at])) for at in clearest_first]
-    return [cause for group in groups for cause in [own for own in found if own.group == group][:_MOST_PER_GROUP]]
+    by_group = ([cause for cause in found if cause.group == group] for group in groups)
+    return [cause for causes in by_group for cause in causes[:_MOST_PER_GROUP]]
+
+
+def cause_blocks(scores: Scores, causes: Sequence[Cause]) -> Iterator[Block]:
+    title = "What decides the outcome"
+    if not causes:
+        yield Text(title, ["In the weakest groups, no word or template clearly decides the outcome."])
+        return
+    rows = []
+    for group, found in groupby(causes, lambda cause: cause.group):
+        of_group = list(found)
+        harmful = [cause for cause in of_group if cause.accuracy < cause.others_accuracy][:_SHOWN_EACH_WAY]
+        helpful = [cause for cause in of_group if cause.accuracy > cause.others_accuracy][:_SHOWN_EACH_WAY]
+        name = group if group in scores.groups else key_title(group)
+        for at, cause in enumerate(harmful + helpful):
+            feature = f'"{cause.feature}"' if cause.kind == "word" else cause.feature
+            has_both_labels = len(scores.grouping.keys[group]) > 1 and group in scores.groups
+            if has_both_labels:
+                feature += f", {cause.gold_label}"
+            shares = map(percent, (cause.accuracy, cause.others_accuracy))
+            rows.append(["" if at else name, feature, f"{cause.n:,}", *shares])
+    header = [scores.grouping.noun.capitalize(), "With", "Pairs", "Right, %", "Others, %"]
+    yield TableBlock(title, header, rows, text_columns=(0, 1))
+    note = "These are the clearest words and templates, after a correction for the number tested. JSON has more."
+    yield Text("Reading the causes", [f"{note} One can stand in for another that occurs with it."])

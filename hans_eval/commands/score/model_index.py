@@ -10,8 +10,9 @@ from huggingface_hub import EvalResult
 from huggingface_hub.repocard_data import eval_results_to_model_index
 
 from hans_eval.common.storage import path_exists
-from hans_eval.data.result_keys import ACCURACY, AUC
-from hans_eval.formats.wording import data_title, measure_name
+from hans_eval.data.result_keys import ACCURACY
+from hans_eval.formats.wording import capitalised, data_title, measure_name
+from hans_eval.measures.measure_table import beside_headline
 from hans_eval.measures.set_scores import Scores
 from hans_eval.measures.signature import Signature
 from hans_eval.measures.system_scores import SystemScores
@@ -53,7 +54,7 @@ def _public_name(name: str) -> str:
 
 def _results(name: str, scores: Scores) -> Iterator[EvalResult]:
     dataset_type, split = _dataset(name, scores)
-    for key in dict.fromkeys([scores.headline.measure, ACCURACY, AUC]):
+    for key in dict.fromkeys([scores.headline.measure, ACCURACY, *beside_headline()]):
         if figure := scores.figures.get(key):
             yield EvalResult(
                 task_type="text-classification",
@@ -62,7 +63,7 @@ def _results(name: str, scores: Scores) -> Iterator[EvalResult]:
                 dataset_name=_title(scores),
                 dataset_split=split,
                 metric_type=key,
-                metric_name="AUC" if key == AUC else measure_name(scores.data, key).capitalize(),
+                metric_name=capitalised(measure_name(scores.data, key)),
                 metric_value=figure.value,
             )
 

@@ -23,7 +23,7 @@ def reply_lines(scores: Scores) -> Iterator[str]:
     if scores.follow_ups:
         yield f"{scores.follow_ups:,} of {answers:,} replies held no evident answer, and got a follow-up."
     if usage := scores.usage:
-        part = f", in the {usage['replies']:,} replies that it counted" * (usage["replies"] < answers)
+        part = f", in the {usage['replies']:,} replies that it counted" if usage["replies"] < answers else ""
         read, written = usage.get("prompt_tokens", 0), usage.get("completion_tokens", 0)
         yield f"The server read {read:,} tokens and wrote {written:,}{part}."
 

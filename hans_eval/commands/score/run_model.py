@@ -15,12 +15,12 @@ from hans_eval.data.sources import Data, open_controls, open_with_fallback
 from hans_eval.formats.delivery import Delivery, paths_in
 from hans_eval.formats.result import Format
 from hans_eval.measures.chosen_threshold import check_rate
-from hans_eval.measures.gates import Gates, read_gates
+from hans_eval.measures.gates import Bounds, failed_gates, read_gates
 from hans_eval.measures.run_warnings import AboutAll
 from hans_eval.measures.system_scores import score_system
 from hans_eval.models.chat.chat_model import WantedFormat
-from hans_eval.models.chat.endpoint import Endpoint
-from hans_eval.models.model_options import ModelOptions
+from hans_eval.models.chat.endpoint import Endpoint, choose_endpoint
+from hans_eval.models.model_options import Loading, ModelOptions, Prompting, template_text
 from hans_eval.models.open_predictor import open_predictor
 from hans_eval.models.prompt import each_prompt
 from hans_eval.models.running.pair_selection import PairSelection
@@ -28,7 +28,7 @@ from hans_eval.models.running.processes import join_processes
 from hans_eval.models.running.saving_runner import check_has_threshold, rule_for_a_model, saving_runner
 from hans_eval.models.running.workload import Workload
 from hans_eval.runs.run_file import RUN_FILE, write_runs
-from hans_inputs import LabelOrder
+from hans_inputs import LabelOrder, read_label_order
 from hans_scoring import Collapse, ScoreKind
 
 _NOT_OFFICIAL = "These are GENERATED pairs, not the official HANS."
@@ -96,7 +96,8 @@ def run(
     checks: bool = True,
     progress: bool | OnProgress = True,
     distributed: bool = True,
-    fail_under: Gates | None = None,
+    fail_under: Bounds | None = None,
+    fail_over: Bounds | None = None,
     format: Format | None = None,
     details: bool = False,
     html: StrPath | None = None,
@@ -143,14 +144,14 @@ def run(
         api_key_env, concurrency, timeout, retries, request: as in `Endpoint`. `request` may be JSON text.
         progress: whether to show a bar, or a function that is given the pairs done and their total.
         distributed: under a launcher, share the work. Every process must then make this call.
-        encoding, checks, fail_under, format, details, html, overwrite: as in `score`.
+        encoding, checks, fail_under, fail_over, format, details, html, overwrite: as in `score`.
 
     Returns:
         A `Report`. Its warnings are also raised as `HansWarning`.
 
     Raises:
         HansError: for bad input, a model that cannot be run, or an option that cannot apply to it.
-        GateError: if a score is below its minimum. Its `result` is the report.
+        GateError: if a score is beyond its bound. Its `result` is the report.
 
     Examples:
         >>> def word_overlap(premise, hypothesis):
@@ -160,8 +161,8 @@ def run(
         >>> report.metrics["lexical_overlap_non_entailment"]
         0.0
     """
-    keywords = dict(locals())
-    delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
+    delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
+    gates = read_gates(fail_under, fail_over)
     prompts = each_prompt(prompt)
     inputs = paths_in(model, data, control, prompts, input_template)
     delivery.check(inputs, output)
@@ -184,7 +185,7 @@ def run(
     selection = PairSelection(sample=sample, margin=margin, seed=seed, subcases=subcases)
     rule = rule_for_a_model(collapse, threshold, score_of)
     check_rate(max_false_entailment, rule)
-    if delivery.gates and data is None:  # a gate must never be met on the fallback data
+    if gates and data is None:  # a gate must never be met on the fallback data
         data = "official"
 
     with join_processes(distributed) as processes:
@@ -203,8 +204,29 @@ def run(
             by_sentence=by_sentence,
             checks=checks and not isinstance(label_order, Mapping),
         )
-        workload.check_request(delivery.gates)
-        options = ModelOptions.of(keywords)
+        workload.check_request(gates)
+        options = ModelOptions(
+            loading=Loading(
+                tokenizer=tokenizer, device=device, dtype=dtype, revision=revision, trust_remote_code=trust_remote_code
+            ),
+            prompting=Prompting(answers=answers),
+            endpoint=choose_endpoint(
+                endpoint,
+                api_key_env=api_key_env,
+                concurrency=concurrency,
+                timeout=timeout,
+                retries=retries,
+                request=request,
+            ),
+            label_order=read_label_order(label_order),
+            scores=scores,
+            score_of=score_of,
+            input_template=template_text(input_template, encoding),
+            batch_size=batch_size,
+            answer_pattern=answer_pattern,
+            answer_format=answer_format,
+            plain=plain,
+        )
         examples = draw_examples(pairs, shots, seed) if shots else None
         runs, discards = [], []
         with ExitStack() as open_run:
@@ -215,7 +237,7 @@ def run(
                 opened = open_run.enter_context(predictor)
                 check_has_threshold(opened, threshold, score_of)
                 if len(opened.order or ()) == 2 or score_of or by_sentence:
-                    workload.check_request(delivery.gates, has_three_labels=False)
+                    workload.check_request(gates, has_three_labels=False)
                 saving = saving_runner(model, opened, workload, processes, run_file and run_file.path, restart)
                 runner = open_run.enter_context(saving)
                 given = {
@@ -224,13 +246,16 @@ def run(
                     "answers": answers,
                     "answer_pattern": answer_pattern,
                 }
-                finished = [own.read_with(**given)._replace(is_checked=checks) for own in runner.run(progress=progress)]
+                finished = runner.run(progress=progress)
+                finished = [on_set.read_with(**given)._replace(is_checked=checks) for on_set in finished]
                 if run_file and processes.is_first and (backup := write_runs(run_file, finished)):
                     notify(f"What was in {run_file.path} is kept as {backup}.")
                 if fallback_notice:
                     finished[0] = finished[0]._replace(warnings=(AboutAll(_NOT_OFFICIAL), *finished[0].warnings))
-                runs += [own._replace(name=f"prompt {number}") if prompts[1:] else own for own in finished]
+                if len(prompts) > 1:
+                    finished = [on_set._replace(name=f"prompt {number}") for on_set in finished]
+                runs += finished
                 discards.append(runner.discard_saved)
                 del runner, opened, saving
-            report = Report(score_system(runs, max_false_entailment, by_prompt=True))
-            return delivery.among(processes).deliver(report, on_delivered=discards)
+            system = score_system(runs, max_false_entailment, by_prompt=True)
+            return delivery.among(processes).deliver(Report(system), discards, failed_gates(system, gates))

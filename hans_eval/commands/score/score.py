@@ -21,10 +21,10 @@ from hans_eval.formats.delivery import Delivery, predictions_at_risk
 from hans_eval.formats.document import Document
 from hans_eval.formats.result import Format, Result
 from hans_eval.measures.chosen_threshold import check_rate
-from hans_eval.measures.gates import Gates, failed_gates, read_gates
+from hans_eval.measures.gates import Bounds, failed_gates, read_gates
 from hans_eval.measures.system_scores import SystemScores, score_system
 from hans_eval.measures.text_slices import template_figures
-from hans_eval.predictions.read_options import ReadOptions, advising
+from hans_eval.predictions.read_options import ReadKeywords, ReadOptions
 from hans_eval.predictions.run_reader import HasRuns, check_has_sets, check_same_seeds, read_runs
 from hans_eval.predictions.set_files import without_reports
 from hans_eval.runs.run import Run, check_same_pairs, with_shared_groups
@@ -63,14 +63,14 @@ class Report(Result, HasRuns):
         self.name = scores.name
         self.data = scores.data.kind
         self.n = scores.n
-        self.partial = any(own.partial for own in system.by_set.values())
+        self.partial = system.partial
         self.metrics = dict(scores.metrics)
         self.intervals = dict(scores.intervals)
         self.std = scores.std
         self.headline = scores.headline.value
         self.runs = list(map(Report, system.seeds))
         several = system.by_set.items() if len(system.by_set) > 1 else ()
-        self.by_set = {name: Report(SystemScores({name: own})) for name, own in several}
+        self.by_set = {name: Report(SystemScores({name: on_set})) for name, on_set in several}
         self.controls = [self.by_set[name] for name in system.controls]
         self.control = self.controls[0] if self.controls else None
         self.chosen_threshold = system.chosen_threshold
@@ -139,24 +139,25 @@ class Report(Result, HasRuns):
         joined = pd.concat(frames, keys=[run.name for run in runs], names=["run"])
         return joined.reset_index(0).reset_index(drop=True)
 
-    def failed_gates(self, minimums: Gates) -> list[str]:
-        """Check the scores against minimums.
+    def failed_gates(self, minimums: Bounds | None = None, maximums: Bounds | None = None) -> list[str]:
+        """Check the scores against bounds.
 
         Args:
             minimums: by result key, or as texts such as "accuracy=60%".
+            maximums: likewise, for measures in which less is better.
 
         Returns:
-            A message for each key that is below its minimum.
+            A message for each key that is beyond its bound.
 
         Raises:
-            HansError: for an unknown key, or a partial score.
+            HansError: for an unknown key, a bound on the wrong side of its measure, or a partial score.
 
         Examples:
             >>> pairs = hans_eval.generate(per_subcase=1)
             >>> hans_eval.score(["entailment"] * 30, data=pairs).failed_gates({"accuracy": 0.6})
             ['accuracy is 0.5, below 0.6']
         """
-        return failed_gates(self._system, minimums)
+        return failed_gates(self._system, read_gates(minimums, maximums))
 
     @cached_property
     def _details(self) -> diagnosis.Details:
@@ -206,7 +207,8 @@ def score(
     answer_pattern: str | None = None,
     encoding: str | None = None,
     checks: bool = True,
-    fail_under: Gates | None = None,
+    fail_under: Bounds | None = None,
+    fail_over: Bounds | None = None,
     format: Format | None = None,
     details: bool = False,
     html: StrPath | None = None,
@@ -241,6 +243,7 @@ def score(
         encoding: of text files without a byte-order mark. The default is UTF-8.
         checks: False skips the tests of plausibility, for a model that is truly that odd. The report says so.
         fail_under: minimums by any key that CSV prints, or texts such as "accuracy=60%".
+        fail_over: maximums, for measures in which less is better.
         format: also print the result in this format of `render`.
         details: print every table, with examples.
         html: also write a page to this file.
@@ -251,7 +254,7 @@ def score(
 
     Raises:
         HansError: for bad input, a reading that is in doubt, or an option that cannot apply.
-        GateError: if a score is below its minimum. Its `result` is the report.
+        GateError: if a score is beyond its bound. Its `result` is the report.
 
     Examples:
         >>> pairs = hans_eval.generate(per_subcase=1)
@@ -260,8 +263,28 @@ def score(
         >>> report.metrics["constituent_non_entailment"]
         0.0
     """
-    keywords = dict(locals())
-    delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite, gates=read_gates(fail_under))
+    keywords = ReadKeywords(
+        data=data,
+        premise_column=premise_column,
+        hypothesis_column=hypothesis_column,
+        label_column=label_column,
+        gold_labels=gold_labels,
+        group_column=group_column,
+        label_order=label_order,
+        collapse=collapse,
+        threshold=threshold,
+        score_of=score_of,
+        partial=partial,
+        prediction_column=prediction_column,
+        scores=scores,
+        id_column=id_column,
+        answers=answers,
+        answer_pattern=answer_pattern,
+        encoding=encoding,
+        checks=checks,
+    )
+    delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
+    gates = read_gates(fail_under, fail_over)
     sources = without_reports([predictions, *more])
     delivery.check(data, predictions_at_risk(html, *sources))
 
@@ -278,5 +301,6 @@ def score(
             check_same_pairs(list(first_of_each.values()))
         return runs
 
-    runs = advising(keywords, read)
-    return delivery.deliver(Report(score_system(with_shared_groups(runs, runs), max_false_entailment)))
+    runs = keywords.advising(read)
+    system = score_system(with_shared_groups(runs, runs), max_false_entailment)
+    return delivery.deliver(Report(system), failed=failed_gates(system, gates))

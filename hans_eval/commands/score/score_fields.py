@@ -11,10 +11,11 @@ from hans_eval.commands.score.threshold_report import control_json, controls_jso
 from hans_eval.commands.score.twin_report import twins_json
 from hans_eval.commands.score.twin_scores import twin_scores
 from hans_eval.common.terminal import for_terminal
-from hans_eval.data.result_keys import BALANCED, CONSISTENCY, LABEL_KEYS, of_group
+from hans_eval.data.result_keys import BALANCED, LABEL_KEYS, of_group
 from hans_eval.formats.citations import citations
 from hans_eval.formats.what_was_read import origin_json, read_as_json
 from hans_eval.measures.figures import Figure
+from hans_eval.measures.measure_table import CONSISTENCY
 from hans_eval.measures.set_scores import Scores
 from hans_eval.measures.signature import sign
 from hans_eval.measures.system_scores import SetSummary, SystemScores
@@ -54,7 +55,7 @@ def _groups_json(scores: Scores) -> dict[str, Any]:
 
 
 def _set_json(scores: Scores) -> dict[str, Any]:
-    summary = SetSummary.of(scores)._asdict() | three_way_json(scores)
+    summary = SetSummary.of(scores).as_json() | three_way_json(scores)
     del summary["difference"]
     more = {"metrics": scores.metrics, "intervals": scores.intervals, "signature": str(sign(scores.sources))}
     return (
@@ -74,23 +75,24 @@ def _other_sets_json(system: SystemScores) -> dict[str, Any]:
 def _read_json(system: SystemScores) -> dict[str, Any]:
     origins = {
         "data": system.main.data.origin,
-        "control": next((own.data.origin for own in system.controls.values()), None),
+        "control": next((control.data.origin for control in system.controls.values()), None),
     }
-    return read_as_json(system.main.reading) | {role: origin_json(own) for role, own in origins.items() if own}
+    return read_as_json(system.main.reading) | {role: origin_json(origin) for role, origin in origins.items() if origin}
 
 
 def _seeds_json(system: SystemScores) -> dict[str, Any]:
     scores = system.main
     runs = [
         {
-            "name": own.name,
-            "signature": str(own.signature),
-            "metrics": own.main.metrics,
-            "read": read_as_json(own.main.reading),
+            "name": seed.name,
+            "signature": str(seed.signature),
+            "metrics": seed.main.metrics,
+            "read": read_as_json(seed.main.reading),
         }
-        for own in system.seeds
+        for seed in system.seeds
     ]
-    return {"std": scores.std, "range": {key: own.range for key, own in scores.result_keys.items()}, "runs": runs}
+    ranges = {key: figure.range for key, figure in scores.result_keys.items()}
+    return {"std": scores.std, "range": ranges, "runs": runs}
 
 
 def _details_json(scores: Scores, details: Details) -> dict[str, Any]:
@@ -99,9 +101,9 @@ def _details_json(scores: Scores, details: Details) -> dict[str, Any]:
     if details.left_out:
         return result | {"warnings": [details.left_out]}
     slices = [
-        dict(zip(("feature", "band", "gold_label"), place))
-        | {"key": own.group, "measure": own.measure, "n": own.n, "accuracy": own.value, "interval": own.interval}
-        for place, own in details.slices.items()
+        {"feature": feature, "band": band, "gold_label": label, "key": figure.group, "measure": figure.measure}
+        | {"n": figure.n, "accuracy": figure.value, "interval": figure.interval}
+        for (feature, band, label), figure in details.slices.items()
     ]
     failures = [_failure_json(failure) for of_group in details.failures.values() for failure in of_group]
     return result | {"causes": details.causes, "templates": details.templates, "failures": failures, "slices": slices}
@@ -115,7 +117,7 @@ def score_json(system: SystemScores, diagnosis: Diagnosis, details: Details | No
         "name": scores.name,
         "data": scores.data.kind,
         "n": scores.n,
-        "partial": any(own.partial for own in system.by_set.values()),
+        "partial": system.partial,
         "assumed_order": scores.reading.assumed_order,
         "read": _read_json(system),
         "headline": scores.headline.value,
@@ -136,12 +138,12 @@ def score_json(system: SystemScores, diagnosis: Diagnosis, details: Details | No
         "subcases": scores.chosen_groups,
         "mended": scores.mended,
         "training_data": scores.is_training_data,
-        "citations": len(system.by_set) > 1 and list(citations(own.data for own in system.by_set.values())),
+        "citations": len(system.by_set) > 1 and list(citations(on_set.data for on_set in system.by_set.values())),
         "versions": scores.versions,
         "chosen_threshold": system.chosen_threshold,
         "thresholds": thresholds_json(system, diagnosis.thresholds),
         "confidence": diagnosis.confidence,
-        "auc": diagnosis.auc,
+        **diagnosis.beside_headline,
         "standing": standing
         and {name: getattr(standing, name) for name in ("paper_models", "bert_runs_below", "bert_runs")},
     }

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from hans_errors import Message
-from hans_eval.commands.score.cause_report import cause_blocks
 from hans_eval.commands.score.diagnosis import Details, Diagnosis, Failure
+from hans_eval.commands.score.failure_causes import cause_blocks
 from hans_eval.commands.score.published import Standing
 from hans_eval.commands.score.reply_report import reply_lines
 from hans_eval.commands.score.three_way_report import three_way_blocks
@@ -17,21 +17,24 @@ from hans_eval.commands.score.threshold_report import (
 from hans_eval.commands.score.twin_report import twin_blocks, twins_headline
 from hans_eval.commands.score.twin_scores import twin_scores
 from hans_eval.common.errors import counted
-from hans_eval.data.result_keys import ACCURACY, BALANCED, CONSISTENCY, LABEL_KEYS, THREE_WAY, of_group
+from hans_eval.data.result_keys import ACCURACY, BALANCED, LABEL_KEYS, THREE_WAY, of_group
 from hans_eval.formats.citations import citation_blocks
 from hans_eval.formats.document import Bar, Block, Chart, Document, Quotes, TableBlock, Text
 from hans_eval.formats.given_options import options_clause
 from hans_eval.formats.what_was_read import read_lines
 from hans_eval.formats.wording import (
     TRAINING_DATA,
+    capitalised,
     data_title,
     key_title,
     measure_heading,
     measure_name,
+    measure_value,
     span,
     with_interval,
 )
 from hans_eval.measures.figures import Figure, percent
+from hans_eval.measures.measure_table import CONSISTENCY, MEASURES
 from hans_eval.measures.set_scores import Scores
 from hans_eval.measures.system_scores import SystemScores
 from hans_scoring import LABELS
@@ -49,14 +52,15 @@ def key_name(scores: Scores, key: str) -> str:
 def headline(scores: Scores) -> str:
     pairs = f"{'a sample of ' if scores.sampled else ''}{counted(scores.n, 'pair')}"
     if twins := twin_scores(scores):
-        return f"{twins_headline(twins)} in {pairs}" + ", as the mean of the runs" * bool(scores.runs)
+        text = f"{twins_headline(twins)} in {pairs}"
+        return f"{text}, as the mean of the runs" if scores.runs else text
     figure = scores.headline
     spread = "" if figure.std is None else f"SD {100 * figure.std:.1f}, "
     text = f"{measure_name(scores.data, figure.measure)} {percent(figure.value)}%"
     text += f" ({spread}95% interval {span(figure.interval)})"
     if figure.measure != ACCURACY:
         text += f", {measure_name(scores.data)} {percent(scores.metrics[ACCURACY])}%"
-    return f"Mean {text} on {pairs}" if scores.runs else f"{text[0].upper()}{text[1:]} on {pairs}"
+    return f"Mean {text} on {pairs}" if scores.runs else f"{capitalised(text)} on {pairs}"
 
 
 def figure_cell(scores: Scores, key: str) -> str:
@@ -72,17 +76,15 @@ def figure_cell(scores: Scores, key: str) -> str:
 def _cell_meaning(scores: Scores, measure: str = ACCURACY) -> str:
     if not scores.runs:
         return f"{measure_name(scores.data, measure).capitalize()}, %"
-    return (
-        f"{measure_heading(scores.data, measure)} mean \u00b1SD (range)"
-        if scores.data.merges_labels
-        else "Mean \u00b1SD (range)"
-    )
+    if scores.data.merges_labels:
+        return f"{measure_heading(scores.data, measure)} mean \u00b1SD (range)"
+    return "Mean \u00b1SD (range)"
 
 
 def _chart(scores: Scores, title: str, keys: list[str]) -> Chart:
     grouping = scores.grouping
     bars = []
-    for key in filter(scores.metrics.__contains__, keys):
+    for key in (key for key in keys if key in scores.metrics):
         series = int(grouping.gold[grouping.keys[key][0]]) if grouping.heuristics else 0
         bars.append(Bar(key_name(scores, key), scores.metrics[key], scores.intervals[key], series))
     return Chart(title, bars, _GOLD_LEGEND, ("chance", 0.5)) if grouping.heuristics else Chart(title, bars)
@@ -106,7 +108,7 @@ def _by_group(scores: Scores, details: bool) -> Iterator[Block]:
     """For pairs that test no heuristic."""
     groups = shown = scores.groups
     if len(groups) > _GROUPS_SHOWN and not details:
-        shown = sorted(groups, key=scores.metrics.__getitem__)[:_GROUPS_SHOWN]
+        shown = sorted(groups, key=lambda name: scores.metrics[name])[:_GROUPS_SHOWN]
     keys = [*(key for key in LABEL_KEYS if key in scores.metrics), *shown]
     title = f"{measure_name(scores.data).capitalize()} by gold label" + (" and group" if groups else "")
     if scores.three_way and shown:
@@ -116,13 +118,12 @@ def _by_group(scores: Scores, details: bool) -> Iterator[Block]:
     rows = [[key_name(scores, key), f"{scores.figures[key].n:,}", figure_cell(scores, key)] for key in keys]
     yield TableBlock(title, ["", "Pairs", _cell_meaning(scores)], rows)
     if (balanced := scores.value(BALANCED)) is not None:
-        meaning = (
-            f"the mean of the {'two-way ' * scores.data.merges_labels}accuracies on entailed and on non-entailed pairs"
-        )
+        accuracies = "two-way accuracies" if scores.data.merges_labels else "accuracies"
+        meaning = f"the mean of the {accuracies} on entailed and on non-entailed pairs"
         yield Text("Balanced accuracy", [f"Balanced accuracy {percent(balanced)}%: {meaning}."])
     if any(of_group(name, BALANCED) in scores.figures for name in shown):
-        shares = {name: [scores.value(of_group(name, key)) for key in (*LABEL_KEYS, BALANCED)] for name in shown}
-        rows = [[name, *("-" if share is None else percent(share) for share in own)] for name, own in shares.items()]
+        measures = (*LABEL_KEYS, BALANCED)
+        rows = [[name, *(measure_value(key, scores.value(of_group(name, key))) for key in measures)] for name in shown]
         corner = "Two-way, %" if scores.data.merges_labels else "By gold label, %"
         yield TableBlock("Groups by gold label", [corner, "Entailment", "Non-entailment", "Balanced"], rows)
     if len(shown) < len(groups):
@@ -134,7 +135,9 @@ def limit_lines(system: SystemScores) -> Iterator[str]:
     if chosen := system.main.chosen_groups:
         yield f"The score covers only {', '.join(chosen)}, so it is not comparable with one on all pairs."
     for name, scores in system.by_set.items():
-        where = f" of {name}" if system.is_suite else " in the control" * (name in system.controls)
+        where = " in the control" if name in system.controls else ""
+        if system.is_suite:
+            where = f" of {name}"
         for how, count in scores.long_pairs.items():
             yield f"The premises of {count:,} of {scores.n:,} pairs{where} were {_LONG_PREMISES[how]}."
 
@@ -150,8 +153,9 @@ def _context_lines(scores: Scores, diagnosis: Diagnosis) -> Iterator[str]:
     else:
         title = "Top labels" if scores.rule.threshold is None else "Top labels, without the threshold"
     yield f"{title}: " + ", ".join(f"{percent(share)}% {label}" for label, share in shares.items()) + "."
-    if (overall := diagnosis.auc.get("overall")) is not None:
-        yield f"AUC {overall:.3f}: how well P(entailment) ranks the pairs, whatever the threshold."
+    for key, values in diagnosis.beside_headline.items():
+        measure = MEASURES[key]
+        yield f"{capitalised(measure.title)} {measure_value(key, values['overall'])}: {measure.meaning}."
     if standing := diagnosis.standing:
         yield "McCoy et al. 2019: " + ", ".join(f"{n} {percent(v)}" for n, v in standing.paper_models.items()) + "."
         below = standing.bert_runs_below
@@ -161,7 +165,8 @@ def _context_lines(scores: Scores, diagnosis: Diagnosis) -> Iterator[str]:
         elif below is None:
             yield f"A score at {scores.rule} has no rank among the {runs}, which take the top label."
         elif not below:
-            yield f"Not {'clearly ' * standing.is_lower_bound}above any of the {standing.bert_runs} {runs}."
+            above = "clearly above" if standing.is_lower_bound else "above"
+            yield f"Not {above} any of the {standing.bert_runs} {runs}."
         elif standing.is_lower_bound:
             yield f"Clearly above {below} of {standing.bert_runs} {runs}."
         else:
@@ -185,9 +190,10 @@ def _hidden_by_mapping(diagnosis: Diagnosis) -> Iterator[Block]:
     ]
     title = "Top labels before the two-way mapping" + (", and their mean probability" if confidence else "")
     yield TableBlock(title, header, rows)
-    if auc := diagnosis.auc:
-        rows = [[name.replace("_", " "), f"{value:.3f}"] for name, value in auc.items()]
-        yield TableBlock("How well P(entailment) separates the labels", ["Pairs", "AUC"], rows)
+    for key, values in diagnosis.beside_headline.items():
+        heading = capitalised(MEASURES[key].title)
+        rows = [[name.replace("_", " "), measure_value(key, value)] for name, value in values.items()]
+        yield TableBlock(MEASURES[key].details_title or heading, ["Pairs", heading], rows)
 
 
 def _caption(failure: Failure) -> str:
@@ -284,6 +290,6 @@ def score_document(system: SystemScores, diagnosis: Diagnosis, details: Details 
         blocks.append(_standing_chart(scores, diagnosis.standing))
     if details:
         blocks += detail_blocks(scores, diagnosis, details)
-    blocks += citation_blocks(own.data for own in system.by_set.values())
+    blocks += citation_blocks(on_set.data for on_set in system.by_set.values())
     title = f"{data_title(scores.data, scores.chosen_groups, scores.partial)}: {system_title(system)}"
     return Document(title, headline(scores) + options_clause({scores.name: scores}), blocks, read_lines([system]))

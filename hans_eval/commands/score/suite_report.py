@@ -14,13 +14,22 @@ from hans_eval.commands.score.score_report import (
     system_title,
 )
 from hans_eval.commands.score.threshold_report import threshold_blocks, unseen_cost
-from hans_eval.data.result_keys import chance, of_group
+from hans_eval.data.result_keys import of_group
 from hans_eval.formats.citations import citation_blocks
 from hans_eval.formats.document import Bar, Block, Chart, Document, TableBlock, Text
 from hans_eval.formats.given_options import options_clause
 from hans_eval.formats.what_was_read import read_lines
-from hans_eval.formats.wording import TRAINING_DATA, data_title, measure_heading, span
+from hans_eval.formats.wording import (
+    TRAINING_DATA,
+    chance_line,
+    data_title,
+    measure_heading,
+    measure_value,
+    span,
+    with_notes,
+)
 from hans_eval.measures.figures import percent
+from hans_eval.measures.measure_table import MEASURES, beside_headline
 from hans_eval.measures.set_scores import Scores
 from hans_eval.measures.system_scores import SystemScores
 from hans_eval.measures.text_slices import slice_figures
@@ -32,39 +41,34 @@ _IN_HEADLINE = 4
 def _heading(name: str, scores: Scores) -> str:
     """`name` tells apart two sets of one name."""
     heading = scores.data.heading if name == scores.data.name else name
-    return heading + " (control)" * scores.is_control + " (PARTIAL)" * scores.partial
+    return with_notes(heading, {"control": scores.is_control, "PARTIAL": scores.partial})
 
 
 def _is_two_way_instead(scores: Scores) -> bool:
     return scores.headline.measure != scores.data.headline
 
 
+def _measure(scores: Scores) -> str:
+    measure = measure_heading(scores.data, scores.headline.measure).lower()
+    return f"{measure}*" if _is_two_way_instead(scores) else measure
+
+
 def _overview(system: SystemScores) -> Iterator[Block]:
     sets = system.by_set
-    has_auc = any(scores.auc is not None for scores in sets.values())
-    rows = []
+    beside = [key for key in beside_headline() if any(key in scores.figures for scores in sets.values())]
+    rows, bars = [], []
     for name, scores in sets.items():
         figure = scores.headline
+        heading = _heading(name, scores)
         value = percent(figure.value) + ("" if figure.std is None else f" \u00b1{100 * figure.std:.1f}")
-        measure = measure_heading(scores.data, figure.measure).lower() + "*" * _is_two_way_instead(scores)
-        auc = ["-" if scores.auc is None else f"{scores.auc:.3f}"] * has_auc
-        rows.append(
-            [
-                _heading(name, scores) + " (in training)" * scores.is_training_data,
-                measure,
-                f"{scores.n:,}",
-                value,
-                span(figure.interval),
-                *auc,
-            ]
-        )
-    header = ["Set", "Accuracy", "Pairs", "Mean, %" if system.main.runs else "%", "95% interval", *["AUC"] * has_auc]
+        row = [with_notes(heading, {"in training": scores.is_training_data}), _measure(scores), f"{scores.n:,}"]
+        rows.append([*row, value, span(figure.interval), *(measure_value(key, scores.value(key)) for key in beside)])
+        chance = MEASURES[figure.measure].chance
+        bars.append(Bar(f"{heading}, {_measure(scores)}", figure.value, figure.interval, chance=chance))
+    header = ["Set", "Accuracy", "Pairs", "Mean, %" if system.main.runs else "%", "95% interval"]
+    header += [measure_heading(system.main.data, key) for key in beside]
     yield TableBlock("Each set", header, rows, text_columns=(0, 1))
-    bars = [
-        Bar(f"{_heading(name, sets[name])}, {row[1]}", own.value, own.interval, chance=chance(own.measure))
-        for name, row, own in zip(sets, rows, (scores.headline for scores in sets.values()))
-    ]
-    yield Chart("Accuracy on each set, %", bars, reference=("chance", chance(system.main.headline.measure)))
+    yield Chart("Accuracy on each set, %", bars, reference=chance_line(system.main.headline.measure))
 
 
 def _notes(system: SystemScores) -> Iterator[str]:
@@ -85,8 +89,8 @@ def _weakest(system: SystemScores) -> Iterator[Block]:
     for name, scores in system.by_set.items():
         keys = (of_group(group, scores.headline.measure) for group in scores.groups_to_show)
         keys = (key if key in scores.figures else group for key, group in zip(keys, scores.groups_to_show))
-        weak = sorted((scores.figures[key] for key in keys if scores.is_clearly_weak(key)), key=lambda own: own.value)
-        for figure in weak[:_WEAKEST_OF_A_SET]:
+        weak = [scores.figures[key] for key in keys if scores.is_clearly_weak(key)]
+        for figure in sorted(weak, key=lambda figure: figure.value)[:_WEAKEST_OF_A_SET]:
             meaning = scores.data.explanation(figure.group)
             rows.append([_heading(name, scores), meaning, f"{figure.n:,}", percent(figure.value)])
     if rows:
@@ -127,6 +131,9 @@ def suite_document(system: SystemScores, diagnosis: Diagnosis, details: Details 
     blocks += citation_blocks(scores.data for scores in sets.values())
     figures = [_in_headline(name, scores) for name, scores in sets.items()]
     lead = ", ".join(figures) if len(sets) <= _IN_HEADLINE else f"{figures[0]}, and {len(sets) - 1} more sets"
-    lead += ", on samples" * any(scores.sampled for scores in sets.values())
-    lead += ", as means of the runs" * bool(system.main.runs) + options_clause({system.name: system.main})
+    if any(scores.sampled for scores in sets.values()):
+        lead += ", on samples"
+    if system.main.runs:
+        lead += ", as means of the runs"
+    lead += options_clause({system.name: system.main})
     return Document(f"{len(sets)} sets: {system_title(system)}", lead, blocks, read_lines([system]))

@@ -11,7 +11,7 @@ from hans_eval.commands.score.three_way_report import three_way_json
 from hans_eval.data.result_keys import OVERALL_KEYS
 from hans_eval.formats.document import Block, Picture, TableBlock, Text
 from hans_eval.formats.plots import LINE_LOOKS, draw_plot
-from hans_eval.formats.wording import KEY_HEADINGS, measure_name, span, with_interval
+from hans_eval.formats.wording import KEY_HEADINGS, measure_name, span, with_interval, with_notes
 from hans_eval.measures.chosen_threshold import ChosenThreshold
 from hans_eval.measures.figures import percent
 from hans_eval.measures.set_scores import Scores
@@ -21,11 +21,11 @@ from hans_eval.measures.thresholds import AtThreshold
 
 def unseen_cost(systems: Iterable[SystemScores]) -> list[str]:
     """For HANS scores at a chosen threshold with no other set. It is no warning, since nothing was guessed."""
-    alone = [system.main for system in systems if all(own.grouping.heuristics for own in system.by_set.values())]
-    if (
-        threshold := max((own.rule.threshold for own in alone if own.rule.threshold is not None), default=None)
-    ) is None:
+    alone = [system for system in systems if all(scores.grouping.heuristics for scores in system.by_set.values())]
+    thresholds = [system.main.rule.threshold for system in alone if system.main.rule.threshold is not None]
+    if not thresholds:
         return []
+    threshold = max(thresholds)
     cost = "reject ordinary entailed" if threshold >= 0.5 else "accept ordinary non-entailed"
     problem = f"A threshold of {threshold:g} may {cost} pairs, and with no control this score hides how many."
     return [Message(problem, "To see that, give `run` such pairs as <control>.")]
@@ -35,7 +35,7 @@ def control_table(system: SystemScores) -> TableBlock:
     def cell(side: Scores, key: str) -> str:
         return with_interval(side.metrics[key], side.intervals[key]) if key in side.metrics else "no pairs"
 
-    controls = [("Control" if len(system.controls) == 1 else name, own) for name, own in system.controls.items()]
+    controls = [("Control" if len(system.controls) == 1 else name, side) for name, side in system.controls.items()]
     sides = [(system.main.data.heading, system.main), *controls]
     rows = [[name, f"{side.n:,}", *(cell(side, key) for key in OVERALL_KEYS)] for name, side in sides]
     corner = "Two-way, %" if any(side.data.merges_labels for _, side in sides) else "Accuracy, %"
@@ -47,7 +47,8 @@ def control_json(control: Scores) -> dict[str, Any]:
 
 
 def controls_json(system: SystemScores) -> list[dict[str, Any]]:
-    return [{"name": own.data.name, **control_json(own), "auc": own.auc} for own in system.controls.values()]
+    controls = system.controls.values()
+    return [{"name": control.data.name, **control_json(control), **control.beside_headline} for control in controls]
 
 
 def chosen_threshold_block(chosen: ChosenThreshold, controls: int) -> Block:
@@ -94,12 +95,13 @@ def threshold_blocks(system: SystemScores, sweep: Sequence[AtThreshold]) -> Iter
         columns["Entailed accepted"] = [at.entailment_accuracy for at in sweep]
     lines = {heading: values for heading, values in columns.items() if None not in values}
     thresholds = [at.threshold for at in sweep]
-    names = [f"{threshold:g}{' (chosen)' * (threshold == scores.rule.threshold)}" for threshold in thresholds]
+    names = [with_notes(f"{threshold:g}", {"chosen": threshold == scores.rule.threshold}) for threshold in thresholds]
     rows = [[name, *map(percent, values)] for name, *values in zip(names, *lines.values())]
     yield TableBlock("By threshold on P(entailment), %", ["Threshold", *lines], rows)
     if system.controls:
         note = "Control accepted is the share of the control's entailed pairs that are still called entailed."
-        note += " Of several controls, it is the lowest." * (len(system.controls) > 1)
+        if len(system.controls) > 1:
+            note += " Of several controls, it is the lowest."
     elif scores.grouping.heuristics:
         note = "These entailed pairs are easy ones. Only a control shows how many ordinary ones a threshold rejects."
     else:

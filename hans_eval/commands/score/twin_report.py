@@ -5,10 +5,10 @@ from typing import Any
 
 from hans_eval.commands.score.twin_scores import BothRight, TwinScores
 from hans_eval.common.errors import counted
-from hans_eval.data.result_keys import BOTH_RIGHT, chance
+from hans_eval.data.result_keys import BOTH_RIGHT
 from hans_eval.data.trap_kinds import FAR_EVIDENCE, FILLER, TRAP_EXPLANATIONS
 from hans_eval.formats.document import Bar, Block, Chart, TableBlock, Text
-from hans_eval.formats.wording import span, with_interval
+from hans_eval.formats.wording import chance_line, span, with_interval
 from hans_eval.measures.figures import percent
 
 _WEAKEST_KINDS = 3
@@ -29,10 +29,10 @@ def twins_headline(scores: TwinScores) -> str:
 
 
 def _table(title: str, corner: str, parts: Mapping[str, BothRight]) -> TableBlock:
-    rows = [
-        [name, f"{own.sentences:,}", percent(own.trap_accuracy), percent(own.twin_accuracy), with_interval(*own[-2:])]
-        for name, own in parts.items()
-    ]
+    rows = []
+    for name, part in parts.items():
+        alone = map(percent, (part.trap_accuracy, part.twin_accuracy))
+        rows.append([name, f"{part.sentences:,}", *alone, with_interval(part.both_right, part.interval)])
     return TableBlock(title, [corner, "Sentences", "Traps", "Twins", "Both right"], rows)
 
 
@@ -45,8 +45,8 @@ def twin_blocks(scores: TwinScores, shown: Collection[str]) -> Iterator[Block]:
     in_order = (kind for kind in (*TRAP_EXPLANATIONS, *scores.by_kind) if kind in scores.by_kind)
     by_kind = {kind: scores.by_kind[kind] for kind in in_order if kind in shown}
     rows_of_kinds = {"all": scores.overall} | by_kind
-    bars = [Bar(in_words(kind), own.both_right, own.interval) for kind, own in rows_of_kinds.items()]
-    yield Chart("Trap and twin both right, %", bars, reference=("chance", chance(BOTH_RIGHT)))
+    bars = [Bar(in_words(kind), part.both_right, part.interval) for kind, part in rows_of_kinds.items()]
+    yield Chart("Trap and twin both right, %", bars, reference=chance_line(BOTH_RIGHT))
     yield _table("Accuracy by kind", "Accuracy, %", rows_of_kinds)
     lines = ["A trap is not entailed, and its twin is. A model that always gives one answer has both right for none."]
     if few := [kind for kind in scores.by_kind if kind not in shown]:
@@ -61,12 +61,12 @@ def twin_blocks(scores: TwinScores, shown: Collection[str]) -> Iterator[Block]:
         rows = [
             [
                 _STRAIN_NAMES[kind],
-                f"{own.couples:,}",
-                _moved(own.traps_accepted),
-                _moved(own.twins_accepted),
-                percent(own.changed),
+                f"{move.couples:,}",
+                _moved(move.traps_accepted),
+                _moved(move.twins_accepted),
+                percent(move.changed),
             ]
-            for kind, own in scores.moves.items()
+            for kind, move in scores.moves.items()
         ]
         header = ["The same pairs, %", "Traps", "Traps accepted", "Twins accepted", "Changed"]
         yield TableBlock("How verdicts move", header, rows)

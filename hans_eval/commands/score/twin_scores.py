@@ -9,7 +9,7 @@ from hans_eval.data.result_keys import BOTH_RIGHT
 from hans_eval.data.trap_kinds import FAR_EVIDENCE, FILLER
 from hans_eval.measures.figures import over_runs
 from hans_eval.measures.intervals import Interval
-from hans_eval.measures.outcomes import whole_couples
+from hans_eval.measures.outcomes import of_couples, whole_couples
 from hans_eval.measures.set_scores import Scores
 from hans_eval.measures.text_slices import LENGTH_BOUNDS, length_bands
 from hans_eval.runs.run import Run
@@ -50,7 +50,7 @@ def _moves(runs: Sequence[Run], traps: Array, twins: Array) -> Iterator[tuple[st
     for strain in (FILLER, FAR_EVIDENCE):
         both = [(at, couple_of[name]) for base, at in couple_of.items() if (name := f"{base}_{strain}") in couple_of]
         if both:
-            plain, strained = (accepted[:, :, list(own)] for own in zip(*both))
+            plain, strained = (accepted[:, :, list(couples)] for couples in zip(*both))
             on_traps, on_twins = ((float(plain[:, side].mean()), float(strained[:, side].mean())) for side in (0, 1))
             yield strain, Move(len(both), on_traps, on_twins, float(np.mean(plain != strained)))
 
@@ -62,16 +62,16 @@ def twin_scores(scores: Scores) -> TwinScores | None:
     first = runs[0]
     traps, twins = whole_couples(first)
     sentences = data.twins.sentences[first.rows[traps]]
-    outcomes = [own[BOTH_RIGHT] for own in scores.outcomes]
+    outcomes = list(filter(None, map(of_couples, runs)))
 
     def both_right(couples: Array) -> BothRight:
-        figure = over_runs(data.name, "", BOTH_RIGHT, [own.where(couples).overall() for own in outcomes])
+        figure = over_runs(data.name, "", BOTH_RIGHT, [run.where(couples).overall() for run in outcomes])
         on_traps, on_twins = (float(np.mean([run.correct[rows[couples]] for run in runs])) for rows in (traps, twins))
         sizes = int(couples.sum()), len(np.unique(sentences[couples]))
         return BothRight(*sizes, on_traps, on_twins, figure.value, figure.interval)
 
     def of_each(masks: Mapping[str, Array]) -> dict[str, BothRight]:
-        return {name: both_right(own) for name, own in masks.items() if own.any()}
+        return {name: both_right(mask) for name, mask in masks.items() if mask.any()}
 
     lengths = [len(data.pairs[row].premise.split()) for row in first.rows[traps].tolist()]
     return TwinScores(

@@ -1,6 +1,6 @@
 """All that a model is asked in one run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +8,8 @@ import numpy as np
 from hans_decisions import decide
 from hans_errors import HansError
 from hans_eval.data.pairs import PairSet
-from hans_eval.measures.gates import failed_gates
+from hans_eval.measures.figures import check_group_names
+from hans_eval.measures.gates import Gate, failed_gates
 from hans_eval.measures.system_scores import score_system
 from hans_eval.models.running.pair_selection import PairSelection
 from hans_eval.runs.run import Run, Sample
@@ -31,7 +32,9 @@ class Workload:
     checks: bool = False  # whether to test that the predictions' reading is plausible
 
     def __post_init__(self) -> None:
-        if self.truncate + self.chunk + self.by_sentence > 1:
+        for data in self.sets:
+            check_group_names(data)
+        if [self.truncate, self.chunk, self.by_sentence].count(True) > 1:
             problem = "A long premise is either cut, read in windows or read by sentence."
             raise HansError(problem, fix="Give only one of <truncate>, <chunk> and <by_sentence>.")
 
@@ -72,8 +75,8 @@ class Workload:
         run = Run("the run", self.data, rows, decisions, self.rule, is_control=self.is_control)
         return run._replace(sample=self.sample_of(rows), chosen_groups=self.selection.groups(self.data))
 
-    def check_request(self, gates: Mapping[str, float], has_three_labels: bool = True) -> None:
+    def check_request(self, gates: Sequence[Gate], has_three_labels: bool = True) -> None:
         """Refuses a gate or a rate that no model could meet on these pairs, since a run can take hours."""
         if gates or self.max_false_entailment is not None:
-            runs = [own._rehearsal(has_three_labels) for _, own in self.on_each_set()]
+            runs = [on_set._rehearsal(has_three_labels) for _, on_set in self.on_each_set()]
             failed_gates(score_system(runs, self.max_false_entailment), gates)

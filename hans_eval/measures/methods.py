@@ -1,0 +1,129 @@
+"""The kinds of measure: how each gets its value and interval, and how a difference in it is tested."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Protocol, TypeAlias
+
+import numpy as np
+
+from hans_eval.data.pairs import PairSet
+from hans_eval.measures.outcomes import Measured, Outcomes, of_pairs
+from hans_eval.measures.significance import TestResult, auc_test, jackknife_test, paired_test, seeds_test, welch_test
+from hans_eval.runs.run import Run
+from hans_scoring import ENTAILMENT, NON_ENTAILMENT, Array
+
+Strata: TypeAlias = Sequence[int]
+
+
+class Method(Protocol):
+    @property
+    def test_name(self) -> str:
+        """Of the test between two single runs. Seeds get Welch's."""
+
+    def measure(self, run: Run, parts: Sequence[Strata]) -> list[Measured | None]:
+        """A figure for each part of the set, or None where it does not apply."""
+
+    def test(self, baseline: Sequence[Run], candidate: Sequence[Run], strata: Strata) -> TestResult:
+        """Each side is one run, or several seeds."""
+
+
+@dataclass(frozen=True)
+class Share:
+    """Of things that are right or wrong."""
+
+    outcomes: Callable[[Run], Outcomes | None]
+    test_name = "McNemar's test"
+
+    def measure(self, run: Run, parts: Sequence[Strata]) -> list[Measured | None]:
+        outcomes = self.outcomes(run)
+        return [outcomes.share(strata) if outcomes else None for strata in parts]
+
+    def _within(self, run: Run, strata: Strata) -> Outcomes:
+        outcomes = self.outcomes(run)
+        assert outcomes is not None
+        return outcomes.within(strata)
+
+    def test(self, baseline: Sequence[Run], candidate: Sequence[Run], strata: Strata) -> TestResult:
+        before, after = ([self._within(run, strata) for run in side] for side in (baseline, candidate))
+        if len(baseline) == 1:
+            return paired_test(before[0].right, after[0].right, before[0].units)
+        return seeds_test(np.array([seed.right for seed in before]), np.array([seed.right for seed in after]))
+
+
+def of_label(data: PairSet, strata: Strata, label: int) -> list[int]:
+    return [stratum for stratum in strata if data.grouping.gold[stratum] == label]
+
+
+def _part(run: Run, strata: Strata) -> Run:
+    return run.take(np.flatnonzero(np.isin(run.strata, strata)))
+
+
+def _across_seeds(method: Method, sides: Sequence[Sequence[Run]], strata: Strata) -> TestResult | None:
+    """None for single runs, and for seeds that are all alike."""
+    if len(sides[0]) == 1:
+        return None
+    figures = ([method.measure(run, [strata])[0] for run in side] for side in sides)
+    before, after = (np.array([float(figure.value) for figure in side if figure]) for side in figures)
+    return welch_test(before, after)
+
+
+def _balanced(entailed: Measured | None, other: Measured | None) -> Measured | None:
+    """Its interval joins those of the two labels by Zou and Donner's method."""
+    if not (entailed and other and entailed.interval and other.interval):
+        return None
+    value = (Fraction(entailed.value) + Fraction(other.value)) / 2
+    ends = zip(entailed.interval, other.interval)
+    below, above = (math.hypot(first - entailed.value, second - other.value) / 2 for first, second in ends)
+    return Measured(value, (float(value) - below, float(value) + above), entailed.n + other.n)
+
+
+class BalancedShare:
+    """The mean of the accuracies on the two gold labels, which is the AUC of the answers themselves."""
+
+    test_name = "DeLong's test"
+
+    def measure(self, run: Run, parts: Sequence[Strata]) -> list[Measured | None]:
+        outcomes = of_pairs(run)
+        return [
+            _balanced(*(outcomes.share(of_label(run.data, strata, label)) for label in (ENTAILMENT, NON_ENTAILMENT)))
+            for strata in parts
+        ]
+
+    def test(self, baseline: Sequence[Run], candidate: Sequence[Run], strata: Strata) -> TestResult:
+        if tested := _across_seeds(self, (baseline, candidate), strata):
+            return tested
+        old, new = _part(baseline[0], strata), _part(candidate[0], strata)
+        entailed = old.gold == ENTAILMENT
+        before, after = ((run.correct == entailed).astype(float) for run in (old, new))
+        return auc_test(before, after, entailed, old.units)
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """Any figure from 0 to 1 that a function computes from a run. It gives None where it does not apply."""
+
+    value: Callable[[Run], float | None]
+    paired_test: Callable[[Run, Run], TestResult] | None = None  # where there is a better one than the jackknife
+    test_name: str = "the jackknife"
+
+    def _measured(self, run: Run) -> Measured | None:
+        value = self.value(run) if len(run.rows) else None
+        return None if value is None else Measured(value, None, len(run.rows))
+
+    def measure(self, run: Run, parts: Sequence[Strata]) -> list[Measured | None]:
+        return [self._measured(_part(run, strata)) for strata in parts]
+
+    def test(self, baseline: Sequence[Run], candidate: Sequence[Run], strata: Strata) -> TestResult:
+        if tested := _across_seeds(self, (baseline, candidate), strata):
+            return tested
+        old, new = _part(baseline[0], strata), _part(candidate[0], strata)
+        if self.paired_test:
+            return self.paired_test(old, new)
+
+        def difference(positions: Array) -> float:
+            before, after = self._measured(old.take(positions)), self._measured(new.take(positions))
+            return float(after.value - before.value) if before and after else math.nan
+
+        return jackknife_test(difference, old.rows if old.units is None else old.units)
