@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from hans_eval.data.result_keys import ACCURACY, THREE_WAY
 from hans_eval.measures.intervals import Interval
 from hans_eval.measures.measure_table import MEASURES, MeasuresAsAttributes, compared_measures
@@ -67,7 +69,10 @@ def can_be_tested(baseline_runs: int, candidate_runs: int) -> bool:
 
 def tested_under(key: str, baseline: Scores, candidate: Scores) -> TestResult:
     _, measure, strata = baseline.questions[key]
-    return MEASURES[measure].method.test(baseline.sources, candidate.sources, strata)
+    # By position, since a saved run numbers its strata in its own way.
+    positions = np.flatnonzero(np.isin(baseline.sources[0].strata, strata))
+    before, after = ([run.take(positions) for run in side.sources] for side in (baseline, candidate))
+    return MEASURES[measure].method.test(before, after)
 
 
 def _difference(key: str, baseline: Scores, candidate: Scores) -> Difference:

@@ -25,8 +25,8 @@ class Method(Protocol):
     def measure(self, run: Run, parts: Sequence[Strata]) -> list[Measured | None]:
         """A figure for each part of the set, or None where it does not apply."""
 
-    def test(self, baseline: Sequence[Run], candidate: Sequence[Run], strata: Strata) -> TestResult:
-        """Each side is one run, or several seeds."""
+    def test(self, baseline: Sequence[Run], candidate: Sequence[Run]) -> TestResult:
+        """Each side is one run, or several seeds, and all have the same pairs."""
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,8 @@ class Share:
         outcomes = self.outcomes(run)
         return [outcomes.share(strata) if outcomes else None for strata in parts]
 
-    def _within(self, run: Run, strata: Strata) -> Outcomes:
-        outcomes = self.outcomes(run)
-        assert outcomes is not None
-        return outcomes.within(strata)
-
-    def test(self, baseline: Sequence[Run], candidate: Sequence[Run], strata: Strata) -> TestResult:
-        before, after = ([self._within(run, strata) for run in side] for side in (baseline, candidate))
+    def test(self, baseline: Sequence[Run], candidate: Sequence[Run]) -> TestResult:
+        before, after = (list(filter(None, map(self.outcomes, side))) for side in (baseline, candidate))
         if len(baseline) == 1:
             return paired_test(before[0].right, after[0].right, before[0].units)
         return seeds_test(np.array([seed.right for seed in before]), np.array([seed.right for seed in after]))
@@ -56,15 +51,13 @@ def of_label(data: PairSet, strata: Strata, label: int) -> list[int]:
     return [stratum for stratum in strata if data.grouping.gold[stratum] == label]
 
 
-def _part(run: Run, strata: Strata) -> Run:
-    return run.take(np.flatnonzero(np.isin(run.strata, strata)))
-
-
-def _across_seeds(method: Method, sides: Sequence[Sequence[Run]], strata: Strata) -> TestResult | None:
+def _across_seeds(method: Method, baseline: Sequence[Run], candidate: Sequence[Run]) -> TestResult | None:
     """None for single runs, and for seeds that are all alike."""
-    if len(sides[0]) == 1:
+    if len(baseline) == 1:
         return None
-    figures = ([method.measure(run, [strata])[0] for run in side] for side in sides)
+    figures = (
+        [method.measure(run, [np.unique(run.strata).tolist()])[0] for run in side] for side in (baseline, candidate)
+    )
     before, after = (np.array([float(figure.value) for figure in side if figure]) for side in figures)
     return welch_test(before, after)
 
@@ -91,10 +84,10 @@ class BalancedShare:
             for strata in parts
         ]
 
-    def test(self, baseline: Sequence[Run], candidate: Sequence[Run], strata: Strata) -> TestResult:
-        if tested := _across_seeds(self, (baseline, candidate), strata):
+    def test(self, baseline: Sequence[Run], candidate: Sequence[Run]) -> TestResult:
+        if tested := _across_seeds(self, baseline, candidate):
             return tested
-        old, new = _part(baseline[0], strata), _part(candidate[0], strata)
+        old, new = baseline[0], candidate[0]
         entailed = old.gold == ENTAILMENT
         before, after = ((run.correct == entailed).astype(float) for run in (old, new))
         return auc_test(before, after, entailed, old.units)
@@ -113,12 +106,12 @@ class Statistic:
         return None if value is None else Measured(value, None, len(run.rows))
 
     def measure(self, run: Run, parts: Sequence[Strata]) -> list[Measured | None]:
-        return [self._measured(_part(run, strata)) for strata in parts]
+        return [self._measured(run.take(np.flatnonzero(np.isin(run.strata, strata)))) for strata in parts]
 
-    def test(self, baseline: Sequence[Run], candidate: Sequence[Run], strata: Strata) -> TestResult:
-        if tested := _across_seeds(self, (baseline, candidate), strata):
+    def test(self, baseline: Sequence[Run], candidate: Sequence[Run]) -> TestResult:
+        if tested := _across_seeds(self, baseline, candidate):
             return tested
-        old, new = _part(baseline[0], strata), _part(candidate[0], strata)
+        old, new = baseline[0], candidate[0]
         if self.paired_test:
             return self.paired_test(old, new)
 

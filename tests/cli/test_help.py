@@ -18,7 +18,7 @@ def test_help_opens_with_an_example_that_parses_and_then_the_common_options(comm
     usage, _, example, *groups = capsys.readouterr().out.split("\n\n")
     assert len(usage) < 80 and build_parser().parse_args(shlex.split(example)[1:]).command == command
     titles = [group.partition(":")[0] for group in groups if "\n  --" in group]
-    assert titles[:1] == ["common options"] * (command != "tasks")
+    assert titles[:1] == ([] if command == "tasks" else ["common options"])
 
 
 def test_the_defaults_in_the_help_are_the_real_ones():
@@ -37,4 +37,6 @@ def test_the_defaults_in_the_help_are_the_real_ones():
 
 
 def test_every_flag_is_used_by_a_command():
-    assert set(FLAGS) <= {flag for own in COMMANDS.values() for flags in own.groups.values() for flag in flags.split()}
+    assert set(FLAGS) <= {
+        flag for command in COMMANDS.values() for flags in command.groups.values() for flag in flags.split()
+    }

@@ -49,8 +49,8 @@ def test_the_docs_have_a_row_for_every_json_field(result):
     command = {"Report": "score", "Comparison": "compare", "Mending": "mend", "Probes": "probe"}
     name = type(result).__name__
     sections = (ROOT / "docs" / "reference" / "json.md").read_text("utf-8").split("\n## ")[1:]
-    own = next(text for text in sections if f"`{command.get(name, name.lower())}`" in text.partition("\n")[0])
-    first_cells = " ".join(re.findall(r"(?m)^\| ([^|]*)", sections[0] + own))
+    section = next(text for text in sections if f"`{command.get(name, name.lower())}`" in text.partition("\n")[0])
+    first_cells = " ".join(re.findall(r"(?m)^\| ([^|]*)", sections[0] + section))
     assert set(result.to_dict(details=True)) <= set(re.findall(r"`(\w+)`", first_cells))
 
 

@@ -22,7 +22,7 @@ def labelled(size, word="town", classes=3):
     return pd.DataFrame(
         {
             "premise": [f"The {word} has {row} bridges." for row in range(size)],
-            "hypothesis": [f"The {word} has {'no ' * (row % 4 == 0)}bridges, {row}." for row in range(size)],
+            "hypothesis": [f"The {word} has {'' if row % 4 else 'no '}bridges, {row}." for row in range(size)],
             "label": np.array(NAMES if classes == 3 else ["entailment", "non-entailment"])[rows % classes],
             "subcase": np.array(["news", "law"])[rows // 7 % 2],
             "case_id": rows // 2,
@@ -87,7 +87,7 @@ KINDS_OF_RESULT = {
     "three labels": lambda seed: run(EACH, seed, data=THREE),
     "two labels": lambda seed: run(EACH, seed, data=TWO),
     "probes": lambda seed: run(EACH, seed, data=PROBES),
-    "seeds": lambda seed: score([logits(THREE, 1, 10 * seed + own) for own in range(3)], THREE),
+    "seeds": lambda seed: score([logits(THREE, 1, 10 * seed + run) for run in range(3)], THREE),
     "controls": lambda seed: run(EACH, seed, data=PAIRS, control=[THREE, TWO]),
     "several sets": lambda seed: run(EACH, seed, data=[PAIRS, THREE, PROBES], sample=200),
     "a chosen threshold": lambda seed: run(EACH, seed, data=PAIRS, control=THREE, max_false_entailment=0.1),
@@ -96,15 +96,15 @@ KINDS_OF_RESULT = {
 
 def in_json(result):
     """The figures of one set's JSON, by key."""
-    found = {**result["metrics"], **result["templates"], **{own["key"]: own["accuracy"] for own in result["slices"]}}
+    found = {**result["metrics"], **result["templates"], **{part["key"]: part["accuracy"] for part in result["slices"]}}
     found |= {key: result[key] for key in ("both_right", "balanced_accuracy", "consistency") if key in result}
     found |= {f"{name}.auc".removeprefix("overall."): value for name, value in result["auc"].items()}
     found |= {f"three_way_{key}": result["three_way"][key] for key in ("accuracy", "macro_f1") if "three_way" in result}
     groups = result.get("groups", {})
     return found | {
         f"{name}.{key}": value
-        for name, own in groups.items()
-        for key, value in own.items()
+        for name, shares in groups.items()
+        for key, value in shares.items()
         if key != "n" and value is not None
     }
 
@@ -122,21 +122,21 @@ def test_text_json_csv_and_gates_agree_on_every_key(kind, seed):
 
     whole = json.loads(report.render("json", details=True))
     text = report.render(details=True)
-    for name, own in (report.by_set or {rows[0]["set"]: report}).items():
+    for name, on_set in (report.by_set or {rows[0]["set"]: report}).items():
         by_key = {row["key"].removeprefix(f"{name}:"): float(row["accuracy"]) for row in rows if row["set"] == name}
-        fields = own.to_dict(details=True)
+        fields = on_set.to_dict(details=True)
         assert in_json(fields).items() <= by_key.items()
-        assert fields["headline"] == own.headline == by_key[fields["headline_measure"]]
-        assert percent(own.headline) in text
+        assert fields["headline"] == on_set.headline == by_key[fields["headline_measure"]]
+        assert percent(on_set.headline) in text
         if report.by_set:
             summary = whole["by_set"][name]
             assert [summary[key] for key in ("headline", "accuracy", "auc")] == [
-                own.headline,
+                on_set.headline,
                 by_key["accuracy"],
                 by_key["auc"],
             ]
-        lines = own.render(details=True).splitlines()
-        for group in set(own.metrics) & {line.split("  ")[0] for line in lines}:
+        lines = on_set.render(details=True).splitlines()
+        for group in set(on_set.metrics) & {line.split("  ")[0] for line in lines}:
             assert any(line.startswith(f"{group}  ") and f" {percent(by_key[group])} " in f"{line} " for line in lines)
 
 
@@ -245,12 +245,14 @@ def test_slices_are_within_each_gold_label():
     said = np.where(THREE.hypothesis.str.contains(" no "), "contradiction", THREE.label)
     slices = hans_eval.score(said, data=THREE).to_dict(details=True)["slices"]
     found = {
-        (own["band"], own["gold_label"]): (own["n"], own["accuracy"]) for own in slices if own["feature"] == "negation"
+        (part["band"], part["gold_label"]): (part["n"], part["accuracy"])
+        for part in slices
+        if part["feature"] == "negation"
     }
     assert found == {("neither", label): (75, 1) for label in NAMES} | {
         ("hypothesis", label): (25, label == "contradiction") for label in NAMES
     }
-    assert {own["feature"] for own in slices} == {"overlap", "negation", "premise_words", "hypothesis_words"}
+    assert {part["feature"] for part in slices} == {"overlap", "negation", "premise_words", "hypothesis_words"}
 
 
 def test_a_contrast_set_is_right_only_as_a_whole(tmp_path):

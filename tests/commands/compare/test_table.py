@@ -100,7 +100,8 @@ def test_files_of_one_name_are_told_apart_by_their_folders(tmp_path):
 def test_one_system_beside_the_baseline_gets_the_figures_of_compare():
     other = probabilities(1, 1.2)
     row = hans_eval.table({"old": SCORES, "new": other}, baseline="old").to_dict()["systems"][1]
-    assert row["differences"] == hans_eval.compare(SCORES, other).to_dict()["differences"]
+    compared = hans_eval.compare(SCORES, other).to_dict()
+    assert row["differences"] == compared["differences"] | {"auc": compared["auc"]}
 
 
 def test_p_values_are_corrected_for_systems_and_keys(table, methods):
@@ -108,14 +109,15 @@ def test_p_values_are_corrected_for_systems_and_keys(table, methods):
     assert "differences" not in first and first["std"]["accuracy"] == np.std(
         list(map(accuracy, methods["plain"])), ddof=1
     )
-    for is_overall in (True, False):
-        family = [own for row in others for key, own in row["differences"].items() if (key == "accuracy") == is_overall]
-        corrected = multipletests([own["uncorrected_p_value"] for own in family], method="holm")[1]
-        assert [own["p_value"] for own in family] == pytest.approx(corrected) and len(family) == (
-            2 if is_overall else 76
-        )
+    keys = others[0]["differences"]
+    by_gold_label = [key for key in keys if key.endswith(("_accuracy", "_entailment"))]
+    subcases = keys.keys() - {"accuracy", "auc", *by_gold_label}
+    for names, size in ((["accuracy"], 2), (["auc"], 2), (by_gold_label, 16), (subcases, 60)):
+        family = [row["differences"][key] for row in others for key in names]
+        corrected = multipletests([change["uncorrected_p_value"] for change in family], method="holm")[1]
+        assert [change["p_value"] for change in family] == pytest.approx(corrected) and len(family) == size
     marked = [line.count("*") for line in table.render().splitlines() if line.startswith("  difference")]
-    assert marked == [0, 4]  # overall, and the three non-entailed columns
+    assert marked == [0, 5]  # overall, the three non-entailed columns and the AUC
 
 
 @pytest.mark.may_warn("No test compares")
