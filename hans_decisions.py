@@ -81,7 +81,7 @@ class Decisions(NamedTuple):
 
     def keeping_unparsed(self, is_unparsed: Array) -> "Decisions":
         """Scores stand in for those pairs, but no rule makes an answer of them."""
-        two_way, top = (np.where(is_unparsed, scoring.UNPARSED, own).astype(np.int8) for own in self[:2])
+        two_way, top = (np.where(is_unparsed, scoring.UNPARSED, labels).astype(np.int8) for labels in self[:2])
         return self._replace(two_way=two_way, top=top)
 
 

@@ -158,9 +158,9 @@ def _refuse_label_order(decisions: Decisions, evidence: Evidence) -> None:
             raise _unsettled(problem, decisions, evidence)
         return
     rival = wins.index(max(wins))
-    own = wins[order.index(ENTAILMENT) if order else 0]
+    assumed_wins = wins[order.index(ENTAILMENT) if order else 0]
     share = wins[rival] / sum(wins)
-    lead = (wins[rival] - own) / (wins[rival] + own) ** 0.5
+    lead = (wins[rival] - assumed_wins) / (wins[rival] + assumed_wins) ** 0.5
     if not order:
         is_refuted = lead > (_LIKELY_Z if share >= 0.8 else CLEAR_Z)
     elif share >= 2 / 3 and lead > CLEAR_Z:
@@ -247,10 +247,10 @@ def _changes_abruptly(correct: Array, subcases: Array) -> bool:
         return False
     chi_square, freedom = 0.0, 0
     trends = set()
-    for own in np.split(correct, np.flatnonzero(np.diff(subcases)) + 1):
-        rate = own.mean()
-        if min(rate, 1 - rate) * len(own) >= 5 * _PARTS_OF_A_SUBCASE:  # or the chi-square does not hold
-            parts = np.array_split(own, _PARTS_OF_A_SUBCASE)
+    for in_subcase in np.split(correct, np.flatnonzero(np.diff(subcases)) + 1):
+        rate = in_subcase.mean()
+        if min(rate, 1 - rate) * len(in_subcase) >= 5 * _PARTS_OF_A_SUBCASE:  # or the chi-square does not hold
+            parts = np.array_split(in_subcase, _PARTS_OF_A_SUBCASE)
             shifts = [(part.mean() - rate) * (len(part) / (rate * (1 - rate))) ** 0.5 for part in parts]
             chi_square += sum(shift**2 for shift in shifts)
             freedom += _PARTS_OF_A_SUBCASE - 1

@@ -47,10 +47,10 @@ def spacy_seconds(files: list[object], part: int | None = None) -> tuple[int, fl
 
 
 def against_spacy(*files: str) -> None:
-    own, (sentences, peer) = audit(*files), spacy_seconds(list(files))
+    whole_audit, (sentences, peer) = audit(*files), spacy_seconds(list(files))
     rows = [
         [f"nlp.pipe over {sentences:,} sentences, loading not counted", f"{peer:.0f}", "1.00x"],
-        ["The whole audit process", f"{own.seconds:.0f}", f"{own.seconds / peer:.2f}x"],
+        ["The whole audit process", f"{whole_audit.seconds:.0f}", f"{whole_audit.seconds / peer:.2f}x"],
     ]
     print_table(["Job", "Seconds", "Time"], rows)
 
@@ -91,15 +91,15 @@ def at_scale(train: str, evaluation: str) -> None:
                 usages[size].append(audit(paths[size], evaluation))
             else:
                 peers.append(spacy_seconds([paths[large], evaluation], TIMED_SENTENCES)[1])
-    seconds = {size: statistics.median(usage.seconds for usage in own) for size, own in usages.items()}
+    seconds = {size: statistics.median(usage.seconds for usage in runs) for size, runs in usages.items()}
     rows = [
         [
             f"{size:,} pairs, {distinct[size]:,} distinct hypotheses",
-            " and ".join(f"{usage.seconds:.0f}" for usage in own),
+            " and ".join(f"{usage.seconds:.0f}" for usage in runs),
             f"{seconds[size] / seconds[small]:.2f}x",
-            f"{max(usage.megabytes for usage in own):,.0f}",
+            f"{max(usage.megabytes for usage in runs):,.0f}",
         ]
-        for size, own in usages.items()
+        for size, runs in usages.items()
     ]
     rows.append(["nlp.pipe over the large set", " and ".join(f"{peer:.0f}" for peer in peers), "", ""])
     print_table(["Job", "Seconds", "Time", "Peak MB, all processes"], rows)
@@ -119,7 +119,7 @@ def filter_among_repeats(train: str, _: str) -> None:
                     print(json.dumps(pair | {"label": LABELS[data.labels[row // 20]]}), file=stream)
             options = ["--baselines", "hypothesis_only", "--filter-output", Path(folder, "kept.jsonl")]
             seconds[size].append(measure([sys.executable, "-m", "hans_eval", "audit", path, *options]).seconds)
-    medians = {size: statistics.median(own) for size, own in seconds.items()}
+    medians = {size: statistics.median(times) for size, times in seconds.items()}
     rows = [
         [f"{size:,}", f"{median:.1f}", f"{median / min(medians.values()):.1f}x"] for size, median in medians.items()
     ]

@@ -36,7 +36,7 @@ def quality(name: str, sample: int | None, ways: list[str]) -> None:
             result = hans_eval.run(data=data, sample=sample, **model, **{way: True}).to_dict()
             figures = (result["auc"]["overall"], result["balanced_accuracy"], result["metrics"]["entailment_accuracy"])
             rows.append(
-                [data, way, result["n"], *(f"{own:.3f}" for own in figures), f"{time.process_time() - start:.0f}"]
+                [data, way, result["n"], *(f"{figure:.3f}" for figure in figures), f"{time.process_time() - start:.0f}"]
             )
     print_table([name, "Way", "Pairs", "AUC", "Balanced accuracy", "Supported and accepted", "CPU s"], rows)
 
@@ -47,7 +47,8 @@ def scaling(name: str) -> None:
     longer = [" ".join((documents * 2)[at : at + 10]) for at in range(100)]
     model = loaded(name)
     ways = [
-        lambda own=own: hans_eval.check(data=own, responses=answers[:100], **model) for own in (documents[:100], longer)
+        lambda sources=sources: hans_eval.check(data=sources, responses=answers[:100], **model)
+        for sources in (documents[:100], longer)
     ]
     short, long = median_seconds(ways, rounds=3)
     print_table(["100 answers", "Time"], [["Documents ten times as long", f"{long / short:.2f}x"]])

@@ -21,11 +21,11 @@ def median_seconds(functions: Sequence[Callable[[], object]], rounds: int) -> li
     """In turns, so that a slow moment of the machine falls on all alike."""
     times: list[list[float]] = [[] for _ in functions]
     for _ in range(rounds):
-        for function, own in zip(functions, times):
+        for function, seconds in zip(functions, times):
             start = time.perf_counter()
             function()
-            own.append(time.perf_counter() - start)
-    return [statistics.median(own) for own in times]
+            seconds.append(time.perf_counter() - start)
+    return [statistics.median(seconds) for seconds in times]
 
 
 def _tree_megabytes(pid: int) -> tuple[float, float]:

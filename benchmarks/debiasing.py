@@ -55,13 +55,13 @@ def trained(train: Dataset, method: str, seed: int) -> dict[str, object]:
 
 def figures(model: dict[str, object], dev: str) -> dict[str, float]:
     suite = hans_eval.run(data="robustness", sample=SUITE_SAMPLE, **model).to_dict()["by_set"]
-    others = [own for name, own in suite.items() if name.lower() not in ("hans", HARD_SET)]
+    others = [scores for name, scores in suite.items() if name.lower() not in ("hans", HARD_SET)]
     return {
         "SNLI dev": hans_eval.run(data=dev, **model).to_dict()["headline"],
         HARD_SET: hans_eval.run(data=HARD_SET, **model).to_dict()["headline"],
-        "HANS": next(own["headline"] for name, own in suite.items() if name.lower() == "hans"),
-        f"{len(others)} other sets": np.mean([own["headline"] for own in others]),
-        "Their AUC": np.mean([own["auc"] for own in others if own["auc"] is not None]),
+        "HANS": next(scores["headline"] for name, scores in suite.items() if name.lower() == "hans"),
+        f"{len(others)} other sets": np.mean([scores["headline"] for scores in others]),
+        "Their AUC": np.mean([scores["auc"] for scores in others if scores["auc"] is not None]),
     }
 
 

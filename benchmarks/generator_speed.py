@@ -21,7 +21,7 @@ def main() -> None:
         seconds = median_seconds(list(calls.values()), 3)
     print_table(
         ["Job", "Seconds", "Against MiniLM2"],
-        [[name, f"{own:.2f}", f"{own / seconds[0]:.2f}x"] for name, own in zip(calls, seconds)],
+        [[name, f"{taken:.2f}", f"{taken / seconds[0]:.2f}x"] for name, taken in zip(calls, seconds)],
     )
 
 

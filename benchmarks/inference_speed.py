@@ -116,8 +116,8 @@ def main(data: str, everything: bool, way: str | None) -> None:
     for turn in range(ROUNDS):  # forward and backward in turns, so that a slow spell falls on all ways alike
         for name in ways[:: -1 if turn % 2 else 1]:
             usages[name].append(measure([sys.executable, __file__, "--data", data, "--way", name]))
-    times = {name: [json.loads(usage.output)[0] for usage in own] for name, own in usages.items()}
-    labels = {name: json.loads(own[0].output)[1] for name, own in usages.items()}
+    times = {name: [json.loads(usage.output)[0] for usage in runs] for name, runs in usages.items()}
+    labels = {name: json.loads(runs[0].output)[1] for name, runs in usages.items()}
     peak, work, rows = peak_flops(), needed_flops(pairs), []
     for name in ways:
         seconds = statistics.median(times[name])

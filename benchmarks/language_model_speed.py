@@ -73,7 +73,7 @@ def needed_flops(prompt: Prompt, pairs: Pairs) -> float:
     prompts = [
         tokenizer.apply_chat_template(prompt.messages(pair), add_generation_prompt=True)["input_ids"] for pair in pairs
     ]
-    tokens = len({tuple(own[:end]) for own in prompts for end in range(1, len(own) + 1)})
+    tokens = len({tuple(token_ids[:end]) for token_ids in prompts for end in range(1, len(token_ids) + 1)})
     width = (
         2 * config.head_dim * (config.num_attention_heads + config.num_key_value_heads) + 3 * config.intermediate_size
     )
@@ -96,11 +96,14 @@ def compare(shots: int) -> None:
         needed_flops(prompt, pairs),
         [],
     )
-    for name, own in runs.items():
-        seconds = statistics.median(run[0] for run in own)
-        ratios = [theirs[0] / ours[0] for theirs, ours in zip(own, runs["hans-eval"])]
+    for name, measured in runs.items():
+        seconds = statistics.median(run[0] for run in measured)
+        ratios = [theirs[0] / ours[0] for theirs, ours in zip(measured, runs["hans-eval"])]
         speed = f"{statistics.median(ratios):.1f}x ({min(ratios):.1f}-{max(ratios):.1f})"
-        memory, error = statistics.median(run[2] for run in own), np.abs(np.subtract(own[0][1][:10], plain)).max()
+        memory, error = (
+            statistics.median(run[2] for run in measured),
+            np.abs(np.subtract(measured[0][1][:10], plain)).max(),
+        )
         rows.append(
             [
                 name,

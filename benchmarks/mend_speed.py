@@ -33,11 +33,11 @@ def main(keep: str, rounds: int, source: str, folder: Path) -> None:
         usages["mend"].append(measure([*mend, "--seed", seed, "--output", model]))
         usages["run"].append(measure([*COMMAND, "run", model, "--data", "official", "--output", f"{model}.csv"]))
     rows = []
-    for name, own in usages.items():
-        ratios = [usage.seconds / peer.seconds for usage, peer in zip(own, usages["run"])]
+    for name, runs in usages.items():
+        ratios = [usage.seconds / peer.seconds for usage, peer in zip(runs, usages["run"])]
         time = f"{statistics.median(ratios):.2f}x ({min(ratios):.2f}-{max(ratios):.2f})"
         rows.append(
-            [name, f"{statistics.median(u.seconds for u in own):.0f}", time, f"{max(u.megabytes for u in own):,.0f}"]
+            [name, f"{statistics.median(u.seconds for u in runs):.0f}", time, f"{max(u.megabytes for u in runs):,.0f}"]
         )
     print_table(["Command", "Seconds", "Time (range)", "Peak MB"], rows)
 

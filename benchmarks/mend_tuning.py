@@ -37,9 +37,9 @@ HELD_OUT = ("ln_conjunction", "le_conjunction", "sn_NP/S", "sn_past_participle",
 def figures(local: LocalModel, sets: Sequence[PairSet]) -> list[tuple[float, float]]:
     """Accuracy, three-way where it can be, and the AUC."""
     results = (
-        hans_eval.run(local.model, tokenizer=local.tokenizer, data=own, progress=False).to_dict() for own in sets
+        hans_eval.run(local.model, tokenizer=local.tokenizer, data=data, progress=False).to_dict() for data in sets
     )
-    return [(own.get("three_way", own["metrics"])["accuracy"], own["auc"]["overall"]) for own in results]
+    return [(result.get("three_way", result["metrics"])["accuracy"], result["auc"]["overall"]) for result in results]
 
 
 def trained(name: str, keep: str, sets: Sequence[PairSet], source: str, change: dict, seed: int) -> LocalModel:
@@ -74,7 +74,7 @@ def main(model: str, keep: str, sets: list[str], changes: list[str], source: str
         means = np.mean([figures(local, opened) for local in models], axis=0)
         rows.append([change or "not mended", *(f"{100 * accuracy:.1f}, {auc:.3f}" for accuracy, auc in means)])
         print(*rows[-1], sep=" | ", flush=True)
-    print_table(["Change from the defaults", *(own.name for own in opened)], rows)
+    print_table(["Change from the defaults", *(data.name for data in opened)], rows)
 
 
 if __name__ == "__main__":

@@ -41,8 +41,10 @@ def main() -> None:
                 partial(metric.compute, predictions=p, references=r) for metric, (p, r) in zip((ours, stock), sides)
             ]
             assert calls[0]()["accuracy"] == calls[1]()["accuracy"]
-            own, peer = median_seconds(calls, rounds)
-            table.append([kind, f"{rows:,}", f"{own * 1000:,.1f}", f"{peer * 1000:,.0f}", f"{peer / own:.1f}x"])
+            our_seconds, peer = median_seconds(calls, rounds)
+            table.append(
+                [kind, f"{rows:,}", f"{our_seconds * 1000:,.1f}", f"{peer * 1000:,.0f}", f"{peer / our_seconds:.1f}x"]
+            )
     print_table(["Input", "Rows", "hans_accuracy, ms", "Stock, ms", "Faster by"], table)
 
 

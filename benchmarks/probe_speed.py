@@ -49,10 +49,10 @@ def main(source: str) -> None:
         usages: dict[str, list[Usage]] = {name: [] for name in commands}
         for name in ROUNDS * list(commands):
             usages[name].append(measure(commands[name]))
-    seconds = [statistics.median(usage.seconds for usage in own) for own in usages.values()]
+    seconds = [statistics.median(usage.seconds for usage in runs) for runs in usages.values()]
     rows = [
-        [name, f"{seconds[at]:.1f}", f"{seconds[at] / seconds[at - at % 2]:.2f}x", f"{own[0].megabytes:,.0f}"]
-        for at, (name, own) in enumerate(usages.items())
+        [name, f"{seconds[at]:.1f}", f"{seconds[at] / seconds[at - at % 2]:.2f}x", f"{runs[0].megabytes:,.0f}"]
+        for at, (name, runs) in enumerate(usages.items())
     ]
     print_table(["Process", "Seconds", "Against the parse", "Peak MB"], rows)
 

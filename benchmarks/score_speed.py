@@ -34,8 +34,8 @@ def main(predictions: str) -> None:
         seconds = median_seconds(calls[:2], 41) + median_seconds(calls[2:], 3)
         memory = [measure(command, interval=0.002).megabytes for command in commands.values()]
     rows = [
-        [name, f"{own * 1000:,.0f}", f"{own / seconds[0]:.2f}x", f"{peak:.0f}"]
-        for name, own, peak in zip(commands, seconds, memory)
+        [name, f"{taken * 1000:,.0f}", f"{taken / seconds[0]:.2f}x", f"{peak:.0f}"]
+        for name, taken, peak in zip(commands, seconds, memory)
     ]
     print_table(["Process", "ms", "Against numpy", "Peak MB"], rows)
 

@@ -23,10 +23,10 @@ def main() -> None:
             file.write_text("pairID,entailment,neutral,contradiction\n" + "".join(rows))
         command = [sys.executable, "-m", "hans_eval", "table", "--baseline", "system0"]
         rounds = [[measure([*command, *files[:size]], interval=0.02) for size in SIZES] for _ in range(ROUNDS)]
-    seconds = [statistics.median(usage.seconds for usage in own) for own in zip(*rounds)]
+    seconds = [statistics.median(usage.seconds for usage in usages) for usages in zip(*rounds)]
     rows = [
-        [size, f"{own:.1f}", f"{own / seconds[0]:.1f}x", f"{max(usage.megabytes for usage in usages):.0f}"]
-        for size, own, usages in zip(SIZES, seconds, zip(*rounds))
+        [size, f"{taken:.1f}", f"{taken / seconds[0]:.1f}x", f"{max(usage.megabytes for usage in usages):.0f}"]
+        for size, taken, usages in zip(SIZES, seconds, zip(*rounds))
     ]
     print_table(["Files", "Seconds", "Time", "Peak MB"], rows)
 

@@ -40,14 +40,14 @@ class Catalogue(Result):
         return {"sets": self.sets, "suites": self.suites}
 
     def _rows(self, details: bool) -> list[dict[str, Any]]:
-        return [{"name": name, **own, "citations": " ".join(own["citations"])} for name, own in self.sets.items()]
+        return [{"name": name, **about, "citations": " ".join(about["citations"])} for name, about in self.sets.items()]
 
     def _document(self, details: bool) -> Document:
         blocks: list[Block] = []
         for suite, names in self.suites.items():
             rows = [
-                [name, own["tests"], f"{own['pairs']:,}", own["licence"] + "*" * own["non_commercial"]]
-                for name, own in zip(names, map(self.sets.__getitem__, names))
+                [name, about["tests"], f"{about['pairs']:,}", about["licence"] + "*" * about["non_commercial"]]
+                for name, about in zip(names, map(self.sets.__getitem__, names))
             ]
             blocks.append(TableBlock(f"The suite {suite}", [suite, "Tests", "Pairs", "Licence"], rows, (0, 1, 3)))
         notes = ["* Non-commercial use only."]
@@ -79,7 +79,7 @@ def sets(*, format: Format | None = None) -> Catalogue:
     return catalogue
 
 
-def _own_table(path: StrPath, options: SetOptions) -> RawTable:
+def _table_of_file(path: StrPath, options: SetOptions) -> RawTable:
     data = open_data(path, options)
     names = [LABELS[label] for label in LABELS_BY_COUNT[2 if data.three_way is None else 3]]
     columns = {
@@ -131,7 +131,7 @@ def load_set(
         options.refuse_any("Named sets have their own columns and labels.")
         table = named_table(str(name))
     elif path_exists(name):
-        table = _own_table(name, options)
+        table = _table_of_file(name, options)
     else:
         raise HansError(f"{quote(str(name))} is not a named set or a file. The names are: {', '.join(entries())}.")
     columns = {title: cells for title, cells in zip(table.header or (), table.columns) if title in _COLUMNS}

@@ -87,12 +87,12 @@ def _pieces(text: str, start: int, end: int) -> list[Span]:
 
 def _sentences_in(text: str, block: Span) -> list[Span]:
     """Each has a letter or a digit. Marks between two sentences belong to the first."""
-    own = block.of(text)
+    block_text = block.of(text)
     starts: list[int] = []
-    for found in get_sentence_boundaries("en", _HIDDEN.sub(" ", own)):
+    for found in get_sentence_boundaries("en", _HIDDEN.sub(" ", block_text)):
         start, end = found["start_index"], found["end_index"]
-        if re.search(r"[^\W_]", CITATION_MARK.sub("", own[start:end])):
-            opening = _OPENING_MARKS.search(own, max(0, start - 4), start)
+        if re.search(r"[^\W_]", CITATION_MARK.sub("", block_text[start:end])):
+            opening = _OPENING_MARKS.search(block_text, max(0, start - 4), start)
             starts.append(block.start + (opening.start() if opening else start) * bool(starts))
     return [piece for start, end in pairwise([*starts, block.end]) for piece in _pieces(text, start, end)]
 

@@ -163,12 +163,14 @@ class _LabelColumn:
             meanings = {yes: f"{yes},{no}" for yes, no in orders if not _label(yes) and _label(no) != ENTAILMENT}
         else:
             return []
-        return [Choice({self._option: own}, f"{quote(value)} means entailment") for value, own in meanings.items()]
+        return [Choice({self._option: order}, f"{quote(value)} means entailment") for value, order in meanings.items()]
 
     def _refuse_unknown(self, value: str, values: Sequence[str]) -> HansError:
         if set(map(_label, values)) == {None} and len(values) <= len(LABELS):
             hypotheses = self._table.columns[self._columns.hypothesis]
-            seen = ", ".join(f"{quote(own)} for {quote(hypotheses[self._cells.index(own)])}" for own in sorted(values))
+            seen = ", ".join(
+                f"{quote(label)} for {quote(hypotheses[self._cells.index(label)])}" for label in sorted(values)
+            )
             problem = f"nothing says what the labels in {self._title} mean. It has {seen}."
         else:
             problem = f"{quote(value)} is not an NLI label. Expected entailment, non-entailment, neutral, "

@@ -26,8 +26,8 @@ def balanced_order(strata: Array, gold: Array) -> Array:
     present, first, index = np.unique(strata, return_index=True, return_inverse=True)
     turn = np.empty(len(present))
     for label in np.unique(gold):  # the labels alternate, and so do HANS's heuristics, which have five strata each
-        own = np.flatnonzero(gold[first] == label)
-        turn[own] = np.argsort(np.argsort(np.arange(len(own)) % 5, kind="stable"))
+        of_label = np.flatnonzero(gold[first] == label)
+        turn[of_label] = np.argsort(np.argsort(np.arange(len(of_label)) % 5, kind="stable"))
     return np.lexsort((gold, turn[index], draw_order(strata, 0)))
 
 

@@ -40,8 +40,8 @@ class SetOptions:
         """What `read` gives with these options, or a refusal that names all the missing ones."""
 
         def attempt(settled: Mapping[str, Any]) -> _T:
-            own = {name.removeprefix(self.option("")): value for name, value in settled.items()}
-            return read(replace(self, **own))
+            fields = {name.removeprefix(self.option("")): value for name, value in settled.items()}
+            return read(replace(self, **fields))
 
         return with_all_options(attempt)
 

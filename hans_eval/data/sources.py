@@ -132,7 +132,7 @@ def each_source(given: Any) -> list[Any]:
     sources: list[Any] = []
     for source in [] if given is None else given if is_several else [given]:
         names = names_in(source)
-        known = [own for own in sources if isinstance(own, str)]
+        known = [earlier for earlier in sources if isinstance(earlier, str)]
         sources += [name for name in names if name not in known] if names else [source]
     return sources
 
@@ -201,7 +201,7 @@ def open_with_fallback(
             raise
         notice = f"Using the built-in GENERATED pairs: this is not an official HANS score. {error.message.problem}"
         return (open_data("generated"),), notice
-    return tuple(sorted(sets, key=lambda own: not own.grouping.heuristics)), None
+    return tuple(sorted(sets, key=lambda pairs: not pairs.grouping.heuristics)), None
 
 
 def open_one(data: Data | None, options: SetOptions = NO_OPTIONS) -> tuple[PairSet, str | None]:

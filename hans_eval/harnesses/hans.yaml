@@ -11,22 +11,22 @@ process_results: !function hans_eval.harnesses.lm_eval_task.process_results
 metric_list:
   - {metric: acc, aggregation: mean, higher_is_better: true}
   - metric: lexical_overlap_entailment
-    aggregation: !function hans_eval.harnesses.lm_eval_task.mean_of_own
+    aggregation: !function hans_eval.harnesses.lm_eval_task.mean_of_present
     higher_is_better: true
   - metric: lexical_overlap_non_entailment
-    aggregation: !function hans_eval.harnesses.lm_eval_task.mean_of_own
+    aggregation: !function hans_eval.harnesses.lm_eval_task.mean_of_present
     higher_is_better: true
   - metric: subsequence_entailment
-    aggregation: !function hans_eval.harnesses.lm_eval_task.mean_of_own
+    aggregation: !function hans_eval.harnesses.lm_eval_task.mean_of_present
     higher_is_better: true
   - metric: subsequence_non_entailment
-    aggregation: !function hans_eval.harnesses.lm_eval_task.mean_of_own
+    aggregation: !function hans_eval.harnesses.lm_eval_task.mean_of_present
     higher_is_better: true
   - metric: constituent_entailment
-    aggregation: !function hans_eval.harnesses.lm_eval_task.mean_of_own
+    aggregation: !function hans_eval.harnesses.lm_eval_task.mean_of_present
     higher_is_better: true
   - metric: constituent_non_entailment
-    aggregation: !function hans_eval.harnesses.lm_eval_task.mean_of_own
+    aggregation: !function hans_eval.harnesses.lm_eval_task.mean_of_present
     higher_is_better: true
 metadata:
   version: 1.0

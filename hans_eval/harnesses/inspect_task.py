@@ -22,8 +22,10 @@ from hans_scoring import LABELS, UNPARSED
 @metric(scores="unreduced")
 def hans_metrics(checks: bool) -> Metric:
     def compute(scores: list[SampleScore]) -> Any:
-        answers: list[object] = [own.score.answer for own in scores]
-        labels, subcases = ([(own.sample_metadata or {})[field] for own in scores] for field in ("label", "subcase"))
+        answers: list[object] = [scored.score.answer for scored in scores]
+        labels, subcases = (
+            [(scored.sample_metadata or {})[field] for scored in scores] for field in ("label", "subcase")
+        )
         found = accuracies(answers, labels, subcases) if scores else {}
         unparsed = answers.count(LABELS[UNPARSED])
         if checks and are_too_many(unparsed, len(answers)):

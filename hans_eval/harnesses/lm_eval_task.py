@@ -23,7 +23,7 @@ def load(data: str = "official", **_: Any) -> Any:
     columns = {
         name: {field: [getattr(pair, field) for pair in pairs] for field in _FIELDS} for name, pairs in splits.items()
     }
-    return datasets.DatasetDict({name: datasets.Dataset.from_dict(own) for name, own in columns.items()})
+    return datasets.DatasetDict({name: datasets.Dataset.from_dict(split) for name, split in columns.items()})
 
 
 def question(doc: dict[str, str]) -> str:
@@ -41,6 +41,6 @@ def process_results(doc: dict[str, str], results: Sequence[Sequence[float]]) -> 
     return {"acc": scores["accuracy"], **{key: scores.get(key) for key in CELL_KEYS}}
 
 
-def mean_of_own(values: Sequence[float | None]) -> float:
-    own = [value for value in values if value is not None]
-    return sum(own) / len(own) if own else float("nan")
+def mean_of_present(values: Sequence[float | None]) -> float:
+    present = [value for value in values if value is not None]
+    return sum(present) / len(present) if present else float("nan")

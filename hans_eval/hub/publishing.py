@@ -18,7 +18,7 @@ _ADVICE = {
     403: "The token may not write there. Check the name, and use a token with write access to it.",
 }
 # Files of an earlier publish that a new one may have to remove. Nothing else is ever deleted.
-_OWN_FILES = re.compile(r"(plain_text|generated)/(train|validation)-[0-9a-f]{12}\.parquet|hans_eval/.+")
+_PUBLISHED_FILES = re.compile(r"(plain_text|generated)/(train|validation)-[0-9a-f]{12}\.parquet|hans_eval/.+")
 
 
 def _upload(api: HfApi, repo_id: str, repo_type: str, files: dict[str, bytes], private: bool, sdk: str | None) -> None:
@@ -29,7 +29,7 @@ def _upload(api: HfApi, repo_id: str, repo_type: str, files: dict[str, bytes], p
     present = api.list_repo_files(repo_id, repo_type=repo_type)
     operations: list[CommitOperationAdd | CommitOperationDelete] = [
         *(CommitOperationAdd(name, content) for name, content in files.items()),
-        *(CommitOperationDelete(name) for name in present if _OWN_FILES.fullmatch(name) and name not in files),
+        *(CommitOperationDelete(name) for name in present if _PUBLISHED_FILES.fullmatch(name) and name not in files),
     ]
     api.create_commit(repo_id, operations, repo_type=repo_type, commit_message=f"Publish hans-eval {__version__}")
 

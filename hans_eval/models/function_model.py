@@ -37,7 +37,7 @@ def _are_single_scores(values: Sequence[Any]) -> bool:
 def _as_plain(returned: Any, read: Predictions) -> list[Any]:
     """1.0 stays a float, so that it can still be told from the class id 1."""
     if read.scores is None:
-        values = [own.tolist() if hasattr(own, "tolist") else own for own in as_column(returned, "predictions")]
+        values = [value.tolist() if hasattr(value, "tolist") else value for value in as_column(returned, "predictions")]
         if _are_single_scores(values):
             return values
     return plain_predictions(read)
@@ -86,7 +86,7 @@ class FunctionModel(Predictor):
         if self.scores == "logits" or not 0 <= min(predictions) <= max(predictions) <= 1:
             problem = f"{self.system.model} gives one score per pair, which is no probability."
             raise HansError(problem, fix="Say what it rises with by <score_of>, and give <threshold>.")
-        rows = read_predictions([[own, 1 - own] for own in predictions])
+        rows = read_predictions([[probability, 1 - probability] for probability in predictions])
         return decide(rows, (ENTAILMENT, NON_ENTAILMENT), Rule())._replace(by_convention="fraction")
 
     def predict(self, pairs: Sequence[TextPair]) -> Batches:

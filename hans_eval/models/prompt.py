@@ -102,7 +102,9 @@ def _is_about_entailment(words: str) -> bool:
 def _asks_for_entailment(template: str) -> bool:
     """Whether its yes surely means that. A prompt that only lays out the pair cannot turn it round."""
     asides = _BESIDE_THE_QUESTION.findall(template.lower())
-    when_no = [re.sub(r"\b(?:no|false)\b", "", own) for own in asides if re.search(r"\b(?:if|when|for|means)\b", own)]
+    when_no = [
+        re.sub(r"\b(?:no|false)\b", "", aside) for aside in asides if re.search(r"\b(?:if|when|for|means)\b", aside)
+    ]
     if any(map(_is_about_entailment, when_no)):
         return False
     question = _BESIDE_THE_QUESTION.sub(" ", template.lower())
@@ -113,7 +115,7 @@ def _asks_for_entailment(template: str) -> bool:
 
 def each_prompt(given: StrPath | Sequence[StrPath] | None) -> list[StrPath | None]:
     listed = [given] if given is None or isinstance(given, (str, os.PathLike)) else given
-    prompts = [own for prompt in listed for own in (_BUILT_IN_PROMPTS if prompt == BUILT_IN else [prompt])]
+    prompts = [expanded for prompt in listed for expanded in (_BUILT_IN_PROMPTS if prompt == BUILT_IN else [prompt])]
     return list(dict.fromkeys(prompts)) or [None]
 
 
@@ -135,7 +137,9 @@ def make_prompt(given: StrPath | None, answers: str | Sequence[str] | None, exam
         fix = "For other words, give <answers> the one for entailment first."
         raise HansError("The prompt names no usual answers.", choices=choices, fix=fix)
     if answers is None and is_truth_value(words[0]) and not _asks_for_entailment(template):
-        choices = [Choice({"answers": ",".join(own)}, f"{own[0]} means entailment") for own in (words, words[::-1])]
+        choices = [
+            Choice({"answers": ",".join(order)}, f"{order[0]} means entailment") for order in (words, words[::-1])
+        ]
         raise HansError(f"Under this prompt, {words[0]} may mean that the hypothesis is not entailed.", choices=choices)
     if examples.pairs and len(words) > 2:
         problem = "HANS does not say whether a pair is neutral or a contradiction, so its examples need two answers."

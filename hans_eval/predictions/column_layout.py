@@ -56,7 +56,7 @@ def _named_predictions(table: RawTable) -> int | None:
     named = [column for column, key in enumerate(table.keys) if key in known.PREDICTIONS]
     labelled = [column for column in named if mostly(table.columns[column], is_label)]
     values = [list(map(str, table.columns[column])) for column in labelled if labelled[1:]]
-    if values and len(set(zip(*values))) > max(len(set(own)) for own in values):
+    if values and len(set(zip(*values))) > max(len(set(cells)) for cells in values):
         problem = f"{table.name} has different predictions in {table.titles(labelled)}."
         raise HansError(problem, choices=where_else(table, labelled))
     return min(labelled or named, key=lambda column: mostly(table.columns[column], is_number), default=None)

@@ -13,7 +13,7 @@ from hans_eval.data.pairs import Grouping, PairSet
 from hans_eval.predictions import column_names as known
 from hans_eval.predictions.column_layout import Layout, where_else
 from hans_eval.predictions.read_options import ReadOptions
-from hans_eval.predictions.row_matching import Match, is_its_own_set, is_row_count, keys_of
+from hans_eval.predictions.row_matching import Match, holds_the_set, is_row_count, keys_of
 from hans_eval.tables.cells import sample
 from hans_eval.tables.raw_table import RawTable, column_key, is_blank
 from hans_inputs import is_nli_name, read_references
@@ -33,9 +33,9 @@ def _first_out_of_step(cells: Sequence[Any], truth: Array) -> int | None:
 
 
 def _refuse_other_values(table: RawTable, column: int, expected: Sequence[Any], fix: str = _KEEP_THE_ORDER) -> None:
-    for row, (cell, own) in enumerate(zip(table.columns[column], expected)):
-        if cell != own and not is_blank(cell) and len(set(map(column_key, keys_of([cell, own])))) > 1:
-            problem = f"the {table.title(column)} is {quote(cell)}, which does not match the data's {quote(own)}."
+    for row, (cell, in_set) in enumerate(zip(table.columns[column], expected)):
+        if cell != in_set and not is_blank(cell) and len(set(map(column_key, keys_of([cell, in_set])))) > 1:
+            problem = f"the {table.title(column)} is {quote(cell)}, which does not match the data's {quote(in_set)}."
             raise HansError(f"{table.place(row)}: {problem}", fix=fix)
 
 
@@ -134,8 +134,8 @@ def _check_not_gold(
     raise HansError(problem, fix=fix, choices=where_else(table, rivals))
 
 
-def _check_not_its_own_gold(table: RawTable, column: int, said: Array, gold: Array, data: PairSet) -> None:
-    is_gold_column = data.origin and is_its_own_set(table, data) and table.title(column) == data.origin.columns["label"]
+def _check_not_the_gold_column(table: RawTable, column: int, said: Array, gold: Array, data: PairSet) -> None:
+    is_gold_column = data.origin and holds_the_set(table, data) and table.title(column) == data.origin.columns["label"]
     if is_gold_column and np.array_equal(said, gold):
         problem = f"{table.name}: {table.title(column)} would be both the gold labels and the predictions."
         raise HansError(
@@ -154,8 +154,8 @@ def check(table: RawTable, layout: Layout, said: Array, match: Match, data: Pair
     """Each row of the table has a pair, and a two-way prediction in `said`."""
     rows = match.rows
     source_rows = (data.origin.rows[rows] if data.origin else rows).tolist()
-    for column, own in match.shared.items():
-        _refuse_other_values(table, column, [own[row] for row in source_rows])
+    for column, set_cells in match.shared.items():
+        _refuse_other_values(table, column, [set_cells[row] for row in source_rows])
     if data.grouping.heuristics:
         _check_groups(table, data.strata[rows], data.grouping)
     _check_sentences(table, rows, data)
@@ -163,7 +163,7 @@ def check(table: RawTable, layout: Layout, said: Array, match: Match, data: Pair
         is_advised = options.is_advice and options.prediction_column is not None
         if is_advised or not layout.is_named:
             _check_not_gold(table, layout.labels, layout.rivals, data.gold[rows], said, match.is_by_order)
-        _check_not_its_own_gold(table, layout.labels, said, data.gold[rows], data)
+        _check_not_the_gold_column(table, layout.labels, said, data.gold[rows], data)
     _check_other_labels(table, layout, data.gold[rows], said, match.is_by_order, options)
     is_joined_by_default = len(match.columns) == 1 and match.columns[0] in match.shared and options.id_column is None
     if (

@@ -62,8 +62,8 @@ def _identify_documents(table: RawTable, data: PairSet, chosen: str | None) -> F
         table.set_column("doc_id", [f"row{as_key(cell)}" for cell in cells_at(table, "doc_id") or ()])
     if chosen is not None:
         return Flattened(None, chosen)
-    if own_id := next((name for name in fields if column_key(name) == "pairid"), None):
-        return Flattened(None, own_id, {"id_column": f"doc.{own_id}"})
+    if id_field := next((name for name in fields if column_key(name) == "pairid"), None):
+        return Flattened(None, id_field, {"id_column": f"doc.{id_field}"})
     sides = [side for side in map(table.find, (known.PREMISES, known.HYPOTHESES)) if side is not None]
     if len(sides) == 2 and data.at_hand():
         id_of = {(column_key(pair.premise), column_key(pair.hypothesis)): pair.pair_id for pair in data.pairs}
@@ -94,7 +94,7 @@ def _score_choices(table: RawTable, path: str, cells: list[Any], options: ReadOp
     if not all(choices):
         table.set_column(path, matrix.tolist())
         return {}
-    words = np.array([[as_text(word) for word in own or ()] for own in choices]).T
+    words = np.array([[as_text(word) for word in cells_of_choice or ()] for cells_of_choice in choices]).T
     reader = options.reply_reader(_usual_answers(words[0].tolist()))
     label_of = {word: reader.read(word) for word in dict.fromkeys(map(str, words.flat))}
     if unknown := [word for word, label in label_of.items() if label == UNPARSED]:

@@ -55,7 +55,10 @@ def _with_same_values(cells: Sequence[Any], data: PairSet) -> Sequence[Any] | No
     """The set's column, under any name, that has just these values in some order."""
     counts = Counter(keys_of(cells))
     columns = data.origin.keys.values() if data.origin and len(counts) > 1 else ()
-    return next((own for own in columns if len(own) == len(cells) and Counter(keys_of(own)) == counts), None)
+    return next(
+        (set_cells for set_cells in columns if len(set_cells) == len(cells) and Counter(keys_of(set_cells)) == counts),
+        None,
+    )
 
 
 def shared_columns(table: RawTable, data: PairSet, predictions: Collection[int], ids: Collection[int]) -> Shared:
@@ -63,26 +66,26 @@ def shared_columns(table: RawTable, data: PairSet, predictions: Collection[int],
     shared: dict[int, Sequence[Any]] = {}
     for column, key in enumerate(table.keys if table.header and data.origin else ()):
         cells = table.columns[column]
-        own = data.origin.keys.get(key) if data.origin else None
-        if column in ids and len(ids) > 1 and (own := own or _with_same_values(cells, data)):
-            shared[column] = own
+        set_cells = data.origin.keys.get(key) if data.origin else None
+        if column in ids and len(ids) > 1 and (set_cells := set_cells or _with_same_values(cells, data)):
+            shared[column] = set_cells
             continue
-        if own is None or column in predictions or key in _ANSWER_NAMES or holds_fractions(cells):
+        if set_cells is None or column in predictions or key in _ANSWER_NAMES or holds_fractions(cells):
             continue
-        may_be_verdicts = key not in known.IDS and mostly(cells, known.is_zero_or_one) and is_its_own_set(table, data)
+        may_be_verdicts = key not in known.IDS and mostly(cells, known.is_zero_or_one) and holds_the_set(table, data)
         if may_be_verdicts or mostly(cells, known.is_label_name):
             continue
         is_fresh_index = key in known.UNNAMED and is_row_count(table, column)
-        if mostly(keys_of(sample(cells)), set(keys_of(own)).__contains__) and not is_fresh_index:
-            shared[column] = own
+        if mostly(keys_of(sample(cells)), set(keys_of(set_cells)).__contains__) and not is_fresh_index:
+            shared[column] = set_cells
     return shared
 
 
-def is_its_own_set(table: RawTable, data: PairSet) -> bool:
+def holds_the_set(table: RawTable, data: PairSet) -> bool:
     """Whether it has the set's sentences and gold labels too."""
     titles = data.origin.columns if data.origin else {}
-    own = set(map(table.title, range(len(table.columns))))
-    return titles.get("hypothesis") in own and titles["label"] in own
+    in_file = set(map(table.title, range(len(table.columns))))
+    return titles.get("hypothesis") in in_file and titles["label"] in in_file
 
 
 def about_the_rows(table: RawTable, data: PairSet, shared: Shared) -> list[int]:
@@ -107,10 +110,10 @@ def _holds_pair_ids(cells: Sequence[Any]) -> bool:
 def _named_ids(table: RawTable, data: PairSet, shared: Shared) -> int | None:
     with_ids = [column for column, cells in enumerate(table.columns) if _holds_pair_ids(cells)]
     named = table.find([key for key in known.IDS if table.find([key]) not in shared])
-    own_ids = {key for key in keys_of(data.origin.ids if data.origin else ()) if key and not key.isdecimal()}
+    set_ids = {key for key in keys_of(data.origin.ids if data.origin else ()) if key and not key.isdecimal()}
     # These can also be a count of requests, or the first scores of a file without a header.
     first = table.find(["customid"]) if table.header else 0 if table.columns[1:] else None
-    if named is None and first is not None and mostly(keys_of(sample(table.columns[first])), own_ids.__contains__):
+    if named is None and first is not None and mostly(keys_of(sample(table.columns[first])), set_ids.__contains__):
         return first
     if len({tuple(map(pair_id_in, sample(table.columns[at]))) for at in with_ids}) > 1 and named not in with_ids:
         choices = [Choice({"id_column": table.as_option(at)}, f"the ids are in {table.title(at)}") for at in with_ids]
@@ -147,8 +150,8 @@ def _unpadded(key: str) -> str:
     return (key.lstrip("0") or "0") if key.isdecimal() else key
 
 
-def _look_up(values: Sequence[Any], own: Sequence[Any]) -> Array:
-    row_of = {value: row for row, value in enumerate(own)}
+def _look_up(values: Sequence[Any], set_keys: Sequence[Any]) -> Array:
+    row_of = {value: row for row, value in enumerate(set_keys)}
     return np.array([row_of.get(value, _UNKNOWN) for value in values])
 
 
@@ -156,11 +159,11 @@ def _by_other_keys(values: Sequence[str], data: PairSet, only_index: bool = Fals
     """By each column of the set, whatever its name, that tells its rows apart and has all of these values."""
     columns = data.origin.keys if data.origin else {}
     if only_index:
-        columns = {key: own for key, own in columns.items() if key in known.UNNAMED and not _is_count(own)}
+        columns = {key: cells for key, cells in columns.items() if key in known.UNNAMED and not _is_count(cells)}
     unique = list(filter(is_unique, map(keys_of, columns.values())))
     prefix = "".join(re.findall(r"^[a-z]+[-_/:#]", values[0]))  # as in request-17
     spellings = [values, [value.removeprefix(prefix) for value in values]] if prefix else [values]
-    return [rows for keys in spellings for own in unique if (rows := _look_up(keys, own)).min() >= 0]
+    return [rows for keys in spellings for set_keys in unique if (rows := _look_up(keys, set_keys)).min() >= 0]
 
 
 def _as_positions(table: RawTable, column: int, numbers: Array, data: PairSet) -> Array:
@@ -177,7 +180,7 @@ def _as_positions(table: RawTable, column: int, numbers: Array, data: PairSet) -
     return np.where(numbers < (len(origin.ids) if origin else len(data)), numbers, _UNKNOWN)
 
 
-def _by_own_ids(table: RawTable, column: int, is_chosen: bool, data: PairSet) -> Array:
+def _by_set_ids(table: RawTable, column: int, is_chosen: bool, data: PairSet) -> Array:
     """A bare number can be a position, or an id."""
     ids = keys_of(source_ids(data.origin) if data.origin else [pair.pair_id for pair in data.pairs])
     row_of = {f"row{row}": row for row in range(len(ids))}
@@ -186,7 +189,7 @@ def _by_own_ids(table: RawTable, column: int, is_chosen: bool, data: PairSet) ->
     row_of |= {key: row for row, key in enumerate(ids)}
     keys = keys_of(table.columns[column])
     spellings = ((key, key.removeprefix("'"), _unpadded(key), pair_id_in(key), f"ex{key}") for key in keys)
-    by_id = np.array([next((row_of[own] for own in each if own in row_of), _UNKNOWN) for each in spellings])
+    by_id = np.array([next((row_of[key] for key in variants if key in row_of), _UNKNOWN) for variants in spellings])
     is_declared = is_chosen or table.keys[column].startswith("pairid")
     if by_id.min() >= 0 and is_declared:
         return by_id
@@ -212,7 +215,7 @@ def _fix(table: RawTable, data: PairSet, usual: str) -> str:
 def _by_ids(table: RawTable, column: int, is_chosen: bool, data: PairSet) -> Array:
     cells = table.columns[column]
     if (prefix := data.id_prefix) is None:
-        rows = _by_own_ids(table, column, is_chosen, data)
+        rows = _by_set_ids(table, column, is_chosen, data)
     else:
         keys = (key if key.removeprefix(prefix).isdecimal() else pair_id_in(key) or key for key in keys_of(cells))
         numbers = np.array([_number(key.removeprefix(prefix), is_chosen and not pair_id_in(key)) for key in keys])
@@ -232,11 +235,11 @@ def _by_ids(table: RawTable, column: int, is_chosen: bool, data: PairSet) -> Arr
 def _by_shared_keys(table: RawTable, columns: Sequence[int], shared: Shared, data: PairSet) -> Array:
     name = data.origin.name if data.origin else f"the {data.kind} pairs"
     titles = table.titles(columns)
-    own = list(zip(*(keys_of(shared.get(column, ())) for column in columns)))
-    if not own or not is_unique(own):
+    set_keys = list(zip(*(keys_of(shared.get(column, ())) for column in columns)))
+    if not set_keys or not is_unique(set_keys):
         problem = f"{table.name} cannot be joined by {titles}, since that does not tell the rows of {name} apart."
         raise HansError(problem, fix="Give <id_column> columns that both files have, separated by commas.")
-    rows = _look_up(list(zip(*(keys_of(table.columns[column]) for column in columns))), own)
+    rows = _look_up(list(zip(*(keys_of(table.columns[column]) for column in columns))), set_keys)
     if rows.min() < 0:
         row = int(np.argmax(rows < 0))
         values = ", ".join(quote(table.columns[column][row]) for column in columns)
@@ -298,7 +301,7 @@ def _refuse_other_orders(table: RawTable, others: Mapping[int, Array]) -> None:
 def _refuse_keys_in_other_orders(table: RawTable, data: PairSet, taken: Collection[int]) -> None:
     """Together, such columns can be a key whose parts have other names."""
     rest = [at for at, cells in enumerate(table.columns) if at not in taken and len(cells) > _MOST_ROWS_ALIKE_BY_CHANCE]
-    namesakes = {at: own for at in rest if (own := _with_same_values(table.columns[at], data))}
+    namesakes = {at: set_cells for at in rest if (set_cells := _with_same_values(table.columns[at], data))}
     keys = list(zip(*(keys_of(table.columns[at]) for at in namesakes)))
     if is_unique(keys) and keys != list(zip(*map(keys_of, namesakes.values()))):
         problem = f"{table.name}: the data has the values of {table.titles(list(namesakes))} too, in another order."

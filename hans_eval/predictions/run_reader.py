@@ -153,15 +153,15 @@ def _read_source(source: Any, options: ReadOptions) -> list[Run]:
     if isinstance(source, (str, os.PathLike)) and Path(source).is_dir():
         return [run._replace(folder=os.fspath(source)) for run in _read_folder(Path(source), options)]
     if isinstance(source, Mapping) and source and source.keys() <= by_name.keys():
-        return [run for name, own in source.items() for run in read_runs([own], options.on(by_name[name]))]
+        return [run for name, on_set in source.items() for run in read_runs([on_set], options.on(by_name[name]))]
     return _read_each(source, options) if _is_list_of_runs(source) else _read_one(source, options)
 
 
 def _read_each(sources: Iterable[Any], options: ReadOptions) -> list[Run]:
-    each = [_read_source(source, options) for source in sources]
+    by_source = [_read_source(source, options) for source in sources]
     return [
-        run._replace(name=f"run {number}") if run.name == _UNNAMED and len(each) > 1 else run
-        for number, runs in enumerate(each, 1)
+        run._replace(name=f"run {number}") if run.name == _UNNAMED and len(by_source) > 1 else run
+        for number, runs in enumerate(by_source, 1)
         for run in runs
     ]
 
@@ -182,8 +182,8 @@ def check_has_sets(runs: Sequence[Run], sets: Sequence[PairSet], who: str) -> No
 def check_same_seeds(runs: Sequence[Run], sets: Sequence[PairSet]) -> None:
     counts = {data.name: sum(_is_on(run, data) and not run.is_control for run in runs) for data in sets}
     if len(set(counts.values())) > 1:
-        each = ", ".join(f"{count} on {name}" for name, count in counts.items())
-        raise HansError(f"The sets have different numbers of runs: {each}. Give every seed the same sets.")
+        by_set = ", ".join(f"{count} on {name}" for name, count in counts.items())
+        raise HansError(f"The sets have different numbers of runs: {by_set}. Give every seed the same sets.")
 
 
 def _open(source: Any, encoding: str | None) -> RawTable:

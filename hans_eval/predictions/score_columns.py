@@ -100,7 +100,9 @@ def _order_named_by(labels: Decisions, scores: Predictions) -> tuple[int, ...] |
         top = scores.scores.argmax(axis=1)
         votes = [np.bincount(labels.top[top == column], minlength=1) for column in range(scores.scores.shape[1])]
         with suppress(HansError):
-            return read_label_order([LABELS[int(own.argmax()) if own.any() else NON_ENTAILMENT] for own in votes])
+            return read_label_order(
+                [LABELS[int(counts.argmax()) if counts.any() else NON_ENTAILMENT] for counts in votes]
+            )
     return None
 
 

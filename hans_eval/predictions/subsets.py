@@ -70,21 +70,21 @@ def on_part(run: Run, part: PairSet) -> Run | None:
 def _keys(table: RawTable, data: PairSet, id_column: str | None) -> list[tuple[list[int], list[Sequence[object]]]]:
     """Columns of the file that may say which pair each row is, with the set's."""
     assert data.origin is not None
-    own = data.origin.keys
+    set_columns = data.origin.keys
     chosen = table.choose_several(id_column, "id_column")
     named = [at for at, key in enumerate(table.keys) if key in known.IDS] if not chosen else chosen[: 2 - len(chosen)]
     sentences = [table.find([column_key(data.origin.columns[side])]) for side in ("premise", "hypothesis")]
     together = [columns for columns in (chosen, [at for at in sentences if at is not None]) if len(columns) > 1]
-    found = [([at], [own.get(table.keys[at], data.origin.ids)]) for at in named]
-    return found + [(columns, [own.get(table.keys[at], ()) for at in columns]) for columns in together]
+    found = [([at], [set_columns.get(table.keys[at], data.origin.ids)]) for at in named]
+    return found + [(columns, [set_columns.get(table.keys[at], ()) for at in columns]) for columns in together]
 
 
 def keep_rows_of_part(table: RawTable, data: PairSet, id_column: str | None) -> bool:
     """Drops the rows about other pairs, if a key finds all of the set's. Returns whether it did."""
     if data.origin is None or len(table) <= len(data.origin.ids):
         return False
-    for columns, own in _keys(table, data, id_column):
-        wanted = list(zip(*map(keys_of, own)))
+    for columns, set_columns in _keys(table, data, id_column):
+        wanted = list(zip(*map(keys_of, set_columns)))
         present = list(zip(*(keys_of(table.columns[at]) for at in columns)))
         are_bare_integers = all(part.isdecimal() for key in wanted for part in key)  # which any longer set has too
         if is_unique(wanted) and not are_bare_integers and set(wanted) < set(present):

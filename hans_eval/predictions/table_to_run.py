@@ -257,7 +257,7 @@ def _read_predictions(table: RawTable, options: ReadOptions) -> Run:
     elsewhere = [
         at
         for at in shared
-        if at not in ids and table.title(at) not in roles and row_matching.is_its_own_set(table, data)
+        if at not in ids and table.title(at) not in roles and row_matching.holds_the_set(table, data)
     ]
     layout = find_layout(table, taken, chosen, options.scoring.rule or Rule(), elsewhere)
     answered = _answered_rows(table, layout, options)

@@ -79,15 +79,15 @@ def _one_line(text: str) -> str:
 def _constants(run: Run) -> dict[str, object]:
     size, seed = (run.sample.size, run.sample.seed) if run.sample else ("all", "")
     constants = {"data": run.data.tag, "sample": size, "seed": seed, "collapse": str(run.rule), **run.system.known()}
-    is_own = not run.data.is_built_in
+    is_custom = not run.data.is_built_in
     optional = {
         "score_of": run.reading.score_of,
-        "data_name": is_own and (PurePath(run.data.origin.name).name if run.data.origin else run.data.name),
+        "data_name": is_custom and (PurePath(run.data.origin.name).name if run.data.origin else run.data.name),
         "set_name": run.data.given_name,
-        "named_set": is_own and run.data.entry and run.data.entry.name,
+        "named_set": is_custom and run.data.entry and run.data.entry.name,
         "listed_as_training_data": run.is_training_data and "yes",
         "set_labels": run.data.three_way is not None and 3,
-        "saved_pairs": is_own and len(run.rows),
+        "saved_pairs": is_custom and len(run.rows),
         "grouped_by": run.data.group_column,
         "only_groups": run.chosen_groups and json.dumps(run.chosen_groups),
         "truncated_pairs": run.truncated,
@@ -133,7 +133,7 @@ def _saved_columns(run: Run, place: Mapping[str, int], about_file: Mapping[str, 
             columns[GROUP_COLUMN] = np.array(data.grouping.names)[run.strata].tolist()
     constants = {**_constants(run), **place, **about_file}
     columns |= {name: [value] * len(labels) for name, value in constants.items()}
-    replies = [(_one_line(own.text), own.ending, _one_line(own.follow_up or "")) for own in run.replies]
+    replies = [(_one_line(reply.text), reply.ending, _one_line(reply.follow_up or "")) for reply in run.replies]
     return columns | dict(zip(REPLY_COLUMNS, map(list, zip(*replies))))
 
 
@@ -226,7 +226,7 @@ def split_by_set(table: RawTable) -> list[RawTable]:
     parts = []
     for place in sorted(set(places)):
         part = table.copy()
-        part.keep_rows([row for row, own in enumerate(places) if own == place])
+        part.keep_rows([row for row, of_row in enumerate(places) if of_row == place])
         if any(place):
             ids = part.choose("pairID", "id_column")
             part.columns[ids] = [as_text(cell).partition(":")[2] for cell in part.columns[ids]]

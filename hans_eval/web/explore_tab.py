@@ -52,9 +52,9 @@ def _find(name: str, heuristic: str, label: str, subcase: str, query: str | None
     if pairs := find_pairs(data, query or "", heuristic=heuristic, label=label, subcase=subcase):
         return Found(name, data, pairs)
     about = [
-        f"Every pair of {own} tests {tested.replace('_', ' ')}, and is {LABELS[gold]}."
-        for own, tested, gold in zip(data.grouping.names, data.grouping.heuristics, data.grouping.gold)
-        if own == subcase
+        f"Every pair of {group} tests {tested.replace('_', ' ')}, and is {LABELS[gold]}."
+        for group, tested, gold in zip(data.grouping.names, data.grouping.heuristics, data.grouping.gold)
+        if group == subcase
     ]
     raise HansError(" ".join(["No pair matches.", *about, "Try fewer words or filters."]))
 
@@ -136,7 +136,7 @@ def build(_: gr.Blocks) -> None:
         name = set_field("Set", "explore-set")
         query = gr.Textbox(label="Search", placeholder="words, a group or an id", max_lines=1, min_width=280)
     with gr.Row():
-        heuristics = [(own.replace("_", " "), own) for own in HANS_SUBCASES.cells]
+        heuristics = [(name.replace("_", " "), name) for name in HANS_SUBCASES.cells]
         heuristic = gr.Dropdown([_ALL, *heuristics], value="", label="Heuristic", min_width=150)
         label = gr.Dropdown([_ALL, *LABELS[:2]], value="", label="Gold label", min_width=150)
         subcase = gr.Dropdown([_ALL, *HANS_SUBCASES.names], value="", label="Subcase", min_width=280)
@@ -170,5 +170,5 @@ def build(_: gr.Blocks) -> None:
     add_route("browse", browse, [heuristic, label, subcase, query, page], [table])
 
     file = gr.File(visible=False)
-    made = download.click(lambda *own: cached_file(file, *_as_file(_find(*own))), filters, file, **LIVE)
+    made = download.click(lambda *values: cached_file(file, *_as_file(_find(*values))), filters, file, **LIVE)
     made.success(None, file, js=_SAVE)

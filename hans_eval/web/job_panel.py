@@ -64,12 +64,12 @@ class JobPanel:
         asked = gr.State(_Asked())
         inputs, outputs = [gr.Number(visible=False), asked, *fields], self._view.outputs
         # Gradio's own checks would put up an error for a number that is half typed.
-        each: dict[str, Any] = LIVE | {"js": _WITH_MOMENT, "concurrency_limit": None, "preprocess": False}
+        event: dict[str, Any] = LIVE | {"js": _WITH_MOMENT, "concurrency_limit": None, "preprocess": False}
         start.click(None, js="() => hansKeep('ran', true)")  # first, since a click's later listeners wait for the run
-        every_click: dict[str, Any] = each | {"trigger_mode": "multiple"}
+        every_click: dict[str, Any] = event | {"trigger_mode": "multiple"}
         running = start.click(self._start, inputs, outputs, **every_click)
-        gr.on([field.change for field in fields], self._withdraw_if_changed, inputs, outputs, **each)
-        checked = running.then(self._withdraw_if_changed, inputs, outputs, **each)
+        gr.on([field.change for field in fields], self._withdraw_if_changed, inputs, outputs, **event)
+        checked = running.then(self._withdraw_if_changed, inputs, outputs, **event)
         checked.then(None, js=f"() => hansReveal(document.getElementById('{self._view.element_id}'))")
         stop.click(self._stop, asked, **LIVE)
 
@@ -122,7 +122,7 @@ class JobPanel:
         def route(*question: Any) -> Iterator[Any]:
             with closing(self._updates(_Asked(), (*question, *more))) as updates:
                 for shown in updates:
-                    own = self._view.show(shown or Shown(""))
-                    yield {output: own[output] for output in outputs}
+                    by_output = self._view.show(shown or Shown(""))
+                    yield {output: by_output[output] for output in outputs}
 
         add_route(name, route, inputs, outputs, concurrency_limit=None)

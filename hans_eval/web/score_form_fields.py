@@ -47,7 +47,7 @@ BUILT_IN_PAIRS = Field(
     "Pairs",
     "Which set was predicted",
     "by the ids",
-    ["official", "generated", *(own for own in OFFERED_SETS if own != HANS)],
+    ["official", "generated", *(name for name in OFFERED_SETS if name != HANS)],
 )
 # They go back to their defaults with each new file of pairs.
 PAIR_FIELDS = {

@@ -48,9 +48,11 @@ def cue_words(corpus: Corpus, side: int, labels: Array, sentences: Array, classe
     for i in np.argsort(-z, kind="stable")[: int((p_values < ALPHA).sum())]:
         word = corpus.terms.names[words[i]]
         count, total = int(observed[i]), int(totals[words[i]])
-        own = cues.by_label[classes[present[columns[i]]]]
-        if len(own) < MAX_CUES:
-            own.append(Cue(word, count, total, float(np.log2(count / expected[i])), float(z[i]), float(p_values[i])))
+        of_label = cues.by_label[classes[present[columns[i]]]]
+        if len(of_label) < MAX_CUES:
+            of_label.append(
+                Cue(word, count, total, float(np.log2(count / expected[i])), float(z[i]), float(p_values[i]))
+            )
             cues.words.append(word)
             # By the exact test, since the z-test overstates the far tail of a rare label.
             hits, trials = round(count / inflation[words[i]]), round(total / inflation[words[i]])
@@ -70,8 +72,8 @@ def hypothesis_lengths(corpus: Corpus, train: NliData) -> dict[str, dict[str, fl
     lengths = corpus.lengths[corpus.hypotheses[: len(train.labels)]]
     by_label = {train.classes[label]: lengths[train.labels == label] for label in np.unique(train.labels)}
     return {
-        name: {"n": len(own), "mean": float(own.mean()), "median": float(np.median(own))}
-        for name, own in by_label.items()
+        name: {"n": len(of_label), "mean": float(of_label.mean()), "median": float(np.median(of_label))}
+        for name, of_label in by_label.items()
     }
 
 
@@ -125,7 +127,7 @@ def find_leaks(splits: Splits) -> dict[str, int]:
 
     def shared(ids: Array) -> int:
         in_train, in_eval = np.split(ids, [len(splits.train.labels)])
-        return 0 if splits.is_own else int(np.isin(in_eval, in_train).sum())
+        return 0 if splits.is_split_off else int(np.isin(in_eval, in_train).sum())
 
     return {
         "shared_pairs": shared(pairs),

@@ -75,7 +75,7 @@ def _cues(audit: Findings, details: bool) -> Iterator[Block]:
     found |= {f"Premise cues for {_label(audit, name)}": cues for name, cues in audit.premise_cues.items() if cues}
     if not details:
         words = {title: ", ".join(cue.word for cue in cues[:_CUES_SHOWN]) for title, cues in found.items()}
-        yield Text("Cue words", [f"{title}: {own or 'none is significant'}" for title, own in words.items()])
+        yield Text("Cue words", [f"{title}: {shown or 'none is significant'}" for title, shown in words.items()])
         return
     for title, cues in found.items():
         rows = [[c.word, f"{c.count:,} of {c.total:,}", f"{c.pmi:.2f}", f"{c.z:.1f}", p_value(c.p_value)] for c in cues]

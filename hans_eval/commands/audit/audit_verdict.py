@@ -41,7 +41,9 @@ def _leads(score: BaselineScore) -> bool:
 
 def _found(leaders: Mapping[str, BaselineScore], labels: Array) -> Verdict:
     best = max(leaders, key=lambda name: leaders[name].auc)
-    sentences = [f"A model that never reads the {ONE_SIDED[name]} has {_auc(own)}." for name, own in leaders.items()]
+    sentences = [
+        f"A model that never reads the {ONE_SIDED[name]} has {_auc(score)}." for name, score in leaders.items()
+    ]
     return Verdict(
         "artifacts",
         f"Artifacts found: the {best.removesuffix('_only')} alone gives {leaders[best].balanced_accuracy:.1%} "

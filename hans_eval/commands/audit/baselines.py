@@ -42,7 +42,7 @@ def sides_seen(baseline: str) -> list[int]:
 
 class Baselines:
     def __init__(
-        self, names: Sequence[str], corpus: Corpus, own_rows: int, spacy_model: str | None, show_progress: bool
+        self, names: Sequence[str], corpus: Corpus, user_rows: int, spacy_model: str | None, show_progress: bool
     ) -> None:
         """The user's own rows come first in the corpus."""
         self._corpus = corpus
@@ -51,7 +51,7 @@ class Baselines:
         self.pipeline_name = ""
         self.warnings: list[str] = []
         if set(names) & {*_NEED_TAGS, _NEEDS_VECTORS}:
-            pipeline = find_pipeline(spacy_model, corpus, own_rows)
+            pipeline = find_pipeline(spacy_model, corpus, user_rows)
             problems = dict.fromkeys(_NEED_TAGS, pipeline.no_tags) | {_NEEDS_VECTORS: pipeline.no_vectors}
             self.skipped = {name: problem for name in names if (problem := problems.get(name))}
             self.pipeline_name = pipeline.name

@@ -58,7 +58,7 @@ def inspect(
     n_train, n_eval = design.n_train, design.n_eval
     runner = Baselines(list(design.folds), corpus, n_train + n_eval, options.spacy_model, options.progress)
     by_task = runner.train_and_predict({name: design.tasks(name, len(corpus)) for name in runner.names})
-    predicted = {name: design.by_size(name, own) for name, own in by_task.items()}
+    predicted = {name: design.by_size(name, predictions) for name, predictions in by_task.items()}
     scored = Scored(eval_set.labels, design.eval_sentences, splits.in_folds)
 
     def score(name: str, size: int) -> BaselineScore:
@@ -66,7 +66,7 @@ def inspect(
         return score_baseline(probabilities[:n_eval], scored, sides_seen(name), prior)
 
     by_size = {size: {name: score(name, size) for name in predicted} for size in design.sizes}
-    top = {name: own[design.train_size].probabilities.argmax(axis=1) for name, own in predicted.items()}
+    top = {name: of_size[design.train_size].probabilities.argmax(axis=1) for name, of_size in predicted.items()}
     leaks = find_leaks(splits)
     warnings = [*notes, *runner.warnings]
     if (shared := leaks["shared_pairs"]) > 0.01 * n_eval:
@@ -97,7 +97,7 @@ def inspect(
         repeats=splits.repeats,
         leaks=leaks,
         left_out={name: design.left_out(name) for name in predicted if sides_seen(name)},
-        split="folds" if splits.in_folds else "held out" if splits.is_own else "given",
+        split="folds" if splits.in_folds else "held out" if splits.is_split_off else "given",
         rows={"train": design.train_size, "eval": design.eval_size, "dropped": train_set.dropped + eval_set.dropped},
         sizes=by_size if options.sizes else {},
         hans={name: _hans_scores(labels[n_eval:], hans_set) for name, labels in top.items()} if hans_set else {},

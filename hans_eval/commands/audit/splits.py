@@ -42,13 +42,13 @@ class Splits(NamedTuple):
     whole: NliData  # the train set as it was read, with any rows that became the eval set
     sentences: Array  # the `sentence_ids` of the train rows, and then of the eval rows
     repeats: dict[str, float]  # in `whole`
-    is_own: bool  # whether the eval set is a part of `whole`
+    is_split_off: bool  # whether the eval set is a part of `whole`
     notes: list[str]
 
     @property
     def in_folds(self) -> bool:
         """Whether it is all of `whole`, like the train set."""
-        return self.is_own and len(self.evaluation.labels) == len(self.whole.labels)
+        return self.is_split_off and len(self.evaluation.labels) == len(self.whole.labels)
 
 
 def _pick(splits: Mapping[str, Any], wanted: str | None, usual: Sequence[str], option: str | None) -> str | None:
@@ -81,7 +81,7 @@ def _same_labels(train: NliData, evaluation: NliData) -> tuple[NliData, NliData,
     return train, recoded, notes
 
 
-def _own_split(whole: NliData, sentences: Array, seed: int) -> tuple[Array, Array, str]:
+def _split_off(whole: NliData, sentences: Array, seed: int) -> tuple[Array, Array, str]:
     """The train rows, the eval rows, and a name for those."""
     rows = np.arange(len(whole.labels))
     rows_as_one = label_design_effect(whole.labels, sentences)
@@ -139,7 +139,7 @@ def load_splits(
     if for_eval is None:
         eval_options.refuse_any("There is no eval set of its own.")
         in_whole = sentence_ids(whole.premises, whole.hypotheses)
-        train_rows, eval_rows, name = _own_split(whole, in_whole, seed)
+        train_rows, eval_rows, name = _split_off(whole, in_whole, seed)
         train = whole.take(train_rows)
         evaluation = whole.take(eval_rows)._replace(name=name, dropped=0, notes=())
         sentences = in_whole[:, np.concatenate([train_rows, eval_rows])]
@@ -155,6 +155,6 @@ def load_splits(
         whole=whole,
         sentences=sentences,
         repeats=repeated_shares(in_whole),
-        is_own=for_eval is None,
+        is_split_off=for_eval is None,
         notes=[*train.notes, *evaluation.notes, *notes],
     )

@@ -64,7 +64,7 @@ class Design:
     def by_size(self, name: str, predictions: Sequence[Prediction]) -> dict[int, Prediction]:
         count = len(self.folds[name])
         parts = (predictions[at : at + count] for at in range(0, len(predictions), count))
-        return {size: self._joined(self.folds[name], own) for size, own in zip(self.sizes, parts)}
+        return {size: self._joined(self.folds[name], of_size) for size, of_size in zip(self.sizes, parts)}
 
     def _joined(self, folds: Sequence[Fold], predictions: Sequence[Prediction]) -> Prediction:
         """A fold with many of one label leaves few of it to train on, so all get one prior."""

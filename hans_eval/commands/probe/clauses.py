@@ -364,7 +364,7 @@ def _end_of_core(root: Any) -> int | None:
             continue
         after = mark.nbor()
         starts_an_aside = any(
-            own.dep_ in _ASIDES and own.left_edge in (mark, after) for own in (after, *after.ancestors)
+            token.dep_ in _ASIDES and token.left_edge in (mark, after) for token in (after, *after.ancestors)
         )
         return int(mark.i) if starts_an_aside and mark.nbor(-1).pos_ in ("NOUN", "PROPN") else None
     return int(end)

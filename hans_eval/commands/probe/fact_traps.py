@@ -38,7 +38,7 @@ _OTHER_TEXT = [as_sentence(f"{speaker} {chore}") for chore, speaker in product(_
 
 
 def _unused(choices: Sequence[str], text: str) -> list[str]:
-    return [own for own in choices if not re.search(rf"(?i)\b{re.escape(own.split()[-1])}\b", text)]
+    return [choice for choice in choices if not re.search(rf"(?i)\b{re.escape(choice.split()[-1])}\b", text)]
 
 
 def _changed(change: Change | None, text: str, choose: Choose, may_turn: bool) -> Couple | None:
@@ -67,7 +67,9 @@ def fact_couples(sentence: str, facts: Facts, text: str, choose: Choose) -> dict
     """`text` is all that the premise will hold, in which no new value may occur."""
     changes = {"number": facts.number, "date": facts.date, "name": facts.name}
     # A smaller number could follow from the larger, and a paragraph could give the old value back.
-    made = {kind: _changed(own, text, choose, kind != "number" and text == sentence) for kind, own in changes.items()}
+    made = {
+        kind: _changed(change, text, choose, kind != "number" and text == sentence) for kind, change in changes.items()
+    }
     found = {kind: couple for kind, couple in made.items() if couple}
     return found | dict(sorted(_negations(sentence, facts.polarity, text, choose).items()))
 

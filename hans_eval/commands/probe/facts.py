@@ -74,7 +74,9 @@ def is_statement(sentence: Any) -> bool:
     """As against a heading, a question, a command or a fragment."""
     root = sentence.root
     links = {child.dep_ for child in root.children}
-    is_finite = any(own.tag_ in _FINITE for own in (root, *root.lefts) if own == root or own.dep_.startswith("aux"))
+    is_finite = any(
+        token.tag_ in _FINITE for token in (root, *root.lefts) if token == root or token.dep_.startswith("aux")
+    )
     is_a_title = sum(token.is_title or token.is_upper for token in sentence) > 0.6 * len(sentence)
     has_subject = not links.isdisjoint(("nsubj", "nsubjpass", "expl"))
     return bool(
@@ -95,10 +97,10 @@ def _is_exact(token: Any) -> bool:
     neighbours = [*before[-1:], *after[:1]]
     phrase = token if token.dep_ == "pobj" else token.head
     return not (
-        any(own.lower_ in _LOOSE for own in before)
+        any(word.lower_ in _LOOSE for word in before)
         or (phrase.dep_ == "pobj" and phrase.head.lower_ in _LOOSE)
-        or any(own.like_num or own.text in ("-", "(", "and") for own in neighbours)
-        or any(own.lower_ in ("or", "to", "through") for own in after)
+        or any(word.like_num or word.text in ("-", "(", "and") for word in neighbours)
+        or any(word.lower_ in ("or", "to", "through") for word in after)
         or token.conjuncts
     )
 
@@ -146,10 +148,10 @@ def _dates(sentence: Any) -> Iterator[Change]:
 def _names(sentence: Any) -> Iterator[Change]:
     for head in sentence:
         name = sentence.doc[head.left_edge.i : head.i + 1]
-        is_a_name = all(own.pos_ == "PROPN" and own.is_title and len(own) > 1 for own in name)
+        is_a_name = all(token.pos_ == "PROPN" and token.is_title and len(token) > 1 for token in name)
         if not is_a_name or head.dep_ not in ("nsubj", "nsubjpass", "dobj", "pobj") or head.tag_ != "NNP":
             continue
-        is_a_date = any(own.text in (*WEEKDAYS, *MONTHS) for own in name)
+        is_a_date = any(token.text in (*WEEKDAYS, *MONTHS) for token in name)
         is_alone = not head.n_rights and not head.nbor().like_num and head.nbor().text != "-"
         could_be_any_word = (
             len(name) == 1 and head.i == sentence.start and not head.is_oov and head.lower_ == head.lemma_
@@ -162,24 +164,26 @@ def _names(sentence: Any) -> Iterator[Change]:
 def _first_predicate(sentence: Any) -> Any:
     """Without its full stop, and without a second verb after "and". None where the verbs are joined otherwise."""
     root = sentence.root
-    if not any(own.dep_ == "conj" and own.pos_ in ("VERB", "AUX") for own in root.rights):
+    if not any(child.dep_ == "conj" and child.pos_ in ("VERB", "AUX") for child in root.rights):
         return sentence[:-1]
-    link = next(own for own in root.rights if own.dep_ in ("cc", "conj"))
-    if link.lower_ != "and" or not any(own.dep_ in ("dobj", "attr", "acomp") for own in root.rights):
+    link = next(child for child in root.rights if child.dep_ in ("cc", "conj"))
+    if link.lower_ != "and" or not any(child.dep_ in ("dobj", "attr", "acomp") for child in root.rights):
         return None
     return sentence.doc[sentence.start : link.i - (link.nbor(-1).text == ",")]
 
 
 def _finite_verb(clause: Any, root: Any) -> Any:
     """None unless a "not" after it would plainly deny the clause."""
-    subject = next((own for own in root.lefts if own.dep_.startswith("nsubj")), None)
+    subject = next((child for child in root.lefts if child.dep_.startswith("nsubj")), None)
     # "A dog did not bark" may be about another dog, and "did not hit three of them" about another three.
-    if subject is None or any(own.lower_ in _QUANTIFIED_SUBJECT or own.like_num for own in subject.subtree):
+    if subject is None or any(token.lower_ in _QUANTIFIED_SUBJECT or token.like_num for token in subject.subtree):
         return None
-    if any(own.lower_ in _RESIST_NEGATION or (own.like_num and own.nbor().lower_ == "of") for own in clause):
+    if any(token.lower_ in _RESIST_NEGATION or (token.like_num and token.nbor().lower_ == "of") for token in clause):
         return None
-    finite = next((own for own in root.lefts if own.dep_.startswith("aux")), root)
-    if any(own.dep_ not in _PLAIN_OPENINGS or (own.dep_ == "advmod" and own.i < finite.i) for own in root.lefts):
+    finite = next((child for child in root.lefts if child.dep_.startswith("aux")), root)
+    if any(
+        child.dep_ not in _PLAIN_OPENINGS or (child.dep_ == "advmod" and child.i < finite.i) for child in root.lefts
+    ):
         return None
     is_unfit = finite.i < subject.i or not finite.is_alpha or finite.lower_ in ("ca", "wo")
     return None if is_unfit or (finite.tag_ == "MD" and finite.lower_ not in _NEGATABLE_MODALS) else finite
@@ -214,7 +218,7 @@ def read_facts(sentence: Any) -> Facts | None:
     is_prose = _PROSE.fullmatch(sentence.text) and sentence.text.count("(") == sentence.text.count(")")
     if len(sentence) > _MAX_TOKENS or not is_prose or not words.isdisjoint(_NOT_ASSERTED):
         return None
-    is_denied = any(own.dep_ == "neg" or own.lower_ in ("no", "without", "nobody", "none") for own in sentence)
+    is_denied = any(token.dep_ == "neg" or token.lower_ in ("no", "without", "nobody", "none") for token in sentence)
     if "or" in words and not is_denied:
         return None
     changes = [None if is_denied else next(find(sentence), None) for find in (_numbers, _dates, _names)]

@@ -204,7 +204,9 @@ class Prober:
 
     def _usable(self) -> Iterator[_Usable]:
         with progress_bar("Parsing", None, "sentence", self.options.progress, delay=1) as bar:
-            for block in _blocks(own for own in self.documents if self._is_new("paragraph " + own.text)):
+            for block in _blocks(
+                paragraph for paragraph in self.documents if self._is_new("paragraph " + paragraph.text)
+            ):
                 texts = [paragraph.text.encode(errors="replace") for paragraph in block]
                 self._digest.update(b"".join(text + b"\n" for text in texts))
                 size = sum(map(len, texts))
@@ -221,14 +223,14 @@ class Prober:
     def _of_clause(self, usable: _Usable, pool: Sequence[_Usable], choose: Any) -> dict[str, Couple]:
         if usable.parts is None:
             return {}
-        own = usable.parts.clause if isinstance(usable.parts, Embedded) else usable.parts
+        clause = usable.parts.clause if isinstance(usable.parts, Embedded) else usable.parts
         clauses = [other.parts for other in pool if isinstance(other.parts, Clause)]
         drawn = [choose(clauses) for _ in range(_PARTNER_DRAWS if clauses else 0)]
-        others = [other for other in drawn if not other.lemmas & own.lemmas and not usable.restates(other.lemmas)]
-        if not others or not own.lemmas or usable.restates(own.lemmas):
+        others = [other for other in drawn if not other.lemmas & clause.lemmas and not usable.restates(other.lemmas)]
+        if not others or not clause.lemmas or usable.restates(clause.lemmas):
             return {}
         other = next((other for other in others if other.text.count(" ") < _MAX_PARTNER_WORDS), others[0])
-        is_plural = own.subject and own.subject.is_plural
+        is_plural = clause.subject and clause.subject.is_plural
         alike = [other for other in others if other.subject and other.subject.is_plural == is_plural]
         return couples(Material(usable.text, usable.parts, other, alike, choose), self._wanted)
 
@@ -239,10 +241,10 @@ class Prober:
         base = choose([kind for kind in made if kind in FACT_KINDS] or list(made))
         # Only statements that share no name, number or other content word with the claims.
         claims = {word for _, hypothesis in made[base] for word in _words(hypothesis)} - _stop_words()
-        start = bisect_right(pool, usable.number, key=lambda own: own.number)
+        start = bisect_right(pool, usable.number, key=lambda other: other.number)
         others = islice(chain(pool[start:], pool[:start]), _SENTENCES_TO_FILL)
         unrelated = [
-            own.text for own in others if not own.lemmas & usable.lemmas and claims.isdisjoint(_words(own.text))
+            other.text for other in others if not other.lemmas & usable.lemmas and claims.isdisjoint(_words(other.text))
         ]
         found = strained(made[base], unrelated, choose)
         return {

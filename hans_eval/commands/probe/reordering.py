@@ -28,7 +28,11 @@ def swap_modifiers(span: Any, text: str) -> str | None:
         and token.lower_ not in _NO_PROPERTY
     ]
     words = [token.lower_ for token in span]
-    plain = [own for own in modifiers if words.count(own.lower_) == 1 and own.whitespace_ and not list(own.children)]
+    plain = [
+        token
+        for token in modifiers
+        if words.count(token.lower_) == 1 and token.whitespace_ and not list(token.children)
+    ]
     if len(plain) < 2:
         return None
     first, second = plain[0], plain[-1]
@@ -48,7 +52,7 @@ def swap_conjuncts(span: Any, text: str) -> str | None:
             or token.left_edge.i != first.i + 2
         ):
             continue
-        have_determiners = all(own.left_edge.dep_ in ("det", "nummod") for own in (first, token))
+        have_determiners = all(noun.left_edge.dep_ in ("det", "nummod") for noun in (first, token))
         if have_determiners and first.nbor().lower_ == "and" and first.n_rights == 2:
             return _exchanged(
                 span, text, span.doc[first.left_edge.i : first.i + 1], span.doc[first.i + 2 : token.i + 1]

@@ -141,10 +141,10 @@ def _modifier_swap(material: Material, clause: Clause) -> Couple | None:
 
 
 def _crossed(material: Material, clause: Clause) -> Couple | None:
-    own, other = clause.subject, next(iter(material.alike), None)
-    if own is None or other is None or other.subject is None:
+    subject, other = clause.subject, next(iter(material.alike), None)
+    if subject is None or other is None or other.subject is None:
         return None
-    trap = f"{own.text} {other.predicate}, and {other.subject.text} {clause.predicate}"
+    trap = f"{subject.text} {other.predicate}, and {other.subject.text} {clause.predicate}"
     return _by_premise(trap, f"{clause.text}, and {other.text}", clause.text)
 
 
@@ -153,12 +153,12 @@ def _other_simple_subject(material: Material) -> NounPhrase | None:
 
 
 def _inside_the_subject(material: Material, clause: Clause, link: str) -> Couple | None:
-    own = clause.subject
+    subject = clause.subject
     other = _other_simple_subject(material)
-    if own is None or other is None or not own.is_simple:
+    if subject is None or other is None or not subject.is_simple:
         return None
-    trap = f"{other.text} {link} {own.text} {clause.predicate}"
-    return _by_premise(trap, f"{own.text} {link} {other.text} {clause.predicate}", clause.text)
+    trap = f"{other.text} {link} {subject.text} {clause.predicate}"
+    return _by_premise(trap, f"{subject.text} {link} {other.text} {clause.predicate}", clause.text)
 
 
 def _preposition(material: Material, clause: Clause) -> Couple | None:
@@ -173,9 +173,9 @@ def _inner_clause(frame: str, is_agent: bool) -> Callable[[Material, Clause], Co
     """The twin says in a relative clause what the hypothesis says, and the trap has the roles the other way round."""
 
     def make(material: Material, clause: Clause) -> Couple | None:
-        own = clause.subject
+        subject = clause.subject
         other = _other_simple_subject(material)
-        if own is None or other is None or not own.is_simple:
+        if subject is None or other is None or not subject.is_simple:
             return None
         verb, link = material.choose(_DONE_TO_ANYONE), material.choose(["that", "who"])
         about = {
@@ -183,36 +183,36 @@ def _inner_clause(frame: str, is_agent: bool) -> Callable[[Material, Clause], Co
             "speaker": material.choose(SPEAKERS),
             "verb": material.choose(_DONE_TO_ANYONE),
         }
-        as_agent = frame.format(phrase=f"{own.text} {link} {verb} {other.text}", **about)
-        as_patient = frame.format(phrase=f"{own.text} {link} {other.text} {verb}", **about)
+        as_agent = frame.format(phrase=f"{subject.text} {link} {verb} {other.text}", **about)
+        as_patient = frame.format(phrase=f"{subject.text} {link} {other.text} {verb}", **about)
         if is_agent:
-            return _by_premise(as_patient, as_agent, f"{own.text} {verb} {other.text}")
-        return _by_premise(as_agent, as_patient, f"{other.text} {verb} {own.text}")
+            return _by_premise(as_patient, as_agent, f"{subject.text} {verb} {other.text}")
+        return _by_premise(as_agent, as_patient, f"{other.text} {verb} {subject.text}")
 
     return make
 
 
-def _in_either_order(material: Material, own: str, other: str, link: str) -> str:
-    return material.choose([f"{own} {link} {other}", f"{other} {link} {own}"])
+def _in_either_order(material: Material, one: str, other: str, link: str) -> str:
+    return material.choose([f"{one} {link} {other}", f"{other} {link} {one}"])
 
 
 def _conjoined_subject(material: Material, clause: Clause) -> Couple | None:
     """Only where the verb is the same for one subject and for two."""
-    own = clause.subject
+    subject = clause.subject
     other = _other_simple_subject(material)
-    if own is None or other is None:
+    if subject is None or other is None:
         return None
     helper, _, rest = clause.predicate.partition(" ")
     if helper in ("is", "was") and rest.partition(" ")[0].endswith("ing"):
         predicate = f"had been {rest}"
-    elif own.is_plural or helper.endswith("ed"):
+    elif subject.is_plural or helper.endswith("ed"):
         predicate = clause.predicate
     else:
         return None
-    traps = [_in_either_order(material, own.text, other.text, "or")]
-    traps += [] if clause.says_where else [f"{other.text} {material.choose(_NEAR)} {own.text}"]
-    both = _in_either_order(material, own.text, other.text, "and")
-    return _by_premise(f"{material.choose(traps)} {predicate}", f"{both} {predicate}", f"{own.text} {predicate}")
+    traps = [_in_either_order(material, subject.text, other.text, "or")]
+    traps += [] if clause.says_where else [f"{other.text} {material.choose(_NEAR)} {subject.text}"]
+    both = _in_either_order(material, subject.text, other.text, "and")
+    return _by_premise(f"{material.choose(traps)} {predicate}", f"{both} {predicate}", f"{subject.text} {predicate}")
 
 
 def _conjoined_object(material: Material, clause: Clause) -> Couple | None:
@@ -221,9 +221,9 @@ def _conjoined_object(material: Material, clause: Clause) -> Couple | None:
         return None
     other = material.choose(SPEAKERS)
 
-    def with_other(own: Action) -> str:
+    def with_other(act: Action) -> str:
         return _active(
-            own._replace(patient=own.patient._replace(text=_in_either_order(material, own.patient.text, other, "and")))
+            act._replace(patient=act.patient._replace(text=_in_either_order(material, act.patient.text, other, "and")))
         )
 
     in_the_past = action._replace(tense="past", aspect="simple")

@@ -103,7 +103,7 @@ class DataMapCallback(TrainerCallback):  # type: ignore[misc]
         if len(self._epochs) < _FEWEST_EPOCHS:
             problem = f"The data map has {counted(len(self._epochs), 'epoch')}, and needs two."
             raise HansError(problem, fix="Train with it first.")
-        probabilities, is_right = (np.array(own, np.float64) for own in zip(*self._epochs))
+        probabilities, is_right = (np.array(by_epoch, np.float64) for by_epoch in zip(*self._epochs))
         return pd.DataFrame(
             {
                 "row": np.arange(probabilities.shape[1]),

@@ -90,10 +90,10 @@ def names_in(source: object) -> list[str]:
     names = [name for part in source.lower().split(",") for name in suites().get(part.strip(), [part.strip()])]
     if not set(names) <= entries().keys():
         return []
-    is_users_own = Path(source).is_file() or any(
+    is_on_disk = Path(source).is_file() or any(
         path_exists(Path(source, name)) for name in ("state.json", "dataset_dict.json")
     )
-    return [] if is_users_own and names != [HANS] else names
+    return [] if is_on_disk and names != [HANS] else names
 
 
 def one_name(source: str) -> str:

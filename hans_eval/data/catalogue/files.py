@@ -62,7 +62,7 @@ def _difference(table: RawTable, entry: Entry, hub: HubSplit) -> str | None:
         return f"it has no column {missing[0]}"
     counts = Counter(entry.labels.get(str(cell), str(cell)) for cell in table.columns[table.choose("label", "data")])
     found, expected = (
-        ", ".join(f"{n:,} {label}" for label, n in sorted(own.items())) for own in (counts, hub.label_counts)
+        ", ".join(f"{n:,} {label}" for label, n in sorted(by_label.items())) for by_label in (counts, hub.label_counts)
     )
     return None if found == expected else f"its labels are {found}, not {expected}"
 

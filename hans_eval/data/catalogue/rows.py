@@ -43,7 +43,7 @@ def _join_rated_sentences(table: RawTable) -> None:
         return 2 * sum(votes) > len(votes)
 
     summaries = _cells(table, ["summary_sentences"]) or []
-    table.set_column("summary", [" ".join(own["sentence"] for own in summary) for summary in summaries])
+    table.set_column("summary", [" ".join(rated["sentence"] for rated in summary) for summary in summaries])
     table.set_column("supported", [LABELS[not all(map(is_supported, summary))] for summary in summaries])
 
 
@@ -54,7 +54,7 @@ def _whole(entry: Entry) -> dict[str, list[Any]]:
         if entry.layout == "rated_sentences":
             _join_rated_sentences(table)
         titles = {**_SNLI_COLUMNS, **entry.columns, **{key: [key] for key in entry.keys}}
-        found = {role: cells for role, own in titles.items() if (cells := _cells(table, own)) is not None}
+        found = {role: cells for role, names in titles.items() if (cells := _cells(table, names)) is not None}
         found |= {"group": [group] * len(table)} if tables[1:] else {}
         for role, cells in found.items():
             columns.setdefault(role, []).extend(map(joined_text, cells))

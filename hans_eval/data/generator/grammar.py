@@ -77,8 +77,8 @@ def _expand(tree: Tree, phrases: dict[str, list[Tree]], numbers: Iterator[int]) 
         return
     for option in phrases[_slot_parts(slot)[0]]:
         suffix = f"_{next(numbers)}"
-        own: dict[str, Tree] = {inner: re.sub(r"\d+", rf"\g<0>{suffix}", inner) for inner in _slots_in(option)}
-        yield from _expand(_substitute(tree, {slot: _substitute(option, own)}), phrases, numbers)
+        renumbered: dict[str, Tree] = {inner: re.sub(r"\d+", rf"\g<0>{suffix}", inner) for inner in _slots_in(option)}
+        yield from _expand(_substitute(tree, {slot: _substitute(option, renumbered)}), phrases, numbers)
 
 
 def _slot_maker(classes: Classes) -> MakeSlot:

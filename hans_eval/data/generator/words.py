@@ -60,9 +60,9 @@ class WordList(NamedTuple):
 
     def classes(self) -> Classes:
         """A built-in word that the list has too is dropped, since one word could then fill two slots of a pair."""
-        own = {form for families in self for family in families for word in family for form in word.split("/")}
+        given_words = {form for families in self for family in families for word in family for form in word.split("/")}
         classes = {
-            name: [entry for entry in entries if own.isdisjoint(entry.words)]
+            name: [entry for entry in entries if given_words.isdisjoint(entry.words)]
             for name, entries in lexicon.CLASSES.items()
         }
         nouns, transitive, intransitive = ("\n".join(map(" ".join, families)) for families in self)

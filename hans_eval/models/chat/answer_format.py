@@ -106,7 +106,9 @@ def _at_token(token: Any, answers: Sequence[str], floor: float) -> list[float] |
     """Spellings of one answer are summed. An answer that is not listed gets just less than the lowest that is."""
     listed = follow(token, "top_logprobs")
     listed = (
-        [own for own in listed if isinstance(follow(own, "logprob"), (int, float))] if isinstance(listed, list) else []
+        [entry for entry in listed if isinstance(follow(entry, "logprob"), (int, float))]
+        if isinstance(listed, list)
+        else []
     )
     by_answer: list[list[float]] = [[] for _ in answers]
     for alternative in listed:
@@ -120,10 +122,10 @@ def _at_token(token: Any, answers: Sequence[str], floor: float) -> list[float] |
             return None
         for at in fitting:
             by_answer[at].append(alternative["logprob"])
-    if len(listed) < 2 or sum(math.exp(value) for own in by_answer for value in own) <= floor:
+    if len(listed) < 2 or sum(math.exp(value) for logprobs in by_answer for value in logprobs) <= floor:
         return None
     lowest = min(alternative["logprob"] for alternative in listed) - _BELOW_THE_LIST
-    return [float(np.logaddexp.reduce(own)) if own else lowest for own in by_answer]
+    return [float(np.logaddexp.reduce(logprobs)) if logprobs else lowest for logprobs in by_answer]
 
 
 def opening_probabilities(tokens: Any, answers: Sequence[str], is_settled: bool) -> list[float] | None:

@@ -73,13 +73,13 @@ class ChatModel(Predictor):
     ) -> None:
         if wanted not in (None, *get_args(WantedFormat)):
             raise HansError(f"The answer format is {quote(wanted)}. Expected auto, text or json.")
-        has_own_format = pattern is not None or "response_format" in settings.request
-        if wanted == "json" and has_own_format:
+        has_user_format = pattern is not None or "response_format" in settings.request
+        if wanted == "json" and has_user_format:
             raise HansError("A pattern or a request sets its own format.", fix="Leave out <answer_format>.")
         self._client = ChatClient(model, settings)
         self._settings = settings
         self._prompt = prompt
-        self._wanted = "text" if has_own_format else wanted or "auto"
+        self._wanted = "text" if has_user_format else wanted or "auto"
         self._format = _PLAIN if self._wanted == "text" else None
         self._token_counts = TokenCounts(self._client.address)
         self._tried_in_vain = 0
@@ -114,7 +114,9 @@ class ChatModel(Predictor):
 
     def completed(self, run: Run, predictions: Sequence[Any]) -> Run:
         refused = sorted(self._client.adapted.items())
-        warnings = [f"The server refused the default {name}, so {own.consequence}." for name, own in refused]
+        warnings = [
+            f"The server refused the default {name}, so {adaptation.consequence}." for name, adaptation in refused
+        ]
         run = run._replace(system=self.system_as_used, warnings=(*run.warnings, *warnings))
         return with_replies(run, predictions, self.checks)
 
@@ -122,7 +124,7 @@ class ChatModel(Predictor):
         """The saved predictions to keep. Where too many lack an answer or its probability, those are asked again."""
         replies = {row: Reply(**fields) for row, fields in saved.items()}
         formats = [AnswerFormat.named(reply.asked_as) for reply in replies.values() if reply.ending != FILTERED]
-        best = max(formats, key=lambda own: own.rank, default=_PLAIN)
+        best = max(formats, key=lambda form: form.rank, default=_PLAIN)
         if len(formats) >= _REPLIES_TO_SETTLE or (best.schema and best.logprobs):
             self._format = best
             if self._wanted == ("text" if best.schema else "json"):
@@ -198,7 +200,7 @@ class ChatModel(Predictor):
         is_constrained = constrained_answer(said.text, self.answers) is not None
         if form.at_opening and is_constrained:
             return opening_probabilities(said.tokens, self.answers, is_settled=True)
-        words = [word for word, own in zip(self.answers, self._prompt.order) if TWO_WAY[own] == TWO_WAY[label]]
+        words = [word for word, meaning in zip(self.answers, self._prompt.order) if TWO_WAY[meaning] == TWO_WAY[label]]
         found = (answer_probabilities(said.tokens, word, self.answers, is_constrained) for word in words)
         return next(filter(None, found), None)
 
@@ -247,7 +249,7 @@ class ChatModel(Predictor):
             chat = _Chat(self._prompt.messages(pair), stopped)
             heard = self._ask(chat, _FULL)
             first.append((chat, heard))
-            best = max(best, self._given(heard), key=lambda own: own.rank)
+            best = max(best, self._given(heard), key=lambda form: form.rank)
             whole_replies += not heard.said.ending
             if whole_replies == _REPLIES_TO_SETTLE or (best.schema and best.logprobs):
                 break
@@ -278,7 +280,7 @@ class ChatModel(Predictor):
 
         try:
             first = self._settle_format(pairs, stopped) if self._format is None else []
-            yield from (finish(position, *own) for position, own in enumerate(first))
+            yield from (finish(position, *exchange) for position, exchange in enumerate(first))
             workers = min(self._settings.concurrency, MAX_CONCURRENCY)
             yield from map_unordered(answer, range(len(first), len(pairs)), workers, wait_on_exit=False)
         finally:

@@ -22,7 +22,7 @@ def decide_replies(reader: ReplyReader, predictions: Sequence[Any], rule: Rule, 
     """Where scores are needed, a reply that lacks them has no answer."""
     replies = [Reply(**fields) for fields in predictions]
     labels = labels_of(reader, replies)
-    names = [own.text if own.ending == REPLY_NOT_SAVED else LABELS[label] for own, label in zip(replies, labels)]
+    names = [reply.text if reply.ending == REPLY_NOT_SAVED else LABELS[label] for reply, label in zip(replies, labels)]
     is_unscored = np.array([not reply.log_probabilities for reply in replies])
     is_unparsed = np.array(names) == LABELS[UNPARSED]
     if not needs_scores and (is_unscored.all() or (is_unscored & ~is_unparsed).any()):
@@ -35,11 +35,11 @@ def decide_replies(reader: ReplyReader, predictions: Sequence[Any], rule: Rule, 
 def with_replies(run: Run, predictions: Sequence[Any], checks: bool) -> Run:
     replies = [Reply(**fields) for fields in predictions]
     is_unparsed = (run.decisions.two_way == UNPARSED).tolist()
-    unparsed = [reply for reply, own in zip(replies, is_unparsed) if own]
+    unparsed = [reply for reply, lacks_answer in zip(replies, is_unparsed) if lacks_answer]
     if checks and are_too_many(len(unparsed), len(replies)):
         raise HansError(unanswered_error(unparsed, len(replies)).message.at(run.data.heading))
     warnings = unparsed_warnings(unparsed)
-    formats = Counter(reply.asked_as or "text" for reply, own in zip(replies, is_unparsed) if not own)
+    formats = Counter(reply.asked_as or "text" for reply, lacks_answer in zip(replies, is_unparsed) if not lacks_answer)
     if len(formats) > 1:
         counts = ", ".join(f"{count:,} as {name}" for name, count in formats.most_common())
         without = " An AUC needs probabilities for each." * (run.log_odds is None and "logprobs" in counts)

@@ -149,13 +149,13 @@ class ChatClient:
         self._url = url._replace(path=f"{base}/chat/completions").geturl()
         self.address = url.netloc.rpartition("@")[2] + base  # without the credentials that a URL can carry
         self._secrets = [s for s in (self._key, url.password, *(value for _, value in parse_qsl(url.query))) if s]
-        self._own_fields = {**settings.request, "model": model}
+        self._user_fields = {**settings.request, "model": model}
         self._settings = settings
         self._sessions = threading.local()
         self._not_before = 0.0
         self.adapted: Adaptations = {}
         self.request = json.dumps(
-            {name: value for name, value in (DEFAULTS | self._own_fields).items() if value is not None}, sort_keys=True
+            {name: value for name, value in (DEFAULTS | self._user_fields).items() if value is not None}, sort_keys=True
         )
 
     def _hide_secrets(self, text: str) -> str:
@@ -194,7 +194,7 @@ class ChatClient:
 
     def _request(self, fields: dict[str, Any], adapted: Adaptations) -> Completion:
         """An adaptation is kept for later requests only once it has worked."""
-        sent = request_body(fields, self._own_fields, adapted)
+        sent = request_body(fields, self._user_fields, adapted)
         response = self._post(sent)
         try:
             body = response.json()
@@ -205,7 +205,7 @@ class ChatClient:
         said = " ".join(self._hide_secrets(str((error or {}).get("message") or response.text)).split())[:300]
         if error and _is_filtered(status, error):
             return Completion(said, FILTERED)
-        ours = {name: value for name, value in sent.items() if name not in self._own_fields}
+        ours = {name: value for name, value in sent.items() if name not in self._user_fields}
         if status in (400, 422) and (more := adaptation_to(error or {}, said, ours)):
             return self._request(fields, {**adapted, **more})
         if error and "insufficient_quota" in (error.get("code"), error.get("type")):

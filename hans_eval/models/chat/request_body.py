@@ -19,8 +19,8 @@ class Adaptation(NamedTuple):
 Adaptations: TypeAlias = Mapping[str, Adaptation]  # by the field that was refused
 
 
-def request_body(fields: Mapping[str, Any], own: Mapping[str, Any], adapted: Adaptations) -> dict[str, Any]:
-    """`fields` are those of this request. The user's `own` come before all others, and None removes one."""
+def request_body(fields: Mapping[str, Any], user_fields: Mapping[str, Any], adapted: Adaptations) -> dict[str, Any]:
+    """`fields` are those of this request. The `user_fields` come before all others, and None removes one."""
     body = {**DEFAULTS, **fields}
     for name, (replacement, _) in adapted.items():
         if name in body:
@@ -28,9 +28,9 @@ def request_body(fields: Mapping[str, Any], own: Mapping[str, Any], adapted: Ada
             body |= replacement
     if "max_completion_tokens" in body and "max_tokens" in fields:
         body["max_completion_tokens"] = max(fields["max_tokens"], _REASONING_TOKENS)
-    if "max_completion_tokens" in own:
+    if "max_completion_tokens" in user_fields:
         body.pop("max_tokens", None)
-    return {name: value for name, value in (body | dict(own)).items() if value is not None}
+    return {name: value for name, value in (body | dict(user_fields)).items() if value is not None}
 
 
 def adaptation_to(error: Mapping[str, Any], said: str, sent: Mapping[str, Any]) -> Adaptations:

@@ -53,7 +53,7 @@ CHECKERS = {
         2048,
     ),
 }
-_BY_OWN_NAME = {name.partition("/")[2].lower(): checker for name, checker in CHECKERS.items()}
+_BY_BARE_NAME = {name.partition("/")[2].lower(): checker for name, checker in CHECKERS.items()}
 
 
 def find_checker(name: str, architecture: str) -> Checker | None:
@@ -61,5 +61,5 @@ def find_checker(name: str, architecture: str) -> Checker | None:
     if architecture == HHEM_ARCHITECTURE:
         return HHEM
     in_cache = re.search(r"models--[^/\\]+?--([^/\\]+)[/\\]snapshots[/\\]", name)
-    found = _BY_OWN_NAME.get((in_cache[1] if in_cache else PurePath(name).name).lower())
+    found = _BY_BARE_NAME.get((in_cache[1] if in_cache else PurePath(name).name).lower())
     return None if found is HHEM else found

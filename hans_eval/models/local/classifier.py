@@ -85,7 +85,9 @@ class Classifier(Predictor):
         if not self._template:
             return self._tokenized(pairs, truncation="only_first", max_length=self.window.tokens)
         too_long = self.window.overflows(pairs)  # the tokenizer would cut the string's end, which has the hypothesis
-        return self._tokenized([self.window.cut_to_fit(own) if at in too_long else own for at, own in enumerate(pairs)])
+        return self._tokenized(
+            [self.window.cut_to_fit(pair) if at in too_long else pair for at, pair in enumerate(pairs)]
+        )
 
     def _encode(self, pairs: Sequence[TextPair]) -> dict[str, list[list[int]]]:
         columns: dict[str, list[list[int]]] = {}

@@ -164,7 +164,7 @@ class LanguageModel(Predictor):
 
     def _likelihoods(self, logits: Sequence[Tensor]) -> Tensor:
         """The log-probability of each answer, from the logits for each of `_starts`."""
-        passes = {start: torch.log_softmax(own.float(), dim=-1) for start, own in zip(self._starts, logits)}
+        passes = {start: torch.log_softmax(of_start.float(), dim=-1) for start, of_start in zip(self._starts, logits)}
 
         def of_spelling(tokens: tuple[int, ...]) -> Tensor:
             start = next(start for start in passes if start[: len(tokens) - 1] == tokens[:-1])

@@ -34,27 +34,27 @@ class _Pass(NamedTuple):
 
 
 def _attend(module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any, **options: Any) -> tuple[Tensor, None]:
-    own: _Pass = _current.state
+    state: _Pass = _current.state
     if options.get("softcap") or options.get("s_aux") is not None:
         raise NotImplementedError  # a trial's scores may be too small to show these
-    if own.recorded is not None:
-        own.recorded[module] = key, value
-    count, length = own.paths.shape
+    if state.recorded is not None:
+        state.recorded[module] = key, value
+    count, length = state.paths.shape
     heads, key_heads = query.shape[1], key.shape[1]
-    places = own.paths.flatten()
+    places = state.paths.flatten()
     query, key, value = (
         states[0].transpose(0, 1).index_select(0, places).view(count, length, -1, states.shape[-1]).transpose(1, 2)
         for states in (query, key, value)
     )
-    if own.prefix.length:
-        before = (states.expand(count, -1, -1, -1) for states in own.prefix.states[module])
+    if state.prefix.length:
+        before = (states.expand(count, -1, -1, -1) for states in state.prefix.states[module])
         key, value = (torch.cat(both, dim=2) for both in zip(before, (key, value)))
     # The heads that share keys count as further queries, which makes the products larger and so faster.
     query = query.reshape(count, key_heads, -1, query.shape[-1])
-    rows = own.mask.repeat(heads // key_heads, 1)
+    rows = state.mask.repeat(heads // key_heads, 1)
     attended = torch.nn.functional.scaled_dot_product_attention(query, key, value, rows, scale=options.get("scaling"))
     by_place = attended.reshape(count, heads, length, -1).transpose(1, 2).reshape(count * length, heads, -1)
-    return by_place.index_select(0, own.homes)[None], None
+    return by_place.index_select(0, state.homes)[None], None
 
 
 def shared_prefixes(model: Any) -> bool:

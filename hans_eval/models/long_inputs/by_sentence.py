@@ -38,11 +38,13 @@ class _Question(NamedTuple):
 
 def weakest(sentences: Sequence[Checked]) -> float:
     """The answer's support. It is NaN if a sentence got no answer."""
-    return float(np.min([np.nan if own.support is None else own.support for own in sentences] or [NO_SUPPORT]))
+    return float(
+        np.min([np.nan if checked.support is None else checked.support for checked in sentences] or [NO_SUPPORT])
+    )
 
 
 def _spans(pairs: Sequence[Sequence[int]]) -> list[Span]:
-    return [Span(*own) for own in pairs]
+    return [Span(*bounds) for bounds in pairs]
 
 
 def _as_checked(prediction: Sequence[Any]) -> list[Checked]:
@@ -84,8 +86,8 @@ class BySentence(Predictor):
             for sentence in sentences[position]:
                 claim = sentence.plain(answer)
                 for passage in self._document(document).passages(claim):
-                    premise = " ".join(own.plain(document) for own in passage)
-                    evidence = [span for own in passage for span in own.spans]
+                    premise = " ".join(part.plain(document) for part in passage)
+                    evidence = [span for part in passage for span in part.spans]
                     questions.append(_Question(position, sentence, evidence, (premise, claim)))
             if len(questions) >= at_once or position == len(pairs) - 1:
                 yield sentences, questions
@@ -122,20 +124,24 @@ class BySentence(Predictor):
         for sentences, questions in self._blocks(pairs):
             distinct = list(dict.fromkeys(question.pair for question in questions))
             support_of = dict(zip(distinct, self._ask(distinct) if distinct else ()))
-            found = {(at, own): Checked(own.spans, NO_SUPPORT, []) for at in sentences for own in sentences[at]}
+            found = {
+                (at, sentence): Checked(sentence.spans, NO_SUPPORT, [])
+                for at in sentences
+                for sentence in sentences[at]
+            }
             for position, sentence, passage, pair in questions:
                 best, support = found[position, sentence], support_of[pair]
                 if np.isnan(support):
                     found[position, sentence] = best if best.evidence else Checked(sentence.spans, None, [])
                 elif best.support is None or support > best.support:
                     found[position, sentence] = Checked(sentence.spans, support, passage)
-            yield list(sentences), [[found[at, own] for own in sentences[at]] for at in sentences]
+            yield list(sentences), [[found[at, sentence] for sentence in sentences[at]] for at in sentences]
 
     def go_on_from(self, saved: Mapping[int, Any]) -> dict[int, Any]:
-        return {row: own for row, own in saved.items() if not np.isnan(weakest(_as_checked(own)))}
+        return {row: prediction for row, prediction in saved.items() if not np.isnan(weakest(_as_checked(prediction)))}
 
     def decide(self, predictions: Sequence[Any], rule: Rule) -> Decisions:
-        support = np.array([weakest(_as_checked(own)) for own in predictions])
+        support = np.array([weakest(_as_checked(prediction)) for prediction in predictions])
         return decide_by_support(np.nan_to_num(support), rule).keeping_unparsed(np.isnan(support))
 
     def completed(self, run: Run, predictions: Sequence[Any]) -> Run:

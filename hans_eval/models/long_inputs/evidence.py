@@ -35,7 +35,9 @@ class Document:
             for term in terms:
                 self._sentences_with[term].append(number)
         total = len(self._sentences)
-        self._idf = {term: 1 + math.log((1 + total) / (1 + len(own))) for term, own in self._sentences_with.items()}
+        self._idf = {
+            term: 1 + math.log((1 + total) / (1 + len(numbers))) for term, numbers in self._sentences_with.items()
+        }
         self._norms = [math.sqrt(math.fsum(self._idf[term] ** 2 for term in terms)) for terms in self._terms]
 
     def _shared(self, terms: Collection[str], power: int) -> Counter[int]:

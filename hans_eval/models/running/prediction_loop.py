@@ -71,8 +71,8 @@ class PredictionLoop:
             in_windows = [row for row in self._long_rows if row in self.predictions]
             self._recheck(in_windows, "kept other windows, so it has a different label order")
 
-    def _merge(self, own: dict[int, Any]) -> None:
-        for items in self._processes.gather(list(own.items())):
+    def _merge(self, new_predictions: dict[int, Any]) -> None:
+        for items in self._processes.gather(list(new_predictions.items())):
             self.predictions.update(items)
 
     def _texts(self, rows: list[int]) -> list[TextPair]:
@@ -149,12 +149,12 @@ class PredictionLoop:
                     batch: dict[PredictionLoop, dict[int, Any]] = {}
                     for (loop, row), prediction in zip(map(share.__getitem__, positions), predictions):
                         batch.setdefault(loop, {})[row] = prediction
-                    for loop, own in batch.items():
-                        loop._save(own)
-                        new[loop] |= own
+                    for loop, by_row in batch.items():
+                        loop._save(by_row)
+                        new[loop] |= by_row
                     on_progress(done + sum(map(len, new.values())) * len(missing) // len(share), total)
-        for loop, own in new.items():
-            loop._merge(own)
+        for loop, by_row in new.items():
+            loop._merge(by_row)
 
     def _save(self, batch: Mapping[int, Any]) -> None:
         rows, predictions = list(batch), list(batch.values())

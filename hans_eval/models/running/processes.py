@@ -35,8 +35,8 @@ class Processes(NamedTuple):
     def wait(self) -> None:
         self.gather(None)
 
-    def _exchange(self, everyones: list[Any], own: Any) -> None:
-        exchange = self.group.allgather([everyones], [own])
+    def _exchange(self, everyones: list[Any], sent: Any) -> None:
+        exchange = self.group.allgather([everyones], [sent])
         _latest_exchanges.append(exchange)
         exchange.wait()
 
@@ -47,10 +47,10 @@ class Processes(NamedTuple):
         import torch
 
         # As JSON, because torch's own all_gather_object would unpickle what arrives.
-        own = torch.frombuffer(bytearray(json.dumps(value).encode()), dtype=torch.uint8)
+        encoded = torch.frombuffer(bytearray(json.dumps(value).encode()), dtype=torch.uint8)
         sizes = [torch.zeros(1, dtype=torch.int64) for _ in range(self.size)]
-        self._exchange(sizes, torch.tensor([len(own)]))
-        padded = torch.nn.functional.pad(own, (0, int(max(map(int, sizes))) - len(own)), value=ord(" "))
+        self._exchange(sizes, torch.tensor([len(encoded)]))
+        padded = torch.nn.functional.pad(encoded, (0, int(max(map(int, sizes))) - len(encoded)), value=ord(" "))
         parts = [torch.empty_like(padded) for _ in range(self.size)]
         self._exchange(parts, padded)
         return [json.loads(part.numpy().tobytes()) for part in parts]
@@ -83,5 +83,5 @@ def join_processes(distributed: bool) -> Iterator[Processes]:
         return
     # A group of its own, because a default one would be in the way of the caller's `init_process_group`.
     store, rank, size = _rendezvous(patience)
-    own_store = dist.PrefixStore(f"hans_eval/{next(_runs)}", store)  # type: ignore[attr-defined]
-    yield Processes(rank, size, dist.ProcessGroupGloo(own_store, rank, size, patience))
+    prefixed_store = dist.PrefixStore(f"hans_eval/{next(_runs)}", store)  # type: ignore[attr-defined]
+    yield Processes(rank, size, dist.ProcessGroupGloo(prefixed_store, rank, size, patience))

@@ -62,8 +62,8 @@ def _last_rounds(validator: CrossValidator, rows: Array) -> Array:
     order = np.argsort(-_favour(validator.hypothesis_features[rows], labels), kind="stable")
     may_go = np.zeros(len(order), bool)
     for label in np.unique(labels):
-        own = np.flatnonzero(labels[order] == label)
-        may_go[own[: len(own) - math.ceil(_MIN_KEPT * len(own))]] = True
+        of_label = np.flatnonzero(labels[order] == label)
+        may_go[of_label[: len(of_label) - math.ceil(_MIN_KEPT * len(of_label))]] = True
     outlasts = np.full(len(rows), _MOST_ROUNDS)
     outlasts[order[may_go]] = np.minimum(np.ceil(np.arange(1, may_go.sum() + 1) * _STEPS / len(rows)) - 1, _MOST_ROUNDS)
     return outlasts
@@ -111,9 +111,11 @@ def filter_easy_rows(validator: CrossValidator, show_progress: bool) -> tuple[Ar
             return _on_untouched(validator, choosing, rounds).balanced_accuracy - chance
 
         is_needed = not validator.is_blind and excess(0) > noise
-        rounds = bisect_left(range(_MOST_ROUNDS), True, key=lambda own: excess(own) <= noise / 2) if is_needed else 0
+        rounds = (
+            bisect_left(range(_MOST_ROUNDS), True, key=lambda count: excess(count) <= noise / 2) if is_needed else 0
+        )
         judging = _folds(validator, 2, bar.update)  # not those that chose the number of rounds
-        before, after = (_on_untouched(validator, judging, own) for own in (0, rounds))
+        before, after = (_on_untouched(validator, judging, count) for count in (0, rounds))
     kept = rows[_last_rounds(validator, rows) >= rounds]
     labels = {
         data.classes[label]: {
