@@ -45,10 +45,11 @@ class Catalogue(Result):
     def _document(self, details: bool) -> Document:
         blocks: list[Block] = []
         for suite, names in self.suites.items():
-            rows = [
-                [name, about["tests"], f"{about['pairs']:,}", about["licence"] + "*" * about["non_commercial"]]
-                for name, about in zip(names, map(self.sets.__getitem__, names))
-            ]
+            rows = []
+            for name in names:
+                about = self.sets[name]
+                mark = "*" if about["non_commercial"] else ""
+                rows.append([name, about["tests"], f"{about['pairs']:,}", about["licence"] + mark])
             blocks.append(TableBlock(f"The suite {suite}", [suite, "Tests", "Pairs", "Licence"], rows, (0, 1, 3)))
         notes = ["* Non-commercial use only."]
         headline = "Give a set or a suite wherever a set is taken. Each is downloaded on first use."

@@ -91,9 +91,13 @@ def _sentences_in(text: str, block: Span) -> list[Span]:
     starts: list[int] = []
     for found in get_sentence_boundaries("en", _HIDDEN.sub(" ", block_text)):
         start, end = found["start_index"], found["end_index"]
-        if re.search(r"[^\W_]", CITATION_MARK.sub("", block_text[start:end])):
-            opening = _OPENING_MARKS.search(block_text, max(0, start - 4), start)
-            starts.append(block.start + (opening.start() if opening else start) * bool(starts))
+        if not re.search(r"[^\W_]", CITATION_MARK.sub("", block_text[start:end])):
+            continue
+        if not starts:
+            start = 0
+        elif opening := _OPENING_MARKS.search(block_text, max(0, start - 4), start):
+            start = opening.start()
+        starts.append(block.start + start)
     return [piece for start, end in pairwise([*starts, block.end]) for piece in _pieces(text, start, end)]
 
 

@@ -130,7 +130,8 @@ def _missing(table: RawTable, roles: list[str], taken: Collection[int | None], o
         if (at := _likeliest(table, role, [at for at in free if at not in advised.values()])) is not None:
             advised[role] = at
     option_of = {role: options.option(f"{role}_column") for role in roles}
-    fix = f"name the column{'s' * (len(roles) > 1)} with {', '.join(f'<{name}>' for name in option_of.values())}."
+    noun = "columns" if len(roles) > 1 else "column"
+    fix = f"name the {noun} with {', '.join(f'<{name}>' for name in option_of.values())}."
     columns = f"Its columns are: {table.titles()}."
     if roles == ["label"] and not advised:
         return HansError(f"{table.name} has no labels, as is usual for a test file. {columns}", fix=f"If it has, {fix}")

@@ -55,7 +55,9 @@ def _value(cell: Any) -> str:
 
 def label_key(cell: Any) -> str:
     """What an option has to say to mean this value. False and no count as 0, and true and yes as 1."""
-    return str(1 - (parse_label(cell) or 0)) if is_truth_value(cell) else _value(cell).casefold()
+    if is_truth_value(cell):
+        return "1" if parse_label(cell) == ENTAILMENT else "0"
+    return _value(cell).casefold()
 
 
 def is_unlabelled(cell: object) -> bool:
@@ -177,7 +179,7 @@ class _LabelColumn:
             problem += "contradiction, or - for no label."
         choices = self._choices(values)
         fix = f"For other labels, say in <{self._option}> what each means, as in 5=entailment,1=contradiction."
-        return self._refusal(value, problem, fix * (len(values) != 2), choices)
+        return self._refusal(value, problem, "" if len(values) == 2 else fix, choices)
 
     def _refuse_a_dropped_class(self, name_of: Mapping[str, str]) -> None:
         """-1 and none mark the few rows without a label, but some sets have a class of that name."""

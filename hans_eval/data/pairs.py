@@ -266,7 +266,9 @@ class PairSet:
     @property
     def heading(self) -> str:
         """For a row or a column. Only the official pairs may pass for HANS."""
-        return "HANS" if self.is_official else self.name + " (not official)" * ("hans" in self.name.lower())
+        if self.is_official:
+            return "HANS"
+        return f"{self.name} (not official)" if "hans" in self.name.lower() else self.name
 
     @property
     def title(self) -> str:
@@ -344,7 +346,9 @@ class PairSet:
 
     def rows_of(self, groups: Sequence[str]) -> Array:
         """All rows, if no group is given."""
-        is_chosen = np.isin(self.grouping.names, groups) | (not groups)
+        if not groups:
+            return np.arange(len(self))
+        is_chosen = np.isin(self.grouping.names, groups)
         return np.flatnonzero(is_chosen[self.strata])
 
     def pair_id(self, row: int) -> str:

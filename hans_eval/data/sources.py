@@ -72,12 +72,13 @@ def open_source(data: Any, role: str, usual_splits: Sequence[str] | None = None)
 
     name, config, split = hub_parts(data)
     name = os.fspath(name)
-    if not Path(name).is_dir() and (
-        not (isinstance(data, str) and is_hub_name(name)) or get_close_matches(name.lower(), _BUILT_IN, cutoff=0.75)
-    ):
+    could_be_on_the_hub = isinstance(data, str) and is_hub_name(name)
+    is_a_slip = get_close_matches(name.lower(), _BUILT_IN, cutoff=0.75)
+    if not Path(name).is_dir() and (is_a_slip or not could_be_on_the_hub):
+        built_in = "official, generated, " if role == "data" else ""
         raise HansError(
             f"The {role} {quote(os.fspath(data))} does not exist. "
-            f"Expected {'official, generated, ' * (role == 'data')}a named set, a file or a Hub data set."
+            f"Expected {built_in}a named set, a file or a Hub data set."
         )
     near = get_close_matches(name.lower(), [*entries(), *suites()], 1, 0.7)
     splits = open_splits(name, config, f"The nearest named set is {near[0]}. {_HUB_FORMS}" if near else _HUB_FORMS)

@@ -123,7 +123,8 @@ def single_scores(values: Any) -> Predictions:
 
 def filled(template: str, pair: TextPair) -> str:
     # Not str.format: a template may show JSON.
-    return re.sub(r"\{(premise|hypothesis)\}", lambda field: pair[field[1] == "hypothesis"], template)
+    sentences = {"premise": pair[0], "hypothesis": pair[1]}
+    return re.sub(r"\{(premise|hypothesis)\}", lambda field: sentences[field[1]], template)
 
 
 def check_template(kind: str, template: str) -> None:

@@ -35,7 +35,9 @@ def _named_label(key: str, order: tuple[int, ...] | None) -> int | None:
     kind, name = score_name(key) or ("", "")
     label = parse_label(name)
     if name.isdecimal() and order and int(name) < len(order):
-        label = int(order[int(name)] != ENTAILMENT) if len(order) == 2 else order[int(name)]
+        label = order[int(name)]
+        if len(order) == 2 and label != ENTAILMENT:
+            label = NON_ENTAILMENT
     if label == ENTAILMENT and not kind.startswith("log"):
         return label
     return label if label == NON_ENTAILMENT and kind in _PROBABILITY else None

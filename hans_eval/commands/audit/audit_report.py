@@ -31,7 +31,7 @@ _CUES_SHOWN = 10
 def _scores(audit: Findings) -> Iterator[Block]:
     if audit.baselines:
         bars = [
-            Bar(name, score.accuracy, score.interval, series=int(name.endswith("_only")))
+            Bar(name, score.accuracy, score.interval, series=1 if name.endswith("_only") else 0)
             for name, score in audit.baselines.items()
         ]
         legend = ("other baselines", "reads one sentence")
@@ -163,11 +163,14 @@ def learning_curve(by_size: dict[int, dict[str, BaselineScore]], file_format: st
 
 
 def audit_document(audit: Findings, details: bool) -> Document:
-    rows = "Rows: {train:,} train, {eval:,} eval" + " in an average fold" * (audit.split == "folds")
+    rows = "Rows: {train:,} train, {eval:,} eval"
+    if audit.split == "folds":
+        rows += " in an average fold"
     rows += ", {dropped:,} dropped for lack of a label or a sentence."
-    blocks = [*_scores(audit), *_cues(audit, details), *_causes(audit)]
-    blocks += _filtered(audit, audit.filtered) if audit.filtered else ()
-    blocks.insert(0, Text("Verdict", [audit.verdict.explanation, rows.format(**audit.rows)]))
+    verdict = Text("Verdict", [audit.verdict.explanation, rows.format(**audit.rows)])
+    blocks = [verdict, *_scores(audit), *_cues(audit, details), *_causes(audit)]
+    if audit.filtered:
+        blocks += _filtered(audit, audit.filtered)
     title = f"Audit of {audit.train_name}, scored on {audit.eval_name}"
     return Document(title, audit.verdict.headline, blocks, _read_lines(audit))
 

@@ -94,7 +94,9 @@ class Baselines:
             return predicted
 
         # The regressions share one thread, so that only one's features are in memory.
-        lanes = [[name for name in self.names if (name == _NEEDS_VECTORS) == side] for side in (False, True)]
+        regressions = [name for name in self.names if name != _NEEDS_VECTORS]
+        perceptrons = [name for name in self.names if name == _NEEDS_VECTORS]
+        lanes = [regressions, perceptrons]
         with bar, threadpool_limits(1 if all(lanes) else None), learners.without_solver_warnings():
             done = list(map_unordered(work, lanes, 2, wait_on_exit=False))
         return {name: lane[name] for name in self.names for lane in done if name in lane}

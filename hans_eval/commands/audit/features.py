@@ -74,7 +74,8 @@ def bleu(corpus: Corpus) -> Array:
         ngrams = corpus.longer_ngrams(ngrams) if n > 1 else ngrams
         counts = corpus.count(ngrams)
         matched = _row_sums(counts[corpus.hypotheses].minimum(counts[corpus.premises]))
-        product *= (matched + (n > 1)) / np.maximum(np.maximum(length - n + 1, 0) + (n > 1), 1)
+        smoothing = 1 if n > 1 else 0
+        product *= (matched + smoothing) / np.maximum(np.maximum(length - n + 1, 0) + smoothing, 1)
         scores.append(brevity * product ** (1 / n))
     return np.column_stack(scores)
 

@@ -47,7 +47,8 @@ class TrainingRows(NamedTuple):
     def split(self) -> tuple[Array, Array]:
         """The positions to fit on while tuning, and those to check on, which are none if too few labels would stay."""
         tuning = held_out(self.ranks, _TUNING_SHARE)
-        tuning &= len(np.unique(self.labels[~tuning])) > 1
+        if len(np.unique(self.labels[~tuning])) < 2:
+            tuning[:] = False
         return np.flatnonzero(~tuning), self.at_most(np.flatnonzero(tuning), _MAX_CHECKED_ROWS)
 
     def at_most(self, positions: Array, count: int) -> Array:

@@ -25,7 +25,7 @@ class Design:
         self.n_train, self.n_eval = len(splits.train.labels), len(splits.evaluation.labels)
         # Where all rows are both trained on and scored, those of an average fold.
         self.eval_size = round(self.n_eval / FOLDS) if splits.in_folds else self.n_eval
-        self.train_size = self.n_train - self.eval_size * splits.in_folds
+        self.train_size = self.n_train - self.eval_size if splits.in_folds else self.n_train
         for size in sizes:
             check_whole_number("A training size", size, 2)
             if size > self.train_size:

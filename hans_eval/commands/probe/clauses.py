@@ -300,7 +300,8 @@ def _condition(sentence: Any) -> Embedded | None:
     mark = verb and _child(verb, "mark")
     if not mark or mark.lower_ != "if" or verb.left_edge != mark or sum(t.lower_ == "if" for t in sentence) > 1:
         return None
-    end = verb.right_edge.i + (not verb.right_edge.is_punct)
+    last = verb.right_edge
+    end = last.i if last.is_punct else last.i + 1
     rest = [token for token in sentence[:-1] if not mark.i <= token.i < end]
     is_delimited = sentence.doc[end].text == "," if mark.i == sentence.start else end == sentence.end - 1
     unfit = (
@@ -345,7 +346,8 @@ def _report(sentence: Any) -> Embedded | None:
         return None
     if any(token.lower_ in _DOUBTFUL_WORDS for token in opening) or verb.left_edge.i != root.i + 1:
         return None
-    start = root.i + 1 + (verb.left_edge.lower_ == "that" and verb.left_edge.dep_ == "mark")
+    starts_with_that = verb.left_edge.lower_ == "that" and verb.left_edge.dep_ == "mark"
+    start = root.i + 2 if starts_with_that else root.i + 1
     clause = read_clause(sentence.doc[start : sentence.end - 1], verb)
     proves = {"VBZ": "proves", "VBP": "prove", "VBD": "proved"}[root.tag_]
     return clause and Embedded("report", clause, _with_word(sentence, root, proves))
@@ -359,8 +361,11 @@ def _end_of_core(root: Any) -> int | None:
             is_whole = child.is_punct and child.i == root.sent.end - 1
             return end if is_whole or (end > root.i + 1 and child.dep_ in ("punct", "cc", "advcl")) else None
         mark = next((token for token in child.subtree if token.text in (",", "(")), None)
-        if mark is None or mark == child.right_edge:
-            end = child.right_edge.i + (mark is None)
+        if mark is None:
+            end = child.right_edge.i + 1
+            continue
+        if mark == child.right_edge:
+            end = mark.i
             continue
         after = mark.nbor()
         starts_an_aside = any(

@@ -55,7 +55,8 @@ def _blocks(text: str) -> Iterator[list[tuple[int, str]]]:
     for number, match in enumerate(re.finditer(r"(?m)^.*$", text), 1):
         line = " ".join(CITATION_MARK.sub("", match[0]).split())
         is_fence = line.startswith("```") and line.count("```") == 1
-        in_code ^= is_fence
+        if is_fence:
+            in_code = not in_code
         is_prose = bool(line) and not (in_code or is_fence or _NOT_PROSE.match(line))
         mark = _LIST_MARK.match(line)
         if block and (mark or not is_prose or (len(block) > 200 and SENTENCE_END.search(block[-1][1]))):

@@ -117,7 +117,8 @@ def _larger(token: Any) -> list[str]:
         return []
     value = int(token.text.replace(",", ""))
     step = max(1, 10 ** (len(str(value)) - 1) // 5) if value >= 100 else 1 + value // 8
-    return [f"{value + times * step:{',' * (',' in token.text)}}" for times in (1, 2, 3)]
+    larger = [value + times * step for times in (1, 2, 3)]
+    return [f"{number:,}" if "," in token.text else str(number) for number in larger]
 
 
 def _numbers(sentence: Any) -> Iterator[Change]:
@@ -169,7 +170,8 @@ def _first_predicate(sentence: Any) -> Any:
     link = next(child for child in root.rights if child.dep_ in ("cc", "conj"))
     if link.lower_ != "and" or not any(child.dep_ in ("dobj", "attr", "acomp") for child in root.rights):
         return None
-    return sentence.doc[sentence.start : link.i - (link.nbor(-1).text == ",")]
+    end = link.i - 1 if link.nbor(-1).text == "," else link.i
+    return sentence.doc[sentence.start : end]
 
 
 def _finite_verb(clause: Any, root: Any) -> Any:

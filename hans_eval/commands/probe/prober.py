@@ -272,9 +272,10 @@ class Prober:
     def _groups_of(self, usable: _Usable, pool: Sequence[_Usable]) -> Iterator[list[tuple[Probe, Probe]]]:
         """Each is a couple with any that repeat it under a strain, which say nothing without it."""
         groups: dict[str, list[tuple[Probe, Probe]]] = {}
+        context_mark = "c" if self.options.context else ""
         for name, (kind, (trap, twin)) in self._couples_of(usable, pool).items():
             self.possible.add(kind)
-            start = f"probe{RULES_VERSION}{'c' * self.options.context}-{usable.number}-{name}"
+            start = f"probe{RULES_VERSION}{context_mark}-{usable.number}-{name}"
             about = self._wanted[kind].heuristic, kind, usable.source, usable.text
             groups.setdefault(name.removesuffix(f"_{kind}"), []).append(
                 (
@@ -315,7 +316,8 @@ class Prober:
         """In the text's order, each trap before its twin."""
         last_source = None
         for trap, twin in self._couples():
-            self.used += trap.source != last_source
+            if trap.source != last_source:
+                self.used += 1
             last_source = trap.source
             self.kinds[trap.subcase] += 1
             yield from (trap, twin)

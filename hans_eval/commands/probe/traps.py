@@ -76,7 +76,8 @@ def _by_hypothesis(material: Material, clause: Clause, trap: str, twin: str) -> 
 
 
 def _be(action: Action, subject: NounPhrase) -> str:
-    return (("is", "are") if action.tense == "present" else ("was", "were"))[subject.is_plural]
+    singular, plural = ("is", "are") if action.tense == "present" else ("was", "were")
+    return plural if subject.is_plural else singular
 
 
 def _have(action: Action, subject: NounPhrase) -> str:

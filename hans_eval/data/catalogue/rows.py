@@ -12,7 +12,7 @@ from hans_eval.data.official import read_official
 from hans_eval.data.result_keys import THREE_WAY
 from hans_eval.tables.cells import joined_text
 from hans_eval.tables.raw_table import RawTable, column_key
-from hans_scoring import LABELS
+from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT
 
 _SNLI_COLUMNS = {"premise": ["sentence1"], "hypothesis": ["sentence2"], "label": ["gold_label"]}
 _ID = re.compile(r"([a-z-]+)-\d+")
@@ -44,7 +44,8 @@ def _join_rated_sentences(table: RawTable) -> None:
 
     summaries = _cells(table, ["summary_sentences"]) or []
     table.set_column("summary", [" ".join(rated["sentence"] for rated in summary) for summary in summaries])
-    table.set_column("supported", [LABELS[not all(map(is_supported, summary))] for summary in summaries])
+    labels = [ENTAILMENT if all(map(is_supported, summary)) else NON_ENTAILMENT for summary in summaries]
+    table.set_column("supported", [LABELS[label] for label in labels])
 
 
 def _whole(entry: Entry) -> dict[str, list[Any]]:

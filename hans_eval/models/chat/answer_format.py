@@ -35,14 +35,21 @@ class AnswerFormat(NamedTuple):
     at_opening: bool = False
 
     def __str__(self) -> str:
-        return ("json" if self.schema else "text") + "+logprobs" * self.logprobs + "-at-opening" * self.at_opening
+        name = "json" if self.schema else "text"
+        if self.logprobs:
+            name += "+logprobs"
+        if self.at_opening:
+            name += "-at-opening"
+        return name
 
     @property
     def rank(self) -> tuple[bool, bool, bool]:
         return self.logprobs, self.schema, self.at_opening
 
     def covers(self, other: "AnswerFormat") -> bool:
-        return self.schema >= other.schema and self.logprobs >= other.logprobs
+        lacks_schema = other.schema and not self.schema
+        lacks_logprobs = other.logprobs and not self.logprobs
+        return not (lacks_schema or lacks_logprobs)
 
     @classmethod
     def named(cls, name: str) -> "AnswerFormat":

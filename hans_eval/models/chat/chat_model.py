@@ -223,7 +223,8 @@ class ChatModel(Predictor):
                 return heard
             with suppress(RefusedRequestError):
                 heard = self._ask(chat, form, **(_SAME_PARAMETERS if heard.said.is_routed else {}))
-        self._tried_in_vain += not self._given(heard).covers(form)
+        if not self._given(heard).covers(form):
+            self._tried_in_vain += 1
         return heard
 
     def _reply(self, chat: _Chat, heard: _Heard) -> Reply:
@@ -250,7 +251,8 @@ class ChatModel(Predictor):
             heard = self._ask(chat, _FULL)
             first.append((chat, heard))
             best = max(best, self._given(heard), key=lambda form: form.rank)
-            whole_replies += not heard.said.ending
+            if not heard.said.ending:
+                whole_replies += 1
             if whole_replies == _REPLIES_TO_SETTLE or (best.schema and best.logprobs):
                 break
         self._format = best

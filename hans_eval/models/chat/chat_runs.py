@@ -42,8 +42,10 @@ def with_replies(run: Run, predictions: Sequence[Any], checks: bool) -> Run:
     formats = Counter(reply.asked_as or "text" for reply, lacks_answer in zip(replies, is_unparsed) if not lacks_answer)
     if len(formats) > 1:
         counts = ", ".join(f"{count:,} as {name}" for name, count in formats.most_common())
-        without = " An AUC needs probabilities for each." * (run.log_odds is None and "logprobs" in counts)
-        warnings.append(f"The replies came in several formats: {counts}.{without}")
+        warning = f"The replies came in several formats: {counts}."
+        if run.log_odds is None and "logprobs" in counts:
+            warning += " An AUC needs probabilities for each."
+        warnings.append(warning)
     counted = [reply.tokens for reply in replies if reply.tokens]
     usage = dict(zip(("prompt_tokens", "completion_tokens"), map(sum, zip(*counted))))
     answer_format = ",".join(sorted(formats))

@@ -45,4 +45,5 @@ def describe_mending(config: Any) -> str:
     source = mended_source(config)
     if (unseen := unseen_subcases(config)) is None:
         return source or ""
-    return f"{'probes and ' * (source == 'both')}all subcases{' but ' * bool(unseen)}{','.join(unseen)}"
+    subcases = f"all subcases but {','.join(unseen)}" if unseen else "all subcases"
+    return f"probes and {subcases}" if source == "both" else subcases

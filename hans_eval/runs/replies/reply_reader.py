@@ -73,7 +73,8 @@ def _sentences_of(reply: str) -> list[str]:
     kept, is_aside = [], False
     for sentence in filter(None, map(str.strip, re.split(r"(?<=[.!?]) |\n", _clean(reply)))):
         if not (is_aside and re.match(r"(?:yes|no|true|false)\b", sentence)):
-            kept.append(sentence[:_MAX_SENTENCE].rstrip(" .!") + "?" * (len(sentence) > _MAX_SENTENCE))
+            start = sentence[:_MAX_SENTENCE].rstrip(" .!")
+            kept.append(f"{start}?" if len(sentence) > _MAX_SENTENCE else start)  # what was cut short is in doubt
         is_aside = sentence.endswith("?") and not _ABOUT_THE_ANSWER.search(sentence)
     return kept
 
