@@ -100,7 +100,7 @@ def _evidence(batch: _Batch, checks: bool) -> Evidence:
 
 def _join(batches: list[_Batch]) -> _Batch:
     subcases = [batch.subcases for batch in batches if batch.subcases is not None]
-    if 0 < len(subcases) < len(batches):
+    if subcases and len(subcases) < len(batches):
         raise HansError("Some batches have subcases and some do not. Give them with every batch or none.")
     return _Batch(
         join_predictions([batch.predictions for batch in batches]),

@@ -219,7 +219,9 @@ def _refuse_confidence(decisions: Decisions) -> None:
 
 
 def looks_like_confidence(values: Array) -> bool:
-    return len(values) >= _MIN_ROWS_TO_EXPECT_LOW_PROBABILITIES and values.min() >= 1 / 3 and 0.9 < values.max() <= 1
+    if len(values) < _MIN_ROWS_TO_EXPECT_LOW_PROBABILITIES:
+        return False
+    return bool(values.min() >= 1 / 3 and 0.9 < values.max() <= 1)
 
 
 def _highest_by_chance(freedom: int) -> float:
@@ -254,7 +256,8 @@ def _changes_abruptly(correct: Array, subcases: Array) -> bool:
             shifts = [(part.mean() - rate) * (len(part) / (rate * (1 - rate))) ** 0.5 for part in parts]
             chi_square += sum(shift**2 for shift in shifts)
             freedom += _PARTS_OF_A_SUBCASE - 1
-            trends |= {shifts[0] < shifts[-1]} if abs(shifts[0] - shifts[-1]) > _CERTAIN_Z else set()
+            if abs(shifts[0] - shifts[-1]) > _CERTAIN_Z:
+                trends.add("rising" if shifts[0] < shifts[-1] else "falling")
     # Pairs that were sorted by their difficulty change too, but all in one direction.
     return len(trends) == 2 and chi_square > _highest_by_chance(freedom)
 

@@ -242,6 +242,7 @@ def _encode(values: Array | list[Any], name: str, encode_one: Callable[[Any], in
     try:
         if set(map(type, items)) in ({str}, {bool}):
             codes = {text: encode_one(text) for text in set(items)}
+            # `map` keeps the loop over millions of labels out of Python.
             return np.frombuffer(bytes(map(codes.__getitem__, items)), np.int8)
         return np.array([encode_one(item) for item in items], np.int8)
     except HansError:

@@ -47,7 +47,8 @@ def spacy_seconds(files: list[object], part: int | None = None) -> tuple[int, fl
 
 
 def against_spacy(*files: str) -> None:
-    whole_audit, (sentences, peer) = audit(*files), spacy_seconds(list(files))
+    whole_audit = audit(*files)
+    sentences, peer = spacy_seconds(list(files))
     rows = [
         [f"nlp.pipe over {sentences:,} sentences, loading not counted", f"{peer:.0f}", "1.00x"],
         ["The whole audit process", f"{whole_audit.seconds:.0f}", f"{whole_audit.seconds / peer:.2f}x"],
@@ -128,4 +129,5 @@ def filter_among_repeats(train: str, _: str) -> None:
 
 if __name__ == "__main__":
     jobs = {"--scale": at_scale, "--repeats": filter_among_repeats}
-    (jobs[sys.argv[3]] if sys.argv[3:] else against_spacy)(*sys.argv[1:3])
+    job = jobs[sys.argv[3]] if len(sys.argv) > 3 else against_spacy
+    job(*sys.argv[1:3])

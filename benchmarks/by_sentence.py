@@ -72,4 +72,7 @@ if __name__ == "__main__":
     parser.add_argument("--scaling", action="store_true")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", hans_eval.HansWarning)
-    scaling(arguments.model) if arguments.scaling else quality(arguments.model, arguments.sample, arguments.ways)
+    if arguments.scaling:
+        scaling(arguments.model)
+    else:
+        quality(arguments.model, arguments.sample, arguments.ways)

@@ -90,20 +90,15 @@ def compare(shots: int) -> None:
         if not turn:  # only lm-eval's better batch size goes on
             ways.remove(max(ways[1:], key=lambda name: runs[name][0][0]))
     prompt, pairs = task(shots)
-    plain, peak, work, rows = (
-        with_hans_eval(prompt, pairs[:10], fast=False)(),
-        peak_flops(),
-        needed_flops(prompt, pairs),
-        [],
-    )
+    plain = with_hans_eval(prompt, pairs[:10], fast=False)()
+    peak, work = peak_flops(), needed_flops(prompt, pairs)
+    rows = []
     for name, measured in runs.items():
         seconds = statistics.median(run[0] for run in measured)
         ratios = [theirs[0] / ours[0] for theirs, ours in zip(measured, runs["hans-eval"])]
         speed = f"{statistics.median(ratios):.1f}x ({min(ratios):.1f}-{max(ratios):.1f})"
-        memory, error = (
-            statistics.median(run[2] for run in measured),
-            np.abs(np.subtract(measured[0][1][:10], plain)).max(),
-        )
+        memory = statistics.median(run[2] for run in measured)
+        error = np.abs(np.subtract(measured[0][1][:10], plain)).max()
         rows.append(
             [
                 name,
@@ -120,7 +115,7 @@ def compare(shots: int) -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
+    if len(sys.argv) > 1:
         job = WAYS[sys.argv[1]](*task(int(sys.argv[2])))
         start, found = time.perf_counter(), job()
         print(json.dumps([time.perf_counter() - start, found]))

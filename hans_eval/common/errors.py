@@ -38,7 +38,7 @@ class MissingExtraError(HansError):
 
 def listed(names: Sequence[str], most: int = 30) -> str:
     """For a message."""
-    return ", ".join(names[:most]) + (", ..." if names[most:] else "")
+    return ", ".join(names[:most]) + (", ..." if len(names) > most else "")
 
 
 def counted(number: int, one: str, many: str = "") -> str:

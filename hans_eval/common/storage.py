@@ -69,7 +69,8 @@ def _remove_abandoned(folder: Path, prefix: str) -> None:
 
 
 def _write_parts(stream: BinaryIO, content: FileContent) -> None:
-    for part in [content] if isinstance(content, (str, bytes)) else content:
+    parts = [content] if isinstance(content, (str, bytes)) else content
+    for part in parts:
         stream.write(part.encode(errors="replace") if isinstance(part, str) else part)
     stream.flush()
 

@@ -49,12 +49,14 @@ def map_unordered(
             if isinstance(result, BaseException):
                 failure = failure or result
                 continue
-            in_flight += 0 if failure else submit(1)
+            if not failure:
+                in_flight += submit(1)
             yield result[0]
     finally:
         for _ in threads:
             tasks.put([])
-        for thread in threads if wait_on_exit else ():
-            thread.join()
+        if wait_on_exit:
+            for thread in threads:
+                thread.join()
     if failure:
         raise failure

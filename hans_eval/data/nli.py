@@ -80,8 +80,8 @@ def open_table(source: Any, options: SetOptions, more_names: Iterable[str] = (),
         chosen = map(str, filter(None, [*options.columns.values(), options.group_column]))
         keys = {column_key(title) for name in chosen for title in (name, name.partition(".")[0])}
         named = {key for key in keys.union(more_names) if key and not key.isdecimal()}
-        is_known = named.union(KNOWN_NAMES).__contains__
-        expected = _LIMITS._replace(is_column_name=is_known, encoding=options.encoding)
+        known = named | KNOWN_NAMES
+        expected = _LIMITS._replace(is_column_name=lambda key: key in known, encoding=options.encoding)
         read = read_table(open_file(source, expected), expected)
         if has_labels:
             promote_unknown_header(read)

@@ -135,8 +135,8 @@ def _missing(table: RawTable, roles: list[str], taken: Collection[int | None], o
     columns = f"Its columns are: {table.titles()}."
     if roles == ["label"] and not advised:
         return HansError(f"{table.name} has no labels, as is usual for a test file. {columns}", fix=f"If it has, {fix}")
-    problem = f"{table.name} has no usual column name for the {' or the '.join(map(_PLURALS.__getitem__, roles))}."
-    problem += f" {columns}"
+    lacking = " or the ".join(_PLURALS[role] for role in roles)
+    problem = f"{table.name} has no usual column name for the {lacking}. {columns}"
     if len(advised) < len(roles):
         return HansError(problem, fix=fix.capitalize())
     firsts = ", and ".join(f"the first {role} is {quote(table.columns[at][0])}" for role, at in advised.items())

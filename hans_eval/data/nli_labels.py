@@ -79,7 +79,8 @@ def names_by_id(order: GoldLabels) -> dict[str, str]:
     if not isinstance(order, Mapping):
         order = list(map(_value, order.split(",") if isinstance(order, str) else order))
         labels = set(map(parse_label, order))
-        if None in labels and len(set(order)) == len(order) > 1 and not {ENTAILMENT, CONTRADICTION} & labels:
+        are_distinct = len(set(order)) == len(order)
+        if None in labels and are_distinct and len(order) > 1 and not {ENTAILMENT, CONTRADICTION} & labels:
             return _by_id(order)
     return _by_id([LABELS[label] for label in read_label_order(order) or ()])
 
@@ -156,7 +157,8 @@ class _LabelColumn:
         """Of two values, either may be entailment. NLI sets mostly give it the id 0, and grounding data the id 1."""
         if sorted(values) == ["0", "1"]:
             is_nli = self._table.keys[self._columns.premise] in NLI_NAMES["premise"][:2]
-            meanings = {str(at): usual_order(2, at) for at in ((0, 1) if is_nli else (1, 0))}
+            likelier_first = (0, 1) if is_nli else (1, 0)
+            meanings = {str(at): usual_order(2, at) for at in likelier_first}
         elif set(values) <= {"0", "1", "2"}:
             return _three_way_choices(self._option)
         elif len(values) == 2:
@@ -183,7 +185,9 @@ class _LabelColumn:
 
     def _refuse_a_dropped_class(self, name_of: Mapping[str, str]) -> None:
         """-1 and none mark the few rows without a label, but some sets have a class of that name."""
-        for value, count in self._counts.items() if name_of and not self._stored else ():
+        if not name_of or self._stored:
+            return
+        for value, count in self._counts.items():
             is_dropped = value.lower() in ("-1", "none") and label_key(value) not in self._given
             if is_dropped and count >= max(_MIN_OTHER_ROWS, _MOST_USUAL_UNLABELLED_SHARE * len(self._cells)):
                 problem = f"{quote(value)} is in {count:,} of {len(self._cells):,} rows, so it could be a class."
@@ -192,7 +196,8 @@ class _LabelColumn:
 
     def _are_own_classes(self, unknown: Sequence[str], name_of: Mapping[str, str]) -> bool:
         """As against slips among NLI's labels."""
-        count, rows = (sum(map(self._counts.__getitem__, values)) for values in (unknown, name_of))
+        count = sum(self._counts[value] for value in unknown)
+        rows = sum(self._counts[value] for value in name_of)
         if count == rows or self._given or self._stored:
             return True
         is_slip = any(get_close_matches(column_key(value), _TARGETS_OF_SLIPS, 1, 0.8) for value in unknown)
@@ -214,7 +219,7 @@ class _LabelColumn:
             )
         keys = sorted(spellings)
         code_of = {value: keys.index(name.casefold()) for value, name in name_of.items()}
-        return self._labels(code_of, tuple(map(spellings.__getitem__, keys)), Vocabulary())
+        return self._labels(code_of, tuple(spellings[key] for key in keys), Vocabulary())
 
     def _vocabulary(self, label_of: Mapping[str, int], declared: Mapping[str, str]) -> Vocabulary:
         by_key = {key: label for key, name in declared.items() if (label := _label(name)) is not None}
@@ -223,7 +228,7 @@ class _LabelColumn:
         is_an_order = ids.count(ENTAILMENT) == 1 and None not in ids and len(ids) in LABELS_BY_COUNT
         is_truth = any(map(is_truth_value, label_of)) or (are_ids and self._key not in NLI_NAMES["label"])
         convention = Convention(
-            order=tuple(map(by_key.__getitem__, map(str, range(len(ids))))) if is_an_order else None,
+            order=tuple(by_key[str(class_id)] for class_id in range(len(ids))) if is_an_order else None,
             has_other_ids=not (is_an_order and ids[0] == ENTAILMENT) and not all(map(is_nli_name, label_of)),
             has_other_truth=is_truth and len(by_key) == 2 and by_key.get("0") == ENTAILMENT,
         )
@@ -241,8 +246,8 @@ class _LabelColumn:
         name_of = {value: declared.get(label_key(value), value) for value in self._counts}
         name_of = {value: name for value, name in name_of.items() if not is_unlabelled(name)}
         self._refuse_a_dropped_class(name_of)
-        for value in name_of if declared else ():
-            if label_key(value).isdecimal() and label_key(value) not in declared:
+        for value in name_of:
+            if declared and label_key(value).isdecimal() and label_key(value) not in declared:
                 problem = f"{quote(value)} is not the id of one of the labels {listed(list(declared.values()))}."
                 raise self._refusal(value, problem, f"Correct it, or <{self._option}>.")
         label_of = {value: label for value, name in name_of.items() if (label := _label(name)) is not None}

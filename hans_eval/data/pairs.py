@@ -282,7 +282,9 @@ class PairSet:
         """The measure that papers report for such a set."""
         if self.entry:
             return self.entry.headline
-        return BOTH_RIGHT if self.twins else ACCURACY if self.three_way is None else THREE_WAY
+        if self.twins:
+            return BOTH_RIGHT
+        return ACCURACY if self.three_way is None else THREE_WAY
 
     @cached_property
     def group_measure(self) -> str:
@@ -290,8 +292,10 @@ class PairSet:
         if self.twins is None:
             return ACCURACY
         couples = self.twins.couples.tolist()
-        groups = map(self.grouping.names.__getitem__, self.strata.tolist())
-        return BOTH_RIGHT if len(set(zip(couples, groups))) == len(set(couples)) < len(couples) else ACCURACY
+        groups = [self.grouping.names[stratum] for stratum in self.strata.tolist()]
+        has_whole_couples = len(set(couples)) < len(couples)
+        twins_share_a_group = len(set(zip(couples, groups))) == len(set(couples))
+        return BOTH_RIGHT if has_whole_couples and twins_share_a_group else ACCURACY
 
     @property
     def merges_labels(self) -> bool:

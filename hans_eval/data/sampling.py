@@ -59,6 +59,8 @@ def sampler(data: PairSet, seed: int, groups: Sequence[str] = ()) -> Callable[[i
     rows = data.rows_of(groups)
     if data.twins:
         turns = _couple_turns(data, data.twins.couples, seed)[rows]
+    elif data.grouping.heuristics:
+        turns = draw_order(data.strata, seed)[rows]
     else:
-        turns = (draw_order if data.grouping.heuristics else _proportional_turns)(data.strata, seed)[rows]
+        turns = _proportional_turns(data.strata, seed)[rows]
     return lambda size: rows[_first_turns(turns, size)]

@@ -129,9 +129,11 @@ def _is_a_row(item: Any) -> bool:
 
 def each_source(given: Any) -> list[Any]:
     """From one set, a suite, a list of those, or None. A named set that two suites share counts once."""
+    if given is None:
+        return []
     is_several = isinstance(given, (list, tuple)) and not is_file(given) and not any(map(_is_a_row, given))
     sources: list[Any] = []
-    for source in [] if given is None else given if is_several else [given]:
+    for source in given if is_several else [given]:
         names = names_in(source)
         known = [earlier for earlier in sources if isinstance(earlier, str)]
         sources += [name for name in names if name not in known] if names else [source]

@@ -74,7 +74,10 @@ def publish(
         ("space", f"{user}/{METRIC_NAME}", space_files(static), "static" if static else "gradio"),
         ("dataset", f"{user}/{DATA_SET_NAME}", data_set_files(data), None),
     ]
-    for repo_type, repo_id, files, sdk in [] if dry_run else repositories:
+    file_names = {f"{repo_type}s/{repo_id}": sorted(files) for repo_type, repo_id, files, _ in repositories}
+    if dry_run:
+        return file_names
+    for repo_type, repo_id, files, sdk in repositories:
         try:
             _upload(HfApi(), repo_id, repo_type, files, private, sdk)
         except HansError:
@@ -86,4 +89,4 @@ def publish(
             raise HansError(f"{refusal}{reason}.", fix=_ADVICE.get(status, "Try again.")) from None
         except Exception as error:  # the client's transport errors change with its version
             raise HansError(f"Could not upload {repo_id} ({error}). Check the connection, and try again.") from error
-    return {f"{repo_type}s/{repo_id}": sorted(files) for repo_type, repo_id, files, _ in repositories}
+    return file_names

@@ -31,7 +31,8 @@ def _code_hash(function: Callable[..., Any]) -> str:
 
 def _are_single_scores(values: Sequence[Any]) -> bool:
     """Ints alone are class ids."""
-    return {float} <= set(map(type, values)) <= {float, int}
+    types = set(map(type, values))
+    return float in types and types <= {float, int}
 
 
 def _as_plain(returned: Any, read: Predictions) -> list[Any]:
@@ -83,7 +84,8 @@ class FunctionModel(Predictor):
         """One float for each pair is P(entailment), even where all of these happen to be 0 or 1."""
         if rule.score_of is not None or self.order or not _are_single_scores(predictions):
             return super().scores_of(predictions, rule)
-        if self.scores == "logits" or not 0 <= min(predictions) <= max(predictions) <= 1:
+        are_fractions = min(predictions) >= 0 and max(predictions) <= 1
+        if self.scores == "logits" or not are_fractions:
             problem = f"{self.system.model} gives one score per pair, which is no probability."
             raise HansError(problem, fix="Say what it rises with by <score_of>, and give <threshold>.")
         rows = read_predictions([[probability, 1 - probability] for probability in predictions])

@@ -115,7 +115,9 @@ def _asks_for_entailment(template: str) -> bool:
 
 def each_prompt(given: StrPath | Sequence[StrPath] | None) -> list[StrPath | None]:
     listed = [given] if given is None or isinstance(given, (str, os.PathLike)) else given
-    prompts = [expanded for prompt in listed for expanded in (_BUILT_IN_PROMPTS if prompt == BUILT_IN else [prompt])]
+    prompts: list[StrPath | None] = []
+    for prompt in listed:
+        prompts += _BUILT_IN_PROMPTS if prompt == BUILT_IN else [prompt]
     return list(dict.fromkeys(prompts)) or [None]
 
 

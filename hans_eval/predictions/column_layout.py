@@ -55,10 +55,11 @@ def _named_predictions(table: RawTable) -> int | None:
     """Of several such columns, one with label names, which need no label order. The others must agree with it."""
     named = [column for column, key in enumerate(table.keys) if key in known.PREDICTIONS]
     labelled = [column for column in named if mostly(table.columns[column], is_label)]
-    values = [list(map(str, table.columns[column])) for column in labelled if labelled[1:]]
-    if values and len(set(zip(*values))) > max(len(set(cells)) for cells in values):
-        problem = f"{table.name} has different predictions in {table.titles(labelled)}."
-        raise HansError(problem, choices=where_else(table, labelled))
+    if len(labelled) > 1:
+        values = [list(map(str, table.columns[column])) for column in labelled]
+        if len(set(zip(*values))) > max(len(set(cells)) for cells in values):
+            problem = f"{table.name} has different predictions in {table.titles(labelled)}."
+            raise HansError(problem, choices=where_else(table, labelled))
     return min(labelled or named, key=lambda column: mostly(table.columns[column], is_number), default=None)
 
 
@@ -78,7 +79,7 @@ def _named_scores(table: RawTable) -> Layout:
             families.setdefault((found[0], found[1].isdecimal()), {})[column] = found[1]
     for (kind, is_numbered), family in sorted(families.items(), key=lambda item: -len(item[1])):
         if len(family) > 1 and _are_one_for_each_class(table, kind, family):
-            return Layout(None, sorted(family, key=family.__getitem__) if is_numbered else list(family))
+            return Layout(None, sorted(family, key=lambda column: family[column]) if is_numbered else list(family))
         if len(family) > 1:
             continue
         ((column, name),) = family.items()
@@ -125,7 +126,7 @@ def _single_score(table: RawTable, rest: list[int], elsewhere: Sequence[int]) ->
     if not candidates:
         problem = f"{table.name} has no column that is known to hold a score. Its columns are: {table.titles()}."
         raise HansError(problem, fix="Name it with <prediction_column>, or leave out <score_of>.")
-    if candidates[1:]:
+    if len(candidates) > 1:
         problem = f"In {table.name}, the score could be in any of {table.titles(candidates)}."
         raise HansError(problem, choices=where_else(table, candidates))
     return Layout(None, single_score=candidates[0])
@@ -136,7 +137,7 @@ def find_layout(
 ) -> Layout:
     """`taken` say which pair each row is, or repeat the set's columns. Of those, `elsewhere` may be a checker's."""
     if chosen:
-        return Layout(None, chosen) if chosen[1:] else _one_column(table, chosen[0], rule)
+        return Layout(None, chosen) if len(chosen) > 1 else _one_column(table, chosen[0], rule)
     rest = [
         column
         for column, key in enumerate(table.keys)

@@ -85,7 +85,9 @@ def from_labels(table: RawTable, column: int, options: ReadOptions, vocabulary: 
 
     def standard(text: str) -> str:
         key = label_key(text)
-        return LABELS[label_of[key]] if key in label_of else key if is_number(text) else text
+        if key in label_of:
+            return LABELS[label_of[key]]
+        return key if is_number(text) else text
 
     texts = list(map(as_text, cells))
     stored = table.class_names.get(table.title(column), ())
@@ -94,9 +96,8 @@ def from_labels(table: RawTable, column: int, options: ReadOptions, vocabulary: 
         texts = [name_of.get(text, text) for text in texts]
     value_of = {text: standard(text) for text in dict.fromkeys(texts)}
     unknown = dict.fromkeys(text for text, value in value_of.items() if not known.is_label(value))
-    is_prose = table.keys[column] in known.REPLIES or mostly(
-        texts, lambda text: text in unknown and bool(text.split()[1:])
-    )
+    has_sentences = mostly(texts, lambda text: text in unknown and len(text.split()) > 1)
+    is_prose = table.keys[column] in known.REPLIES or has_sentences
     if options.answer_pattern or (unknown and is_prose):
         return from_replies(list(map(Reply, texts)), column, options)
     try:

@@ -40,7 +40,13 @@ def keys_of(cells: Sequence[Any]) -> list[str]:
 
 
 def is_unique(values: Sequence[Any]) -> bool:
-    return len({"", *values}) == len(values) + 1
+    """Whether the values tell the rows apart: none is empty, and none repeats."""
+    distinct = set(values)
+    return "" not in distinct and len(distinct) == len(values)
+
+
+def _are_mostly_among(cells: Sequence[Any], keys: Collection[str]) -> bool:
+    return mostly(keys_of(sample(cells)), lambda key: key in keys)
 
 
 def _is_count(cells: Sequence[Any]) -> bool:
@@ -54,19 +60,22 @@ def is_row_count(table: RawTable, column: int) -> bool:
 def _with_same_values(cells: Sequence[Any], data: PairSet) -> Sequence[Any] | None:
     """The set's column, under any name, that has just these values in some order."""
     counts = Counter(keys_of(cells))
-    columns = data.origin.keys.values() if data.origin and len(counts) > 1 else ()
-    return next(
-        (set_cells for set_cells in columns if len(set_cells) == len(cells) and Counter(keys_of(set_cells)) == counts),
-        None,
-    )
+    if not data.origin or len(counts) < 2:
+        return None
+    for set_cells in data.origin.keys.values():
+        if len(set_cells) == len(cells) and Counter(keys_of(set_cells)) == counts:
+            return set_cells
+    return None
 
 
 def shared_columns(table: RawTable, data: PairSet, predictions: Collection[int], ids: Collection[int]) -> Shared:
     """They have the same name, and mostly values that the set has. The parts of a chosen key may have other names."""
+    if not table.header or not data.origin:
+        return {}
     shared: dict[int, Sequence[Any]] = {}
-    for column, key in enumerate(table.keys if table.header and data.origin else ()):
+    for column, key in enumerate(table.keys):
         cells = table.columns[column]
-        set_cells = data.origin.keys.get(key) if data.origin else None
+        set_cells = data.origin.keys.get(key)
         if column in ids and len(ids) > 1 and (set_cells := set_cells or _with_same_values(cells, data)):
             shared[column] = set_cells
             continue
@@ -76,7 +85,7 @@ def shared_columns(table: RawTable, data: PairSet, predictions: Collection[int],
         if may_be_verdicts or mostly(cells, known.is_label_name):
             continue
         is_fresh_index = key in known.UNNAMED and is_row_count(table, column)
-        if mostly(keys_of(sample(cells)), set(keys_of(set_cells)).__contains__) and not is_fresh_index:
+        if _are_mostly_among(cells, set(keys_of(set_cells))) and not is_fresh_index:
             shared[column] = set_cells
     return shared
 
@@ -90,7 +99,7 @@ def holds_the_set(table: RawTable, data: PairSet) -> bool:
 
 def about_the_rows(table: RawTable, data: PairSet, shared: Shared) -> list[int]:
     """The columns that cannot hold predictions: an index, or the set's own gold labels beside its sentences."""
-    found = [column for column, key in enumerate(table.keys) if key in known.UNNAMED and table.header and column == 0]
+    found = [0] if table.header and table.keys[0] in known.UNNAMED else []
     titles = data.origin.columns if data.origin else {}
     if (
         titles.get("hypothesis", "") in map(table.title, shared)
@@ -112,8 +121,12 @@ def _named_ids(table: RawTable, data: PairSet, shared: Shared) -> int | None:
     named = table.find([key for key in known.IDS if table.find([key]) not in shared])
     set_ids = {key for key in keys_of(data.origin.ids if data.origin else ()) if key and not key.isdecimal()}
     # These can also be a count of requests, or the first scores of a file without a header.
-    first = table.find(["customid"]) if table.header else 0 if table.columns[1:] else None
-    if named is None and first is not None and mostly(keys_of(sample(table.columns[first])), set_ids.__contains__):
+    first = None
+    if table.header:
+        first = table.find(["customid"])
+    elif len(table.columns) > 1:
+        first = 0
+    if named is None and first is not None and _are_mostly_among(table.columns[first], set_ids):
         return first
     if len({tuple(map(pair_id_in, sample(table.columns[at]))) for at in with_ids}) > 1 and named not in with_ids:
         choices = [Choice({"id_column": table.as_option(at)}, f"the ids are in {table.title(at)}") for at in with_ids]
@@ -169,7 +182,7 @@ def _by_other_keys(values: Sequence[str], data: PairSet, only_index: bool = Fals
 def _as_positions(table: RawTable, column: int, numbers: Array, data: PairSet) -> Array:
     """They count the set's rows, or only those that were kept."""
     origin = data.origin
-    if origin and origin.dropped and 0 <= numbers.min() <= numbers.max() < len(data):
+    if origin and origin.dropped and numbers.min() >= 0 and numbers.max() < len(data):
         if len(np.unique(numbers)) == len(data):
             return np.asarray(origin.rows[numbers])
         if origin.rows[numbers.max()] != numbers.max():
@@ -197,8 +210,10 @@ def _by_set_ids(table: RawTable, column: int, is_chosen: bool, data: PairSet) ->
     if readings and is_chosen:
         return readings[0]
     numbers = np.array([_number(key, is_chosen) for key in keys])
-    is_whole_count = len(np.unique(numbers)) in (len(data), len(ids))
-    if numbers.min() < 0 or numbers.max() >= len(ids) or (by_id.min() < 0 <= by_id.max() and not is_whole_count):
+    are_in_range = numbers.min() >= 0 and numbers.max() < len(ids)
+    only_some_ids_match = by_id.min() < 0 and by_id.max() >= 0
+    covers_every_row = len(np.unique(numbers)) in (len(data), len(ids))
+    if not are_in_range or (only_some_ids_match and not covers_every_row):
         return by_id if by_id.max() >= 0 or numbers.max() < 0 else _as_positions(table, column, numbers, data)
     if any(not np.array_equal(rows, numbers) for rows in readings):
         problem = f"{table.name}: {table.title(column)} could hold positions in the data, or its ids."

@@ -147,7 +147,7 @@ def _read_source(source: Any, options: ReadOptions) -> list[Run]:
         source = files_matching(source) or source
     if type(source) is tuple:  # a named one is Trainer's whole output
         source = logits_of(source)
-    by_name = {data.name: data for data in options.sets} if options.sets[1:] else {}
+    by_name = {data.name: data for data in options.sets} if len(options.sets) > 1 else {}
     if isinstance(source, HasRuns):
         return _runs_of_report(source, options)
     if isinstance(source, (str, os.PathLike)) and Path(source).is_dir():
@@ -169,7 +169,7 @@ def _read_each(sources: Iterable[Any], options: ReadOptions) -> list[Run]:
 def read_runs(sources: Iterable[Any], options: ReadOptions) -> list[Run]:
     """One system's, on all its sets. Each source is predictions, a result, or a folder, pattern or list of those."""
     runs = _read_each(sources, options)
-    return runs + _on_parts(runs, options.sets) if options.sets[1:] else runs
+    return runs + _on_parts(runs, options.sets) if len(options.sets) > 1 else runs
 
 
 def check_has_sets(runs: Sequence[Run], sets: Sequence[PairSet], who: str) -> None:

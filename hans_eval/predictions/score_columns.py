@@ -44,7 +44,12 @@ def _named_label(key: str, order: tuple[int, ...] | None) -> int | None:
 
 
 def _score_meanings(low: float, high: float, rule: Rule) -> list[Choice]:
-    middle = 0.5 if low >= 0 and high <= 1 else 0 if low < 0 < high else float(f"{(low + high) / 2:.2g}")
+    if low >= 0 and high <= 1:
+        middle = 0.5
+    elif low < 0 < high:
+        middle = 0
+    else:
+        middle = float(f"{(low + high) / 2:.2g}")
     threshold = {"threshold": middle} if rule.threshold is None else {}
     return [Choice({"score_of": label, **threshold}, f"the score rises with {label}") for label in LABELS[:2]]
 
@@ -121,7 +126,9 @@ def _beside_labels(said: Decisions, scores: Predictions, scoring: Scoring, saved
         return decide(scores, order, scoring.rule, scoring.scores).keeping_unparsed(said.two_way == UNPARSED)
     if said.by_convention == "ids" and scores.order:
         couples = set(zip(said.classes.tolist(), by_score.classes.tolist()))
-        if len(couples) == len(dict(couples)) == len(set(dict(couples).values())):
+        ids, named_classes = {class_id for class_id, _ in couples}, {named for _, named in couples}
+        is_one_to_one = len(ids) == len(couples) and len(named_classes) == len(couples)
+        if is_one_to_one:
             return by_score  # the ids only number the named classes
     if agreement < _MIN_AGREEMENT:
         return said

@@ -100,15 +100,15 @@ def _on_each_set(folder: Path, sets: Sequence[PairSet]) -> dict[PairSet, list[Pa
 def files_by_set(folder: Path, sets: Sequence[PairSet]) -> dict[PairSet, list[Path]]:
     """Of a system's folder, or of its seeds' folders. It is empty where the files are simply seeds."""
     inner = sorted(path for path in folder.iterdir() if path.is_dir() and may_be_a_run(path))
-    if not (inner or sets[1:] or any(data.given_name for data in sets)):
+    if not (inner or len(sets) > 1 or any(data.given_name for data in sets)):
         return {}
     found = {parent: files for parent in (folder, *inner) if (files := _on_each_set(parent, sets))}
     if folder in found and len(found) > 1:
         raise HansError(f"{folder} has predictions both in itself and in {list(found)[1]}. Give each seed a folder.")
     present = [data for data in sets if any(data in files for files in found.values())]
-    for seed_folder in inner if folder not in found else ():
-        if missing := [data.name for data in present if data not in found.get(seed_folder, {})]:
-            raise HansError(
-                f"{seed_folder} has no file {missing[0]}.*, which other seeds have. Add it, or move that folder."
-            )
+    if folder not in found:
+        for seed_folder in inner:
+            if missing := [data.name for data in present if data not in found.get(seed_folder, {})]:
+                problem = f"{seed_folder} has no file {missing[0]}.*, which other seeds have."
+                raise HansError(f"{problem} Add it, or move that folder.")
     return {data: [path for files in found.values() for path in files[data]] for data in present}

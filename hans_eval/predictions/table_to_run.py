@@ -39,7 +39,8 @@ def _pairs_of(table: RawTable, given: PairSet | None) -> PairSet:
     """Without a set, or with "generated" alone, the ids say which it is."""
     ids = [found for cells in table.columns for cell in sample(cells)[:1] if (found := known.pair_id_in(cell))]
     recipe = next(filter(None, map(Recipe.from_id, ids)), None) if given is None or given.id_prefix else None
-    if recipe and (given is None or given.id_prefix == Recipe().id_prefix != recipe.id_prefix):
+    default_prefix = Recipe().id_prefix
+    if recipe and (given is None or (given.id_prefix == default_prefix and recipe.id_prefix != default_prefix)):
         return recipe.pair_set()
     if given is None and (name := next(filter(None, map(set_of_ids, table.columns)), None)):
         return open_named(name)
@@ -283,7 +284,7 @@ def _read_predictions(table: RawTable, options: ReadOptions) -> Run:
 
 def read_run(table: RawTable, options: ReadOptions) -> Run:
     known.settle_header(table)
-    if table.header is None and str(options.prediction_column) == as_key(table.columns[0][0]) == "0":
+    if table.header is None and str(options.prediction_column) == "0" and as_key(table.columns[0][0]) == "0":
         table.promote_first_row()  # of a pandas Series
     table.refuse_long_rows()
     saved = read_provenance(table)

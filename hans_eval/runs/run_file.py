@@ -152,7 +152,8 @@ def _as_csv(runs: Sequence[Run]) -> str:
     parts = [_saved_columns(main, {}, about_file)]
     parts += [_saved_columns(run, {_SET_COLUMN: number}, about_file) for number, run in enumerate(further, 2)]
     parts += [_saved_columns(run, {_CONTROL_COLUMN: number}, about_file) for number, run in enumerate(controls, 1)]
-    header = sorted(dict.fromkeys(name for part in parts for name in part), key=REPLY_COLUMNS.__contains__)
+    names = dict.fromkeys(name for part in parts for name in part)
+    header = sorted(names, key=lambda name: name in REPLY_COLUMNS)  # the replies come last
     rows = (row for part in parts for row in zip(*(part.get(name) or repeat("") for name in header)))
     return to_spreadsheet(header, rows)
 
@@ -226,7 +227,7 @@ def split_by_set(table: RawTable) -> list[RawTable]:
     parts = []
     for place in sorted(set(places)):
         part = table.copy()
-        part.keep_rows([row for row, of_row in enumerate(places) if of_row == place])
+        part.keep_rows([row for row in range(len(places)) if places[row] == place])
         if any(place):
             ids = part.choose("pairID", "id_column")
             part.columns[ids] = [as_text(cell).partition(":")[2] for cell in part.columns[ids]]

@@ -62,7 +62,7 @@ def _rows_in(whole: PairSet, remembered: RawTable, provenance: Provenance) -> li
     """Where the saved pairs are. None unless the set still has their sentences in those places."""
     rows = [int(as_number(cell) or 0) for cell in _cells(remembered, ROW_COLUMN)]
     is_complete = provenance.sample or provenance.chosen_groups or provenance.pairs == len(whole)
-    if whole.origin is None or not is_complete or not 0 <= min(rows) <= max(rows) < len(whole):
+    if whole.origin is None or not is_complete or min(rows) < 0 or max(rows) >= len(whole):
         return None
     has_its_sentences = [whole.pair_hashes[row] for row in rows] == _cells(remembered, HASH_COLUMN)
     return rows if whole.tag == provenance.data or has_its_sentences else None

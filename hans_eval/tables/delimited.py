@@ -111,7 +111,7 @@ def _separator(text: str, expected: Expected) -> str:
         if 2 * sum(len(row) > 1 for row in rows) >= len(rows):
             names[separator] = max((_count_names(row[:MAX_COLUMNS], expected) for row in rows[:_TITLE_ROWS]), default=0)
     if names:
-        return max(names, key=names.__getitem__)
+        return max(names, key=lambda separator: names[separator])
     return " " if 2 * sum(bool(_SPACED.match(line)) for line in lines) > len(lines) else _ONE_COLUMN
 
 

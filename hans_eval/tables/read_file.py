@@ -116,7 +116,8 @@ def read_table(file: Content, expected: Expected) -> RawTable:
             table = reader(file, expected)
     else:
         text = decode(file, expected.encoding)
-        table = (read_json if _JSON.match(text) else read_delimited)(name, with_unix_line_ends(text), expected)
+        read = read_json if _JSON.match(text) else read_delimited
+        table = read(name, with_unix_line_ends(text), expected)
         table.text = text
     if not len(table):
         raise HansError(f"{name} is empty: it has 0 rows of data. Check that the export finished.")

@@ -23,7 +23,7 @@ _RULES = {
     "Entailment against the sum": Rule("sum"),
     f"P(entailment) at least {_THRESHOLD}": Rule(threshold=_THRESHOLD),
 }
-_VERDICTS = {True: "\u2713 right", False: "\u2717 wrong"}
+_RIGHT, _WRONG = "\u2713 right", "\u2717 wrong"
 _START = [
     ["0.9", "0.07", "0.03", "entailment"],
     ["0.1", "0.7", "0.2", "non-entailment"],
@@ -55,7 +55,7 @@ def _steps(rows: list[list[Any]], rule_name: str, order: str, kind: ScoreKind | 
     rows_shown = predictions.scores if decisions.probabilities is None else decisions.probabilities
     assert rows_shown is not None
     shown = (
-        [_scores(row.tolist()), LABELS[top], LABELS[said], LABELS[truth], _VERDICTS[bool(said == truth)]]
+        [_scores(row.tolist()), LABELS[top], LABELS[said], LABELS[truth], _RIGHT if said == truth else _WRONG]
         for row, top, said, truth in zip(rows_shown, decisions.top, decisions.two_way, gold)
     )
     accuracy = breakdown(decisions.two_way, gold)["accuracy"]

@@ -80,7 +80,9 @@ def _check_has_sizes(sizes: Collection[int]) -> None:
 
 
 def _baseline_names(wanted: str | Iterable[str] | None) -> list[str]:
-    names = BASELINES if wanted is None else wanted.split(",") if isinstance(wanted, str) else list(wanted)
+    if wanted is None:
+        return list(BASELINES)
+    names = wanted.split(",") if isinstance(wanted, str) else wanted
     chosen = {name.strip() for name in names}
     if not chosen:
         raise HansError(f"No baseline is chosen. Expected some of: {', '.join(BASELINES)}.")

@@ -58,8 +58,9 @@ def _doubt(one_sided: Mapping[str, BaselineScore], evidence: Evidence) -> tuple[
         if score.auc_interval[1] < 0.5 - _MIN_LEAD:
             why = "Words that mark one label in the train set mark another in the eval set, as after hard filtering."
             return f"{name} is far below chance", f"It has {_auc(score)}, and guessing has 0.5. {why}"
-    for name in filter(evidence.unfit.__contains__, ONE_SIDED):
-        return f"{name} could not be tried", evidence.unfit[name]
+    for name in ONE_SIDED:
+        if name in evidence.unfit:
+            return f"{name} could not be tried", evidence.unfit[name]
     if np.sum(np.bincount(evidence.labels) >= 2 * MIN_ROWS_PER_LABEL) < 2:
         return "the eval set is too small", _MORE_ROWS
     for name in one_sided:

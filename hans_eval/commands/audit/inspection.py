@@ -97,7 +97,7 @@ def inspect(
         repeats=splits.repeats,
         leaks=leaks,
         left_out={name: design.left_out(name) for name in predicted if sides_seen(name)},
-        split="folds" if splits.in_folds else "held out" if splits.is_split_off else "given",
+        split=splits.kind,
         rows={"train": design.train_size, "eval": design.eval_size, "dropped": train_set.dropped + eval_set.dropped},
         sizes=by_size if options.sizes else {},
         hans={name: _hans_scores(labels[n_eval:], hans_set) for name, labels in top.items()} if hans_set else {},

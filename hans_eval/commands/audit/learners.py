@@ -22,6 +22,7 @@ from hans_scoring import Array
 Predict: TypeAlias = Callable[[Array], Array]  # from rows of the corpus to each label's probability
 
 _C_VALUES = (0.02, 0.1, 0.5, 2.0)  # C, from the most regularised. Closer values would differ by less than the noise.
+_UNTUNED_C = 1.0
 # A Newton step is linear in the rows. Accuracy has settled after about ten, long before the weights have.
 _NEWTON = {"solver": "newton-cg", "max_iter": 10}
 _TUNING_SHARE = 0.1
@@ -107,10 +108,12 @@ def _one_against_the_rest(features: Any, training: TrainingRows, c_value: float)
 
 def tuned_c(features: Any, training: TrainingRows) -> float:
     fitting, checking = training.split()
+    if not len(checking):
+        return _UNTUNED_C
     fitted = training.take(training.at_most(fitting, _MAX_FITTED_ROWS))
     checked = training.take(checking)
-    best, best_accuracy = 1.0, -1.0
-    for c_value in _C_VALUES if len(checking) else ():
+    best, best_accuracy = _UNTUNED_C, -1.0
+    for c_value in _C_VALUES:
         accuracy = balanced_accuracy(_one_against_the_rest(features, fitted, c_value)(checked.rows), checked.labels)
         if accuracy < best_accuracy - 0.002:
             break  # past the peak, and weaker regularisation is slower to fit

@@ -53,9 +53,8 @@ def design_effect(residuals: Array, sentences: Array) -> float:
     independent = float((residuals**2).sum())
     clustered = [float((np.bincount(side, residuals) ** 2).sum()) for side in sentences if not has_too_few(side)]
     if len(clustered) == 2:
-        pairs = np.unique(sentences[0].astype(np.int64) * (sentences[1].max() + 1) + sentences[1], return_inverse=True)[
-            1
-        ]
+        pair_keys = sentences[0].astype(np.int64) * (sentences[1].max() + 1) + sentences[1]
+        pairs = np.unique(pair_keys, return_inverse=True)[1]
         clustered.append(sum(clustered) - float((np.bincount(pairs, residuals) ** 2).sum()))
     return max([independent, *clustered]) / independent if independent else 1.0
 

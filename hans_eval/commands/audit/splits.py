@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -50,9 +50,16 @@ class Splits(NamedTuple):
         """Whether it is all of `whole`, like the train set."""
         return self.is_split_off and len(self.evaluation.labels) == len(self.whole.labels)
 
+    @property
+    def kind(self) -> Literal["given", "held out", "folds"]:
+        if self.in_folds:
+            return "folds"
+        return "held out" if self.is_split_off else "given"
+
 
 def _pick(splits: Mapping[str, Any], wanted: str | None, usual: Sequence[str], option: str | None) -> str | None:
-    name = next((name for name in ([wanted] if wanted else usual) if name in splits), None)
+    candidates = [wanted] if wanted else usual
+    name = next((name for name in candidates if name in splits), None)
     if name is None and (wanted or option):
         problem = f"There is no split {wanted or usual[0]}, only {', '.join(splits)}."
         raise HansError(problem, fix=f"Give <{option or 'eval_split'}> one of those.")

@@ -49,6 +49,7 @@ _SAME_KIND = {
     "puppy": "dog",
 }
 _CHANGE_THE_VERB = _set_of("as into than like")  # "A used B as C" does not say much about B
+_BLUR_A_CONDITION = _set_of("would could might 'd even only as then otherwise or see ask know check")
 _ONE_WAY_PREPOSITIONS = _set_of(
     "in on under behind into inside onto through over above below beneath from after before"
 )
@@ -304,27 +305,8 @@ def _condition(sentence: Any) -> Embedded | None:
     end = last.i if last.is_punct else last.i + 1
     rest = [token for token in sentence[:-1] if not mark.i <= token.i < end]
     is_delimited = sentence.doc[end].text == "," if mark.i == sentence.start else end == sentence.end - 1
-    unfit = (
-        "would",
-        "could",
-        "might",
-        "'d",
-        "even",
-        "only",
-        "as",
-        "then",
-        "otherwise",
-        "or",
-        "see",
-        "ask",
-        "know",
-        "check",
-    )
-    if (
-        not is_delimited
-        or len(rest) < 3
-        or any(token.lemma_.lower() in unfit or token.lower_ in unfit for token in rest)
-    ):
+    is_doubtful = any(token.lemma_.lower() in _BLUR_A_CONDITION or token.lower_ in _BLUR_A_CONDITION for token in rest)
+    if not is_delimited or len(rest) < 3 or is_doubtful:
         return None
     clause = read_clause(sentence.doc[mark.i + 1 : end], verb)
     return clause and Embedded("condition", clause, _with_word(sentence, mark, "because"))

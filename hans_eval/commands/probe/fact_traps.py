@@ -67,9 +67,8 @@ def fact_couples(sentence: str, facts: Facts, text: str, choose: Choose) -> dict
     """`text` is all that the premise will hold, in which no new value may occur."""
     changes = {"number": facts.number, "date": facts.date, "name": facts.name}
     # A smaller number could follow from the larger, and a paragraph could give the old value back.
-    made = {
-        kind: _changed(change, text, choose, kind != "number" and text == sentence) for kind, change in changes.items()
-    }
+    is_alone = text == sentence
+    made = {kind: _changed(change, text, choose, is_alone and kind != "number") for kind, change in changes.items()}
     found = {kind: couple for kind, couple in made.items() if couple}
     return found | dict(sorted(_negations(sentence, facts.polarity, text, choose).items()))
 
@@ -81,5 +80,6 @@ def strained(couple: Couple, unrelated: Sequence[str], choose: Choose) -> Mappin
     opening = ""
     room = _FAR_CHARACTERS - max(len(premise) for premise, _ in couple) // 4
     for sentence in dict.fromkeys([*unrelated, *_OTHER_TEXT]):
-        opening += f"{sentence} " if len(opening) + len(sentence) < room else ""
+        if len(opening) + len(sentence) < room:
+            opening += f"{sentence} "
     return found | {FAR_EVIDENCE: Couple(*((opening + premise, hypothesis) for premise, hypothesis in couple))}

@@ -120,7 +120,8 @@ def _stop_words() -> set[str]:
 
 def _is_english(text: str) -> bool:
     words = _words(text)
-    return sum(map(_stop_words().__contains__, words)) >= MIN_STOP_WORD_SHARE * len(words)
+    stop_words = _stop_words()
+    return sum(word in stop_words for word in words) >= MIN_STOP_WORD_SHARE * len(words)
 
 
 def _blocks(paragraphs: Iterable[Paragraph]) -> Iterator[list[Paragraph]]:
@@ -204,9 +205,8 @@ class Prober:
 
     def _usable(self) -> Iterator[_Usable]:
         with progress_bar("Parsing", None, "sentence", self.options.progress, delay=1) as bar:
-            for block in _blocks(
-                paragraph for paragraph in self.documents if self._is_new("paragraph " + paragraph.text)
-            ):
+            new = (paragraph for paragraph in self.documents if self._is_new("paragraph " + paragraph.text))
+            for block in _blocks(new):
                 texts = [paragraph.text.encode(errors="replace") for paragraph in block]
                 self._digest.update(b"".join(text + b"\n" for text in texts))
                 size = sum(map(len, texts))
@@ -225,7 +225,9 @@ class Prober:
             return {}
         clause = usable.parts.clause if isinstance(usable.parts, Embedded) else usable.parts
         clauses = [other.parts for other in pool if isinstance(other.parts, Clause)]
-        drawn = [choose(clauses) for _ in range(_PARTNER_DRAWS if clauses else 0)]
+        if not clauses:
+            return {}
+        drawn = [choose(clauses) for _ in range(_PARTNER_DRAWS)]
         others = [other for other in drawn if not other.lemmas & clause.lemmas and not usable.restates(other.lemmas)]
         if not others or not clause.lemmas or usable.restates(clause.lemmas):
             return {}

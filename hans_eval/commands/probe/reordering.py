@@ -45,12 +45,8 @@ def swap_conjuncts(span: Any, text: str) -> str | None:
     """ "A cup and a box" becomes "a box and a cup", which means the same."""
     for token in span:
         first = token.head
-        if (
-            token.dep_ != "conj"
-            or not token.pos_ == first.pos_ == "NOUN"
-            or token.n_rights
-            or token.left_edge.i != first.i + 2
-        ):
+        joins_two_nouns = token.dep_ == "conj" and token.pos_ == "NOUN" and first.pos_ == "NOUN"
+        if not joins_two_nouns or token.n_rights or token.left_edge.i != first.i + 2:
             continue
         have_determiners = all(noun.left_edge.dep_ in ("det", "nummod") for noun in (first, token))
         if have_determiners and first.nbor().lower_ == "and" and first.n_rights == 2:

@@ -40,6 +40,7 @@ _OTHERS = """
     steal/stole/stolen stir/stirred stop/stopped submit/submitted sweep/swept swing/swung teach/taught
     throw/threw/thrown wear/wore/worn win/won write/wrote/written
 """
+_DOUBLED_ONLY_IN_GERUND = ("cut", "dig", "win", "forget")
 
 
 class Verb(NamedTuple):
@@ -55,12 +56,7 @@ class Verb(NamedTuple):
 
     @property
     def gerund(self) -> str:
-        is_doubled = self.participle.startswith(self.base + self.base[-1]) or self.base in (
-            "cut",
-            "dig",
-            "win",
-            "forget",
-        )
+        is_doubled = self.participle.startswith(self.base + self.base[-1]) or self.base in _DOUBLED_ONLY_IN_GERUND
         return (self.base + self.base[-1] if is_doubled else re.sub("(?<!e)e$", "", self.base)) + "ing"
 
 

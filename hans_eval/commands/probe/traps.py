@@ -81,7 +81,9 @@ def _be(action: Action, subject: NounPhrase) -> str:
 
 
 def _have(action: Action, subject: NounPhrase) -> str:
-    return "had" if action.tense == "past" else "have" if subject.is_plural else "has"
+    if action.tense == "past":
+        return "had"
+    return "have" if subject.is_plural else "has"
 
 
 def _active(action: Action) -> str:
@@ -211,7 +213,8 @@ def _conjoined_subject(material: Material, clause: Clause) -> Couple | None:
     else:
         return None
     traps = [_in_either_order(material, subject.text, other.text, "or")]
-    traps += [] if clause.says_where else [f"{other.text} {material.choose(_NEAR)} {subject.text}"]
+    if not clause.says_where:
+        traps.append(f"{other.text} {material.choose(_NEAR)} {subject.text}")
     both = _in_either_order(material, subject.text, other.text, "and")
     return _by_premise(f"{material.choose(traps)} {predicate}", f"{both} {predicate}", f"{subject.text} {predicate}")
 
@@ -222,10 +225,9 @@ def _conjoined_object(material: Material, clause: Clause) -> Couple | None:
         return None
     other = material.choose(SPEAKERS)
 
-    def with_other(act: Action) -> str:
-        return _active(
-            act._replace(patient=act.patient._replace(text=_in_either_order(material, act.patient.text, other, "and")))
-        )
+    def with_other(event: Action) -> str:
+        both = _in_either_order(material, event.patient.text, other, "and")
+        return _active(event._replace(patient=event.patient._replace(text=both)))
 
     in_the_past = action._replace(tense="past", aspect="simple")
     swapped = in_the_past._replace(agent=action.patient, patient=action.agent)

@@ -19,7 +19,7 @@ from hans_eval.data.nli_columns import KNOWN_NAMES
 from hans_eval.tables.raw_table import Content, Expected, RawTable
 from hans_eval.tables.read_file import open_file, read_table
 
-_EXPECTED = Expected(size=256 << 20, rows=1_000_000, cells=50_000_000, is_column_name=KNOWN_NAMES.__contains__)
+_EXPECTED = Expected(size=256 << 20, rows=1_000_000, cells=50_000_000, is_column_name=lambda key: key in KNOWN_NAMES)
 _HUB_COLUMNS = ("premise", "hypothesis", "label", "genre", "pairID")
 
 

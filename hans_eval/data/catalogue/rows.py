@@ -56,7 +56,8 @@ def _whole(entry: Entry) -> dict[str, list[Any]]:
             _join_rated_sentences(table)
         titles = {**_SNLI_COLUMNS, **entry.columns, **{key: [key] for key in entry.keys}}
         found = {role: cells for role, names in titles.items() if (cells := _cells(table, names)) is not None}
-        found |= {"group": [group] * len(table)} if tables[1:] else {}
+        if len(tables) > 1:
+            found["group"] = [group] * len(table)
         for role, cells in found.items():
             columns.setdefault(role, []).extend(map(joined_text, cells))
     ids = {name: class_id for class_id, name in enumerate(label_names(entry))}
@@ -92,7 +93,12 @@ def named_table(source: str) -> RawTable:
     """With the source's own ids in further columns."""
     name = one_name(source)
     entry = entries()[name]
-    columns = _official() if name == HANS else _hard_part(entry) if entry.part_of else _whole(entry)
+    if name == HANS:
+        columns = _official()
+    elif entry.part_of:
+        columns = _hard_part(entry)
+    else:
+        columns = _whole(entry)
     table = RawTable(name, list(columns), list(columns.values()))
     table.class_names = {"label": label_names(entry)}
     return table

@@ -46,7 +46,8 @@ def write(trees: list[Tree], capital: bool = False) -> Written:
 
 def _write_one(tree: Tree, capital: bool) -> Written:
     if isinstance(tree, str):
-        return Written(*[f"{{{tree}{'^' if capital else ''}}}"] * 3)
+        field = f"{{{tree}^}}" if capital else f"{{{tree}}}"
+        return Written(field, field, field)
     label, *children = tree
     if is_word(tree):
         word = str(children[0]).capitalize() if capital else str(children[0])

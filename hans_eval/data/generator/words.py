@@ -66,7 +66,8 @@ class WordList(NamedTuple):
             for name, entries in lexicon.CLASSES.items()
         }
         nouns, transitive, intransitive = ("\n".join(map(" ".join, families)) for families in self)
-        classes |= lexicon.noun_classes(nouns) if nouns else {}
+        if nouns:
+            classes |= lexicon.noun_classes(nouns)
         verbs = {"Verb": transitive, "Act": intransitive}
         classes |= {name: lexicon.related_verbs(words) for name, words in verbs.items() if words}
         return classes

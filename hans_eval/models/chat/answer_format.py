@@ -112,11 +112,9 @@ def _letters(token: Any) -> str:
 def _at_token(token: Any, answers: Sequence[str], floor: float) -> list[float] | None:
     """Spellings of one answer are summed. An answer that is not listed gets just less than the lowest that is."""
     listed = follow(token, "top_logprobs")
-    listed = (
-        [entry for entry in listed if isinstance(follow(entry, "logprob"), (int, float))]
-        if isinstance(listed, list)
-        else []
-    )
+    if not isinstance(listed, list):
+        return None
+    listed = [entry for entry in listed if isinstance(follow(entry, "logprob"), (int, float))]
     by_answer: list[list[float]] = [[] for _ in answers]
     for alternative in listed:
         letters = _letters(alternative)
@@ -141,8 +139,10 @@ def opening_probabilities(tokens: Any, answers: Sequence[str], is_settled: bool)
 
 def answer_probabilities(tokens: Any, answer: str, answers: Sequence[str], is_json: bool) -> list[float] | None:
     """At the token that starts the answer: the value of a JSON reply, or else the reply's first word."""
+    if not isinstance(tokens, list):
+        return None
     before = ""
-    for token in tokens[:50] if isinstance(tokens, list) else ():
+    for token in tokens[:50]:
         letters = _letters(token)
         if letters and (not is_json or ":" in before + str(follow(token, "token"))):
             return _at_token(token, answers, 0) if answer.lower().startswith(letters) else None

@@ -170,7 +170,9 @@ class ChatModel(Predictor):
     def _send_with_room(self, chat: _Chat, fields: dict[str, Any]) -> Completion:
         """A model's thinking counts against the limit on tokens. A limit that the user set stays."""
         said = self._send(chat, fields)
-        for room in _MORE_ROOM if self._settings.request.keys().isdisjoint(TOKEN_LIMITS) else ():
+        if any(limit in self._settings.request for limit in TOKEN_LIMITS):
+            return said
+        for room in _MORE_ROOM:
             if said.ending != CUT_OFF:
                 break
             try:
@@ -238,7 +240,9 @@ class ChatModel(Predictor):
         given = self._given(last)
         scores = self._log_probabilities(last.said, given)
         is_lost = last.said.ending and self.reader.read(last.said.text, last.said.ending) == UNPARSED
-        follow_up = None if last is first else "" if is_lost else last.said.text
+        follow_up = None
+        if last is not first:
+            follow_up = "" if is_lost else last.said.text
         asked_as = str(given if scores else AnswerFormat(given.schema, logprobs=False))
         return Reply(first.said.text, first.said.ending, follow_up, scores, asked_as, chat.tokens)
 

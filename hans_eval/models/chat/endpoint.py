@@ -98,7 +98,8 @@ def _error_in(body: Any) -> dict[str, Any] | None:
     choice = follow(body, "choices.0")
     errors = [follow(body, "error"), follow(choice, "error")]
     reason = follow(choice, "finish_reason")
-    errors += [{"message": f"the model stopped with {quote(reason)}"}] if ending_of(reason) == FAILED else []
+    if ending_of(reason) == FAILED:
+        errors.append({"message": f"the model stopped with {quote(reason)}"})
     error = next((error for error in errors if error and error is not ABSENT), None)
     return error if error is None or isinstance(error, dict) else {"message": error}
 

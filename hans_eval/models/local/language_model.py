@@ -123,7 +123,9 @@ class LanguageModel(Predictor):
         context = self._text(EASY_PAIRS[0])
         before = self._tokens([context])[0]
         # After a template's own mark, such as [/INST], models differ in whether they leave a space.
-        gaps = [""] if self._is_seq2seq or context[-1].isspace() else ["", " "] if self._is_chat else [" "]
+        gaps = ["", " "] if self._is_chat else [" "]
+        if self._is_seq2seq or context[-1].isspace():
+            gaps = [""]
         spellings = set()
         for word in {gap + form for gap in gaps for form in (answer, answer.lower(), answer.capitalize())}:
             joined = self._tokens([context + word])[0]

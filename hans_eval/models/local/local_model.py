@@ -176,7 +176,8 @@ def _training_data(name: str, revision: str | None) -> list[str]:
         listed = card and ModelCard.load(card, ignore_metadata_errors=True).data.get("datasets")
     except (ValueError, yaml.YAMLError):  # a broken card says nothing
         return []
-    return [str(entry).lower().split("/")[-1] for entry in (listed if isinstance(listed, list) else [listed]) if entry]
+    data_sets = listed if isinstance(listed, list) else [listed]
+    return [str(data_set).lower().split("/")[-1] for data_set in data_sets if data_set]
 
 
 def _system(name: str, revision: str, model: Any) -> System:

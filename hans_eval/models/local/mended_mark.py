@@ -31,7 +31,8 @@ def unseen_subcases(config: Any) -> list[str] | None:
 
 def mark_mended(config: Any, source: str, held_out: Sequence[str]) -> None:
     """What an earlier mending trained on stays in the mark."""
-    held_out = unseen_subcases(config) or () if source in WITHOUT_TEMPLATES else held_out
+    if source in WITHOUT_TEMPLATES:
+        held_out = unseen_subcases(config) or ()
     about_hans = {source, mended_source(config) or source} - {OWN_PAIRS}
     source = "both" if len(about_hans) > 1 else next(iter(about_hans), OWN_PAIRS)
     note = _NOTES.get(source, _NOTES["templates"])

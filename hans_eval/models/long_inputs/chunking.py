@@ -58,16 +58,17 @@ def predict_in_windows(predictor: Predictor, rule: Rule, pairs: Sequence[TextPai
     assert window is not None
 
     def best(predictions: list[Any]) -> Any:
-        log_odds = predictor.scores_of(predictions, rule).log_odds if predictions[1:] else None
+        log_odds = predictor.scores_of(predictions, rule).log_odds if len(predictions) > 1 else None
         return predictions[0 if log_odds is None else int(np.argmax(log_odds))]
 
     too_long = window.overflows(pairs)
     fitting = [at for at in range(len(pairs)) if at not in too_long]
     long = list(too_long)
     for part in [fitting, *(long[at : at + _PAIRS_AT_ONCE] for at in range(0, len(long), _PAIRS_AT_ONCE))]:
-        pieces = [
-            (at, text) for at in part for text in (windows(pairs[at], window) if at in too_long else pairs[at][:1])
-        ]
+        pieces: list[tuple[int, str]] = []
+        for at in part:
+            premises = windows(pairs[at], window) if at in too_long else [pairs[at][0]]
+            pieces += [(at, premise) for premise in premises]
         counts = Counter(at for at, _ in pieces)
         scores: dict[int, list[Any]] = {}
         if not pieces:

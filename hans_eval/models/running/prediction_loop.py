@@ -76,7 +76,8 @@ class PredictionLoop:
             self.predictions.update(items)
 
     def _texts(self, rows: list[int]) -> list[TextPair]:
-        return [(pair.premise, pair.hypothesis) for pair in map(self._data.pairs.__getitem__, rows)]
+        pairs = self._data.pairs
+        return [(pairs[row].premise, pairs[row].hypothesis) for row in rows]
 
     def _place(self, error: RowError, rows: list[int]) -> Message:
         return error.problem.at(f"{self._predictor.system.model}, on {self._data.pair_id(rows[error.index])}")
@@ -147,7 +148,8 @@ class PredictionLoop:
             with closing(self._predict([loop._texts([row])[0] for loop, row in share], is_chunked)) as batches:
                 for positions, predictions in batches:
                     batch: dict[PredictionLoop, dict[int, Any]] = {}
-                    for (loop, row), prediction in zip(map(share.__getitem__, positions), predictions):
+                    for position, prediction in zip(positions, predictions):
+                        loop, row = share[position]
                         batch.setdefault(loop, {})[row] = prediction
                     for loop, by_row in batch.items():
                         loop._save(by_row)
@@ -169,7 +171,11 @@ class PredictionLoop:
 
     def _check_lengths(self) -> list[int]:
         """The rows whose premises have to be cut or divided, if that is allowed."""
-        remedy = "truncate" if self._workload.truncate else "chunk" if self._workload.chunk else None
+        remedy = None
+        if self._workload.truncate:
+            remedy = "truncate"
+        elif self._workload.chunk:
+            remedy = "chunk"
         window = self._predictor.window
         model = self._predictor.system.model
         if window is None:

@@ -52,7 +52,8 @@ _ABOUT_THE_ANSWER = re.compile(r"premise entail|^entail|follow|answer")
 
 
 def read_answer_words(answers: str | Sequence[str]) -> tuple[str, ...]:
-    words = tuple(word.strip() for word in (answers.split(",") if isinstance(answers, str) else answers))
+    given = answers.split(",") if isinstance(answers, str) else answers
+    words = tuple(word.strip() for word in given)
     if len(words) not in ANSWER_LABELS or not all(words) or len({word.lower() for word in words}) < len(words):
         raise HansError(f"The answers are {quote(words)}. Expected two or three different words, such as yes,no.")
     return words
@@ -175,7 +176,8 @@ class ReplyReader:
         invented = next((at for at, sentence in enumerate(sentences) if sentence.startswith("premise:")), 0)
         if self._stated(sentences[:invented], True):  # a base model answers, then makes up the next example
             sentences, is_whole = sentences[:invented], True
-        sentences = sentences if is_whole else sentences[:-1] or sentences
+        if not is_whole and len(sentences) > 1:
+            sentences = sentences[:-1]
         if stated := self._stated(sentences, is_whole):
             return _agree(stated)
         return self._in_prose(sentences) if sentences and is_whole else UNPARSED

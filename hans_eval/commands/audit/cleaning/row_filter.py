@@ -111,9 +111,9 @@ def filter_easy_rows(validator: CrossValidator, show_progress: bool) -> tuple[Ar
             return _on_untouched(validator, choosing, rounds).balanced_accuracy - chance
 
         is_needed = not validator.is_blind and excess(0) > noise
-        rounds = (
-            bisect_left(range(_MOST_ROUNDS), True, key=lambda count: excess(count) <= noise / 2) if is_needed else 0
-        )
+        rounds = 0
+        if is_needed:
+            rounds = bisect_left(range(_MOST_ROUNDS), True, key=lambda count: excess(count) <= noise / 2)
         judging = _folds(validator, 2, bar.update)  # not those that chose the number of rounds
         before, after = (_on_untouched(validator, judging, count) for count in (0, rounds))
     kept = rows[_last_rounds(validator, rows) >= rounds]
