@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import bdtrc, ndtr
 
 from hans_eval.commands.audit.corpus import Corpus
-from hans_eval.commands.audit.features import bag_of_words, words_in_premise
+from hans_eval.commands.audit.features import bag_of_words, count_words_by_label, words_in_premise
 from hans_eval.commands.audit.findings import Cue
 from hans_eval.commands.audit.repeats import count_inflation
 from hans_eval.commands.audit.splits import Splits
@@ -31,24 +31,21 @@ class Cues(NamedTuple):
 
 def cue_words(corpus: Corpus, side: int, labels: Array, sentences: Array, classes: Sequence[str]) -> Cues:
     """The significant cues on one side of the first rows, which have these labels."""
-    present = np.unique(labels)
-    is_label = (labels[:, None] == present).astype(np.float64)
     has_word = bag_of_words(corpus, (corpus.premises, corpus.hypotheses)[side][: len(labels)])
-    counts = has_word.T @ is_label
-    totals = counts.sum(axis=1)
+    counts = count_words_by_label(has_word, labels)
+    totals, prior = counts.totals.ravel(), counts.prior
     inflation = count_inflation(has_word, labels, sentences)
-    prior = is_label.mean(axis=0)
     words, columns = np.nonzero(np.outer(totals / inflation, np.minimum(prior, 1 - prior)) >= _MIN_EXPECTED)
-    observed = counts[words, columns]
-    expected = totals[words] * prior[columns]
+    observed = counts.observed[words, columns]
+    expected = counts.expected[words, columns]
     z = (observed - expected) / np.sqrt(expected * (1 - prior[columns]) * inflation[words])
     p_values = holm(ndtr(-z))
 
-    cues = Cues({classes[label]: [] for label in present}, [], [])
+    cues = Cues({classes[label]: [] for label in counts.labels}, [], [])
     for i in np.argsort(-z, kind="stable")[: int((p_values < ALPHA).sum())]:
         word = corpus.terms.names[words[i]]
         count, total = int(observed[i]), int(totals[words[i]])
-        of_label = cues.by_label[classes[present[columns[i]]]]
+        of_label = cues.by_label[classes[counts.labels[columns[i]]]]
         if len(of_label) < MAX_CUES:
             of_label.append(
                 Cue(word, count, total, float(np.log2(count / expected[i])), float(z[i]), float(p_values[i]))

@@ -1,6 +1,6 @@
 """Feature matrices with one row for each pair of a corpus. Words stay integers throughout."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +19,28 @@ _MEASURE_SCALE = 3.0
 
 def bag_of_words(corpus: Corpus, sentences: Array) -> Any:
     return corpus.terms.present[sentences]
+
+
+class WordCounts(NamedTuple):
+    """How often each word occurs with each label. The arrays have a row for each word and a column for each label."""
+
+    labels: Array  # of the columns: those that occur, in ascending order
+    observed: Array  # the rows that have the word and the label
+    totals: Array  # the rows that have the word, as one column
+    prior: Array  # each label's share of all rows
+
+    @property
+    def expected(self) -> Array:
+        """What `observed` would be if no word favoured a label."""
+        return np.asarray(self.totals * self.prior)
+
+
+def count_words_by_label(has_word: Any, labels: Array) -> WordCounts:
+    """`has_word` is a `bag_of_words` with a row for each of `labels`."""
+    present = np.unique(labels)
+    is_label = (labels[:, None] == present).astype(np.float64)
+    observed = has_word.T @ is_label
+    return WordCounts(present, observed, observed.sum(axis=1, keepdims=True), is_label.mean(axis=0))
 
 
 def _ranges(starts: Array, lengths: Array) -> Array:

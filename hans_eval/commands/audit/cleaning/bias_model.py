@@ -9,7 +9,7 @@ from scipy import sparse
 from hans_errors import HansError, quote
 from hans_eval.commands.audit.artifact_causes import heuristic_rows
 from hans_eval.commands.audit.cleaning.cross_validation import CrossValidator, OutOfFold
-from hans_eval.commands.audit.features import bleu, words_in_premise
+from hans_eval.commands.audit.features import bleu, count_words_by_label, words_in_premise
 from hans_eval.commands.audit.learners import TrainingRows, without_solver_warnings
 
 Bias: TypeAlias = Literal["hypothesis_only", "word_overlap"]
@@ -18,11 +18,8 @@ _C_OF_WORDS, _C_OF_OVERLAP = 0.03, 3.0
 
 def _scaled_words(has_word: Any, training: TrainingRows) -> Any:
     """Each by its strongest z-score with a label. A sure cue then gets a probability near 1, and noise stays shrunk."""
-    is_label = training.labels[:, None] == np.unique(training.labels)
-    counts = has_word[training.rows].T @ is_label.astype(np.float32)
-    prior = is_label.mean(axis=0)
-    expected = counts.sum(axis=1, keepdims=True) * prior
-    z = (counts - expected) / np.sqrt(np.maximum(expected * (1 - prior), 1))
+    counts = count_words_by_label(has_word[training.rows], training.labels)
+    z = (counts.observed - counts.expected) / np.sqrt(np.maximum(counts.expected * (1 - counts.prior), 1))
     return has_word.multiply(np.abs(z).max(axis=1)[None]).tocsr()
 
 

@@ -16,6 +16,7 @@ from hans_eval.commands.audit.baseline_scores import (
     without_prior,
 )
 from hans_eval.commands.audit.cleaning.cross_validation import CrossValidator
+from hans_eval.commands.audit.features import count_words_by_label
 from hans_eval.commands.audit.findings import Filtered
 from hans_eval.commands.audit.learners import multinomial_regression, without_solver_warnings
 from hans_eval.commands.audit.repeats import FOLDS, HYPOTHESIS, fold_numbers, label_design_effect
@@ -43,13 +44,12 @@ def _favour(has_word: Any, labels: Array) -> Array:
 
     Without that weight, the chance leanings of many words hide the one cue, and the rows left still teach it.
     """
-    is_label = labels[:, None] == np.arange(labels.max() + 1)
-    counts = has_word.T @ is_label.astype(np.float32)
-    totals = counts.sum(axis=1, keepdims=True)
-    prior = np.maximum(is_label.mean(axis=0), 1e-9)
-    pmi = np.log((counts + _SMOOTHING * prior) / ((totals + _SMOOTHING) * prior))
-    z_squared = (counts - totals * prior) ** 2 / (totals * prior * (1 - prior) + 1e-9)
-    return np.asarray((has_word @ (pmi * z_squared))[np.arange(len(labels)), labels])
+    counts = count_words_by_label(has_word, labels)
+    prior = counts.prior
+    pmi = np.log((counts.observed + _SMOOTHING * prior) / ((counts.totals + _SMOOTHING) * prior))
+    z_squared = (counts.observed - counts.expected) ** 2 / (counts.expected * (1 - prior) + 1e-9)
+    by_label = has_word @ (pmi * z_squared)
+    return np.asarray(by_label[np.arange(len(labels)), np.searchsorted(counts.labels, labels)])
 
 
 def _last_rounds(validator: CrossValidator, rows: Array) -> Array:
