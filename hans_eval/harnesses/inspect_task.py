@@ -13,8 +13,8 @@ from hans_eval.data.sources import open_data
 from hans_eval.harnesses.task_pairs import CELL_KEYS, accuracies, in_balanced_order
 from hans_eval.models.prompt import make_prompt
 from hans_eval.runs.replies.reply import ending_of
+from hans_eval.runs.replies.reply_labels import are_too_many
 from hans_eval.runs.replies.reply_reader import ReplyReader
-from hans_eval.runs.replies.unanswered import are_too_many
 from hans_scoring import LABELS, UNPARSED
 
 

@@ -11,8 +11,7 @@ from hans_eval.data.pairs import Vocabulary
 from hans_eval.predictions import column_names as known
 from hans_eval.predictions.read_options import ReadOptions
 from hans_eval.runs.replies.reply import Reply
-from hans_eval.runs.replies.reply_labels import labels_of, unparsed_warnings
-from hans_eval.runs.replies.unanswered import are_too_many, unanswered_error
+from hans_eval.runs.replies.reply_labels import are_too_many, labels_of, unanswered_error, unparsed_warnings
 from hans_eval.tables.cells import as_number, as_text, is_number, mostly
 from hans_eval.tables.raw_table import RawTable
 from hans_inputs import parse_label, read_predictions

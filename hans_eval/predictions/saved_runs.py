@@ -9,7 +9,7 @@ from hans_eval.data.pairs import PairSet
 from hans_eval.data.sampling import sampler
 from hans_eval.predictions.column_layout import Layout
 from hans_eval.runs.replies.reply import Reply
-from hans_eval.runs.replies.unanswered import are_too_many, unanswered_error
+from hans_eval.runs.replies.reply_labels import are_too_many, unanswered_error
 from hans_eval.runs.run import Run
 from hans_eval.runs.run_file import (
     CLASS_COLUMN,

@@ -1,12 +1,15 @@
 """A model behind a chat API. It is held to the answers where the server can do that, and else asked again."""
 
 import threading
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
-from hans_decisions import Decisions
+import numpy as np
+
+from hans_decisions import Decisions, decide
 from hans_errors import HansError, quote
 from hans_eval.common.threads import map_unordered
 from hans_eval.models.chat.answer_format import (
@@ -16,19 +19,25 @@ from hans_eval.models.chat.answer_format import (
     constrained_answer,
     opening_probabilities,
 )
-from hans_eval.models.chat.chat_runs import decide_replies, with_replies
 from hans_eval.models.chat.cut_prompts import Messages, TokenCounts
 from hans_eval.models.chat.endpoint import ChatClient, Completion, Endpoint, RefusedRequestError
 from hans_eval.models.chat.request_body import TOKEN_LIMITS
 from hans_eval.models.predictor import Batch, Batches, Predictor, TextPair
 from hans_eval.models.prompt import Prompt
 from hans_eval.runs.replies.reply import CUT_OFF, FILTERED, Reply
-from hans_eval.runs.replies.reply_labels import label_of
-from hans_eval.runs.replies.reply_reader import ReplyReader
-from hans_eval.runs.replies.unanswered import are_too_many, unanswered_error, will_be_too_many
+from hans_eval.runs.replies.reply_labels import (
+    are_too_many,
+    label_of,
+    labels_of,
+    unanswered_error,
+    unparsed_warnings,
+    will_be_too_many,
+)
+from hans_eval.runs.replies.reply_reader import ANSWER_LABELS, ReplyReader
 from hans_eval.runs.run import Run, System
 from hans_eval.runs.run_file import REPLY_NOT_SAVED
-from hans_scoring import TWO_WAY, UNPARSED, Rule
+from hans_inputs import read_predictions
+from hans_scoring import LABELS, TWO_WAY, UNPARSED, Rule
 
 WantedFormat: TypeAlias = Literal["auto", "text", "json"]
 MAX_CONCURRENCY = 256
@@ -57,6 +66,49 @@ class _Chat:
 class _Heard(NamedTuple):
     said: Completion
     asked: AnswerFormat
+
+
+def _decide_replies(reader: ReplyReader, predictions: Sequence[Any], rule: Rule, needs_scores: bool) -> Decisions:
+    """Where scores are needed, a reply that lacks them has no answer."""
+    replies = [Reply(**fields) for fields in predictions]
+    labels = labels_of(reader, replies)
+    names = [reply.text if reply.ending == REPLY_NOT_SAVED else LABELS[label] for reply, label in zip(replies, labels)]
+    is_unscored = np.array([not reply.log_probabilities for reply in replies])
+    is_unparsed = np.array(names) == LABELS[UNPARSED]
+    if not needs_scores and (is_unscored.all() or (is_unscored & ~is_unparsed).any()):
+        return decide(read_predictions(names), None, Rule())
+    undecided = [0.0] * len(reader.answers)
+    scores = read_predictions([reply.log_probabilities or undecided for reply in replies])
+    return decide(scores, ANSWER_LABELS[len(undecided)], rule, "logits").keeping_unparsed(is_unscored)
+
+
+def _with_replies(run: Run, predictions: Sequence[Any], checks: bool) -> Run:
+    replies = [Reply(**fields) for fields in predictions]
+    is_unparsed = (run.decisions.two_way == UNPARSED).tolist()
+    unparsed = [reply for reply, lacks_answer in zip(replies, is_unparsed) if lacks_answer]
+    if checks and are_too_many(len(unparsed), len(replies)):
+        raise HansError(unanswered_error(unparsed, len(replies)).message.at(run.data.heading))
+    warnings = unparsed_warnings(unparsed)
+    formats = Counter(reply.asked_as or "text" for reply, lacks_answer in zip(replies, is_unparsed) if not lacks_answer)
+    if len(formats) > 1:
+        counts = ", ".join(f"{count:,} as {name}" for name, count in formats.most_common())
+        warning = f"The replies came in several formats: {counts}."
+        if run.log_odds is None and "logprobs" in counts:
+            warning += " An AUC needs probabilities for each."
+        warnings.append(warning)
+    counted = [reply.tokens for reply in replies if reply.tokens]
+    usage = dict(zip(("prompt_tokens", "completion_tokens"), map(sum, zip(*counted))))
+    answer_format = ",".join(sorted(formats))
+    return run._replace(
+        replies=tuple(replies),
+        follow_ups=sum(reply.follow_up is not None for reply in replies),
+        usage=usage | {"replies": len(counted)} if counted else {},
+        system=run.system._replace(answer_format=answer_format),
+        reading=run.reading._replace(
+            scores="replies" if run.log_odds is None else "logits", answer_format=answer_format or None
+        ),
+        warnings=(*run.warnings, *warnings),
+    )
 
 
 class ChatModel(Predictor):
@@ -107,10 +159,10 @@ class ChatModel(Predictor):
             raise HansError(problem, fix=f"Use a server that does, since <{option}> needs them.")
 
     def decide(self, predictions: Sequence[Any], rule: Rule) -> Decisions:
-        return decide_replies(self.reader, predictions, rule, needs_scores=rule != Rule())
+        return _decide_replies(self.reader, predictions, rule, needs_scores=rule != Rule())
 
     def scores_of(self, predictions: Sequence[Any], rule: Rule) -> Decisions:
-        return decide_replies(self.reader, predictions, Rule(), needs_scores=True)
+        return _decide_replies(self.reader, predictions, Rule(), needs_scores=True)
 
     def completed(self, run: Run, predictions: Sequence[Any]) -> Run:
         refused = sorted(self._client.adapted.items())
@@ -118,7 +170,7 @@ class ChatModel(Predictor):
             f"The server refused the default {name}, so {adaptation.consequence}." for name, adaptation in refused
         ]
         run = run._replace(system=self.system_as_used, warnings=(*run.warnings, *warnings))
-        return with_replies(run, predictions, self.checks)
+        return _with_replies(run, predictions, self.checks)
 
     def go_on_from(self, saved: Mapping[int, Any]) -> dict[int, Any]:
         """The saved predictions to keep. Where too many lack an answer or its probability, those are asked again."""

@@ -15,7 +15,7 @@ from hans_eval.common.sentences import Sentence, Span, split_sentences
 from hans_eval.models.long_inputs.chunking import predict_in_windows
 from hans_eval.models.long_inputs.evidence import Document
 from hans_eval.models.predictor import Batches, Predictor, TextPair, predict_all
-from hans_eval.runs.replies.unanswered import are_too_many
+from hans_eval.runs.replies.reply_labels import are_too_many
 from hans_eval.runs.run import Run
 from hans_eval.runs.support import NO_SUPPORT, Checked, decide_by_support
 from hans_inputs import Convention, format_order

@@ -8,7 +8,6 @@ from typing import TypeAlias
 
 from hans_errors import HansError
 from hans_eval.common.terminal import OnProgress, progress_updates
-from hans_eval.models.chat.chat_runs import signed_alike
 from hans_eval.models.long_inputs.by_sentence import BySentence
 from hans_eval.models.predictor import Predictor
 from hans_eval.models.running.prediction_loop import PredictionLoop
@@ -26,6 +25,15 @@ def _discard(journals: Sequence[Journal], processes: Processes) -> None:
     for journal in journals:
         journal.discard()
     processes.wait()
+
+
+def _signed_alike(runs: Sequence[Run]) -> list[Run]:
+    """Give each run all that a server did on any set, since a signature has only what the runs share."""
+    used = {
+        field: ",".join(sorted({name for run in runs for name in getattr(run.system, field).split(",") if name}))
+        for field in ("adapted", "answer_format")
+    }
+    return [run._replace(system=run.system._replace(**used)) for run in runs]
 
 
 class Runner:
@@ -84,4 +92,4 @@ class Runner:
         for loop in others:
             with progress_updates(loop not in pooled and shown, f"{title}, on {loop.set_name}") as on_progress:
                 runs.append(loop.run(on_progress))
-        return signed_alike(runs)
+        return _signed_alike(runs)

@@ -58,7 +58,7 @@ def row_weights(
     """
     options = SetOptions(premise_column, hypothesis_column, label_column, gold_labels, encoding=encoding, role="train")
     validator = cross_validator(train, options, seed)
-    from hans_eval.commands.audit.cleaning.row_weights import weight_columns
+    from hans_eval.commands.audit.cleaning.bias_model import weight_columns
 
     return pd.DataFrame(weight_columns(validator))
 

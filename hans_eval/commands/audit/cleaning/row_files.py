@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from hans_eval.commands.audit.cleaning.bias_model import weight_columns
 from hans_eval.commands.audit.cleaning.cross_validation import CrossValidator
 from hans_eval.commands.audit.cleaning.row_filter import filter_easy_rows
-from hans_eval.commands.audit.cleaning.row_weights import weight_columns
 from hans_eval.commands.audit.findings import Findings
 from hans_eval.common.storage import Output, StrPath
 from hans_eval.data.nli import NliData
