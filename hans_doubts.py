@@ -275,12 +275,12 @@ def _refuse_row_order(decisions: Decisions, gold: Array, subcases: Array) -> Non
 
 
 def _index_of(column: Any) -> list[Any] | None:
-    """Of a Series or a DataFrame, if it tells the rows apart."""
+    """The index of a Series or a DataFrame, if it tells the rows apart."""
     return list(column.index) if hasattr(column, "iloc") and column.index.is_unique else None
 
 
 def _is_unsorted(index: Sequence[Any]) -> bool:
-    """By the number that each of its labels ends in, as 17 and ex17 do."""
+    """Whether the index is out of order by the number that each of its labels ends in, as 17 and ex17 do."""
     endings = [re.search(r"\d{1,18}$", str(label)) for label in index]
     numbers = [int(ending[0]) for ending in endings if ending]
     return len(set(numbers)) == len(index) and numbers != sorted(numbers)

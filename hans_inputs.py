@@ -426,7 +426,7 @@ def _reference_code(value: Any) -> int:
 
 
 def read_reference_codes(values: Any) -> Array:
-    """How each is written. An integer is 0 for entailment, whatever the predictions' label order."""
+    """A code for how each is written. An integer is 0 for entailment, whatever the predictions' label order."""
     column = _simplify(as_column(values, "references"))
     return np.asarray(column, np.int8) if _are_ids(column, "iuf") else _encode(column, "references", _reference_code)
 

@@ -1,4 +1,4 @@
-"""A refusal names all the options that are missing, so that one more try gets the user through."""
+"""Complete a refusal with all the options that are missing, so that one more try gets the user through."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -38,7 +38,7 @@ def _tried(attempt: Attempt[Any], options: Mapping[str, Any]) -> _Outcome:
 
 
 def _added_options(choices: Iterable[Choice]) -> list[str]:
-    """Those that say how to read the files."""
+    """The options of these choices that say how to read the files."""
     return list(dict.fromkeys(option for choice in choices for option in choice.options if option != "checks"))
 
 

@@ -37,7 +37,7 @@ class MissingExtraError(HansError):
 
 
 def listed(names: Sequence[str], most: int = 30) -> str:
-    """For a message."""
+    """The first `most` names with commas between them, for a message."""
     return ", ".join(names[:most]) + (", ..." if len(names) > most else "")
 
 

@@ -1,4 +1,4 @@
-"""Building millions of small objects."""
+"""Pause the garbage collector while millions of small objects are built."""
 
 import gc
 from collections.abc import Iterator

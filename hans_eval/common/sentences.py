@@ -78,7 +78,7 @@ def _blocks(text: str) -> Iterator[_Block]:
 
 
 def _pieces(text: str, start: int, end: int) -> list[Span]:
-    """Without the space around it. Text that runs on, such as a page's menu, is divided evenly."""
+    """The span without the space around it. Text that runs on, such as a page's menu, is divided evenly."""
     words = list(_WORD.finditer(text, start, end))
     count = 1 if len(words) <= _LONGEST else -(-len(words) // _PIECE)
     bounds = [len(words) * piece // count for piece in range(count + 1)]
@@ -86,7 +86,7 @@ def _pieces(text: str, start: int, end: int) -> list[Span]:
 
 
 def _sentences_in(text: str, block: Span) -> list[Span]:
-    """Each has a letter or a digit. Marks between two sentences belong to the first."""
+    """Each sentence has a letter or a digit. Marks between two sentences belong to the first."""
     block_text = block.of(text)
     starts: list[int] = []
     for found in get_sentence_boundaries("en", _HIDDEN.sub(" ", block_text)):

@@ -159,7 +159,7 @@ def _check_not_an_input(target: Path, inputs: Iterable[object]) -> None:
 
 
 def check_output_name(path: StrPath) -> None:
-    """For a file or a folder."""
+    """Refuse "-" and a loop of links as the name of an output file or folder."""
     if os.fspath(path) == "-":
         raise HansError('Cannot write to "-": this output does not go to standard output. Give it a name.')
     try:
@@ -180,7 +180,7 @@ class Output(NamedTuple):
     overwrite: bool = False
 
     def check(self, *other_files: object) -> None:
-        """Before long work, with all that the command reads or writes besides."""
+        """Call this before long work. `other_files` are all else that the command reads or writes."""
         self.check_place(*other_files)
         self.check_nothing_is_lost()
 

@@ -42,7 +42,7 @@ def load_from_hub(source: Any, config: str | None, fix: str) -> Any:
 
 
 def open_splits(source: Any, config: str | None, fix: str = "Check it and <config>.") -> Mapping[str, Any] | None:
-    """By name. None for a source that is a single table."""
+    """The splits by name, or None for a source that is a single table."""
     if not is_hub_name(source):
         is_splits = isinstance(source, Mapping) and (hasattr(source, "column_names") or "train" in source)
         return source if is_splits else None

@@ -50,7 +50,7 @@ class NliData(NamedTuple):
 
     @property
     def label_names(self) -> list[str]:
-        """Those in use."""
+        """The names of the labels that occur."""
         return [self.classes[label] for label in np.unique(self.labels)]
 
     def take(self, rows: Array) -> NliData:

@@ -76,7 +76,7 @@ def holds_classes(cells: Sequence[Any]) -> bool:
 
 
 def could_be_a_header(table: RawTable) -> bool:
-    """Of a first row without a known name. A title may be a question, but has no full stop."""
+    """Whether a first row without a known name could be a header. A title may be a question, but has no full stop."""
     first = [as_text(cells[0]) for cells in table.columns if len(cells)]
     has_a_sentence = any(text.endswith(".") or len(text) > _MAX_TITLE_LENGTH for text in first)
     return table.header is None and bool(first) and not has_a_sentence
@@ -88,7 +88,7 @@ def _starts_with_a_class(cells: Sequence[Any]) -> bool:
 
 
 def promote_unknown_header(table: RawTable) -> None:
-    """Such a row is the header if it stands above classes, and is none of them."""
+    """Make a first row without a known name the header, if it stands above classes and is none of them."""
     if not could_be_a_header(table):
         return
     titled = [cells for cells in table.columns if column_key(as_text(cells[0])) and holds_classes(cells[1:])]
@@ -154,11 +154,11 @@ def _checked(table: RawTable, found: Mapping[str, int | None], needed: Collectio
 
 
 def find_columns(table: RawTable, options: SetOptions, needs_labels: bool = True) -> Columns:
-    """Without labels, that column is -1."""
+    """Without `needs_labels`, a label column that is missing is -1."""
     found = {role: _by_name(table, role, options) for role in Columns._fields}
     return _checked(table, found, Columns._fields if needs_labels else _SENTENCES, options)
 
 
 def find_sentences(table: RawTable, options: SetOptions) -> Columns:
-    """Whatever labels the table has."""
+    """Find the premise and the hypothesis only. The label column is -1."""
     return _checked(table, {role: _by_name(table, role, options) for role in _SENTENCES}, _SENTENCES, options)

@@ -65,7 +65,7 @@ def is_unlabelled(cell: object) -> bool:
 
 
 def _label(name: str) -> int | None:
-    """Of a name that says it by itself."""
+    """The label that a name says by itself. True and yes say none, since they could answer any question."""
     label = parse_label(name)
     return None if label == UNPARSED or is_truth_value(name) else label
 
@@ -195,7 +195,7 @@ class _LabelColumn:
                 raise self._refusal(value, problem, fix, self._choices([*name_of, value]))
 
     def _are_own_classes(self, unknown: Sequence[str], name_of: Mapping[str, str]) -> bool:
-        """As against slips among NLI's labels."""
+        """Whether the unknown values are classes of the set's own, and not slips among NLI's labels."""
         count = sum(self._counts[value] for value in unknown)
         rows = sum(self._counts[value] for value in name_of)
         if count == rows or self._given or self._stored:
@@ -267,5 +267,5 @@ class _LabelColumn:
 def read_labels(
     table: RawTable, columns: Columns, options: SetOptions, *, own_classes: bool, usual_ids: bool
 ) -> Labels:
-    """The label column holds texts."""
+    """Read the label column, whose cells have to be text already."""
     return _LabelColumn(table, columns, options).read(own_classes, usual_ids)

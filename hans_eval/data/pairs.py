@@ -183,7 +183,7 @@ class Origin(NamedTuple):
 
 
 def first_bad_id(ids: Sequence[str]) -> int | None:
-    """The first that is empty or repeated."""
+    """The row of the first id that is empty or repeated, or None."""
     seen = {""}
     for row, pair_id in enumerate(map(str.lower, ids)):
         if pair_id in seen:
@@ -253,26 +253,26 @@ class PairSet:
         return self.entry.card_names if self.entry else ()
 
     def explanation(self, group: str) -> str:
-        """In plain words, if there are any."""
+        """What the group tests in plain words, or else its name."""
         return {**self.grouping.explanations, **(self.entry.groups if self.entry else {})}.get(group, group)
 
     @property
     def name(self) -> str:
-        """In keys, and in the names of prediction files."""
+        """The set's name in result keys, and in the names of prediction files."""
         if self.given_name or self.origin is None:
             return self.given_name or {"official": "HANS", "generated": "generated", "custom": "pairs"}[self.kind]
         return bare_name(re.sub(r"^the (\w+) set$", r"\1", self.origin.name))
 
     @property
     def heading(self) -> str:
-        """For a row or a column. Only the official pairs may pass for HANS."""
+        """The set's name for a row or a column. Only the official pairs may pass for HANS."""
         if self.is_official:
             return "HANS"
         return f"{self.name} (not official)" if "hans" in self.name.lower() else self.name
 
     @property
     def title(self) -> str:
-        """For a report or a figure."""
+        """The set's name for a report or a figure."""
         if self.grouping.heuristics and not self.is_official:
             return f"{self.kind.capitalize()} HANS-style pairs (not the official set)"
         return "Labelled pairs" if self.name in ("data", "pairs") and not self.given_name else self.heading
@@ -288,7 +288,7 @@ class PairSet:
 
     @cached_property
     def group_measure(self) -> str:
-        """What a group's name alone is the key of. A trap counts only with its twin, if that is in its group."""
+        """The measure that a group's bare name stands for as a key. A trap needs its twin, if that is in its group."""
         if self.twins is None:
             return ACCURACY
         couples = self.twins.couples.tolist()
@@ -334,7 +334,7 @@ class PairSet:
 
     @cached_property
     def pair_hashes(self) -> Sequence[str]:
-        """Of each pair's sentences, by which it is found in another set. A letter keeps a spreadsheet off it."""
+        """A hash of each pair's sentences, to find it in another set. The h stops a spreadsheet reading a number."""
         texts = (f"{pair.premise}\t{pair.hypothesis}".encode(errors="replace") for pair in self.pairs)
         return self.known_hashes or [f"h{hashlib.sha256(text).hexdigest()[:12]}" for text in texts]
 
@@ -349,7 +349,7 @@ class PairSet:
         return self.origin.columns.get("group", "") if self.origin and not self.grouping.heuristics else ""
 
     def rows_of(self, groups: Sequence[str]) -> Array:
-        """All rows, if no group is given."""
+        """The rows of these groups, or all rows if no group is given."""
         if not groups:
             return np.arange(len(self))
         is_chosen = np.isin(self.grouping.names, groups)

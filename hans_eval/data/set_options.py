@@ -33,7 +33,7 @@ class SetOptions:
         return [name for name, value in vars(self).items() if name not in ("role", "encoding") and value is not None]
 
     def option(self, name: str) -> str:
-        """Its keyword for this set. Only those of a command's main set have no prefix."""
+        """The option's keyword for this set, such as eval_label_column. A command's main set has no prefix."""
         return name if self.role in ("data", "train") else f"{self.role}_{name}"
 
     def advising(self, read: Callable[["SetOptions"], _T]) -> _T:
@@ -46,6 +46,6 @@ class SetOptions:
         return with_all_options(attempt)
 
     def refuse_any(self, problem: str) -> None:
-        """For a set that is not a user's own."""
+        """Refuse any option that was given, for a set to which none applies."""
         if self.given:
             raise HansError(problem, fix=f"Give your own <{self.role}>, or leave out <{self.option(self.given[0])}>.")

@@ -97,7 +97,7 @@ def _is_built_in(data: Any) -> bool:
 
 
 def split_name(data: Any) -> tuple[str, str] | None:
-    """Of NAME=PATH. A path that exists may have = in it."""
+    """Return `(name, path)` for NAME=PATH, or else None. A path that exists may have = in it."""
     if not isinstance(data, str) or path_exists(data) or not (found := re.fullmatch(r"([^=/\\:]+)=(.+)", data)):
         return None
     return found[1].strip(), os.path.expanduser(found[2])  # noqa: PTH111  # which a shell leaves to us after =
@@ -166,7 +166,7 @@ def _check_distinct(sets: Sequence[PairSet], option: str, needs_names: bool) -> 
 
 
 def open_sets(given: Any, options: SetOptions, with_text: bool = False) -> tuple[PairSet, ...]:
-    """The options are for those that are a user's own."""
+    """Open each given set. `options` apply to those that are a user's own."""
     sources = each_source(given)
     if not sources and given is not None and options.role == "data":
         raise HansError("The list of sets is empty.", fix="Give <data> at least one.")
@@ -186,7 +186,7 @@ def open_sets(given: Any, options: SetOptions, with_text: bool = False) -> tuple
 
 
 def open_chosen(data: Data | Sequence[Data] | None, options: SetOptions) -> tuple[PairSet, ...]:
-    """No set leaves it to the predictions' ids."""
+    """Open the given sets. The result is empty if nothing is given: then the predictions' ids name the set."""
     return open_sets("official" if data is None and options.given else data, options)
 
 

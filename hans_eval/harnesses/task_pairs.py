@@ -19,6 +19,6 @@ def in_balanced_order(data: PairSet) -> list[Pair]:
 
 
 def accuracies(predictions: list[object], labels: list[str], subcases: list[str]) -> dict[str, float]:
-    """Under every key that has pairs. Scores are in the order entailment, non-entailment."""
+    """The accuracy under every key that has pairs. Scores are in the order entailment, non-entailment."""
     decisions = decide(read_predictions(predictions), None, Rule(), "logits")
     return breakdown(decisions.two_way, read_references(labels), read_subcases(subcases))

@@ -1,4 +1,4 @@
-"""The metric and the data set, from any folder."""
+"""`load_metric` and `load_hans`: the metric and the data set from the installed package, without an export."""
 
 from pathlib import Path
 from typing import Any

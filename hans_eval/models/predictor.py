@@ -1,4 +1,4 @@
-"""What a run needs from any kind of model."""
+"""`Predictor`, the interface that every kind of model gives a run, and the `Window` of what a model reads."""
 
 import hashlib
 import re
@@ -83,7 +83,7 @@ class Predictor(ABC):
         return decide(read, self.order, rule, self.scores)
 
     def scores_of(self, predictions: Sequence[Any], rule: Rule) -> Decisions:
-        """To rank them by `log_odds`. Of the rule, only what a single score means is used."""
+        """Decisions for ranking the predictions by `log_odds`. The rule only says what a single score means."""
         return self.decide(predictions, Rule() if rule.score_of is None else rule)
 
     def check_gives_scores(self, option: str) -> None:  # noqa: B027  # most cannot know before they predict
@@ -94,7 +94,7 @@ class Predictor(ABC):
         return dict(saved)
 
     def completed(self, run: Run, predictions: Sequence[Any]) -> Run:
-        """With what only this kind of predictor knows about its predictions."""
+        """The run, with what only this kind of predictor knows about its predictions."""
         return run
 
     @property
@@ -104,12 +104,12 @@ class Predictor(ABC):
 
     @property
     def system_as_used(self) -> System:
-        """With what turned out during the run."""
+        """`system`, with what turned out during the run, such as the format that a server took."""
         return self.system
 
 
 def single_scores(values: Any) -> Predictions:
-    """On any scale."""
+    """Read one finite score for each pair, on any scale."""
     try:
         scores = np.array(as_column(values, "predictions"), np.float64)
     except (TypeError, ValueError):

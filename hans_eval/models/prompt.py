@@ -122,7 +122,7 @@ def each_prompt(given: StrPath | Sequence[StrPath] | None) -> list[StrPath | Non
 
 
 def prompt_text(given: StrPath, encoding: str | None = None) -> str:
-    """From a text or a file."""
+    """The text of the file of that name, or else the given text itself."""
     if path_exists(given):
         return read_text(given, _PROMPT_FILE._replace(encoding=encoding)).rstrip("\n")
     return os.fspath(given)

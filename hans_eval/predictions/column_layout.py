@@ -64,7 +64,7 @@ def _named_predictions(table: RawTable) -> int | None:
 
 
 def _are_one_for_each_class(table: RawTable, kind: str, family: Mapping[int, str]) -> bool:
-    """As against two judges' scores, two separate metrics, or counts of claims."""
+    """Whether the columns are one score for each class, and not two judges' scores, two metrics or counts of claims."""
     if kind.startswith("log") or "0" in family.values() or all(map(is_nli_name, family.values())):
         return True
     rows = zip(*(map(as_number, sample(table.columns[column])) for column in family))
@@ -135,7 +135,7 @@ def _single_score(table: RawTable, rest: list[int], elsewhere: Sequence[int]) ->
 def find_layout(
     table: RawTable, taken: Collection[int], chosen: Sequence[int], rule: Rule, elsewhere: Sequence[int] = ()
 ) -> Layout:
-    """`taken` say which pair each row is, or repeat the set's columns. Of those, `elsewhere` may be a checker's."""
+    """`taken` columns identify the pair or repeat the set's. Those also in `elsewhere` may hold a checker's output."""
     if chosen:
         return Layout(None, chosen) if len(chosen) > 1 else _one_column(table, chosen[0], rule)
     rest = [

@@ -1,4 +1,4 @@
-"""Hold a prediction file's other columns against the pairs that its rows were matched to. They can only refuse."""
+"""Refuse a prediction file whose other columns contradict the pairs that its rows were matched to."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -84,7 +84,7 @@ def _check_gold_column(table: RawTable, column: int, layout: Layout, gold: Array
 
 
 def _gains_clearly(right: Array, right_before: Array) -> bool:
-    """By a sign test."""
+    """Whether clearly more rows are right than before, by a sign test."""
     return bool(right.sum() - right_before.sum() > CLEAR_Z * np.count_nonzero(right != right_before) ** 0.5)
 
 
@@ -105,7 +105,7 @@ def _check_not_shuffled_gold(table: RawTable, column: int, gold: Array, said: Ar
 def _check_other_labels(
     table: RawTable, layout: Layout, gold: Array, said: Array, by_order: bool, options: ReadOptions
 ) -> None:
-    """Every column of classes that is not read."""
+    """Check every column of classes that is not read as the predictions."""
     for column, key in enumerate(table.keys):
         if column in layout.columns or len(set(map(str, sample(table.columns[column])))) > _MOST_CLASSES:
             continue
@@ -118,7 +118,7 @@ def _check_other_labels(
 def _check_not_gold(
     table: RawTable, column: int, rivals: Sequence[int], gold: Array, said: Array, by_order: bool
 ) -> None:
-    """For labels whose column does not say that they are predictions."""
+    """Refuse labels that look like the gold ones, in a column whose name does not say that they are predictions."""
     is_copy = np.array_equal(said, gold) or (_first_out_of_step(table.columns[column], gold) is None and np.ptp(gold))
     has_its_counts = np.count_nonzero(said == ENTAILMENT) == np.count_nonzero(gold == ENTAILMENT)
     if not is_copy and not (by_order and has_its_counts and len(gold) >= _MIN_ROWS_TO_DOUBT_COUNTS):

@@ -118,7 +118,7 @@ def _replies(table: RawTable, path: str, cells: list[Any]) -> list[Reply | None]
 
 
 def flatten(table: RawTable, options: ReadOptions, data: PairSet) -> Flattened:
-    """Changes the table."""
+    """Add plain columns to the table for another tool's nested output, and say which ones to read."""
     chosen, ids = options.prediction_column, options.id_column
     add_path_column(table, ids)
     is_unnamed = chosen is None and table.find(known.PREDICTIONS) is None

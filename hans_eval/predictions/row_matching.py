@@ -35,7 +35,7 @@ class Match(NamedTuple):
 
 
 def keys_of(cells: Sequence[Any]) -> list[str]:
-    """Without case, and sentences without punctuation."""
+    """The cells as keys to join by: in lower case, and sentences also without spaces and punctuation."""
     return [column_key(key) if " " in key else key.lower() for key in map(as_key, cells)]
 
 
@@ -69,7 +69,7 @@ def _with_same_values(cells: Sequence[Any], data: PairSet) -> Sequence[Any] | No
 
 
 def shared_columns(table: RawTable, data: PairSet, predictions: Collection[int], ids: Collection[int]) -> Shared:
-    """They have the same name, and mostly values that the set has. The parts of a chosen key may have other names."""
+    """The columns that the set has too: by name and most values, or for the parts of a chosen key by values alone."""
     if not table.header or not data.origin:
         return {}
     shared: dict[int, Sequence[Any]] = {}
@@ -91,7 +91,7 @@ def shared_columns(table: RawTable, data: PairSet, predictions: Collection[int],
 
 
 def holds_the_set(table: RawTable, data: PairSet) -> bool:
-    """Whether it has the set's sentences and gold labels too."""
+    """Whether the prediction file also has the set's sentences and gold labels."""
     titles = data.origin.columns if data.origin else {}
     in_file = set(map(table.title, range(len(table.columns))))
     return titles.get("hypothesis") in in_file and titles["label"] in in_file
@@ -152,7 +152,7 @@ def find_id_columns(table: RawTable, data: PairSet, chosen: str | None, shared: 
 
 
 def _number(key: str, is_chosen: bool) -> int:
-    """In a column that the user named, it can be part of a key, as in request-17."""
+    """The row number in a key. In a column that the user named, it can follow a prefix, as in request-17."""
     match = _NUMBERED.fullmatch(key) if is_chosen else None
     digits = match[1] if match else key
     return int(digits) if digits.isdecimal() and len(digits) <= 9 else _UNKNOWN
@@ -180,7 +180,7 @@ def _by_other_keys(values: Sequence[str], data: PairSet, only_index: bool = Fals
 
 
 def _as_positions(table: RawTable, column: int, numbers: Array, data: PairSet) -> Array:
-    """They count the set's rows, or only those that were kept."""
+    """Read the numbers as positions: among all the set's rows, or only among those that were kept."""
     origin = data.origin
     if origin and origin.dropped and numbers.min() >= 0 and numbers.max() < len(data):
         if len(np.unique(numbers)) == len(data):
@@ -223,7 +223,7 @@ def _by_set_ids(table: RawTable, column: int, is_chosen: bool, data: PairSet) ->
 
 
 def _fix(table: RawTable, data: PairSet, usual: str) -> str:
-    """For a row that the set lacks."""
+    """The fix for a row that the set lacks."""
     return f"{usual} {_IF_A_PART}" if data.origin and len(table) > len(data.origin.ids) else usual
 
 
@@ -314,7 +314,7 @@ def _refuse_other_orders(table: RawTable, others: Mapping[int, Array]) -> None:
 
 
 def _refuse_keys_in_other_orders(table: RawTable, data: PairSet, taken: Collection[int]) -> None:
-    """Together, such columns can be a key whose parts have other names."""
+    """Refuse columns that together repeat a key of the set in another order, whatever their names."""
     rest = [at for at, cells in enumerate(table.columns) if at not in taken and len(cells) > _MOST_ROWS_ALIKE_BY_CHANCE]
     namesakes = {at: set_cells for at in rest if (set_cells := _with_same_values(table.columns[at], data))}
     keys = list(zip(*(keys_of(table.columns[at]) for at in namesakes)))

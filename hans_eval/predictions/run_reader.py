@@ -72,12 +72,12 @@ def _on_given_sets(runs: Sequence[Run], options: ReadOptions) -> list[Run]:
 
 
 def _is_on(run: Run, data: PairSet) -> bool:
-    """Any generated pairs do for those, since their ids say which they are."""
+    """Whether the run is on that set. Any generated pairs count as "generated", since their ids say which they are."""
     return run.data.tag == data.tag or (data.is_built_in and run.data.kind == data.kind)
 
 
 def _on_parts(runs: Sequence[Run], sets: Sequence[PairSet]) -> list[Run]:
-    """For each set that has no runs of its own, and is a part of one that has."""
+    """Runs for each set that has none of its own, cut from those on a set of which it is a part."""
     found = []
     for data in (data for data in sets if not any(_is_on(run, data) for run in runs)):
         parts = [part for run in runs if (part := on_part(run, data))]
@@ -167,7 +167,7 @@ def _read_each(sources: Iterable[Any], options: ReadOptions) -> list[Run]:
 
 
 def read_runs(sources: Iterable[Any], options: ReadOptions) -> list[Run]:
-    """One system's, on all its sets. Each source is predictions, a result, or a folder, pattern or list of those."""
+    """One system's runs on all its sets. A source is predictions, a result, or a folder, pattern or list of those."""
     runs = _read_each(sources, options)
     return runs + _on_parts(runs, options.sets) if len(options.sets) > 1 else runs
 

@@ -36,7 +36,7 @@ def without_reports(sources: Sequence[Any]) -> list[Any]:
 
 
 def files_matching(pattern: str) -> list[Path]:
-    """As a Unix shell would have found them, and Windows' do not."""
+    """The files that a Unix shell would give for the pattern. Windows' shells leave that to the program."""
     return sorted(filter(may_be_a_run, map(Path, glob(pattern))))  # noqa: PTH207  # Path.glob takes no absolute pattern
 
 
@@ -53,14 +53,14 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def is_named_for(path: str | Path, set_name: str) -> bool:
-    """As SET.csv is, and the seeds SET_seed2.csv and SET2.csv."""
+    """Whether the file is named like SET.csv, or like the seeds SET_seed2.csv and SET2.csv."""
     name = bare_name(path).casefold()
     is_numbered = re.fullmatch(rf"{re.escape(set_name.casefold())}[-_. ]?\d+", name)
     return bool(is_numbered) or set_name.casefold() in (name, without_seed(name).strip("-_. "))
 
 
 def mentions(path: Path, set_name: str) -> bool:
-    """As SET_rerun.csv and bert-SET.csv do."""
+    """Whether the file's name has the set's in it, as SET_rerun.csv and bert-SET.csv do."""
     return bool(re.search(rf"(?<![^\W\d_]){re.escape(set_name.casefold())}(?![^\W\d_])", path.name.casefold()))
 
 
@@ -98,7 +98,7 @@ def _on_each_set(folder: Path, sets: Sequence[PairSet]) -> dict[PairSet, list[Pa
 
 
 def files_by_set(folder: Path, sets: Sequence[PairSet]) -> dict[PairSet, list[Path]]:
-    """Of a system's folder, or of its seeds' folders. It is empty where the files are simply seeds."""
+    """Each set's files in a system's folder, or in its seeds' folders. Empty if the files are simply seeds."""
     inner = sorted(path for path in folder.iterdir() if path.is_dir() and may_be_a_run(path))
     if not (inner or len(sets) > 1 or any(data.given_name for data in sets)):
         return {}

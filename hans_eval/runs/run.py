@@ -120,7 +120,7 @@ class Run(NamedTuple):
 
     @property
     def single_score(self) -> Array | None:
-        """On the system's own scale, if it gave one for each pair."""
+        """Each pair's score on the system's own scale, if it gave just one."""
         if self.rule.score_of is None or self.log_odds is None:
             return None
         return self.log_odds if self.rule.score_of == ENTAILMENT else -self.log_odds
@@ -147,7 +147,7 @@ class Run(NamedTuple):
         return self._replace(rows=self.rows[positions], decisions=decisions, replies=replies, sentences=())
 
     def read_with(self, **options: object) -> Run:
-        """Noting which of these options were given."""
+        """The run, with a note of which of these options were given."""
         given = tuple(name for name, value in options.items() if value is not None)
         return self._replace(reading=self.reading._replace(given=given))
 

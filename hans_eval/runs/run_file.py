@@ -206,7 +206,7 @@ def _check_version(table: RawTable) -> None:
 
 
 def predicted_labels(table: RawTable) -> int:
-    """The column of a saved run that has them."""
+    """The column of a saved run that has the predicted labels."""
     return table.choose(_prediction_column(_whole_number(table, _VERSION_COLUMN)), "prediction_column")
 
 
@@ -273,7 +273,7 @@ def _as_written(cell: Any) -> str:
 
 
 def saved_replies(table: RawTable) -> tuple[list[Reply], str]:
-    """With the answer words that the run asked for."""
+    """Return `(replies, answers)`, with the answer words that the run asked for."""
     texts, endings, follow_ups = (table.find([column_key(name)]) for name in REPLY_COLUMNS)
     if texts is None or endings is None or REPLY_NOT_SAVED in table.columns[endings]:
         raise HansError(f"{table.name} was saved without its replies.", fix="Leave out <answers> and <answer_pattern>.")

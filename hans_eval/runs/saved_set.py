@@ -84,7 +84,7 @@ def _groups_now(whole: PairSet, provenance: Provenance) -> list[str] | None:
 
 
 def edits_since(table: RawTable, provenance: Provenance, whole: PairSet | None) -> Edits | None:
-    """None if that is not the set of this saved run, or if the run does not remember it."""
+    """How the set differs from what the run remembers. None if it is another set, or the run remembers none."""
     remembered = None if whole is None else _remembered(table)
     if whole is None or remembered is None or (rows := _rows_in(whole, remembered, provenance)) is None:
         return None

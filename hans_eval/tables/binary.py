@@ -1,4 +1,4 @@
-"""`.npy`, Parquet, Arrow and Excel. Each one's unpacked size is checked before it becomes cells."""
+"""Read `.npy`, Parquet, Arrow and Excel files. Each one's unpacked size is checked before it becomes cells."""
 
 import io
 import json

@@ -1,4 +1,4 @@
-"""CSV, TSV and their relatives, and the header that such rows or a sheet's have below any titles."""
+"""Read CSV, TSV and their relatives, and find the header below any titles, also in a sheet's rows."""
 
 import csv
 import io
@@ -53,7 +53,7 @@ def _has_row_names(rows: Sequence[Sequence[Any]], named: int) -> bool:
 
 
 def from_rows(name: str, numbered_rows: NumberedRows, unit: str, expected: Expected) -> RawTable:
-    """Without blank rows and titles."""
+    """Make a table of the rows, without the blank ones and any titles."""
     numbers: list[int] = []
     rows: list[Sequence[Any]] = []
     seen = 0

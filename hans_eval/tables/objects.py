@@ -1,4 +1,4 @@
-"""Tables from Python's objects: those that a caller holds, and those that JSON gives."""
+"""Read JSON, JSON Lines and tables in memory: a DataFrame, a Dataset, a mapping or a list of records."""
 
 import json
 import re

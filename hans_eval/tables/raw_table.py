@@ -127,7 +127,7 @@ class RawTable:
         return column
 
     def choose_several(self, wanted: str | None, option: str) -> list[int]:
-        """The same, for names that are separated by commas."""
+        """The columns that a user named, with commas between them."""
         if wanted is None:
             return []
         parts = [wanted] if wanted in (self.header or ()) else str(wanted).split(",")

@@ -171,7 +171,7 @@ def _as_tsv(table: RawTable, rows: Sequence[int]) -> str:
 
 
 def lines_in(wanted: str, header: Sequence[str] | None, rows: Iterable[Any]) -> Iterator[str]:
-    """One at a time. For JSON, a row may also be a whole record."""
+    """Yield the rows in that format, one at a time. For JSON, a row may also be a whole record."""
     if wanted in ("csv", "tsv"):
         for row in chain([header] if header else [], rows):
             yield _csv_line(row) if wanted == "csv" else _tsv_line(row)
@@ -201,7 +201,7 @@ def guarded_lines_in(wanted: str, header: Sequence[str], records: Iterable[Mappi
 
 
 def write_rows(output: Output, table: RawTable, rows: Sequence[int]) -> None:
-    """Those rows, which ascend, with all their columns and in the format that the name ends in."""
+    """Write those rows, which ascend, with all their columns and in the format that the name ends in."""
     wanted = file_format(output.path)
     if wanted == "tsv":
         output.write(_as_tsv(table, rows))

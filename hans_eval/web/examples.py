@@ -1,4 +1,4 @@
-"""Rules that are nothing but a shortcut, to show what HANS catches."""
+"""The Score tab's examples: rules that are nothing but a shortcut, to show what HANS catches."""
 
 from collections.abc import Callable
 from functools import cache

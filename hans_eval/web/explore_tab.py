@@ -1,4 +1,4 @@
-"""Browse, search and download the pairs of a set."""
+"""The Explore tab: browse, search and download the pairs of a set."""
 
 import math
 from html import escape
@@ -107,7 +107,7 @@ def _download_label(found: Found) -> str:
 
 
 def _as_file(found: Found) -> tuple[str, str]:
-    """Its name and its text, in the set's order."""
+    """Return `(file_name, text)`, with the pairs in the set's order."""
     by_id = {pair.pair_id: pair for pair in found.pairs}
     pairs = [by_id[pair.pair_id] for pair in found.data.pairs if pair.pair_id in by_id]
     if found.data.grouping.heuristics:

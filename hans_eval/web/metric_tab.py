@@ -1,4 +1,4 @@
-"""A few editable scores that show each step of the metric."""
+"""The "Try the metric" tab: a few editable scores that show each step of the metric."""
 
 from html import escape
 from typing import Any

@@ -1,4 +1,4 @@
-"""Run a model on a sample of a set, on a pair of one's own, or on the traps in one's own text."""
+"""The "Run a model" tab: on a sample of a set, on a pair of one's own, or on the traps in one's own text."""
 
 import re
 from functools import partial

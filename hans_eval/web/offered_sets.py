@@ -45,6 +45,6 @@ def offered_set(name: str) -> PairSet:
 
 
 def credit(name: str) -> str:
-    """Which most licences ask for."""
+    """The set's licence and authors, which most licences ask to be shown."""
     entry = OFFERED_SETS[name]
     return f"Licence: {entry.licence}. From {' and '.join(entry.citations)}"

@@ -1,4 +1,4 @@
-"""Score uploaded or pasted predictions. The form keeps its state in the browser, and this answers it."""
+"""The Score tab, for uploaded or pasted predictions. The form keeps its state in the browser, and this answers it."""
 
 import json
 from collections.abc import Sequence

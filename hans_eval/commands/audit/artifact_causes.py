@@ -25,12 +25,12 @@ _STRONG_ALPHA = 0.001
 
 class Cues(NamedTuple):
     by_label: dict[str, list[Cue]]  # the highest z first
-    words: list[str]  # of all labels, likewise
+    words: list[str]  # the cues of all labels, the highest z first
     strong: list[str]
 
 
 def cue_words(corpus: Corpus, side: int, labels: Array, sentences: Array, classes: Sequence[str]) -> Cues:
-    """The significant cues on one side of the first rows, which have these labels."""
+    """The significant cue words of the premises or the hypotheses. `labels` are those of the corpus's first rows."""
     has_word = bag_of_words(corpus, (corpus.premises, corpus.hypotheses)[side][: len(labels)])
     counts = count_words_by_label(has_word, labels)
     totals, prior = counts.totals.ravel(), counts.prior
@@ -92,7 +92,7 @@ def _constituents(parse: str) -> Iterator[str]:
 
 
 def heuristic_rows(corpus: Corpus, train: NliData) -> dict[str, list[int]]:
-    """Where each applies. They are nested, as in McCoy et al. (2019): each subsequence is also a lexical overlap."""
+    """The rows that fit each HANS heuristic. As in McCoy et al. (2019), each subsequence is also a lexical overlap."""
 
     def is_subsequence(row: int) -> bool:
         premise, hypothesis = (corpus.sentence_words(side[row]) for side in (corpus.premises, corpus.hypotheses))

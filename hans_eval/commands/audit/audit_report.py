@@ -1,4 +1,4 @@
-"""What an audit says."""
+"""An audit's report: its document, table rows, JSON and learning curves."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -70,7 +70,7 @@ def _label(audit: Findings, name: str) -> str:
 
 
 def _cues(audit: Findings, details: bool) -> Iterator[Block]:
-    """Those of the premises are shown only where there are some."""
+    """A label's premise cues are shown only if it has some."""
     found = {f"Cues for {_label(audit, name)}": cues for name, cues in audit.cues.items()}
     found |= {f"Premise cues for {_label(audit, name)}": cues for name, cues in audit.premise_cues.items() if cues}
     if not details:

@@ -1,4 +1,4 @@
-"""Whether one sentence alone gives the label away."""
+"""An audit's verdict: whether one sentence alone gives the label away."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple

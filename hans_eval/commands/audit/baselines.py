@@ -44,7 +44,7 @@ class Baselines:
     def __init__(
         self, names: Sequence[str], corpus: Corpus, user_rows: int, spacy_model: str | None, show_progress: bool
     ) -> None:
-        """The user's own rows come first in the corpus."""
+        """The corpus starts with `user_rows` rows of the user's sets. Any HANS pairs follow."""
         self._corpus = corpus
         self._show_progress = show_progress
         self.skipped: dict[str, str] = {}

@@ -76,7 +76,7 @@ class Corpus:
         return self.count(self.words)
 
     def longer_ngrams(self, shorter: Array) -> Array:
-        """Given an id for the n-gram that ends at each word position, the same for n + 1. -1 means none."""
+        """From the id of the n-gram that ends at each word position to that of the (n + 1)-gram. -1 means none."""
         before = np.roll(shorter, 1).astype(np.int64)
         before[self.starts[:-1][self.lengths > 0]] = -1
         exists = before >= 0

@@ -49,7 +49,7 @@ def _ranges(starts: Array, lengths: Array) -> Array:
 
 
 def same_tag_pairs(corpus: Corpus, items: Array, tags: Array) -> tuple[Any, Array]:
-    """One column for each (premise item, hypothesis item) that occurs with equal tags, and those two ids."""
+    """Return `(matrix, id_pairs)`, with a column for each (premise item, hypothesis item) that shares a tag."""
 
     def side(sentences: Array) -> tuple[Array, Array]:
         positions = _ranges(corpus.starts[sentences], corpus.lengths[sentences])
@@ -86,7 +86,7 @@ def _row_sums(matrix: Any) -> Array:
 
 
 def bleu(corpus: Corpus) -> Array:
-    """Of the hypothesis against the premise, up to each n from 1 to 4. Add-one smoothing above unigrams."""
+    """BLEU-1 to BLEU-4 of the hypothesis against the premise, with add-one smoothing above unigrams."""
     length = corpus.lengths[corpus.hypotheses]
     brevity = np.exp(np.minimum(0, 1 - corpus.lengths[corpus.premises] / np.maximum(length, 1)))
     ngrams = corpus.words
@@ -103,7 +103,7 @@ def bleu(corpus: Corpus) -> Array:
 
 
 def words_in_premise(corpus: Corpus, counts: Any) -> tuple[Array, Array]:
-    """Of the hypothesis's words in `counts`: how many are in the premise, and how many there are."""
+    """Return `(shared, total)`: each hypothesis's words in `counts` that its premise has too, and all of them."""
     in_premise = bag_of_words(corpus, corpus.premises)[:, : counts.shape[1]]
     return _row_sums(counts[corpus.hypotheses].multiply(in_premise)), _row_sums(counts)[corpus.hypotheses]
 

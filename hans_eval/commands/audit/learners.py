@@ -1,4 +1,4 @@
-"""Train a classifier. Each is tuned on a part of the train set, and never sees an eval label."""
+"""The baselines' classifiers. Each is tuned on a part of the train set, and never sees an eval label."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class TrainingRows(NamedTuple):
         return self._replace(rows=self.rows[positions], labels=self.labels[positions], ranks=self.ranks[positions])
 
     def split(self) -> tuple[Array, Array]:
-        """The positions to fit on while tuning, and those to check on, which are none if too few labels would stay."""
+        """Return the positions `(fitting, checking)` for tuning. Nothing is held out if only one label would stay."""
         tuning = held_out(self.ranks, _TUNING_SHARE)
         if len(np.unique(self.labels[~tuning])) < 2:
             tuning[:] = False

@@ -94,7 +94,7 @@ def held_out(ranks: Array, share: float) -> Array:
 
 
 def fold_numbers(ranks: Array) -> Array:
-    """For each row, from the ranks of one side or of both."""
+    """Each row's fold, from the ranks of one side or of both."""
     places = np.unique(ranks, return_inverse=True)[1].reshape(ranks.shape)
     if len(ranks) == 1 or np.array_equal(*ranks):
         return np.asarray(places[0] % FOLDS)

@@ -47,7 +47,7 @@ class Splits(NamedTuple):
 
     @property
     def in_folds(self) -> bool:
-        """Whether it is all of `whole`, like the train set."""
+        """Whether the eval set and the train set are both all of `whole`."""
         return self.is_split_off and len(self.evaluation.labels) == len(self.whole.labels)
 
     @property
@@ -89,7 +89,7 @@ def _same_labels(train: NliData, evaluation: NliData) -> tuple[NliData, NliData,
 
 
 def _split_off(whole: NliData, sentences: Array, seed: int) -> tuple[Array, Array, str]:
-    """The train rows, the eval rows, and a name for those."""
+    """Return `(train_rows, eval_rows, eval_name)`, for a data set that has no eval set."""
     rows = np.arange(len(whole.labels))
     rows_as_one = label_design_effect(whole.labels, sentences)
     has_folds = len(np.unique(draw_ranks(sentences, seed).max(axis=0))) >= FOLDS

@@ -52,7 +52,7 @@ def _is_english(corpus: Corpus, rows: int) -> bool:
 
 
 def find_pipeline(source: str | None, corpus: Corpus, rows: int) -> Pipeline:
-    """For the language of the corpus's first rows."""
+    """Find the pipeline, and check that it suits the language of the corpus's first `rows` rows."""
     if find_spec("spacy") is None:
         problem = f"spaCy is not installed. {install_hint('audit')}"
         return Pipeline("", "", problem, problem)
@@ -73,7 +73,7 @@ def find_pipeline(source: str | None, corpus: Corpus, rows: int) -> Pipeline:
 
 
 def word_vectors(pipeline: Pipeline, corpus: Corpus) -> Array:
-    """One for each word of the vocabulary. A word that the pipeline lacks gets zeros."""
+    """A vector for each word of the vocabulary. A word that the pipeline lacks gets zeros."""
     vocab = _load(pipeline.source).vocab
     forms = (word if vocab.has_vector(word) else word.capitalize() for word in corpus.vocabulary)
     return np.array([vocab.get_vector(form) for form in forms], np.float32)

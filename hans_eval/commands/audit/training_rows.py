@@ -50,7 +50,7 @@ class Design:
                 self.folds[name] = folds
 
     def tasks(self, name: str, corpus_size: int) -> list[Task]:
-        """For each size, one for each fold. A smaller size's rows are among those of the next."""
+        """A task for each size and fold. A smaller size's rows are among those of the next."""
         ranks = self._train_ranks[sides_seen(name) or [PREMISE]].max(axis=0)
         order = np.argsort(ranks, kind="stable")
         others = np.arange(self.n_train + self.n_eval, corpus_size)

@@ -1,4 +1,4 @@
-"""From a parsed sentence to the parts that traps are made of. Whatever is doubtful gives None.
+"""From a parsed sentence to the clauses and phrases that traps are made of. Whatever is doubtful gives None.
 
 Tokens and spans are spaCy's. What is returned holds only text, so that the parse can be freed.
 """
@@ -141,7 +141,7 @@ def _has_determiner(head: Any) -> bool:
 
 
 def _noun_phrase(span: Any, head: Any) -> NounPhrase | None:
-    """One that can stand as a subject or an object, and refers to the same there."""
+    """The phrase, if it can stand as a subject or an object and mean the same in both places."""
     lemma = head.lemma_.lower()
     if (
         head.pos_ not in ("NOUN", "PROPN")
@@ -409,7 +409,7 @@ def _end_of_core(root: Any) -> int | None:
 
 
 def _main_clause(sentence: Any) -> Clause | None:
-    """Also after an opening such as "In 1990,". Its traps are built anew, so their labels do not rest on the rest."""
+    """The main clause, without an opening such as "In 1990,". Its traps are built anew, so the rest does not matter."""
     root = sentence.root
     subject = _child(root, "expl") or _child(root, "nsubj", "nsubjpass")
     end = subject and subject.i < root.i and _end_of_core(root)

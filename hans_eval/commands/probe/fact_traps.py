@@ -1,4 +1,4 @@
-"""The traps that generated answers fall into, and the same traps with filler, or with their evidence far away.
+"""Traps that change a number, a date, a name or a negation, and any trap again with filler or with far evidence.
 
 Each premise ends in an aside that has the trap's new word. So the trap has as many of its words there as its twin has.
 """

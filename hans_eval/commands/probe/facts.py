@@ -71,7 +71,7 @@ class Facts(NamedTuple):
 
 
 def is_statement(sentence: Any) -> bool:
-    """As against a heading, a question, a command or a fragment."""
+    """Whether it is a statement, and not a heading, a question, a command or a fragment."""
     root = sentence.root
     links = {child.dep_ for child in root.children}
     is_finite = any(
@@ -163,7 +163,7 @@ def _names(sentence: Any) -> Iterator[Change]:
 
 
 def _first_predicate(sentence: Any) -> Any:
-    """Without its full stop, and without a second verb after "and". None where the verbs are joined otherwise."""
+    """The sentence without its full stop and any second verb after "and". None if the verbs are joined otherwise."""
     root = sentence.root
     if not any(child.dep_ == "conj" and child.pos_ in ("VERB", "AUX") for child in root.rights):
         return sentence[:-1]
@@ -175,7 +175,7 @@ def _first_predicate(sentence: Any) -> Any:
 
 
 def _finite_verb(clause: Any, root: Any) -> Any:
-    """None unless a "not" after it would plainly deny the clause."""
+    """The finite verb, if a "not" after it would plainly deny the clause."""
     subject = next((child for child in root.lefts if child.dep_.startswith("nsubj")), None)
     # "A dog did not bark" may be about another dog, and "did not hit three of them" about another three.
     if subject is None or any(token.lower_ in _QUANTIFIED_SUBJECT or token.like_num for token in subject.subtree):
@@ -215,7 +215,7 @@ def _polarity(sentence: Any) -> Polarity | None:
 
 
 def read_facts(sentence: Any) -> Facts | None:
-    """Of a statement."""
+    """The facts that can be changed in a sentence that `is_statement`, or None if it has none."""
     words = {token.lower_ for token in sentence}
     is_prose = _PROSE.fullmatch(sentence.text) and sentence.text.count("(") == sentence.text.count(")")
     if len(sentence) > _MAX_TOKENS or not is_prose or not words.isdisjoint(_NOT_ASSERTED):

@@ -237,7 +237,7 @@ class Prober:
         return couples(Material(usable.text, usable.parts, other, alike, choose), self._wanted)
 
     def _strained(self, made: Mapping[str, Couple], usable: _Usable, pool: Sequence[_Usable], choose: Choose) -> _Made:
-        """One couple again, a changed fact if there is one. Inside a paragraph, the evidence is far already."""
+        """Repeat one couple, preferably a changed fact, under each strain. In a paragraph, evidence is far already."""
         if not made or not self._wanted.keys() >= STRAINS.keys():
             return {}
         base = choose([kind for kind in made if kind in FACT_KINDS] or list(made))
@@ -272,7 +272,7 @@ class Prober:
         return {name: (kind, couple) for name, (kind, couple) in made.items() if _has_equal_overlap(couple)}
 
     def _groups_of(self, usable: _Usable, pool: Sequence[_Usable]) -> Iterator[list[tuple[Probe, Probe]]]:
-        """Each is a couple with any that repeat it under a strain, which say nothing without it."""
+        """Each group is a couple with its strained repeats, which say nothing without it."""
         groups: dict[str, list[tuple[Probe, Probe]]] = {}
         context_mark = "c" if self.options.context else ""
         for name, (kind, (trap, twin)) in self._couples_of(usable, pool).items():

@@ -1,4 +1,4 @@
-"""The kinds of trap. Each comes with a twin that has the same words in its hypothesis, and is entailed.
+"""Traps that rearrange or embed a clause. Each has an entailed twin with the same words in its hypothesis.
 
 A change to the pairs that a text gives, anywhere in this package, needs a new `RULES_VERSION`.
 """
@@ -49,12 +49,12 @@ class Material(NamedTuple):
     sentence: str  # as written
     parts: Clause | Embedded
     other: Clause  # from elsewhere in the text, with no content word in common
-    alike: Sequence[Clause]  # likewise, with a subject that could take this one's place
+    alike: Sequence[Clause]  # more such clauses, with a subject that could take this one's place
     choose: Callable[[Sequence[str]], str]
 
 
 class Couple(NamedTuple):
-    """A premise and a hypothesis each."""
+    """A trap and its twin, each as `(premise, hypothesis)`."""
 
     trap: tuple[str, str]
     twin: tuple[str, str]

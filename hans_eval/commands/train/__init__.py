@@ -1,1 +1,1 @@
-"""For a transformers `Trainer`: losses that discount a known bias, and a map of how each row is learnt."""
+"""For a transformers `Trainer`: a callback that logs HANS accuracy, debiasing losses, and a data map."""

@@ -124,11 +124,11 @@ class DataMapCallback(TrainerCallback):  # type: ignore[misc]
         return self._lowest(-self.to_pandas()["confidence"].to_numpy(), share)
 
     def ambiguous(self, share: float = 1 / 3) -> list[int]:
-        """Likewise, those with the highest variability. Some may be easy or hard as well."""
+        """The positions of that share of the rows with the highest variability. Some may be easy or hard as well."""
         return self._lowest(-self.to_pandas()["variability"].to_numpy(), share)
 
     def hard(self, share: float = 1 / 3) -> list[int]:
-        """Likewise, those with the lowest confidence. Wrong labels gather there."""
+        """The positions of that share of the rows with the lowest confidence. Wrong labels gather there."""
         return self._lowest(self.to_pandas()["confidence"].to_numpy(), share)
 
     def save_plot(self, path: StrPath, *, overwrite: bool = False) -> None:

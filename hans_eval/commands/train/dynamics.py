@@ -56,7 +56,7 @@ def measure_rows(model: Any, loader: Any, rows: Sequence[int], arguments: Any) -
 
 
 def measure_epoch(model: Any, loader: Any, arguments: Any, processes: Processes) -> Epoch:
-    """In the data set's own order."""
+    """Measure all rows, shared out among the processes, and return them in the data set's order."""
     count = len(loader.dataset)
     share = measure_rows(model, loader, range(processes.rank, count, processes.size), arguments)
     whole = Epoch(np.zeros(count, np.float32), np.zeros(count, bool))

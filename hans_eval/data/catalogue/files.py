@@ -45,7 +45,7 @@ def _table(content: Content | Path, encoding: str | None = None) -> RawTable:
 
 
 def file_tables(entry: Entry) -> Iterator[tuple[str, RawTable]]:
-    """Each after the name of its group."""
+    """Yield `(group, table)` for each of the set's files."""
     for file in entry.files:
         path = _fetch(file)
         if not file.members:
@@ -57,7 +57,7 @@ def file_tables(entry: Entry) -> Iterator[tuple[str, RawTable]]:
 
 
 def _difference(table: RawTable, entry: Entry, hub: HubSplit) -> str | None:
-    """From the counts that the set is known to have."""
+    """How the table differs from the columns and label counts that the set is known to have, or None."""
     if missing := [title for title in _HUB_COLUMNS[:3] if table.find([title]) is None]:
         return f"it has no column {missing[0]}"
     counts = Counter(entry.labels.get(str(cell), str(cell)) for cell in table.columns[table.choose("label", "data")])

@@ -68,7 +68,7 @@ def _whole(entry: Entry) -> dict[str, list[Any]]:
 
 
 def _hard_part(entry: Entry) -> dict[str, list[Any]]:
-    """Its rows keep their ids."""
+    """The rows of another set that this one's file marks as hard. They keep their ids."""
     whole = _whole(entries()[entry.part_of])
     ((_, marks),) = file_tables(entry)
     if whole.get("pairID") not in (None, _cells(marks, ["pairID"])):
@@ -90,7 +90,7 @@ def _official() -> dict[str, list[Any]]:
 
 
 def named_table(source: str) -> RawTable:
-    """With the source's own ids in further columns."""
+    """A named set as a table, with the source's own ids in further columns."""
     name = one_name(source)
     entry = entries()[name]
     if name == HANS:

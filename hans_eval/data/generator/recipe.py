@@ -105,7 +105,7 @@ class Recipe:
 
 
 def select_subcases(names: str | Iterable[str] | None) -> set[int]:
-    """From names of subcases or heuristics. None means all."""
+    """The indexes of the subcases with these names or of these heuristics. None means all."""
     if names is None:
         return set(_ALL)
     return set(map(_NAMES.index, HANS_SUBCASES.select(names))) if names else set()

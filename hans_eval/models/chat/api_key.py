@@ -1,4 +1,4 @@
-"""A key goes only to its owner, and never to another machine in the clear."""
+"""Choose an endpoint's API key. A key goes only to its owner, and never to another machine in the clear."""
 
 import os
 import re
@@ -23,7 +23,7 @@ def has_credentials(url: SplitResult) -> bool:
 
 
 def key_for(url: SplitResult, named: str | None) -> tuple[str | None, str]:
-    """The variable whose key this endpoint gets, and the key. It is empty if there is none."""
+    """Return `(variable, key)` for this endpoint. The key is empty if there is none."""
     host = str(url.hostname)
     # Libraries disagree on where the host is beside a backslash.
     is_openai = url.scheme == "https" and _OPENAI_HOST.fullmatch(host) and "\\" not in url.netloc

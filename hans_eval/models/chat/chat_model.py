@@ -234,7 +234,7 @@ class ChatModel(Predictor):
         return said
 
     def _ask(self, chat: _Chat, form: AnswerFormat, **fields: Any) -> _Heard:
-        """In that format, or else without what the server refuses of it."""
+        """Ask in that format, leaving out any part of it that the server refuses."""
         fields["messages"] = chat.messages
         tried = set()
         while True:
@@ -299,7 +299,7 @@ class ChatModel(Predictor):
         return Reply(first.said.text, first.said.ending, follow_up, scores, asked_as, chat.tokens)
 
     def _settle_format(self, pairs: Sequence[TextPair], stopped: threading.Event) -> list[tuple[_Chat, _Heard]]:
-        """It is the best that the first replies show. One reply can show what a server has, but not what it lacks."""
+        """Choose the best format that the first replies show. One reply shows what a server has, not what it lacks."""
         first: list[tuple[_Chat, _Heard]] = []
         best, whole_replies = _PLAIN, 0
         for pair in pairs[:_MOST_PAIRS_TO_SETTLE]:

@@ -1,4 +1,4 @@
-"""Some servers cut a long prompt and give no error. Their own count of its tokens can show that."""
+"""Detect a server that cuts long prompts without an error, by its own count of their tokens."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias

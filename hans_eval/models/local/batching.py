@@ -1,4 +1,4 @@
-"""Batches of equal length, which need no padding, spread over the cores."""
+"""Group inputs into batches that need no padding, and run those on all cores."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence

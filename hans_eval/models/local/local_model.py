@@ -63,7 +63,7 @@ def is_classifier(model: Any) -> bool:
 
 
 def virtual_tokens(model: Any) -> int:
-    """Those that a prompt-tuning adapter puts before each input. Such a model has no speed-ups."""
+    """How many tokens a prompt-tuning adapter puts before each input. Such a model has no speed-ups."""
     return int(getattr(getattr(model, "active_peft_config", None), "num_virtual_tokens", None) or 0)
 
 
@@ -120,7 +120,7 @@ def reads_bin_safely() -> bool:
 
 @contextmanager
 def transformers_bars(show: bool) -> Iterator[None]:
-    """It draws its own while it downloads, loads and saves."""
+    """Unless `show`, hide the progress bars that transformers draws while it downloads, loads and saves."""
     logging = transformers.utils.logging
     with ExitStack() as stack:
         if not show and logging.is_progress_bar_enabled():

@@ -42,7 +42,7 @@ def mark_mended(config: Any, source: str, held_out: Sequence[str]) -> None:
 
 
 def describe_mending(config: Any) -> str:
-    """For `System.mended`."""
+    """What the model was mended on, as the text of `System.mended`."""
     source = mended_source(config)
     if (unseen := unseen_subcases(config)) is None:
         return source or ""

@@ -1,4 +1,4 @@
-"""Compute each token that prompts share once.
+"""A speed-up for local language models: compute only once the tokens that prompts share.
 
 The start that all prompts have in common is run once, and its keys and values are kept. A batch's remaining tokens form
 a tree, whose nodes go through the model as one sequence. Only attention needs whole prompts, and gathers them by index.
@@ -129,7 +129,7 @@ def logits_after(
 
 
 def common_start(prompts: Sequence[Tokens]) -> Tokens:
-    """Without any prompt's last token, whose logits are needed."""
+    """The tokens that all prompts start with. It leaves out each one's last token, whose logits are needed."""
     first, last = min(map(tuple, prompts)), max(map(tuple, prompts))
     limit = min(map(len, prompts)) - 1
     return first[: next((at for at in range(limit) if first[at] != last[at]), limit)]

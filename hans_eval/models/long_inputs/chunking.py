@@ -19,7 +19,7 @@ _PAIRS_AT_ONCE = 200  # a pair is saved only when all its windows are done
 
 
 def _breaks(premise: str, low: int, high: int) -> list[int]:
-    """Those of the best kind above `low` and up to `high`."""
+    """The places above `low` and up to `high` where a window may end: after sentences, or else after words."""
     for pattern in _BREAKS:
         if found := [match.end() for match in pattern.finditer(premise, low, high)]:
             return found

@@ -49,7 +49,7 @@ class Document:
         return weights
 
     def _closest(self, terms: frozenset[str]) -> int:
-        """By the cosine of their TF-IDF vectors."""
+        """The number of the sentence that is closest to these terms, by the cosine of their TF-IDF vectors."""
         shared = self._shared(terms, power=2)
         return max(shared, key=lambda number: (shared[number] / self._norms[number], -number), default=0)
 
@@ -63,7 +63,7 @@ class Document:
         return tuple(chosen)
 
     def passages(self, sentence: str) -> list[list[Sentence]]:
-        """Up to three. An empty document has none."""
+        """Up to three passages that could support the sentence. An empty document has none."""
         if not self._sentences:
             return []
         terms = _terms(sentence)

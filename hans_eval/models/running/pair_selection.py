@@ -41,12 +41,12 @@ class PairSelection:
         return (self.sample, self.margin, self.seed, *([] if self.subcases is None else [self.subcases]))
 
     def groups(self, data: PairSet) -> tuple[str, ...]:
-        """Empty for all."""
+        """The chosen groups, or nothing if all are run."""
         chosen = () if self.subcases is None else data.grouping.select(self.subcases)
         return chosen if len(chosen) < len(data.grouping.groups) else ()
 
     def candidates(self, data: PairSet) -> Array:
-        """The rows that it may come to."""
+        """All rows that may be run. A margin can stop short of them."""
         groups = self.groups(data)
         return data.rows_of(groups) if self.sample is None else sampler(data, self.seed, groups)(self.sample)
 

@@ -131,12 +131,12 @@ class PredictionLoop:
 
     @property
     def known_rows(self) -> list[int]:
-        """Those that will be run, whatever the answers are."""
+        """The rows that will be run, whatever the answers are."""
         selection = self._workload.selection
         return [] if selection.margin else selection.candidates(self._data).tolist()
 
     def predict_with(self, wanted: Mapping["PredictionLoop", Sequence[int]], on_progress: OnProgress) -> None:
-        """The rows that these loops still lack, in one pool, since few pairs of one set have the same length."""
+        """Predict the rows that these loops still lack in one pool, since few pairs of one set have the same length."""
         total = sum(map(len, wanted.values()))
         missing = [(loop, row) for loop, rows in wanted.items() for row in rows if row not in loop.predictions]
         share = missing[self._processes.rank :: self._processes.size]

@@ -80,7 +80,7 @@ class Runner:
         return partial(_discard, self._journals, self._processes)
 
     def run(self, title: str = "Predicting", progress: bool | OnProgress = False) -> list[Run]:
-        """One for each set, the main one first."""
+        """Return a run for each set, the main one first."""
         main, *others = self._loops.values()
         shown = self._processes.is_first and progress
         with progress_updates(shown, title) as on_progress:

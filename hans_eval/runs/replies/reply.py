@@ -22,12 +22,12 @@ class Reply(NamedTuple):
 
 
 def ending_of(reason: object) -> str:
-    """Gemini adds its details after a colon."""
+    """The ending for a provider's finish reason. Gemini adds its details after a colon."""
     return _ENDINGS.get(reason.partition(":")[0].lower() if isinstance(reason, str) else "", FAILED)
 
 
 def text_of(content: Any) -> str:
-    """Of a string, or of a list of strings, content blocks or output items. Reasoning is left out."""
+    """The text of a string, or of a list of strings, content blocks or output items. Reasoning is left out."""
     if isinstance(content, list):
         return "".join(map(text_of, content))
     if isinstance(content, dict):

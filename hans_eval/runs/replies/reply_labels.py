@@ -56,7 +56,7 @@ def are_too_many(unanswered: int, total: int) -> bool:
 
 
 def will_be_too_many(unanswered: int, so_far: int) -> bool:
-    """At a rate that is clearly above the one allowed."""
+    """Whether the replies so far lack an answer at a rate that is clearly above the one allowed."""
     return unanswered > _FEW_SO_FAR + _SHARE_SO_FAR * so_far
 
 

@@ -161,7 +161,7 @@ class ReplyReader:
         return UNPARSED if is_qualified or is_contradicted or any(map(_TAKEN_BACK.match, sentences)) else label
 
     def is_only_an_answer(self, text: str) -> bool:
-        """Apart from thinking, markup and a lead such as "Answer:"."""
+        """Whether the text is just an answer, apart from thinking, markup and a lead such as "Answer:"."""
         sentences = _sentences_of(text)
         return len(sentences) == 1 and bool(self._alone(_MARKER.sub("", sentences[0].removeprefix("the ")).strip()))
 

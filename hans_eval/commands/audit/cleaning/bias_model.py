@@ -18,14 +18,14 @@ _C_OF_WORDS, _C_OF_OVERLAP = 0.03, 3.0
 
 
 def _scaled_words(has_word: Any, training: TrainingRows) -> Any:
-    """Each by its strongest z-score with a label. A sure cue then gets a probability near 1, and noise stays shrunk."""
+    """Scale each word by its strongest z-score with a label, so that a sure cue counts fully and noise stays small."""
     counts = count_words_by_label(has_word[training.rows], training.labels)
     z = (counts.observed - counts.expected) / np.sqrt(np.maximum(counts.expected * (1 - counts.prior), 1))
     return has_word.multiply(np.abs(z).max(axis=1)[None]).tocsr()
 
 
 def _overlap_features(validator: CrossValidator) -> Any:
-    """What HANS's shortcuts go by."""
+    """The features that HANS's shortcuts go by: shared words, the heuristics that fit, and BLEU."""
     corpus = validator.corpus
     shared, total = words_in_premise(corpus, corpus.word_counts)
     applies = heuristic_rows(corpus, validator.data._replace(parses=None))

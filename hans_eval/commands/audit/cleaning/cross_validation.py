@@ -1,4 +1,4 @@
-"""What a model of one sentence says about each train row, without having seen that sentence."""
+"""Cross-validation in folds that share no hypothesis, for the bias model and the row filter."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -69,7 +69,7 @@ class CrossValidator:
         return TrainingRows(rows, self.data.labels[rows], ranks, len(self.data.classes), self._seed)
 
     def predict_out_of_fold(self, features_for: Callable[[TrainingRows], Any], c_value: float) -> OutOfFold:
-        """`features_for` gives those of all rows, and may learn from the rows that a fold trains on."""
+        """`features_for` returns the features of all rows, and may learn from the rows that a fold trains on."""
         training = self.training(np.arange(len(self.data.labels)), 0)
         folds = fold_numbers(training.ranks[None])
         probabilities = np.zeros((len(folds), training.classes))

@@ -13,7 +13,7 @@ from hans_scoring import Array
 
 
 def _check_copy(output: Output | None, data: NliData) -> list[str]:
-    """Whether the set's rows can be written there, and what the copy loses."""
+    """Refuse a format that cannot hold the set's rows. Return a warning if the copy loses the label names."""
     if output is None or data.table is None:
         return []
     check_fits(output.path, data.table, data.source_rows.tolist())
@@ -54,7 +54,7 @@ class RowFiles:
             file_format(output.path)
 
     def check_rows_fit(self, train: NliData, evaluation: NliData) -> list[str]:
-        """Before the work. Gives the warnings."""
+        """Check the formats before the work starts, and return any warnings."""
         return _check_copy(self.hard, evaluation) + _check_copy(self.filtered, train)
 
     def write_hard(self, evaluation: NliData, is_hard: Array) -> None:
@@ -62,7 +62,7 @@ class RowFiles:
             _write_copy(self.hard, evaluation, is_hard)
 
     def write_cleaned(self, validator: CrossValidator, findings: Findings, show_progress: bool) -> Findings:
-        """Gives the findings with those of the filter."""
+        """Write the weights and the filtered set, and return the findings with the filter's added."""
         findings = replace(findings, warnings=[*findings.warnings, *validator.warnings])
         if self.weights is not None:
             columns = weight_columns(validator)

@@ -87,7 +87,7 @@ def _folds(validator: CrossValidator, draw: int, on_fold: Callable[[], object]) 
 
 
 def _on_untouched(validator: CrossValidator, folds: Sequence[_Fold], rounds: int) -> BaselineScore:
-    """Of hypothesis-only models that train on filtered rows, and are scored on rows that no filter or model saw."""
+    """Score hypothesis-only models that train on filtered rows, on rows that no filter or model saw."""
     data = validator.data
     probabilities = np.zeros((len(data.labels), len(data.classes)))
     for untouched, others, outlasts in folds:
@@ -99,7 +99,7 @@ def _on_untouched(validator: CrossValidator, folds: Sequence[_Fold], rounds: int
 
 @without_solver_warnings()
 def filter_easy_rows(validator: CrossValidator, show_progress: bool) -> tuple[Array, Filtered, list[str]]:
-    """The rows to keep, what that did, and any warning. Going on past chance would reverse the artifact."""
+    """Return `(kept_rows, figures, warnings)`. It stops at chance, since going on would reverse the artifact."""
     data = validator.data
     rows = np.arange(len(data.labels))
     chance = 1 / len(data.label_names)
