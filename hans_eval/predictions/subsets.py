@@ -72,10 +72,11 @@ def _keys(table: RawTable, data: PairSet, id_column: str | None) -> list[tuple[l
     assert data.origin is not None
     set_columns = data.origin.keys
     chosen = table.choose_several(id_column, "id_column")
-    named = [at for at, key in enumerate(table.keys) if key in known.IDS] if not chosen else chosen[: 2 - len(chosen)]
+    named = chosen or [at for at, key in enumerate(table.keys) if key in known.IDS]
+    alone = named if len(chosen) <= 1 else []
     sentences = [table.find([column_key(data.origin.columns[side])]) for side in ("premise", "hypothesis")]
     together = [columns for columns in (chosen, [at for at in sentences if at is not None]) if len(columns) > 1]
-    found = [([at], [set_columns.get(table.keys[at], data.origin.ids)]) for at in named]
+    found = [([at], [set_columns.get(table.keys[at], data.origin.ids)]) for at in alone]
     return found + [(columns, [set_columns.get(table.keys[at], ()) for at in columns]) for columns in together]
 
 
