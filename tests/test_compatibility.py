@@ -75,7 +75,7 @@ def test_a_new_export_replaces_the_files_of_an_old_one(tmp_path):
 
 def test_a_frozen_run_on_several_sets_opens():
     by_set = hans_eval.score(RELEASED.parent / "run_format_3.csv").to_dict()["by_set"]
-    found = {name: (own["n"], own["headline_measure"], own["headline"]) for name, own in by_set.items()}
+    found = {name: (figures["n"], figures["headline_measure"], figures["headline"]) for name, figures in by_set.items()}
     assert found == {
         "generated": (30, "accuracy", 28 / 30),
         "mine": (12, "three_way_accuracy", 10 / 12),

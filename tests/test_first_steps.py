@@ -23,8 +23,8 @@ def clone(tmp_path):
 def environment_over_this_one(folder):
     """What is installed into it stays there, and it has this one's libraries."""
     python = new_environment(folder, "pip")
-    own = call(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))").stdout.strip()
-    Path(own, "outer.pth").write_text("\n".join(site.getsitepackages()))
+    packages = call(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))").stdout.strip()
+    Path(packages, "outer.pth").write_text("\n".join(site.getsitepackages()))
     return python
 
 
@@ -54,7 +54,12 @@ def test_it_installs_from_a_git_url_and_runs_a_model(clone, tiny_bert, tmp_path)
 
 def results(path):
     cells = json.loads(path.read_text("utf-8"))["cells"]
-    return [own["data"] for cell in cells for own in cell.get("outputs", ()) if own["output_type"] == "execute_result"]
+    return [
+        output["data"]
+        for cell in cells
+        for output in cell.get("outputs", ())
+        if output["output_type"] == "execute_result"
+    ]
 
 
 def test_the_notebook_installs_the_package_and_gives_the_results_that_it_shows(clone, tmp_path):
@@ -64,5 +69,5 @@ def test_the_notebook_installs_the_package_and_gives_the_results_that_it_shows(c
     call(python, "-c", "from nbclient.cli import main; main()", "--inplace", "--timeout", 500, notebook)
     assert list((tmp_path / "env").rglob("hans_eval-*.dist-info"))
     pairs, scores, report, failures = results(notebook)
-    assert [own["text/plain"] for own in (scores, report)] == [own["text/plain"] for own in stored[1:3]]
-    assert all("<table" in "".join(own["text/html"]) for own in (pairs, report, failures, stored[2]))
+    assert [result["text/plain"] for result in (scores, report)] == [result["text/plain"] for result in stored[1:3]]
+    assert all("<table" in "".join(result["text/html"]) for result in (pairs, report, failures, stored[2]))

@@ -21,11 +21,11 @@ CLASSES = [
     hans_eval.Probes,
     hans_eval.Check,
 ]
-FUNCTIONS = {name: own for name in hans_eval.__all__ if inspect.isfunction(own := getattr(hans_eval, name))}
+FUNCTIONS = {name: member for name in hans_eval.__all__ if inspect.isfunction(member := getattr(hans_eval, name))}
 FUNCTIONS |= {
-    own.__qualname__: own
+    method.__qualname__: method
     for kind in CLASSES
-    for name, own in inspect.getmembers(kind, inspect.isfunction)
+    for name, method in inspect.getmembers(kind, inspect.isfunction)
     if not name.startswith("_")
 }
 FUNCTIONS |= {name: getattr(hans_scoring, name) for name in ("breakdown", "decide", "read_predictions")}

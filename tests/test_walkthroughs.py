@@ -24,8 +24,9 @@ PAGES = ROOT / "docs" / "walkthroughs"
 
 @pytest.fixture
 def folder(tmp_path):
-    (own := Path(FULL_SIZE or tmp_path / "work")).mkdir(exist_ok=True)
-    return own
+    path = Path(FULL_SIZE or tmp_path / "work")
+    path.mkdir(exist_ok=True)
+    return path
 
 
 def follow(name, folder, smaller, may_fail=""):

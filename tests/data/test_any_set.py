@@ -127,7 +127,7 @@ def test_an_object_is_refused_or_reached_by_its_path(cli, tmp_path, cells, name)
 
 
 def test_a_second_set_has_its_own_options():
-    own = {"q": ["When?"] * 20, "retrieved": JOINED, "generated": ANSWERS, "truth": labelled(1, 0)}
+    control_rows = {"q": ["When?"] * 20, "retrieved": JOINED, "generated": ANSWERS, "truth": labelled(1, 0)}
     options = {"premise_column": "retrieved", "hypothesis_column": "generated", "label_column": "truth"}
     for_control = {f"control_{name}": value for name, value in options.items()}
     model = dict(zip(zip(JOINED, ANSWERS), SAID))
@@ -135,9 +135,9 @@ def test_a_second_set_has_its_own_options():
     def run(**more):
         return hans_eval.run(lambda premise, hypothesis: model[premise, hypothesis], data=PLAIN, progress=False, **more)
 
-    assert run(control=own, control_gold_labels="1,0", **for_control).control.metrics["accuracy"] == 0.8
+    assert run(control=control_rows, control_gold_labels="1,0", **for_control).control.metrics["accuracy"] == 0.8
     with pytest.raises(hans_eval.HansError, match="control_premise_column"):
-        run(control=own | {"q": JOINED})
+        run(control=control_rows | {"q": JOINED})
     with pytest.raises(hans_eval.HansError, match="leave out control_premise_column"):
         run(**for_control)
     with pytest.raises(hans_eval.HansError, match="leave out label_column"):

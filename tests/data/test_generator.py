@@ -153,7 +153,7 @@ def word_file(folder, **changes):
     listed = word_lists.tomllib.loads(EXAMPLE_WORDS.read_text()) | changes
     return write(
         folder,
-        "".join(f"{name} = {json.dumps(own)}\n" for name, own in listed.items() if own is not None),
+        "".join(f"{name} = {json.dumps(words)}\n" for name, words in listed.items() if words is not None),
         "words.toml",
     )
 

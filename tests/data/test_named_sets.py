@@ -147,7 +147,9 @@ def test_predictions_can_have_the_sources_own_ids(sources, real_data):
 
 def overlap(premises, hypotheses):
     """Two labels, with scores."""
-    shares = [np.mean([word in premise for word in own.split()]) for premise, own in zip(premises, hypotheses)]
+    shares = [
+        np.mean([word in premise for word in hypothesis.split()]) for premise, hypothesis in zip(premises, hypotheses)
+    ]
     return [[0.01 + 0.98 * share**2, 0.99 - 0.98 * share**2] for share in shares]
 
 
@@ -156,8 +158,8 @@ def test_a_report_on_a_suite(sources):
     names = ["hans", "anli", "scone", "qags-xsum"]
     report = hans_eval.run(overlap, data=names, sample=210, output="run.csv", checks=False, progress=False)
     by_set = report.to_dict()["by_set"]
-    assert [own["headline_measure"] for own in by_set.values()] == [*["accuracy"] * 3, "balanced_accuracy"]
-    assert all(own["n"] == 210 and own["auc"] for own in by_set.values())
+    assert [figures["headline_measure"] for figures in by_set.values()] == [*["accuracy"] * 3, "balanced_accuracy"]
+    assert all(figures["n"] == 210 and figures["auc"] for figures in by_set.values())
     text = report.render()
     assert "two-way*" in next(line for line in text.splitlines() if line.startswith("anli"))
     assert "For anli, cite Nie et al. (2020)" in text and "are on samples" in text
@@ -165,18 +167,18 @@ def test_a_report_on_a_suite(sources):
     assert saved.to_dict()["by_set"] == by_set and "Nie et al." in saved.render()
 
     card = ModelCard(f"---\n{report.render('model-index')}---\n")
-    results = {(own.dataset_type, own.metric_type): own for own in card.data.eval_results}
-    for name, own in by_set.items():
+    results = {(result.dataset_type, result.metric_type): result for result in card.data.eval_results}
+    for name, figures in by_set.items():
         dataset_type = {"anli": "facebook/anli", "hans": "jhu-cogsci/hans"}.get(name, f"hans-eval-{name}")
-        assert results[dataset_type, own["headline_measure"]].metric_value == own["headline"]
-    assert all("a sample of 210 pairs" in own.dataset_name for own in results.values())
+        assert results[dataset_type, figures["headline_measure"]].metric_value == figures["headline"]
+    assert all("a sample of 210 pairs" in result.dataset_name for result in results.values())
 
 
 @pytest.mark.may_warn("constant guess")
 def test_a_model_index_says_that_pairs_are_generated():
     report = hans_eval.run(overlap, data=hans_eval.generate(per_subcase=2), progress=False)
     results = ModelCard(f"---\n{report.render('model-index')}---\n").data.eval_results
-    assert {(own.dataset_type, own.dataset_name) for own in results} == {
+    assert {(result.dataset_type, result.dataset_name) for result in results} == {
         ("hans-eval-generated", "Generated HANS-style pairs (not the official set)")
     }
 
@@ -188,7 +190,7 @@ def test_a_row_says_that_the_card_lists_its_set(sources, tiny_bert, tmp_path):
     )
     hans_eval.run("model", data="snli-hard,nan-nli", sample=30, truncate=True, output="run.csv", progress=False)
     report = hans_eval.score("run.csv")
-    assert [own["training_data"] for own in report.to_dict()["by_set"].values()] == [True, False]
+    assert [figures["training_data"] for figures in report.to_dict()["by_set"].values()] == [True, False]
     assert "\nsnli-hard (in training) " in report.render()
 
 
@@ -214,7 +216,7 @@ def test_mend_takes_names(sources, tiny_bert):
 
 def test_the_list_marks_what_forbids_commercial_use(cli):
     listed = cli("sets", "--format", "json").json()["sets"]
-    assert [name for name, own in listed.items() if own["non_commercial"]] == ["anli", "imppres"]
+    assert [name for name, entry in listed.items() if entry["non_commercial"]] == ["anli", "imppres"]
     assert max(map(len, cli("sets").out.splitlines())) <= 80
 
 
@@ -298,7 +300,7 @@ def test_every_pair_of_the_small_sets_gets_the_probabilities_of_plain_transforme
     plain = transformers.pipeline("text-classification", model, tokenizer=tokenizer, batch_size=32, device="cpu")
     for name in names:
         pairs = [{"text": row["premise"], "text_pair": row["hypothesis"]} for row in hans_eval.load_set(name)]
-        expected = pd.DataFrame({own["label"]: own["score"] for own in row} for row in plain(pairs, top_k=None))
+        expected = pd.DataFrame({top["label"]: top["score"] for top in row} for row in plain(pairs, top_k=None))
         found = report.by_set[name].to_pandas()
         assert expected.entailment.std() > 0.01
         assert np.allclose(found[[f"p_{label}" for label in expected]], expected, atol=1e-4)

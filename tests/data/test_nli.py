@@ -114,5 +114,5 @@ def test_the_choice_whose_condition_holds_gives_all_three_ids_their_meanings(tmp
     with pytest.raises(ValueError) as refusal:
         read_nli(path, SetOptions())
     true = f'"{order.index("entailment")}" means entailment and "{order.index("neutral")}" neutral'
-    (choice,) = (own for own in refusal.value.message.choices if own.condition == true)
+    (choice,) = (choice for choice in refusal.value.message.choices if choice.condition == true)
     assert tuple(label for *_, label in read(path, **choice.options)[0]) == order

@@ -75,6 +75,6 @@ def test_inspect_gives_no_score_where_many_replies_are_unparsed():
 
     about = {"label": "entailment", "subcase": "le_passive"}
     scores = [
-        SampleScore(score=Score(value=1, answer=own), sample_metadata=about) for own in ("entailment", "unparsed")
+        SampleScore(score=Score(value=1, answer=answer), sample_metadata=about) for answer in ("entailment", "unparsed")
     ]
     assert math.isnan(hans_metrics(True)(scores)["accuracy"]) and hans_metrics(False)(scores)["accuracy"] == 0.5

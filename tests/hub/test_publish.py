@@ -52,7 +52,7 @@ def test_visibility_is_left_to_the_account(cli, hub):
     created = []
     hub.refuse = created.append
     assert cli("publish", "me", "--data", "generated", "--static").status == 0
-    assert [(own.get("private"), own.get("visibility")) for own in created] == [(None, None)] * 2
+    assert [(repo.get("private"), repo.get("visibility")) for repo in created] == [(None, None)] * 2
 
 
 def test_publishing_twice_is_safe(cli, hub):

@@ -26,7 +26,7 @@ def logits(draw, shift=0.0, skill=1.5):
 
 def test_the_causes_in_minilms_predictions(official, predictions_dir):
     report = hans_eval.score(predictions_dir / "minilm_logits.npy", label_order="contradiction,entailment,neutral")
-    causes = {(own["group"], own["feature"]): own for own in report.to_dict(details=True)["causes"]}
+    causes = {(cause["group"], cause["feature"]): cause for cause in report.to_dict(details=True)["causes"]}
     assert (causes["ln_passive", "believed"]["accuracy"], causes["ln_passive", "stopped"]["accuracy"]) == (0, 1)
     by_preposition = [causes["sn_PP_on_subject", word]["accuracy"] for word in ("by", "front")]
     assert sorted(by_preposition) == pytest.approx([0.03, 0.77], abs=0.01)
@@ -41,14 +41,14 @@ def test_shuffled_predictions_seldom_have_a_cause():
     draw = np.random.default_rng(0)
     rates = draw.uniform(0.1, 0.9, 30).repeat(100)
     runs = (hans_eval.score(labels(draw.random(len(PAIRS)) < rates), data=DATA)._runs for _ in range(100))
-    assert sum(bool(find_causes(own, DATA.grouping.groups[:15])) for own in runs) <= 5
+    assert sum(bool(find_causes(run, DATA.grouping.groups[:15])) for run in runs) <= 5
 
 
 def test_a_planted_cause_is_found_in_a_users_own_pairs():
     draw = np.random.default_rng(0)
     is_planted = draw.random(len(PAIRS)) < 0.05
     data = {
-        "premise": [pair.premise + " Zebra." * planted for pair, planted in zip(PAIRS, is_planted.tolist())],
+        "premise": [f"{pair.premise} Zebra." if planted else pair.premise for pair, planted in zip(PAIRS, is_planted)],
         "hypothesis": [pair.hypothesis for pair in PAIRS],
         "label": [pair.label for pair in PAIRS],
     }
@@ -77,7 +77,7 @@ def test_the_gate_seldom_fails_equal_systems(seeds):
 
     def side():
         runs = [np.array(draw.random(len(PAIRS)) < rates) != ENTAILED for _ in range(seeds)]
-        return [own.astype(int) for own in runs]
+        return [run.astype(int) for run in runs]
 
     failed = sum(bool(fails(side(), side(), True)) for _ in range(200))
     print(f"{failed} of 200 failed")
@@ -102,10 +102,10 @@ def test_the_chosen_threshold_keeps_its_promise():
         hans_eval.score(logits(draw), data=DATA, scores="logits", max_false_entailment=0.1).chosen_threshold
         for _ in range(200)
     ]
-    true_rates = norm.sf(logit([own.threshold for own in chosen]))
+    true_rates = norm.sf(logit([choice.threshold for choice in chosen]))
     print(f"{np.mean(true_rates <= 0.1):.1%} kept it")
     assert np.mean(true_rates <= 0.1) >= 0.95 and np.mean(true_rates) > 0.07
-    assert np.mean([own.false_entailment_rate for own in chosen]) == pytest.approx(np.mean(true_rates), abs=0.003)
+    assert np.mean([choice.false_entailment_rate for choice in chosen]) == pytest.approx(np.mean(true_rates), abs=0.003)
 
 
 def test_it_is_the_lowest_whose_bound_meets_the_target():

@@ -18,13 +18,13 @@ RIGHT = {"accuracy": 0.8, "entailment_accuracy": 0.9, "non_entailment_accuracy":
 IDS = [f"case-{n}x" for n in range(40)]
 PAIRS = {
     "context": [f"Locker {n // 2} opens with the blue key." for n in range(40)],
-    "answer": [f"Use the {'blue' if own else 'red'} key on {n // 2}." for n, own in enumerate(SUPPORTED)],
+    "answer": [f"Use the {'blue' if supported else 'red'} key on {n // 2}." for n, supported in enumerate(SUPPORTED)],
 }
 SHUFFLED = np.random.default_rng(0).permutation(40)
 
 
 def either(mask, yes, no):
-    return [yes if own else no for own in mask]
+    return [yes if is_yes else no for is_yes in mask]
 
 
 GOLD = {"id": IDS, **PAIRS, "label": either(SUPPORTED, "supported", "unsupported")}

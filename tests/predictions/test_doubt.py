@@ -23,6 +23,7 @@ from tests.support.predictions import stratified_sample, write
 PAIRS = hans_eval.generate(per_subcase=20)
 IDS = [pair.pair_id for pair in PAIRS]
 ENTAILED = np.array([pair.label == "entailment" for pair in PAIRS])
+GOLD_IDS = np.where(ENTAILED, 0, 1)
 NAMES = np.array(["entailment", "neutral", "contradiction"])
 _random = np.random.default_rng(0)
 # Like a real model: sure of the entailed pairs, and fooled by some subcases of the others.
@@ -127,7 +128,7 @@ def test_every_edge_gives_the_same_score(every_edge, predictions, options, entai
         (np.column_stack([P[:, 0], LOSS]), {}, "Only score 1"),
         (np.column_stack([TOP, ~ENTAILED]), {}, "several columns of class ids"),
         (P.max(axis=1), {"threshold": 0.5}, "confidence in the top label"),
-        ((TOP > 0) * 1.0, {"threshold": 0.5}, "could be class ids"),
+        ((TOP > 0).astype(float), {"threshold": 0.5}, "could be class ids"),
         ([f"LABEL_{top}" for top in TOP], {}, "needs a label order"),
         (np.where(ENTAILED, "entailment", "neutral")[SHUFFLED], {}, "out of order"),
     ],
@@ -178,7 +179,7 @@ def test_check_refuses_the_unnamed_order_that_every_other_edge_refuses(every_edg
 
 def test_the_tuple_that_trainer_gives_for_bart_is_read_by_its_logits():
     output = (LOGITS, np.zeros((600, 12, 16)))
-    found = hans_eval.load_metric().compute(predictions=output, references=~ENTAILED * 1)
+    found = hans_eval.load_metric().compute(predictions=output, references=GOLD_IDS)
     whole = namedtuple("PredictionOutput", "predictions label_ids")(output, None)
     by_python = [hans_eval.score(given, data=PAIRS).metrics["accuracy"] for given in (output, whole)]
     assert [found["accuracy"], *by_python] == [accuracy(TOP == 0)] * 3
@@ -219,7 +220,7 @@ def test_a_model_that_rejects_most_pairs_is_not_told_to_change_its_order():
 
 def test_an_order_from_a_config_is_never_refused():
     config = dict(enumerate(["contradiction", "neutral", "entailment"]))
-    columns = {"references": ~ENTAILED * 1, "subcases": [pair.subcase for pair in PAIRS]}
+    columns = {"references": GOLD_IDS, "subcases": [pair.subcase for pair in PAIRS]}
     found = hans_eval.load_metric(label_order=config).compute(predictions=LOGITS, **columns)
     assert (
         found["accuracy"]
@@ -249,8 +250,10 @@ def test_a_report_without_checks_says_so(cli, tmp_path):
 
     assert "checks" in refusal(hans_eval.run, model, data=PAIRS).options
     report = hans_eval.run(model, data=PAIRS, checks=False, output=tmp_path / "out.csv")
-    for own in (report, hans_eval.score(tmp_path / "out.csv"), hans_eval.score(2 - TOP, data=PAIRS, checks=False)):
-        assert "|checks:off|" in own.signature and "no checks of plausibility" in " ".join(own.render().split())
+    saved, in_memory = hans_eval.score(tmp_path / "out.csv"), hans_eval.score(2 - TOP, data=PAIRS, checks=False)
+    for unchecked in (report, saved, in_memory):
+        assert "|checks:off|" in unchecked.signature
+        assert "no checks of plausibility" in " ".join(unchecked.render().split())
     assert hans_eval.score(tmp_path / "out.csv", label_order="c,n,e").metrics["accuracy"] == accuracy(TOP == 0)
 
 
@@ -298,9 +301,9 @@ def test_one_probability_whose_name_leaves_its_label_open(score, name, order):
         {"loss": LOSS},
         {"confidence": P.max(axis=1)},
         {"prob": P.max(axis=1)},
-        {"label": NAMES[~ENTAILED * 1]},
-        {"truth": NAMES[~ENTAILED * 1]},
-        {"y": NAMES[~ENTAILED * 1]},
+        {"label": NAMES[GOLD_IDS]},
+        {"truth": NAMES[GOLD_IDS]},
+        {"y": NAMES[GOLD_IDS]},
     ],
     ids=lambda column: next(iter(column)),
 )
@@ -364,7 +367,7 @@ def random_layout(draw):
     elif kind.endswith("one"):
         is_other = kind == "other one"
         name = draw.choice(["p_non_entailment", "prob_1", "q"] if is_other else ["p_entailment", "prob_0", "prob", "q"])
-        columns, options, expected = {name: abs(is_other - P[:, 0])}, {"threshold": 0.6}, P[:, 0] >= 0.6
+        columns, options, expected = {name: 1 - P[:, 0] if is_other else P[:, 0]}, {"threshold": 0.6}, P[:, 0] >= 0.6
         order = [0, 1]
     else:
         matrix = {"logits": LOGITS, "probabilities": P, "log": np.log(P), "sigmoid": 1 / (1 + np.exp(-LOGITS))}[kind]
@@ -379,8 +382,8 @@ def random_layout(draw):
     if ids is not None:
         columns[draw.choice(["pairID", "id", "idx", "key", "example", "custom_id"])] = ids
     extras = {
-        draw.choice(["gold", "label", "true", "y"]): draw.choice([NAMES[(~ENTAILED) * 1], (~ENTAILED) * 1]),
-        draw.choice(["correct", "is_ok", "em", "judge"]): draw.choice([bool, int])(1) * (expected == ENTAILED),
+        draw.choice(["gold", "label", "true", "y"]): draw.choice([NAMES[GOLD_IDS], GOLD_IDS]),
+        draw.choice(["correct", "is_ok", "em", "judge"]): (expected == ENTAILED).astype(draw.choice([bool, int])),
         draw.choice(["loss", "latency", "confidence"]): draw.choice([P.max(axis=1), -np.log(P[:, 0])]),
         "premise": [pair.premise for pair in PAIRS],
         "model": "bert-ex1",
@@ -428,7 +431,9 @@ def real_runs(predictions_dir, expected_scores):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             report = hans_eval.score(predictions_dir / name, label_order=expected["label_order"])
-        assert [str(own.message)[:16] for own in caught] == (["Every prediction"] if "all_neutral" in name else [])
+        assert [str(warning.message)[:16] for warning in caught] == (
+            ["Every prediction"] if "all_neutral" in name else []
+        )
         runs[name] = report._runs[0].decisions, Scoring.of(expected["label_order"])
     return runs
 

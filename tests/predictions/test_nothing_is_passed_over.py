@@ -12,7 +12,7 @@ from tests.support.predictions import LABELS, lines
 
 ROWS = np.arange(200)
 NAMES = np.array(["entailment", "non-entailment"])
-GOLD = (ROWS % 5 < 2) * 1
+GOLD = np.where(ROWS % 5 < 2, 1, 0)
 SAID = np.where(ROWS % 4 == 0, 1 - GOLD, GOLD)
 SHUFFLED = np.random.default_rng(0).permutation(200)
 PAIRS = pd.DataFrame(

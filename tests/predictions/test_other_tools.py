@@ -120,7 +120,7 @@ def test_a_slip_among_labels_is_still_an_error_and_own_words_need_the_option(tmp
     records = [{"prediction": word} for word in WORDS]
     with pytest.raises(ValueError, match='line 30: "Yess"'):
         score(tmp_path, [*records[:-1], {"prediction": "Yess"}])
-    letters = ["AB"[word == "No"] for word in WORDS]
+    letters = ["B" if word == "No" else "A" for word in WORDS]
     with pytest.raises(ValueError, match="not an NLI label"):
         hans_eval.score(letters, data=PAIRS)
     assert hans_eval.score(letters, data=PAIRS, answers="A,B").metrics["accuracy"] == 27 / 30

@@ -40,7 +40,7 @@ def after_first_advice(predictions, data, **options):
 
 def batch(ids, replies):
     bodies = ({"choices": [{"message": {"content": str(reply)}, "finish_reason": "stop"}]} for reply in replies)
-    return [{"custom_id": f"request-{own}", "response": {"body": body}} for own, body in zip(ids, bodies)]
+    return [{"custom_id": f"request-{row_id}", "response": {"body": body}} for row_id, body in zip(ids, bodies)]
 
 
 def test_a_score_is_never_chosen_for_being_a_fraction():
@@ -105,7 +105,7 @@ def test_separate_scores_are_not_one_for_each_class(titles):
 
 
 def test_an_order_for_one_side_leaves_a_saved_run_as_it_was(tmp_path):
-    said = dict(zip(gold().claim, 1 * ~SAID))
+    said = dict(zip(gold().claim, np.where(SAID, 0, 1)))
     hans_eval.run(lambda pairs: [said[claim] for _, claim in pairs], data=gold(), output=tmp_path / "run.csv")
     found = hans_eval.compare(1 * SAID, tmp_path / "run.csv", data=gold(), label_order="non-entailment,entailment")
     assert found.differences["accuracy"][:2] == (0.75, 0.75)

@@ -47,8 +47,8 @@ def provider(schema="obeys", logprobs="gives"):
         if logprobs == "gives" and request.json.get("logprobs"):
             answers = {"yes": P_YES[row] / 2, " Yes": P_YES[row] / 2, "no": 1 - P_YES[row]}
             listed = [answers if part == word else {part: 1} for part in parts]
-            listed = [[{"token": token, "logprob": math.log(p)} for token, p in own.items()] for own in listed]
-            content = [{"token": part, "top_logprobs": own} for part, own in zip(parts, listed)]
+            listed = [[{"token": token, "logprob": math.log(p)} for token, p in chances.items()] for chances in listed]
+            content = [{"token": part, "top_logprobs": top} for part, top in zip(parts, listed)]
             body["choices"][0]["logprobs"] = {"content": content}
         return request.reply(body)
 

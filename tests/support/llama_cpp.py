@@ -31,7 +31,7 @@ def write_gguf(path):
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokenizer.convert_ids_to_tokens(list(ids)))
-    writer.add_token_types([gguf.TokenType.CONTROL if own else gguf.TokenType.NORMAL for own in is_control])
+    writer.add_token_types([gguf.TokenType.CONTROL if control else gguf.TokenType.NORMAL for control in is_control])
     writer.add_token_merges([*map(" ".join, json.loads(tokenizer.backend_tokenizer.to_str())["model"]["merges"])])
     writer.add_bos_token_id(tokenizer.bos_token_id)
     writer.add_eos_token_id(tokenizer.eos_token_id)

@@ -35,7 +35,7 @@ def tiny_model(seed=0):
 
 
 def encoded(rows, tokenizer):
-    return Dataset.from_list(rows).map(lambda own: tokenizer(own["premise"], own["hypothesis"]), batched=True)
+    return Dataset.from_list(rows).map(lambda batch: tokenizer(batch["premise"], batch["hypothesis"]), batched=True)
 
 
 def trainer_for(folder, model, tokenizer, train, loss=None, callbacks=None, **options):

@@ -13,8 +13,8 @@ LOW_CONTRAST = """() => {
   };
   const found = [];
   for (const element of document.querySelectorAll("body *")) {
-    const own = [...element.childNodes].filter((node) => node.nodeType === 3).map((node) => node.data).join("").trim();
-    const text = element.placeholder || own;
+    const textNodes = [...element.childNodes].filter((node) => node.nodeType === 3);
+    const text = element.placeholder || textNodes.map((node) => node.data).join("").trim();
     const box = element.getBoundingClientRect();
     if (!text || box.width < 2 || !element.checkVisibility({visibilityProperty: true, opacityProperty: true})) continue;
     if (element.closest(":disabled, [aria-hidden=true], .sr-only")) continue;

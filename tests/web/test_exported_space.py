@@ -20,6 +20,13 @@ from tests.web.browsing import choose, clear, downloaded, open_tab, press, type_
 
 pytestmark = pytest.mark.slow
 PIPELINE = "en_core_web_lg"
+# On loopback, where a real Space listens to all.
+START = """
+import runpy, hans_eval.web.page as page
+usual_options = page.launch_options
+page.launch_options = lambda: usual_options() | {"server_name": "127.0.0.1"}
+runpy.run_path("app.py", None, "__main__")
+"""
 
 
 def install_requirements(space, folder):
@@ -47,15 +54,10 @@ def space(official, real_data, large_pipeline, tmp_path):
     folder, _ = hans_eval.export(tmp_path, data="generated")
     python, port = install_requirements(folder, tmp_path), free_port()
     url = f"http://127.0.0.1:{port}"
-    # On loopback, where a real Space listens to all.
-    start = "import runpy, hans_eval.web.page as page; own = page.launch_options; "
-    start += (
-        "page.launch_options = lambda: own() | {'server_name': '127.0.0.1'}; runpy.run_path('app.py', None, '__main__')"
-    )
     with serve(github(real_data)) as sets_url:
         settings = {"SPACE_ID": "me/hans_accuracy", "GRADIO_SERVER_PORT": str(port), "HANS_SETS_URL": sets_url}
         environment = {**os.environ, **settings, "PYTHONPATH": "", "GRADIO_TEMP_DIR": str(tmp_path / "uploads")}
-        with server_process([python, "-c", start], url, tmp_path / "log", cwd=folder, env=environment):
+        with server_process([python, "-c", START], url, tmp_path / "log", cwd=folder, env=environment):
             yield url
 
 

@@ -50,7 +50,9 @@ def test_a_set_and_its_part_can_be_uploaded_together(uploads):
     frame = own_pairs()
     part = frame[:40]
     files = {"whole.csv": frame, "part.csv": part}
-    pairs = [Upload(path=str(write(uploads, own.to_csv(index=False), name)), name=name) for name, own in files.items()]
+    pairs = [
+        Upload(path=str(write(uploads, rows.to_csv(index=False), name)), name=name) for name, rows in files.items()
+    ]
     pasted = "\n".join(["entailment"] * len(frame))
     with pytest.raises(HansError, match="part of a larger set"):
         ScoreRequest(pasted=pasted, pairs=pairs[1:]).result()

@@ -102,9 +102,9 @@ def test_own_pairs_causes_and_a_chosen_threshold(any_page, tmp_path):
     frame["prediction"] = said = predicted(frame)
     expected = counted(frame, said, "genre")
     words = {"entailment": "good", "neutral": "odd", "contradiction": "bad"}
-    own = write(tmp_path, frame.replace({"label": words}).to_csv(index=False), "mine.csv")
+    pairs_file = write(tmp_path, frame.replace({"label": words}).to_csv(index=False), "mine.csv")
     page.get_by_text("Pairs: HANS, or your own").click()
-    upload(page, own, button="Upload your own pairs")
+    upload(page, pairs_file, button="Upload your own pairs")
     upload(page, write(tmp_path, frame[["uid", "prediction"]].to_csv(index=False), "said.csv"))
     in_view(page.locator("#beside-field"), '"Gold labels"')
     option(page, "Gold labels").fill("good,odd,bad")
@@ -191,7 +191,7 @@ class Visitor:
         value = "" if name in self.options else value
         field = option(self.page, FIELD_LABELS[name])
         (field.fill if name == "threshold" else field.select_option)(value)
-        self.options_of[self.input] = {key: own for key, own in (self.options | {name: value}).items() if own}
+        self.options_of[self.input] = {key: given for key, given in (self.options | {name: value}).items() if given}
 
     def clear(self):
         if self.page.locator("#clear").is_visible():

@@ -175,7 +175,7 @@ def test_snli(large_pipeline, real_data):
     assert all(abs(accuracy[name] - figure) < 0.01 for name, figure in with_shared_rows.items()), accuracy
     # The seed picks the rows that choose C, which moves this baseline by more than its distance from the target.
     by_seed = [hans_eval.audit(*files, baselines="hypothesis_only", seed=seed, progress=False) for seed in range(4)]
-    accuracy["hypothesis_only"] = np.mean([own.baselines["hypothesis_only"].accuracy for own in by_seed])
+    accuracy["hypothesis_only"] = np.mean([seeded.baselines["hypothesis_only"].accuracy for seeded in by_seed])
     assert audit.rows == {"train": 25_000, "eval": 9842, "dropped": 158}
     assert all(abs(accuracy[name] - 1 / 3) < 0.015 for name in ("majority", "random", "premise_only"))
     targets = {"hypothesis_only": 0.595, "cross_unigrams": 0.663, "lexicalized": 0.692, "summed_vectors": 0.62}

@@ -28,7 +28,9 @@ def repeated(side, seed, count=300, times=(1, 30), cue=0.0, pool=None):
     made = []
     for _ in range(count):
         label = draw.choice(BOTH)
-        text = sentence(draw) + " Zebra." * (label == "entailment" and draw.random() < cue)
+        text = sentence(draw)
+        if label == "entailment" and draw.random() < cue:
+            text += " Zebra."
         for _ in range(draw.randint(*times)):
             made.append({side: text, other: draw.choice(others) if pool else sentence(draw), "label": label})
     draw.shuffle(made)

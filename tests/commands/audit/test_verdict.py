@@ -44,7 +44,7 @@ def test_imbalance_does_not_hide_a_cue_that_never_outweighs_the_prior():
     draw, made = random.Random(0), []
     for row in rows(3000):
         is_rare = draw.random() < 0.1
-        cue = " zebra" * (draw.random() < (0.7 if is_rare else 0.2))
+        cue = " zebra" if draw.random() < (0.7 if is_rare else 0.2) else ""
         made.append({"question1": row["premise"], "question2": row["hypothesis"] + cue, "is_duplicate": int(is_rare)})
     audit = hans_eval.audit(made, **QUICK)
     score = audit.baselines["hypothesis_only"]
@@ -88,11 +88,13 @@ def test_a_cue_is_seldom_called_clean_and_a_clean_set_seldom_artifacts(real_data
     verdicts = Counter()
     for seed in range(40):
         draw = np.random.default_rng(seed)
-        own = frame.sample(draw.integers(1000, 2001), random_state=seed)[["premise", "hypothesis"]]
-        own["label"] = draw.choice(["entailment", "non-entailment"], len(own))
+        pairs = frame.sample(draw.integers(1000, 2001), random_state=seed)[["premise", "hypothesis"]]
+        pairs["label"] = draw.choice(["entailment", "non-entailment"], len(pairs))
         if side:  # in 40% of one label's rows and 20% of the other's, which is an AUC of 0.6
-            own[side] += np.where(draw.random(len(own)) < np.where(own.label == "entailment", 0.4, 0.2), " zebra", "")
-        verdicts[hans_eval.audit(own, seed=seed, **QUICK).verdict.status] += 1
+            pairs[side] += np.where(
+                draw.random(len(pairs)) < np.where(pairs.label == "entailment", 0.4, 0.2), " zebra", ""
+            )
+        verdicts[hans_eval.audit(pairs, seed=seed, **QUICK).verdict.status] += 1
     print(side, verdicts)
     assert verdicts["clean" if side else "artifacts"] <= 2 and verdicts["artifacts" if side else "clean"] >= 28
 

@@ -49,7 +49,7 @@ def test_a_conjunct_alone_is_entailed():
 def test_an_intention_is_asked_about_as_a_deed():
     trap, twin = of_kind("intention")[0]
     assert trap.hypothesis == twin.hypothesis == "The insurer paid the garage."
-    assert all(re.fullmatch(r"The insurer [a-z ]+ to pay the garage\.", own.premise) for own in (trap, twin))
+    assert all(re.fullmatch(r"The insurer [a-z ]+ to pay the garage\.", pair.premise) for pair in (trap, twin))
     assert trap.premise != twin.premise
 
 

@@ -21,13 +21,13 @@ pytestmark = USUAL_WARNINGS
 
 
 def test_own_pairs_are_trained_on_and_a_part_is_held_out(tiny_bert, keep, tmp_path, trained_on):
-    own = [row | {"label": NAMES[len(row["hypothesis"]) % 3]} for row in ordinary(400, seed=5)]
-    own += [row | {"hypothesis": row["hypothesis"] + " too"} for row in own]
-    result = hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "out", **QUICK | {"source": own, "steps": 40})
+    source = [row | {"label": NAMES[len(row["hypothesis"]) % 3]} for row in ordinary(400, seed=5)]
+    source += [row | {"hypothesis": row["hypothesis"] + " too"} for row in source]
+    result = hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "out", **QUICK | {"source": source, "steps": 40})
     labelled = [example for example in trained_on if example.entailed is not None]
     held_out = result._evaluation.unseen["held-out pairs"]
     assert (held_out.n, len({example.premise for example in labelled})) == (160, 320)
-    label_of = {(row["premise"], row["hypothesis"]): row["label"] for row in own}
+    label_of = {(row["premise"], row["hypothesis"]): row["label"] for row in source}
     for example in labelled:  # the model's order is contradiction, neutral, entailment
         said = "entailment" if example.entailed else NAMES[::-1][int(np.argmax(example.logits))]
         assert said == label_of[example[:2]]

@@ -60,25 +60,25 @@ def test_no_weights_are_mapped_when_their_folder_is_renamed(tiny_bert, keep, tmp
 
 
 def test_only_its_own_folder_is_replaced(mended, tiny_bert, keep, tmp_path):
-    own = shutil.copytree(mended[1], tmp_path / "own")
-    for source, output in ((tiny_bert, tiny_bert), (tiny_bert, tiny_bert / "in"), (own, own), (own, tmp_path)):
+    copied = shutil.copytree(mended[1], tmp_path / "own")
+    for source, output in ((tiny_bert, tiny_bert), (tiny_bert, tiny_bert / "in"), (copied, copied), (copied, tmp_path)):
         with pytest.raises(hans_eval.HansError, match="would overlap"):
             hans_eval.mend(source, keep=keep, output=output, **QUICK)
-    (own / "notes.txt").write_text("mine")
-    for output in (own, shutil.copytree(tiny_bert, tmp_path / "other")):
+    (copied / "notes.txt").write_text("mine")
+    for output in (copied, shutil.copytree(tiny_bert, tmp_path / "other")):
         with pytest.raises(hans_eval.HansError, match="which mend did not write"):
             hans_eval.mend(tiny_bert, keep=keep, output=output, **QUICK)
     shutil.copytree(tiny_bert, tmp_path / "new.partial")
     with pytest.raises(hans_eval.HansError, match="in the way"):
         hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "new", restart=True, **QUICK)
-    (own / "notes.txt").unlink()
-    old_record = shutil.copy(ROOT / "tests" / "released" / "0.2.0" / RECORD, own)
+    (copied / "notes.txt").unlink()
+    old_record = shutil.copy(ROOT / "tests" / "released" / "0.2.0" / RECORD, copied)
     with pytest.raises(hans_eval.HansError, match="overwrite=True"):  # it has no proof that nothing was edited
-        hans_eval.mend(tiny_bert, keep=keep, output=own, **QUICK)
+        hans_eval.mend(tiny_bert, keep=keep, output=copied, **QUICK)
     was = Path(old_record).read_text()
     for overwrite in (True, False):
-        hans_eval.mend(tiny_bert, keep=keep, output=own, overwrite=overwrite, **QUICK)
-    assert json.loads((own / RECORD).read_text())["training"]["steps"] == 10
+        hans_eval.mend(tiny_bert, keep=keep, output=copied, overwrite=overwrite, **QUICK)
+    assert json.loads((copied / RECORD).read_text())["training"]["steps"] == 10
     assert [(backup / RECORD).read_text() for backup in tmp_path.glob("own.*")] == [was]
 
 

@@ -192,7 +192,8 @@ def test_in_context_no_trap_is_made_true_by_its_paragraph():
     rebuilt = pairs[pairs.subcase == "hedge"]
     assert set(rebuilt.source) == {"text 1, sentence 4"} and all(rebuilt.premise.str.startswith(PLAIN_SENTENCES[0]))
     by_length = probes.to_dict()["twins"]["by_length"]
-    assert sum(own["couples"] for own in by_length.values()) == len(pairs) // 2 and "Words in the" in probes.render()
+    assert sum(length["couples"] for length in by_length.values()) == len(pairs) // 2
+    assert "Words in the" in probes.render()
 
 
 @pytest.mark.slow

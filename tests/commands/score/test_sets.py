@@ -23,7 +23,7 @@ GOLD |= dict(zip(zip(FRAME.premise, FRAME.hypothesis), FRAME.label))
 
 def logits(skill, pair):
     noise = np.random.default_rng([zlib.crc32("".join(pair).encode()), int(10 * skill)]).normal(size=3)
-    return (noise + skill * (np.array(NAMES) == GOLD[pair])).tolist()
+    return (noise + np.where(np.array(NAMES) == GOLD[pair], skill, 0)).tolist()
 
 
 def run(skill, **options):
@@ -113,7 +113,7 @@ def test_a_saved_run_remembers_its_set_and_its_groups(tmp_path, sample):
 def test_controls_can_be_several(tmp_path):
     report = run(1, control=[FRAME, FRAME[:100]], output=tmp_path / "run.csv")
     controls = hans_eval.score(tmp_path / "run.csv").to_dict()["controls"]
-    assert controls == report.to_dict()["controls"] and [own["n"] for own in controls] == [
+    assert controls == report.to_dict()["controls"] and [control["n"] for control in controls] == [
         len(LABELLED),
         len(LABELLED.loc[:99]),
     ]
@@ -164,4 +164,4 @@ def test_a_curve_averages_folders_of_seeds(tmp_path, monkeypatch, systems):
         report = run(step / 10 + seed / 10, output=f"seed{seed}/step{step}.csv")
         accuracy.setdefault(step, []).append(report.metrics["accuracy"])
     found = {row.step: row.metrics["accuracy"] for row in hans_eval.table(*systems, curve=True).systems}
-    assert found == pytest.approx({step: np.mean(own) for step, own in accuracy.items()})
+    assert found == pytest.approx({step: np.mean(by_seed) for step, by_seed in accuracy.items()})

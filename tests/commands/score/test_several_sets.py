@@ -37,7 +37,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def headlines(report):
-    return {name: own["headline"] for name, own in report.to_dict()["by_set"].items()}
+    return {name: figures["headline"] for name, figures in report.to_dict()["by_set"].items()}
 
 
 def test_each_set_has_its_file_in_a_folder_or_in_each_seeds():
@@ -143,7 +143,7 @@ def test_a_papers_table_from_real_files(cli, real_data):
     }
     (found,) = json.loads(cli("table", system, *options, "--format=json").out)["systems"]
     means = {name: np.mean(seeds) for name, seeds in recorded.items()}
-    assert {name: own["headline"] for name, own in found["by_set"].items()} == pytest.approx(means, abs=1e-6)
+    assert {name: figures["headline"] for name, figures in found["by_set"].items()} == pytest.approx(means, abs=1e-6)
     latex = cli("table", system, *options, "--format=latex").out
     assert "System & mnli-m & mnli-mm & snli-hard & HANS" in latex and r"BERT (3 runs) & 84.8{\scriptsize" in latex
     assert "Overfull" not in compiled(latex)

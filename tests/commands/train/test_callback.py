@@ -36,10 +36,10 @@ def test_the_trainer_callback_logs_and_changes_nothing(tmp_path):
         watched, logs = train(make)
         assert all(map(torch.equal, plain.parameters(), watched.parameters()))
         assert [log["loss"] for log in logs if "loss" in log] == [log["loss"] for log in plain_logs if "loss" in log]
-        own = [log for log in logs if "hans_generated_accuracy" in log]
-        assert [log["step"] for log in own] == [3, 4, 6, 8]
+        hans_logs = [log for log in logs if "hans_generated_accuracy" in log]
+        assert [log["step"] for log in hans_logs] == [3, 4, 6, 8]
         expected = hans_eval.run(watched, tokenizer=tokenizer, **QUICK).metrics
-        assert {key: own[-1][f"hans_generated_{key}"] for key in expected} == expected
+        assert {key: hans_logs[-1][f"hans_generated_{key}"] for key in expected} == expected
 
 
 def make_trainer(folder, callbacks=(), **arguments):

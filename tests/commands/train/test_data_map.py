@@ -22,7 +22,7 @@ class OneByOne(transformers.TrainerCallback):
     def on_epoch_end(self, args, state, control, model, **_):
         with torch.no_grad():
             inputs = (self.tokenizer(row["premise"], row["hypothesis"], return_tensors="pt") for row in self.rows)
-            self.epochs.append([model(**own).logits.softmax(-1)[0].numpy() for own in inputs])
+            self.epochs.append([model(**encoding).logits.softmax(-1)[0].numpy() for encoding in inputs])
 
 
 def mapped(folder, rows, resume=None, more=(), loss=None, **options):

@@ -117,12 +117,13 @@ def test_product_of_experts_recovers_what_a_planted_word_costs(tmp_path, real_da
         data = read_nli(real_data / "nli" / name, SetOptions())
         labels = [NAMES.index(data.classes[label]) for label in data.labels[:count]]
         return [
-            {"premise": p, "hypothesis": h, "label": own} for p, h, own in zip(data.premises, data.hypotheses, labels)
+            {"premise": p, "hypothesis": h, "label": label}
+            for p, h, label in zip(data.premises, data.hypotheses, labels)
         ]
 
     def planted(made, shift, share):
         draw, words = random.Random(0), (" zebra", " quartz", " tango")
-        cues = [words[(row["label"] + shift) % 3] * (draw.random() < share) for row in made]
+        cues = [words[(row["label"] + shift) % 3] if draw.random() < share else "" for row in made]
         return [row | {"hypothesis": row["hypothesis"] + cue} for row, cue in zip(made, cues)]
 
     def accuracy(train, test, loss=None):
@@ -160,8 +161,8 @@ def test_product_of_experts_learns_the_task_beside_a_word_that_is_mostly_right(t
 
     def accuracy(loss):
         model, tokenizer = tiny_model()
-        own = hans_eval.with_bias(encoded(train, tokenizer)) if loss else encoded(train, tokenizer)
-        trainer = trainer_for(tmp_path, model, tokenizer, own, loss)
+        train_set = hans_eval.with_bias(encoded(train, tokenizer)) if loss else encoded(train, tokenizer)
+        trainer = trainer_for(tmp_path, model, tokenizer, train_set, loss)
         trainer.train()
         output = trainer.predict(encoded(test, tokenizer))
         return (output.predictions.argmax(axis=1) == output.label_ids).mean()

@@ -19,7 +19,7 @@ def run(url, output=None, **options):
 def test_what_a_server_takes_is_found_out_at_first_and_signed(schema, logprobs, tmp_path):
     with oracle(provider(schema, logprobs)) as (url, attempts):
         report = run(url, tmp_path / "out.csv")
-    signed = ("json" if schema == "obeys" else "text") + "+logprobs" * (logprobs == "gives")
+    signed = ("json" if schema == "obeys" else "text") + ("+logprobs" if logprobs == "gives" else "")
     assert report.metrics["accuracy"] == 1.0 and re.search(rf":{re.escape(signed)}(\||$)", report.signature)
     assert {attempts[row] for row in range(3, 30)} == {1}
     saved = hans_eval.score(tmp_path / "out.csv")
@@ -56,10 +56,10 @@ def test_an_open_reply_gets_one_follow_up_and_the_rest_is_a_range(tmp_path):
         report = run(url, tmp_path / "out.csv")
     assert [attempts[row] for row in range(4)] == [2, 2, 2, 1]
     assert [turn["role"] for turn in chats[1]] == ["user", "assistant", "user"]
-    for own in (report, hans_eval.score(tmp_path / "out.csv")):
-        found = json.loads(json.dumps(own.to_dict()))
+    for result in (report, hans_eval.score(tmp_path / "out.csv")):
+        found = json.loads(json.dumps(result.to_dict()))
         assert (found["follow_ups"], found["unparsed"]) == (3, {"n": 1, "accuracy_range": [29 / 30, 1.0]})
-        assert "96.7% if all of them are wrong" in " ".join(str(own).split())
+        assert "96.7% if all of them are wrong" in " ".join(str(result).split())
 
 
 @pytest.mark.parametrize("reason", ["abort", "insufficient_system_resource", "model_length", "a new reason"])

@@ -34,7 +34,7 @@ def run(url, **options):
     ],
 )
 def test_openais_key_is_for_its_own_host(url, is_sent):
-    assert key_for(urlsplit(url), None)[1] == "openai-0123456789" * is_sent
+    assert key_for(urlsplit(url), None)[1] == ("openai-0123456789" if is_sent else "")
 
 
 @pytest.mark.parametrize(

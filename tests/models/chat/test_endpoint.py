@@ -48,7 +48,8 @@ def test_retry_after_is_obeyed(header):
     times = []
 
     def misbehave(request, row, attempt):
-        times.extend([time.monotonic()] * (row == 0))
+        if row == 0:
+            times.append(time.monotonic())
         return request.reply(status=429, headers=header) if (row, attempt) == (0, 1) else False
 
     with oracle(misbehave) as (url, _):

@@ -162,7 +162,9 @@ def test_a_format_that_cannot_be_had_for_every_pair_is_signed_as_it_came():
     with oracle(respond) as (url, _), pytest.warns(hans_eval.HansWarning, match="29 as json.logprobs, 1 as text"):
         report = run(
             url,
-            control=[{"premise": own.premise, "hypothesis": own.hypothesis, "label": own.label} for own in PAIRS[1:9]],
+            control=[
+                {"premise": pair.premise, "hypothesis": pair.hypothesis, "label": pair.label} for pair in PAIRS[1:9]
+            ],
         )
     assert report.metrics["accuracy"] == 1.0 and signed(report)["answer_format"] == "json+logprobs,text"
 
@@ -172,7 +174,7 @@ def test_an_opening_that_says_little_does_not_overrule_the_answer(later):
     def respond(request, row, _):
         word = "yes" if is_entailed(row) else "no"
         listed = later if row and word == "no" else {word: -0.1, "{": -3}
-        first = {"token": "{", "top_logprobs": [{"token": own, "logprob": p} for own, p in listed.items()]}
+        first = {"token": "{", "top_logprobs": [{"token": token, "logprob": p} for token, p in listed.items()]}
         value = {"token": f'"answer":"{word}', "top_logprobs": []}
         body = completion(json.dumps({"answer": word}))
         body["choices"][0]["logprobs"] = {"content": [first, value]}
@@ -224,7 +226,8 @@ def test_a_wait_in_the_body_is_obeyed():
     times = []
 
     def respond(request, row, attempt):
-        times.extend([time.monotonic()] * (row == 0))
+        if row == 0:
+            times.append(time.monotonic())
         busy = [{"error": {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": "Busy", "details": [retry_info]}}]
         return request.reply(busy, 429) if (row, attempt) == (0, 1) else False
 

@@ -65,8 +65,8 @@ def test_a_classifier_gets_its_makers_string(tmp_path, token_ids, name, kind, to
     model, tokenizer = stand_in(tmp_path / name, kind, "ForSequenceClassification", tokenizer_of, ENCODER)
     found = scores(tmp_path / name)["p_entailment"].tolist()
     inputs = [tokenizer(form.format(*pair), return_tensors="pt") for pair in PAIRS]
-    assert all(own["input_ids"][0].tolist() in token_ids for own in inputs)
-    assert found == pytest.approx([support(model(**own).logits) for own in inputs], abs=1e-5)
+    assert all(encoding["input_ids"][0].tolist() in token_ids for encoding in inputs)
+    assert found == pytest.approx([support(model(**encoding).logits) for encoding in inputs], abs=1e-5)
 
 
 def test_minicheck_flan_t5_is_read_at_the_first_decoder_step(tmp_path, token_ids):
@@ -75,8 +75,8 @@ def test_minicheck_flan_t5_is_read_at_the_first_decoder_step(tmp_path, token_ids
     pairs = [*PAIRS, ("It rained. " * 300, "It rained.")]  # beyond T5's usual limit, and within its makers'
     found = scores(folder, [DATA[0] | {"premise": p.strip(), "hypothesis": h} for p, h in pairs])
     inputs = [tokenizer(f"predict: {p.strip()}</s>{h}", return_tensors="pt") for p, h in pairs]
-    assert all(own["input_ids"][0].tolist() in token_ids for own in inputs)
-    steps = [model(**own, decoder_input_ids=torch.tensor([[0]])).logits[:, 0, [3, 209]] for own in inputs]
+    assert all(encoding["input_ids"][0].tolist() in token_ids for encoding in inputs)
+    steps = [model(**encoding, decoder_input_ids=torch.tensor([[0]])).logits[:, 0, [3, 209]] for encoding in inputs]
     assert found["p_entailment"].tolist() == pytest.approx(list(map(support, steps)), abs=1e-5)
 
 
@@ -92,8 +92,9 @@ def test_hhem_runs_without_its_own_code(tmp_path, token_ids):
     report = hans_eval.run(folder, data=DATA)
     form = "<pad> Determine if the hypothesis is true given the premise?\n\nPremise: {0}\n\nHypothesis: {1}"
     inputs = [tokenizer(form.format(*pair), return_tensors="pt") for pair in PAIRS]
-    assert all(own["input_ids"][0].tolist() in token_ids for own in inputs) and "input:HHEM" in report.signature
-    expected = [support(model(**own).logits[:, 0]) for own in inputs]
+    assert all(encoding["input_ids"][0].tolist() in token_ids for encoding in inputs)
+    assert "input:HHEM" in report.signature
+    expected = [support(model(**encoding).logits[:, 0]) for encoding in inputs]
     assert report.to_pandas()["p_entailment"].tolist() == pytest.approx(expected, abs=1e-5)
 
 

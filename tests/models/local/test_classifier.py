@@ -187,4 +187,4 @@ def test_half_precision_gets_no_more_tolerance_than_float32():
 
     model, tokenizer = make_tiny_bert()
     inputs = tokenizer(["the pilot"], return_tensors="pt")
-    assert speedups.accelerate(model.bfloat16(), lambda own: own(**inputs).logits, [nudge])[1] == []
+    assert speedups.accelerate(model.bfloat16(), lambda candidate: candidate(**inputs).logits, [nudge])[1] == []

@@ -30,8 +30,8 @@ def likelihood(local, question, answer):
 @pytest.mark.slow
 def test_answers_are_scored_by_their_likelihood(name):
     local, pairs = load_model(from_hub(name), Loading()), some_pairs(1)[:2]
-    own = '{"a": "{premise}", "b": "{hypothesis}"} Say entailment, neutral or contradiction.'
-    for prompt in (make_prompt(None, None), make_prompt(own, None)):
+    template = '{"a": "{premise}", "b": "{hypothesis}"} Say entailment, neutral or contradiction.'
+    for prompt in (make_prompt(None, None), make_prompt(template, None)):
         expected = [
             [
                 np.logaddexp(*(likelihood(local, prompt.fill(pair), w) for w in (word, word.capitalize())))
@@ -48,8 +48,8 @@ def test_answers_are_scored_by_their_likelihood(name):
 def test_a_prompt_from_a_file_changes_the_signature(cli, tmp_path):
     (tmp_path / "prompt.txt").write_text("{premise} So is it true that {hypothesis}? Yes or no?\n")
     command = ("run", from_hub(FLAN), "--data", "generated", "--sample", 30, "--format", "json")
-    default, own = cli(*command).json(), cli(*command, "--prompt", tmp_path / "prompt.txt").json()
-    assert default["n"] == own["n"] == 30 and default["signature"] != own["signature"]
+    default, from_file = cli(*command).json(), cli(*command, "--prompt", tmp_path / "prompt.txt").json()
+    assert default["n"] == from_file["n"] == 30 and default["signature"] != from_file["signature"]
 
 
 @pytest.mark.parametrize(

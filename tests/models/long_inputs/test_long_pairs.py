@@ -34,7 +34,7 @@ def classifier(request):
     return (
         transformers.AutoModelForSequenceClassification.from_config(config).eval(),
         tokenizer,
-        40 - (request.param == "Roberta"),
+        39 if request.param == "Roberta" else 40,
     )
 
 
