@@ -110,7 +110,7 @@ def test_two_processes_give_every_row_its_own_figures(tmp_path):
 import sys
 sys.path.insert(0, {str(ROOT)!r})
 import numpy as np, torch.distributed as dist
-from tests.training.test_data_map import OneByOne, easy_task, mapped, tiny_model
+from tests.commands.train.test_data_map import OneByOne, easy_task, mapped, tiny_model
 rows = easy_task(71)
 slow = OneByOne(rows, tiny_model()[1])
 found = mapped({str(tmp_path)!r}, rows, more=[slow], per_device_train_batch_size=4, ddp_backend="gloo").to_pandas()
