@@ -1,8 +1,7 @@
-import random
-
 import numpy as np
 import pandas as pd
 import pytest
+from audit_verdicts import on_repeats, repeated
 
 import hans_eval
 from hans_eval.commands.audit.baselines import sides_seen
@@ -11,30 +10,6 @@ from hans_eval.commands.audit.splits import HubChoice, load_splits
 from hans_eval.commands.audit.training_rows import Design
 from hans_eval.data.set_options import SetOptions
 from tests.support.data_sets import QUICK
-
-WORDS = [f"{first}{second}" for first in "bdfgklmnprst" for second in ("ar", "en", "il", "on", "um", "ash", "ock")]
-BOTH = ["entailment", "non-entailment"]
-
-
-def sentence(draw):
-    return " ".join(draw.choices(WORDS, k=7)).capitalize() + "."
-
-
-def repeated(side, seed, count=300, times=(1, 30), cue=0.0, pool=None):
-    """Each sentence of one side keeps a label that a coin gave it. With `pool`, the other side repeats too."""
-    draw = random.Random(seed)
-    other = {"premise": "hypothesis", "hypothesis": "premise"}[side]
-    others = [sentence(draw) for _ in range(pool or 0)]
-    made = []
-    for _ in range(count):
-        label = draw.choice(BOTH)
-        text = sentence(draw)
-        if label == "entailment" and draw.random() < cue:
-            text += " Zebra."
-        for _ in range(draw.randint(*times)):
-            made.append({side: text, other: draw.choice(others) if pool else sentence(draw), "label": label})
-    draw.shuffle(made)
-    return made
 
 
 def test_remembered_claims_are_no_artifact_and_are_reported():
@@ -45,15 +20,11 @@ def test_remembered_claims_are_no_artifact_and_are_reported():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("side", "pool"), [("hypothesis", None), ("premise", None), ("hypothesis", 200)])
-def test_the_verdict_in_a_simulation(side, pool):
-    def verdicts(trials, cue):
-        sets = (repeated(side, seed, cue=cue, pool=pool) for seed in range(trials))
-        return [hans_eval.audit(rows, **QUICK).verdict.status for rows in sets]
-
-    false_alarms = verdicts(40, 0).count("artifacts")
-    print(f"{false_alarms} of 40 are false alarms")
-    assert false_alarms <= 2 and verdicts(5, 0.5) == ["artifacts"] * 5
+@pytest.mark.parametrize("name", on_repeats())
+def test_repeats_are_no_artifact_and_hide_no_cue(name):
+    simulation = on_repeats()[name]
+    verdicts = simulation.verdicts(simulation.trials // 5)
+    assert simulation.is_within_bounds(verdicts), verdicts
 
 
 @pytest.mark.may_warn("eval pairs are in the train set")

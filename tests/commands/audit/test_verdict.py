@@ -1,10 +1,10 @@
 import random
-from collections import Counter
 from functools import cache
+from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
+from audit_verdicts import on_snli
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import hans_eval
@@ -68,35 +68,13 @@ def test_text_that_the_baselines_cannot_read_is_never_clean(garble):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("shares", [(1 / 3, 1 / 3, 1 / 3), (0.85, 0.1, 0.05), (0.9, 0, 0.1)])
-def test_shuffled_labels_have_no_artifact(real_data, shares, monkeypatch):
-    monkeypatch.setattr(corpus, "tokenize", cache(corpus.tokenize))  # all sixty audits have the same sentences
-    frame, verdicts = pd.read_json(real_data / "nli" / "snli_train_first3000.jsonl", lines=True), Counter()
-    for seed in range(60):
-        labels = np.random.default_rng(seed).choice(["entailment", "neutral", "contradiction"], len(frame), p=shares)
-        verdicts[hans_eval.audit(frame.assign(label=labels), seed=seed, **QUICK).verdict.status] += 1
-    print(verdicts)
-    assert verdicts["artifacts"] <= 3
-    assert verdicts["clean"] >= (45 if max(shares) == 0.9 else 57)  # a rare label can leave too wide an interval
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("side", ["premise", "hypothesis", None])
-def test_a_cue_is_seldom_called_clean_and_a_clean_set_seldom_artifacts(real_data, side, monkeypatch):
-    monkeypatch.setattr(corpus, "tokenize", cache(corpus.tokenize))
-    frame = pd.read_json(real_data / "nli" / "snli_train_25k.jsonl.gz", lines=True)
-    verdicts = Counter()
-    for seed in range(40):
-        draw = np.random.default_rng(seed)
-        pairs = frame.sample(draw.integers(1000, 2001), random_state=seed)[["premise", "hypothesis"]]
-        pairs["label"] = draw.choice(["entailment", "non-entailment"], len(pairs))
-        if side:  # in 40% of one label's rows and 20% of the other's, which is an AUC of 0.6
-            pairs[side] += np.where(
-                draw.random(len(pairs)) < np.where(pairs.label == "entailment", 0.4, 0.2), " zebra", ""
-            )
-        verdicts[hans_eval.audit(pairs, seed=seed, **QUICK).verdict.status] += 1
-    print(side, verdicts)
-    assert verdicts["clean" if side else "artifacts"] <= 2 and verdicts["artifacts" if side else "clean"] >= 28
+@pytest.mark.parametrize("name", on_snli(Path(), Path()))
+def test_a_cue_is_seldom_called_clean_and_a_clean_set_seldom_artifacts(real_data, name, monkeypatch):
+    monkeypatch.setattr(corpus, "tokenize", cache(corpus.tokenize))  # the trials share their sentences
+    files = (real_data / "nli" / "snli_train_first3000.jsonl", real_data / "nli" / "snli_train_25k.jsonl.gz")
+    simulation = on_snli(*files)[name]
+    verdicts = simulation.verdicts(simulation.trials // 5)
+    assert simulation.is_within_bounds(verdicts), verdicts
 
 
 def test_a_wide_interval_is_no_sign_of_innocence():

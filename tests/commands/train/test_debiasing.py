@@ -3,14 +3,13 @@ import random
 import re
 
 import numpy as np
+import planted_word
 import pytest
 import torch
 import transformers
 from datasets import ClassLabel, Dataset
 
 import hans_eval
-from hans_eval.data.nli import read_nli
-from hans_eval.data.set_options import SetOptions
 from tests.support.data_sets import NAMES, rows
 from tests.support.environments import ROOT
 from tests.support.models import BERT_TINY, from_hub
@@ -112,38 +111,11 @@ def test_accumulated_batches_give_the_same_step(tmp_path):
 
 
 @pytest.mark.slow
-def test_product_of_experts_recovers_what_a_planted_word_costs(tmp_path, real_data):
-    def snli(name, count):
-        data = read_nli(real_data / "nli" / name, SetOptions())
-        labels = [NAMES.index(data.classes[label]) for label in data.labels[:count]]
-        return [
-            {"premise": p, "hypothesis": h, "label": label}
-            for p, h, label in zip(data.premises, data.hypotheses, labels)
-        ]
-
-    def planted(made, shift, share):
-        draw, words = random.Random(0), (" zebra", " quartz", " tango")
-        cues = [words[(row["label"] + shift) % 3] if draw.random() < share else "" for row in made]
-        return [row | {"hypothesis": row["hypothesis"] + cue} for row, cue in zip(made, cues)]
-
-    def accuracy(train, test, loss=None):
-        torch.manual_seed(0)
-        name = from_hub(BERT_TINY)
-        model = transformers.AutoModelForSequenceClassification.from_pretrained(name, num_labels=3)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-        train = hans_eval.with_bias(encoded(train, tokenizer)) if loss else encoded(train, tokenizer)
-        trainer = trainer_for(tmp_path, model, tokenizer, train, loss, num_train_epochs=2, learning_rate=3e-4)
-        trainer.train()
-        output = trainer.predict(encoded(test, tokenizer))
-        return (output.predictions.argmax(axis=1) == output.label_ids).mean()
-
-    train, test = snli("snli_train_25k.jsonl.gz", 5000), snli("snli_1.0_dev.jsonl.gz", 1000)
-    clean = accuracy(train, test)
-    plain, debiased = (
-        accuracy(planted(train, 0, 0.8), planted(test, 1, 1), loss)
-        for loss in (None, hans_eval.debiasing_loss("product_of_experts"))
-    )
-    print(f"Without the word {clean:.3f}, with it {plain:.3f}, and with a product of experts {debiased:.3f}")
+def test_product_of_experts_recovers_what_a_planted_word_costs(real_data):
+    from_hub(BERT_TINY)
+    files = (real_data / "nli" / "snli_train_25k.jsonl.gz", real_data / "nli" / "snli_1.0_dev.jsonl.gz")
+    schedule = {"num_train_epochs": 1, "learning_rate": 6e-4, "train_sampling_strategy": "group_by_length"}
+    clean, plain, debiased = planted_word.accuracies(*files, train_rows=3000, **schedule)
     assert clean > 0.45 and plain < 0.1 and debiased - plain >= (clean - plain) / 2
 
 
