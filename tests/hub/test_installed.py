@@ -24,6 +24,14 @@ def exported(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    """Built from the source distribution, so it lacks whatever that leaves out."""
+    folder = tmp_path_factory.mktemp("dist")
+    call(sys.executable, "-m", "uv", "build", "--quiet", "--out-dir", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
 def test_the_exported_metric_needs_only_evaluate(exported, tmp_path):
     python = new_environment(tmp_path / "env", "evaluate")
     script = "import evaluate; metric = evaluate.load('hans_accuracy')\n"
@@ -31,9 +39,8 @@ def test_the_exported_metric_needs_only_evaluate(exported, tmp_path):
     assert call(python, "-c", script, cwd=exported, env=CLEAN).stdout == "0.5\n"
 
 
-def test_a_wheel_works_outside_the_checkout_and_names_missing_extras(tmp_path, exported):
-    call(sys.executable, "-m", "uv", "build", "--quiet", "--out-dir", tmp_path, ROOT)
-    command = new_environment(tmp_path / "env", *tmp_path.glob("*.whl")).with_name("hans-eval")
+def test_a_wheel_works_outside_the_checkout_and_names_missing_extras(tmp_path, exported, wheel):
+    command = new_environment(tmp_path / "env", wheel).with_name("hans-eval")
     here = {"cwd": tmp_path, "env": CLEAN}
     scored = call(
         command, "score", write(tmp_path, OFFICIAL_LAYOUT), "--format", "json", "--html", "report.html", **here
@@ -46,9 +53,8 @@ def test_a_wheel_works_outside_the_checkout_and_names_missing_extras(tmp_path, e
         assert f'".[{extra}]"' in call(command, *arguments, status=2, **here).stderr
 
 
-def test_a_wheel_runs_the_suite_and_then_needs_no_server(tmp_path, real_data, tiny_bert):
-    call(sys.executable, "-m", "uv", "build", "--quiet", "--wheel", "--out-dir", tmp_path, ROOT)
-    call(sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", *tmp_path.glob("*.whl"))
+def test_a_wheel_runs_the_suite_and_then_needs_no_server(tmp_path, real_data, tiny_bert, wheel):
+    call(sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", wheel)
     hub = Hub()
     hub.repos["datasets/nyu-mll/multi_nli"] = multinli_repository(real_data)
     command = [tmp_path / "site" / "bin" / "hans-eval", "run", tiny_bert, "--data", "robustness", "--sample", 30]

@@ -1,6 +1,7 @@
 """Small models for the tests."""
 
 import re
+from functools import cache
 
 import pytest
 
@@ -20,6 +21,7 @@ def needs_safe_torch(test):
     return pytest.mark.skipif(not reads_bin_safely(), reason="needs torch 2.10 or newer")(test)
 
 
+@cache
 def from_hub(name):
     from huggingface_hub import snapshot_download
 
@@ -34,11 +36,15 @@ def some_pairs(per_subcase=2):
     return [(pair.premise, pair.hypothesis) for pair in hans_eval.generate(per_subcase=per_subcase)]
 
 
+@cache
+def _generated_words():
+    return sorted({word for pair in some_pairs(50) for word in re.findall(r"\w+|\S", " ".join(pair).lower())})
+
+
 def tiny_tokenizer():
     from transformers import BertTokenizer
 
-    words = sorted({word for pair in some_pairs(50) for word in re.findall(r"\w+|\S", " ".join(pair).lower())})
-    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *_generated_words()]
     return BertTokenizer(vocab={token: index for index, token in enumerate(tokens)})
 
 
