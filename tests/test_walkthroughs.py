@@ -1,4 +1,4 @@
-"""Every block of the walkthroughs runs, on few rows and tiny models.
+"""Every block of the walkthroughs runs, on few rows and tiny models, and prints the wording that its page shows.
 
 With HANS_TEST_FULL_SIZE=FOLDER they run there as they stand, which takes half an hour, and each line that a page
 shows has to be printed. Training gives slightly other figures on other processors.
@@ -10,12 +10,14 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+from safetensors.numpy import load_file, save_file
 
 from tests.support.environments import ROOT, call
 from tests.support.models import BERT_TINY, DEBERTA, MINILM, from_hub, save_tiny_bert
 from tests.support.named_sets import multinli
-from tests.support.walkthroughs import not_printed, run_step, share_of_words_printed, steps_of
+from tests.support.walkthroughs import not_printed, replaced, run_step, steps_of, wording_not_printed
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("official", "sets_server")]
 FULL_SIZE = os.environ.get("HANS_TEST_FULL_SIZE")
@@ -29,7 +31,7 @@ def folder(tmp_path):
     return path
 
 
-def follow(name, folder, smaller, may_fail=""):
+def follow(name, folder, smaller, varying=(), may_fail=""):
     """A step with the words `may_fail` is a gate, which a tiny model does not pass."""
     missing = []
     for step in steps_of(PAGES / name):
@@ -38,7 +40,7 @@ def follow(name, folder, smaller, may_fail=""):
         if FULL_SIZE:
             missing += not_printed(step, printed)
         else:
-            assert share_of_words_printed(step, printed) >= 0.5, step.shown + printed
+            assert not wording_not_printed(replaced(step.shown, smaller), printed, varying), printed
     assert not missing
 
 
@@ -51,9 +53,12 @@ def write_snli(real_data, folder, rows):
 def test_the_course_project(real_data, folder):
     from_hub(BERT_TINY)
     write_snli(real_data, folder, 1000)
-    follow(
-        "course-project.md", folder, {"num_train_epochs=3": "num_train_epochs=1", "--output": "--sample 300 --output"}
-    )
+    smaller = {"num_train_epochs=3": "num_train_epochs=1", "--output": "--sample 300 --output"}
+    varying = {
+        r"(Cues for \w+:) [^ ,]+(, [^ ,]+)*": r"\1",
+        r"warning: debiased: HANS: Every prediction is .*? guess\.": "",  # the paper's test has its wording
+    }
+    follow("course-project.md", folder, smaller, varying)
     assert (folder / "results.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -64,6 +69,12 @@ def multinli_is_at_hand(real_data, tmp_path, monkeypatch):
     for name, split in multinli(real_data).items():
         rows = (row | {"label": split.features["label"].int2str(row["label"])} for row in split.to_list())
         (sets / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def make_it_always_say_entailment(model_folder):
+    weights = load_file(model_folder / "model.safetensors")
+    weights["classifier.bias"] = np.array([0, 0, 12], np.float32)
+    save_file(weights, model_folder / "model.safetensors", {"format": "pt"})
 
 
 def test_the_paper(folder, multinli_is_at_hand):
@@ -78,7 +89,14 @@ def test_the_paper(folder, multinli_is_at_hand):
                 )
             elif not FULL_SIZE:
                 save_tiny_bert(folder / "models" / method / f"seed{seed}", seed=3 * at + seed)
-    follow("paper.md", folder, {"1 2 3": "1 2", "--sample 500": "--sample 30"})
+    if not FULL_SIZE:
+        make_it_always_say_entailment(folder / "models" / "plain" / "seed1")
+    varying = {
+        "too few to judge": "# to #",
+        "warning: HANS:": "warning:",  # a warning that holds for every set names none
+        r"Other sets that clearly fell: .*?\)\.": "",
+    }
+    follow("paper.md", folder, {"1 2 3": "1 2", "--sample 500": "--sample 30"}, varying)
     body = r"\usepackage{booktabs}\begin{document}\input{table}\end{document}"
     for columns in ("onecolumn", "twocolumn"):
         (folder / "paper.tex").write_text(rf"\documentclass[{columns}]{{article}}{body}")

@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 _BLOCK = re.compile(r"(?ms)^```(\w+)\n(.*?)^```$")
+_CUT = re.compile(r"(?m)^\.\.\.$")
+# With its sign, and a table's marks for the best and for a significant one.
+_FIGURE = re.compile(r"\[?[<>+-]?\d+(?:[.,]\d+)*\]?\*?")
 
 
 class Step(NamedTuple):
@@ -34,11 +37,15 @@ def steps_of(page):
     return steps
 
 
+def replaced(text, replacements):
+    for old, new in dict(replacements).items():
+        text = text.replace(old, str(new))
+    return text
+
+
 def run_step(step, folder, smaller=(), statuses=(0,)):
     """Returns its output. That is kept in the folder, so a step that is unchanged is not run again there."""
-    code = step.code
-    for old, new in dict(smaller).items():
-        code = code.replace(old, str(new))
+    code = replaced(step.code, smaller)
     if step.file_name:
         (folder / step.file_name).write_text(code)
         return ""
@@ -53,10 +60,6 @@ def run_step(step, folder, smaller=(), statuses=(0,)):
     return kept.read_text()
 
 
-def _words(line):
-    return re.findall(r"[A-Za-z_]{2,}", line)
-
-
 def shown_lines(step):
     return [line.strip() for line in step.shown.splitlines() if line.strip() not in ("", "...")]
 
@@ -67,7 +70,26 @@ def not_printed(step, printed):
     return [line for line in shown_lines(step) if line not in lines]
 
 
-def share_of_words_printed(step, printed):
-    """For a run on other data, whose figures and examples differ."""
-    words, found = set(_words(step.shown)), set(_words(printed))
-    return len(words & found) / len(words) if words else 1
+def _wording(text, varying):
+    """As one line, since a figure's width moves the line breaks, and with # for each figure."""
+    text = re.sub(r"-{2,}", "-", _FIGURE.sub("#", " ".join(text.split())))
+    for pattern, replacement in varying.items():
+        text = re.sub(pattern, replacement, text)
+    return " ".join(text.split())
+
+
+def wording_not_printed(shown, printed, varying=()):
+    """For a run on other data: the passages whose words the output lacks, or has in another order.
+
+    A passage is the lines between two cuts. `varying` maps a pattern for words that depend on the data to what replaces
+    them, both on the page and in the output. It sees # for each figure, and no line breaks.
+    """
+    rest, missing = f" {_wording(printed, dict(varying))} ", []
+    for passage in _CUT.split(shown):
+        if words := _wording(passage, dict(varying)):
+            _, found, after = rest.partition(f" {words} ")
+            if found:
+                rest = f" {after}"
+            else:
+                missing.append(passage.strip())
+    return missing
