@@ -42,8 +42,32 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+# Each costly fixture's group. The tests of a group run on one worker, so that the fixture is made once.
+GROUP_OF_FIXTURE = {
+    "app": "app",
+    "visit": "app",
+    "exported": "installed",
+    "wheel": "installed",
+    "mended": "mended",
+    "multinli": "multinli",
+    "plain_run": "plain_run",
+    "real_runs": "real_runs",
+    "results": "results",
+}
+
+
+def _group_of(item):
+    if "space" in item.fixturenames:  # which is visited in place of the app
+        return None
+    return next((GROUP_OF_FIXTURE[name] for name in item.fixturenames if name in GROUP_OF_FIXTURE), None)
+
+
+@pytest.hookimpl(tryfirst=True)  # before xdist reads the groups
 def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: (_group_of(item) != "app", item.get_closest_marker("long") is None))
     for item in items:
+        if group := _group_of(item):
+            item.add_marker(pytest.mark.xdist_group(group))
         for text in (text for mark in item.iter_markers("may_warn") for text in mark.args):
             item.add_marker(pytest.mark.filterwarnings(f"ignore:(?s).*{re.escape(text)}:hans_errors.HansWarning"))
 

@@ -12,7 +12,7 @@ from tests.support.environments import ROOT, call, new_environment
 from tests.support.models import MINILM, from_hub
 from tests.support.walkthroughs import steps_of
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("official")]
+pytestmark = [pytest.mark.slow, pytest.mark.long, pytest.mark.usefixtures("official")]
 
 
 @pytest.fixture

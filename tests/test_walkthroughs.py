@@ -19,7 +19,7 @@ from tests.support.models import BERT_TINY, DEBERTA, MINILM, from_hub, save_tiny
 from tests.support.named_sets import multinli
 from tests.support.walkthroughs import not_printed, replaced, run_step, steps_of, wording_not_printed
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("official", "sets_server")]
+pytestmark = [pytest.mark.slow, pytest.mark.long, pytest.mark.usefixtures("official", "sets_server")]
 FULL_SIZE = os.environ.get("HANS_TEST_FULL_SIZE")
 PAGES = ROOT / "docs" / "walkthroughs"
 

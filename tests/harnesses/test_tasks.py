@@ -20,6 +20,7 @@ def program(name):
 
 
 @pytest.mark.may_warn("have no prediction", "of its probability")
+@pytest.mark.long
 def test_lm_eval_gives_the_labels_of_run_and_score_gives_its_figures(cli, official, tmp_path):
     model, tokenizer = make_tiny_language_model()
     # So that the four spellings compete, and the labels vary.

@@ -12,7 +12,7 @@ from tests.support.named_sets import github, multinli_repository
 from tests.support.predictions import ACCURACY, OFFICIAL_LAYOUT, write
 from tests.support.servers import serve
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.long]
 
 CLEAN = {"PYTHONPATH": ""}
 

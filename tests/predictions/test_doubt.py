@@ -439,6 +439,7 @@ def real_runs(predictions_dir, expected_scores):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("size", [30, 300, 3000])
 def test_samples_of_real_runs_are_not_refused(real_runs, size):
     subcases, random = np.repeat(np.arange(30), 1000), np.random.default_rng(size)

@@ -18,7 +18,7 @@ from tests.support.predictions import ACCURACY, OFFICIAL_LAYOUT, write
 from tests.support.servers import free_port, serve, server_process
 from tests.web.browsing import choose, clear, downloaded, open_tab, press, type_over, upload
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.long]
 PIPELINE = "en_core_web_lg"
 # On loopback, where a real Space listens to all.
 START = """

@@ -162,6 +162,7 @@ def test_a_pipeline_without_vectors_skips_only_those():
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_snli(large_pipeline, real_data):
     files = (real_data / "nli" / "snli_train_25k.jsonl.gz", real_data / "nli" / "snli_1.0_dev.jsonl.gz")
     audit = hans_eval.audit(*files)

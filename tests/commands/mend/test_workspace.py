@@ -96,6 +96,7 @@ def test_an_edit_to_any_file_of_the_folder_is_refused(mended, tiny_bert, keep, n
 
 @needs_safe_torch
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_killed_training_goes_on_to_the_same_weights(tiny_bert, keep, tmp_path, cli):
     arguments, work = command(tiny_bert, keep, tmp_path / "m", 200), tmp_path / "m.partial"
     with subprocess.Popen([sys.executable, *arguments], stderr=subprocess.DEVNULL) as process:

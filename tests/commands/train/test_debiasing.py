@@ -111,6 +111,7 @@ def test_accumulated_batches_give_the_same_step(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_product_of_experts_recovers_what_a_planted_word_costs(real_data):
     from_hub(BERT_TINY)
     files = (real_data / "nli" / "snli_train_25k.jsonl.gz", real_data / "nli" / "snli_1.0_dev.jsonl.gz")
