@@ -52,5 +52,7 @@ def test_the_code_that_contributors_are_shown_is_the_real_code():
     sources = "".join(
         path.read_text("utf-8") for ending in ("py", "toml") for path in ROOT.glob(f"hans_eval/**/*.{ending}")
     )
-    blocks = re.findall(r"(?s)```\w+\n(.*?)```", (ROOT / "docs" / "reference" / "extending.md").read_text("utf-8"))
+    page = (ROOT / "docs" / "reference" / "extending.md").read_text("utf-8")
+    without_the_new_measure = re.sub(r"(?s)## A measure.*?\n## ", "", page)  # which test_measure_table.py runs
+    blocks = re.findall(r"(?s)```\w+\n(.*?)```", without_the_new_measure)
     assert len(blocks) == 3 and all(block in sources for block in blocks)

@@ -156,7 +156,7 @@ def test_delongs_interval_is_as_wide_as_resampling_says():
     new = old + logits(draw, skill=0.5)[:, 0]
     samples = (draw.integers(len(old), size=len(old)) for _ in range(300))
     changes = [area_under_curve(new[at], ENTAILED[at]) - area_under_curve(old[at], ENTAILED[at]) for at in samples]
-    assert auc_test(old, new, ENTAILED).interval == pytest.approx(
+    assert auc_test(old, new, ENTAILED).interval() == pytest.approx(
         np.mean(changes) + 1.96 * np.std(changes) * np.array([-1, 1]), abs=0.002
     )
 
@@ -169,7 +169,7 @@ def test_words_agree_with_numbers():
             labels(right | (np.arange(len(PAIRS)) < 100 * gained) & (np.arange(len(PAIRS)) % 100 == 0)),
             data=DATA,
         )
-        assert ("not clearly" in comparison.render()) is (comparison.differences["accuracy"].interval[0] <= 0)
+        assert ("not clearly" in comparison.render()) is (comparison.differences["accuracy"].p_value >= 0.05)
     draw = np.random.default_rng(0)
     sides = [[labels(draw.random(len(PAIRS)) < rate) for rate in (0.6, 0.9)] for _ in range(2)]
     text = hans_eval.compare(*sides, data=DATA).render(details=True)

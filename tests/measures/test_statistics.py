@@ -43,23 +43,23 @@ def test_the_interval_across_runs_is_students():
 def test_mcnemar(random, size):
     before, after = random.random(size) < 0.5, random.random(size) < 0.52
     table = [[np.sum((before == a) & (after == b)) for b in (0, 1)] for a in (0, 1)]
-    evidence = paired_test(before, after, 0.05)
+    evidence = paired_test(before, after)
     assert evidence.p_value == pytest.approx(mcnemar(table, exact=True).pvalue)
     if size > 100:
         paired = stats.ttest_rel(after.astype(float), before.astype(float)).confidence_interval()
-        assert evidence.interval == pytest.approx(tuple(paired), abs=1e-3)
+        assert evidence.interval() == pytest.approx(tuple(paired), abs=1e-3)
 
 
 def test_welch(random):
     before, after = random.random((3, 500)) < 0.5, random.random((5, 500)) < 0.55
     expected = stats.ttest_ind(after.mean(axis=1), before.mean(axis=1), equal_var=False)
-    evidence = seeds_test(before, after, 0.05)
-    assert (evidence.p_value, *evidence.interval) == pytest.approx((expected.pvalue, *expected.confidence_interval()))
+    evidence = seeds_test(before, after)
+    assert (evidence.p_value, *evidence.interval()) == pytest.approx((expected.pvalue, *expected.confidence_interval()))
 
 
 def test_seeds_without_spread_do_not_give_certainty():
-    assert seeds_test(np.zeros((3, 9), bool), np.ones((3, 9), bool), 0.05).p_value == 0.1
-    assert seeds_test(np.ones((3, 9), bool), np.ones((3, 9), bool), 0.05).p_value == 1.0
+    assert seeds_test(np.zeros((3, 9), bool), np.ones((3, 9), bool)).p_value == 0.1
+    assert seeds_test(np.ones((3, 9), bool), np.ones((3, 9), bool)).p_value == 1.0
 
 
 def test_holm(random):

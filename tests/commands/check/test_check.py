@@ -279,6 +279,7 @@ def test_a_model_that_rejects_long_premises_is_pointed_to_the_option():
     assert hans_eval.run(short_sighted, data=data, by_sentence=True).metrics["accuracy"] == 1
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_copied_answers_pass_and_an_invented_sentence_is_the_one_named(sets_server):
     draw = random.Random(0)
@@ -303,6 +304,7 @@ def test_copied_answers_pass_and_an_invented_sentence_is_the_one_named(sets_serv
     assert len(copied) == 100 and passed >= 0.95 and named >= 95
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_minilm_ranks_real_answers_well(sets_server):
     report = hans_eval.run(from_hub(MINILM), data="qags-xsum", by_sentence=True, progress=False)
