@@ -19,6 +19,7 @@ from hans_eval.data.sources import open_data
 from hans_scoring import SUBCASE_GOLD, SUBCASES
 from tests.support.advice import advised, refusal
 from tests.support.predictions import stratified_sample, write
+from tests.support.simulations import trials
 
 PAIRS = hans_eval.generate(per_subcase=20)
 IDS = [pair.pair_id for pair in PAIRS]
@@ -444,8 +445,8 @@ def real_runs(predictions_dir, expected_scores):
 def test_samples_of_real_runs_are_not_refused(real_runs, size):
     subcases, random = np.repeat(np.arange(30), 1000), np.random.default_rng(size)
     kinds = [
-        [stratified_sample(subcases, size, seed) for seed in range(1000)],
-        [random.choice(30_000, size, replace=False) for _ in range(1000)],
+        [stratified_sample(subcases, size, seed) for seed in range(trials(1000))],
+        [random.choice(30_000, size, replace=False) for _ in range(trials(1000))],
     ]
     for (name, (decisions, scoring)), samples in product(real_runs.items(), kinds):
         refused = 0

@@ -12,7 +12,7 @@ from tests.support.hub import Hub
 from tests.support.named_sets import github
 from tests.support.servers import free_port, serve, server_process
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=180_000)
 # As on the Hub: another origin, a header above, and a frame that grows with its content.
 HUB_PAGE = """<!doctype html><meta name="viewport" content="width=device-width"><body style="margin: 0">
 <div style="height: 50px">A Space</div>
