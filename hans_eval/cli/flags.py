@@ -91,7 +91,7 @@ _PREDICTIONS = {
     "--partial": _switch("score a file that lacks the predictions for some pairs"),
 }
 _MODELS = {
-    "--by-sentence": _switch("check each sentence against a few short passages; best for documents"),
+    "--by-sentence": _switch("read each hypothesis claim by claim, as check does; best for documents"),
     "--chunk": _switch("read long premises in overlapping windows, and take the best"),
     "--truncate": _switch("cut the premises that are too long for the model"),
     "--device": value("DEVICE", "cpu, cuda, cuda:1 or mps; default: the best there is"),

@@ -16,7 +16,18 @@ from hans_eval.measures.signature import Signature
 from hans_eval.tables.raw_table import RawTable
 from hans_scoring import LABELS
 
-_COLUMNS = ("id", "premise", "hypothesis", "label", "group", "contrast_set", "heuristic", "subcase", "template")
+_COLUMNS = (
+    "id",
+    "premise",
+    "hypothesis",
+    "label",
+    "question",
+    "group",
+    "contrast_set",
+    "heuristic",
+    "subcase",
+    "template",
+)
 
 
 class Catalogue(Result):
@@ -89,6 +100,8 @@ def _table_of_file(path: StrPath, options: SetOptions) -> RawTable:
         "hypothesis": [pair.hypothesis for pair in data.pairs],
         "label": [names.index(LABELS[label]) for label in data.finest_gold.tolist()],
     }
+    if data.questions:
+        columns["question"] = list(data.questions)
     if data.grouping.groups:
         columns["group"] = [pair.subcase for pair in data.pairs]
     table = RawTable(data.name, list(columns), list(columns.values()))
@@ -113,8 +126,9 @@ def load_set(
         premise_column, hypothesis_column, label_column, gold_labels, encoding: how to read such a file, as in `score`.
 
     Returns:
-        A `datasets.Dataset` with `id`, `premise`, `hypothesis` and `label`, which is 0 for entailment, and any `group`
-        and `contrast_set`. A named set's ids never change, and tell `score` which set predictions are on.
+        A `datasets.Dataset` with `id`, `premise`, `hypothesis` and `label`, which is 0 for entailment, and any
+        `question`, `group` and `contrast_set`. A named set's ids never change, and tell `score` which set predictions
+        are on.
 
     Raises:
         HansError: for another name, or a set that cannot be had.

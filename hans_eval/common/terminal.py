@@ -28,7 +28,7 @@ def progress_bar(description: str, total: int | None, unit: str, show: bool = Tr
 
 
 @contextmanager
-def progress_updates(setting: bool | OnProgress, title: str) -> Iterator[OnProgress]:
+def progress_updates(setting: bool | OnProgress, title: str, unit: str = "pair") -> Iterator[OnProgress]:
     """The caller's own function, or one that moves a bar."""
     bar = None
     with ExitStack() as stack:
@@ -36,7 +36,7 @@ def progress_updates(setting: bool | OnProgress, title: str) -> Iterator[OnProgr
         def update(done: int, total: int) -> None:
             nonlocal bar
             if bar is None:  # only now is it known how much was saved
-                bar = stack.enter_context(progress_bar(title, total, "pair", bool(setting), initial=done))
+                bar = stack.enter_context(progress_bar(title, total, unit, bool(setting), initial=done))
             bar.total = total
             bar.update(done - bar.n)
 

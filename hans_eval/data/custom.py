@@ -9,7 +9,8 @@ import numpy as np
 
 from hans_errors import HansError, Message, RowError, quote
 from hans_eval.common.memory import collector_paused
-from hans_eval.data.nli import NliData, open_table, read_pairs, texts, with_chosen_paths
+from hans_eval.data.nli import NliData, open_table, passages_in, read_pairs, texts, with_chosen_paths
+from hans_eval.data.nli_columns import find_question
 from hans_eval.data.pairs import (
     LAYOUT,
     Grouping,
@@ -128,6 +129,7 @@ def _plain_set(table: RawTable, data: NliData, column: int | None, groups: list[
     pairs = _pairs(data, origin, subcase=groups)
     # Without the groups, so that a saved run can be scored by another column.
     digest = content_hash(pair._replace(subcase="") for pair in pairs)
+    questions, passages = _questions_and_passages(table, data)
     three_way = data.labels if data.vocabulary.has_three_labels else None
     return PairSet(
         "custom",
@@ -137,9 +139,22 @@ def _plain_set(table: RawTable, data: NliData, column: int | None, groups: list[
         known_digest=digest,
         origin=origin,
         three_way=three_way,
+        questions=questions,
+        passages=passages,
         twins=_twins(table, data, pairs),
         contrast_sets=_contrast_sets(_texts(table, table.find(_CONTRAST_SETS), data.source_rows)),
     )
+
+
+def _questions_and_passages(table: RawTable, data: NliData) -> tuple[list[str], list[tuple[str, ...]]]:
+    """Each is empty unless the set has them."""
+    roles = {
+        role: at for role, title in data.columns.items() for at in range(len(table.keys)) if table.title(at) == title
+    }
+    questions = _texts(table, find_question(table, roles.values()), data.source_rows)
+    premises = passages_in(table, roles["premise"])
+    passages = [premises[row] for row in data.source_rows.tolist()]
+    return questions if any(questions) else [], passages if any(len(parts) > 1 for parts in passages) else []
 
 
 def _contrast_sets(marks: Sequence[str]) -> Array | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ _PARSES = (
     "sentence1binaryparse", "binaryparsepremise", "premisebinaryparse", "sentence1parse", "parsepremise",
     "premiseparse",
 )  # fmt: skip
+_TEXT_KEYS = {"text", "content", "pagecontent", "passage", "body"}  # of an object that only wraps a text
 _LIMITS = Expected(size=2 << 30, rows=3_000_000, cells=100_000_000)
 
 
@@ -102,10 +103,21 @@ def with_chosen_paths(table: RawTable, options: SetOptions) -> RawTable:
     return table
 
 
+def _cells(table: RawTable, column: int, keeps_records: bool) -> Sequence[Any]:
+    """With lists and objects for their printed forms. A document may be the JSON text of a record, which stays."""
+    written, cells = table.columns[column], with_objects(table.columns[column])
+
+    def is_a_record(text: Any, cell: Any) -> bool:
+        is_json_text = isinstance(text, str) and isinstance(cell, Mapping) and text.lstrip("{ \r\n").startswith('"')
+        return is_json_text and _TEXT_KEYS.isdisjoint(map(column_key, cell))
+
+    return [text if is_a_record(text, cell) else cell for text, cell in zip(written, cells)] if keeps_records else cells
+
+
 def texts(table: RawTable, column: int, option: str) -> list[str]:
     """A list of passages is joined. `option` is the one that chooses this column."""
     found = []
-    for row, cell in enumerate(with_objects(table.columns[column])):
+    for row, cell in enumerate(_cells(table, column, keeps_records=option.endswith("premise_column"))):
         try:
             found.append(cell.strip() if isinstance(cell, str) else joined_text(cell))
         except TypeError as error:
@@ -116,6 +128,15 @@ def texts(table: RawTable, column: int, option: str) -> list[str]:
                 path = Choice({option: f"{table.title(column)}.{fullest}"}, "that field is the text")
                 raise HansError(problem, choices=[path]) from None
             raise HansError(problem, fix="Turn it into text first.") from None
+    return found
+
+
+def passages_in(table: RawTable, column: int) -> list[tuple[str, ...]]:
+    """Of a column that `texts` has read. A cell that is no list is one passage."""
+    found = []
+    for cell in _cells(table, column, keeps_records=True):
+        is_a_list = isinstance(cell, (list, tuple)) or getattr(cell, "ndim", 0) > 0
+        found.append(tuple(filter(None, map(joined_text, cell if is_a_list else [cell]))))
     return found
 
 

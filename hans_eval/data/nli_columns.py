@@ -38,7 +38,15 @@ _GROUNDING_NAMES = {
 KNOWN_NAMES = frozenset(_QNLI_NAMES.values()).union(
     *NLI_NAMES.values(), _GROUNDING_NAMES["premise"], _GROUNDING_NAMES["hypothesis"]
 )
-_PLURALS = {"premise": "premises", "hypothesis": "hypotheses", "label": "labels", "id": "ids", "group": "groups"}
+_QUESTION_NAMES = ("question", "userinput", "query", "userquery", "userquestion")
+_PLURALS = {
+    "question": "questions",
+    "premise": "premises",
+    "hypothesis": "hypotheses",
+    "label": "labels",
+    "id": "ids",
+    "group": "groups",
+}
 _SENTENCES = ("premise", "hypothesis")
 _MAX_TITLE_LENGTH = 200
 _MOST_CLASSES = 10
@@ -57,6 +65,10 @@ def describe_columns(titles: Mapping[str, str]) -> str:
 def has_sentences(table: RawTable) -> bool:
     """Whether its names give a premise or a hypothesis."""
     return any({*NLI_NAMES[role], *_GROUNDING_NAMES[role]} & set(table.keys) for role in _SENTENCES)
+
+
+def _is_text(cell: Any) -> bool:
+    return isinstance(cell, str) and not is_number(cell)
 
 
 def _is_label_name(cell: Any) -> bool:
@@ -157,6 +169,12 @@ def find_columns(table: RawTable, options: SetOptions, needs_labels: bool = True
     """Without `needs_labels`, a label column that is missing is -1."""
     found = {role: _by_name(table, role, options) for role in Columns._fields}
     return _checked(table, found, Columns._fields if needs_labels else _SENTENCES, options)
+
+
+def find_question(table: RawTable, taken: Collection[int]) -> int | None:
+    """Of the usual names, the first that a column of text has."""
+    named = (table.keys.index(name) for name in _QUESTION_NAMES if name in table.keys)
+    return next((at for at in named if at not in taken and mostly(table.columns[at], _is_text)), None)
 
 
 def find_sentences(table: RawTable, options: SetOptions) -> Columns:

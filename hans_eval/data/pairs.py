@@ -15,6 +15,7 @@ import numpy as np
 
 from hans_errors import HansError, quote
 from hans_eval.common.errors import listed
+from hans_eval.data.answers import Answer
 from hans_eval.data.catalogue.entries import HANS, Entry
 from hans_eval.data.result_keys import ACCURACY, BOTH_RIGHT, THREE_WAY
 from hans_inputs import Convention
@@ -230,6 +231,8 @@ class PairSet:
     known_hashes: Sequence[str] = ()  # as `pair_hashes`, in a part without text
     given_name: str = ""
     entry: Entry | None = None  # of a named set
+    questions: Sequence[str] = ()  # of each pair, if the set has them
+    passages: Sequence[tuple[str, ...]] = ()  # of each premise, if they were given as lists
 
     @property
     def is_official(self) -> bool:
@@ -354,6 +357,12 @@ class PairSet:
             return np.arange(len(self))
         is_chosen = np.isin(self.grouping.names, groups)
         return np.flatnonzero(is_chosen[self.strata])
+
+    def answer(self, row: int) -> Answer:
+        """A pair as an answer to be checked."""
+        pair = self.pairs[row]
+        passages = self.passages[row] if self.passages else (pair.premise,)
+        return Answer(passages, pair.hypothesis, self.questions[row] if self.questions else "")
 
     def pair_id(self, row: int) -> str:
         return self.pairs[row].pair_id if self.id_prefix is None else f"{self.id_prefix}{row}"

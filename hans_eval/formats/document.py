@@ -1,5 +1,6 @@
 """What a report says, apart from how it looks. Every string in here is plain text."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
@@ -109,22 +110,36 @@ class Quotes(NamedTuple):
 
 class MarkedSentence(NamedTuple):
     text: str
-    is_supported: bool
+    verdict: str
+    reason: str
     score: str
     evidence: str
+    new_words: Sequence[str] = ()
+
+    @property
+    def parts(self) -> list[tuple[str, bool]]:
+        """Its text in pieces, each with whether it is one of the new words."""
+        if not self.new_words:
+            return [(self.text, False)]
+        words = "|".join(map(re.escape, sorted(self.new_words, key=len, reverse=True)))
+        pieces = re.split(rf"((?<![^\W\d])(?<!\d)(?:{words})(?!\d)(?!(?<=[^\W\d])\w))", self.text)
+        return [(piece, at % 2 == 1) for at, piece in enumerate(pieces) if piece]
 
 
 class MarkedAnswer(NamedTuple):
     caption: str
+    verdict: str
     sentences: Sequence[MarkedSentence]
+    skipped: Sequence[str] = ()
 
     @property
-    def unsupported(self) -> list[MarkedSentence]:
-        return [sentence for sentence in self.sentences if not sentence.is_supported]
+    def deciding(self) -> list[MarkedSentence]:
+        """The sentences that have its verdict."""
+        return [sentence for sentence in self.sentences if sentence.verdict == self.verdict]
 
 
 class Marked(NamedTuple):
-    """Answers with their evidence. HTML shows them whole, and other formats only the unsupported sentences."""
+    """Answers with their evidence. HTML shows them whole, and other formats only the sentences that decide."""
 
     title: str
     answers: Sequence[MarkedAnswer]

@@ -41,8 +41,11 @@ def markdown_block(block: Block) -> list[str]:
     lines = []
     for answer in block.answers if isinstance(block, Marked) else ():
         lines.append(f"- {_escape(answer.caption)}")
-        for sentence in answer.unsupported:
-            lines += [f"  - Says: {_escape(sentence.text)}", f"    - Found: {_escape(sentence.evidence or 'nothing')}"]
+        for sentence in answer.deciding:
+            says = "".join(f"**{_escape(text)}**" if is_new else _escape(text) for text, is_new in sentence.parts)
+            found = _escape(sentence.evidence or "nothing")
+            lines += [f"  - Says: {says}", f"    - Found: {found}", f"    - Why: {_escape(sentence.reason)}"]
+        lines += [f"  - Skipped: {_escape(skipped)}" for skipped in answer.skipped]
     return lines
 
 

@@ -10,6 +10,7 @@ from hans_eval.formats.document import Block, Cell, Document, Grid, Marked, Quot
 WIDTH = 80
 _NARROWEST_COLUMN = 7
 _LEAST_ROOM_FOR_NAMES = 14
+_UNDER_A_LABEL = " " * 13
 
 
 def wrap(text: str, indent: str = "", hanging: str = "") -> list[str]:
@@ -107,9 +108,12 @@ def _block(block: Block) -> list[str]:
         lines += wrap(block.title)
         for answer in block.answers:
             lines += wrap(answer.caption, "  ", "  ")
-            for sentence in answer.unsupported:
-                lines += wrap(sentence.text, "    Says:  ", " " * 11)
-                lines += wrap(sentence.evidence or "nothing", "    Found: ", " " * 11)
+            for sentence in answer.deciding:
+                lines += wrap(sentence.text, "    Says:    ", _UNDER_A_LABEL)
+                lines += wrap(sentence.evidence or "nothing", "    Found:   ", _UNDER_A_LABEL)
+                lines += wrap(sentence.reason, "    Why:     ", _UNDER_A_LABEL)
+            for skipped in answer.skipped:
+                lines += wrap(skipped, "    Skipped: ", _UNDER_A_LABEL)
     return lines
 
 

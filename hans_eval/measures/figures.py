@@ -1,4 +1,4 @@
-"""The one table of figures. Every format, plot, gate and test reads it, so a key means one number everywhere."""
+"""Apply the measures to runs, which gives a figure under each key. So a key means one number everywhere."""
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction

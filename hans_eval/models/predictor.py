@@ -11,11 +11,13 @@ import numpy as np
 
 from hans_decisions import Decisions, decide
 from hans_errors import HansError, RowError, quote
+from hans_eval.data.pairs import PairSet
 from hans_eval.runs.run import Run, System
 from hans_inputs import SCORED, Predictions, as_column, read_predictions
 from hans_scoring import Rule, ScoreKind
 
-TextPair: TypeAlias = tuple[str, str]
+TextPair: TypeAlias = tuple[str, ...]  # the premise and the hypothesis, and then the question if a template has it
+_PLACEHOLDERS = ("premise", "hypothesis", "question")
 # Positions in the input, with a prediction for each in plain JSON types.
 Batch: TypeAlias = tuple[Sequence[int], Sequence[Any]]
 Batches: TypeAlias = Generator[Batch, None, None]
@@ -32,7 +34,7 @@ class Window(NamedTuple):
         """The length of each pair that is too long, by its position."""
         # ASCII text has no more tokens than characters, so most pairs need no tokenising.
         room = (self.tokens - self.lengths([("a", "a")])[0]) // self.copies - 4
-        unsure = [at for at, (p, h) in enumerate(pairs) if len(p) + len(h) > room or not (p + h).isascii()]
+        unsure = [at for at, text in enumerate(map("".join, pairs)) if len(text) > room or not text.isascii()]
         found: dict[int, int] = {}
         for start in range(0, len(unsure), 200):
             chunk = unsure[start : start + 200]
@@ -41,15 +43,15 @@ class Window(NamedTuple):
 
     def long_hypotheses(self, pairs: Sequence[TextPair]) -> Collection[int]:
         """The positions of the pairs that no cut of the premise makes fit."""
-        return self.overflows([("a", hypothesis) for _, hypothesis in pairs])
+        return self.overflows([("a", *pair[1:]) for pair in pairs])
 
     def cut_to_fit(self, pair: TextPair) -> TextPair:
         """With as much of the premise's start as there is room for."""
-        premise, hypothesis = pair
+        premise, *rest = pair
         end = bisect_right(
-            range(1, len(premise)), self.tokens, key=lambda end: self.lengths([(premise[:end], hypothesis)])[0]
+            range(1, len(premise)), self.tokens, key=lambda end: self.lengths([(premise[:end], *rest)])[0]
         )
-        return premise[:end], hypothesis
+        return premise[:end], *rest
 
     def usable(self, pairs: Sequence[TextPair]) -> list[TextPair]:
         too_long = self.long_hypotheses(pairs)
@@ -66,6 +68,7 @@ class Predictor(ABC):
     is_identified: bool = True  # by its `system`, so that saved predictions are surely its own
     checks: bool = True  # whether it refuses to go on with too many replies unanswered
     has_one_logit: bool = False  # whose sign is its verdict
+    takes_question: bool = False  # since its prompt or template has a place for one
     scores: ScoreKind | None = None
     answers: tuple[str, ...] = ()  # the words that it is asked to answer with
     speedups: list[str] | None = None
@@ -77,6 +80,31 @@ class Predictor(ABC):
     @abstractmethod
     def predict(self, pairs: Sequence[TextPair]) -> Batches:
         """Yield batches as they finish, in any order, so that each can be saved at once."""
+
+    def inputs(self, data: PairSet, rows: Sequence[int]) -> list[Any]:
+        """What `predict` is given for those rows."""
+        pairs = data.pairs
+        if self.takes_question:
+            return [(pairs[row].premise, pairs[row].hypothesis, data.questions[row]) for row in rows]
+        return [(pairs[row].premise, pairs[row].hypothesis) for row in rows]
+
+    def more_of(self, data: PairSet) -> str:
+        """A hash of what `inputs` takes from a set beyond its pairs, if anything."""
+        return short_hash(data.questions) if self.takes_question else ""
+
+    def document_chunks(self, document: str) -> list[str] | None:
+        """For a model that was made for documents. One that learnt from sentences gets short passages instead."""
+        return None
+
+    def can_read(self, script: str) -> bool:
+        return True
+
+    def ask_once(self) -> None:  # noqa: B027  # most never ask twice
+        """From now on, make one request for each pair, even where a second could give a clearer reply."""
+
+    def tokens_of(self, prediction: Any) -> Sequence[int] | None:
+        """Read and written, if a server counted them."""
+        return None
 
     def decide(self, predictions: Sequence[Any], rule: Rule) -> Decisions:
         read = read_predictions(list(predictions)) if rule.score_of is None else single_scores(predictions)
@@ -122,19 +150,28 @@ def single_scores(values: Any) -> Predictions:
 
 
 def filled(template: str, pair: TextPair) -> str:
+    texts = dict(zip(_PLACEHOLDERS, pair))
     # Not str.format: a template may show JSON.
-    sentences = {"premise": pair[0], "hypothesis": pair[1]}
-    return re.sub(r"\{(premise|hypothesis)\}", lambda field: sentences[field[1]], template)
+    return re.sub(r"\{(premise|hypothesis|question)\}", lambda field: texts.get(field[1], ""), template)
 
 
 def check_template(kind: str, template: str) -> None:
+    if unknown := [name for name in re.findall(r"\{([A-Za-z_]\w*)\}", template) if name not in _PLACEHOLDERS]:
+        problem = f"The {kind} has {{{unknown[0]}}}, which nothing would fill in."
+        raise HansError(problem, fix="Use {premise}, {hypothesis} and {question}, or take off its braces.")
     if "{premise}" not in template or "{hypothesis}" not in template:
         problem = f"The {kind} {quote(template)} needs both {{premise}} and {{hypothesis}}."
         raise HansError(problem, fix="If it is a file, check the path.")
 
 
+def check_has_questions(predictor: Predictor, name: str, has_questions: bool) -> None:
+    if predictor.takes_question and not has_questions:
+        problem = f"The model is to be given {{question}}, and {name} has no questions."
+        raise HansError(problem, fix="Add a column named question, or take that out of the prompt or template.")
+
+
 def copies_in(template: str) -> int:
-    return max(map(template.count, ("{premise}", "{hypothesis}")))
+    return max(map(template.count, ("{premise}", "{hypothesis}", "{question}")))
 
 
 def short_hash(*parts: object) -> str:

@@ -59,6 +59,10 @@ class Prompt(NamedTuple):
     def order(self) -> tuple[int, ...]:
         return ANSWER_LABELS[len(self.answers)]
 
+    @property
+    def takes_question(self) -> bool:
+        return "{question}" in self.template
+
     def fill(self, pair: TextPair) -> str:
         return filled(self.template, pair)
 

@@ -12,7 +12,6 @@ from hans_decisions import Decisions
 from hans_errors import HansError
 from hans_eval.data.pairs import PairSet
 from hans_eval.runs.replies.reply import Reply
-from hans_eval.runs.support import Checked
 from hans_scoring import ENTAILMENT, LABELS, NON_ENTAILMENT, Array, Rule
 
 ONLY_PROBES, OWN_PAIRS = "probes", "pairs"  # as `System.mended`
@@ -97,7 +96,6 @@ class Run(NamedTuple):
     is_checked: bool = True  # for plausibility, or did not need to be
     warnings: tuple[str, ...] = ()
     replies: tuple[Reply, ...] = ()  # for each row, if the system wrote text
-    sentences: tuple[list[Checked], ...] = ()  # for each row, if it was just read by sentence
     follow_ups: int = 0  # replies that were asked for again
     usage: Mapping[str, int] = {}  # prompt_tokens, completion_tokens, and the replies for which the server counted them
     speedups: tuple[str, ...] | None = None  # if it ran here
@@ -144,7 +142,7 @@ class Run(NamedTuple):
     def take(self, positions: Array) -> Run:
         replies = tuple(self.replies[at] for at in positions.tolist()) if self.replies else ()
         decisions = self.decisions.take(positions)
-        return self._replace(rows=self.rows[positions], decisions=decisions, replies=replies, sentences=())
+        return self._replace(rows=self.rows[positions], decisions=decisions, replies=replies)
 
     def read_with(self, **options: object) -> Run:
         """The run, with a note of which of these options were given."""

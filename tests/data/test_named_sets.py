@@ -43,6 +43,9 @@ COUNTS = {
     "qags-cnndm": (235, 113, 0),
     "qags-xsum": (239, 116, 0),
     "wice-dev": (349, 115, 0),
+    "ragtruth-qa": (817, 558, 6),
+    "ragtruth-summary": (900, 659, 6),
+    "ragtruth-data": (900, 321, 6),
 }
 
 

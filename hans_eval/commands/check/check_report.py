@@ -1,110 +1,161 @@
 """What `check` says about answers."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from hans_errors import Message
-from hans_eval.commands.check.verdicts import EMPTY_ANSWER, EMPTY_DOCUMENT, NO_VERDICT, SUPPORTED, Verdict, Verdicts
+from hans_eval.commands.check.answer_shares import shares_of
+from hans_eval.commands.check.checked_rows import EMPTY_ANSWER, NOTES, WORST_FIRST, Row, Sentence
 from hans_eval.common.errors import counted
 from hans_eval.data.nli_columns import describe_columns
-from hans_eval.data.pairs import Origin
-from hans_eval.formats.document import Block, Document, Marked, MarkedAnswer, MarkedSentence, Text
-from hans_eval.formats.wording import decimals_to_tell, span
-from hans_eval.measures.figures import percent
-from hans_scoring import LABELS
+from hans_eval.formats.document import Block, Document, Marked, MarkedAnswer, MarkedSentence, TableBlock, Text
+from hans_eval.formats.wording import decimals_to_tell
+from hans_eval.grounding.verdicts import (
+    EMPTY_DOCUMENT,
+    NO_ANSWER,
+    NO_CLAIM,
+    NO_VERDICT,
+    SUPPORTED,
+    UNCONFIRMED,
+    UNSUPPORTED,
+    VERDICTS,
+)
+from hans_scoring import LABELS, Rule
 
 _SHOWN, _SHOWN_IN_DETAIL = 5, 1000
-_NOTES = {
-    EMPTY_ANSWER: "are empty",
-    EMPTY_DOCUMENT: "have an empty document",
-    NO_VERDICT: "got no verdict from the model",
+_LONGEST_SKIPPED = 200  # characters
+_WARNINGS = {NOTES[EMPTY_DOCUMENT]: "have an empty document", NOTES[NO_VERDICT]: "got no verdict from the model"}
+_MEANINGS = {
+    SUPPORTED: "The model finds every claim in the document",
+    UNSUPPORTED: "There is a reason to show against a claim",
+    UNCONFIRMED: "Neither, as with a paraphrase or a sum",
+    NO_CLAIM: "A refusal, or only remarks",
+    NO_ANSWER: "It is empty",
 }
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+class Outcome(NamedTuple):
+    rows: Sequence[Row]
+    model: str
+    data: str
+    columns: Mapping[str, str]
+    rule: Rule
+    is_chosen: bool  # the threshold
+    is_scored: bool  # unlike a model that only says yes or no
+    usage: Mapping[str, int]
+    versions: Mapping[str, str]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        counts = Counter(row.verdict for row in self.rows)
+        return {verdict: counts[verdict] for verdict in VERDICTS}
 
 
-def _quoted(passages: Sequence[str]) -> str:
-    return _one_line(" [...] ".join(passages))
+def check_warnings(rows: Sequence[Row]) -> Iterator[str]:
+    notes = [row.note for row in rows]
+    for note, wording in _WARNINGS.items():
+        if count := notes.count(note):
+            yield f"{count:,} of {len(rows):,} answers {wording} (first: {rows[notes.index(note)].id})."
 
 
-def _number(score: float | None, threshold: float) -> str:
-    return "no score" if score is None else f"{score:.{decimals_to_tell(score, threshold)}f}"
+def _marked_sentence(sentence: Sentence, threshold: float) -> MarkedSentence:
+    score = "" if sentence.score is None else f"{sentence.score:.{decimals_to_tell(sentence.score, threshold)}f}"
+    new_words = () if sentence.verdict == SUPPORTED else sentence.finding.new_words
+    evidence = " [...] ".join(sentence.evidence)
+    return MarkedSentence(sentence.finding.text, sentence.verdict, sentence.reason, score, evidence, new_words)
 
 
-def _marked_answer(verdict: Verdict, threshold: float) -> MarkedAnswer:
-    sentences = [
-        MarkedSentence(
-            _one_line(sentence.text), sentence.supported, _number(sentence.score, threshold), _quoted(sentence.passages)
-        )
-        for sentence in verdict.sentences
-    ]
-    caption = f"{verdict.id}: {'supported' if verdict.supported else 'not supported'}"
-    return MarkedAnswer(f"{caption} ({verdict.note or _number(verdict.score, threshold)})", sentences)
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_SKIPPED else f"{text[:_LONGEST_SKIPPED]}..."
 
 
-def verdict_warnings(verdicts: Verdicts, is_chosen: bool) -> Iterator[str]:
-    notes = list(map(verdicts.note, range(len(verdicts.ids))))
-    for note, count in Counter(filter(None, notes)).items():
-        first = verdicts.ids[notes.index(note)]
-        yield f"{count:,} of {len(notes):,} answers {_NOTES[note]}, and count as not supported (first: {first})."
-    if not is_chosen:
-        problem = f"The threshold {verdicts.run.rule.threshold:g} is only a default, and may not suit your answers."
-        fix = "Choose one on labelled pairs, with `run` and <by_sentence=True>. Then give <threshold>."
-        yield Message(problem, fix)
+def _marked_answer(row: Row, threshold: float) -> MarkedAnswer:
+    sentences = [_marked_sentence(sentence, threshold) for sentence in row.sentences]
+    skipped = [f"{_cut(part.text)} ({part.reason})" for part in row.skipped]
+    return MarkedAnswer(f"{row.id}: {row.verdict}", row.verdict, sentences, skipped)
 
 
-def _blocks(verdicts: Verdicts, details: bool) -> Iterator[Block]:
-    threshold = verdicts.run.rule.threshold
+def _rank(row: Row) -> tuple[float, ...]:
+    """Those with a note come last of their verdict, since there is nothing to read in them."""
+    return WORST_FIRST.index(row.verdict), bool(row.note), row.weakest.rank[1] if row.weakest else 0
+
+
+def _answer_blocks(outcome: Outcome, details: bool) -> Iterator[Block]:
+    threshold = outcome.rule.threshold
     assert threshold is not None
-    total = len(verdicts.ids)
-    unsupported = total - int(verdicts.run.correct.sum())
-    shown = verdicts.weakest_first(_SHOWN_IN_DETAIL if details else min(_SHOWN, unsupported))
-    for title, is_supported in (("Not supported, the weakest first", False), ("Supported, the weakest first", True)):
-        if answers := [_marked_answer(verdict, threshold) for verdict in shown if verdict.supported == is_supported]:
-            yield Marked(title if total > 1 else "The answer", answers)
-    if len(shown) < (total if details else unsupported):
-        of_all = f"{total:,} answers" if details else f"{unsupported:,} that are not supported"
-        yield Text("More", [Message(f"Those are {len(shown):,} of the {of_all}.", "<output> saves all.")])
+    if len(outcome.rows) == 1:
+        yield Marked("The answer", [_marked_answer(outcome.rows[0], threshold)])
+        return
+    of_interest = [row for row in outcome.rows if details or row.verdict in (UNSUPPORTED, UNCONFIRMED)]
+    shown = sorted(of_interest, key=_rank)[: _SHOWN_IN_DETAIL if details else _SHOWN]
+    for verdict in WORST_FIRST:
+        if answers := [_marked_answer(row, threshold) for row in shown if row.verdict == verdict]:
+            yield Marked(verdict.capitalize(), answers)
+    if len(shown) < len(of_interest):
+        of_all = "answers" if details else "that are unsupported or unconfirmed"
+        yield Text(
+            "More", [Message(f"Those are {len(shown):,} of the {len(of_interest):,} {of_all}.", "<output> saves all.")]
+        )
 
 
-def _finding(verdicts: Verdicts) -> str:
-    """One answer has no share to estimate."""
-    total = len(verdicts.ids)
-    if total > 1:
-        share = f"{percent(verdicts.share)}% (95% interval {span(verdicts.interval)})"
-        return f"{int(verdicts.run.correct.sum()):,} of {total:,} answers are supported: {share}"
-    verdict = verdicts.of_row(0)
-    if verdict.supported or verdict.note:
-        return f"The answer is {'supported' if verdict.supported else 'not supported'}"
-    unsupported = sum(not sentence.supported for sentence in verdict.sentences)
-    return f"The answer is not supported in {unsupported:,} of {counted(len(verdict.sentences), 'sentence')}"
+def _about_all(outcome: Outcome) -> Iterator[Block]:
+    lines = []
+    if len(outcome.rows) > 1:
+        rows = [[verdict, f"{count:,}", _MEANINGS[verdict]] for verdict, count in outcome.counts.items() if count]
+        yield TableBlock("The verdicts", ["Verdict", "Answers", "It means"], rows, text_columns=(0, 2))
+        lines.append(
+            "These counts are the checker's opinion. They are not the rate at which answers are really supported."
+        )
+        if skipped := _skipped(outcome):
+            lines.append(
+                f"Skipped, as no claims: {', '.join(counted(count, kind) for kind, count in skipped.items())}."
+            )
+    if usage := outcome.usage:
+        lines.append(f"The server read {usage['prompt_tokens']:,} tokens and wrote {usage['completion_tokens']:,}.")
+    if lines:
+        yield Text("Reading the verdicts", lines)
 
 
-def verdicts_document(verdicts: Verdicts, origin: Origin, is_chosen: bool, details: bool) -> Document:
-    run = verdicts.run
-    threshold = f"the {'' if is_chosen else 'default '}threshold {run.rule.threshold:g}"
-    scale = "P(entailment)" if run.rule.score_of is None else f"the model's score of {LABELS[run.rule.score_of]}"
-    headline = f"{_finding(verdicts)}, at {threshold}"
-    read = [f"Read: {describe_columns(origin.columns)}. An answer's score is {scale} for its weakest sentence."]
-    title = f"Answers in {origin.name}" if len(run.rows) > 1 else "One answer"
-    return Document(f"{title}: {run.name}", headline, list(_blocks(verdicts, details)), read)
+def _skipped(outcome: Outcome) -> dict[str, int]:
+    return dict(Counter(part.reason for row in outcome.rows for part in row.skipped).most_common())
 
 
-def verdicts_json(verdicts: Verdicts, origin: Origin, is_chosen: bool, details: bool) -> dict[str, Any]:
-    run = verdicts.run
-    notes = Counter(map(verdicts.note, range(len(verdicts.ids))))
-    return {
-        "name": run.name,
-        "n": len(run.rows),
-        SUPPORTED: verdicts.share,
-        "interval": verdicts.interval,
-        "threshold": run.rule.threshold,
-        "threshold_is_chosen": is_chosen,
+def _headline(outcome: Outcome) -> str:
+    if len(outcome.rows) == 1:
+        finding = f"The checker's verdict: {outcome.rows[0].verdict}"
+    else:
+        counts = (f"{outcome.counts[verdict]:,} {verdict}" for verdict in WORST_FIRST if outcome.counts[verdict])
+        finding = f"The checker's verdicts on {len(outcome.rows):,} answers: {', '.join(counts)}"
+    return f"{finding}, with threshold {outcome.rule.threshold:g}" if outcome.is_chosen else finding
+
+
+def check_document(outcome: Outcome, details: bool) -> Document:
+    read = f"Read: {describe_columns(outcome.columns)}."
+    if outcome.rule.score_of is not None:
+        read += f" A score is the model's own, of {LABELS[outcome.rule.score_of]}."
+    title = f"Answers in {outcome.data}" if len(outcome.rows) > 1 else "One answer"
+    blocks = [*_answer_blocks(outcome, details), *_about_all(outcome)]
+    return Document(f"{title}: {outcome.model}", _headline(outcome), blocks, [read])
+
+
+def check_json(outcome: Outcome, details: bool) -> dict[str, Any]:
+    notes = Counter(row.note for row in outcome.rows)
+    fields: dict[str, Any] = {
+        "name": outcome.model,
+        "n": len(outcome.rows),
+        "verdicts": outcome.counts,
+        **shares_of(outcome.counts),
+        "skipped": _skipped(outcome),
+        "threshold": outcome.rule.threshold if outcome.is_scored else None,
+        "threshold_is_chosen": outcome.is_chosen,
         "empty_answers": notes[EMPTY_ANSWER],
-        "empty_documents": notes[EMPTY_DOCUMENT],
-        "read": {"data": {"name": origin.name, "columns": origin.columns}},
-        "versions": run.versions,
-    } | ({"rows": [verdict.as_record() for verdict in verdicts.rows()]} if details else {})
+        "empty_documents": notes[NOTES[EMPTY_DOCUMENT]],
+        "read": {"data": {"name": outcome.data, "columns": outcome.columns}},
+        "versions": outcome.versions,
+    }
+    if outcome.usage:
+        fields["usage"] = outcome.usage
+    if details:
+        fields["rows"] = [row.as_record() for row in outcome.rows]
+    return fields

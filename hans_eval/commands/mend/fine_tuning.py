@@ -53,7 +53,10 @@ def make_examples(
         raise HansError("Every hypothesis to keep is too long for the model.", fix="Give <keep> shorter pairs.")
     originals = predict_all(original.predict(chosen))
     replay_weight = schedule.replay_weight * (_REPLAY_BESIDE_PROBES if material.has_probes else 1)
-    replayed = [Example(*pair, None, logits, replay_weight) for pair, logits in zip(chosen, originals)]
+    replayed = [
+        Example(premise, hypothesis, None, logits, replay_weight)
+        for (premise, hypothesis), logits in zip(chosen, originals)
+    ]
     labelled = [
         Example(premise, hypothesis, label == LABELS[ENTAILMENT], _exact_target(label, original.order), weight)
         for (premise, hypothesis, label), weight in zip(material.pairs, material.weights)

@@ -98,7 +98,7 @@ def read_replay_data(
     if subcases is not None and set(map(as_text, table.columns[subcases])) & set(HANS_SUBCASES.names):
         problem = f"{table.name} has HANS's subcases, so its pairs are not in-distribution."
         raise HansError(problem, fix="Give <keep> pairs like those that the model was trained on.")
-    pairs = list(zip(*read_sentences(table, columns, options)))
+    pairs: list[TextPair] = list(zip(*read_sentences(table, columns, options)))
     first_rows: dict[int, int] = {}
     for row, pair in enumerate(pairs):
         if all(pair):

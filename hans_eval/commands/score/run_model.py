@@ -116,8 +116,8 @@ def run(
             as in `score`.
         truncate: cut the premises of pairs that are too long for the model, instead of refusing them.
         chunk: read such premises in overlapping windows instead, and take the highest P(entailment).
-        by_sentence: check each sentence of the hypothesis against a few short passages of the premise, and take the
-            weakest sentence's score. It needs a model that gives scores.
+        by_sentence: read the hypothesis claim by claim, as `check` reads an answer, and take the weakest claim's
+            score. A column of questions is used too.
         sample: run this many pairs of each set. On HANS, that is rounded up to equally many per subcase.
         margin: run pairs until the 95% interval of overall accuracy has at most this half-width.
         seed: picks the sample.

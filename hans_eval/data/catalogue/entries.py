@@ -46,7 +46,7 @@ class Entry(NamedTuple):
     hub: HubSplit | None = None
     hub_id: str = ""  # where the Hub has these pairs, though they are downloaded from elsewhere
     part_of: str = ""  # then its file marks the hard rows of that set
-    layout: str = ""  # rated_sentences, if raters judged each sentence of a summary
+    layout: str = ""  # rated_sentences of summaries, or marked_answers, several to a source
     columns: Mapping[str, Sequence[str]] = {}  # by role, beyond SNLI's names. The first that a file has counts.
     labels: Mapping[str, str] = {}  # of the values that are no label's name, or stand for another
     keys: Sequence[str] = ()  # the source's own ids, by which predictions can be joined too

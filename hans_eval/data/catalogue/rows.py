@@ -1,5 +1,6 @@
-"""Every named set in one layout: id, premise, hypothesis and label, and any group and contrast set."""
+"""Every named set in one layout: id, premise, hypothesis and label, and any group, question and contrast set."""
 
+import json
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -48,12 +49,33 @@ def _join_rated_sentences(table: RawTable) -> None:
     table.set_column("supported", [LABELS[label] for label in labels])
 
 
+def _one_row_an_answer(table: RawTable) -> RawTable:
+    """A source's answers. One is supported if nobody marked a span in it."""
+    rows = []
+    for source, answers in zip(_cells(table, ["source"]) or [], _cells(table, ["responses"]) or []):
+        if isinstance(source, str):
+            question, document = None, source
+        elif "passages" in source:
+            question, document = source["question"], source["passages"]
+        else:
+            question, document = None, json.dumps(source, ensure_ascii=False)
+        for answer in answers:
+            label = LABELS[NON_ENTAILMENT if answer["labels"] else ENTAILMENT]
+            rows.append((document, answer["response"], label, answer["model"], question))
+    columns = dict(zip(("sentence1", "sentence2", "gold_label", "model", "question"), map(list, zip(*rows))))
+    if not any(columns["question"]):
+        del columns["question"]
+    return RawTable(table.name, list(columns), list(columns.values()))
+
+
 def _whole(entry: Entry) -> dict[str, list[Any]]:
     tables = [("", hub_table(entry, entry.hub))] if entry.hub else list(file_tables(entry))
     columns: dict[str, list[Any]] = {}
     for group, table in tables:
         if entry.layout == "rated_sentences":
             _join_rated_sentences(table)
+        elif entry.layout == "marked_answers":
+            table = _one_row_an_answer(table)
         titles = {**_SNLI_COLUMNS, **entry.columns, **{key: [key] for key in entry.keys}}
         found = {role: cells for role, names in titles.items() if (cells := _cells(table, names)) is not None}
         if len(tables) > 1:

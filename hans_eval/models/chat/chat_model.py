@@ -135,6 +135,7 @@ class ChatModel(Predictor):
         self._format = _PLAIN if self._wanted == "text" else None
         self._token_counts = TokenCounts(self._client.address)
         self._tried_in_vain = 0
+        self._asks_once = False
         self.checks = checks
         self.system = System(
             model,
@@ -144,6 +145,7 @@ class ChatModel(Predictor):
         )
         self.order = prompt.order
         self.answers = prompt.answers
+        self.takes_question = prompt.takes_question
         self.reader = ReplyReader(prompt.answers, pattern)
         self.warnings = list(prompt.examples.warnings)
 
@@ -152,6 +154,15 @@ class ChatModel(Predictor):
         adapted = ",".join(sorted(self._client.adapted))
         pattern = self.reader.pattern or ""
         return self.system._replace(adapted=adapted, pattern=pattern, answer_format=str(self._format or ""))
+
+    def document_chunks(self, document: str) -> list[str]:
+        return [document]
+
+    def ask_once(self) -> None:
+        self._asks_once = True
+
+    def tokens_of(self, prediction: Any) -> Sequence[int] | None:
+        return Reply(**prediction).tokens
 
     def check_gives_scores(self, option: str) -> None:
         if not (self._format and self._format.logprobs):
@@ -283,8 +294,8 @@ class ChatModel(Predictor):
 
     def _reply(self, chat: _Chat, heard: _Heard) -> Reply:
         assert self._format is not None
-        first = last = self._in_format(chat, heard, self._format)
-        if self._needs_follow_up(first.said):
+        first = last = heard if self._asks_once else self._in_format(chat, heard, self._format)
+        if not self._asks_once and self._needs_follow_up(first.said):
             question = _FOLLOW_UP.format(words=" or ".join(self.answers), question=chat.messages[-1]["content"])
             turns = [{"role": "assistant", "content": first.said.text}, {"role": "user", "content": question}]
             chat.messages += turns

@@ -31,6 +31,8 @@ class Checker(NamedTuple):
     template: str
     tokens: int | None  # None if it reads a document whole
     head: Callable[[Any, Mapping[str, Any]], Any] = classes
+    chunk_tokens: int | None = None  # how its makers divide a document, if they do
+    chunk_words: int | None = None
 
 
 # From Liyan06/MiniCheck (minicheck/inference.py), derenlei/FactCG (factcg/utils.py) and HHEM's HHEMv2Config.
@@ -42,15 +44,18 @@ HHEM = Checker(
     _first_position,
 )
 CHECKERS = {
-    "lytang/MiniCheck-RoBERTa-Large": Checker("MiniCheck-RoBERTa", _JOINED, 512),
-    "lytang/MiniCheck-DeBERTa-v3-Large": Checker("MiniCheck-DeBERTa", _JOINED, 2048),
-    "lytang/MiniCheck-Flan-T5-Large": Checker("MiniCheck-Flan-T5", f"predict: {_JOINED}", 2048, _first_decoder_step),
+    "lytang/MiniCheck-RoBERTa-Large": Checker("MiniCheck-RoBERTa", _JOINED, 512, chunk_tokens=400),
+    "lytang/MiniCheck-DeBERTa-v3-Large": Checker("MiniCheck-DeBERTa", _JOINED, 2048, chunk_tokens=400),
+    "lytang/MiniCheck-Flan-T5-Large": Checker(
+        "MiniCheck-Flan-T5", f"predict: {_JOINED}", 2048, _first_decoder_step, chunk_words=500
+    ),
     "vectara/hallucination_evaluation_model": HHEM,
     "yaxili96/FactCG-DeBERTa-v3-Large": Checker(
         "FactCG",
         '{premise}\n\nChoose your answer: based on the paragraph above can we conclude that "{hypothesis}"?\n\n'
         "OPTIONS:\n- Yes\n- No\nI think the answer is ",
         2048,
+        chunk_words=550,
     ),
 }
 _BY_BARE_NAME = {name.partition("/")[2].lower(): checker for name, checker in CHECKERS.items()}

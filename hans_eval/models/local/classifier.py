@@ -1,7 +1,7 @@
 """Fine-tuned sequence classifiers."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -10,8 +10,10 @@ from hans_errors import Choice, HansError
 from hans_eval.models.easy_pairs import EASY_PAIRS, suggested_order
 from hans_eval.models.local.batching import equal_length_batches, run_batches
 from hans_eval.models.local.checkers import CHECKER_LABELS, END_TOKEN, classes
+from hans_eval.models.local.known_scripts import known_scripts
 from hans_eval.models.local.local_model import NO_LIMIT, VERSIONS, LocalModel, pair_limit
 from hans_eval.models.local.speedups import FOR_CLASSIFIERS, accelerate, sharing_copy
+from hans_eval.models.long_inputs.chunking import chunks_of
 from hans_eval.models.predictor import Batches, Predictor, TextPair, Window, copies_in, filled, predict_all, short_hash
 from hans_inputs import format_order, read_label_order
 from hans_scoring import ENTAILMENT, LABELS, MAX_CLASSES
@@ -51,6 +53,8 @@ class Classifier(Predictor):
         if checker and not template:
             self._template = checker.template.replace(END_TOKEN, str(local.tokenizer.eos_token))
             self.system = local.system._replace(input=checker.name)
+        self._checker = checker
+        self.takes_question = "{question}" in (template or "")
         self.warnings = []
         self.training_data = local.training_data
         self.setup = local.setup()
@@ -73,6 +77,22 @@ class Classifier(Predictor):
             self.order_is_stored = False
         else:
             self.order = self._settle_order(dict(enumerate(CHECKER_LABELS)) if checker else config.id2label, order)
+
+    def document_chunks(self, document: str) -> list[str] | None:
+        if (checker := self._checker) is None:
+            return None
+        if checker.chunk_tokens:
+            return chunks_of(document, checker.chunk_tokens, lambda text: len(self._tokenizer.tokenize(text)))
+        if checker.chunk_words:
+            return chunks_of(document, checker.chunk_words, lambda text: len(text.split()))
+        return [document]
+
+    @cached_property
+    def _scripts(self) -> set[str]:
+        return known_scripts(self._tokenizer)
+
+    def can_read(self, script: str) -> bool:
+        return script in self._scripts
 
     def _tokenized(self, pairs: Sequence[TextPair], **options: Any) -> Any:
         texts = [[filled(self._template, pair) for pair in pairs]] if self._template else map(list, zip(*pairs))

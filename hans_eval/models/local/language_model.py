@@ -55,6 +55,7 @@ class LanguageModel(Predictor):
         dated = [str(_TODAY)] if "strftime_now" in str(template) else []
         self.system = local.system._replace(prompt=prompt.hash_with(template, *dated), shots=prompt.examples.tag)
         self.answers = prompt.answers
+        self.takes_question = prompt.takes_question
         self.warnings = list(prompt.examples.warnings)
         self.training_data = local.training_data
         self.setup = local.setup()
@@ -83,6 +84,9 @@ class LanguageModel(Predictor):
         self.speedups = self._general_speedups + sharing_speedups
         self._prefix: tuple[sharing.Tokens, sharing.Prefix] | None = None
         self._has_checked_answers = False
+
+    def document_chunks(self, document: str) -> list[str]:
+        return [document]
 
     def _text(self, pair: TextPair) -> str:
         messages = self._prompt.messages(pair)

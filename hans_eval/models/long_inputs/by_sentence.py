@@ -1,4 +1,4 @@
-"""Check each sentence of an answer against a few short passages. The answer gets its weakest sentence's score."""
+"""Ask a model about each claim of an answer, with the evidence that it was made for. The weakest claim counts."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
@@ -8,59 +8,53 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hans_decisions import Decisions
+from hans_decisions import Decisions, decide
 from hans_doubts import Evidence, refuse_ambiguous
 from hans_errors import HansError, RowError, quote
-from hans_eval.common.sentences import Sentence, Span, split_sentences
+from hans_eval.data.answers import Answer
+from hans_eval.data.pairs import PairSet
+from hans_eval.grounding.claims import Skipped, find_claims
+from hans_eval.grounding.evidence import Document
+from hans_eval.grounding.inquiry import Heard, Inquiry, inquire
+from hans_eval.grounding.verdicts import Findings, decide_by_support
 from hans_eval.models.long_inputs.chunking import predict_in_windows
-from hans_eval.models.long_inputs.evidence import Document
-from hans_eval.models.predictor import Batches, Predictor, TextPair, predict_all
+from hans_eval.models.predictor import Batches, Predictor, TextPair, predict_all, short_hash
 from hans_eval.runs.replies.reply_labels import are_too_many
-from hans_eval.runs.run import Run
-from hans_eval.runs.support import NO_SUPPORT, Checked, decide_by_support
-from hans_inputs import Convention, format_order
-from hans_scoring import LABELS, UNPARSED, Array, Rule
+from hans_eval.runs.run import Run, System
+from hans_inputs import Convention, format_order, read_predictions
+from hans_scoring import CONTRADICTION, ENTAILMENT, LABELS, UNPARSED, Rule
 
-METHOD_VERSION = "1"  # any change to how sentences are split or passages are picked needs a new one
+METHOD_VERSION = "2"  # any change in `grounding` that changes a verdict needs a new one
 # An answer is saved only when its block is done. A local model needs large ones, for batches of equal length.
-_QUESTIONS_AT_ONCE, _QUESTIONS_FOR_BATCHES = 32, 1024
+_PAIRS_AT_ONCE, _PAIRS_FOR_BATCHES = 32, 1024
+_DOCUMENTS_KEPT = 128  # since answers about one document often come close together
 _SUREST = 1e6  # JSON has no infinity
 
 
-class _Question(NamedTuple):
-    """One sentence of an answer, with one passage."""
+class _Asked(NamedTuple):
+    """All about one answer, before the model has spoken."""
 
-    position: int
-    sentence: Sentence
-    passage: list[Span]
-    pair: TextPair
-
-
-def weakest(sentences: Sequence[Checked]) -> float:
-    """The answer's support. It is NaN if a sentence got no answer."""
-    return float(
-        np.min([np.nan if checked.support is None else checked.support for checked in sentences] or [NO_SUPPORT])
-    )
+    inquiries: list[Inquiry]
+    skipped: list[Skipped]
+    pairs: list[list[TextPair]]  # for each inquiry
 
 
-def _spans(pairs: Sequence[Sequence[int]]) -> list[Span]:
-    return [Span(*bounds) for bounds in pairs]
-
-
-def _as_checked(prediction: Sequence[Any]) -> list[Checked]:
-    return [Checked(_spans(claim), support, _spans(evidence)) for claim, support, evidence in prediction]
+def token_usage(findings: Sequence[Findings]) -> dict[str, int]:
+    counted = [found.tokens for found in findings if found.tokens]
+    return dict(zip(("prompt_tokens", "completion_tokens"), map(sum, zip(*counted))))
 
 
 class BySentence(Predictor):
-    """A prediction has the fields of a `Checked` for each sentence."""
+    """It is given an `Answer` in place of each pair, and predicts its `Findings`."""
 
     def __init__(self, inner: Predictor, rule: Rule, convention: Convention) -> None:
+        inner.ask_once()
         self._inner = inner
         self._rule = rule
         self._convention = convention
-        self._document = lru_cache(maxsize=1)(Document)  # answers about one document often follow each other
+        self._read = lru_cache(maxsize=_DOCUMENTS_KEPT)(self._read_document)
         self.system = inner.system._replace(by_sentence=METHOD_VERSION)
-        self.versions = {**inner.versions, "sentencex": version("sentencex")}
+        self.versions = {**inner.versions, **{name: version(name) for name in ("sentencex", "markdown-it-py")}}
         # Its predictions are already read, unlike the model's own.
         score_of = None if rule.score_of is None else LABELS[rule.score_of]
         meaning = {"label order": inner.order and format_order(inner.order), "scores": score_of or inner.scores}
@@ -68,88 +62,134 @@ class BySentence(Predictor):
         self.warnings = inner.warnings
         self.answers = inner.answers
         self.speedups = inner.speedups
+        self.setup = inner.setup
         self.training_data = inner.training_data
         self.order_is_stored = inner.order_is_stored
         self.is_identified = inner.is_identified
+        self.takes_question = inner.takes_question
 
     @property
     def identity(self) -> dict[str, str]:
         return self.system.known() | self._meaning
 
-    def _blocks(self, pairs: Sequence[TextPair]) -> Iterator[tuple[dict[int, list[Sentence]], list[_Question]]]:
-        """The sentences of some answers, by their position, and all that the model is asked about them."""
-        at_once = _QUESTIONS_FOR_BATCHES if self._inner.window else _QUESTIONS_AT_ONCE
-        sentences: dict[int, list[Sentence]] = {}
-        questions: list[_Question] = []
-        for position, (document, answer) in enumerate(pairs):
-            sentences[position] = split_sentences(answer)
-            for sentence in sentences[position]:
-                claim = sentence.plain(answer)
-                for passage in self._document(document).passages(claim):
-                    premise = " ".join(part.plain(document) for part in passage)
-                    evidence = [span for part in passage for span in part.spans]
-                    questions.append(_Question(position, sentence, evidence, (premise, claim)))
-            if len(questions) >= at_once or position == len(pairs) - 1:
-                yield sentences, questions
-                sentences, questions = {}, []
+    @property
+    def system_as_used(self) -> System:
+        return self._inner.system_as_used._replace(by_sentence=METHOD_VERSION)
 
-    def _support(self, predictions: Sequence[Any]) -> Array:
+    def inputs(self, data: PairSet, rows: Sequence[int]) -> list[Any]:
+        return [data.answer(row) for row in rows]
+
+    def more_of(self, data: PairSet) -> str:
+        return short_hash(data.questions, data.passages) if data.questions or data.passages else ""
+
+    def _read_document(self, passages: tuple[str, ...]) -> tuple[Document, list[str] | None]:
+        document = Document(passages)
+        return document, self._inner.document_chunks(document.whole_text)
+
+    def _asked(self, answer: Answer) -> _Asked:
+        document, chunks = self._read(answer.passages)
+        claims, skipped = find_claims(answer, document)
+        inquiries = [inquire(claim, answer.question, document, chunks, self._inner.can_read) for claim in claims]
+        question = [answer.question] if self.takes_question else []
+        pairs = [
+            [(passage.text, inquiry.hypothesis, *question) for passage in inquiry.passages] for inquiry in inquiries
+        ]
+        return _Asked(inquiries, skipped, pairs)
+
+    def _blocks(self, answers: Sequence[Answer]) -> Iterator[dict[int, _Asked]]:
+        at_once = _PAIRS_FOR_BATCHES if self._inner.window else _PAIRS_AT_ONCE
+        block: dict[int, _Asked] = {}
+        size = 0
+        for position, answer in enumerate(answers):
+            block[position] = self._asked(answer)
+            size += sum(map(len, block[position].pairs))
+            if size >= at_once or position == len(answers) - 1:
+                yield block
+                block, size = {}, 0
+
+    def _unscored(self, prediction: Any) -> Heard:
+        """A chat model's reply without probabilities."""
+        (said,) = self._inner.decide([prediction], Rule()).two_way
+        if said == UNPARSED:
+            return Heard(np.nan)
+        return Heard(_SUREST if said == ENTAILMENT else -_SUREST, is_scored=False)
+
+    def _heard(self, predictions: Sequence[Any]) -> list[Heard]:
         decisions = self._inner.scores_of(predictions, self._rule)
         if decisions.log_odds is None:
-            problem = f"Reading by sentence needs scores, and {self.system.model} gives {decisions.kind}."
+            problem = f"Checking claims needs scores, and {self.system.model} gives {decisions.kind}."
             raise HansError(problem, fix="Return probabilities, or logits.")
         refuse_ambiguous(decisions, Evidence(np.zeros(0), self._convention))
-        return np.where(decisions.two_way == UNPARSED, np.nan, decisions.log_odds.clip(-_SUREST, _SUREST))
+        contradiction = np.zeros(len(predictions))
+        if decisions.probabilities is not None and CONTRADICTION in (order := decisions.order or ()):
+            contradiction = decisions.probabilities[:, order.index(CONTRADICTION)]
+        heard = map(Heard, decisions.log_odds.clip(-_SUREST, _SUREST).tolist(), contradiction.tolist())
+        return [
+            self._unscored(prediction) if label == UNPARSED else scored
+            for prediction, label, scored in zip(predictions, decisions.two_way.tolist(), heard)
+        ]
 
-    def _ask(self, pairs: Sequence[TextPair]) -> list[float]:
+    def _ask(self, pairs: Sequence[TextPair]) -> tuple[list[Any], list[Heard]]:
+        if not pairs:
+            return [], []
         window = self._inner.window
         if window and (too_long := window.long_hypotheses(pairs)):
             problem = f"The sentence {quote(pairs[min(too_long)][1])} has more than {window.tokens:,} tokens."
             raise HansError(problem, fix="Divide it, or use a model that reads more.")
         predict = partial(predict_in_windows, self._inner, self._rule) if window else self._inner.predict
         with closing(predict(pairs)) as batches:
-            predictions = predict_all(self._failing_early(batches))
+            predictions = predict_all(batches)
         try:
-            return list(self._support(predictions).tolist())
+            return predictions, self._heard(predictions)
         except RowError as error:
             raise HansError(error.problem.at(f"{self.system.model}, on the pair {pairs[error.index]}")) from None
 
-    def _failing_early(self, batches: Batches) -> Batches:
-        """A server without probabilities should not be paid for a whole block."""
-        for batch in batches:
-            self._inner.check_gives_scores("by_sentence")
-            yield batch
-
-    def predict(self, pairs: Sequence[TextPair]) -> Batches:
-        for sentences, questions in self._blocks(pairs):
-            distinct = list(dict.fromkeys(question.pair for question in questions))
-            support_of = dict(zip(distinct, self._ask(distinct) if distinct else ()))
-            found = {
-                (at, sentence): Checked(sentence.spans, NO_SUPPORT, [])
-                for at in sentences
-                for sentence in sentences[at]
-            }
-            for position, sentence, passage, pair in questions:
-                best, support = found[position, sentence], support_of[pair]
-                if np.isnan(support):
-                    found[position, sentence] = best if best.evidence else Checked(sentence.spans, None, [])
-                elif best.support is None or support > best.support:
-                    found[position, sentence] = Checked(sentence.spans, support, passage)
-            yield list(sentences), [[found[at, sentence] for sentence in sentences[at]] for at in sentences]
+    def predict(self, answers: Sequence[Any]) -> Batches:
+        for block in self._blocks(answers):
+            distinct = list(dict.fromkeys(pair for asked in block.values() for pairs in asked.pairs for pair in pairs))
+            predictions, heard = self._ask(distinct)
+            heard_of = dict(zip(distinct, heard))
+            uncounted = dict(zip(distinct, map(self._inner.tokens_of, predictions)))
+            found = []
+            for inquiries, skipped, pairs in block.values():
+                claims = [
+                    inquiry.finding([heard_of[pair] for pair in of_claim])
+                    for inquiry, of_claim in zip(inquiries, pairs)
+                ]
+                counts = filter(None, (uncounted.pop(pair, None) for of_claim in pairs for pair in of_claim))
+                found.append(Findings(claims, skipped, list(map(sum, zip(*counts)))))
+            yield list(block), found
 
     def go_on_from(self, saved: Mapping[int, Any]) -> dict[int, Any]:
-        return {row: prediction for row, prediction in saved.items() if not np.isnan(weakest(_as_checked(prediction)))}
+        return {row: found for row, found in saved.items() if not np.isnan(Findings.of(found).support)}
+
+    def refuse_unscored(self, findings: Sequence[Findings], option: str) -> None:
+        if not all(found.is_scored for found in findings):
+            problem = f"{self.system.endpoint} gives no probabilities."
+            raise HansError(problem, fix=f"Leave out <{option}>, or use a server that gives them.")
+
+    def refuse_unanswered(self, findings: Sequence[Findings]) -> None:
+        unanswered = sum(np.isnan(found.support) for found in findings)
+        if self._inner.checks and are_too_many(unanswered, len(findings)):
+            problem = f"For {unanswered:,} of {len(findings):,} answers, the model's replies hold no verdict."
+            raise HansError(problem, fix="To go on without those, give <checks=False>.")
 
     def decide(self, predictions: Sequence[Any], rule: Rule) -> Decisions:
-        support = np.array([weakest(_as_checked(prediction)) for prediction in predictions])
-        return decide_by_support(np.nan_to_num(support), rule).keeping_unparsed(np.isnan(support))
+        findings = list(map(Findings.of, predictions))
+        if rule.threshold is not None:
+            self.refuse_unscored(findings, "threshold")
+        support = np.array([found.support for found in findings])
+        decisions = decide_by_support(np.nan_to_num(support), rule)
+        if not all(found.is_scored for found in findings):  # so there is nothing to rank them by
+            decisions = decide(read_predictions([LABELS[label] for label in decisions.two_way]), None, Rule())
+        return decisions.keeping_unparsed(np.isnan(support))
 
     def completed(self, run: Run, predictions: Sequence[Any]) -> Run:
-        unanswered = int(np.count_nonzero(run.decisions.two_way == UNPARSED))
-        if self._inner.checks and are_too_many(unanswered, len(predictions)):
-            problem = f"For {unanswered:,} of {len(predictions):,} answers, the model's replies hold no verdict."
-            raise HansError(problem, fix="To count them as wrong, give <checks=False>.")
+        findings = list(map(Findings.of, predictions))
+        self.refuse_unanswered(findings)
+        method = f"{METHOD_VERSION}+questions" if run.data.questions else METHOD_VERSION
+        usage = token_usage(findings)
         return run._replace(
-            sentences=tuple(map(_as_checked, predictions)),
-            system=self._inner.system_as_used._replace(by_sentence=METHOD_VERSION),
+            system=self.system_as_used._replace(by_sentence=method),
+            usage=usage | {"replies": len(findings)} if usage else {},
         )

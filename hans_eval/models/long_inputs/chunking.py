@@ -3,12 +3,13 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
 import numpy as np
 
+from hans_eval.common.sentences import split_sentences
 from hans_eval.models.predictor import Batches, Predictor, TextPair, Window
 from hans_scoring import Rule
 
@@ -28,13 +29,13 @@ def _breaks(premise: str, low: int, high: int) -> list[int]:
 
 def windows(pair: TextPair, window: Window) -> Iterator[str]:
     """Each is as long as fits, and the next starts at a sentence near its last third, never in its first half."""
-    premise, hypothesis = pair
+    premise, *rest = pair
     start = 0
     while True:
         ends = range(start + 1, min(len(premise), start + _MOST_CHARACTERS_PER_TOKEN * window.tokens) + 1)
 
         def length(end: int, start: int = start) -> int:
-            return window.lengths([(premise[start:end], hypothesis)])[0]
+            return window.lengths([(premise[start:end], *rest)])[0]
 
         limit = start + max(1, bisect_right(ends, window.tokens, key=length))
         if limit == len(premise):
@@ -51,6 +52,22 @@ def windows(pair: TextPair, window: Window) -> Iterator[str]:
             start = (_breaks(premise, last_third, end) or [last_third])[0]
         if start >= len(premise):
             return
+
+
+def chunks_of(document: str, limit: int, length: Callable[[str], int]) -> list[str]:
+    """As many whole sentences as fit each, as the makers of grounding checkers divide a document."""
+    chunks = [""]
+    used = 0
+    for line in document.split("\n"):
+        for sentence in split_sentences(line):
+            size = length(sentence)
+            if used and used + size > limit:
+                chunks.append("")
+                used = 0
+            chunks[-1] += f"{sentence} "
+            used += size
+        chunks[-1] = chunks[-1].rstrip(" ") + "\n"
+    return [chunk.strip() for chunk in chunks]
 
 
 def predict_in_windows(predictor: Predictor, rule: Rule, pairs: Sequence[TextPair]) -> Batches:
@@ -73,7 +90,7 @@ def predict_in_windows(predictor: Predictor, rule: Rule, pairs: Sequence[TextPai
         scores: dict[int, list[Any]] = {}
         if not pieces:
             continue
-        with closing(predictor.predict([(text, pairs[at][1]) for at, text in pieces])) as batches:
+        with closing(predictor.predict([(text, *pairs[at][1:]) for at, text in pieces])) as batches:
             for positions, predictions in batches:
                 for position, logits in zip(positions, predictions):
                     scores.setdefault(pieces[position][0], []).append(logits)

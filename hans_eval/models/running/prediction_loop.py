@@ -13,7 +13,7 @@ from hans_eval.common.errors import counted
 from hans_eval.common.terminal import OnProgress
 from hans_eval.measures.intervals import margin_of_error
 from hans_eval.models.long_inputs.chunking import predict_in_windows
-from hans_eval.models.predictor import Batches, Predictor, TextPair, predict_all
+from hans_eval.models.predictor import Batches, Predictor, TextPair, check_has_questions, predict_all
 from hans_eval.models.running.processes import Processes
 from hans_eval.models.running.workload import Workload
 from hans_eval.runs.journal import WINDOW_ORDER, Journal
@@ -39,17 +39,18 @@ def _about_long_premises(run: Run) -> list[str]:
 
 
 class PredictionLoop:
-    def __init__(
-        self, predictor: Predictor, setup: Mapping[str, str], workload: Workload, processes: Processes
-    ) -> None:
+    def __init__(self, predictor: Predictor, workload: Workload, processes: Processes) -> None:
         """Refuses pairs that are too long, before any prediction."""
         self._predictor = predictor
         self._workload = workload
         self._data = workload.data
         self.set_name = workload.data.heading
         self._processes = processes
+        check_has_questions(predictor, self.set_name, bool(self._data.questions))
         self._long_rows = self._check_lengths()
-        self.identity = {**predictor.identity, "data": self._data.tag, **setup}
+        self.identity = {**predictor.identity, "data": self._data.tag, **predictor.setup}
+        if more := predictor.more_of(self._data):
+            self.identity["set of questions or passages"] = more
         self._is_chunked = workload.chunk and bool(self._long_rows)
         if self._is_chunked:
             self.identity["reading of long premises"] = "in windows"
@@ -76,8 +77,7 @@ class PredictionLoop:
             self.predictions.update(items)
 
     def _texts(self, rows: list[int]) -> list[TextPair]:
-        pairs = self._data.pairs
-        return [(pairs[row].premise, pairs[row].hypothesis) for row in rows]
+        return self._predictor.inputs(self._data, rows)
 
     def _place(self, error: RowError, rows: list[int]) -> Message:
         return error.problem.at(f"{self._predictor.system.model}, on {self._data.pair_id(rows[error.index])}")

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from pathlib import Path
 from typing import TypeAlias
 
 from hans_errors import HansError
@@ -20,7 +19,7 @@ from hans_eval.runs.run import Run
 OpenJournal: TypeAlias = Callable[[dict[str, str], str], Journal | None]
 
 
-def _discard(journals: Sequence[Journal], processes: Processes) -> None:
+def discard_journals(journals: Sequence[Journal], processes: Processes) -> None:
     processes.wait()  # not before the first process has delivered
     for journal in journals:
         journal.discard()
@@ -41,17 +40,16 @@ class Runner:
 
     def __init__(self, predictor: Predictor, workload: Workload, processes: Processes = ALONE) -> None:
         self._processes = processes
-        setup = predictor.setup
         if workload.by_sentence:
             predictor = BySentence(predictor, workload.rule, workload.data.vocabulary.convention)
         self._loops = {
-            suffix: PredictionLoop(predictor, setup, on_set, processes) for suffix, on_set in workload.on_each_set()
+            suffix: PredictionLoop(predictor, on_set, processes) for suffix, on_set in workload.on_each_set()
         }
         identities = [loop.identity for loop in self._loops.values()]
         if any(other != identities for other in processes.gather(identities)):
             problem = "The processes have different models or data."
             raise HansError(problem, fix="Give the same model and <data> to all.")
-        self._journals: list[Journal] = []
+        self.journals: list[Journal] = []
 
     @contextmanager
     def saving(self, open_journal: OpenJournal, restart: bool = False) -> Iterator[None]:
@@ -61,7 +59,7 @@ class Runner:
             for suffix, loop in self._loops.items():
                 journal = open_journal(loop.identity, suffix)
                 journals.append(journal and stack.enter_context(closing(journal)))
-            self._journals = list(filter(None, journals))
+            self.journals += filter(None, journals)
             if restart:
                 self.discard_saved()
             for loop, journal in zip(self._loops.values(), journals):
@@ -71,13 +69,9 @@ class Runner:
             yield
 
     @property
-    def saved_in(self) -> Path | None:
-        return next((journal.path for journal in self._journals if journal.is_ours), None)
-
-    @property
     def discard_saved(self) -> Callable[[], None]:
         """It holds no model, so it can be kept until the result is delivered."""
-        return partial(_discard, self._journals, self._processes)
+        return partial(discard_journals, self.journals, self._processes)
 
     def run(self, title: str = "Predicting", progress: bool | OnProgress = False) -> list[Run]:
         """Return a run for each set, the main one first."""

@@ -1,7 +1,7 @@
-"""What `run` and `check` share: the rule for a model's scores, and a runner that saves as it goes."""
+"""What `run` and `check` share: the rule for a model's scores, and where an unfinished run is saved."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,6 @@ from hans_errors import HansError
 from hans_eval.common.storage import StrPath, cache_dir
 from hans_eval.common.terminal import notify
 from hans_eval.models.predictor import Predictor, short_hash
-from hans_eval.models.running.pair_selection import PairSelection
 from hans_eval.models.running.processes import Processes
 from hans_eval.models.running.runner import Runner
 from hans_eval.models.running.workload import Workload
@@ -30,8 +29,8 @@ def check_has_threshold(predictor: Predictor, threshold: float | None, score_of:
         read_rule(None, threshold, score_of)
 
 
-def _open_journal(
-    model: Any, output: StrPath | None, selection: PairSelection, rank: int, identity: dict[str, str], suffix: str
+def open_journal(
+    model: Any, output: StrPath | None, selection: object, rank: int, identity: dict[str, str], suffix: str = ""
 ) -> Journal | None:
     """Beside the output. Without one, in the cache, for models that a later command can name again."""
     if output is not None and (Path(output).is_file() or not Path(output).exists()):
@@ -42,7 +41,7 @@ def _open_journal(
     try:
         folder.mkdir(parents=True, exist_ok=True)
         older, current = (
-            folder / f"{short_hash(fields, selection.key)}{suffix}.partial"
+            folder / f"{short_hash(fields, selection)}{suffix}.partial"
             for fields in (as_in_version_3(identity), identity)
         )
         return Journal(older if older.exists() else current, identity, rank)
@@ -52,14 +51,20 @@ def _open_journal(
 
 
 @contextmanager
+def saying_where_it_is_saved(journals: Sequence[Journal], processes: Processes) -> Iterator[None]:
+    try:
+        yield
+    except (HansError, OSError, KeyboardInterrupt):
+        if path := next((journal.path for journal in journals if journal.is_ours), None):
+            processes.notify(f"The predictions so far are saved in {path}. The same command goes on from there.")
+        raise
+
+
+@contextmanager
 def saving_runner(
     model: Any, predictor: Predictor, workload: Workload, processes: Processes, output: StrPath | None, restart: bool
 ) -> Iterator[Runner]:
     runner = Runner(predictor, workload, processes)
-    try:
-        with runner.saving(partial(_open_journal, model, output, workload.selection, processes.rank), restart):
-            yield runner
-    except (HansError, OSError, KeyboardInterrupt):
-        if path := runner.saved_in:
-            processes.notify(f"The predictions so far are saved in {path}. The same command goes on from there.")
-        raise
+    journals = partial(open_journal, model, output, workload.selection.key, processes.rank)
+    with saying_where_it_is_saved(runner.journals, processes), runner.saving(journals, restart):
+        yield runner

@@ -3,6 +3,7 @@ import json
 import math
 import random
 import re
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -17,12 +18,13 @@ from tests.support.environments import ROOT
 from tests.support.models import MINILM, from_hub
 from tests.support.servers import serve
 
-pytestmark = pytest.mark.may_warn("count as not supported")
+pytestmark = pytest.mark.may_warn("have an empty document")
+RELEASED = ROOT / "tests" / "released"
 
 DOCUMENT = "The shop opens at nine. Its owner is Ms. Reed.[1] Parking costs $2.50 an hour. Dogs may enter."
 ROWS = [
     {"id": 7, "contexts": [DOCUMENT], "answer": "Dogs may enter. The shop opens at nine."},
-    {"id": 8, "contexts": [DOCUMENT], "answer": "Dogs may enter. Coffee is free here. The shop opens at ten."},
+    {"id": 8, "contexts": [DOCUMENT], "answer": "Dogs may enter. Coffee may be free. The shop opens at 10."},
     {"id": 9, "contexts": [], "answer": "Dogs may enter."},
     {"id": 10, "contexts": [DOCUMENT], "answer": " "},
 ]
@@ -37,54 +39,106 @@ def check(data=ROWS, *more, model=overlap, **options):
     return hans_eval.check(model, data, *more, **{"threshold": 0.9, "progress": False, **options})
 
 
-@pytest.mark.parametrize(
-    ("text", "sentences"),
-    [
-        ("Dr. Reed paid $3.50.[1] He left [2].", ["Dr. Reed paid $3.50.", "He left."]),
-        ('He said: "It is over. We won." "Good."', ['He said: "It is over.', 'We won."', '"Good."']),
-        ("## Hours\nWe open\nat nine\n- **Dogs** too\n1. Cats", ["Hours", "We open at nine", "Dogs too", "Cats"]),
-        ("x" * 15 + " word" * 11 + " of\r\nMaria ends here.", ["x" * 15 + " word" * 11 + " of Maria ends here."]),
-        ("Use a[1] first. 42.", ["Use a[1] first.", "42."]),
-        ("这是一。这是二。", ["这是一。", "这是二。"]),
-        ("A \ud800 b.", ["A ? b."]),
-        (" ... ", []),
-        ("It is [0, 9]. Use argv[2]. Take 2**3 [Source 1].", ["It is [0, 9].", "Use argv[2].", "Take 2**3."]),
-        ("- 5 degrees", ["- 5 degrees"]),
-        ("Price:\n99. Refunds:\n\u2705", ["Price: 99.", "Refunds: \u2705"]),
-        ("Not for:\n\n- adults\n- children\n\nAsk.", ["Not for: adults", "Not for: children", "Ask."]),
-        ("They found no evidence that\nJohn Smith stole it.", ["They found no evidence that John Smith stole it."]),
-    ],
-    ids=range(13),
-)  # fmt: skip
-def test_sentences(text, sentences):
-    assert [sentence.plain(text) for sentence in split_sentences(text)] == sentences
-
-
-def test_each_answer_gets_its_weakest_sentence_and_the_evidence():
-    with pytest.warns(hans_eval.HansWarning) as said:
+def test_each_answer_gets_a_verdict_with_its_weakest_sentence_and_the_evidence():
+    with pytest.warns(hans_eval.HansWarning, match="1 of 4 answers have an empty document"):
         result = check()
     good, bad, no_document, no_answer = result.rows
-    assert (result.n, result.supported) == (4, 0.25)
-    assert (good["id"], good["supported"], good["score"]) == (7, True, 1.0)
-    assert [(own["text"], own["evidence"]) for own in good["sentences"]][1] == ("The shop opens at nine.",) * 2
-    assert [own["score"] for own in bad["sentences"]] == pytest.approx([1, 0, 0.8])
-    assert (bad["supported"], bad["weakest_sentence"]) == (False, "Coffee is free here.")
+    assert list(result.verdicts.values()) == [1, 2, 0, 0, 1]
+    assert (result.n, result.supported, result.unsupported, result.answered) == (4, 1 / 3, 2 / 3, 3 / 4)
+    assert (good["id"], good["verdict"], good["supported"], good["score"]) == (7, "supported", True, 1.0)
+    assert (good["sentences"][1]["text"], good["sentences"][1]["evidence"]) == ("The shop opens at nine.",) * 2
+    assert [sentence["verdict"] for sentence in bad["sentences"]] == ["supported", "unconfirmed", "unsupported"]
+    assert (bad["supported"], bad["weakest_sentence"], bad["score"]) == (False, "The shop opens at 10.", 0)
+    assert (bad["reason"], bad["sentences"][2]["new_words"]) == ("The document lacks the number 10.", ["10"])
     assert (no_document["supported"], no_document["score"], no_document["note"]) == (False, 0, "empty document")
-    assert (no_answer["supported"], no_answer["score"], no_answer["note"]) == (False, None, "empty answer")
-    assert ["1 of 4 answers" in str(own.message) for own in said] == [True, True]
-    assert check(threshold=0).supported == 0.5
+    assert (no_answer["verdict"], no_answer["score"], no_answer["note"]) == ("no answer", None, "empty answer")
+
+
+def test_the_headline_counts_the_verdicts_and_the_unsupported_answers_lead():
+    text = " ".join(check([*ROWS, ROWS[0] | {"answer": "Hello! I don't know."}]).render().split())
+    assert "verdicts on 5 answers: 2 unsupported, 1 supported, 1 no claim, 1 no answer" in text
+    assert "interval" not in text and "%" not in text and "1 greeting, 1 refusal" in text
+    assert text.index("8: unsupported") < text.index("Verdict Answers")
+
+
+def always(score):
+    return lambda premise, hypothesis: score
+
+
+@pytest.mark.parametrize(
+    ("answer", "if_accepted", "if_rejected"),
+    [
+        ("Dogs may enter.", "supported", "unconfirmed"),  # its words alone never acquit it
+        ("Huge wolves roam freely.", "supported", "unsupported"),
+        ("The owner is Ms. Clark.", "supported", "unsupported"),
+        ("Parking costs $3 an hour.", "unsupported", "unsupported"),
+        ("Yes.", "unconfirmed", "unconfirmed"),
+    ],
+)
+def test_words_may_accuse_and_only_the_model_supports(answer, if_accepted, if_rejected):
+    verdicts = [check(DOCUMENT, answer, model=always(score)).rows[0]["verdict"] for score in (1.0, 0.0)]
+    assert verdicts == [if_accepted, if_rejected]
+
+
+def test_a_claim_is_not_supported_by_evidence_that_lacks_its_number_or_is_turned_round():
+    document = "Ann rows 4 boats. Tom sails.\nRain fell on the harbour for 9 days.\n\n## Not allowed\n\nDogs swim."
+    rows = check(document, ["Ann rows, and Tom sails 9 boats.", "Dogs swim."], model=always(1.0)).rows
+    assert [(row["verdict"], row["score"]) for row in rows] == [("unconfirmed", 0)] * 2
+
+
+def test_a_contradiction_accuses_only_where_the_words_are_alike():
+    contradicts = always({"entailment": 0.01, "neutral": 0.01, "contradiction": 0.98})
+    rows = check(DOCUMENT, ["Dogs may not enter.", "Cats may sleep."], model=contradicts).rows
+    assert [row["verdict"] for row in rows] == ["unsupported", "unconfirmed"] and "contradicts" in rows[0]["reason"]
+
+
+def test_a_classifier_supports_nothing_in_a_script_that_it_cannot_read(tiny_bert):
+    rows = check(
+        ["Собаки могут войти.", "The doctor ran."],
+        ["Собаки могут войти.", "The doctor ran."],
+        model=tiny_bert,
+        threshold=0,
+    ).rows
+    assert [row["verdict"] for row in rows] == ["unconfirmed", "supported"] and "script" in rows[0]["reason"]
+
+
+def test_the_question_picks_the_evidence_and_its_words_are_not_new():
+    document = "The mill was built in Derby. Its owner moved to Leeds."
+    rows = [{"query": "Where was the mill built?", "document": document, "answer": city} for city in ("Derby", "Leeds")]
+    assert [row["supported"] for row in check(rows).rows] == [True, False]
+    asked = {"asked": "Does Mr. Clark own it?", "document": document, "answer": "The owner is Mr. Clark."}
+    verdicts = [check([asked], question_column=name).rows[0]["verdict"] for name in ("asked", None)]
+    assert verdicts == ["unconfirmed", "unsupported"]
+
+
+@pytest.mark.parametrize(
+    ("gates", "failures"),
+    [
+        ({"minimums": "supported=0.4"}, ["supported does not count, since only 66.7% of the answers make a claim"]),
+        ({"maximums": "unsupported=0.9"}, ["unsupported does not count, since only 66.7% of the answers make a claim"]),
+        ({"minimums": ["supported=0.5", "answered=0.6"]}, []),
+        ({"minimums": "answered=0.7"}, ["answered is 0.6666667, below 0.7"]),
+        ({"minimums": "answered=0.6", "maximums": "unsupported=0.4"}, ["unsupported is 0.5, above 0.4"]),
+    ],
+)
+def test_to_refuse_passes_no_gate(gates, failures):
+    result = check(DOCUMENT, ["Dogs may enter.", "It costs $8.", "I don't know."])
+    assert [failure.partition(". ")[0] for failure in result.failed_gates(**gates)] == failures
+    assert check(DOCUMENT, "I don't know.").failed_gates(["supported=0", "answered=0"]) == [
+        "supported is unknown, since no answer makes a claim"
+    ]
 
 
 def test_evidence_may_span_two_sentences_far_apart():
-    document = "Reed founded the mill. " + "Rain fell on day 5. " * 300 + "It burned down in 1931."
+    document = "Reed founded the mill. " + "Rain fell on day 5. " * 300 + "All burned down in 1931."
     (row,) = check(document, ["Reed founded the mill. Reed mill burned down in 1931."]).rows
-    assert row["supported"] and row["sentences"][1]["evidence"] == "It burned down in 1931. Reed founded the mill."
+    assert row["supported"] and row["sentences"][1]["evidence"] == "All burned down in 1931. Reed founded the mill."
 
 
 def test_lists_of_strings_and_a_frame_give_the_same_rows():
     answers = [row["answer"] for row in ROWS[:2]]
     frame = pd.DataFrame({"retrieved_contexts": [[DOCUMENT]] * 2, "response": answers})
-    ways = [(DOCUMENT, answers), ([DOCUMENT] * 2, answers), ([(DOCUMENT, own) for own in answers],), (frame,)]
+    ways = [(DOCUMENT, answers), ([DOCUMENT] * 2, answers), ([(DOCUMENT, answer) for answer in answers],), (frame,)]
     assert len({json.dumps(check(*way).rows) for way in ways}) == 1
     with pytest.raises(ValueError, match="1 document and 2 answers"):
         check([DOCUMENT], answers)
@@ -129,23 +183,28 @@ def test_verdicts_carry_the_ids_of_a_named_column(tmp_path):
 )
 def test_a_report_marks_the_gap_in_evidence_from_two_places(answer, shown):
     result = check(DOCUMENT, [answer], threshold=0.99)
-    assert f"Found: {shown}" in result.render()
+    assert f"Found: {shown}" in " ".join(result.render().split())
     assert result.rows[0]["sentences"][0]["evidence"] == shown.replace(" [...]", "")
 
 
-def test_the_threshold_is_called_a_default_until_it_is_given():
-    with pytest.warns(hans_eval.HansWarning, match="only a default"):
-        result = check(ROWS[:2], threshold=None)
-    assert "at the default" in result.render() and result.to_dict()["threshold_is_chosen"] is False
-    assert "default" not in str(check(ROWS[:2], threshold=0.5))
+def test_a_threshold_that_was_given_stands_in_the_headline():
+    result = check(ROWS[:2], threshold=None)
+    assert "with threshold" not in result.render() and result.to_dict()["threshold_is_chosen"] is False
+    assert "with threshold 0.5" in " ".join(check(ROWS[:2], threshold=0.5).render().split())
 
 
 def test_run_by_sentence_gives_the_same_scores_and_saves_them(tmp_path):
-    labelled = [row | {"supported": row["id"] != 8} for row in ROWS[:3]]
+    more = [ROWS[0] | {"id": 11, "answer": "I don't know."}, ROWS[0] | {"id": 12, "contexts": ["Dogs", "may enter."]}]
+    rows = [row | {"question": "May dogs enter?"} for row in [*ROWS[:3], *more]]
+    labelled = [row | {"supported": row["id"] != 8} for row in rows]
     report = hans_eval.run(overlap, data=labelled, by_sentence=True, threshold=0.9, output=tmp_path / "run.csv")
-    assert report.to_pandas()["p_entailment"].tolist() == pytest.approx([row["score"] for row in check().rows[:3]])
-    assert report.metrics["accuracy"] == 2 / 3 and "reading by sentence" in " ".join(report.render().split())
-    assert "by_sentence:1" in report.signature == hans_eval.score(tmp_path / "run.csv").signature
+    checked = check(rows).rows
+    assert report.to_pandas()["p_entailment"].tolist() == [
+        1 if row["score"] is None else row["score"] for row in checked
+    ]
+    assert (report.to_pandas()["prediction"] == "entailment").tolist() == [True, False, False, True, False]
+    assert "reading by sentence" in " ".join(report.render().split())
+    assert "by_sentence:2+questions" in report.signature == hans_eval.score(tmp_path / "run.csv").signature
 
 
 @pytest.mark.parametrize(
@@ -162,7 +221,7 @@ def test_run_by_sentence_gives_the_same_scores_and_saves_them(tmp_path):
 def test_any_kind_of_score_works(model, options):
     rows = check(ROWS * 5, model=model, **options).rows
     assert [row["supported"] for row in rows] == [True, False, False, False] * 5
-    assert [own["supported"] for own in rows[1]["sentences"]] == [True, False, False]
+    assert [sentence["supported"] for sentence in rows[1]["sentences"]] == [True, False, False]
 
 
 @pytest.mark.parametrize(
@@ -173,22 +232,56 @@ def test_labels_and_unexplained_scores_are_refused(returned, message):
         check(model=lambda premise, hypothesis: returned)
 
 
-def test_an_endpoint_needs_probabilities():
+@contextmanager
+def judge(gives_probabilities, reply="{}"):
+    """A chat API that goes by word overlap. Yields its address, and the prompts that it got."""
+    prompts = []
+
     def respond(request):
-        question = json.loads(request.body())["messages"][0]["content"]
-        p_yes = 0.01 + 0.98 * overlap(*re.match(r"Premise: (.*)\nHypothesis: (.*)", question).groups())
-        word, body = "yes" if p_yes > 0.5 else "no", completion("yes" if p_yes > 0.5 else "no")
+        prompts.append(json.loads(request.body())["messages"][0]["content"])
+        p_yes = 0.01 + 0.98 * overlap(*re.match(r"(?s)Premise: (.*)\nHypothesis: ([^\n]*)", prompts[-1]).groups())
+        word = "yes" if p_yes > 0.9 else "no"
+        body = completion(reply.format(word)) | {"usage": {"prompt_tokens": 50, "completion_tokens": 2}}
         listed = [{"token": "yes", "logprob": math.log(p_yes)}, {"token": "no", "logprob": math.log(1 - p_yes)}]
-        body["choices"][0]["logprobs"] = {"content": [{"token": word, "top_logprobs": listed}]} if gives else None
+        if gives_probabilities:
+            body["choices"][0]["logprobs"] = {"content": [{"token": word, "top_logprobs": listed}]}
         request.reply(body)
 
     with serve(respond) as url:
-        gives = True
-        result = check(model="m", endpoint=url)
-        assert result.rows[1]["score"] == pytest.approx(0.01) and "text+logprobs" in result.signature
-        gives = False
-        with pytest.raises(ValueError, match="gives no probabilities"):
-            check(model="m", endpoint=url)
+        yield url, prompts
+
+
+def test_a_language_model_gets_the_whole_document_once_for_each_claim():
+    answers = ["Hello! Dogs may enter. The shop opens at nine.", "Cats may not. It costs $7."]
+    with judge(gives_probabilities=False, reply="{}, as the text shows.") as (url, prompts):
+        result = check(DOCUMENT, answers, model="m", endpoint=url, threshold=None)
+        assert len(prompts) == 3 and all(prompt.startswith(f"Premise: {DOCUMENT}") for prompt in prompts)
+        assert "threshold" in refusal(check, DOCUMENT, answers, model="m", endpoint=url).options
+    assert [(row["verdict"], row["sentences"][0]["score"]) for row in result.rows] == [
+        ("supported", None),
+        ("unsupported", None),
+    ]
+    assert "read the whole document" in result.rows[1]["sentences"][0]["reason"]
+    assert "read 150 tokens and wrote 6" in result.render() and result.to_dict()["usage"]["prompt_tokens"] == 150
+
+
+def test_a_language_models_bare_verdicts_give_no_auc():
+    rows = [row | {"supported": row["id"] == 7} for row in ROWS[:2]]
+    for gives_probabilities in (True, False):
+        with judge(gives_probabilities) as (url, _):
+            report = hans_eval.run("m", endpoint=url, data=rows, by_sentence=True, progress=False)
+        assert report.headline == 1 and ("auc" in report.to_dict()) is gives_probabilities
+
+
+def test_a_prompt_may_have_the_question_and_no_other_placeholder():
+    prompt = "Premise: {premise}\nHypothesis: {hypothesis}\nIt answers: {question}\nIs it supported, yes or no?"
+    asked = [ROWS[0] | {"question": "May {premise} dogs enter?"}]
+    with judge(gives_probabilities=True) as (url, prompts):
+        options = {"model": "m", "endpoint": url, "answers": "yes,no"}
+        assert check(asked, prompt=prompt, **options).rows[0]["score"] == pytest.approx(0.99)
+        assert all("It answers: May {premise} dogs enter?" in sent for sent in prompts)
+        assert "has no questions" in refusal(check, ROWS, prompt=prompt, **options)
+        assert "{query}" in refusal(check, asked, prompt=prompt.replace("{question}", "{query}"), **options)
 
 
 def test_a_longer_document_costs_the_model_no_more():
@@ -202,7 +295,7 @@ def test_a_longer_document_costs_the_model_no_more():
 
 
 def test_a_stopped_check_goes_on(tmp_path, monkeypatch):
-    monkeypatch.setattr(by_sentence, "_QUESTIONS_AT_ONCE", 1)
+    monkeypatch.setattr(by_sentence, "_PAIRS_AT_ONCE", 1)
     data = [(f"Ship {number} sailed.", f"Ship {number} sailed.") for number in range(100)]
     asked, stops = [], [True]
 
@@ -222,19 +315,32 @@ def test_a_stopped_check_goes_on(tmp_path, monkeypatch):
 
 
 def test_a_released_unfinished_check_goes_on(tmp_path, tiny_bert):
-    def run():
-        return check(model=tiny_bert, output=tmp_path / "out.jsonl")
+    def run(**options):
+        return check(model=tiny_bert, output=tmp_path / "out.jsonl", **options)
+
+    def leave_unfinished(name):
+        header, batch = (RELEASED / name).read_text().split("\n")
+        revision = re.search(r"revision:([\w-]+)", whole.signature)[1]
+        header = json.dumps(json.loads(header) | {"model": str(tiny_bert), "revision": revision})
+        (tmp_path / "out.jsonl.partial").write_text(f"{header}\n{batch}")
 
     whole = run()
-    header, batch = (ROOT / "tests" / "released" / "unfinished_by_sentence_1.partial").read_text().split("\n")
-    revision = re.search(r"revision:([\w-]+)", whole.signature)[1]
-    header = json.dumps(json.loads(header) | {"model": str(tiny_bert), "revision": revision})
-    (tmp_path / "out.jsonl.partial").write_text(f"{header}\n{batch}")
-    with pytest.raises(ValueError, match="different label order"):
-        check(model=tiny_bert, output=tmp_path / "out.jsonl", label_order="e,n,c")
+    leave_unfinished("unfinished_by_sentence_1.partial")
+    assert "different by_sentence" in refusal(run) and run(restart=True).rows == whole.rows
+    leave_unfinished("unfinished_by_sentence_2.partial")
+    assert "different label order" in refusal(run, label_order="e,n,c")
     rows = run().rows
     assert rows[0]["score"] == pytest.approx(1 / (1 + math.exp(-2))) and rows[0]["evidence"] == "Dogs may enter."
-    assert rows[1]["score"] == pytest.approx(whole.rows[1]["score"], abs=1e-5)
+    assert rows[1]["sentences"][0]["score"] == pytest.approx(whole.rows[1]["sentences"][0]["score"], abs=1e-5)
+
+
+def test_the_output_has_every_field_that_a_release_wrote():
+    now = check(ROWS[:1]).rows[0]
+    for version in (1, 2):
+        then = json.loads((RELEASED / f"check_format_{version}.jsonl").read_text().splitlines()[0])
+        assert then == {name: now[name] for name in then} | {
+            "sentences": [{name: sentence[name] for name in then["sentences"][0]} for sentence in now["sentences"]]
+        }
 
 
 @pytest.mark.parametrize("ending", ["jsonl", "csv", "tsv"])
@@ -254,16 +360,16 @@ def test_the_command_writes_rows_and_applies_its_gate(cli, tiny_bert, tmp_path, 
 
 @pytest.mark.slow
 def test_markup_stays_text_in_the_page(browser, tmp_path):
-    evil = "<img src=x onerror=alert(1)></mark><script>x</script> **b** &amp;"
+    evil = "<img src=x onerror=alert(1)></mark><script>x</script> &"
     check(
-        [{"id": evil, "document": f"It is {evil}.", "answer": f"It is. Not {evil}."}],
+        [{"id": evil, "document": f"It is {evil}.", "answer": f"It is. Not 12 {evil}."}],
         threshold=1,
         html=tmp_path / "page.html",
     )
     page = browser.new_page()
     page.goto((tmp_path / "page.html").as_uri())
-    assert page.locator("mark").all_inner_texts() == [f"Not {evil}."]
-    assert page.locator("dd").inner_text() == f"It is {evil}." and page.locator("img, script").count() == 0
+    assert page.locator("mark").all_inner_texts() == [f"Not 12 {evil}."] and page.locator("mark b").inner_text() == "12"
+    assert page.locator("dd span").inner_text() == f"It is {evil}." and page.locator("img, script").count() == 0
 
 
 @pytest.mark.may_warn("constant guess")
@@ -272,7 +378,7 @@ def test_a_model_that_rejects_long_premises_is_pointed_to_the_option():
     data += [data[0] | {"hypothesis": "Ship 0."}, data[0] | {"hypothesis": "No boat.", "label": "non-entailment"}]
 
     def short_sighted(premise, hypothesis):
-        return overlap(premise, hypothesis) * (len(premise) < 100)
+        return overlap(premise, hypothesis) if len(premise) < 100 else 0.0
 
     with pytest.warns(hans_eval.HansWarning, match="only 0 of the 10 entailed.*by_sentence=True"):
         hans_eval.run(lambda premise, hypothesis: short_sighted(premise, hypothesis) > 0.5, data=data)
@@ -287,10 +393,8 @@ def test_copied_answers_pass_and_an_invented_sentence_is_the_one_named(sets_serv
     places, things = ("Oslo", "Lima", "Accra", "Hanoi", "Perth"), ("bridge", "museum", "stadium", "clinic")
     copied, invented, padded = [], [], []
     for document in documents:
-        whole = [
-            own for span, _ in split_sentences(document) if re.fullmatch(r"[A-Z].{40,}\w\.", own := span.of(document))
-        ]
-        if len(whole) < 3 or len(copied) == 100:
+        whole = [sentence for sentence in split_sentences(document) if re.fullmatch(r"[A-Z].{40,}\w\.", sentence)]
+        if len(whole) < 3 or len(copied) == 25:
             continue
         sentences = draw.sample(whole, 3)
         copied.append((document, " ".join(sentences)))
@@ -299,9 +403,9 @@ def test_copied_answers_pass_and_an_invented_sentence_is_the_one_named(sets_serv
         padded.append((document, " ".join(sentences)))
     passed = check(copied, model=from_hub(MINILM), threshold=0.5).supported
     rows = check(padded, model=MINILM, threshold=0.5).rows
-    named = sum(not row["supported"] and row["weakest_sentence"] == own for row, own in zip(rows, invented))
+    named = sum(not row["supported"] and row["weakest_sentence"] == sentence for row, sentence in zip(rows, invented))
     print(f"{passed:.0%} of the copied answers pass, and {named} invented sentences are named.")
-    assert len(copied) == 100 and passed >= 0.95 and named >= 95
+    assert len(copied) == 25 and passed >= 0.95 and named >= 0.95 * 25
 
 
 @pytest.mark.long

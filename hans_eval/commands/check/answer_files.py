@@ -1,26 +1,21 @@
-"""Answers with their documents, and no labels."""
+"""Read the answers to check, with their documents and questions, from a file, a table or strings."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from hans_errors import Choice, HansError, quote
 from hans_eval.common.errors import counted
 from hans_eval.common.storage import path_exists
+from hans_eval.data.answers import Answer
 from hans_eval.data.custom import ID_NAMES
-from hans_eval.data.nli import about_ragged_rows, open_table, read_sentences, with_chosen_paths
-from hans_eval.data.nli_columns import could_be_a_header, find_sentences
-from hans_eval.data.pairs import Grouping, Origin, Pair, PairSet, Vocabulary, source_ids
-from hans_eval.data.result_keys import ACCURACY
+from hans_eval.data.nli import about_ragged_rows, open_table, passages_in, read_sentences, texts, with_chosen_paths
+from hans_eval.data.nli_columns import Columns, could_be_a_header, find_question, find_sentences
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_source
-from hans_eval.tables.cells import as_text, is_number, mostly
+from hans_eval.tables.cells import add_path_column, as_text, is_number, mostly
 from hans_eval.tables.raw_table import RawTable, column_key
-from hans_inputs import Convention
-from hans_scoring import ENTAILMENT, LABELS
 
 # A link, a name with a document's ending, or a path.
 _FILE_OR_LINK = re.compile(
@@ -28,15 +23,14 @@ _FILE_OR_LINK = re.compile(
     r"|[^\n]{1,250}\.(?:txt|md|rst|pdf|html?|docx?|rtf|odt|jsonl?|csv|tsv|xml|ya?ml)"
     r"|(?:\.{0,2}|~|[a-z]:)[/\\]\S+"
 )
-_ALL_SUPPORTED = Grouping([""], np.array([ENTAILMENT], np.int8), {ACCURACY: [0]}, (), {})
 
 
-class Answers(NamedTuple):
-    """As a set that claims every answer to be supported, so that a run is right where it finds support."""
-
-    data: PairSet
-    origin: Origin
+class GivenAnswers(NamedTuple):
+    name: str
+    answers: Sequence[Answer]
     ids: Sequence[Any]  # as the table has them, or else by position
+    columns: Mapping[str, str]  # what each one was read as
+    warnings: Sequence[str]
 
 
 def _is_a_place(text: object) -> bool:
@@ -53,10 +47,10 @@ def _place_error(what: str, place: Any) -> HansError:
 
 def _each_text(what: str, given: Any) -> list[Any]:
     """From one text, or a list of them."""
-    texts = [given] if isinstance(given, (str, os.PathLike)) else list(given)
-    if path := next((text for text in texts if isinstance(text, os.PathLike)), None):
+    found = [given] if isinstance(given, (str, os.PathLike)) else list(given)
+    if path := next((text for text in found if isinstance(text, os.PathLike)), None):
         raise _place_error(what, path)
-    return texts
+    return found
 
 
 def _as_table(data: Any, responses: Sequence[str] | str | None) -> Any:
@@ -96,38 +90,46 @@ def _refuse_a_possible_header(table: RawTable, options: SetOptions) -> None:
     raise HansError(problem, choices=[Choice(names, "they are names")], fix=fix)
 
 
+def _questions(table: RawTable, chosen: str | None, taken: Collection[int]) -> tuple[int | None, list[str]]:
+    add_path_column(table, chosen)
+    column = find_question(table, taken) if chosen is None else table.choose(chosen, "question_column")
+    if column in taken:
+        raise HansError(f"{table.name}: the documents, answers and questions need three different columns.")
+    return column, [""] * len(table) if column is None else texts(table, column, "question_column")
+
+
 def read_answers(
-    data: Any, responses: Sequence[str] | str | None, options: SetOptions, id_column: str | None = None
-) -> Answers:
+    data: Any,
+    responses: Sequence[str] | str | None,
+    options: SetOptions,
+    id_column: str | None,
+    question_column: str | None,
+) -> GivenAnswers:
     source, name = open_source(_as_table(data, responses), options.role)
-    id_names = (*ID_NAMES, column_key(id_column))
-    as_given = open_table(source, options, id_names, has_labels=False).copy()
+    more_names = (*ID_NAMES, column_key(id_column), column_key(question_column))
+    as_given = open_table(source, options, more_names, has_labels=False).copy()
     as_given.name = name or as_given.name
     as_given.refuse_long_rows()
     _refuse_a_possible_header(as_given, options)
 
-    def read(settled: SetOptions) -> tuple[dict[str, str], tuple[list[str], list[str]]]:
+    def read(settled: SetOptions) -> tuple[RawTable, Columns, tuple[list[str], list[str]]]:
         table = with_chosen_paths(as_given, settled)
         columns = find_sentences(table, settled)
-        titles = {"premise": table.title(columns.premise), "hypothesis": table.title(columns.hypothesis)}
-        return titles, read_sentences(table, columns, settled)
+        return table, columns, read_sentences(table, columns, settled)
 
-    titles, (documents, answers) = options.advising(read)
-    if not answers:
-        raise HansError(f"{as_given.name} has no rows. Give one for each answer.")
+    table, columns, (documents, written) = options.advising(read)
+    if not written:
+        raise HansError(f"{table.name} has no rows. Give one for each answer.")
     if mostly(documents, _is_a_place):
         raise _place_error("document", next(filter(_is_a_place, documents)))
-    ids_at = as_given.find(ID_NAMES) if id_column is None else as_given.choose(id_column, "id_column")
-    cells = [""] * len(answers) if ids_at is None else as_given.columns[ids_at]
-    warnings = tuple(about_ragged_rows(as_given))
-    origin = Origin(as_given.name, titles, list(map(as_text, cells)), np.arange(len(answers)), warnings)
-    origin = origin._replace(vocabulary=Vocabulary(convention=Convention(has_no_labels=True)))
-    ids = source_ids(origin)
-    blank = Pair(*[""] * len(Pair._fields))._replace(label=LABELS[ENTAILMENT])
-    pairs = [blank._replace(premise=p, hypothesis=h, pair_id=pair_id) for p, h, pair_id in zip(documents, answers, ids)]
-    data = PairSet("custom", _ALL_SUPPORTED, np.zeros(len(pairs), int), pairs.copy, origin=origin)
-    return Answers(
-        data,
-        origin,
-        [cell if as_written else f"row{row}" for row, (cell, as_written) in enumerate(zip(cells, origin.ids))],
+    questions_at, questions = _questions(table, question_column, [columns.premise, columns.hypothesis])
+    roles = {"premise": columns.premise, "hypothesis": columns.hypothesis, "question": questions_at}
+    ids_at = table.find(ID_NAMES) if id_column is None else table.choose(id_column, "id_column")
+    cells = [""] * len(written) if ids_at is None else table.columns[ids_at]
+    return GivenAnswers(
+        name=table.name,
+        answers=list(map(Answer, passages_in(table, columns.premise), written, questions)),
+        ids=[cell if as_text(cell) else f"row{row}" for row, cell in enumerate(cells)],
+        columns={role: table.title(at) for role, at in roles.items() if at is not None},
+        warnings=about_ragged_rows(table),
     )
