@@ -57,7 +57,7 @@ def on_answers(check: Checker, name: str, step: int) -> Iterator[list[object]]:
 
 
 def on_traps(check: Checker, probes: Path) -> Iterator[list[object]]:
-    traps = [pair for pair in open_data(probes).pairs if pair.gold_label != "entailment"]
+    traps = [pair for pair in open_data(probes).pairs if pair.label != "entailment"]
     by_kind: dict[str, Counter[str]] = defaultdict(Counter)
     for trap, row in zip(traps, check([(trap.premise, trap.hypothesis) for trap in traps]).rows):
         by_kind[trap.subcase][row["verdict"]] += 1

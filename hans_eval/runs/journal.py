@@ -1,7 +1,7 @@
 """The file in which an unfinished run keeps its predictions, so that the same command can go on.
 
 Line 1 is a JSON object that says what is being run. Each further line is one batch: `[rows, predictions]`.
-A chat model's prediction has the fields of a `Reply`.
+A chat model's prediction has the fields of a `Reply`. Under reading by sentence, any model's has those of `Findings`.
 Each process appends to a file of its own, and reads all that it can see.
 """
 
@@ -38,7 +38,7 @@ def as_in_version_3(identity: Mapping[str, str]) -> dict[str, str]:
 
 def _migrated(header: dict[str, Any], prediction: Any) -> Any:
     """Of a chat model's reply, version 1 has only the label, and version 2 only the text and the ending."""
-    if "endpoint" not in header:
+    if "endpoint" not in header or "by_sentence" in header:
         return prediction
     reply = Reply(prediction, REPLY_NOT_SAVED) if header[UNFINISHED_RUN_MARK] == 1 else Reply(**prediction)
     return reply._asdict()

@@ -8,7 +8,7 @@ from hans_eval.grounding.numerals import possible_numbers, stated_numbers
 @pytest.mark.parametrize(
     ("passages", "statements"),
     [
-        (["Dr. Reed paid $3.50.[1] He left [2]."], ["Dr. Reed paid $3.50.", "He left."]),
+        (["Ms. Reed paid approx. 3.50.[1] He left [2]."], ["Ms. Reed paid approx. 3.50.", "He left."]),
         (['He said: "It is over. We won." "Good."'], ['He said: "It is over.', 'We won."', '"Good."']),
         (["They found no evidence that\nJohn Smith stole it."], ["They found no evidence that John Smith stole it."]),
         (["这是一。这是二。", "A \ud800 b.", " ... "], ["这是一。", "这是二。", "A ? b."]),

@@ -265,6 +265,20 @@ def test_a_language_model_gets_the_whole_document_once_for_each_claim():
     assert "read 150 tokens and wrote 6" in result.render() and result.to_dict()["usage"]["prompt_tokens"] == 150
 
 
+def test_a_stopped_check_asks_a_server_nothing_twice(tmp_path, monkeypatch):
+    def stop(done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(by_sentence, "_PAIRS_AT_ONCE", 1)
+    with judge(gives_probabilities=True) as (url, prompts):
+        arguments = (DOCUMENT, ["Dogs may enter.", "The shop opens."])
+        options = {"model": "m", "endpoint": url, "output": tmp_path / "out.jsonl"}
+        with pytest.raises(KeyboardInterrupt):
+            check(*arguments, progress=stop, **options)
+        assert check(*arguments, **options).supported == 1 and len(prompts) == 2
+
+
 def test_a_language_models_bare_verdicts_give_no_auc():
     rows = [row | {"supported": row["id"] == 7} for row in ROWS[:2]]
     for gives_probabilities in (True, False):
