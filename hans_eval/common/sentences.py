@@ -13,7 +13,8 @@ CITATION_MARK = re.compile(rf"(?: |(?<![\w\]]))(?:{_CITATION})+(?!\()")
 _HIDDEN = re.compile(r"[\"`\u201c\u201d\u2018()]|(?<!\w)['\u2019]|['\u2019](?!\w)")
 _OPENING_MARKS = re.compile(r"(?<=\s)[\"`\u201c\u2018(']+$")
 _NO = re.compile(r" ?No\. (?=[^\W\d])")  # which the splitter takes to be short for number
-_GOES_ON = ("Ms. ", "approx. ")  # abbreviations that it does not know
+# After abbreviations that it does not know, and inside a number of tokenised text, such as "98. 7".
+_GOES_ON = re.compile(r"(?<=Ms\. )|(?<=approx\. )|(?<=\d\. )(?<!\d{4}\. )(?=\d)")
 _WORD = re.compile(r"\S{1,20}")
 _LONGEST, _PIECE = 90, 60  # words
 
@@ -32,7 +33,7 @@ def split_sentences(paragraph: str) -> list[str]:
     starts: list[int] = []
     for found in get_sentence_boundaries("en", _HIDDEN.sub(" ", text)):
         start, end = found["start_index"], found["end_index"]
-        if re.search(r"[^\W_]", text[start:end]) and not text.endswith(_GOES_ON, 0, start):
+        if re.search(r"[^\W_]", text[start:end]) and not _GOES_ON.match(text, start):
             opening = _OPENING_MARKS.search(text, max(0, start - 4), start)
             starts.append(opening.start() if opening else start)
         if no := _NO.match(text, start, end):

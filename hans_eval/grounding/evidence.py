@@ -48,22 +48,24 @@ def _of_field(piece: Piece) -> Statement:
     return Statement(text, terms_of(text), terms_of(title), bool(title), key=terms_of(key))
 
 
-def _of_sentence(piece: Piece) -> Statement:
+def _of_sentence(piece: Piece, small_words: Collection[str]) -> Statement:
+    """An opening word is no name if the document also has it without a capital."""
     heading = "".join(piece.headings[-1:])
     text = " ".join([*([f"{heading}:"] if heading else []), *piece.leads, piece.text])
-    subject = terms_of(heading) or frozenset(map(stem, opening_name(piece.text)))
+    name = [word for word in opening_name(piece.text) if word.lower() not in small_words]
+    subject = terms_of(heading) or frozenset(map(stem, name))
     return Statement(text, terms_of(text), subject, inherits=bool(heading))
 
 
 def _statements(passages: Sequence[str]) -> list[Statement]:
     found: list[Statement] = []
+    small_words = {word for passage in passages for word in re.findall(r"\b[a-z]+\b", passage)}
     parts = (part for passage in passages for part in _PASSAGE_MARK.split(passage))
     for number, part in enumerate(parts):
         for piece in outline(part, lambda text: CITATION_MARK.sub("", text)):
-            statement = _of_field(piece) if piece.field else _of_sentence(piece)
-            statement = statement._replace(
-                passage=number, is_turned=any(map(turns, (*piece.headings[-1:], *piece.leads)))
-            )
+            statement = _of_field(piece) if piece.field else _of_sentence(piece, small_words)
+            is_turned = any(map(turns, (*piece.headings[-1:], *piece.leads)))
+            statement = statement._replace(passage=number, is_turned=is_turned)
             follows = not piece.opens and piece.role != "heading" and bool(found) and found[-1].passage == number
             if follows and _RETRACTS.match(piece.text):
                 before = found.pop()

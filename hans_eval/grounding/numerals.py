@@ -37,6 +37,7 @@ _NUMBER = re.compile(
     (?:(?P<scale>[-\ ]?(?:hundred|thousand|[mb]illion|trillion|bn)|k)\b)?
     """
 )
+_SPACED_MARK = re.compile(r"(?<=\d) ?([.:]|,(?= \d{3}\b)) (?=\d)")  # in tokenised text, such as "235, 000"
 _SCALE_WORD = re.compile(r"(?i)(?:\b|(?<=\d))(thousand|[mb]illion|trillion|bn)\b|(?<=\d)(m)\b")
 
 
@@ -99,6 +100,7 @@ def possible_numbers(evidence: str) -> set[str]:
     """Every value that it may be read to have, so that no claim is blamed for another way to write one."""
     scales = {_SCALES[(word or letter).lower()] for word, letter in _SCALE_WORD.findall(evidence)}
     values = {_ALSO_MEANS[word] for word in re.findall(r"[a-z]+", evidence.lower()) if word in _ALSO_MEANS}
-    for found in _matches(evidence):
-        values.update([_value(found)], _other_readings(found, found.string, scales))
+    for text in {evidence, _SPACED_MARK.sub(r"\1", evidence)}:
+        for found in _matches(text):
+            values.update([_value(found)], _other_readings(found, found.string, scales))
     return values

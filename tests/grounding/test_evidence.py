@@ -67,6 +67,7 @@ def test_what_is_about_another_subject_is_no_evidence():
         ("twenty-five", "25", True),
         ("1 1/2 cups", "1\u00bd cups", True),
         ("pages 3-5", "pages 3 to 5", True),
+        ("235,000 or 98.7", "235, 000 or 98. 7", True),
         ("10 billion", "10 million", False),
         ("-5 degrees", "5 degrees", False),
         ("5 degrees", "-5 degrees", False),
