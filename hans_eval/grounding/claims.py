@@ -27,7 +27,7 @@ _NEXT_CLAUSE = compiled(
     r"; |: | ?\u2014 ?| [-\u2013] ",
 )
 # Such a phrase takes for granted that there is the thing.
-_OFFERED = compiled(r"\b(?:our|the free|your free)(?: [\w-]+){1,3}")
+_OFFERED = compiled(r"\b(?:our|the free|your free)(?! (?:\w+ )?(?:team|support|staff|service)\b)(?: [\w-]+){1,3}")
 _ASKS = compiled(r"(?:what|how|why|when|who)\b")
 _VERB = compiled(r"\b(?:is|are|was|were|has|have|can|cannot|must|will|may|do|does|should|costs?)(?:n't)? \w")
 _SUBJECT = compiled(r"(?:the|an?|you|your|we|our|I|there|all|each|every|most|some|if|when)\b", phrases.PRONOUN)

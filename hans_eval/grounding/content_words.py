@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import combinations
 
 from hans_eval.common.tokens import is_word, tokenize
 from hans_eval.grounding.stock_phrases import TURNS, compiled
@@ -18,7 +20,7 @@ FUNCTION_WORDS = frozenset(
 )
 _TURNS = compiled(TURNS)
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|ly|(?<!s)s|e|y)$")
-_STEM_LETTERS = 5
+_STEM_LETTERS, _ROOT_LETTERS = 5, 4
 _OPENS_A_CLAUSE = ":.\"(\u201c-\u2013\u2014!?'"
 _LEAST_SHARE_OF_A_SCRIPT = 0.2
 _FEWEST_WORDS_TO_TELL, _LEAST_SHARE_IN_ENGLISH = 6, 0.1
@@ -46,6 +48,20 @@ def content_words(text: str) -> list[str]:
 
 def terms_of(text: str) -> frozenset[str]:
     return frozenset(map(stem, content_words(text)))
+
+
+def roots_of(terms: Iterable[str]) -> frozenset[str]:
+    """Coarser than stems, so that "prepare" is not new beside "prep work"."""
+    return frozenset(term[:_ROOT_LETTERS] for term in terms)
+
+
+def spelled_out(text: str) -> Iterator[tuple[str, list[str]]]:
+    """The initials of each few capitalised words in a row, with those words."""
+    for run in re.findall(r"(?:\b[A-Z][a-z]+ (?:(?:of|for|and|the) )*){1,9}[A-Z][a-z]+", text):
+        words = re.findall(r"[A-Z][a-z]+", run)
+        for start, end in combinations(range(len(words) + 1), 2):
+            if end - start > 1:
+                yield "".join(word[0] for word in words[start:end]), words[start:end]
 
 
 def turns(text: str) -> bool:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from hans_eval.common.sentences import CITATION_MARK
-from hans_eval.grounding.content_words import may_be_english, opening_name, stem, terms_of, turns
+from hans_eval.grounding.content_words import may_be_english, opening_name, roots_of, spelled_out, stem, terms_of, turns
 from hans_eval.grounding.numerals import possible_numbers
 from hans_eval.grounding.outline import Piece, outline
 from hans_eval.grounding.stock_phrases import PRONOUN, RETRACTS, compiled
@@ -104,6 +104,16 @@ class Document:
     @cached_property
     def terms(self) -> frozenset[str]:
         return frozenset(self._statements_with) | terms_of(self.whole_text)
+
+    @cached_property
+    def roots(self) -> frozenset[str]:
+        return roots_of(self.terms)
+
+    @cached_property
+    def acronyms(self) -> set[str]:
+        """Those that it has, and those that its names would make."""
+        written = re.findall(r"\b[A-Z]{2,}\b", self.whole_text.replace(".", ""))
+        return {*written, *(acronym for acronym, _ in spelled_out(self.whole_text))}
 
     @cached_property
     def numbers(self) -> set[str]:

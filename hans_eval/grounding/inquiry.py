@@ -15,7 +15,9 @@ from hans_eval.grounding.verdicts import EMPTY_DOCUMENT, NO_SUPPORT, NO_VERDICT,
 
 # A small model calls unrelated sentences a contradiction, so one counts only where most of the words are the same.
 SURE_CONTRADICTION, LEAST_OVERLAP = 0.9, 0.7
-FEWEST_NEW_WORDS, LEAST_NEW_SHARE = 3, 0.3
+# A smaller share of new words is enough where the model finds the claim nearly impossible.
+FEWEST_NEW_WORDS, LEAST_NEW_SHARE, LEAST_NEW_SHARE_IF_REJECTED = 3, 0.4, 0.15
+SURE_REJECTION = 0.0025  # P(entailment)
 
 
 class Passage(NamedTuple):
@@ -32,6 +34,7 @@ class Heard(NamedTuple):
 
     support: float  # any score that rises with entailment. NaN if its reply held no verdict.
     contradiction: float = 0.0
+    entailment: float = 1.0  # its probability, where that is known
     is_scored: bool = True  # unlike a bare yes or no
 
 
@@ -46,10 +49,12 @@ class Inquiry(NamedTuple):
     doubt: str = ""  # why no model can settle it
     reads_whole: bool = False
 
-    def _by_words(self) -> str:
+    def _by_words(self, heard: Sequence[Heard]) -> str:
         if self.new.names and self.document.may_be_english:
             return f"The document lacks the name {quote(' '.join(self.new.names))}."
-        is_much = len(self.new.words) >= FEWEST_NEW_WORDS and self.new.share >= LEAST_NEW_SHARE
+        is_rejected = all(reply.entailment < SURE_REJECTION for reply in heard)
+        least_share = LEAST_NEW_SHARE_IF_REJECTED if is_rejected else LEAST_NEW_SHARE
+        is_much = len(self.new.words) >= FEWEST_NEW_WORDS and self.new.share >= least_share
         if is_much and self.document.is_english_prose:
             return f"The document lacks the words {listed(self.new.words, 6)}."
         return ""
@@ -63,10 +68,10 @@ class Inquiry(NamedTuple):
         if self.doubt or any(math.isnan(reply.support) for reply in heard):
             return ""
         if self.reads_whole:
-            return "The model read the whole document, and rejects it." if heard else self._by_words()
+            return "The model read the whole document, and rejects it." if heard else self._by_words(heard)
         if self.overlap >= LEAST_OVERLAP and heard and heard[0].contradiction >= SURE_CONTRADICTION:
             return "The closest passage contradicts it."
-        return self._by_words()
+        return self._by_words(heard)
 
     def _unsettled(self, heard: Sequence[Heard], evidence: Passage) -> str:
         if self.doubt:

@@ -1,29 +1,13 @@
 """The numbers, names and words of a claim that neither the document nor the question has."""
 
+import re
 from typing import NamedTuple
 
-from hans_eval.grounding.content_words import content_words, names_in, stem, terms_of
+from hans_eval.grounding.content_words import content_words, names_in, roots_of, spelled_out, stem, terms_of
 from hans_eval.grounding.evidence import Document
 from hans_eval.grounding.numerals import possible_numbers, stated_numbers
 
-# Words with which any answer is put together. They say nothing that a document would have to.
-_EVERYDAY_TERMS = terms_of(
-    """
-    able above according across add additionally address affect against aim allow along although among amount
-    another answer any appropriate argue around associate attempt available base because become before believe
-    between both call cause certain come common compare concern consider continue contribute create crucial current
-    depend describe despite detail different directly discuss done due during each effective effort either emphasize
-    enough ensure especially etc even eventually experience express face factor few find first focus follow found
-    further generally get give given having help highlight however impact important include indicate individual
-    information initially involve issue just key known later lead led let like likely made main make making many
-    mean mention method most multiple necessary need note now numerous occur offer often once only option order
-    other overall own part particularly per place possible potential present previously primarily process proper
-    provide question range rather receive recent recommend refer regarding relate remain require result reveal role
-    see seek seen set several show shown significant similar since situation some specific start state step still
-    such suggest support sure take taken team through time toward type typically ultimately until use used using
-    various vary very way well whether while within without
-    """
-)
+_MONTH_OR_DAY = re.compile(r"(Jan|Feb|Aug|Sep|Oct|Nov|Dec)\w*(?:ary|ust|ber)|(Mon|Tue|Wed|Thu|Fri|Sat|Sun)\w*day")
 
 
 class NewWords(NamedTuple):
@@ -37,19 +21,30 @@ class NewWords(NamedTuple):
         return [*self.figures, *self.words]
 
 
+def _is_abbreviated(name: str, claim: str, document: Document) -> bool:
+    """On either side, as "United States" is in "the U.S.", or "October" in "Oct. 4"."""
+    if (date := _MONTH_OR_DAY.fullmatch(name)) and stem(date[1] or date[2]) in document.terms:
+        return True
+    if name.isupper():
+        return name in document.acronyms
+    return any(name in words and acronym in document.acronyms for acronym, words in spelled_out(claim))
+
+
 def find_new_words(claim: str, document: Document, question: str) -> NewWords:
     asked_numbers, asked_terms = possible_numbers(question), terms_of(question)
     numbers = stated_numbers(claim)
     lacking = [text for value, text in numbers.items() if value not in document.numbers and value not in asked_numbers]
+    names = names_in(claim)
+    asked_roots = roots_of(asked_terms)
 
-    def is_new(word: str) -> bool:
-        term = stem(word)
-        is_known = term in document.terms or term in asked_terms or term in _EVERYDAY_TERMS
-        return word.isalpha() and len(word) > 2 and not is_known and not stated_numbers(word)
+    def is_known(word: str) -> bool:
+        if word in names:
+            return stem(word) in document.terms or stem(word) in asked_terms or _is_abbreviated(word, claim, document)
+        (root,) = roots_of([stem(word)])
+        return root in document.roots or root in asked_roots
 
     words = list(dict.fromkeys(content_words(claim)))
-    new = list(filter(is_new, words))
+    new = [word for word in words if word.isalpha() and len(word) > 2 and not (is_known(word) or stated_numbers(word))]
     figures = [text for text in lacking if any(map(str.isdecimal, text))]
     spelled = [text for text in lacking if text not in figures]
-    names = [name for name in dict.fromkeys(names_in(claim)) if name in new]
-    return NewWords(figures, names, [*spelled, *new], len(new) / max(len(words), 1))
+    return NewWords(figures, [word for word in new if word in names], [*spelled, *new], len(new) / max(len(words), 1))

@@ -2,6 +2,7 @@ import pytest
 
 from hans_eval.grounding.content_words import terms_of
 from hans_eval.grounding.evidence import Document, Search
+from hans_eval.grounding.new_words import find_new_words
 from hans_eval.grounding.numerals import possible_numbers, stated_numbers
 
 
@@ -78,3 +79,16 @@ def test_what_is_about_another_subject_is_no_evidence():
 )
 def test_numbers_are_compared_by_value(claim, document, is_there):
     assert (stated_numbers(claim).keys() <= possible_numbers(document)) is is_there
+
+
+@pytest.mark.parametrize(
+    ("claim", "names"),
+    [
+        ("It left the United States in October.", []),
+        ("It joined the IMF.", []),
+        ("It left the United Kingdom in November.", ["United", "Kingdom", "November"]),
+    ],
+)
+def test_an_abbreviated_name_is_not_new(claim, names):
+    document = Document(["It left the U.S. on Oct. 4 to join the International Monetary Fund."])
+    assert find_new_words(claim, document, "").names == names

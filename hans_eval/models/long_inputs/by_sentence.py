@@ -123,7 +123,10 @@ class BySentence(Predictor):
         contradiction = np.zeros(len(predictions))
         if decisions.probabilities is not None and CONTRADICTION in (order := decisions.order or ()):
             contradiction = decisions.probabilities[:, order.index(CONTRADICTION)]
-        heard = map(Heard, decisions.log_odds.clip(-_SUREST, _SUREST).tolist(), contradiction.tolist())
+        if (entailment := decisions.entailment_probability) is None:
+            entailment = np.ones(len(predictions))
+        support = decisions.log_odds.clip(-_SUREST, _SUREST)
+        heard = map(Heard, support.tolist(), contradiction.tolist(), entailment.tolist())
         return [
             self._unscored(prediction) if label == UNPARSED else scored
             for prediction, label, scored in zip(predictions, decisions.two_way.tolist(), heard)
