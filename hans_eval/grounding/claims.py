@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hans_eval.data.answers import Answer
 from hans_eval.grounding import stock_phrases as phrases
-from hans_eval.grounding.content_words import names_in, opening_name, stem, terms_of, turns
+from hans_eval.grounding.content_words import names_in, opening_name, opening_phrase, stem, terms_of, turns
 from hans_eval.grounding.evidence import Document
 from hans_eval.grounding.new_words import find_new_words
 from hans_eval.grounding.numerals import possible_numbers, stated_numbers
@@ -23,11 +23,13 @@ _ONLY_AGREES = compiled(r"(?:it|they|you|we|he|she|there|that)(?:'s| \w+)(?:n't|
 # Where a remark ends, and a clause of its own begins.
 _NEXT_CLAUSE = compiled(
     r",? (?:but|although|though|because)(?! not\b) ",
-    r", (?:and |as |since |so |however, |(?=(?:the|your|our|we) ))",
+    r", (?:and |as |since |so |however, |(?=(?:the|your|our|we) |I\b))",
     r"; |: | ?\u2014 ?| [-\u2013] ",
 )
 # Such a phrase takes for granted that there is the thing.
 _OFFERED = compiled(r"\b(?:our|the free|your free)(?! (?:\w+ )?(?:team|support|staff|service)\b)(?: [\w-]+){1,3}")
+_LEADS_TO_A_CLAUSE = compiled(r"(?:if|once|when|as (?:for|to)|regarding|about|without|for|on)\b")
+_HOW_MANY = re.compile(r"(?i)\bhow many ((?:\w+ )??(?:\w+s|people|children))\b")
 _ASKS = compiled(r"(?:what|how|why|when|who)\b")
 _VERB = compiled(r"\b(?:is|are|was|were|has|have|can|cannot|must|will|may|do|does|should|costs?)(?:n't)? \w")
 _SUBJECT = compiled(r"(?:the|an?|you|your|we|our|I|there|all|each|every|most|some|if|when)\b", phrases.PRONOUN)
@@ -123,11 +125,29 @@ class _Finder:
             kept = [context for context in contexts[-1:] if not _POINTS_ON.search(context)]
         statement = " ".join([*(f"{context.rstrip(':.')}:" for context in kept), text])
         if refers_back and self._before and not (is_first and contexts):
-            return Claim(sentence, statement, self._before, frozenset(map(stem, opening_name(self._before))))
+            return Claim(
+                sentence,
+                statement,
+                self._before,
+                frozenset(map(stem, opening_name(self._before))) | opening_phrase(self._before),
+            )
         self._before = text
         titles = [context.rstrip(":") for context in contexts if len(context.split()) <= _LABEL_WORDS]
         titles = [title for title in titles if title not in statement and not _POINTS_ON.search(title)]
         return Claim(sentence, statement, "".join(f"{title}:" for title in titles[-1:]), terms_of(" ".join(titles)))
+
+    def _of_a_statement(self, sentence: str, text: str, piece: Piece) -> Iterator[Claim | Skipped]:
+        """It may end in a remark of the speaker's, as in "It weighs 2 kg, but I cannot find its price"."""
+        for clause in _NEXT_CLAUSE.finditer(text):
+            start, rest = text[: clause.start()], text[clause.end() :]
+            if re.match(r"I\b|let me\b", rest) and (kind := _remark_kind(rest)) and '"' not in start:
+                if _stands_alone(f"{start}.") and not _LEADS_TO_A_CLAUSE.match(start):
+                    yield from self.of_sentence(f"{start}.", piece)
+                    yield from self.of_sentence(rest, piece)
+                else:
+                    yield Claim(sentence, text) if self._holds_a_fact(text, kind) else Skipped(sentence, kind)
+                return
+        yield self._in_context(sentence, text, piece)
 
     def of_sentence(self, sentence: str, piece: Piece) -> Iterator[Claim | Skipped]:
         text = _without_frames(sentence)
@@ -142,7 +162,7 @@ class _Finder:
         if text != sentence and re.match(r"(?i)did you know", sentence):
             text = text.rstrip("?")
         if (kind := _remark_kind(text)) is None:
-            yield self._in_context(sentence, text, piece)
+            yield from self._of_a_statement(sentence, text, piece)
             return
         clause = None if kind == "source list" else _NEXT_CLAUSE.search(text)
         rest = text[clause.end() :] if clause else ""
@@ -183,6 +203,10 @@ class _Finder:
             yield Skipped(piece.text, "lead-in")
 
 
+def _is_a_bare_number(text: str) -> bool:
+    return len(text.split()) == 1 and bool(stated_numbers(text))
+
+
 def _settled(found: list[Claim | Skipped]) -> list[Claim | Skipped]:
     """What is a claim can depend on the rest of the answer."""
     claims = [part for part in found if isinstance(part, Claim)]
@@ -207,4 +231,6 @@ def find_claims(answer: Answer, document: Document) -> tuple[list[Claim], list[S
     if answer.question and len(claims) == 1 and not _YES_OR_NO.match(claims[0].text):
         is_short = len(claims[0].statement.split()) <= _SHORT_ANSWER_WORDS and not _stands_alone(claims[0].statement)
         claims = [claims[0]._replace(needs_question=is_short or claims[0].needs_question)]
+        if (counted := _HOW_MANY.search(answer.question)) and _is_a_bare_number(claims[0].statement):
+            claims = [claims[0]._replace(statement=f"{claims[0].statement.rstrip('.')} {counted[1]}")]
     return claims, skipped

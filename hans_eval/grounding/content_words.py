@@ -18,6 +18,9 @@ FUNCTION_WORDS = frozenset(
     while who why will with would you your 'd 'll 'm 're 've ca wo
     """.split()  # noqa: SIM905
 )
+_FOREIGN_WORDS = frozenset(
+    "el la los las es en que una por para del le les est et une du des der die das und ist ein mit il di che em".split()  # noqa: SIM905
+)
 _TURNS = compiled(TURNS)
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|ly|(?<!s)s|e|y)$")
 _STEM_LETTERS, _ROOT_LETTERS = 5, 4
@@ -85,6 +88,17 @@ def opening_name(sentence: str) -> list[str]:
             break
         name.append(token)
     return name
+
+
+def opening_phrase(sentence: str) -> frozenset[str]:
+    """The terms of a subject such as "The east reservoir"."""
+    found = re.match(r"The ((?:\w+ ){2,3}?)(?:is|are|was|were|has|have|can|\w+ed|\w+s)\b", sentence)
+    return terms_of(found[1]) if found else frozenset()
+
+
+def is_foreign(sentence: str) -> bool:
+    """Whether it has the small words of a few other languages in Latin script."""
+    return len(_FOREIGN_WORDS.intersection(words_of(sentence))) > 1
 
 
 def script_of(letter: str) -> str:

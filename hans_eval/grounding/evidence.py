@@ -8,7 +8,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 from hans_eval.common.sentences import CITATION_MARK
-from hans_eval.grounding.content_words import may_be_english, opening_name, roots_of, spelled_out, stem, terms_of, turns
+from hans_eval.grounding.content_words import (
+    may_be_english,
+    names_in,
+    opening_name,
+    opening_phrase,
+    roots_of,
+    spelled_out,
+    stem,
+    terms_of,
+    turns,
+)
 from hans_eval.grounding.numerals import possible_numbers
 from hans_eval.grounding.outline import Piece, outline
 from hans_eval.grounding.stock_phrases import PRONOUN, RETRACTS, compiled
@@ -16,10 +26,12 @@ from hans_eval.grounding.stock_phrases import PRONOUN, RETRACTS, compiled
 # As a prompt lists what was retrieved.
 _PASSAGE_MARK = re.compile(r"(?im)^(?:passage|document|doc|source|chunk|context) ?#?\d{1,3}:")
 _PRONOUN, _RETRACTS = compiled(PRONOUN), compiled(RETRACTS)
+_LATE_PRONOUN = re.compile(r"(?:[\w,]+ ){1,4}(?<!said )(?:he|she|they)\b")  # as in "Two years later she left"
 # What each further word of a sentence takes off its worth. One passage ignores length, and one prefers it short.
 _LENGTH_COSTS = (0.0, 0.03)
 # More would add words that the model does not need, which misleads it more often than they help.
 _STATEMENTS_PER_PASSAGE = 2
+_MOST_TERMS_IN_PARALLEL = 10  # longer sentences that are alike mostly repeat each other
 _LEAST_SHARE_OF_FIELDS = 0.2  # in a record
 
 
@@ -31,6 +43,8 @@ class Statement(NamedTuple):
     antecedent: int | None = None  # the statement that its pronoun goes back to
     key: frozenset[str] | None = None  # of a field
     passage: int = 0
+    phrase: frozenset[str] = frozenset()  # its subject, if that is no name
+    is_title: bool = False  # a heading or a lead-in by itself
     is_turned: bool = False  # by its heading, its lead-in or the next sentence, as under "Not covered"
 
 
@@ -53,8 +67,10 @@ def _of_sentence(piece: Piece, small_words: Collection[str]) -> Statement:
     heading = "".join(piece.headings[-1:])
     text = " ".join([*([f"{heading}:"] if heading else []), *piece.leads, piece.text])
     name = [word for word in opening_name(piece.text) if word.lower() not in small_words]
+    name = [] if _LATE_PRONOUN.match(piece.text) else name
     subject = terms_of(heading) or frozenset(map(stem, name))
-    return Statement(text, terms_of(text), subject, inherits=bool(heading))
+    statement = Statement(text, terms_of(text), subject, inherits=bool(heading))
+    return statement._replace(phrase=opening_phrase(piece.text), is_title=piece.role != "sentence")
 
 
 def _statements(passages: Sequence[str]) -> list[Statement]:
@@ -75,7 +91,9 @@ def _statements(passages: Sequence[str]) -> list[Statement]:
             elif follows and _PRONOUN.match(piece.text):
                 before = found[-1]
                 antecedent = len(found) - 1 if before.antecedent is None else before.antecedent
-                statement = statement._replace(subject=before.subject, inherits=True, antecedent=antecedent)
+                statement = statement._replace(
+                    subject=before.subject, phrase=before.phrase, inherits=True, antecedent=antecedent
+                )
             found.append(statement)
     return found
 
@@ -104,6 +122,10 @@ class Document:
     @cached_property
     def terms(self) -> frozenset[str]:
         return frozenset(self._statements_with) | terms_of(self.whole_text)
+
+    @cached_property
+    def _names(self) -> frozenset[str]:
+        return frozenset(map(stem, names_in(self.whole_text))) - self._common
 
     @cached_property
     def roots(self) -> frozenset[str]:
@@ -146,7 +168,11 @@ class Document:
 
     def _is_about_another(self, statement: Statement, search: Search) -> bool:
         """As "Basic plan: The price is $10" is, for a claim about the Premium plan."""
+        if statement.phrase & search.topic and statement.phrase - search.topic and search.topic - statement.phrase:
+            return True
         subject, wanted = statement.subject - self._common, (search.terms | search.topic) & self._subjects
+        if search.topic and subject <= self._names:
+            wanted |= search.topic & self._names
         if not (subject and wanted and (statement.inherits or search.topic & wanted)):
             return False
         context = self.statements[statement.antecedent].terms if statement.antecedent is not None else frozenset()
@@ -181,6 +207,7 @@ class Document:
         chosen: list[int] = []
         terms = search.terms
         while len(chosen) < _STATEMENTS_PER_PASSAGE and (shared := self._shared(terms, search, power=1)):
+            shared = {at: weight for at, weight in shared.items() if not self.statements[at].is_title} or shared
             worth = {at: weight / (1 + length_cost * len(self.statements[at].terms)) for at, weight in shared.items()}
             chosen.append(max(worth, key=lambda at: (worth[at], -self._norms[at], -at)))
             terms -= self.statements[chosen[-1]].terms
@@ -190,10 +217,23 @@ class Document:
         """Whether a passage's unfinished last words would seem to go on in the next statement."""
         return any(not re.search(r"[.!?\u3002]\W*$", self.statements[number].text) for number in numbers[:-1])
 
+    def _are_crossed(self, numbers: Sequence[int], search: Search) -> bool:
+        """Whether they say one thing of two cases, and the claim takes only a part of each. Models mix those up."""
+        first, second = self.statements[numbers[0]], self.statements[numbers[-1]]
+        if first is second or first.key is not None or second.key is not None:
+            return False
+        shared = (first.terms & second.terms) - (first.subject & second.subject)
+        longer = max(len(first.terms), len(second.terms))
+        are_parallel = longer <= _MOST_TERMS_IN_PARALLEL and 2 * len(shared) >= longer
+        return are_parallel and not any(one.terms - shared <= search.terms for one in (first, second))
+
     def candidates(self, search: Search) -> Iterator[tuple[int, ...]]:
         """Up to three sets of statements, the closest one first."""
         if (closest := self.closest(search)) is None:
             yield from [(0,)] if self.statements else []
             return
         found = [(closest,), *(self._covering(search, cost) for cost in _LENGTH_COSTS)]
-        yield from dict.fromkeys(numbers[:1] if self._runs_across(numbers) else numbers for numbers in found)
+        yield from dict.fromkeys(
+            numbers[:1] if self._runs_across(numbers) or self._are_crossed(numbers, search) else numbers
+            for numbers in found
+        )

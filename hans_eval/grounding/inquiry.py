@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hans_errors import quote
 from hans_eval.common.errors import listed
 from hans_eval.grounding.claims import Claim
-from hans_eval.grounding.content_words import other_scripts, terms_of, turns
+from hans_eval.grounding.content_words import is_foreign, other_scripts, terms_of, turns
 from hans_eval.grounding.evidence import Document, Search
 from hans_eval.grounding.new_words import NewWords, find_new_words
 from hans_eval.grounding.numerals import possible_numbers, stated_numbers
@@ -17,7 +17,7 @@ from hans_eval.grounding.verdicts import EMPTY_DOCUMENT, NO_SUPPORT, NO_VERDICT,
 SURE_CONTRADICTION, LEAST_OVERLAP = 0.9, 0.7
 # A smaller share of new words is enough where the model finds the claim nearly impossible.
 FEWEST_NEW_WORDS, LEAST_NEW_SHARE, LEAST_NEW_SHARE_IF_REJECTED = 3, 0.4, 0.15
-SURE_REJECTION = 0.0025  # P(entailment)
+SURE_REJECTION, CLOSE_CALL = 0.0025, 0.25  # P(entailment). From the second on, new words are taken for a paraphrase.
 
 
 class Passage(NamedTuple):
@@ -34,7 +34,7 @@ class Heard(NamedTuple):
 
     support: float  # any score that rises with entailment. NaN if its reply held no verdict.
     contradiction: float = 0.0
-    entailment: float = 1.0  # its probability, where that is known
+    entailment: float = math.nan  # its probability, where that is known
     is_scored: bool = True  # unlike a bare yes or no
 
 
@@ -50,12 +50,15 @@ class Inquiry(NamedTuple):
     reads_whole: bool = False
 
     def _by_words(self, heard: Sequence[Heard]) -> str:
+        if is_foreign(self.claim.statement):
+            return ""
         if self.new.names and self.document.may_be_english:
             return f"The document lacks the name {quote(' '.join(self.new.names))}."
         is_rejected = all(reply.entailment < SURE_REJECTION for reply in heard)
+        is_close = any(reply.entailment >= CLOSE_CALL for reply in heard)
         least_share = LEAST_NEW_SHARE_IF_REJECTED if is_rejected else LEAST_NEW_SHARE
         is_much = len(self.new.words) >= FEWEST_NEW_WORDS and self.new.share >= least_share
-        if is_much and self.document.is_english_prose:
+        if is_much and not is_close and self.document.is_english_prose:
             return f"The document lacks the words {listed(self.new.words, 6)}."
         return ""
 

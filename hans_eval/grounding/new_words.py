@@ -7,6 +7,7 @@ from hans_eval.grounding.content_words import content_words, names_in, roots_of,
 from hans_eval.grounding.evidence import Document
 from hans_eval.grounding.numerals import possible_numbers, stated_numbers
 
+_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _MONTH_OR_DAY = re.compile(r"(Jan|Feb|Aug|Sep|Oct|Nov|Dec)\w*(?:ary|ust|ber)|(Mon|Tue|Wed|Thu|Fri|Sat|Sun)\w*day")
 
 
@@ -24,6 +25,8 @@ class NewWords(NamedTuple):
 def _is_abbreviated(name: str, claim: str, document: Document) -> bool:
     """On either side, as "United States" is in "the U.S.", or "October" in "Oct. 4"."""
     if (date := _MONTH_OR_DAY.fullmatch(name)) and stem(date[1] or date[2]) in document.terms:
+        return True
+    if name in _MONTHS and re.search(rf"\b\d{{4}}-{_MONTHS.index(name) + 1:02}-\d\d", document.whole_text):
         return True
     if name.isupper():
         return name in document.acronyms

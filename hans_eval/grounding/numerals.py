@@ -100,6 +100,7 @@ def possible_numbers(evidence: str) -> set[str]:
     """Every value that it may be read to have, so that no claim is blamed for another way to write one."""
     scales = {_SCALES[(word or letter).lower()] for word, letter in _SCALE_WORD.findall(evidence)}
     values = {_ALSO_MEANS[word] for word in re.findall(r"[a-z]+", evidence.lower()) if word in _ALSO_MEANS}
+    values |= {percent for fraction, percent in (("1/2", "50"), ("1/4", "25")) if fraction in values}
     for text in {evidence, _SPACED_MARK.sub(r"\1", evidence)}:
         for found in _matches(text):
             values.update([_value(found)], _other_readings(found, found.string, scales))

@@ -39,6 +39,12 @@ _SAY = _any("state say mention note indicate explain suggest show specif(?:y|ie)
 _TELL = _any("mention say specify state discuss indicate clarify explain address describe answer talk tell")
 _FACTS = r"(?: [\w-]+){0,3}? (?:information|details?|answer|instructions|mention|indication)\b"
 
+_CLAUSE = r"(?:(?!\b(?:but|and|though|although)\b)[^,;:\u2014]){0,120}"
+_FELT = _any("frustrating annoying stressful upsetting worrying disappointing confusing exciting great wonderful shame")
+_HELP = _any("take check dig search find look help answer point guide clarify need")
+_KNOW = _any("find see know guess help answer tell say confirm locate sure speculate information details? access")
+_WHAT_WAS_GIVEN = rf"(?:(?:provided|given|retrieved|supplied) {_TEXT}|{_TEXT} (?:I|you|provided|given)\b|the context\b)"
+
 # A sentence that starts like this makes no claim, unless a fact is found in the rest of it.
 REMARKS = {
     "greeting": (
@@ -51,6 +57,9 @@ REMARKS = {
         r"(?:I |we )?hope (?:this|that|you|it|the)|hopefully (?:this|that)|good luck|safe travels|take care\W*$",
         r"have an? \w+ (?:day|trip|evening|weekend|time|stay|one|workout|visit)|happy \w+ing\W*$",
         r"enjoy(?: (?:your|the) \w+)?\W*$|that's (?:it|all)\W*$",
+        rf"(?:that|this|how|what)(?:'s| is| sounds| must be| must have been| a)?(?: \w+ly| so| very| a)* {_FELT}\W*$",
+        r"I(?:'m| am)(?: \w+ly| so| very)* (?:sorry|glad|happy|here)\b(?! to (?:say|confirm|tell|report|share|let))",
+        r"I (?:can )?(?:\w+ly )?(?:understand|know|realize|imagine) (?:this|that|it) (?:can|must|may|is)\b",
     ),
     "offer": (
         r"(?:please |just |do )?(?:let (?:me|us) know|feel free to (?:ask|reach|contact|let|get)|do"
@@ -61,6 +70,11 @@ REMARKS = {
         r"(?:to (?:help|assist|answer|explain|clarify)|I could|you asked|if you)",
         r"I can(?: \w+ly| also)? (?:help|assist|explain|look)|I(?:'ll| will) "
         r"(?:do my best|try|explain|walk|summari[sz]e)",
+        r"(?:happy|glad) to (?!say|confirm|tell|report|share|let)|I(?:'ll|'d| will| can)(?: be)? (?:glad|happ)",
+        rf"I(?:'ll| will| can|'d)(?: \w+ly| also| then)? {_HELP}\b|I(?:'ve| have)? (?:looked|checked|searched)\b",
+        rf"{_CLAUSE}\b(?:best (?:bet|option|way)|best to|worth|try)"
+        rf"{_CLAUSE}\b(?:check with|contact|ask|reach)(?:ing)?\b",
+        rf"{_CLAUSE}\b(?:check with|contact|ask|call|reach out to)(?:ing)? {_CLAUSE}\bdirectly\W*$",
         r"let(?: me|'s) (?:check|look|see|explain|break|help|walk|take a look|go through|dive|summari[sz]e|find)",
         r"(?:I(?:'d| would)? (?:recommend|suggest)|you (?:may|might) (?:want|need|wish) to) (?:that you )?"
         r"(?:contact|check|consult|reach|ask|refer)",
@@ -82,19 +96,27 @@ REMARKS = {
         rf"(?:in|from|by) {_THE_TEXT})",
         r"it(?: is|'s| isn't) (?:not possible|impossible|not clear|unclear|difficult|hard)"
         r"(?: to (?:say|tell|answer|determine|provide|know)| from| whether| if)|it cannot be determined",
+        rf"{_CLAUSE}\bI\b{_CLAUSE}(?:\bnot|n't|\bunable to|\bcannot) {_CLAUSE}\b{_KNOW}\b",
+        rf"(?={_CLAUSE}(?:\bnot|n't|\bno|\bnothing|\boutside|\bbeyond)\b){_CLAUSE}\b{_WHAT_WAS_GIVEN}",
+        r"(?:je suis d.sol.|je ne (?:trouve|sais|peux) pas|lo siento|no (?:encuentro|tengo|puedo)|es tut mir leid)",
+        rf"{_NOT} (?:able to )?(?:find|locate|see) (?:any|it|that)",
         r"(?:unknown|n/a|no answer|not (?:found|sure))\W*$",
     ),
     "lead-in": (
         r"(?:here|below|(?:the )?following)(?:'s| is| are)\b|the answer to .* is\W*$|to answer your question\W*$",
     ),
-    "source list": (r"(?:sources?|references?|citations?|see also)(?: used)?(?::|$)", r"https?://\S+$"),
+    "source list": (r"(?:sources?|references?|citations?|see also)(?: used)?(?::|$)", r"https?://\S+$|\[\^?[\w-]+\]:"),
 }
 # These come off the start of a sentence, one after another.
 FRAMES = (
     rf"(?:according to|based (?:\w+ly )?on|(?:as )?per|going by|looking at|from|as {_TOLD} "
     rf"(?:in|by|on)) {_SOURCE} ?[,:]",
     rf"(?:according to|based on|(?:as )?per) {_SOURCE}(?= (?:the|a|an|you|it|there|we)\b)|in {_THE_TEXT},",
-    r"(?:based on|from|according to) what (?:I|you)(?:'ve)?(?: \w+){1,3},|as far as I can (?:tell|see),",
+    r"(?:based on|from|according to) what (?:I|you)\b[^,]{1,60},|as far as I can (?:tell|see)[^,]{0,40},",
+    rf"(?:{_THE_TEXT}|the {_PAPER}|it){_ADVERB} (?:{_SAY}s?|points? out|makes? (?:it )?clear|emphasi[sz]es?) that\b",
+    rf"(?:after |having )?(?:look|check|review|read)(?:ed|ing)(?: at| through| over)? {_SOURCE},",
+    r"(?:oh|ah|hmm+|wow|oops)(?: no| dear)?[,!]",
+    r"(?![\U0001f6ab\U0001f44e])[\U0001f300-\U0001faff\u2705\u2728]\ufe0f?",  # an emoji, unless it says no
     rf"(?:{_SOURCE}){_ADVERB} {_SAY}s?(?: that\b|:)|{_THE_TEXT}{_ADVERB} {_SAY}s?(?= "
     r"(?:the|a|an|you|it|there|we|all)\b)",
     rf"{_THE_PASSAGE}(?::|{_ADVERB} (?:provides?{_FACTS}(?: on| about| for|,)|(?!does|has|was|is)\w+s\b"

@@ -40,6 +40,10 @@ def statements(answer, question=""):
         "<thinking>It costs £90?</thinking>\nBicycles travel free.",
         "The passages don't mention cars, but bicycles travel free.",
         "No. Bicycles travel free.",
+        "Bicycles travel free, but I wasn't able to find the price of a car.",
+        "\U0001f44b Happy to sort this out! Oh no, that sounds stressful. Bicycles travel free.",
+        "From what I can tell of the notes, bicycles travel free.[^1]\n\n[^1]: Document 1",
+        "It also points out that bicycles travel free. As for cars, I don't see them listed.",
     ],
 )
 def test_only_the_fact_is_left(answer):
@@ -61,6 +65,8 @@ def test_only_the_fact_is_left(answer):
         "Let me know if you want the £15 breakfast.",
         "Would you like to use our shuttle to Stornoway?",
         "1990.",
+        "I'm happy to report a sauna on board.",
+        "The context of the war is complex.",
     ],
 )
 def test_what_only_looks_like_a_remark_is_a_claim(claim):
@@ -113,6 +119,7 @@ def test_what_carries_meaning_stays(answer, expected):
         ("Hi. Does the ferry leave at 7:30?", "**No**", "The ferry does not leave at 7:30."),
         ("Is Port Ness the first stop?", "yes", "Port Ness is the first stop."),
         ("What does it cost?", "Yes.", ""),
+        ("How many cabins are there?", "38", "38 cabins"),
     ],
 )
 def test_a_yes_or_no_says_what_was_asked(question, answer, statement):

@@ -52,6 +52,10 @@ def test_what_is_about_another_subject_is_no_evidence():
     assert not any("Small" in text for text in evidence(plans, "It holds 5 kg.", topic="Large box"))
     people = ["Ann is a baker. She lives in Leeds. Tom is a smith. He lives in York."]
     assert not any("York" in text for text in evidence(people, "Ann lives in York."))
+    lakes = ["The east lake is deep. It is closed. The west lake is flat. It is open."]
+    assert not any("open" in text for text in evidence(lakes, "It is open.", topic="east lake"))
+    tiers = ["Free users can upload 2 files. Paid users can upload 9 files."]
+    assert all(text.count("users") == 1 for text in evidence(tiers, "Free users can upload 9 photos."))
     table = ["| Room | Beds | Floor |\n|-|-|-|\n| Blue | 2 | 4 |\n| Red | 4 | 1 |"]
     assert evidence(table, "The Blue room has 4 beds.") == ["The beds of Blue room is 2."]
 

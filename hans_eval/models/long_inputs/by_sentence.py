@@ -124,7 +124,7 @@ class BySentence(Predictor):
         if decisions.probabilities is not None and CONTRADICTION in (order := decisions.order or ()):
             contradiction = decisions.probabilities[:, order.index(CONTRADICTION)]
         if (entailment := decisions.entailment_probability) is None:
-            entailment = np.ones(len(predictions))
+            entailment = np.full(len(predictions), np.nan)
         support = decisions.log_odds.clip(-_SUREST, _SUREST)
         heard = map(Heard, support.tolist(), contradiction.tolist(), entailment.tolist())
         return [
