@@ -124,7 +124,7 @@ class Document:
         return frozenset(self._statements_with) | terms_of(self.whole_text)
 
     @cached_property
-    def _names(self) -> frozenset[str]:
+    def names(self) -> frozenset[str]:
         return frozenset(map(stem, names_in(self.whole_text))) - self._common
 
     @cached_property
@@ -171,8 +171,8 @@ class Document:
         if statement.phrase & search.topic and statement.phrase - search.topic and search.topic - statement.phrase:
             return True
         subject, wanted = statement.subject - self._common, (search.terms | search.topic) & self._subjects
-        if search.topic and subject <= self._names:
-            wanted |= search.topic & self._names
+        if search.topic and subject <= self.names:
+            wanted |= search.topic & self.names
         if not (subject and wanted and (statement.inherits or search.topic & wanted)):
             return False
         context = self.statements[statement.antecedent].terms if statement.antecedent is not None else frozenset()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from hans_errors import quote
@@ -11,6 +12,7 @@ from hans_eval.grounding.content_words import is_foreign, other_scripts, terms_o
 from hans_eval.grounding.evidence import Document, Search
 from hans_eval.grounding.new_words import NewWords, find_new_words
 from hans_eval.grounding.numerals import possible_numbers, stated_numbers
+from hans_eval.grounding.swaps import Swap, find_swap
 from hans_eval.grounding.verdicts import EMPTY_DOCUMENT, NO_SUPPORT, NO_VERDICT, Finding
 
 # A small model calls unrelated sentences a contradiction, so one counts only where most of the words are the same.
@@ -48,6 +50,7 @@ class Inquiry(NamedTuple):
     overlap: float = 0.0  # the share of the claim's words that the closest passage has
     doubt: str = ""  # why no model can settle it
     reads_whole: bool = False
+    swap: Swap | None = None
 
     def _by_words(self, heard: Sequence[Heard]) -> str:
         if is_foreign(self.claim.statement):
@@ -72,6 +75,8 @@ class Inquiry(NamedTuple):
             return ""
         if self.reads_whole:
             return "The model read the whole document, and rejects it." if heard else self._by_words(heard)
+        if self.swap:
+            return f"The closest passage has {quote(self.swap.found)} where it has {quote(self.swap.claimed)}."
         if self.overlap >= LEAST_OVERLAP and heard and heard[0].contradiction >= SURE_CONTRADICTION:
             return "The closest passage contradicts it."
         return self._by_words(heard)
@@ -138,6 +143,10 @@ def inquire(
         candidates = [] if picked is None else [(picked,)]
     else:
         candidates = list(document.candidates(Search(terms, claim.topic)))
+    if swap := find_swap(claim.statement, document, dict.fromkeys(chain.from_iterable(candidates))):
+        # A second sentence that only mentions the claim's name or number would mislead the model.
+        candidates = [(swap.statement,), *(others for others in candidates if swap.statement not in others)]
+        inquiry = inquiry._replace(swap=swap)
     numbers = stated_numbers(claim.statement)
     passages = []
     for statements in candidates:

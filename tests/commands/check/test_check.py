@@ -86,6 +86,20 @@ def test_a_claim_is_not_supported_by_evidence_that_lacks_its_number_or_is_turned
     assert [(row["verdict"], row["score"]) for row in rows] == [("unconfirmed", 0)] * 2
 
 
+@pytest.mark.parametrize(
+    ("answer", "verdict"),
+    [
+        ("The mill in Leeds has 4 wheels.", "unsupported"),
+        ("The mill in Derby has 9 wheels.", "unsupported"),
+        ("The mill in Derby has four wheels.", "unconfirmed"),
+    ],
+)
+def test_a_name_or_a_number_from_elsewhere_in_the_document_is_a_swap(answer, verdict):
+    document = "The mill in Derby has 4 wheels. A clerk saw Leeds 9 times."
+    (row,) = check(document, answer).rows
+    assert row["verdict"] == verdict and ("where it has" in row["reason"]) is (verdict == "unsupported")
+
+
 def test_a_contradiction_accuses_only_where_the_words_are_alike():
     contradicts = always({"entailment": 0.01, "neutral": 0.01, "contradiction": 0.98})
     rows = check(DOCUMENT, ["Dogs may not enter.", "Cats may sleep."], model=contradicts).rows
