@@ -316,7 +316,7 @@ def test_a_longer_document_costs_the_model_no_more():
     def words_read(sentences):
         read = []
         document = " ".join(f"Ship {number} sailed from port {number % 7}." for number in range(sentences))
-        check(document, ["Ship 3 left port 5."], model=lambda premise, hypothesis: read.append(premise) or 0.5)
+        check(document, ["Ship 3 left port 3."], model=lambda premise, hypothesis: read.append(premise) or 0.5)
         return len(" ".join(read).split())
 
     assert 0 < words_read(5000) <= 2 * words_read(50) <= 60
