@@ -31,7 +31,9 @@ _OFFERED = compiled(r"\b(?:our|the free|your free)(?! (?:\w+ )?(?:team|support|s
 _LEADS_TO_A_CLAUSE = compiled(r"(?:if|once|when|as (?:for|to)|regarding|about|without|for|on)\b")
 _HOW_MANY = re.compile(r"(?i)\bhow many ((?:\w+ )??(?:\w+s|people|children))\b")
 _ASKS = compiled(r"(?:what|how|why|when|who)\b")
-_VERB = compiled(r"\b(?:is|are|was|were|has|have|can|cannot|must|will|may|do|does|should|costs?)(?:n't)? \w")
+_VERB = compiled(
+    r"\b(?:is|are|was|were|has|have|can|cannot|must|will|may|do|does|should|costs?)(?:n't)? [\w$\u00a3\u20ac]"
+)
 _SUBJECT = compiled(r"(?:the|an?|you|your|we|our|I|there|all|each|every|most|some|if|when)\b", phrases.PRONOUN)
 _NO_SUBJECT = compiled(
     r"\W|\d|\w+(?:ed|ing)\b|(?:open|available|free|only|up|from|on|in|at|for|with|within|per|no|not)\b"
@@ -230,6 +232,7 @@ def find_claims(answer: Answer, document: Document) -> tuple[list[Claim], list[S
         skipped.insert(0, Skipped(" ".join(thinking[0].split()), "thinking"))
     if answer.question and len(claims) == 1 and not _YES_OR_NO.match(claims[0].text):
         is_short = len(claims[0].statement.split()) <= _SHORT_ANSWER_WORDS and not _stands_alone(claims[0].statement)
+        is_short &= terms_of(claims[0].statement).isdisjoint(terms_of(answer.question))
         claims = [claims[0]._replace(needs_question=is_short or claims[0].needs_question)]
         if (counted := _HOW_MANY.search(answer.question)) and _is_a_bare_number(claims[0].statement):
             claims = [claims[0]._replace(statement=f"{claims[0].statement.rstrip('.')} {counted[1]}")]

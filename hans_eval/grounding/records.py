@@ -73,6 +73,14 @@ def _in_words(key: str) -> str:
     return _lowered(re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])|_", " ", key))
 
 
+def _title_in_a_list(record: Mapping[str, Any], outer_title: str) -> str:
+    """Without a name, its first field tells it from the others, as in "order A17"."""
+    key, value = next(iter(record.items()), ("", None))
+    is_a_number = type(value) is int and (not outer_title or key.lower().endswith("id"))
+    is_short = isinstance(value, str) and 0 < len(value.split()) <= _MOST_WORDS_IN_A_KEY
+    return f"{_in_words(key)} {value}" if is_a_number or is_short else outer_title
+
+
 def _fields_in(value: Any, title: str, keys: Sequence[str]) -> Iterator[Field]:
     if isinstance(value, Mapping):
         names = (name for key, name in value.items() if key.lower() in _TITLE_KEYS and isinstance(name, str))
@@ -81,7 +89,10 @@ def _fields_in(value: Any, title: str, keys: Sequence[str]) -> Iterator[Field]:
             yield from _fields_in(inner, "" if inner is title else title, [*keys[-1:], _in_words(key)])
     elif isinstance(value, list):
         for item in value:
-            yield from _fields_in(item, title, [] if isinstance(item, Mapping) else keys)
+            if isinstance(item, Mapping):
+                yield from _fields_in(item, _title_in_a_list(item, title), [])
+            else:
+                yield from _fields_in(item, title, keys)
     else:
         yield Field(title, " ".join(keys), value if isinstance(value, str) else json.dumps(value))
 

@@ -56,6 +56,8 @@ def test_what_is_about_another_subject_is_no_evidence():
     assert not any("open" in text for text in evidence(lakes, "It is open.", topic="east lake"))
     tiers = ["Free users can upload 2 files. Paid users can upload 9 files."]
     assert all(text.count("users") == 1 for text in evidence(tiers, "Free users can upload 9 photos."))
+    orders = ['[{"order": "A17", "status": "shipped"}, {"order": "B22", "status": "cancelled"}]']
+    assert not any("cancelled" in text for text in evidence(orders, "Order A17 was cancelled."))
     table = ["| Room | Beds | Floor |\n|-|-|-|\n| Blue | 2 | 4 |\n| Red | 4 | 1 |"]
     assert evidence(table, "The Blue room has 4 beds.") == ["The beds of Blue room is 2."]
 

@@ -120,6 +120,8 @@ def test_the_question_picks_the_evidence_and_its_words_are_not_new():
     document = "The mill was built in Derby. Its owner moved to Leeds."
     rows = [{"query": "Where was the mill built?", "document": document, "answer": city} for city in ("Derby", "Leeds")]
     assert [row["supported"] for row in check(rows).rows] == [True, False]
+    whole = {"query": "How is shipping?", "document": "Shipping takes days. We ship.", "answer": "Shipping takes days."}
+    assert check([whole]).supported == 1
     asked = {"asked": "Does Mr. Clark own it?", "document": document, "answer": "The owner is Mr. Clark."}
     verdicts = [check([asked], question_column=name).rows[0]["verdict"] for name in ("asked", None)]
     assert verdicts == ["unconfirmed", "unsupported"]
