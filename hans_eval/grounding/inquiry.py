@@ -17,6 +17,7 @@ from hans_eval.grounding.verdicts import EMPTY_DOCUMENT, NO_SUPPORT, NO_VERDICT,
 
 # A small model calls unrelated sentences a contradiction, so one counts only where most of the words are the same.
 SURE_CONTRADICTION, LEAST_OVERLAP = 0.9, 0.7
+LIKELY_CONTRADICTION = 1 / 3  # enough where only a negation differs
 # A smaller share of new words is enough where the model finds the claim nearly impossible.
 FEWEST_NEW_WORDS, LEAST_NEW_SHARE, LEAST_NEW_SHARE_IF_REJECTED = 3, 0.4, 0.15
 SURE_REJECTION, CLOSE_CALL = 0.0025, 0.25  # P(entailment). From the second on, new words are taken for a paraphrase.
@@ -79,6 +80,9 @@ class Inquiry(NamedTuple):
             return f"The closest passage has {quote(self.swap.found)} where it has {quote(self.swap.claimed)}."
         if self.overlap >= LEAST_OVERLAP and heard and heard[0].contradiction >= SURE_CONTRADICTION:
             return "The closest passage contradicts it."
+        is_flipped = self.overlap == 1 and turns(self.hypothesis) != turns(self.closest.text)
+        if is_flipped and heard and heard[0].contradiction >= LIKELY_CONTRADICTION:
+            return "The closest passage has the same words, and differs by a negation."
         return self._by_words(heard)
 
     def _unsettled(self, heard: Sequence[Heard], evidence: Passage) -> str:

@@ -86,7 +86,8 @@ def _fields_in(value: Any, title: str, keys: Sequence[str]) -> Iterator[Field]:
         names = (name for key, name in value.items() if key.lower() in _TITLE_KEYS and isinstance(name, str))
         title = next(names, title)
         for key, inner in value.items():
-            yield from _fields_in(inner, "" if inner is title else title, [*keys[-1:], _in_words(key)])
+            is_the_title = inner is title or (isinstance(inner, (str, int)) and title == f"{_in_words(key)} {inner}")
+            yield from _fields_in(inner, "" if is_the_title else title, [*keys[-1:], _in_words(key)])
     elif isinstance(value, list):
         for item in value:
             if isinstance(item, Mapping):

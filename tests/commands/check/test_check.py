@@ -104,6 +104,9 @@ def test_a_contradiction_accuses_only_where_the_words_are_alike():
     contradicts = always({"entailment": 0.01, "neutral": 0.01, "contradiction": 0.98})
     rows = check(DOCUMENT, ["Dogs may not enter.", "Cats may sleep."], model=contradicts).rows
     assert [row["verdict"] for row in rows] == ["unsupported", "unconfirmed"] and "contradicts" in rows[0]["reason"]
+    doubts = always({"entailment": 0.1, "neutral": 0.3, "contradiction": 0.6})
+    rows = check(DOCUMENT, ["Dogs may not enter.", "Dogs enter."], model=doubts).rows
+    assert [row["verdict"] for row in rows] == ["unsupported", "unconfirmed"]
 
 
 def test_a_classifier_supports_nothing_in_a_script_that_it_cannot_read(tiny_bert):
