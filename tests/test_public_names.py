@@ -20,6 +20,7 @@ CLASSES = [
     hans_eval.Mending,
     hans_eval.Probes,
     hans_eval.Check,
+    hans_eval.Checker,
 ]
 FUNCTIONS = {name: member for name in hans_eval.__all__ if inspect.isfunction(member := getattr(hans_eval, name))}
 FUNCTIONS |= {
@@ -40,7 +41,7 @@ def test_a_docstring_names_each_argument_and_what_is_returned(name):
 
 
 @pytest.mark.may_warn("constant guess", "hold the model in place")
-@pytest.mark.parametrize("name", [*FUNCTIONS, "Endpoint", "HansCallback", "DataMapCallback"])
+@pytest.mark.parametrize("name", [*FUNCTIONS, "Checker", "Endpoint", "HansCallback", "DataMapCallback"])
 def test_a_docstrings_example_runs(name, tmp_path, monkeypatch, tiny_bert, request):
     monkeypatch.chdir(tmp_path)
     if name == "probe":

@@ -100,7 +100,7 @@ COMMANDS = {
             _COMMON: f"--threshold --output {_GATES} {_REPORT}",
             "how to read the file": "--premise-column --hypothesis-column --question-column --id-column --encoding",
             "local models": _LOCAL_MODEL,
-            "prompted models": "--prompt --answers",
+            "prompted models": "--prompt --answers --answer-pattern",
             **_ENDPOINT,
             _RARE: "--restart --no-checks --overwrite",
         },

@@ -7,7 +7,7 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -29,6 +29,11 @@ def cache_dir() -> Path:
 
 def path_exists(path: StrPath) -> bool:
     return os.path.exists(path)  # noqa: PTH110  # Path raises on a long text that is no file name
+
+
+def is_a_stream(path: StrPath) -> bool:
+    """A device or a pipe, which must not be replaced and cannot be read back."""
+    return Path(path).exists() and not Path(path).is_file()
 
 
 def real_path(path: StrPath) -> Path:
@@ -68,11 +73,18 @@ def _remove_abandoned(folder: Path, prefix: str) -> None:
                 pass
 
 
-def _write_parts(stream: BinaryIO, content: FileContent) -> None:
-    parts = [content] if isinstance(content, (str, bytes)) else content
-    for part in parts:
-        stream.write(part.encode(errors="replace") if isinstance(part, str) else part)
-    stream.flush()
+def _write_parts(stream: BinaryIO, content: FileContent, path: StrPath) -> None:
+    """An error in making the parts, as of a model that is asked meanwhile, is none of the file's."""
+    try:
+        for part in [content] if isinstance(content, (str, bytes)) else content:
+            with naming_file(path):
+                stream.write(part.encode(errors="replace") if isinstance(part, str) else part)
+        with naming_file(path):
+            stream.flush()
+    except BaseException:
+        with suppress(OSError):  # which would only repeat that the disk is full
+            stream.close()
+        raise
 
 
 def _create_like(model: Path, name: StrPath, flags: int) -> int:
@@ -97,19 +109,23 @@ def write_file(
     `approve` is given the complete temporary file, and may raise to keep what is there.
     The mode and the owner are those of `like`, or else of the file that is replaced.
     """
-    with naming_file(path):
-        if Path(path).exists() and not Path(path).is_file():  # a device or pipe must not be replaced
-            with Path(path).open("wb") as stream:
-                _write_parts(stream, content)
+    target = real_path(path)
+    prefix = f".{target.name[:100]}."
+    scratch = target.parent / f"{prefix}{os.urandom(6).hex()}.tmp"
+    with ExitStack() as stack:
+        with naming_file(path):
+            if is_a_stream(path):
+                stream = stack.enter_context(Path(path).open("wb"))
+            else:
+                _remove_abandoned(target.parent, prefix)
+                stack.enter_context(_owning(scratch, timeout=-1))
+                stream = stack.enter_context(open(scratch, "xb", opener=partial(_create_like, like or target)))
+        _write_parts(stream, content, path)
+        if is_a_stream(path):
             return
-        target = real_path(path)
-        prefix = f".{target.name[:100]}."
-        _remove_abandoned(target.parent, prefix)
-        scratch = target.with_name(f"{prefix}{os.urandom(6).hex()}.tmp")
-        with _owning(scratch, timeout=-1):
-            with open(scratch, "xb", opener=partial(_create_like, like or target)) as stream:
-                _write_parts(stream, content)
-                os.fsync(stream.fileno())
+        with naming_file(path):
+            os.fsync(stream.fileno())
+            stream.close()
             if approve:
                 approve(scratch)
             scratch.replace(target)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,11 +13,12 @@ from hans_eval.common.errors import counted
 from hans_eval.data.catalogue.entries import names_in
 from hans_eval.data.catalogue.rows import named_table
 from hans_eval.data.hub_sets import is_saved_split, load_from_hub
+from hans_eval.data.logged_cells import passages_of, read_cells
 from hans_eval.data.nli_columns import KNOWN_NAMES, Columns, find_columns, promote_unknown_header
 from hans_eval.data.nli_labels import UNLABELLED, read_labels
 from hans_eval.data.pairs import Pair, Vocabulary
 from hans_eval.data.set_options import SetOptions
-from hans_eval.tables.cells import add_path_column, as_text, joined_text, with_objects
+from hans_eval.tables.cells import add_path_column, as_text, is_printed, joined_text, mostly, with_objects
 from hans_eval.tables.objects import in_memory_table
 from hans_eval.tables.raw_table import Expected, RawTable, column_key, is_file
 from hans_eval.tables.read_file import open_file, read_table
@@ -27,8 +28,7 @@ _PARSES = (
     "sentence1binaryparse", "binaryparsepremise", "premisebinaryparse", "sentence1parse", "parsepremise",
     "premiseparse",
 )  # fmt: skip
-_TEXT_KEYS = {"text", "content", "pagecontent", "passage", "body"}  # of an object that only wraps a text
-_LIMITS = Expected(size=2 << 30, rows=3_000_000, cells=100_000_000)
+_LIMITS = Expected(size=2 << 30, rows=3_000_000, cells=100_000_000, keys_of_rows=("testCases",))  # deepeval's
 
 
 class NliData(NamedTuple):
@@ -67,6 +67,14 @@ class NliData(NamedTuple):
         )
 
 
+def expected_of_a_set(options: SetOptions, more_names: Iterable[str]) -> Expected:
+    chosen = map(str, filter(None, [*options.columns.values(), options.group_column]))
+    keys = {column_key(title) for name in chosen for title in (name, name.partition(".")[0])}
+    named = {key for key in keys.union(more_names) if key and not key.isdecimal()}
+    known = named | KNOWN_NAMES
+    return _LIMITS._replace(is_column_name=lambda key: key in known, encoding=options.encoding)
+
+
 def open_table(source: Any, options: SetOptions, more_names: Iterable[str] = (), has_labels: bool = True) -> RawTable:
     if isinstance(source, RawTable):
         return source
@@ -78,11 +86,7 @@ def open_table(source: Any, options: SetOptions, more_names: Iterable[str] = (),
         name = os.fspath(source)
         source = load_from_hub(source, None, "Save it again.")
     if is_file(source):
-        chosen = map(str, filter(None, [*options.columns.values(), options.group_column]))
-        keys = {column_key(title) for name in chosen for title in (name, name.partition(".")[0])}
-        named = {key for key in keys.union(more_names) if key and not key.isdecimal()}
-        known = named | KNOWN_NAMES
-        expected = _LIMITS._replace(is_column_name=lambda key: key in known, encoding=options.encoding)
+        expected = expected_of_a_set(options, more_names)
         read = read_table(open_file(source, expected), expected)
         if has_labels:
             promote_unknown_header(read)
@@ -103,21 +107,10 @@ def with_chosen_paths(table: RawTable, options: SetOptions) -> RawTable:
     return table
 
 
-def _cells(table: RawTable, column: int, keeps_records: bool) -> Sequence[Any]:
-    """With lists and objects for their printed forms. A document may be the JSON text of a record, which stays."""
-    written, cells = table.columns[column], with_objects(table.columns[column])
-
-    def is_a_record(text: Any, cell: Any) -> bool:
-        is_json_text = isinstance(text, str) and isinstance(cell, Mapping) and text.lstrip("{ \r\n").startswith('"')
-        return is_json_text and _TEXT_KEYS.isdisjoint(map(column_key, cell))
-
-    return [text if is_a_record(text, cell) else cell for text, cell in zip(written, cells)] if keeps_records else cells
-
-
 def texts(table: RawTable, column: int, option: str) -> list[str]:
     """A list of passages is joined. `option` is the one that chooses this column."""
     found = []
-    for row, cell in enumerate(_cells(table, column, keeps_records=option.endswith("premise_column"))):
+    for row, cell in enumerate(with_objects(table.columns[column])):
         try:
             found.append(cell.strip() if isinstance(cell, str) else joined_text(cell))
         except TypeError as error:
@@ -132,25 +125,27 @@ def texts(table: RawTable, column: int, option: str) -> list[str]:
 
 
 def passages_in(table: RawTable, column: int) -> list[tuple[str, ...]]:
-    """Of a column that `texts` has read. A cell that is no list is one passage."""
-    found = []
-    for cell in _cells(table, column, keeps_records=True):
-        is_a_list = isinstance(cell, (list, tuple)) or getattr(cell, "ndim", 0) > 0
-        found.append(tuple(filter(None, map(joined_text, cell if is_a_list else [cell]))))
-    return found
+    """Among plain premises, one that looks like a printed list is text too."""
+    cells = table.columns[column]
+    are_printed = mostly(cells, is_printed)
+
+    def read(cell: Any) -> tuple[str, ...]:
+        return (cell.strip(),) if isinstance(cell, str) and not are_printed else passages_of(cell)
+
+    return read_cells(table, table.title(column), cells, read)
 
 
 def _about_rows(table: RawTable, rows: list[int], what: str) -> list[str]:
     return [f"{counted(len(rows), 'row has', 'rows have')} {what} (first: {table.place(rows[0])})."] if rows else []
 
 
-def about_ragged_rows(table: RawTable) -> list[str]:
+def _about_ragged_rows(table: RawTable) -> list[str]:
     longer = _about_rows(table, table.long_rows, "more fields than the header; the extra ones were not read")
     return longer + _about_rows(table, table.short_rows, "fewer fields than the header; the rest were read as empty")
 
 
 def read_sentences(table: RawTable, columns: Columns, options: SetOptions) -> tuple[list[str], list[str]]:
-    premises = texts(table, columns.premise, options.option("premise_column"))
+    premises = list(map(" ".join, passages_in(table, columns.premise)))
     return premises, texts(table, columns.hypothesis, options.option("hypothesis_column"))
 
 
@@ -167,7 +162,7 @@ def read_pairs(as_given: RawTable, options: SetOptions, own_classes: bool = Fals
     # An empty premise is a pair like any other, as when nothing was retrieved.
     empty = [row for row, hypothesis in enumerate(hypotheses) if not hypothesis]
     notes = _about_rows(table, empty, "no hypothesis, and got dropped")
-    notes += about_ragged_rows(table)
+    notes += _about_ragged_rows(table)
     kept = np.setdiff1d(np.flatnonzero(labels.codes != UNLABELLED), empty)
     if not any(premises[row] for row in kept.tolist()):
         raise HansError(f"{table.name} has no row with both sentences and a label. Check the columns.")

@@ -27,19 +27,21 @@ MEANING_OF_TRUE = {
     verb + name: label for label, names in _QUESTIONS.items() for name in names.split() for verb in ("", "is", "has")
 }
 # Failing NLI's names, a table may have one of these for each role.
-_GROUNDING_NAMES = {
+GROUNDING_NAMES = {
     "premise": (
         "passage", "passages", "document", "documents", "doc", "docs", "contexts", "retrievedcontext",
-        "retrievedcontexts", "grounding", "knowledge", "article",
+        "retrievedcontexts", "retrievalcontext", "grounding", "knowledge", "article",
     ),
     "hypothesis": ("answer", "response", "statement", "summary", "generatedanswer", "generatedtext"),
     "label": tuple(MEANING_OF_TRUE),
 }  # fmt: skip
 KNOWN_NAMES = frozenset(_QNLI_NAMES.values()).union(
-    *NLI_NAMES.values(), _GROUNDING_NAMES["premise"], _GROUNDING_NAMES["hypothesis"]
+    *NLI_NAMES.values(), GROUNDING_NAMES["premise"], GROUNDING_NAMES["hypothesis"]
 )
-_QUESTION_NAMES = ("question", "userinput", "query", "userquery", "userquestion")
-_PLURALS = {
+QUESTION_NAMES = ("question", "userinput", "query", "userquery", "userquestion")
+PLURALS = {
+    "document": "documents",
+    "answer": "answers",
     "question": "questions",
     "premise": "premises",
     "hypothesis": "hypotheses",
@@ -59,12 +61,12 @@ class Columns(NamedTuple):
 
 
 def describe_columns(titles: Mapping[str, str]) -> str:
-    return ", ".join(f"{_PLURALS[role]} in {title}" for role, title in titles.items())
+    return ", ".join(f"{PLURALS[role]} in {title}" for role, title in titles.items())
 
 
 def has_sentences(table: RawTable) -> bool:
     """Whether its names give a premise or a hypothesis."""
-    return any({*NLI_NAMES[role], *_GROUNDING_NAMES[role]} & set(table.keys) for role in _SENTENCES)
+    return any({*NLI_NAMES[role], *GROUNDING_NAMES[role]} & set(table.keys) for role in _SENTENCES)
 
 
 def _is_text(cell: Any) -> bool:
@@ -108,19 +110,28 @@ def promote_unknown_header(table: RawTable) -> None:
         table.promote_first_row()
 
 
+def several_columns(table: RawTable, role: str, option: str, candidates: Sequence[int]) -> HansError:
+    choices = [Choice({option: table.as_option(at)}, f"they are in {table.title(at)}") for at in candidates]
+    problem = f"In {table.name}, the {PLURALS[role]} could be in any of {table.titles(candidates)}."
+    return HansError(problem, choices=choices)
+
+
 def _by_name(table: RawTable, role: str, options: SetOptions) -> int | None:
     option = options.option(f"{role}_column")
     if (chosen := options.columns[role]) is not None:
         return table.choose(chosen, option)
-    if (named := table.find(NLI_NAMES[role])) is not None:
+    named = table.find(NLI_NAMES[role])
+    # Beside what was retrieved, a context may be what should have been.
+    retrieved = [at for at, key in enumerate(table.keys) if key.startswith("retriev") and key in GROUNDING_NAMES[role]]
+    if named is not None and table.keys[named] == "context" and retrieved:
+        raise several_columns(table, role, option, [*retrieved, named])
+    if named is not None:
         return named
     if role in _QNLI_NAMES and set(_QNLI_NAMES.values()) <= set(table.keys):
         return table.find([_QNLI_NAMES[role]])
-    candidates = [at for at, key in enumerate(table.keys) if key in _GROUNDING_NAMES[role]]
+    candidates = [at for at, key in enumerate(table.keys) if key in GROUNDING_NAMES[role]]
     if len(candidates) > 1:
-        choices = [Choice({option: table.as_option(at)}, f"they are in {table.title(at)}") for at in candidates]
-        problem = f"In {table.name}, the {_PLURALS[role]} could be in any of {table.titles(candidates)}."
-        raise HansError(problem, choices=choices)
+        raise several_columns(table, role, option, candidates)
     return candidates[0] if candidates else None
 
 
@@ -147,7 +158,7 @@ def _missing(table: RawTable, roles: list[str], taken: Collection[int | None], o
     columns = f"Its columns are: {table.titles()}."
     if roles == ["label"] and not advised:
         return HansError(f"{table.name} has no labels, as is usual for a test file. {columns}", fix=f"If it has, {fix}")
-    lacking = " or the ".join(_PLURALS[role] for role in roles)
+    lacking = " or the ".join(PLURALS[role] for role in roles)
     problem = f"{table.name} has no usual column name for the {lacking}. {columns}"
     if len(advised) < len(roles):
         return HansError(problem, fix=fix.capitalize())
@@ -173,10 +184,5 @@ def find_columns(table: RawTable, options: SetOptions, needs_labels: bool = True
 
 def find_question(table: RawTable, taken: Collection[int]) -> int | None:
     """Of the usual names, the first that a column of text has."""
-    named = (table.keys.index(name) for name in _QUESTION_NAMES if name in table.keys)
+    named = (table.keys.index(name) for name in QUESTION_NAMES if name in table.keys)
     return next((at for at in named if at not in taken and mostly(table.columns[at], _is_text)), None)
-
-
-def find_sentences(table: RawTable, options: SetOptions) -> Columns:
-    """Find the premise and the hypothesis only. The label column is -1."""
-    return _checked(table, {role: _by_name(table, role, options) for role in _SENTENCES}, _SENTENCES, options)

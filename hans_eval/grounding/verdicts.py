@@ -58,6 +58,10 @@ class Findings(NamedTuple):
         return NO_SUPPORT if NO_SUPPORT in scores else float(np.min(scores))
 
     @property
+    def lacks_a_verdict(self) -> bool:
+        return any(claim.support is None for claim in self.claims) and self.support != NO_SUPPORT
+
+    @property
     def is_scored(self) -> bool:
         return all(claim.is_scored for claim in self.claims)
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from hans_errors import HansError, quote
@@ -62,12 +63,13 @@ def _local_predictor(model: Any, options: ModelOptions, show_progress: bool) -> 
         allow_only(options.loading, "a model that is already loaded", "tokenizer")
         local = adopt_model(model, options.loading.tokenizer)
     fast = not options.plain and not virtual_tokens(local.model)
+    predictor: Predictor
     with evaluating(local.model):
         if local.checker or is_classifier(local.model):
             one_output = ["score_of"] if local.model.config.num_labels == 1 else []
             allowed = ("loading", "label_order", "batch_size", "plain", "input_template", *one_output)
             allow_only(options, "this classifier" if options.score_of else "a classifier", *allowed)
-            yield Classifier(
+            predictor = Classifier(
                 local,
                 options.label_order,
                 options.batch_size,
@@ -77,4 +79,6 @@ def _local_predictor(model: Any, options: ModelOptions, show_progress: bool) -> 
             )
         else:
             allow_only(options, "a prompted model", "loading", "prompting", "batch_size", "plain")
-            yield LanguageModel(local, options.prompting.make_prompt(), options.batch_size, fast=fast)
+            predictor = LanguageModel(local, options.prompting.make_prompt(), options.batch_size, fast=fast)
+        predictor.in_use = partial(evaluating, local.model)
+        yield predictor

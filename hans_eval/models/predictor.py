@@ -5,6 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -72,6 +73,8 @@ class Predictor(ABC):
     scores: ScoreKind | None = None
     answers: tuple[str, ...] = ()  # the words that it is asked to answer with
     speedups: list[str] | None = None
+    # For a call after `open_predictor` has ended, which hands a caller's model back as it was.
+    in_use: Callable[[], AbstractContextManager[Any]] = nullcontext
     window: Window | None = None  # if it is known
     training_data: Collection[str] = ()  # as its card lists them, in lower case and without their owners
     versions: Mapping[str, str] = {}  # of the libraries that run it here

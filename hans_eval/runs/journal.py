@@ -9,10 +9,10 @@ import glob
 import json
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 
 from filelock import FileLock, Timeout
 
@@ -25,6 +25,7 @@ FORMAT_VERSION = 4
 TOKENIZER, MODEL_CODE, WINDOW_ORDER = "tokenizer", "model code", "label order for its windows"
 _SINCE_VERSION_4 = (TOKENIZER, MODEL_CODE, WINDOW_ORDER)
 _SYNC_SECONDS = 5.0
+Place: TypeAlias = tuple[Path, int]  # of a batch: its file, and the offset there
 
 
 class JournalBusyError(HansError):
@@ -42,6 +43,14 @@ def _migrated(header: dict[str, Any], prediction: Any) -> Any:
         return prediction
     reply = Reply(prediction, REPLY_NOT_SAVED) if header[UNFINISHED_RUN_MARK] == 1 else Reply(**prediction)
     return reply._asdict()
+
+
+def _batch(header: dict[str, Any], line: bytes) -> dict[int, Any]:
+    try:
+        rows, predictions = json.loads(line)
+        return dict(zip(rows, (_migrated(header, value) for value in predictions), strict=True))
+    except (ValueError, TypeError):  # a kill or a full disk tore this line: its pairs run again
+        return {}
 
 
 class Journal:
@@ -84,16 +93,31 @@ class Journal:
                 raise HansError(problem, fix="Finish that run, choose another output, or give <restart=True>.")
         return header
 
-    def load(self) -> dict[int, Any]:
-        saved: dict[int, Any] = {}
+    def _batches(self) -> Iterator[tuple[Place, dict[int, Any]]]:
         for path in self._files():
-            first_line, *lines = path.read_bytes().split(b"\n")
-            header = self._read_header(path, first_line)
-            for line in lines:
-                with suppress(ValueError, TypeError):  # a kill or a full disk tore this line: its pairs run again
-                    rows, predictions = json.loads(line)
-                    saved.update(zip(rows, (_migrated(header, value) for value in predictions), strict=True))
-        self.is_ours = bool(saved)
+            with path.open("rb") as stream:
+                header = self._read_header(path, stream.readline())
+                offset = stream.tell()
+                for line in stream:
+                    if batch := _batch(header, line):
+                        self.is_ours = True
+                        yield (path, offset), batch
+                    offset += len(line)
+
+    def load(self) -> dict[int, Any]:
+        return {row: prediction for _, batch in self._batches() for row, prediction in batch.items()}
+
+    def rows_by_place(self) -> Iterator[tuple[Place, Collection[int]]]:
+        """For a file that is too large to load whole."""
+        return ((place, batch.keys()) for place, batch in self._batches())
+
+    def load_from(self, places: Iterable[Place]) -> dict[int, Any]:
+        saved: dict[int, Any] = {}
+        for path, offset in places:
+            with path.open("rb") as stream:
+                header = self._read_header(path, stream.readline())
+                stream.seek(offset)
+                saved |= _batch(header, stream.readline())
         return saved
 
     def append(self, rows: Sequence[int], predictions: Sequence[Any]) -> None:

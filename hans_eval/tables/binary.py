@@ -5,7 +5,7 @@ import json
 import math
 import warnings
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,10 @@ def read_npy(file: Content, expected: Expected) -> RawTable:
     return RawTable(file.name, None, array.reshape(len(array), -1).T.tolist())
 
 
-def _from_batches(name: str, schema: Any, batches: Iterable[Any], expected: Expected) -> RawTable:
+def _from_batches(
+    name: str, schema: Any, batches: Iterable[Any], expected: Expected, start: int = 0, total: int | None = None
+) -> RawTable:
+    """`start` and `total` are for a part of a file's rows."""
     columns: list[list[Any]] = [[] for _ in schema.names]
     rows = size = 0
     for batch in batches:
@@ -45,12 +48,13 @@ def _from_batches(name: str, schema: Any, batches: Iterable[Any], expected: Expe
             cells.extend(column.to_pylist())
     header = ["" if title == "__index_level_0__" else title for title in schema.names]
     pandas, datasets = (json.loads((schema.metadata or {}).get(key, "{}")) for key in (b"pandas", b"huggingface"))
+    total = total or rows
     # pandas stores an evenly spaced index as a description, not as a column.
     for index in pandas.get("index_columns", ()):
         labels = range(index["start"], index["stop"], index["step"]) if isinstance(index, dict) else ()
-        if len(labels) == rows and (index["name"] or labels != range(rows)):
-            header, columns = [index["name"], *header], [list(labels), *columns]
-    table = RawTable(name, header, columns)
+        if len(labels) == total and (index["name"] or labels != range(total)):
+            header, columns = [index["name"], *header], [list(labels[start : start + rows]), *columns]
+    table = RawTable(name, header, columns, range(start + 1, start + rows + 1))
     features = datasets.get("info", {}).get("features", {})
     table.class_names = {title: kind["names"] for title, kind in features.items() if "names" in kind}
     return table
@@ -64,6 +68,14 @@ def read_parquet(file: Content, expected: Expected) -> RawTable:
     expected.check_cells(file.name, cells)
     # In small batches, since dictionary encoding hides size from the metadata.
     return _from_batches(file.name, parquet.schema_arrow, parquet.iter_batches(batch_size=1024), expected)
+
+
+def parquet_parts(name: str, expected: Expected) -> Iterator[RawTable]:
+    start = 0
+    with pq.ParquetFile(name, buffer_size=1 << 20, pre_buffer=False) as parquet:
+        for batch in parquet.iter_batches(batch_size=256, use_threads=False):
+            yield _from_batches(name, parquet.schema_arrow, [batch], expected, start, parquet.metadata.num_rows)
+            start += len(batch)
 
 
 def read_arrow_file(file: Content, expected: Expected) -> RawTable:

@@ -74,12 +74,13 @@ def is_too_deep(value: Any) -> bool:
     return bool(level)
 
 
-def _is_printed(cell: Any) -> bool:
+def is_printed(cell: Any) -> bool:
     return isinstance(cell, str) and _PRINTED.match(cell) is not None
 
 
-def _unprinted(cell: Any) -> Any:
-    if not _is_printed(cell):
+def unprinted(cell: Any) -> Any:
+    """The list or record that was printed into a cell, or else the cell."""
+    if not is_printed(cell):
         return cell
     with suppress(ValueError, RecursionError):
         value = json.loads(cell)
@@ -94,7 +95,7 @@ def _unprinted(cell: Any) -> Any:
 
 def with_objects(cells: Sequence[Any]) -> Sequence[Any]:
     """A column of lists or records that were printed into it, as `DataFrame.to_csv` does, as those again."""
-    return list(map(_unprinted, cells)) if mostly(cells, _is_printed) else cells
+    return list(map(unprinted, cells)) if mostly(cells, is_printed) else cells
 
 
 def follow(value: Any, path: str) -> Any:

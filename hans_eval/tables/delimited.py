@@ -78,6 +78,12 @@ def from_rows(name: str, numbered_rows: NumberedRows, unit: str, expected: Expec
         header = ["", *header]
     width = len(header) if header else width
     expected.check_shape(name, len(rows), width)
+    return _table(name, header, width, rows, numbers, unit)
+
+
+def _table(
+    name: str, header: Sequence[Any] | None, width: int, rows: Sequence[Sequence[Any]], numbers: list[int], unit: str
+) -> RawTable:
     columns = [list(column) for column in islice(zip_longest(*rows, fillvalue=""), width)]
     columns += [[""] * len(rows) for _ in range(width - len(columns))]
     table = RawTable(name, header, columns, numbers, unit)
@@ -86,9 +92,21 @@ def from_rows(name: str, numbered_rows: NumberedRows, unit: str, expected: Expec
     return table
 
 
+def rows_below(above: RawTable, numbered_rows: NumberedRows) -> RawTable:
+    """A table of the rows that follow those of another, in the same file."""
+    filled = {number: row for number, row in numbered_rows if not all(map(is_blank, row))}
+    return _table(above.name, above.header, len(above.columns), list(filled.values()), list(filled), above.unit)
+
+
 def _rows(name: str, text: str, separator: str, quoting: Any = csv.QUOTE_MINIMAL) -> Iterator[tuple[int, list[str]]]:
+    return rows_of_lines(name, io.StringIO(text), separator, quoting)
+
+
+def rows_of_lines(
+    name: str, lines: Iterable[str], separator: str, quoting: Any = csv.QUOTE_MINIMAL
+) -> Iterator[tuple[int, list[str]]]:
     spaced = separator != "\t"
-    reader = csv.reader(io.StringIO(text), delimiter=separator, quoting=quoting, skipinitialspace=spaced, strict=True)
+    reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=spaced, strict=True)
     number = 1
     try:
         for cells in reader:
@@ -99,7 +117,7 @@ def _rows(name: str, text: str, separator: str, quoting: Any = csv.QUOTE_MINIMAL
         raise HansError(problem, fix='Close each quote, and write "" for a quote mark inside one.') from None
 
 
-def _separator(text: str, expected: Expected) -> str:
+def separator_of(text: str, expected: Expected) -> str:
     """Of those that divide most rows, the one that gives the most known names."""
     start = text[:_SAMPLE_CHARACTERS]
     lines = [line[0] for line in islice(re.finditer(r"\S.*", start), _SAMPLE_ROWS)]
@@ -134,7 +152,7 @@ def read_delimited(name: str, text: str, expected: Expected) -> RawTable:
     if hint := re.match(r'(?i)"?sep=(.)"?$', text[:100].partition("\n")[0]):  # Excel's
         separator, text = hint[1], text[hint.end() :]
     else:
-        separator = _separator(text, expected)
+        separator = separator_of(text, expected)
     expected.check_cells(name, text.count("\n") + text.count(separator))
     is_plain = (separator == "\t" and not is_quoted_tsv(text)) or (separator == _ONE_COLUMN and text[:1] != '"')
     quoting = csv.QUOTE_NONE if is_plain else csv.QUOTE_MINIMAL

@@ -25,7 +25,7 @@ def _from_records(name: str, records: Sequence[Mapping[str, Any]], numbers: Sequ
     return table
 
 
-def _from_columns(name: str, columns: Mapping[Any, Any], unit: str, first_row: int) -> RawTable:
+def from_columns(name: str, columns: Mapping[Any, Any], unit: str, first_row: int) -> RawTable:
     cells = [list(_plain(column)) for column in columns.values()]
     if len(sizes := set(map(len, cells))) > 1:
         raise HansError(f"{name} has columns of different lengths, {sorted(sizes)}. Give one value per row.")
@@ -61,13 +61,13 @@ def in_memory_table(name: str, source: Any, *, with_index: bool = False) -> RawT
     if hasattr(source, "column_names") and hasattr(source, "with_format"):
         if hasattr(source, "keys"):
             raise HansError(f"{name} has several splits ({', '.join(source)}). Pass one of them.")
-        table = _from_columns(name, source.with_format(None)[:], "index", 0)
+        table = from_columns(name, source.with_format(None)[:], "index", 0)
         table.class_names = {key: kind.names for key, kind in source.features.items() if hasattr(kind, "names")}
         return table
     if hasattr(source, "iloc") and hasattr(source, "columns"):
         return _from_frame(name, source, with_index)
     if isinstance(source, Mapping) and source:
-        return _from_columns(name, source, "index", 0) if _are_columns(source) else _by_id(name, source)
+        return from_columns(name, source, "index", 0) if _are_columns(source) else _by_id(name, source)
     if isinstance(source, (list, tuple)) and source and all(isinstance(row, Mapping) for row in source):
         return _from_records(name, source, range(len(source)), "index")
     return None
@@ -96,6 +96,8 @@ def _from_object(name: str, whole: dict[str, Any], expected: Expected) -> RawTab
         table = from_rows(name, enumerate(rows), "item", expected._replace(is_column_name=lambda key: False))
         table.promote_first_row()
         return table
+    if rows := next((lists[key] for key in expected.keys_of_rows if key in lists), None):
+        return _from_items(name, rows, expected)
     is_one_record = "data" not in lists and any(
         expected.is_column_name(column_key(key)) for key in whole.keys() - lists
     )
@@ -105,12 +107,12 @@ def _from_object(name: str, whole: dict[str, Any], expected: Expected) -> RawTab
         index = list(next(iter(whole.values())))
         expected.check_shape(name, len(index), len(whole))
         columns = {key: list(map(cells.get, index)) for key, cells in whole.items()}
-        return _from_columns(name, {"": index, **columns}, "item", 1)
+        return from_columns(name, {"": index, **columns}, "item", 1)
     if are_records:
         return _from_items(name, [{"id": key, **record} for key, record in whole.items()], expected)
     if lists and (len(whole) == 1 or any(expected.is_column_name(column_key(key)) for key in list(lists)[:100])):
         expected.check_shape(name, max(map(len, lists.values())), len(lists))
-        return _from_columns(name, lists, "item", 1)
+        return from_columns(name, lists, "item", 1)
     return _from_items(name, [whole], expected, [1]) if has_names else _by_id(name, whole)
 
 
@@ -143,6 +145,15 @@ def _parse(name: str, text: str, first_line: int, **options: Any) -> Any:
     if text.count("[") + text.count("{") > MAX_DEPTH and is_too_deep(value):  # counting is much quicker
         raise _too_deep(name, first_line)
     return value
+
+
+def read_json_records(name: str, lines: Mapping[int, str], expected: Expected) -> RawTable:
+    """From some lines of a file, by their numbers."""
+    records = [_parse(name, line, number) for number, line in lines.items()]
+    for number, record in zip(lines, records):
+        if not isinstance(record, dict):
+            raise HansError(f"{name}, line {number}: {quote(record)} is no record, as the others are. Remove it.")
+    return _from_items(name, records, expected, list(lines))
 
 
 def read_json(name: str, text: str, expected: Expected) -> RawTable:

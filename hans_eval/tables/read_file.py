@@ -21,7 +21,7 @@ from hans_eval.tables.delimited import read_delimited
 from hans_eval.tables.objects import read_json
 from hans_eval.tables.raw_table import Content, Expected, RawTable
 
-_DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _BINARY_READERS = {
     b"\x93NUMPY": binary.read_npy,
     b"PAR1": binary.read_parquet,
@@ -31,7 +31,7 @@ _BINARY_READERS = {
 }
 _PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[-\d"\[\]{]|true|false|null|NaN))')
+JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[-\d"\[\]{]|true|false|null|NaN))')
 
 
 def _read_within(stream: IO[bytes], name: str, expected: Expected) -> Content:
@@ -60,7 +60,7 @@ def _load(source: StrPath | Content, expected: Expected) -> Content:
 
 
 @contextmanager
-def _blaming_damage(name: str) -> Iterator[None]:
+def blaming_damage(name: str) -> Iterator[None]:
     try:
         yield
     except (HansError, MemoryError):
@@ -72,17 +72,21 @@ def _blaming_damage(name: str) -> Iterator[None]:
 def open_file(source: StrPath | Content, expected: Expected) -> Content:
     """A file's bytes, decompressed."""
     file = _load(source, expected)
-    for magic, decompress in _DECOMPRESSORS.items():
+    for magic, decompress in DECOMPRESSORS.items():
         if file.data.startswith(magic):
-            with _blaming_damage(file.name), decompress(io.BytesIO(file.data)) as stream:
+            with blaming_damage(file.name), decompress(io.BytesIO(file.data)) as stream:
                 return _read_within(stream, file.name, expected)
     return file
 
 
+def encoding_of(start: bytes, given: str | None) -> str:
+    """A byte-order mark comes before the given one, whose default is UTF-8."""
+    marked = json.detect_encoding(start)
+    return given if given and marked == "utf-8" else marked
+
+
 def decode(file: Content, encoding: str | None = None) -> str:
-    """A byte-order mark comes before `encoding`, whose default is UTF-8."""
-    marked = json.detect_encoding(file.data)
-    used = encoding if encoding and marked == "utf-8" else marked
+    used = encoding_of(file.data, encoding)
     try:
         return file.data.decode(used)
     except UnicodeDecodeError as error:
@@ -103,6 +107,10 @@ def read_text(source: StrPath | Content, expected: Expected) -> str:
     return with_unix_line_ends(decode(open_file(source, expected), expected.encoding))
 
 
+def is_binary(start: bytes) -> bool:
+    return start.startswith((*_BINARY_READERS, *_PICKLES, _OLD_EXCEL))
+
+
 @collector_paused()
 def read_table(file: Content, expected: Expected) -> RawTable:
     """Read any supported format."""
@@ -112,11 +120,11 @@ def read_table(file: Content, expected: Expected) -> RawTable:
     if data.startswith(_OLD_EXCEL):
         raise HansError(f"{name} is an old or encrypted Excel file. Save it as .xlsx or CSV.")
     if reader := next((reader for magic, reader in _BINARY_READERS.items() if data.startswith(magic)), None):
-        with _blaming_damage(name):
+        with blaming_damage(name):
             table = reader(file, expected)
     else:
         text = decode(file, expected.encoding)
-        read = read_json if _JSON.match(text) else read_delimited
+        read = read_json if JSON_START.match(text) else read_delimited
         table = read(name, with_unix_line_ends(text), expected)
         table.text = text
     if not len(table):

@@ -1,43 +1,47 @@
 """`check`: from answers and their documents, without labels, to a verdict on each."""
 
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from hans_errors import HansError
 from hans_eval.commands.check.answer_files import GivenAnswers, read_answers
 from hans_eval.commands.check.answer_shares import ANSWERED, check_gates, failed_share_gates, shares_of
-from hans_eval.commands.check.check_loop import findings_of
+from hans_eval.commands.check.check_loop import CheckLoop
 from hans_eval.commands.check.check_report import Outcome, check_document, check_json, check_warnings
-from hans_eval.commands.check.checked_rows import COLUMNS, row_of
-from hans_eval.common.storage import Output, StrPath
+from hans_eval.commands.check.checked_rows import COLUMNS, read_records
+from hans_eval.commands.check.checker import Checker
+from hans_eval.commands.check.tally import Tally
+from hans_eval.common.storage import Output, StrPath, file_hash, is_a_stream, real_path
 from hans_eval.common.terminal import OnProgress, progress_updates
-from hans_eval.data.set_options import SetOptions
 from hans_eval.formats.delivery import Delivery, paths_in
 from hans_eval.formats.document import Document
 from hans_eval.formats.result import Format, Result
-from hans_eval.grounding.verdicts import SUPPORTED, UNSUPPORTED, Findings
+from hans_eval.grounding.verdicts import SUPPORTED, UNSUPPORTED
 from hans_eval.measures.gates import Bounds, read_gates
 from hans_eval.measures.signature import Signature
-from hans_eval.models.chat.endpoint import Endpoint, choose_endpoint
-from hans_eval.models.long_inputs.by_sentence import BySentence, token_usage
-from hans_eval.models.model_options import Loading, ModelOptions, Prompting, template_text
-from hans_eval.models.open_predictor import open_predictor
-from hans_eval.models.predictor import check_has_questions, short_hash
+from hans_eval.models.chat.endpoint import Endpoint
+from hans_eval.models.predictor import check_has_questions
 from hans_eval.models.running.processes import join_processes
 from hans_eval.models.running.runner import discard_journals
-from hans_eval.models.running.saving_runner import (
-    check_has_threshold,
-    open_journal,
-    rule_for_a_model,
-    saying_where_it_is_saved,
-)
+from hans_eval.models.running.saving_runner import open_journal, saying_where_it_is_saved
 from hans_eval.tables.write_rows import file_format, guarded_lines_in
-from hans_inputs import Convention, LabelOrder, read_label_order
-from hans_scoring import Rule, ScoreKind
+from hans_inputs import LabelOrder
+from hans_scoring import ScoreKind
 
-_USUAL_THRESHOLD = 0.5
+
+class SavedRows(NamedTuple):
+    path: Path
+    format: str
+    hash: str
+
+    def read(self) -> list[dict[str, Any]]:
+        if not self.path.is_file() or file_hash(self.path) != self.hash:
+            raise HansError(f"The rows are read from {self.path}, which has changed or is gone. Check them again.")
+        return read_records(self.path, self.format)
 
 
 class Check(Result):
@@ -50,11 +54,14 @@ class Check(Result):
         answered: the share of the answers that make a claim.
     """
 
-    def __init__(self, outcome: Outcome, signature: Signature, warnings: Sequence[str]) -> None:
-        super().__init__(signature, [*warnings, *check_warnings(outcome.rows)])
+    def __init__(
+        self, outcome: Outcome, saved: SavedRows | None, signature: Signature, warnings: Sequence[str]
+    ) -> None:
+        super().__init__(signature, [*warnings, *check_warnings(outcome.tally)])
         self._outcome = outcome
-        self.n = len(outcome.rows)
-        self.verdicts = outcome.counts
+        self._saved = saved
+        self.n = outcome.tally.n
+        self.verdicts = dict(outcome.tally.verdicts)
         shares = shares_of(self.verdicts)
         self.supported, self.unsupported, self.answered = shares[SUPPORTED], shares[UNSUPPORTED], shares[ANSWERED]
 
@@ -64,8 +71,11 @@ class Check(Result):
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
-        """A record for each answer, in the data's order, as `output` has them."""
-        return [row.as_record() for row in self._outcome.rows]
+        """A record for each answer, in the data's order. Over 1,000 are read back from `output`, if there is one."""
+        if (rows := self._outcome.tally.all_rows) is not None:
+            return [row.as_record() for row in rows]
+        assert self._saved is not None
+        return self._saved.read()
 
     def failed_gates(self, minimums: Bounds | None = None, maximums: Bounds | None = None) -> list[str]:
         """Test bounds on the shares.
@@ -84,7 +94,7 @@ class Check(Result):
         return failed_share_gates(shares_of(self.verdicts), read_gates(minimums, maximums))
 
     def _json(self, details: bool) -> dict[str, Any]:
-        return check_json(self._outcome, details)
+        return check_json(self._outcome) | ({"rows": self.rows} if details else {})
 
     def _document(self, details: bool) -> Document:
         return check_document(self._outcome, details)
@@ -93,20 +103,19 @@ class Check(Result):
         return [{name: value for name, value in row.items() if not isinstance(value, list)} for row in self.rows]
 
 
-def _outcome(
-    given: GivenAnswers, findings: Sequence[Findings], reader: BySentence, rule: Rule, is_chosen: bool
-) -> Outcome:
-    return Outcome(
-        rows=[row_of(answer_id, found, rule) for answer_id, found in zip(given.ids, findings)],
-        model=reader.system.model,
-        data=given.name,
-        columns=given.columns,
-        rule=rule,
-        is_chosen=is_chosen,
-        is_scored=all(found.is_scored for found in findings),
-        usage=token_usage(findings),
-        versions=reader.versions,
-    )
+def _columns_read(given: GivenAnswers) -> dict[str, str]:
+    read = {"premise": given.columns.document, "hypothesis": given.columns.answer, "question": given.columns.question}
+    return {role: path for role, path in read.items() if path is not None}
+
+
+def _save(records: Iterator[dict[str, Any]], file: Output | None) -> SavedRows | None:
+    """It is written as the records come."""
+    if file is None:
+        deque(records, maxlen=0)
+        return None
+    wanted = file_format(file.path)
+    file.write(guarded_lines_in(wanted, COLUMNS, records))
+    return None if is_a_stream(file.path) else SavedRows(real_path(file.path), wanted, file_hash(Path(file.path)))
 
 
 def check(
@@ -135,6 +144,7 @@ def check(
     trust_remote_code: bool = False,
     prompt: StrPath | None = None,
     answers: str | Sequence[str] | None = None,
+    answer_pattern: str | None = None,
     endpoint: str | Endpoint | None = None,
     api_key_env: str | None = None,
     concurrency: int | None = None,
@@ -155,7 +165,7 @@ def check(
     Args:
         model: as in `run`. A function has to give scores.
         data: a file, a table or a Hub data set with documents and answers, or a list of (document, answer). Beside
-            `responses`, a list of documents, or one for all.
+            `responses`, a list of documents, or one text for all. A document may be a list of passages.
         responses: the answers to check, as strings.
         premise_column, hypothesis_column: where a table has the documents and the answers, if their names are unusual.
         question_column: where it has the questions, if not under a name such as "question" or "user_input".
@@ -166,7 +176,8 @@ def check(
         fail_over: the highest share that is "unsupported". Where under 95% are answered, the other gates fail, unless
             that share has one of its own.
         restart, label_order, scores, score_of, input_template, tokenizer, device, dtype, batch_size: as in `run`.
-        revision, trust_remote_code, prompt, answers, endpoint, api_key_env, concurrency, timeout: as in `run`.
+        revision, trust_remote_code, prompt, answers, answer_pattern, endpoint, api_key_env: as in `run`.
+        concurrency, timeout: as in `run`.
         retries, request, encoding, checks, progress, distributed, format, details, html, overwrite: as in `run`.
 
     Returns:
@@ -185,24 +196,30 @@ def check(
         >>> result.rows[0]["verdict"], result.rows[0]["weakest_sentence"]
         ('unsupported', 'Parking costs $5.')
     """
-    options = ModelOptions(
-        loading=Loading(
-            tokenizer=tokenizer, device=device, dtype=dtype, revision=revision, trust_remote_code=trust_remote_code
-        ),
-        prompting=Prompting(prompt=template_text(prompt, encoding), answers=answers),
-        endpoint=choose_endpoint(
-            endpoint,
-            api_key_env=api_key_env,
-            concurrency=concurrency,
-            timeout=timeout,
-            retries=retries,
-            request=request,
-        ),
-        label_order=read_label_order(label_order),
+    checker = Checker(
+        model,
+        threshold=threshold,
+        label_order=label_order,
         scores=scores,
         score_of=score_of,
-        input_template=template_text(input_template, encoding),
+        input_template=input_template,
+        tokenizer=tokenizer,
+        device=device,
+        dtype=dtype,
         batch_size=batch_size,
+        revision=revision,
+        trust_remote_code=trust_remote_code,
+        prompt=prompt,
+        answers=answers,
+        answer_pattern=answer_pattern,
+        endpoint=endpoint,
+        api_key_env=api_key_env,
+        concurrency=concurrency,
+        timeout=timeout,
+        retries=retries,
+        request=request,
+        encoding=encoding,
+        checks=checks,
     )
     delivery = Delivery(format=format, details=details, html=html, overwrite=overwrite)
     gates = read_gates(fail_under, fail_over)
@@ -213,18 +230,19 @@ def check(
     if file:
         file_format(file.path)
         file.check(inputs)
-    is_default = threshold is None and score_of is None
-    rule = rule_for_a_model(None, _USUAL_THRESHOLD if is_default else threshold, score_of)
-    columns = SetOptions(premise_column, hypothesis_column, encoding=encoding)
+    chosen = {
+        "premise_column": premise_column,
+        "hypothesis_column": hypothesis_column,
+        "question_column": question_column,
+        "id_column": id_column,
+    }
+    rule, needs_scores = checker.model.rule, checker.model.needs_scores
 
     with join_processes(distributed) as processes, ExitStack() as stack:
-        given = read_answers(data, responses, columns, id_column, question_column)
-        predictor = stack.enter_context(open_predictor(model, options, progress is True and processes.is_first, checks))
-        check_has_threshold(predictor, threshold, score_of)
-        check_has_questions(predictor, given.name, "question" in given.columns)
-        reader = BySentence(predictor, rule, Convention(has_no_labels=True))
-        tag = f"answers@{short_hash(*map(short_hash, given.answers))}"
-        identity = {**reader.identity, "data": tag, **reader.setup}
+        given = read_answers(data, responses, chosen, encoding)
+        reader = stack.enter_context(checker.model.in_use(progress is True and processes.is_first))
+        check_has_questions(reader, given.name, given.columns.question is not None)
+        identity = {**reader.identity, "data": given.tag, **reader.setup}
         if any(other != identity for other in processes.gather(identity)):
             raise HansError("The processes have different models or answers. Give the same to all.")
         journal = open_journal(model, output, None, processes.rank, identity)
@@ -232,12 +250,16 @@ def check(
         stack.enter_context(saying_where_it_is_saved(journals, processes))
         if restart:
             discard_journals(journals, processes)
+        file = file if processes.is_first else None
+        tally = Tally(keeps_all=file is None or is_a_stream(file.path))
         with progress_updates(processes.is_first and progress, "Checking", "answer") as on_progress:
-            findings = findings_of(reader, given.answers, journal, processes, on_progress, threshold is not None)
-        outcome = _outcome(given, findings, reader, rule, is_chosen=threshold is not None)
-        if file and processes.is_first:
-            file.write(guarded_lines_in(file_format(file.path), COLUMNS, (row.as_record() for row in outcome.rows)))
-        signature = Signature().add(data=tag, n=len(findings), checks=None if checks else "off", collapse=rule)
-        result = Check(outcome, signature.add(**reader.system_as_used.known()), [*given.warnings, *reader.warnings])
+            windows = CheckLoop(reader, journal, processes, needs_scores).windows(given, on_progress)
+            saved = _save((row.as_record() for window in windows for row in tally.add(*window, rule)), file)
+        outcome = Outcome(
+            tally, reader.system.model, given.name, _columns_read(given), rule, needs_scores, reader.versions
+        )
+        signature = Signature().add(data=given.tag, n=given.n, checks=None if checks else "off", collapse=rule)
+        signature = signature.add(**reader.system_as_used.known())
+        result = Check(outcome, saved, signature, [*given.warnings, *reader.warnings])
         failed = result.failed_gates(fail_under, fail_over)
-        return delivery.among(processes).deliver(result, [lambda: discard_journals(journals, processes)], failed)
+        return delivery.among(processes).deliver(result, [partial(discard_journals, journals, processes)], failed)

@@ -1,12 +1,12 @@
 """What `check` says about answers."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from hans_errors import Message
 from hans_eval.commands.check.answer_shares import shares_of
 from hans_eval.commands.check.checked_rows import EMPTY_ANSWER, NOTES, WORST_FIRST, Row, Sentence
+from hans_eval.commands.check.tally import Tally
 from hans_eval.common.errors import counted
 from hans_eval.data.nli_columns import describe_columns
 from hans_eval.formats.document import Block, Document, Marked, MarkedAnswer, MarkedSentence, TableBlock, Text
@@ -19,11 +19,14 @@ from hans_eval.grounding.verdicts import (
     SUPPORTED,
     UNCONFIRMED,
     UNSUPPORTED,
-    VERDICTS,
 )
 from hans_scoring import LABELS, Rule
 
-_SHOWN, _SHOWN_IN_DETAIL = 5, 1000
+_SHOWN = 5
+_IN_PLAIN_WORDS = {"premise": "document", "hypothesis": "answer"}
+_ONLY_AN_OPINION = (
+    "These counts are the checker's opinion. They are not the rate at which answers are really supported."
+)
 _LONGEST_SKIPPED = 200  # characters
 _WARNINGS = {NOTES[EMPTY_DOCUMENT]: "have an empty document", NOTES[NO_VERDICT]: "got no verdict from the model"}
 _MEANINGS = {
@@ -31,32 +34,24 @@ _MEANINGS = {
     UNSUPPORTED: "There is a reason to show against a claim",
     UNCONFIRMED: "Neither, as with a paraphrase or a sum",
     NO_CLAIM: "A refusal, or only remarks",
-    NO_ANSWER: "It is empty",
+    NO_ANSWER: "It is empty, or its request failed",
 }
 
 
 class Outcome(NamedTuple):
-    rows: Sequence[Row]
+    tally: Tally
     model: str
     data: str
-    columns: Mapping[str, str]
+    columns: Mapping[str, str]  # by the words of NLI, as in every result
     rule: Rule
     is_chosen: bool  # the threshold
-    is_scored: bool  # unlike a model that only says yes or no
-    usage: Mapping[str, int]
     versions: Mapping[str, str]
 
-    @property
-    def counts(self) -> dict[str, int]:
-        counts = Counter(row.verdict for row in self.rows)
-        return {verdict: counts[verdict] for verdict in VERDICTS}
 
-
-def check_warnings(rows: Sequence[Row]) -> Iterator[str]:
-    notes = [row.note for row in rows]
+def check_warnings(tally: Tally) -> Iterator[str]:
     for note, wording in _WARNINGS.items():
-        if count := notes.count(note):
-            yield f"{count:,} of {len(rows):,} answers {wording} (first: {rows[notes.index(note)].id})."
+        if count := tally.notes[note]:
+            yield f"{count:,} of {tally.n:,} answers {wording} (first: {tally.first_ids[note]})."
 
 
 def _marked_sentence(sentence: Sentence, threshold: float) -> MarkedSentence:
@@ -76,86 +71,69 @@ def _marked_answer(row: Row, threshold: float) -> MarkedAnswer:
     return MarkedAnswer(f"{row.id}: {row.verdict}", row.verdict, sentences, skipped)
 
 
-def _rank(row: Row) -> tuple[float, ...]:
-    """Those with a note come last of their verdict, since there is nothing to read in them."""
-    return WORST_FIRST.index(row.verdict), bool(row.note), row.weakest.rank[1] if row.weakest else 0
-
-
 def _answer_blocks(outcome: Outcome, details: bool) -> Iterator[Block]:
-    threshold = outcome.rule.threshold
+    tally, threshold = outcome.tally, outcome.rule.threshold
     assert threshold is not None
-    if len(outcome.rows) == 1:
-        yield Marked("The answer", [_marked_answer(outcome.rows[0], threshold)])
+    if tally.n == 1:
+        yield Marked("The answer", [_marked_answer(tally.worst[0], threshold)])
         return
-    of_interest = [row for row in outcome.rows if details or row.verdict in (UNSUPPORTED, UNCONFIRMED)]
-    shown = sorted(of_interest, key=_rank)[: _SHOWN_IN_DETAIL if details else _SHOWN]
+    of_interest = tally.n if details else tally.verdicts[UNSUPPORTED] + tally.verdicts[UNCONFIRMED]
+    shown = tally.worst if details else tally.worst[: min(of_interest, _SHOWN)]
     for verdict in WORST_FIRST:
         if answers := [_marked_answer(row, threshold) for row in shown if row.verdict == verdict]:
             yield Marked(verdict.capitalize(), answers)
-    if len(shown) < len(of_interest):
+    if len(shown) < of_interest:
         of_all = "answers" if details else "that are unsupported or unconfirmed"
-        yield Text(
-            "More", [Message(f"Those are {len(shown):,} of the {len(of_interest):,} {of_all}.", "<output> saves all.")]
-        )
+        problem = f"Those are {len(shown):,} of the {of_interest:,} {of_all}."
+        yield Text("More", [Message(problem, "<output> saves all.")])
 
 
-def _about_all(outcome: Outcome) -> Iterator[Block]:
+def _about_all(tally: Tally) -> Iterator[Block]:
     lines = []
-    if len(outcome.rows) > 1:
-        rows = [[verdict, f"{count:,}", _MEANINGS[verdict]] for verdict, count in outcome.counts.items() if count]
+    if tally.n > 1:
+        rows = [[verdict, f"{count:,}", _MEANINGS[verdict]] for verdict, count in tally.verdicts.items() if count]
         yield TableBlock("The verdicts", ["Verdict", "Answers", "It means"], rows, text_columns=(0, 2))
-        lines.append(
-            "These counts are the checker's opinion. They are not the rate at which answers are really supported."
-        )
-        if skipped := _skipped(outcome):
-            lines.append(
-                f"Skipped, as no claims: {', '.join(counted(count, kind) for kind, count in skipped.items())}."
-            )
-    if usage := outcome.usage:
+        lines.append(_ONLY_AN_OPINION)
+        if skipped := [counted(count, kind) for kind, count in tally.skipped.most_common()]:
+            lines.append(f"Skipped, as no claims: {', '.join(skipped)}.")
+    if usage := tally.usage:
         lines.append(f"The server read {usage['prompt_tokens']:,} tokens and wrote {usage['completion_tokens']:,}.")
     if lines:
         yield Text("Reading the verdicts", lines)
 
 
-def _skipped(outcome: Outcome) -> dict[str, int]:
-    return dict(Counter(part.reason for row in outcome.rows for part in row.skipped).most_common())
-
-
 def _headline(outcome: Outcome) -> str:
-    if len(outcome.rows) == 1:
-        finding = f"The checker's verdict: {outcome.rows[0].verdict}"
+    tally = outcome.tally
+    if tally.n == 1:
+        finding = f"The checker's verdict: {tally.worst[0].verdict}"
     else:
-        counts = (f"{outcome.counts[verdict]:,} {verdict}" for verdict in WORST_FIRST if outcome.counts[verdict])
-        finding = f"The checker's verdicts on {len(outcome.rows):,} answers: {', '.join(counts)}"
+        counts = (f"{tally.verdicts[verdict]:,} {verdict}" for verdict in WORST_FIRST if tally.verdicts[verdict])
+        finding = f"The checker's verdicts on {tally.n:,} answers: {', '.join(counts)}"
     return f"{finding}, with threshold {outcome.rule.threshold:g}" if outcome.is_chosen else finding
 
 
 def check_document(outcome: Outcome, details: bool) -> Document:
-    read = f"Read: {describe_columns(outcome.columns)}."
+    read = f"Read: {describe_columns({_IN_PLAIN_WORDS.get(role, role): at for role, at in outcome.columns.items()})}."
     if outcome.rule.score_of is not None:
         read += f" A score is the model's own, of {LABELS[outcome.rule.score_of]}."
-    title = f"Answers in {outcome.data}" if len(outcome.rows) > 1 else "One answer"
-    blocks = [*_answer_blocks(outcome, details), *_about_all(outcome)]
+    title = f"Answers in {outcome.data}" if outcome.tally.n > 1 else "One answer"
+    blocks = [*_answer_blocks(outcome, details), *_about_all(outcome.tally)]
     return Document(f"{title}: {outcome.model}", _headline(outcome), blocks, [read])
 
 
-def check_json(outcome: Outcome, details: bool) -> dict[str, Any]:
-    notes = Counter(row.note for row in outcome.rows)
-    fields: dict[str, Any] = {
+def check_json(outcome: Outcome) -> dict[str, Any]:
+    tally = outcome.tally
+    fields = {
         "name": outcome.model,
-        "n": len(outcome.rows),
-        "verdicts": outcome.counts,
-        **shares_of(outcome.counts),
-        "skipped": _skipped(outcome),
-        "threshold": outcome.rule.threshold if outcome.is_scored else None,
+        "n": tally.n,
+        "verdicts": tally.verdicts,
+        **shares_of(tally.verdicts),
+        "skipped": dict(tally.skipped.most_common()),
+        "threshold": outcome.rule.threshold if tally.is_scored else None,
         "threshold_is_chosen": outcome.is_chosen,
-        "empty_answers": notes[EMPTY_ANSWER],
-        "empty_documents": notes[NOTES[EMPTY_DOCUMENT]],
+        "empty_answers": tally.notes[EMPTY_ANSWER],
+        "empty_documents": tally.notes[NOTES[EMPTY_DOCUMENT]],
         "read": {"data": {"name": outcome.data, "columns": outcome.columns}},
         "versions": outcome.versions,
     }
-    if outcome.usage:
-        fields["usage"] = outcome.usage
-    if details:
-        fields["rows"] = [row.as_record() for row in outcome.rows]
-    return fields
+    return fields | {"usage": tally.usage} if tally.usage else fields

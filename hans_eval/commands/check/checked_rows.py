@@ -1,6 +1,11 @@
 """The row that `check` gives for an answer: its verdict with the reason, and the same for each of its claims."""
 
+import csv
+import json
+import re
 from collections.abc import Mapping, Sequence
+from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,6 +99,11 @@ class Row(NamedTuple):
         return min(self.sentences, key=lambda sentence: sentence.rank[1]).score if self.sentences else None
 
     @property
+    def rank(self) -> tuple[float, ...]:
+        """The worst has the lowest. Those with a note come last of their verdict, since there is nothing to read."""
+        return WORST_FIRST.index(self.verdict), bool(self.note), self.weakest.rank[1] if self.weakest else 0
+
+    @property
     def note(self) -> str:
         return EMPTY_ANSWER if self.verdict == NO_ANSWER else NOTES.get(self.reason, "")
 
@@ -131,14 +141,32 @@ def _sentence(finding: Finding, is_supported: bool, score: float | None) -> Sent
     return Sentence(finding.verdict(is_supported), finding.reason, score, evidence, finding)
 
 
-def row_of(answer_id: Any, findings: Findings, rule: Rule) -> Row:
-    if not findings.claims:
-        return Row(answer_id, (), findings.skipped)
-    support = np.array([NO_SUPPORT if claim.support is None else claim.support for claim in findings.claims])
-    decisions = decide_by_support(support, rule)
-    probabilities = decisions.entailment_probability
-    sentences = []
-    for at, claim in enumerate(findings.claims):
-        score = _score(claim, None if probabilities is None else probabilities[at], rule)
-        sentences.append(_sentence(claim, bool(decisions.two_way[at] == ENTAILMENT), score))
-    return Row(answer_id, sentences, findings.skipped)
+def rows_of(ids: Sequence[Any], findings: Sequence[Findings], rule: Rule) -> list[Row]:
+    claims = [claim for found in findings for claim in found.claims]
+    sentences: list[Sentence] = []
+    if claims:
+        support = np.array([NO_SUPPORT if claim.support is None else claim.support for claim in claims])
+        decisions = decide_by_support(support, rule)
+        probabilities = decisions.entailment_probability
+        for at, claim in enumerate(claims):
+            score = _score(claim, None if probabilities is None else probabilities[at], rule)
+            sentences.append(_sentence(claim, bool(decisions.two_way[at] == ENTAILMENT), score))
+    remaining = iter(sentences)
+    return [
+        Row(answer_id, list(islice(remaining, len(found.claims))), found.skipped)
+        for answer_id, found in zip(ids, findings)
+    ]
+
+
+def read_records(path: Path, wanted: str) -> list[dict[str, Any]]:
+    """Back from a file of `COLUMNS` in that format. A spreadsheet's ids come as text."""
+    with path.open(encoding="utf-8", newline="") as stream:
+        if wanted.startswith("json"):
+            return list(map(json.loads, stream) if wanted == "jsonl" else json.load(stream))
+        dialect: dict[str, Any] = {"delimiter": "\t", "quoting": csv.QUOTE_NONE} if wanted == "tsv" else {}
+        return [
+            {name: re.sub(r"""^'(?=\s*[=+@"-])""", "", cell) for name, cell in row.items()}
+            | {name: json.loads(row[name].lower() or "null") for name in ("supported", "score")}
+            | {name: json.loads(row[name]) for name in ("sentences", "skipped")}
+            for row in csv.DictReader(stream, **dialect)
+        ]

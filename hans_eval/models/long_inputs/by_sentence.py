@@ -1,9 +1,11 @@
 """Ask a model about each claim of an answer, with the evidence that it was made for. The weakest claim counts."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import lru_cache, partial
 from importlib.metadata import version
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,6 +69,7 @@ class BySentence(Predictor):
         self.order_is_stored = inner.order_is_stored
         self.is_identified = inner.is_identified
         self.takes_question = inner.takes_question
+        self.in_use = inner.in_use
 
     @property
     def identity(self) -> dict[str, str]:
@@ -98,14 +101,19 @@ class BySentence(Predictor):
 
     def _blocks(self, answers: Sequence[Answer]) -> Iterator[dict[int, _Asked]]:
         at_once = _PAIRS_FOR_BATCHES if self._inner.window else _PAIRS_AT_ONCE
+        by_document = defaultdict(list)  # so that each is read once, however the answers are ordered
+        for position, answer in enumerate(answers):
+            by_document[answer.passages].append(position)
         block: dict[int, _Asked] = {}
         size = 0
-        for position, answer in enumerate(answers):
-            block[position] = self._asked(answer)
+        for position in chain.from_iterable(by_document.values()):
+            block[position] = self._asked(answers[position])
             size += sum(map(len, block[position].pairs))
-            if size >= at_once or position == len(answers) - 1:
+            if size >= at_once:
                 yield block
                 block, size = {}, 0
+        if block:
+            yield block
 
     def _unscored(self, prediction: Any) -> Heard:
         """A chat model's reply without probabilities."""
@@ -164,17 +172,16 @@ class BySentence(Predictor):
             yield list(block), found
 
     def go_on_from(self, saved: Mapping[int, Any]) -> dict[int, Any]:
-        return {row: found for row, found in saved.items() if not np.isnan(Findings.of(found).support)}
+        return {row: found for row, found in saved.items() if not Findings.of(found).lacks_a_verdict}
 
     def refuse_unscored(self, findings: Sequence[Findings], option: str) -> None:
         if not all(found.is_scored for found in findings):
             problem = f"{self.system.endpoint} gives no probabilities."
             raise HansError(problem, fix=f"Leave out <{option}>, or use a server that gives them.")
 
-    def refuse_unanswered(self, findings: Sequence[Findings]) -> None:
-        unanswered = sum(np.isnan(found.support) for found in findings)
-        if self._inner.checks and are_too_many(unanswered, len(findings)):
-            problem = f"For {unanswered:,} of {len(findings):,} answers, the model's replies hold no verdict."
+    def refuse_unanswered(self, unanswered: int, total: int) -> None:
+        if self._inner.checks and are_too_many(unanswered, total):
+            problem = f"For {unanswered:,} of {total:,} answers, the model's replies hold no verdict."
             raise HansError(problem, fix="To go on without those, give <checks=False>.")
 
     def decide(self, predictions: Sequence[Any], rule: Rule) -> Decisions:
@@ -189,7 +196,7 @@ class BySentence(Predictor):
 
     def completed(self, run: Run, predictions: Sequence[Any]) -> Run:
         findings = list(map(Findings.of, predictions))
-        self.refuse_unanswered(findings)
+        self.refuse_unanswered(sum(found.lacks_a_verdict for found in findings), len(findings))
         method = f"{METHOD_VERSION}+questions" if run.data.questions else METHOD_VERSION
         usage = token_usage(findings)
         return run._replace(
