@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import permutations
+from itertools import chain, permutations
 from typing import Any, NamedTuple
 
 from hans_errors import Choice, HansError, quote
@@ -38,7 +38,9 @@ _NAMES = {
     ),
     "question": (*QUESTION_NAMES, "input"),
 }  # fmt: skip
-COLUMN_NAMES = frozenset(ID_NAMES).union(*_NAMES.values(), ["inputs", "outputs"])
+COLUMN_NAMES = frozenset(
+    outer + name for outer in ("", "input", "inputs", "output", "outputs") for name in chain([""], *_NAMES.values())
+).union(ID_NAMES) - {""}
 OPTIONS = {
     "document": "premise_column",
     "answer": "hypothesis_column",
@@ -145,7 +147,7 @@ class Fields:
         # A document may be a whole record. An answer is the text within one.
         wholes = {path for path in found if role == "document" or path in self._with_text}
         found = [path for path in found if wholes.isdisjoint(self._outer(path))]
-        found = [path for path in found if not any(path in self._outer(inner) for inner in found)]
+        found = [path for path in found if not any(inner.startswith(f"{path}.") for inner in found)]
         found = [path for path in found if not self._holds_only_numbers(path)] or found
         return [path for path in found if "metadata." not in path] or found
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import threading
 import uuid
 import warnings
@@ -28,6 +29,7 @@ from hans_inputs import Convention, LabelOrder, read_label_order
 from hans_scoring import ScoreKind
 
 _USUAL_THRESHOLD = 0.5
+_IMPORTED_IN = os.getpid()
 _ADDED = [name for name in COLUMNS if name != "id"]
 
 
@@ -48,6 +50,8 @@ class LoadedModel:
     def in_use(self, show_progress: bool = False) -> Iterator[BySentence]:
         """Threads take turns at a tokenizer or a function. A server is asked by all at once."""
         model, options, threshold, checks = self._arguments
+        if os.getpid() != _IMPORTED_IN and "torch" in sys.modules:
+            sys.modules["torch"].set_num_threads(1)  # after a fork, it would wait for threads that were not copied
         with self._lock:
             if self._reader is None:
                 with open_predictor(model, options, show_progress, checks) as predictor:
