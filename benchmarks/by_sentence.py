@@ -1,23 +1,14 @@
-"""`--by-sentence` beside `--chunk` on the grounding sets, and how `check` scales with documents and answers."""
+"""`--by-sentence` beside `--chunk` on the grounding sets, and how `check` scales with a document's length."""
 
 import argparse
-import json
-import sys
-import tempfile
 import time
 import warnings
-from pathlib import Path
 
-from common import MINILM, measure, median_seconds, print_table
+from common import MINILM, median_seconds, print_table
 
 import hans_eval
 
 SETS = ("qags-cnndm", "qags-xsum", "wice-dev")
-# A stand-in for the model, so that the memory is that of hans-eval alone.
-CHECK_A_FILE = """
-import sys, hans_eval
-hans_eval.check(lambda premises, hypotheses: [0.5] * len(premises), sys.argv[1], output=sys.argv[2], overwrite=True)
-"""
 
 
 def loaded(name: str) -> dict[str, object]:
@@ -52,16 +43,6 @@ def scaling(name: str) -> None:
     ]
     short, long = median_seconds(ways, rounds=3)
     print_table(["100 answers", "Time"], [["Documents ten times as long", f"{long / short:.2f}x"]])
-
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "answers.jsonl")
-        for copies in (4, 40, 160):
-            pairs = (json.dumps({"document": d, "answer": a}) + "\n" for d, a in zip(documents, answers))
-            file.write_text("".join(pairs) * copies)
-            usage = measure([sys.executable, "-c", CHECK_A_FILE, file, Path(folder, "rows.jsonl")], interval=0.05)
-            rows.append([f"{copies * len(answers):,}", f"{file.stat().st_size / 2**20:.0f}", f"{usage.megabytes:.0f}"])
-    print_table(["Answers", "File, MB", "Peak memory without a model, MB"], rows)
 
 
 if __name__ == "__main__":
