@@ -96,8 +96,8 @@ def _from_object(name: str, whole: dict[str, Any], expected: Expected) -> RawTab
         table = from_rows(name, enumerate(rows), "item", expected._replace(is_column_name=lambda key: False))
         table.promote_first_row()
         return table
-    if rows := next((lists[key] for key in expected.keys_of_rows if key in lists), None):
-        return _from_items(name, rows, expected)
+    if keys := [key for key in expected.keys_of_rows if key in lists]:
+        return _from_items(name, lists[keys[0]], expected)
     is_one_record = "data" not in lists and any(
         expected.is_column_name(column_key(key)) for key in whole.keys() - lists
     )

@@ -186,7 +186,7 @@ class Checker:
             >>> checker.check(["It opens at nine.", "Dogs may enter."], "Sure! Dogs may enter.")["supported"]
             True
         """
-        cells = as_table([document], [answer]) | {"question": [question]}
+        cells = as_table([document], ["" if answer is None else answer]) | {"question": [question]}
         table = RawTable("the call", list(cells), list(cells.values()))
         chosen = {"premise_column": "document", "hypothesis_column": "answer"}
         return self._records(table, chosen if question is None else chosen | {"question_column": "question"})[0]
