@@ -118,11 +118,9 @@ def test_labels_that_nothing_names_are_refused(cli, tmp_path, column, values):
     ],
     ids=["record", "list of records"],
 )
-def test_an_object_is_refused_or_reached_by_its_path(cli, tmp_path, cells, name):
+def test_a_passage_may_be_an_object_or_be_reached_by_its_path(tmp_path, cells, name):
     data = saved(tmp_path, PLAIN | {"premise": cells}, name)
-    (tmp_path / "said.txt").write_text("\n".join(SAID))
-    refused = cli("score", tmp_path / "said.txt", "--data", data)
-    assert refused.status == 2 and "--premise-column premise.text" in refused.err
+    assert_read_rightly(data)
     assert_read_rightly(data, premise_column="premise.text")
 
 

@@ -192,9 +192,9 @@ def check(
         ...     words = hypothesis.lower().split()
         ...     return sum(word in premise.lower().split() for word in words) / len(words)
         >>> document = "The shop opens at nine. It closes at five."
-        >>> result = hans_eval.check(overlap, document, ["It closes at five. Parking costs $5."], threshold=0.9)
+        >>> result = hans_eval.check(overlap, document, ["It closes at five. Parking costs $7."], threshold=0.9)
         >>> result.rows[0]["verdict"], result.rows[0]["weakest_sentence"]
-        ('unsupported', 'Parking costs $5.')
+        ('unsupported', 'Parking costs $7.')
     """
     checker = Checker(
         model,
