@@ -147,8 +147,8 @@ def test_an_answers_unsupported_sentences_are_marked_with_their_evidence(page):
     result = page.locator("#pair-result")
     press(page, "Ask about this pair")
     expect(result.locator("mark")).to_have_text(["The flight left at ten."])
-    expect(result.locator("dd")).to_have_text(["The flight left at nine."])
-    expect(result).to_contain_text("The answer is not supported in 1 of 3 sentences, at the default threshold 0.5")
+    expect(result.locator("dd span")).to_have_text(["The flight left at nine."])
+    expect(result).to_contain_text("The checker's verdict: unsupported")
 
     text_box(page, "Document").fill("The pilot slept.")
     expect(result).to_be_empty()
