@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from hans_eval.commands.audit.cleaning.clean import filter_rows, row_weights
     from hans_eval.commands.check.check import Check, check
     from hans_eval.commands.check.checker import Checker
+    from hans_eval.commands.check.rating.rate import rate
+    from hans_eval.commands.check.rating.results import LabelSheet, Rate, RateComparison
     from hans_eval.commands.compare.compare import Comparison, compare
     from hans_eval.commands.compare.table import Table, table
     from hans_eval.commands.generate import generate
@@ -38,6 +40,8 @@ _NAMES_BY_MODULE = {
     "hans_eval.commands.train.hans_callback": ("HansCallback",),
     "hans_eval.commands.check.check": ("Check", "check"),
     "hans_eval.commands.check.checker": ("Checker",),
+    "hans_eval.commands.check.rating.rate": ("rate",),
+    "hans_eval.commands.check.rating.results": ("LabelSheet", "Rate", "RateComparison"),
     "hans_eval.commands.audit.cleaning.clean": ("filter_rows", "row_weights"),
     "hans_eval.commands.compare.compare": ("Comparison", "compare"),
     "hans_eval.commands.train.data_map": ("DataMapCallback",),
@@ -62,9 +66,10 @@ _NAMES_BY_MODULE = {
 # Without the callbacks, which would make `import *` load torch.
 __all__ = [
     "Audit", "Catalogue", "Check", "Checker", "Comparison", "Endpoint", "GateError", "HansError", "HansWarning",
-    "Mending", "Pair", "Probes", "Report", "Table", "__version__", "audit", "check", "compare", "debiasing_loss",
-    "export", "filter_rows", "generate", "launch_app", "load_hans", "load_metric", "load_set", "mend", "probe",
-    "publish", "row_weights", "run", "score", "sets", "table", "tasks", "with_bias",
+    "LabelSheet", "Mending", "Pair", "Probes", "Rate", "RateComparison", "Report", "Table", "__version__", "audit",
+    "check", "compare", "debiasing_loss", "export", "filter_rows", "generate", "launch_app", "load_hans", "load_metric",
+    "load_set", "mend", "probe", "publish", "rate", "row_weights", "run", "score", "sets", "table", "tasks",
+    "with_bias",
 ]  # fmt: skip
 
 

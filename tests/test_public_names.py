@@ -21,6 +21,7 @@ CLASSES = [
     hans_eval.Probes,
     hans_eval.Check,
     hans_eval.Checker,
+    hans_eval.Rate,
 ]
 FUNCTIONS = {name: member for name in hans_eval.__all__ if inspect.isfunction(member := getattr(hans_eval, name))}
 FUNCTIONS |= {

@@ -15,7 +15,7 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from tests.support.environments import ROOT, call
-from tests.support.models import BERT_TINY, DEBERTA, MINILM, from_hub, save_tiny_bert
+from tests.support.models import BERT_TINY, MINILM, from_hub, save_tiny_bert
 from tests.support.named_sets import multinli
 from tests.support.walkthroughs import not_printed, replaced, run_step, steps_of, wording_not_printed
 
@@ -103,7 +103,11 @@ def test_the_paper(folder, multinli_is_at_hand):
         assert "Overfull" not in call("pdflatex", "-halt-on-error", "paper.tex", cwd=folder).stdout
 
 
-def test_the_rag_checker(folder, tiny_bert, tmp_path):
-    smaller = {MINILM: tiny_bert, DEBERTA: save_tiny_bert(tmp_path / "other", seed=1), "[:300]": "[:120]"}
-    follow("rag-checker.md", folder, smaller, may_fail="--fail-under")
-    assert len((folder / "verdicts.jsonl").read_text().splitlines()) == 49
+def test_the_rag_checker(folder, tiny_bert):
+    smaller = {MINILM: tiny_bert, '"answer"]]': '"answer"]][:130]'}
+    varying = {
+        r"(on # answers:) .*? (Unsupported)": r"\1 \2",
+        r"Says: .*? Why: .*?\.(?= |$)": "Says: Why:",
+        r"(Right, %) .*? (About)": r"\1 \2",
+    }
+    follow("rag-checker.md", folder, smaller, varying, may_fail="--fail-under")

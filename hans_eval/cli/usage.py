@@ -34,6 +34,13 @@ _SCORE_FORMAT = {"--format": one_of((*FORMATS, "official", "model-index"), "defa
 _DATA_OF_FILES = {
     "--data": repeatable("[NAME=]DATA", "the set that was predicted; default: what the ids or the saved run say")
 }
+_ANSWER_COLUMNS = "--premise-column --hypothesis-column --question-column --id-column"
+_OF_ANSWERS = {
+    "--fail-under": repeatable("KEY=SHARE", "exit with 1 below this share that is supported or answered"),
+    "--fail-over": repeatable("KEY=SHARE", "exit with 1 above this share that is unsupported"),
+    "--question-column": value("NAME", "the column of questions; default: one such as question"),
+    "--id-column": value("NAME", "the column that names each answer; default: one such as id"),
+}
 _EXPORTED = {"--data": one_of(("official", "generated"), "the pairs of the data set; default: official")}
 
 COMMANDS = {
@@ -98,7 +105,7 @@ COMMANDS = {
         _MODEL | {"data": value("DATA", "a file or a Hub data set with documents and answers; it needs no labels")},
         {
             _COMMON: f"--threshold --output {_GATES} {_REPORT}",
-            "how to read the file": "--premise-column --hypothesis-column --question-column --id-column --encoding",
+            "how to read the file": f"{_ANSWER_COLUMNS} --encoding",
             "local models": _LOCAL_MODEL,
             "prompted models": "--prompt --answers --answer-pattern",
             **_ENDPOINT,
@@ -107,11 +114,26 @@ COMMANDS = {
         {
             "--threshold": value("P", "the least score of a supported claim; default: 0.5", type=float),
             "--output": value("FILE", "write a row for each answer, as .jsonl, .json, .csv or .tsv"),
-            "--fail-under": repeatable("KEY=SHARE", "exit with 1 below this share that is supported or answered"),
-            "--fail-over": repeatable("KEY=SHARE", "exit with 1 above this share that is unsupported"),
-            "--question-column": value("NAME", "the column of questions; default: one such as question"),
-            "--id-column": value("NAME", "the column that names each answer; default: one such as id"),
+            **_OF_ANSWERS,
             "--prompt": value("TEXT", "text or a file with {premise}, {hypothesis} and any {question}"),
+        },
+    ),
+    "rate": Command(
+        "say how many answers are really supported, from verdicts and some labels",
+        "verdicts.jsonl --data answers.jsonl --to-label sheet.csv",
+        {"inputs": value("VERDICTS", "a file with id and verdict; a second is another pipeline to compare", nargs="+")},
+        {
+            "first, draw answers to label": "--data --to-label --sample",
+            "then get the rate": f"--labels {_GATES} --format --html",
+            "how to read --data": _ANSWER_COLUMNS,
+            _RARE: "--seed --encoding --overwrite",
+        },
+        {
+            "--data": value("FILE", "the answers that were checked, for each VERDICTS", nargs="+", action="extend"),
+            "--to-label": value("SHEET", "write this .csv file for people to label, or add rows to it"),
+            "--sample": value("N", "its answers of each pipeline; default: 100", type=int),
+            "--labels": repeatable("SHEET", "rows of id and supported, which is yes, no or empty"),
+            **_OF_ANSWERS,
         },
     ),
     "probe": Command(

@@ -28,6 +28,7 @@ _PARSES = (
     "sentence1binaryparse", "binaryparsepremise", "premisebinaryparse", "sentence1parse", "parsepremise",
     "premiseparse",
 )  # fmt: skip
+TOO_FEW_FIELDS = "fewer fields than the header; the rest were read as empty"
 _LIMITS = Expected(size=2 << 30, rows=3_000_000, cells=100_000_000, keys_of_rows=("testCases",))  # deepeval's
 
 
@@ -135,13 +136,17 @@ def passages_in(table: RawTable, column: int) -> list[tuple[str, ...]]:
     return read_cells(table, table.title(column), cells, read)
 
 
-def _about_rows(table: RawTable, rows: list[int], what: str) -> list[str]:
-    return [f"{counted(len(rows), 'row has', 'rows have')} {what} (first: {table.place(rows[0])})."] if rows else []
+def about_rows(count: int, what: str, first_place: str) -> str:
+    return f"{counted(count, 'row has', 'rows have')} {what} (first: {first_place})."
+
+
+def _notes_on(table: RawTable, rows: list[int], what: str) -> list[str]:
+    return [about_rows(len(rows), what, table.place(rows[0]))] if rows else []
 
 
 def _about_ragged_rows(table: RawTable) -> list[str]:
-    longer = _about_rows(table, table.long_rows, "more fields than the header; the extra ones were not read")
-    return longer + _about_rows(table, table.short_rows, "fewer fields than the header; the rest were read as empty")
+    longer = _notes_on(table, table.long_rows, "more fields than the header; the extra ones were not read")
+    return longer + _notes_on(table, table.short_rows, TOO_FEW_FIELDS)
 
 
 def read_sentences(table: RawTable, columns: Columns, options: SetOptions) -> tuple[list[str], list[str]]:
@@ -161,7 +166,7 @@ def read_pairs(as_given: RawTable, options: SetOptions, own_classes: bool = Fals
 
     # An empty premise is a pair like any other, as when nothing was retrieved.
     empty = [row for row, hypothesis in enumerate(hypotheses) if not hypothesis]
-    notes = _about_rows(table, empty, "no hypothesis, and got dropped")
+    notes = _notes_on(table, empty, "no hypothesis, and got dropped")
     notes += _about_ragged_rows(table)
     kept = np.setdiff1d(np.flatnonzero(labels.codes != UNLABELLED), empty)
     if not any(premises[row] for row in kept.tolist()):

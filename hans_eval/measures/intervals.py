@@ -1,7 +1,7 @@
-"""95% intervals for accuracy."""
+"""95% intervals for shares."""
 
 import math
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,6 +11,29 @@ from hans_scoring import Array, tally
 Interval: TypeAlias = tuple[float, float]
 
 Z_95 = 1.959963984540054
+
+
+class Estimate(NamedTuple):
+    value: float
+    interval: Interval
+
+    @property
+    def width(self) -> float:
+        return self.interval[1] - self.interval[0]
+
+    def times(self, factor: float) -> "Estimate":
+        low, high = sorted(factor * end for end in self.interval)
+        return Estimate(factor * self.value, (low, high))
+
+    def plus(self, other: "Estimate") -> "Estimate":
+        """The sum of two independent estimates, with Zou and Donner's interval, which is known as MOVER."""
+        value = self.value + other.value
+        ends = zip(self.interval, other.interval)
+        below, above = (math.hypot(first - self.value, second - other.value) for first, second in ends)
+        return Estimate(value, (value - below, value + above))
+
+    def minus(self, other: "Estimate") -> "Estimate":
+        return self.plus(other.times(-1))
 
 
 def stratified_interval(right: Array, total: Array, effect: float = 1.0) -> Interval:

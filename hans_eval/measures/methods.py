@@ -9,6 +9,7 @@ from typing import Protocol, TypeAlias
 import numpy as np
 
 from hans_eval.data.pairs import PairSet
+from hans_eval.measures.intervals import Estimate
 from hans_eval.measures.outcomes import Measured, Outcomes, of_pairs
 from hans_eval.measures.significance import TestResult, auc_test, jackknife_test, paired_test, seeds_test, welch_test
 from hans_eval.runs.run import Run
@@ -63,13 +64,11 @@ def _across_seeds(method: Method, baseline: Sequence[Run], candidate: Sequence[R
 
 
 def _balanced(entailed: Measured | None, other: Measured | None) -> Measured | None:
-    """Its interval joins those of the two labels by Zou and Donner's method."""
     if not (entailed and other and entailed.interval and other.interval):
         return None
     value = (Fraction(entailed.value) + Fraction(other.value)) / 2
-    ends = zip(entailed.interval, other.interval)
-    below, above = (math.hypot(first - entailed.value, second - other.value) / 2 for first, second in ends)
-    return Measured(value, (float(value) - below, float(value) + above), entailed.n + other.n)
+    both = Estimate(float(entailed.value), entailed.interval).plus(Estimate(float(other.value), other.interval))
+    return Measured(value, both.times(1 / 2).interval, entailed.n + other.n)
 
 
 class BalancedShare:

@@ -35,6 +35,21 @@ from hans_scoring import ENTAILMENT, Array, Rule
 _NO_ANSWER = {"", "nan", "none", "null", "n/a", "na", "<na>", '""', "error", "timeout"}
 
 
+def _refuse_verdicts_without_a_set(table: RawTable) -> None:
+    """A checker's verdicts on answers that have no gold labels."""
+    ids = table.find(known.IDS)
+    if ids is None or {"verdict", "weakestsentence"}.isdisjoint(table.keys):
+        return
+    is_a_pair_id = not (known.pair_id_in(table.columns[ids][0]) or "row").startswith("row")
+    names_a_set = is_a_pair_id or len(table) == len(official_set()) or set_of_ids(table.columns[ids])
+    if "weakestsentence" in table.keys or not names_a_set:
+        problem = (
+            f"{table.name} has a checker's verdicts, and no set was given to score them on. To learn how many "
+            "answers are really supported, or which of two pipelines is better, use `rate`."
+        )
+        raise HansError(problem, fix="To score the checker itself, give <data> the answers with their gold labels.")
+
+
 def _pairs_of(table: RawTable, given: PairSet | None) -> PairSet:
     """Without a set, or with "generated" alone, the ids say which it is."""
     ids = [found for cells in table.columns for cell in sample(cells)[:1] if (found := known.pair_id_in(cell))]
@@ -245,6 +260,8 @@ def _read_saved_run(table: RawTable, saved: Provenance, options: ReadOptions) ->
 
 
 def _read_predictions(table: RawTable, options: ReadOptions) -> Run:
+    if options.data is None and not options.prediction_column:
+        _refuse_verdicts_without_a_set(table)
     data = _pairs_of(table, options.data)
     found = flatten(table, options, data)
     is_part = keep_rows_of_part(table, data, found.id_column)

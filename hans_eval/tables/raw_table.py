@@ -22,6 +22,7 @@ class Expected(NamedTuple):
     is_column_name: Callable[[str], bool] = bool  # tells the header from titles and data
     encoding: str | None = None  # of text
     keys_of_rows: Sequence[str] = ()  # under which a JSON object has its rows, beside other lists
+    decoding_errors: str = "strict"  # as `bytes.decode` takes them
 
     def check_bytes(self, name: str, size: int) -> None:
         if size > self.size:

@@ -85,10 +85,10 @@ def encoding_of(start: bytes, given: str | None) -> str:
     return given if given and marked == "utf-8" else marked
 
 
-def decode(file: Content, encoding: str | None = None) -> str:
+def decode(file: Content, encoding: str | None = None, errors: str = "strict") -> str:
     used = encoding_of(file.data, encoding)
     try:
-        return file.data.decode(used)
+        return file.data.decode(used, errors)
     except UnicodeDecodeError as error:
         line = error.object[: error.start].decode(used, "replace").count("\n") + 1
         problem = f"{file.name}, line {line}: the byte {error.object[error.start]:#x} is not text in {used}."
@@ -123,7 +123,7 @@ def read_table(file: Content, expected: Expected) -> RawTable:
         with blaming_damage(name):
             table = reader(file, expected)
     else:
-        text = decode(file, expected.encoding)
+        text = decode(file, expected.encoding, expected.decoding_errors)
         read = read_json if JSON_START.match(text) else read_delimited
         table = read(name, with_unix_line_ends(text), expected)
         table.text = text

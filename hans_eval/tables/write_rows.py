@@ -73,6 +73,11 @@ def _guarded(cell: object) -> object:
     return "'" + cell if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
+def unguarded(cell: str) -> str:
+    """A cell of `guarded_lines_in`, as it was given."""
+    return re.sub(r"""^'(?=\s*[=+@"-])""", "", cell)
+
+
 def to_spreadsheet(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
     return "".join(_csv_line(map(_guarded, row)) for row in (header, *rows))
 

@@ -15,7 +15,7 @@ from hans_eval.common.errors import counted
 from hans_eval.common.storage import path_exists
 from hans_eval.data.answers import Answer
 from hans_eval.data.logged_cells import answer_of, passages_of, question_of, read_cells
-from hans_eval.data.nli import expected_of_a_set, open_table
+from hans_eval.data.nli import TOO_FEW_FIELDS, about_rows, expected_of_a_set, open_table
 from hans_eval.data.nli_columns import could_be_a_header
 from hans_eval.data.set_options import SetOptions
 from hans_eval.data.sources import open_source
@@ -135,8 +135,7 @@ class GivenAnswers:
             short_rows += len(part.short_rows)
             first_short_row = first_short_row or "".join(map(part.place, part.short_rows[:1]))
         self._refuse_an_empty_column(roles_found)
-        lacking = f"{counted(short_rows, 'row has', 'rows have')} fewer fields than the header"
-        self.warnings = [f"{lacking}; the rest were read as empty (first: {first_short_row})."] if short_rows else []
+        self.warnings = [about_rows(short_rows, TOO_FEW_FIELDS, first_short_row)] if short_rows else []
 
     def _refuse_an_empty_column(self, roles_found: set[str]) -> None:
         if not self.n:

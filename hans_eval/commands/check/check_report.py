@@ -25,7 +25,8 @@ from hans_scoring import LABELS, Rule
 _SHOWN = 5
 _IN_PLAIN_WORDS = {"premise": "document", "hypothesis": "answer"}
 _ONLY_AN_OPINION = (
-    "These counts are the checker's opinion. They are not the rate at which answers are really supported."
+    "These counts are the checker's opinion. They are not the rate at which answers are really supported. "
+    "For that, give `rate` the saved verdicts and about 100 labels."
 )
 _LONGEST_SKIPPED = 200  # characters
 _WARNINGS = {NOTES[EMPTY_DOCUMENT]: "have an empty document", NOTES[NO_VERDICT]: "got no verdict from the model"}

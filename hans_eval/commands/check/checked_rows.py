@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -24,6 +23,7 @@ from hans_eval.grounding.verdicts import (
     Findings,
     decide_by_support,
 )
+from hans_eval.tables.write_rows import unguarded
 from hans_scoring import ENTAILMENT, Rule
 
 NOTES = {EMPTY_DOCUMENT: "empty document", NO_VERDICT: "the model gave no verdict"}
@@ -165,7 +165,7 @@ def read_records(path: Path, wanted: str) -> list[dict[str, Any]]:
             return list(map(json.loads, stream) if wanted == "jsonl" else json.load(stream))
         dialect: dict[str, Any] = {"delimiter": "\t", "quoting": csv.QUOTE_NONE} if wanted == "tsv" else {}
         return [
-            {name: re.sub(r"""^'(?=\s*[=+@"-])""", "", cell) for name, cell in row.items()}
+            {name: unguarded(cell) for name, cell in row.items()}
             | {name: json.loads(row[name].lower() or "null") for name in ("supported", "score")}
             | {name: json.loads(row[name]) for name in ("sentences", "skipped")}
             for row in csv.DictReader(stream, **dialect)

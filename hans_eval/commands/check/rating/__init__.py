@@ -1,0 +1,1 @@
+"""`rate`: a checker's verdicts, corrected by a few labels from people."""
