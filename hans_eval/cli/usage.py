@@ -123,8 +123,7 @@ COMMANDS = {
         "verdicts.jsonl --data answers.jsonl --to-label sheet.csv",
         {"inputs": value("VERDICTS", "a file with id and verdict; a second is another pipeline to compare", nargs="+")},
         {
-            "first, draw answers to label": "--data --to-label --sample",
-            "then get the rate": f"--labels {_GATES} --format --html",
+            _COMMON: f"--data --to-label --sample --labels {_GATES} --format --html",
             "how to read --data": _ANSWER_COLUMNS,
             _RARE: "--seed --encoding --overwrite",
         },
