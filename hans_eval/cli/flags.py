@@ -59,7 +59,7 @@ _SETS = {
         for prefix, keyword in (("control", "control"), ("eval", "eval"), ("keep", "keep"), ("from", "source"))
         for name, flag in _COLUMNS.items()
     },
-    "--group-column": value("NAME", "also score each group in this column; default: subcase"),
+    "--group-column": value("NAME", "also score each group in this column; default: subcase or group"),
     "--control": repeatable("DATA", "ordinary labelled pairs, which show what a threshold costs"),
     "--sample": value("N", "use only about N pairs of each set, from all its groups", type=int),
     "--margin": value("M", "or use pairs until the 95%% interval is within M, such as 0.01", type=float),

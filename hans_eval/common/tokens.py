@@ -1,5 +1,6 @@
 """Splitting text of any script into tokens."""
 
+import re
 import unicodedata
 
 import regex
@@ -14,12 +15,21 @@ _TOKEN = regex.compile(
     rf"(?V1){_SPACED}+(?=[nN]'[tT]\b)|[nN]'[tT]\b|'(?i:s|re|ve|ll|d|m)\b|{_SPACED}+(?:-{_SPACED}+)*|(?=\S)\X"
 )
 _WORD = regex.compile(r"\w+")
+_WORD_OR_IDEOGRAPH = regex.compile(rf"(?V1){_SPACED}+|{_UNSPACED}\p{{M}}*")
+_ASCII_WORD = re.compile(r"[a-z0-9_]+")  # the same words, several times as fast
 _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}_]")
 _STARTS_UNSPACED = regex.compile(rf"(?V1){_UNSPACED}")
 
 
 def tokenize(sentence: str) -> list[str]:
     return _TOKEN.findall(unicodedata.normalize("NFC", sentence).replace("\u2019", "'"))
+
+
+def lower_words(sentence: str) -> list[str]:
+    """Runs of letters and digits. Where a script has no spaces, each character."""
+    if sentence.isascii():
+        return _ASCII_WORD.findall(sentence.lower())
+    return _WORD_OR_IDEOGRAPH.findall(unicodedata.normalize("NFC", sentence).lower())
 
 
 def normalized(sentence: str) -> str:

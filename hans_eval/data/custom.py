@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -33,6 +34,7 @@ from hans_scoring import LABELS, TWO_WAY, Array
 
 MAX_GROUPS = 1000
 NO_GROUP = "(no group)"
+USUAL_GROUPS = "group"  # the key of the column that is used without being asked for
 
 _NAMES = {field: (column_key(column), column_key(field)) for column, field in LAYOUT.items()}
 ID_NAMES = ("pairid", "uid", "guid", "exampleid", "id", "idx")
@@ -205,15 +207,32 @@ def groups_in(origin: Origin, title: str) -> list[str] | None:
     return [group_name(groups[row]) or NO_GROUP for row in origin.rows.tolist()]
 
 
+def without_groups(data: PairSet) -> PairSet:
+    assert data.origin is not None
+    grouping, strata = _plain_grouping([""] * len(data), data.gold)
+    columns = {role: title for role, title in data.origin.columns.items() if role != "group"}
+    pairs = [pair._replace(subcase="") for pair in data.pairs]
+    return replace(
+        data, grouping=grouping, strata=strata, load=pairs.copy, origin=data.origin._replace(columns=columns)
+    )
+
+
 def _read_set(as_given: RawTable, options: SetOptions) -> PairSet:
     chosen = options.group_column
     table = with_chosen_paths(as_given, options)
-    column = table.find(["subcase"]) if chosen is None else table.choose(chosen, "group_column")
+    column = table.find(["subcase", USUAL_GROUPS]) if chosen is None else table.choose(chosen, "group_column")
+    is_by_subcase = chosen is None and "subcase" in table.keys
+    is_unasked = chosen is None and column is not None and not is_by_subcase
+    notes = []
+    if column is not None and is_unasked and (count := len(set(map(str, table.columns[column])))) > MAX_GROUPS:
+        notes.append(f"The column {table.title(column)} is not used, since its {count:,} groups are too many.")
+        column = None
     of_all_rows = _groups(table, column)
     # HANS's subcases confirm what the label ids mean, or refute it.
     data = read_pairs(table, options, usual_ids={name.lower() for name in of_all_rows} <= _HANS_NAMES)
+    data = data._replace(notes=(*data.notes, *notes))
     groups = [of_all_rows[row] for row in data.source_rows.tolist()]
-    is_hans_style = _are_hans_subcases(table, groups, data.source_rows, chosen is not None)
+    is_hans_style = _are_hans_subcases(table, groups, data.source_rows, not is_by_subcase)
     return (_hans_style_set if is_hans_style else _plain_set)(table, data, column, groups)
 
 

@@ -1,6 +1,7 @@
 """Which columns of a table hold the premise, the hypothesis and the label. Names decide, and cells only advise."""
 
 from collections.abc import Collection, Mapping, Sequence
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from hans_errors import Choice, HansError, quote
@@ -96,9 +97,16 @@ def could_be_a_header(table: RawTable) -> bool:
     return table.header is None and bool(first) and not has_a_sentence
 
 
+def starts_with_a_slip(cells: Sequence[Any]) -> bool:
+    """Whether the first cell is a misspelling of a label that others have, and so no title."""
+    first = as_text(cells[0]).lower()[:_MAX_TITLE_LENGTH]
+    names = {as_text(cell).lower() for cell in sample(cells[1:]) if is_nli_name(as_text(cell))}
+    return any(abs(len(name) - len(first)) <= 1 for name in get_close_matches(first, names, cutoff=0.75))
+
+
 def _starts_with_a_class(cells: Sequence[Any]) -> bool:
     first = as_text(cells[0])
-    return is_nli_name(first) or is_number(first) or cells[0] in cells[1:]
+    return is_nli_name(first) or is_number(first) or cells[0] in cells[1:] or starts_with_a_slip(cells)
 
 
 def promote_unknown_header(table: RawTable) -> None:

@@ -93,7 +93,14 @@ def _given_names(given: GoldLabels, values: Collection[str], option: str) -> dic
         if names and all("=" in name for name in names):
             given = dict(name.rsplit("=", 1) for name in names)
         elif None not in map(_label, names) or not {*map(same, names)} & {*map(same, values)}:
-            return names_by_id(names)
+            try:
+                return names_by_id(names)
+            except HansError:
+                if (word := next((name for name in names if _label(name) is None), None)) is None:
+                    raise
+                problem = f"The gold labels have {quote(word)}, which is no NLI label, and no value in the set."
+                fix = f"Give <{option}> the set's own values, or names such as entailment,neutral,contradiction."
+                raise HansError(problem, fix=fix) from None
         elif len(names) in LABELS_BY_COUNT and len(set(map(label_key, names))) == len(names):
             return {label_key(name): LABELS[label] for name, label in zip(names, LABELS_BY_COUNT[len(names)])}
         else:
@@ -170,7 +177,11 @@ class _LabelColumn:
         return [Choice({self._option: order}, f"{quote(value)} means entailment") for value, order in meanings.items()]
 
     def _refuse_unknown(self, value: str, values: Sequence[str]) -> HansError:
-        if set(map(_label, values)) == {None} and len(values) <= len(LABELS):
+        if meaning := self._given.get(label_key(value)):
+            problem = f"the gold labels that were given call {quote(value)} {quote(meaning)}, which is no NLI label."
+        elif self._given:
+            problem = f"{quote(value)} is in {self._title}, and not among the gold labels that were given."
+        elif set(map(_label, values)) == {None} and len(values) <= len(LABELS):
             hypotheses = self._table.columns[self._columns.hypothesis]
             seen = ", ".join(
                 f"{quote(label)} for {quote(hypotheses[self._cells.index(label)])}" for label in sorted(values)

@@ -229,6 +229,7 @@ class PairSet:
     has_text: bool = True  # which such a part may lack
     contrast_sets: Array | None = None  # the number of each pair's
     known_hashes: Sequence[str] = ()  # as `pair_hashes`, in a part without text
+    known_word_scores: Array | None = None  # likewise
     given_name: str = ""
     entry: Entry | None = None  # of a named set
     questions: Sequence[str] = ()  # of each pair, if the set has them
@@ -343,8 +344,13 @@ class PairSet:
 
     @property
     def tag(self) -> str:
-        """Names these very pairs, in signatures and saved runs."""
+        """Names these very pairs, in saved runs."""
         return f"{self.kind}@{self.digest[:12]}"
+
+    @property
+    def signed(self) -> str:
+        """Its tag for people, in which a named set has its name."""
+        return f"{self.entry.name}@{self.digest[:12]}" if self.entry and not self.is_built_in else self.tag
 
     @property
     def group_column(self) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from hans_eval.formats.document import Cell, Document, Grid, TableBlock
@@ -47,12 +48,12 @@ def _cell(text: str) -> str:
     return re.sub(r"(?<=\.\d)-(?=\d+\.\d)", "--", with_minus_signs)
 
 
-def _float(table: TableBlock, start: int, caption: str) -> str:
+def _float(table: TableBlock, start: int, caption: str, label: str) -> str:
     cells = (table.header, *table.rows[start : start + _ROWS_PER_FLOAT])
     header, *rows = ("    " + " & ".join(map(_cell, row)) + r" \\" for row in cells)
     lines = [r"\begin{table}[htbp]", r"  \centering\small", "  " + _RULES, rf"  \begin{{tabular}}{{{table.align}}}"]
     lines += [r"    \toprule", header, r"    \midrule", *rows, r"    \bottomrule", r"  \end{tabular}"]
-    return "\n".join([*lines, rf"  \caption{{{caption}}}", r"\end{table}"])
+    return "\n".join([*lines, rf"  \caption{{{caption}}}", f"  {label}", r"\end{table}"])
 
 
 def _grid_cell(cell: Cell) -> str:
@@ -74,7 +75,7 @@ def _column_width(heading: str, cells: Sequence[Cell]) -> int:
     return 1 + max(len(heading) * 5 // 4, *(len(cell.text) + len(cell.spread) for cell in cells))
 
 
-def _grid_floats(grid: Grid, caption: str) -> Iterator[str]:
+def _grid_floats(grid: Grid, caption: str, labels: Iterator[str]) -> Iterator[str]:
     width = len(grid.columns) + 1
     body = []
     for title, rows in grid.sections:
@@ -99,20 +100,32 @@ def _grid_floats(grid: Grid, caption: str) -> Iterator[str]:
         lines = [r"\centering\small\setlength{\tabcolsep}{3pt}", _ON_NARROW_PAGES, _RULES, _PARTIAL_RULE]
         lines.append(rf"\begin{{tabular*}}{{\textwidth}}{{{columns}}}")
         lines += [f"  {row}" for row in rows_here]
-        lines += [r"\end{tabular*}", rf"\caption{{{caption}. {notes}}}"]
+        lines += [r"\end{tabular*}", rf"\caption{{{caption}. {notes}}}", next(labels)]
         yield "\n".join([r"\begin{table*}[t]", *(f"  {line}" for line in lines), r"\end{table*}"])
+
+
+def _labels(subject: str, title: str, uses: Counter[str]) -> Iterator[str]:
+    """For the floats of one table. They hold no figure or system's name, so that a new run keeps them."""
+    words = re.findall(r"[a-z0-9]+", f"{re.split('[,:]', subject)[0]} {title}".lower())
+    name = "-".join(words)
+    while True:
+        uses[name] += 1
+        yield rf"\label{{tab:{name}{f':{uses[name]}' if uses[name] > 1 else ''}}}"
 
 
 def to_latex(document: Document) -> str:
     comments = [document.signature, *document.read, *(f"Warning: {warning}" for warning in document.warnings)]
     parts = ["\n".join(f"% {_comment(comment)}" for comment in comments)]
+    uses: Counter[str] = Counter()
     for table in (block for block in document.blocks if isinstance(block, TableBlock) and block.in_paper):
         caption = f"{_escape(table.title)}. {_escape(document.title)}. {_cell(document.headline)}"
-        parts += [_float(table, start, caption) for start in range(0, len(table.rows), _ROWS_PER_FLOAT)]
+        labels = _labels(document.title, table.title, uses)
+        parts += [_float(table, start, caption, next(labels)) for start in range(0, len(table.rows), _ROWS_PER_FLOAT)]
     for grid in (block for block in document.blocks if isinstance(block, Grid)):
         subject = document.title if grid.subject is None else grid.subject
+        labels = _labels(subject, grid.title, uses)
         for page in grid.pages(_CHARACTERS_BESIDE_NAMES, _column_width):
-            parts += _grid_floats(page, _escape(". ".join(filter(None, (grid.title, subject)))))
+            parts += _grid_floats(page, _escape(". ".join(filter(None, (grid.title, subject)))), labels)
     return "\n\n".join(parts) + "\n"
 
 

@@ -62,10 +62,8 @@ def measure_heading(data: PairSet, measure: str) -> str:
     return "Per pair" if data.twins else "Two-way"
 
 
-def measure_value(measure: str, value: float | None) -> str:
-    if value is None:
-        return "-"
-    return percent(value) if MEASURES[measure].in_points else f"{value:.3f}"
+def percent_or_dash(value: float | None) -> str:
+    return "-" if value is None else percent(value)
 
 
 def chance_line(measure: str) -> tuple[str, float] | None:

@@ -9,7 +9,7 @@ import numpy as np
 from hans_eval.data.result_keys import ACCURACY, THREE_WAY
 from hans_eval.measures.intervals import Interval
 from hans_eval.measures.measure_table import MEASURES, MeasuresAsAttributes, compared_measures
-from hans_eval.measures.set_scores import Scores, shared_headline
+from hans_eval.measures.set_scores import Scores, are_comparable, group_key, shared_headline
 from hans_eval.measures.significance import ALPHA, TestResult, holm
 from hans_eval.runs.run import check_same_pairs
 
@@ -80,11 +80,17 @@ def _difference(key: str, baseline: Scores, candidate: Scores) -> Difference:
     return Difference.of(baseline.figures[key].value, candidate.figures[key].value, tested)
 
 
+def three_way_groups(scores: Scores, headline: str) -> list[str]:
+    """Their keys, if the headline is three-way."""
+    return [group_key(group, headline) for group in scores.groups] if headline == THREE_WAY else []
+
+
 def families(baseline: Scores, headline: str) -> list[list[str]]:
     """The keys whose tests are corrected together: each measure alone, those by gold label, and the groups."""
     measures = compared_measures(headline)
     by_gold_label = [key for key in baseline.grouping.summary_keys if key not in measures and key in baseline.figures]
-    return [*([key] for key in measures if key in baseline.figures), by_gold_label, baseline.groups]
+    found = [*([key] for key in measures if key in baseline.figures), by_gold_label, baseline.groups]
+    return [*found, three_way_groups(baseline, headline)]
 
 
 def differences(baseline: Scores, candidates: Sequence[Scores], headline: str) -> list[dict[str, Difference]]:
@@ -95,7 +101,7 @@ def differences(baseline: Scores, candidates: Sequence[Scores], headline: str) -
             (number, key): _difference(key, baseline, candidate)
             for number, candidate in enumerate(candidates)
             for key in keys
-            if key in candidate.figures
+            if key in candidate.figures and are_comparable(key, [baseline, *candidates])
         }
         corrected = holm([difference.p_value for difference in family.values()]).tolist()
         for ((number, key), difference), p_value in zip(family.items(), corrected):
@@ -107,4 +113,5 @@ def set_differences(baseline: Scores, candidate: Scores) -> SetDifferences:
     check_same_pairs([*baseline.sources, *candidate.sources])
     headline = shared_headline([baseline, candidate])
     keys = [key for key in compared_measures(headline) if key in baseline.figures and key in candidate.figures]
+    keys = [key for key in keys if are_comparable(key, [baseline, candidate])]
     return SetDifferences(baseline.n, headline, {key: _difference(key, baseline, candidate) for key in keys})

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hans_errors import HansError, quote
 from hans_eval.data.pairs import PairSet
-from hans_eval.data.result_keys import ACCURACY, CONTROL_PREFIX, LABEL_KEYS, OVERALL_KEYS, of_group
+from hans_eval.data.result_keys import ACCURACY, CONTROL_PREFIX, LABEL_KEYS, OVERALL_KEYS, THREE_WAY, of_group
 from hans_eval.measures.intervals import Interval, across_runs
 from hans_eval.measures.measure_table import MEASURES, beside_headline
 from hans_eval.measures.methods import Strata, of_label
@@ -97,10 +97,11 @@ def over_runs(set_name: str, group: str, measure: str, runs: Sequence[Measured])
 
 def figures_of(data: PairSet, runs: Sequence[Mapping[str, Measured]]) -> dict[str, Figure]:
     """Under each key that all these runs have."""
+    are_alike = len({THREE_WAY in run for run in runs}) == 1
     return {
         key: over_runs(data.name, question.group, question.measure, [run[key] for run in runs])
         for key, question in questions(data).items()
-        if all(key in run for run in runs)
+        if all(key in run for run in runs) and (are_alike or not MEASURES[question.measure].follows_headline)
     }
 
 

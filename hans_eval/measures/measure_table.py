@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hans_eval.data.result_keys import ACCURACY, BALANCED, BOTH_RIGHT, OVERALL_KEYS, THREE_WAY
 from hans_eval.measures import outcomes
+from hans_eval.measures.calibration import calibration_error, calibration_interval, calibration_test
 from hans_eval.measures.methods import BalancedShare, Method, Share, Statistic
 from hans_eval.measures.significance import TestResult, auc_test
 from hans_eval.measures.three_way import macro_f1
@@ -14,6 +15,7 @@ from hans_scoring import ENTAILMENT, area_under_curve
 MACRO_F1 = "three_way_macro_f1"
 CONSISTENCY = "consistency"  # the share of contrast sets that are wholly right
 AUC = "auc"
+ECE = "ece"
 
 
 class Measure(NamedTuple):
@@ -26,7 +28,8 @@ class Measure(NamedTuple):
     by_group: bool = False  # whether each group of a user's set gets it too
     on_hans: bool = True
     in_plots: bool = True  # if it stands beside the headline
-    in_points: bool = True  # or else from 0 to 1, in the report on one system
+    in_hans_table: bool = True  # without details. That table is nearly as wide as a terminal.
+    follows_headline: bool = False  # by three labels or by two, so that it compares only systems of one headline
     details_title: str = ""  # of its table by heuristic
 
 
@@ -62,11 +65,21 @@ MEASURES = {
         "AUC",
         Statistic(_auc, _delong, "DeLong's test"),
         "scores, and pairs of both gold labels",
-        meaning="how well P(entailment) ranks the pairs, whatever the threshold",
+        meaning="how well it ranks the pairs",
         chance=1 / 2,
         in_plots=False,
-        in_points=False,
         details_title="How well P(entailment) separates the labels",
+    ),
+    ECE: Measure(
+        "ECE",
+        Statistic(calibration_error, calibration_test, "the delta method", calibration_interval),
+        "probabilities",
+        meaning="error in its confidence",
+        more_is_better=False,
+        in_plots=False,
+        in_hans_table=False,
+        follows_headline=True,
+        details_title="Expected calibration error",
     ),
 }
 

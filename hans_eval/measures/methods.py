@@ -9,7 +9,7 @@ from typing import Protocol, TypeAlias
 import numpy as np
 
 from hans_eval.data.pairs import PairSet
-from hans_eval.measures.intervals import Estimate
+from hans_eval.measures.intervals import Estimate, Interval
 from hans_eval.measures.outcomes import Measured, Outcomes, of_pairs
 from hans_eval.measures.significance import TestResult, auc_test, jackknife_test, paired_test, seeds_test, welch_test
 from hans_eval.runs.run import Run
@@ -99,10 +99,13 @@ class Statistic:
     value: Callable[[Run], float | None]
     paired_test: Callable[[Run, Run], TestResult] | None = None  # where there is a better one than the jackknife
     test_name: str = "the jackknife"
+    interval: Callable[[Run], Interval] | None = None
 
     def _measured(self, run: Run) -> Measured | None:
         value = self.value(run) if len(run.rows) else None
-        return None if value is None else Measured(value, None, len(run.rows))
+        if value is None:
+            return None
+        return Measured(value, self.interval(run) if self.interval else None, len(run.rows))
 
     def measure(self, run: Run, parts: Sequence[Strata]) -> list[Measured | None]:
         return [self._measured(run.take(np.flatnonzero(np.isin(run.strata, strata)))) for strata in parts]

@@ -9,7 +9,7 @@ import numpy as np
 
 from hans_eval.data.result_keys import THREE_WAY
 from hans_eval.measures.intervals import Interval, overall_interval, stratified_interval
-from hans_eval.measures.three_way import three_way_correct
+from hans_eval.measures.three_way import three_way_correct, top_labels
 from hans_eval.runs.run import Run
 from hans_scoring import ENTAILMENT, Array, tally
 
@@ -90,7 +90,12 @@ def of_contrast_sets(run: Run) -> Outcomes | None:
     return Outcomes((hits == sizes)[sizes > 1], np.zeros(np.count_nonzero(sizes > 1), np.intp))
 
 
+def is_three_way(run: Run) -> bool:
+    """Whether its headline is."""
+    return run.data.headline == THREE_WAY and run.takes_top_label and top_labels(run) is not None
+
+
 def finest_right(run: Run) -> Array:
     """By three labels where the headline is."""
-    right = three_way_correct(run) if run.data.headline == THREE_WAY and run.takes_top_label else None
+    right = three_way_correct(run) if is_three_way(run) else None
     return run.correct if right is None else right

@@ -1,7 +1,7 @@
 """What a reader of a score should know about the model, the set and the seeds."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 
 from hans_doubts import cautions
@@ -11,22 +11,59 @@ from hans_eval.common.storage import BACKUP_SUFFIX
 from hans_eval.runs.run import ONLY_PROBES, OWN_PAIRS, Run, without_seed
 
 
-class AboutAll(Message):
-    """A warning that holds for every system on these pairs, and is given once."""
+class Attributed(Message):
+    """A warning that may stand after the names of those that it holds for."""
+
+    general: Message | None = None  # without them
+    holders = ""
 
 
-class SawConstructions(Message):
+class AboutAll(Attributed):
+    """A warning that holds for every system on these pairs, and so names none."""
+
+
+class SawConstructions(Attributed):
     """The warning about a mended model."""
 
 
-class NotSeeds(Message):
+class NotSeeds(Attributed):
     """The warning about runs that were averaged, but look like different systems."""
 
 
+def held_by(warning: str, holders: str) -> Message:
+    """It takes the place of any that the warning names."""
+    general = (warning.general if isinstance(warning, Attributed) else None) or Message(warning)
+    kind = type(general) if isinstance(general, Attributed) else Attributed
+    named = kind(f"{holders}: {general.problem}" if holders else str(general.problem), general.fix, general.choices)
+    assert isinstance(named, Attributed)
+    named.general, named.holders = general, holders
+    return named
+
+
+def by_warning(named: Iterable[tuple[str, Iterable[str]]]) -> dict[str, dict[str, str]]:
+    """For each different warning, the names that have it, each with the parts of it that do."""
+    found: dict[str, dict[str, str]] = {}
+    for name, warnings in named:
+        for warning in warnings:
+            general, parts = (warning.general, warning.holders) if isinstance(warning, Attributed) else (None, "")
+            found.setdefault(general or warning, {})[name] = parts
+    return found
+
+
+def holders_of(parts_by_name: Mapping[str, str]) -> str:
+    """Parts that all share stand once, after the names."""
+    parts = set(parts_by_name.values())
+    if len(parts) == 1:
+        return ": ".join(filter(None, [", ".join(parts_by_name), *parts]))
+    return ", ".join(f"{name} ({of_name})" if of_name else name for name, of_name in parts_by_name.items())
+
+
 def attributed(named: Iterable[tuple[str, Iterable[str]]]) -> list[str]:
-    """The warnings of several systems, each after its system's name."""
-    found = (text if isinstance(text, AboutAll) else Message(text).at(name) for name, texts in named for text in texts)
-    return list(dict.fromkeys(found))
+    """The warnings of several systems, each once, after the systems that it holds for."""
+    return [
+        held_by(warning, max(parts.values(), key=len) if isinstance(warning, AboutAll) else holders_of(parts))
+        for warning, parts in by_warning(named).items()
+    ]
 
 
 def tests_what_it_learnt(run: Run) -> bool:
@@ -85,4 +122,6 @@ def seeds_warnings(runs: Sequence[Run]) -> list[str]:
             warnings.append("It is the backup of a run that was replaced, and was averaged with the others.")
         first_with.setdefault(answers, run)
         found.append((run.name, warnings))
-    return _mixture(runs) + attributed(found)
+    of_all = {warning for warning, names in by_warning(found).items() if len(names) == len(runs)}
+    named = [(name, [warning for warning in warnings if warning not in of_all]) for name, warnings in found]
+    return [*_mixture(runs), *(warning for warning in found[0][1] if warning in of_all), *attributed(named)]

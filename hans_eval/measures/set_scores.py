@@ -11,14 +11,15 @@ import numpy as np
 
 from hans_errors import HansError
 from hans_eval.data.pairs import Grouping, PairSet
-from hans_eval.data.result_keys import ACCURACY, THREE_WAY
+from hans_eval.data.result_keys import ACCURACY, THREE_WAY, of_group
 from hans_eval.measures.figures import Figure, Question, figures_of, measure_run, questions
 from hans_eval.measures.intervals import Interval
-from hans_eval.measures.measure_table import MACRO_F1, beside_headline
+from hans_eval.measures.measure_table import MACRO_F1, MEASURES, beside_headline
 from hans_eval.measures.run_warnings import attributed, seeds_warnings, tests_what_it_learnt, warnings_of
-from hans_eval.measures.three_way import ThreeWay, confusion
+from hans_eval.measures.three_way import ThreeWay, confusion, top_labels
+from hans_eval.measures.untrained_baselines import Baseline, untrained_baselines
 from hans_eval.runs.run import WITHOUT_TEMPLATES, Reading, Run, check_same_pairs
-from hans_scoring import UNPARSED, Rule
+from hans_scoring import UNPARSED, Array, Rule
 
 _MIN_PAIRS_TO_CALL_WEAK = 5
 _MIN_SENTENCES_TO_JUDGE = 10
@@ -115,6 +116,14 @@ class Scores:
         applies = measure in self.figures and (measure != THREE_WAY or self.sources[0].takes_top_label)
         return self.figures[measure if applies else ACCURACY]
 
+    @property
+    def is_three_way(self) -> bool:
+        return self.headline.measure == THREE_WAY
+
+    @cached_property
+    def baselines(self) -> dict[str, Baseline]:
+        return untrained_baselines(self.sources)
+
     @cached_property
     def questions(self) -> dict[str, Question]:
         return questions(self.data)
@@ -164,9 +173,20 @@ class Scores:
             return self.groups
         return [name for name in self.groups if len(np.unique(units[run.covered_by(name)])) >= _MIN_SENTENCES_TO_JUDGE]
 
+    @cached_property
+    def finest_labels(self) -> tuple[Array, Array]:
+        """The gold labels, and a row of each run's predictions. They are three-way where the headline is."""
+        first = self.sources[0]
+        if self.is_three_way:
+            return self.data.finest_gold[first.rows], np.array(list(map(top_labels, self.sources)))
+        return first.gold, np.array([run.decisions.two_way for run in self.sources])
+
+    def group_figure(self, group: str) -> Figure:
+        return self.figures[group_key(group, self.headline.measure)]
+
     def weakest_groups(self, count: int) -> list[str]:
-        flawed = (name for name in self.groups if self.metrics[name] < 1)
-        return sorted(flawed, key=lambda name: self.metrics[name])[:count]
+        flawed = (name for name in self.groups if self.group_figure(name).value < 1)
+        return sorted(flawed, key=lambda name: self.group_figure(name).value)[:count]
 
     def is_clearly_weak(self, key: str) -> bool:
         """Whether enough pairs show a group's figure to be below that of the whole set."""
@@ -174,6 +194,17 @@ class Scores:
         intervals = (run.figures[key].interval for run in self.runs or [self])  # seeds' spread is no doubt about these
         highest = np.mean([interval[1] for interval in intervals if interval])
         return (figure.n or 0) >= _MIN_PAIRS_TO_CALL_WEAK and bool(highest < self.figures[figure.measure].value)
+
+
+def group_key(group: str, headline: str) -> str:
+    """Of the figure that is shown for a group, which is three-way where the headline is."""
+    return of_group(group, THREE_WAY) if headline == THREE_WAY else group
+
+
+def are_comparable(key: str, systems: Sequence[Scores]) -> bool:
+    """Whether that key means the same for all that have it."""
+    headlines = {scores.headline.measure for scores in systems if key in scores.figures}
+    return len(headlines) <= 1 or key not in MEASURES or not MEASURES[key].follows_headline
 
 
 def shared_headline(systems: Sequence[Scores]) -> str:

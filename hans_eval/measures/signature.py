@@ -5,8 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from hans_eval.common.storage import content_hash
+from hans_eval.data.catalogue.entries import suites
 from hans_eval.runs.run import Run, Sample
 from hans_eval.version import __version__
+
+_MOST_SETS_NAMED = 3
 
 
 class Signature(NamedTuple):
@@ -21,15 +25,20 @@ class Signature(NamedTuple):
         return "|".join(f"{name}:{value}" for name, value in self.fields)
 
 
-def _tag(run: Run) -> str:
-    entry = run.data.entry
-    return f"{entry.name}={run.data.tag}" if entry and not run.data.is_built_in else run.data.tag
-
-
 def _other_set(run: Run) -> str:
     if run.sample is None:
-        return _tag(run)
-    return f"{_tag(run)}/{run.sample.description or run.sample.size}"
+        return run.data.signed
+    return f"{run.data.signed}/{run.sample.description or run.sample.size}"
+
+
+def _several(runs: Sequence[Run], main: Run) -> str:
+    """Many sets have one hash, after the name of the suite that they make with the main set, or else their number."""
+    each = list(dict.fromkeys(map(_other_set, runs)))
+    names = {run.data.entry.name if run.data.entry else run.data.name.lower() for run in (main, *runs)}
+    suite = next((suite for suite, members in suites().items() if set(members) == names), None)
+    if not suite and len(each) <= _MOST_SETS_NAMED:
+        return ",".join(each)
+    return f"{suite or len(each)}@{content_hash(','.join(sorted(each)).encode())[:12]}"
 
 
 def _drawn(run: Run) -> Sample | None:
@@ -46,10 +55,9 @@ def sign(runs: Sequence[Run]) -> Signature:
     any_sample = sample or next(filter(None, map(_drawn, others)), None)
     shared = set.intersection(*(set(run.system.known().items()) for run in runs))
     return Signature().add(
-        data=first.data.tag,
-        set=first.data.entry.name if first.data.entry and not first.data.is_built_in else None,
+        data=first.data.signed,
         words=first.data.words,
-        groups=first.data.group_column,
+        groups=None if first.data.entry else first.data.group_column,
         only=",".join(first.chosen_groups),
         n=len(first.rows),
         pairs=first.sample and first.sample.description,
@@ -61,8 +69,8 @@ def sign(runs: Sequence[Run]) -> Signature:
         truncated=max(run.truncated for run in runs) or None,
         chunked=max(run.chunked for run in runs) or None,
         follow_ups=sum(run.follow_ups for run in runs) or None,
-        sets=",".join(dict.fromkeys(_other_set(run) for run in others if not run.is_control)),
-        control=",".join(dict.fromkeys(_tag(run) for run in others if run.is_control)),
+        sets=_several([run for run in others if not run.is_control], first),
+        control=",".join(dict.fromkeys(run.data.signed for run in others if run.is_control)),
         runs=count if count > 1 else None,
         **{field: value for field, value in first.system.known().items() if (field, value) in shared},
     )

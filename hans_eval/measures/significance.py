@@ -36,6 +36,10 @@ def _t_test(estimate: float, error: float, freedom: float) -> TestResult:
     return TestResult(2 * float(stdtr(freedom, -abs(estimate) / error)) if error else 1.0, estimate, error, freedom)
 
 
+def normal_test(estimate: float, error: float) -> TestResult:
+    return TestResult(math.erfc(abs(estimate) / error / math.sqrt(2)) if error else 1.0, estimate, error)
+
+
 def paired_test(baseline: Array, candidate: Array, units: Array | None = None) -> TestResult:
     """McNemar's exact test on two arrays of right and wrong, with Bonett and Price's adjusted Wald interval.
 
@@ -89,15 +93,13 @@ def placements(scores: Array, positive: Array) -> tuple[Array, Array]:
 
 def auc_test(baseline: Array, candidate: Array, entailed: Array, units: Array | None = None) -> TestResult:
     """DeLong's test of two AUCs on the same pairs."""
-    from scipy.special import ndtr
-
     changes = np.empty(len(entailed))
     before, after = placements(baseline, entailed), placements(candidate, entailed)
     changes[entailed], changes[~entailed] = after[0] - before[0], after[1] - before[1]
     delta = float(changes[entailed].mean())
     influence = (changes - delta) / np.where(entailed, entailed.sum(), (~entailed).sum())
     error = math.sqrt((influence**2).sum() * (1 if units is None else cluster_effect(influence, units)))
-    return TestResult(2 * float(ndtr(-abs(delta) / error)) if error else 1.0, delta, error)
+    return normal_test(delta, error)
 
 
 def jackknife_test(difference: Callable[[Array], float], units: Array) -> TestResult:

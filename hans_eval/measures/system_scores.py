@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from hans_errors import Message
 from hans_eval.data.result_keys import ACCURACY, CONTROL_PREFIX, on_set
 from hans_eval.measures.chosen_threshold import ChosenThreshold, at_chosen_threshold, chosen_threshold
 from hans_eval.measures.differences import Difference
 from hans_eval.measures.figures import Figure
 from hans_eval.measures.intervals import Interval
 from hans_eval.measures.measure_table import MEASURES, MeasuresAsAttributes
+from hans_eval.measures.run_warnings import by_warning, held_by, holders_of
 from hans_eval.measures.set_scores import Scores, score_runs
 from hans_eval.measures.signature import Signature, sign
 from hans_eval.measures.three_way import ThreeWay
@@ -102,15 +102,14 @@ class SystemScores(NamedTuple):
     @property
     def warnings(self) -> list[str]:
         """Each is given once, after the sets that it holds for. One that holds for all of them names none."""
-        sets_of: dict[str, list[str]] = {}
-        for name, scores in self.by_set.items():
-            for text in dict.fromkeys(scores.warnings):
-                sets_of.setdefault(text, []).append(name)
         main_name = next(iter(self.by_set))
-        found = []
-        for text, names in sets_of.items():
-            goes_without_saying = len(names) == len(self.by_set) or (names == [main_name] and not self.is_suite)
-            found.append(text if goes_without_saying else Message(text).at(", ".join(map(self._in_a_warning, names))))
+        found: list[str] = []
+        for warning, parts in by_warning((name, scores.warnings) for name, scores in self.by_set.items()).items():
+            goes_without_saying = len(parts) == len(self.by_set) or (list(parts) == [main_name] and not self.is_suite)
+            if goes_without_saying and len(set(parts.values())) == 1:
+                found.append(held_by(warning, parts[main_name]))
+            else:
+                found.append(held_by(warning, holders_of({self._in_a_warning(name): parts[name] for name in parts})))
         return found + [f"Only some of the runs have {name}, which is left out." for name in self.left_out]
 
     @property

@@ -59,7 +59,7 @@ def _pairs(scores: Scores) -> list[Pair]:
 def slice_figures(scores: Scores) -> Iterator[tuple[tuple[str, str, str], Figure]]:
     """Each after its feature, its band and its gold label. A mix of labels would hide a shortcut."""
     first = scores.sources[0]
-    measure = THREE_WAY if scores.headline.measure == THREE_WAY else ACCURACY
+    measure = THREE_WAY if scores.is_three_way else ACCURACY
     right = [finest_right(run) if measure == THREE_WAY else run.correct for run in scores.sources]
     outcomes = [Outcomes(of_run, first.strata, first.units) for of_run in right]
     gold = scores.data.finest_gold[first.rows] if measure == THREE_WAY else first.gold

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from hans_eval.data.nli_columns import starts_with_a_slip
 from hans_eval.tables.cells import as_number, is_number, is_whole
 from hans_eval.tables.raw_table import RawTable, is_blank
 from hans_inputs import is_truth_value, parse_label
@@ -94,7 +95,7 @@ def _starts_with_a_title(cells: list[Any]) -> bool:
         return False
     if is_label_name(title):
         return is_number(cells[1]) or (is_truth_value(cells[1]) and not is_truth_value(title))
-    return len(title) <= _MAX_TITLE_LENGTH and not title.endswith((".", "!"))
+    return len(title) <= _MAX_TITLE_LENGTH and not title.endswith((".", "!")) and not starts_with_a_slip(cells)
 
 
 def settle_header(table: RawTable) -> None:

@@ -298,7 +298,7 @@ def _by_order(table: RawTable, data: PairSet, others: Mapping[int, Array]) -> Ar
     if table.header is None and len(table) == len(data) + 1 and [as_key(cells[0]) for cells in table.columns] == ["0"]:
         choices.append(Choice({"prediction_column": "0"}, "the first line is the header that pandas gives a Series"))
     if table.header and not any(map(known.is_column_name, table.keys)) and table.unit == "line":
-        with_dropped += f". Its first line, {table.titles()!r}, is a header"
+        with_dropped += f". Its first line, {table.titles()!r}, was taken for a header"
     fix = _fix(table, data, "Give one prediction per pair, or add a pairID column.")
     if not origin:
         fix += " For other pairs, give <data>."

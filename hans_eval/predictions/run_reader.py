@@ -28,7 +28,7 @@ from hans_eval.predictions.set_files import (
     other_files,
     set_of_file,
 )
-from hans_eval.predictions.subsets import on_part, rows_in
+from hans_eval.predictions.subsets import on_part, refuse_a_near_part, rows_in
 from hans_eval.predictions.table_to_run import read_run
 from hans_eval.runs.run import Run, without_seed
 from hans_eval.runs.run_file import UNFINISHED_RUN_MARK, Provenance, read_provenance, split_by_set
@@ -175,6 +175,8 @@ def read_runs(sources: Iterable[Any], options: ReadOptions) -> list[Run]:
 def check_has_sets(runs: Sequence[Run], sets: Sequence[PairSet], who: str) -> None:
     for data in sets:
         if not any(_is_on(run, data) for run in runs):
+            for run in runs:
+                refuse_a_near_part(run.data, data, run.data.name)
             fix = f"Add a file {data.name}.csv, or with any other ending, or leave that set out of <data>."
             raise HansError(f"{who} predictions on {data.name}.", fix=fix)
 
@@ -219,6 +221,8 @@ def _read_saved(parts: Sequence[RawTable], options: ReadOptions) -> list[Run]:
         runs.append(read_run(part, options.on(given.get(provenance.data) or next(corrected, None))))
     if (on_given := _on_given_sets(runs, options)) or not options.sets or options.any_set:
         return on_given or runs
+    for run, data in product(runs, options.sets):
+        refuse_a_near_part(run.data, data, run.name)
     return [read_run(parts[0], options.on(options.sets[0])), *runs[1:]]  # which says what set it was made on
 
 
@@ -231,6 +235,8 @@ def _set_of(source: Any, name: str, sets: Sequence[PairSet]) -> PairSet | None:
     largest = max(sets, key=len)
     if all(data is largest or rows_in(largest, data) is not None for data in sets):
         return largest
+    for data in sets:
+        refuse_a_near_part(largest, data, largest.name)
     files = listed([f"{data.name}.csv" for data in sets])
     fix = f"Give a folder with a file for each, such as {files}. Any ending will do, and <data=NAME=PATH> names a set."
     raise HansError(f"There are {len(sets)} sets, and nothing says which of them {name} is about.", fix=fix)

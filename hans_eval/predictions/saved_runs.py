@@ -5,6 +5,7 @@ import numpy as np
 from hans_decisions import Decisions, Scoring
 from hans_errors import HansError
 from hans_eval.common.errors import listed
+from hans_eval.data.custom import USUAL_GROUPS, without_groups
 from hans_eval.data.pairs import PairSet
 from hans_eval.data.sampling import sampler
 from hans_eval.predictions.column_layout import Layout
@@ -34,6 +35,8 @@ def given_or_remembered(
     """
     if given is None:
         return saved_set(table, saved, None)
+    if not edits and saved.sample and not saved.group_column and column_key(given.group_column) == USUAL_GROUPS:
+        return without_groups(given)  # only those draw the sample of a run that remembers no rows
     lacks_groups = saved.group_column and not given.grouping.groups
     return saved_set(table, saved, given) if edits and (any(edits) or lacks_groups) else given
 
@@ -42,7 +45,8 @@ def check_made_on(name: str, saved: Provenance, data: PairSet, edits: Edits | No
     if saved.data != data.tag and not (edits and edits.tag):
         problem = f"{name} was made on the data {saved.data}, not on {data.tag}."
         raise HansError(problem, fix="Give the same <data> as the run had. For a part of that set, give both.")
-    if (saved.sample or saved.chosen_groups) and saved.group_column != data.group_column:
+    gains_groups = data.is_saved_part and not saved.group_column
+    if (saved.sample or saved.chosen_groups) and not gains_groups and saved.group_column != data.group_column:
         by = f"by {saved.group_column}" if saved.group_column else "without groups"
         raise HansError(f"The pairs of {name} were chosen {by}.", fix="Give the same <group_column> as the run had.")
     if saved.chosen_groups and edits and edits.groups:

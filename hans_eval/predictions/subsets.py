@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hans_errors import HansError
+from hans_errors import HansError, quote
 from hans_eval.data.pairs import PairSet
 from hans_eval.predictions import column_names as known
 from hans_eval.predictions.row_matching import is_unique, keys_of
@@ -35,6 +35,24 @@ def rows_in(whole: PairSet, part: PairSet) -> Array | None:
     return rows if could_be_corrections(whole.gold[rows] != part.gold) else None
 
 
+def _refuse_strays(part: PairSet, ids: Sequence[str], is_inside: Sequence[bool], whole_name: str) -> None:
+    strays = [pair_id for pair_id, inside in zip(ids, is_inside) if not inside]
+    if 0 < len(strays) < len(is_inside) / 2:
+        problem = (
+            f"{part.name} is nearly a part of {whole_name}, but {len(strays):,} of its {len(is_inside):,} pairs "
+            f"are not in that (first: {quote(strays[0])})."
+        )
+        raise HansError(problem, fix="Remove those, or give predictions on them too.")
+
+
+def refuse_a_near_part(whole: PairSet, part: PairSet, whole_name: str) -> None:
+    """Call it once the part has no predictions, to name the cause."""
+    if len(part) < len(whole) and not part.is_built_in and whole.at_hand():
+        hashes = set(whole.pair_hashes)
+        ids = list(map(part.pair_id, range(len(part))))
+        _refuse_strays(part, ids, [sentences in hashes for sentences in part.pair_hashes], whole_name)
+
+
 def on_part(run: Run, part: PairSet) -> Run | None:
     if (wanted := rows_in(run.data, part)) is None:
         return None
@@ -45,7 +63,7 @@ def on_part(run: Run, part: PairSet) -> Run | None:
         part = replace(part, three_way=run.data.three_way[wanted])
     lacks_some = not were_run.all()
     cut = run.truncated + run.chunked
-    sample = run.sample and Sample(len(taken.rows), run.sample.seed, f"part of {run.sample} of {run.data.tag}")
+    sample = run.sample and Sample(len(taken.rows), run.sample.seed, f"part of {run.sample} of {run.data.signed}")
     corrected = int(np.count_nonzero(taken.gold != part.gold[were_run]))
     return Run(
         name=run.name,
@@ -84,6 +102,7 @@ def keep_rows_of_part(table: RawTable, data: PairSet, id_column: str | None) -> 
     """Drops the rows about other pairs, if a key finds all of the set's. Returns whether it did."""
     if data.origin is None or len(table) <= len(data.origin.ids):
         return False
+    near_parts = []
     for columns, set_columns in _keys(table, data, id_column):
         wanted = list(zip(*map(keys_of, set_columns)))
         present = list(zip(*(keys_of(table.columns[at]) for at in columns)))
@@ -93,4 +112,9 @@ def keep_rows_of_part(table: RawTable, data: PairSet, id_column: str | None) -> 
             kept = [row for row, key in enumerate(present) if key in place]
             table.keep_rows(sorted(kept, key=lambda row: place[present[row]]))
             return True
+        if is_unique(wanted) and not are_bare_integers:
+            in_file = set(present)
+            near_parts.append(([" ".join(key) for key in wanted], [key in in_file for key in wanted]))
+    for ids, is_inside in near_parts:
+        _refuse_strays(data, ids, is_inside, table.name)
     return False

@@ -145,13 +145,13 @@ def _missing_error(table: RawTable, column: int, unanswered: Array, missing: str
     return HansError(problem, choices=[Choice({"partial": True}, "the rest should be scored without those")])
 
 
-def _without_effect(name: str, decisions: Decisions, options: ReadOptions) -> list[str]:
+def _without_effect(decisions: Decisions, options: ReadOptions) -> list[str]:
     """These are no errors, because other files of one call may need the option."""
     warnings = []
     if options.scoring.label_order and decisions.kind == "label names" and not options.order_is_fallback:
-        warnings.append(f"The label order has no effect on {name}, which has label names.")
+        warnings.append("The label order has no effect, since the predictions are label names.")
     if options.scoring.scores and decisions.log_odds is None:
-        warnings.append(f"The kind of scores has no effect on {name}, which has {decisions.kind}.")
+        warnings.append(f"The kind of scores has no effect, since the predictions are {decisions.kind}.")
     return warnings
 
 
@@ -294,7 +294,7 @@ def _read_predictions(table: RawTable, options: ReadOptions) -> Run:
         problem = f"{table.name}: {table.title(layout.columns[0])} may be named for another label than entailment."
         raise HansError(problem, choices=answers.meanings)
     _refuse_doubts(run, answers, match.is_by_order, options)
-    warnings = (*run.warnings, *_without_effect(table.name, run.decisions, options))
+    warnings = (*run.warnings, *_without_effect(run.decisions, options))
     reading = run.reading._replace(**found.read, part_of="a larger set" if is_part else None)
     return run._replace(reading=reading, warnings=warnings)
 

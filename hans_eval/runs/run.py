@@ -174,8 +174,8 @@ def check_same_pairs(runs: Sequence[Run]) -> None:
     for other in runs[1:]:
         if not _have_same_pairs(first, other):
             raise HansError(
-                f"{first.name} ({len(first.rows):,} pairs of {first.data.tag}) and {other.name} "
-                f"({len(other.rows):,} pairs of {other.data.tag}) are not about the same pairs. "
+                f"{first.name} ({len(first.rows):,} pairs of {first.data.signed}) and {other.name} "
+                f"({len(other.rows):,} pairs of {other.data.signed}) are not about the same pairs. "
                 "Use the same data, sample and seed for all."
             )
         if not _have_same_groups(first, other):

@@ -11,11 +11,12 @@ import numpy as np
 
 from hans_errors import HansError, quote
 from hans_eval.common.storage import Output, content_hash, make_backup
+from hans_eval.data.word_scores import word_scores
 from hans_eval.runs.replies.reply import Reply
 from hans_eval.runs.run import Run, Sample, System
 from hans_eval.tables.cells import as_number, as_text
 from hans_eval.tables.raw_table import RawTable, column_key
-from hans_eval.tables.write_rows import to_spreadsheet
+from hans_eval.tables.write_rows import to_spreadsheet, unguarded
 from hans_inputs import read_rule
 from hans_scoring import LABELS, TWO_WAY, Rule
 
@@ -30,6 +31,7 @@ CLASS_COLUMN = "class_id"  # only where no label order was known, so that one ca
 # What a user's own set says about each pair, so that the file can be scored without it.
 ROW_COLUMN, GOLD_COLUMN, GROUP_COLUMN = "data_row", "true_label", "group"
 HASH_COLUMN, CONTRAST_COLUMN = "pair_hash", "contrast_set"
+WORD_SCORE_COLUMNS = ("word_overlap", "hypothesis_words")
 # Each has the set's number. Its ids start with that too, so that they are unlike the others.
 _SET_COLUMN, _CONTROL_COLUMN = "set", "control"
 _LIBRARIES = ("transformers", "torch", "sentencex")
@@ -127,6 +129,8 @@ def _saved_columns(run: Run, place: Mapping[str, int], about_file: Mapping[str, 
         columns[ROW_COLUMN] = run.rows.tolist()
         columns[GOLD_COLUMN] = names[data.finest_gold[run.rows]].tolist()
         columns[HASH_COLUMN] = [data.pair_hashes[row] for row in run.rows.tolist()]
+        if (scores := word_scores(data, run.rows)) is not None:
+            columns |= zip(WORD_SCORE_COLUMNS, scores.tolist())
         if data.contrast_sets is not None:
             columns[CONTRAST_COLUMN] = data.contrast_sets[run.rows].tolist()
         if data.grouping.groups:
@@ -210,10 +214,6 @@ def predicted_labels(table: RawTable) -> int:
     return table.choose(_prediction_column(_whole_number(table, _VERSION_COLUMN)), "prediction_column")
 
 
-def unguarded(cell: Any) -> str:
-    return re.sub(r"^'(?=\s*[=+@-])", "", as_text(cell))
-
-
 def split_by_set(table: RawTable) -> list[RawTable]:
     """The rows of each set of a saved run: the main one, further ones, and then controls. Empty for any other table."""
     if column_key(_VERSION_COLUMN) not in table.keys:
@@ -269,7 +269,7 @@ def read_provenance(table: RawTable) -> Provenance | None:
 
 def _as_written(cell: Any) -> str:
     escapes = {"n": "\n", "r": "\r"}
-    return re.sub(r"\\(.)", lambda escape: escapes.get(escape[1], escape[1]), unguarded(cell))
+    return re.sub(r"\\(.)", lambda escape: escapes.get(escape[1], escape[1]), unguarded(as_text(cell)))
 
 
 def saved_replies(table: RawTable) -> tuple[list[Reply], str]:

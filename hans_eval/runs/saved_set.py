@@ -17,11 +17,12 @@ from hans_eval.runs.run_file import (
     GROUP_COLUMN,
     HASH_COLUMN,
     ROW_COLUMN,
+    WORD_SCORE_COLUMNS,
     Provenance,
-    unguarded,
 )
-from hans_eval.tables.cells import as_number
+from hans_eval.tables.cells import as_number, as_text
 from hans_eval.tables.raw_table import RawTable, column_key, is_blank
+from hans_eval.tables.write_rows import unguarded
 from hans_inputs import parse_label
 from hans_scoring import LABELS, NON_ENTAILMENT, TWO_WAY, Array
 
@@ -47,9 +48,10 @@ def _remembered(table: RawTable) -> RawTable | None:
     first_rows = {cell: row for row, cell in reversed(list(enumerate(table.columns[ids])))}
     rows = sorted(first_rows.values(), key=lambda row: as_number(table.columns[positions][row]) or 0)
     columns = {"premise": ["?"] * len(rows), "hypothesis": ["?"] * len(rows)}
-    optional = {name: table.find([column_key(name)]) for name in (GROUP_COLUMN, CONTRAST_COLUMN, HASH_COLUMN)}
+    names = (GROUP_COLUMN, CONTRAST_COLUMN, HASH_COLUMN, *WORD_SCORE_COLUMNS)
+    optional = {name: table.find([column_key(name)]) for name in names}
     for name, column in {"pairID": ids, "label": gold, ROW_COLUMN: positions, **optional}.items():
-        columns[name] = [unguarded(None if column is None else table.columns[column][row]) for row in rows]
+        columns[name] = ["" if column is None else unguarded(as_text(table.columns[column][row])) for row in rows]
     numbers = [table.numbers[row] for row in rows]
     return RawTable(table.name, list(columns), list(columns.values()), numbers, table.unit)
 
@@ -139,10 +141,12 @@ def _without_text(remembered: RawTable, provenance: Provenance) -> PairSet:
     data = _as_set(remembered, provenance.has_three_labels, columns, provenance.group_column)
     assert data.origin is not None
     pairs = [pair._replace(premise="", hypothesis="") for pair in data.pairs]
+    scores = np.array([list(map(as_number, _cells(remembered, name))) for name in WORD_SCORE_COLUMNS], float)
     return replace(
         data,
         load=pairs.copy,
         known_digest=provenance.data.partition("@")[2],
+        known_word_scores=None if np.isnan(scores).any() else scores,
         known_hashes=_cells(remembered, HASH_COLUMN),
         origin=data.origin._replace(name=provenance.data_name),
         has_text=False,

@@ -12,7 +12,7 @@ from hans_eval.data.sources import open_data
 from hans_eval.measures.intervals import overall_interval
 from hans_eval.models.running.pair_selection import PairSelection
 from tests.support.advice import advised
-from tests.support.own_pairs import counted, own_pairs, predicted, says
+from tests.support.own_pairs import NAMES, counted, own_pairs, predicted, says
 from tests.support.predictions import write
 
 FRAME = own_pairs()
@@ -159,7 +159,8 @@ def test_compare_table_and_gates(cli, tmp_path):
     shown = cli(
         "table", *files, *options, "--baseline", "a", "--plot", tmp_path / "p.svg", "--html", tmp_path / "t.html"
     )
-    assert shown.status == 0 and f"{100 * after['legal']:.1f}" in shown.out and "Non-entailment" in shown.out
+    legal = FRAME.assign(right=FRAME.label == other).query("genre == 'legal' and label != '-'")
+    assert shown.status == 0 and f"{100 * legal.right.mean():.1f}" in shown.out and "Non-entailment" in shown.out
     gates = (f"a=b={EXPECTED['news'] + change}" for change in (-0.001, 0.001))
     assert [cli("score", files[0], *options, "--fail-under", gate).status for gate in gates] == [0, 1]
     assert "such as legal" in cli("score", files[0], *options, "--fail-under", "legl=0.5").err
@@ -219,3 +220,38 @@ def test_generated_pairs_go_into_an_audit_and_a_data_set():
     assert data_set.features["label"].names == ["entailment", "non-entailment"]
     assert data_set[0] == pairs[0]._asdict() | {"label": 1} and json.dumps(pairs)
     assert open_data(data_set).tag == open_data(pairs).tag
+
+
+def test_a_column_named_group_is_used_unless_it_has_too_many():
+    assert hans_eval.score(SAID, data=FRAME.rename(columns={"genre": "group"})).metrics == score(SAID).metrics
+    many = own_pairs(1200).query("label != '-'").assign(group=lambda frame: frame.uid)
+    with pytest.warns(hans_eval.HansWarning, match="column group is not used"):
+        assert len(hans_eval.score(many.label.tolist(), data=many).metrics) == 3
+
+
+@pytest.mark.parametrize("remembers_its_rows", [True, False])
+def test_a_sample_that_was_saved_without_the_sets_groups_still_opens(tmp_path, remembers_its_rows):
+    saved = tmp_path / "run.csv"
+    report = hans_eval.run(says, data=FRAME, label_order=NAMES, sample=100, output=saved, progress=False)
+    if not remembers_its_rows:
+        pd.read_csv(saved).drop(columns=["true_label", "data_row"]).to_csv(saved, index=False)
+    again = hans_eval.score(saved, data=FRAME.rename(columns={"genre": "group"}))
+    assert again.headline == report.headline and ("news" in again.metrics) is remembers_its_rows
+
+
+@pytest.mark.parametrize(
+    ("gold_labels", "cause"),
+    [
+        ("bad,good", 'call "[01]" "(bad|good)", which is no NLI label'),
+        ("entailment,wrong", 'gold labels have "wrong", which is no NLI label'),
+        ("0=entailment,7=neutral", "not the id of one of the labels"),
+    ],
+)
+def test_gold_labels_that_do_not_fit_are_named_as_the_cause(gold_labels, cause):
+    with pytest.raises(hans_eval.HansError, match=cause):
+        score(SAID, FRAME.assign(label=(FRAME.label == "entailment").astype(int)), gold_labels=gold_labels)
+
+
+def test_a_misspelt_first_label_is_no_header(tmp_path):
+    with pytest.raises(hans_eval.HansError, match='line 1: "nuetral" is not an NLI label'):
+        score(write(tmp_path, "\n".join(["nuetral", *SAID[1:]]), "said.txt"))

@@ -1,6 +1,7 @@
 """The catalogue, with the real files behind stand-ins for GitHub and the Hub."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -194,7 +195,7 @@ def test_a_row_says_that_the_card_lists_its_set(sources, tiny_bert, tmp_path):
     hans_eval.run("model", data="snli-hard,nan-nli", sample=30, truncate=True, output="run.csv", progress=False)
     report = hans_eval.score("run.csv")
     assert [figures["training_data"] for figures in report.to_dict()["by_set"].values()] == [True, False]
-    assert "\nsnli-hard (in training) " in report.render()
+    assert "\nsnli-hard (seen) " in report.render()
 
 
 def test_a_name_works_wherever_a_set_is_taken(sources):
@@ -324,3 +325,25 @@ def test_the_app_does_not_offer_wice():
     from hans_eval.web.offered_sets import OFFERED_SETS
 
     assert "hans" in OFFERED_SETS and OFFERED_SETS.keys().isdisjoint({"wice", "wice-dev"})
+
+
+def test_counterfactuals_contrast_sets_are_a_pair_and_its_four_edits(sets_server):
+    pairs = hans_eval.load_set("counterfactual").to_pandas()
+    sets = pairs.groupby("contrast_set")
+    keeps_a_sentence = (pairs.premise == sets.premise.transform("first")) | (
+        pairs.hypothesis == sets.hypothesis.transform("first")
+    )
+    assert sets.size().tolist() == [5] * 400 and keeps_a_sentence.sum() >= 1998
+    labels = ["entailment", "neutral", "contradiction"]
+    said = [labels[(label + (row in (0, 400, 1999))) % 3] for row, label in enumerate(pairs.label)]
+    assert hans_eval.score(said, data="counterfactual").to_dict()["consistency"] == 398 / 400
+
+
+def test_a_suite_is_signed_by_its_name_and_one_hash(sets_server):
+    def signed(**options):
+        report = hans_eval.run(lambda premise, hypothesis: len(hypothesis) % 2 == 0, progress=False, **options)
+        return dict(field.split(":", 1) for field in report.signature.split("|"))
+
+    first, second = (signed(data="answers", sample=size) for size in (30, 40))
+    assert first["data"].startswith("ragtruth-qa@") and re.fullmatch(r"answers@\w{12}", first["sets"])
+    assert first["sets"] != second["sets"]

@@ -40,7 +40,7 @@ def test_the_causes_in_minilms_predictions(official, predictions_dir):
 def test_shuffled_predictions_seldom_have_a_cause():
     draw = np.random.default_rng(0)
     rates = draw.uniform(0.1, 0.9, 30).repeat(100)
-    runs = (hans_eval.score(labels(draw.random(len(PAIRS)) < rates), data=DATA)._runs for _ in range(100))
+    runs = (hans_eval.score(labels(draw.random(len(PAIRS)) < rates), data=DATA)._system.main for _ in range(100))
     assert sum(bool(find_causes(run, DATA.grouping.groups[:15])) for run in runs) <= 5
 
 

@@ -98,7 +98,8 @@ def in_json(result):
     """The figures of one set's JSON, by key."""
     found = {**result["metrics"], **result["templates"], **{part["key"]: part["accuracy"] for part in result["slices"]}}
     found |= {key: result[key] for key in ("both_right", "balanced_accuracy", "consistency") if key in result}
-    found |= {f"{name}.auc".removeprefix("overall."): value for name, value in result["auc"].items()}
+    for key in ("auc", "ece"):
+        found |= {f"{name}.{key}".removeprefix("overall."): value for name, value in result[key].items()}
     found |= {f"three_way_{key}": result["three_way"][key] for key in ("accuracy", "macro_f1") if "three_way" in result}
     groups = result.get("groups", {})
     return found | {
@@ -116,9 +117,11 @@ def test_text_json_csv_and_gates_agree_on_every_key(kind, seed):
     rows = csv_rows(report, details=True)
     figures = {row["key"]: float(row["accuracy"]) for row in rows}
     assert len(figures) == len(rows)
-    assert report.failed_gates(figures) == []
+    errors = {row["key"]: figures.pop(row["key"]) for row in rows if row["measure"] == "ece"}
+    assert errors and report.failed_gates(figures, errors) == []
     raised = {key: np.nextafter(value, 2) for key, value in figures.items() if value < 1}
-    assert {failure.split(" is ")[0] for failure in report.failed_gates(raised)} == set(raised)
+    lowered = {key: np.nextafter(value, 0) for key, value in errors.items()}
+    assert {failure.split(" is ")[0] for failure in report.failed_gates(raised, lowered)} == {*raised, *lowered}
 
     whole = json.loads(report.render("json", details=True))
     text = report.render(details=True)

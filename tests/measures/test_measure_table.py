@@ -50,7 +50,7 @@ def csv_rows(result, key="key"):
 def test_a_report_has_it_in_every_format():
     report = hans_eval.score(GOOD, data=PAIRS)
     for format in ("text", "markdown", "html"):
-        assert f"Brier score {100 * GOOD_SCORE:.1f}: " in report.render(format)
+        assert f"Brier score {100 * GOOD_SCORE:.1f}: " in " ".join(report.render(format).split())
     assert f"overall & {100 * GOOD_SCORE:.1f}" in report.render("latex", details=True)
     assert report.to_dict()["brier"]["overall"] == pytest.approx(GOOD_SCORE)
     assert float(csv_rows(report)["brier"]["accuracy"]) == pytest.approx(GOOD_SCORE)
@@ -139,7 +139,9 @@ def test_no_group_can_take_its_name():
 @pytest.mark.may_warn("constant", "every pair")
 def test_probes_have_it(large_pipeline):
     probes = hans_eval.probe(PLAIN_SENTENCES, model=lambda premise, hypothesis: 0.5, threshold=0.5)
-    assert probes.to_dict()["brier"]["overall"] == pytest.approx(0.25) and "Brier score 25.0" in probes.render()
+    assert probes.to_dict()["brier"]["overall"] == pytest.approx(0.25) and "Brier score 25.0" in " ".join(
+        probes.render().split()
+    )
 
 
 @USUAL_WARNINGS

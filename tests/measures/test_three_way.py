@@ -71,6 +71,7 @@ def test_seeds_comparisons_and_tables_have_them():
 
 def test_groups_by_gold_label_and_balanced_accuracy():
     frame = FRAME.assign(said=np.array(predicted(FRAME)) == "entailment", gold=FRAME.label == "entailment")
+    frame["right"] = FRAME.label == predicted(FRAME)
     result = hans_eval.score(predicted(FRAME), data=FRAME, group_column="genre").to_dict()
     assert result["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(frame.gold, frame.said))
     for name, group in frame.groupby("genre"):
@@ -79,6 +80,7 @@ def test_groups_by_gold_label_and_balanced_accuracy():
             "entailment_accuracy": pytest.approx(group.said[group.gold].mean()),
             "non_entailment_accuracy": pytest.approx(1 - group.said[~group.gold].mean()),
             "balanced_accuracy": pytest.approx(metrics.balanced_accuracy_score(group.gold, group.said)),
+            "three_way_accuracy": pytest.approx(group.right.mean()),
         }
     assert set(result["metrics"]) == {"accuracy", "entailment_accuracy", "non_entailment_accuracy", *FRAME.genre}
 

@@ -41,7 +41,7 @@ def _scores(audit: Findings) -> Iterator[Block]:
                 name,
                 with_interval(score.accuracy, score.interval),
                 percent(score.balanced_accuracy),
-                f"{score.auc:.2f}",
+                percent(score.auc),
                 _READS[name],
             ]
             for name, score in audit.baselines.items()

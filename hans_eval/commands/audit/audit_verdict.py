@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from hans_eval.commands.audit.baseline_scores import MIN_ROWS_PER_LABEL, BaselineScore, judged_labels
+from hans_eval.formats.wording import span
+from hans_eval.measures.figures import percent
 from hans_scoring import Array
 
 ONE_SIDED = {"hypothesis_only": "premise", "premise_only": "hypothesis"}  # with what each never reads
@@ -32,7 +34,7 @@ class Evidence(NamedTuple):
 
 
 def _auc(score: BaselineScore) -> str:
-    return "an AUC of {:.3f} (99% interval {:.3f}-{:.3f})".format(score.auc, *score.auc_interval)
+    return f"an AUC of {percent(score.auc)} (99% interval {span(score.auc_interval)})"
 
 
 def _leads(score: BaselineScore) -> bool:
@@ -48,7 +50,7 @@ def _found(leaders: Mapping[str, BaselineScore], labels: Array) -> Verdict:
         "artifacts",
         f"Artifacts found: the {best.removesuffix('_only')} alone gives {leaders[best].balanced_accuracy:.1%} "
         f"balanced accuracy, and guessing {1 / len(np.unique(labels)):.1%}",
-        " ".join([*sentences, "Guessing has 0.5. Judge a real model against that baseline, not against chance."]),
+        " ".join([*sentences, "Guessing has 50. Judge a real model against that baseline, not against chance."]),
     )
 
 
@@ -57,7 +59,7 @@ def _doubt(one_sided: Mapping[str, BaselineScore], evidence: Evidence) -> tuple[
     for name, score in one_sided.items():
         if score.auc_interval[1] < 0.5 - _MIN_LEAD:
             why = "Words that mark one label in the train set mark another in the eval set, as after hard filtering."
-            return f"{name} is far below chance", f"It has {_auc(score)}, and guessing has 0.5. {why}"
+            return f"{name} is far below chance", f"It has {_auc(score)}, and guessing has 50. {why}"
     for name in ONE_SIDED:
         if name in evidence.unfit:
             return f"{name} could not be tried", evidence.unfit[name]
@@ -76,7 +78,7 @@ def _doubt(one_sided: Mapping[str, BaselineScore], evidence: Evidence) -> tuple[
         )
     for name, score in one_sided.items():
         if score.auc_interval[1] > _MAX_CLEAN_AUC:
-            room = f"{name} has {_auc(score)}, which leaves room for one of {_MAX_CLEAN_AUC:g}. {_MORE_ROWS}"
+            room = f"{name} has {_auc(score)}, which leaves room for one of {100 * _MAX_CLEAN_AUC:.0f}. {_MORE_ROWS}"
             return "the eval set is too small to rule out an artifact", room
     return None
 
@@ -90,7 +92,7 @@ def judge(evidence: Evidence) -> Verdict:
     if doubt := _doubt(one_sided, evidence):
         return Verdict("unknown", f"No verdict: {doubt[0]}", doubt[1])
     sentences = [f"{name} has {_auc(score)}." for name, score in one_sided.items()]
-    sentences.append(f"Guessing has 0.5, and the intervals rule out {_MAX_CLEAN_AUC:g} or more.")
+    sentences.append(f"Guessing has 50, and the intervals rule out {100 * _MAX_CLEAN_AUC:.0f} or more.")
     if evidence.cues:
         sentences.append(f"The cue words ({', '.join(evidence.cues[:3])}) are weak enough to be chance.")
     if len(rare := np.setdiff1d(evidence.labels, judged_labels(evidence.labels))):

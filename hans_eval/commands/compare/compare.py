@@ -79,13 +79,13 @@ class Comparison(Result):
         return self._contrast._replace(sides=(old.named(self.baseline.name), new.named(self.candidate.name)))
 
     def _json(self, details: bool) -> dict[str, Any]:
-        return comparison_json(self._figures())
+        return comparison_json(self._figures(), details)
 
     def _document(self, details: bool) -> Document:
         return comparison_document(self._figures(), details)
 
     def _rows(self, details: bool) -> list[dict[str, Any]]:
-        return difference_rows(keyed_differences(self._contrast))
+        return difference_rows(keyed_differences(self._contrast, details))
 
 
 def compare(

@@ -1,6 +1,6 @@
 """What a comparison says."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from hans_errors import Message
@@ -22,9 +22,10 @@ from hans_eval.formats.wording import (
 )
 from hans_eval.measures.differences import Difference, SetDifferences
 from hans_eval.measures.figures import percent
-from hans_eval.measures.measure_table import AUC, MEASURES, beside_headline
+from hans_eval.measures.measure_table import AUC, ECE, MEASURES, beside_headline
 
 _LARGEST_CHANGES = 5
+_SLIGHT_CHANGE = 0.01  # in the AUC, which scaling three logits moves a little
 CORRECTED = (
     "Each interval is for that difference alone. By gold label and by group, p allows for the number of such "
     "comparisons (Holm), so it can be above 0.05 where the interval leaves out zero."
@@ -84,13 +85,33 @@ def about_thresholds(comparison: Contrast) -> list[str]:
     return [Message(problem, "<max_false_entailment> compares each side at its own.")]
 
 
+def about_confidence(comparison: Contrast) -> Iterator[str]:
+    for name, overall in comparison.by_set.items():
+        calibration, ranking = overall.by_measure.get(ECE), overall.by_measure.get(AUC)
+        if not (calibration and ranking and calibration.is_significant):
+            continue
+        is_slight = abs(ranking.delta) < _SLIGHT_CHANGE
+        if is_slight or not ranking.is_significant:
+            ece, auc = (
+                f"{percent(change.baseline)} to {percent(change.candidate)}" for change in (calibration, ranking)
+            )
+            where = f"On {name}, the" if len(comparison.by_set) > 1 else "The"
+            how = "hardly changed" if is_slight else "did not clearly change"
+            yield f"{where} confidence changed (ECE {ece}), and the ranking {how} (AUC {auc})."
+
+
+def _name_of(comparison: Contrast, key: str) -> str:
+    group = comparison.baseline.figures[key].group if key in comparison.baseline.figures else ""
+    return group if group in comparison.baseline.groups else key_name(comparison.baseline, key)
+
+
 def difference_table(
     comparison: Contrast, title: str, corner: str, keys: Iterable[str], sides: Sequence[str] = ("Base", "Cand.")
 ) -> TableBlock:
     rows = []
     for key in keys:
         if difference := comparison.differences.get(key):
-            rows.append([key_name(comparison.baseline, key), *_figures(difference)])
+            rows.append([_name_of(comparison, key), *_figures(difference)])
     return TableBlock(title, [corner, *sides, "Diff.", "95% interval", "p"], rows)
 
 
@@ -106,8 +127,9 @@ def cell_chart(comparison: Contrast, title: str, legend: Sequence[str]) -> Chart
 
 def _findings(comparison: Contrast) -> list[str]:
     differences = comparison.differences
-    keys = [key for key in comparison.regressions if key in comparison.baseline.metrics and key != ACCURACY]
-    worse = [f"{key_name(comparison.baseline, key)} ({points(differences[key].delta)})" for key in keys]
+    shown = {*comparison.baseline.grouping.summary_keys, *comparison.group_keys.values()} - {ACCURACY}
+    keys = [key for key in comparison.regressions if key in shown]
+    worse = [f"{_name_of(comparison, key)} ({points(differences[key].delta)})" for key in keys]
     some_are_unjudged = any(is_too_wide(difference.interval) for difference in differences.values())
     if not worse:
         parts = "gold label, heuristic or subcase" if comparison.baseline.grouping.heuristics else "gold label or group"
@@ -120,20 +142,42 @@ def _findings(comparison: Contrast) -> list[str]:
         regressions = f"Regressions: {'; '.join(worse)}."
     others = [(name, overall.headline) for name, overall in comparison.by_set.items()][1:]
     if fallen := [f"{name} ({points(headline.delta)})" for name, headline in others if headline.is_clearly_worse()]:
-        regressions += f" Other sets that clearly fell: {', '.join(fallen)}."
-    findings = [regressions, *about_thresholds(comparison), *unseen_cost(comparison.sides)]
+        regressions += f" These sets clearly fell: {', '.join(fallen)}."
+    findings = [
+        regressions,
+        *about_thresholds(comparison),
+        *about_confidence(comparison),
+        *unseen_cost(comparison.sides),
+    ]
     if comparison.test != "mcnemar" and some_are_unjudged:
         findings.append("Where there are too few to judge, more seeds would narrow the interval.")
     return [*findings, _SCOPE[comparison.test], CORRECTED]
 
 
+def _group_blocks(comparison: Contrast, details: bool, of_set: str = "") -> Iterator[Block]:
+    """Without details, those that changed most."""
+    data, differences = comparison.baseline.data, comparison.differences
+    keys = list(map(comparison.group_keys.__getitem__, comparison.baseline.groups_to_show))
+    if not keys:
+        return
+    noun, measure = data.grouping.noun, comparison.baseline.figures[keys[0]].measure
+    name = measure_name(data, measure)
+    if details:
+        corner = noun.capitalize() if data.grouping.heuristics else f"{name.capitalize()}, %"
+        if of_set:
+            corner = f"{of_set}, {measure_heading(data, measure).lower()}"
+        yield difference_table(comparison, f"Differences by {noun}{of_set and f' of {of_set}'}", corner, keys)
+    elif changed := [key for key in keys if differences[key].delta]:
+        largest = sorted(changed, key=lambda key: -abs(differences[key].delta))[:_LARGEST_CHANGES]
+        corner = "Largest changes" + ("" if name == "accuracy" else f", {measure_heading(data, measure).lower()}")
+        yield difference_table(comparison, f"Largest changes by {noun}", corner, largest)
+
+
 def comparison_document(comparison: Contrast, details: bool) -> Document:
-    differences = comparison.differences
     sides = (comparison.baseline, comparison.candidate)
     overall = comparison.main.headline
     data = comparison.baseline.data
     grouping = comparison.baseline.grouping
-    noun = grouping.noun
     by = "heuristic and gold label" if grouping.heuristics else "gold label"
     verdict = ("better" if overall.delta > 0 else "worse") if overall.is_significant else "not clearly different"
     headline = f"The candidate is {verdict}: {points(overall.delta)} points ({signed_span(overall)})"
@@ -141,7 +185,6 @@ def comparison_document(comparison: Contrast, details: bool) -> Document:
     if len(comparison.by_set) > 1:
         headline += f" on {data.heading}"
     accuracy = measure_name(data).capitalize()
-    of_groups = measure_name(data, data.group_measure).capitalize()
     headline += options_clause({"the baseline": sides[0], "the candidate": sides[1]}, comparison.max_false_entailment)
     blocks: list[Block] = [
         difference_table(comparison, f"Differences by {by}", f"{accuracy}, %", grouping.summary_keys),
@@ -151,23 +194,11 @@ def comparison_document(comparison: Contrast, details: bool) -> Document:
     if len(comparison.by_set) > 1 or len(comparison.main.by_measure) > 1:
         is_first = len(comparison.by_set) > 1 or comparison.main.headline_measure != ACCURACY
         blocks.insert(0 if is_first else 1, set_table(comparison, comparison.by_set, "By set"))
-    groups = comparison.baseline.groups_to_show
-    changed = [name for name in groups if differences[name].delta]
-    largest = sorted(changed, key=lambda name: -abs(differences[name].delta))[:_LARGEST_CHANGES]
-    corner = "Largest changes" + (
-        "" if of_groups == "Accuracy" else f", {measure_heading(data, data.group_measure).lower()}"
-    )
-    if details and groups:
-        blocks.append(
-            difference_table(
-                comparison,
-                f"Differences by {noun}",
-                noun.capitalize() if grouping.heuristics else f"{of_groups}, %",
-                groups,
-            )
-        )
-    elif largest:
-        blocks.append(difference_table(comparison, f"Largest changes by {noun}", corner, largest))
+    if details and len(comparison.by_set) > 1:
+        for name in comparison.by_set:
+            blocks += _group_blocks(comparison.on_set(name), details, name)
+    else:
+        blocks += _group_blocks(comparison, details)
     base, candidate = (
         with_notes(side.name, {f"{len(side.runs)} seeds": side.runs, "mended": side.mended}) for side in sides
     )
@@ -176,13 +207,13 @@ def comparison_document(comparison: Contrast, details: bool) -> Document:
     return Document(title, headline, blocks, read_lines(comparison.sides))
 
 
-def keyed_differences(comparison: Contrast) -> dict[str, Difference]:
+def keyed_differences(comparison: Contrast, details: bool) -> dict[str, Difference]:
     """By the keys that a report on either side has."""
     system = comparison.sides[1]
     found: dict[str, Difference] = {}
     for name, overall in comparison.by_set.items():
         is_main = overall is comparison.main
-        changes = {**comparison.differences, **overall.by_measure} if is_main else overall.by_measure
+        changes = {**(comparison.on_set(name).differences if is_main or details else {}), **overall.by_measure}
         is_the_set = is_main and not system.is_suite
         found |= {key if is_the_set else on_set(name, key): change for key, change in changes.items()}
     return found
@@ -208,7 +239,10 @@ def side_thresholds_json(comparison: Contrast) -> dict[str, Any]:
     return {} if comparison.max_false_entailment is None else {"thresholds": thresholds}
 
 
-def comparison_json(comparison: Contrast) -> dict[str, Any]:
+def comparison_json(comparison: Contrast, details: bool) -> dict[str, Any]:
+    by_set = by_set_json(comparison.by_set)
+    for name in by_set if details else ():
+        by_set[name]["differences"] = comparison.on_set(name).differences
     sides = {"baseline": comparison.baseline, "candidate": comparison.candidate}
     return {
         "data": comparison.baseline.data.kind,
@@ -220,7 +254,7 @@ def comparison_json(comparison: Contrast) -> dict[str, Any]:
         "differences": comparison.differences,
         "regressions": comparison.regressions,
         "sets": list(comparison.by_set),
-        "by_set": by_set_json(comparison.by_set),
+        "by_set": by_set,
         "headline": comparison.main.headline,
         "headline_measure": comparison.main.headline_measure,
         **comparison.main.beside_headline,

@@ -13,9 +13,10 @@ from hans_eval.measures.differences import (
     differences,
     set_differences,
     tested_under,
+    three_way_groups,
 )
 from hans_eval.measures.run_warnings import attributed
-from hans_eval.measures.set_scores import Scores, shared_headline
+from hans_eval.measures.set_scores import Scores, group_key, shared_headline
 from hans_eval.measures.signature import Signature, sign_sides
 from hans_eval.measures.significance import ALPHA, holm
 from hans_eval.measures.system_scores import SystemScores, by_set, runs_by_system, score_sets
@@ -43,6 +44,22 @@ class Contrast(NamedTuple):
     @property
     def main(self) -> SetDifferences:
         return next(iter(self.by_set.values()))
+
+    def on_set(self, name: str) -> "Contrast":
+        """As if that were the only set."""
+        if self.by_set[name] is self.main:
+            return self
+        old, new = (side.by_set[name] for side in self.sides)
+        return self._replace(
+            sides=(SystemScores({name: old}), SystemScores({name: new})),
+            differences=result_key_differences(old, new, self.by_set[name].headline_measure),
+            by_set={name: self.by_set[name]},
+        )
+
+    @property
+    def group_keys(self) -> dict[str, str]:
+        """The key that is shown for each group."""
+        return {group: group_key(group, self.main.headline_measure) for group in self.baseline.groups}
 
     def _overall_falls(self, margin: float) -> dict[str, Difference]:
         overall = {self.main.headline_measure: self.main.headline, ACCURACY: self.main.two_way}
@@ -80,9 +97,9 @@ class Contrast(NamedTuple):
 
 
 def result_key_differences(baseline: Scores, candidate: Scores, headline: str) -> dict[str, Difference]:
-    """And that of the headline. The other measures are in a `SetDifferences`."""
+    """And those of the headline and its groups. The other measures are in a `SetDifferences`."""
     (found,) = differences(baseline, [candidate], headline)
-    return {key: found[key] for key in (headline, *baseline.result_keys)}
+    return {key: found[key] for key in (headline, *baseline.result_keys, *three_way_groups(baseline, headline))}
 
 
 def contrast(

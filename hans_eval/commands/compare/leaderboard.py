@@ -227,9 +227,15 @@ def tabulate_logs(
 
 def with_published(board: Leaderboard) -> Leaderboard:
     main = board.main
-    if not main.data.is_official or main.partial or main.chosen_groups:
-        problem = "The published scores are on all subcases of the official pairs, and these are not."
+    if not main.data.is_official:
+        problem = f"The published scores are on the official HANS pairs, and these are on {main.data.heading}."
         raise HansError(problem, fix="Leave out <published>.")
+    if main.chosen_groups:
+        problem = f"The published scores are on all subcases, and these are on only {len(main.chosen_groups)}."
+        raise HansError(problem, fix="Run all of them, or leave out <published>.")
+    if partial := next((scores for scores in main.scores if scores.partial), None):
+        problem = f"{partial.name} lacks the predictions for some pairs, so it cannot stand beside published scores."
+        raise HansError(problem, fix="Predict every pair and leave out <partial>, or leave out <published>.")
     asked = questions(main.data)
 
     def row(name: str, runs: int, source: str, values: Sequence[tuple[float, float | None]]) -> SystemRow:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from hans_eval.commands.compare.leaderboard import Leaderboard
 from hans_eval.data.result_keys import ACCURACY, LABEL_KEYS
 from hans_eval.formats.wording import KEY_HEADINGS, measure_heading, measure_name, with_notes
-from hans_eval.measures.measure_table import beside_headline
+from hans_eval.measures.measure_table import MEASURES, beside_headline
+from hans_eval.measures.set_scores import are_comparable
 
 THRESHOLD = "threshold"  # as a key: the one column that is no figure
 _MOST_REPEATS = 2  # of one size, in a caption
@@ -60,12 +61,14 @@ def measure_columns(board: Leaderboard) -> list[Column]:
     """Those that stand beside the main set's headline."""
     name = board.main_name
     keys = [key for key in beside_headline() if any(row.figure(name, key) for row in board.rows)]
+    keys = [key for key in keys if are_comparable(key, board.main.scores)]
     return [Column(name, key, "", measure_heading(board.main.data, key)) for key in keys]
 
 
-def last_columns(board: Leaderboard) -> list[Column]:
+def last_columns(board: Leaderboard, details: bool) -> list[Column]:
     threshold = [] if board.max_false_entailment is None else [Column(board.main_name, THRESHOLD, "", "Threshold")]
-    return measure_columns(board) + threshold
+    has_room = details or not board.main.data.grouping.heuristics
+    return [column for column in measure_columns(board) if has_room or MEASURES[column.key].in_hans_table] + threshold
 
 
 def _sizes_note(board: Leaderboard, names: Iterable[str]) -> str:

@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from hans_eval.commands.compare.leaderboard import Leaderboard, SystemRow
+from hans_eval.commands.compare.leaderboard import Leaderboard, SystemRow, TabulatedSet
 from hans_eval.commands.compare.table_columns import THRESHOLD, main_columns
+from hans_eval.commands.score.score_fields import figures_by_group
 from hans_eval.commands.score.three_way_report import three_way_json
 from hans_eval.data.result_keys import on_set
 from hans_eval.formats.what_was_read import read_as_json
-from hans_eval.measures.differences import Difference
+from hans_eval.measures.differences import Difference, three_way_groups
 from hans_eval.measures.measure_table import compared_measures
+from hans_eval.measures.set_scores import are_comparable
 
 _SUFFIXES = ("", "_std", "_low", "_high", "_delta", "_p_value")
 _ABOUT_THE_ROW = ("name", "runs", "step", "source", "mended", THRESHOLD, "signature", "read")
@@ -30,14 +32,25 @@ def _difference(row: SystemRow, baseline: SystemRow | None, set_name: str, key: 
     }
 
 
+def _compared_keys(tabulated: TabulatedSet) -> list[str]:
+    return [key for key in compared_measures(tabulated.headline) if are_comparable(key, tabulated.scores)]
+
+
+def _three_way_groups(tabulated: TabulatedSet) -> list[str]:
+    return three_way_groups(tabulated.scores[0], tabulated.headline) if tabulated.scores else []
+
+
 def _row_json(row: SystemRow, board: Leaderboard) -> dict[str, Any]:
-    keys = dict.fromkeys([*row.metrics, *compared_measures(board.main.headline)])
+    keys = dict.fromkeys([*row.metrics, *_compared_keys(board.main), *_three_way_groups(board.main)])
     changes = {key: change for key in keys if (change := _difference(row, board.baseline, board.main_name, key))}
     optional = {"step": row.step, "differences": changes or None, "source": row.source, "mended": row.mended or None}
     fields = {name: getattr(row, name) for name in ("name", "runs", "metrics", "std", "intervals")}
     fields["by_set"] = {name: summary.as_json() for name, summary in row.by_set.items()}
     if scores := row.scores and row.scores.by_set.get(board.main_name):
         fields |= {"read": read_as_json(scores.reading), **scores.beside_headline, **three_way_json(scores)}
+    for name, scores in row.scores.by_set.items() if row.scores else ():
+        if scores.groups and not scores.grouping.heuristics:
+            fields["by_set"][name]["groups"] = figures_by_group(scores)
     return fields | {name: value for name, value in optional.items() if value is not None}
 
 
@@ -59,13 +72,14 @@ def _csv_columns(board: Leaderboard, details: bool) -> dict[str, tuple[str, str]
     shown = (
         board.rows[0].metrics if details or not grouping.heuristics else [column.key for column in main_columns(board)]
     )
-    keys = list(dict.fromkeys([*shown, *compared_measures(board.main.headline)]))
+    keys = list(dict.fromkeys([*shown, *_compared_keys(board.main), *_three_way_groups(board.main)]))
     titles = [*_ABOUT_THE_ROW, *(key + suffix for key in keys for suffix in _SUFFIXES)]
     collide = len(set(titles)) < len(titles)
     columns = {f"group[{key}]" if collide and key in grouping.groups else key: (board.main_name, key) for key in keys}
     if len(board.sets) > 1:
         for name, tabulated in board.sets.items():
-            columns |= {on_set(name, key): (name, key) for key in compared_measures(tabulated.headline)}
+            groups = [*tabulated.data.grouping.groups, *_three_way_groups(tabulated)] if details else []
+            columns |= {on_set(name, key): (name, key) for key in (*_compared_keys(tabulated), *groups)}
     return columns
 
 

@@ -45,8 +45,18 @@ def _chance(column: Column) -> float:
     return np.nan if chance is None else 100 * chance
 
 
-def _axis_label(columns: Sequence[Column]) -> str:
-    return "%" if any(column.key in beside_headline() for column in columns) else "Accuracy, %"
+def _axis_label(board: Leaderboard, columns: Sequence[Column]) -> str:
+    """A plot travels without its report, so it says itself if it is not of plain official scores."""
+    sets = board.sets.values()
+    notes = {
+        "not the official HANS": any(on.data.grouping.heuristics and not on.data.is_official for on in sets),
+        "on a sample": any(on.sampled and on.n is not None for on in sets),
+        "only some groups": any(on.chosen_groups for on in sets),
+        "PARTIAL": any(on.partial for on in sets),
+        "logged in training": board.main.n is None,
+    }
+    unit = "%" if any(column.key in beside_headline() for column in columns) else "Accuracy, %"
+    return "\n".join([unit, *(f"({note})" for note, applies in notes.items() if applies)])
 
 
 def _heuristic_of(board: Leaderboard) -> dict[str, str]:
@@ -69,7 +79,7 @@ def _bars(figure: Any, board: Leaderboard, columns: Sequence[Column], labels: li
         axes.errorbar(at, value, errors, fmt="none", color="black", linewidth=0.7, capsize=1, capthick=0.7)
     chances = list(map(_chance, columns))
     axes.hlines(chances, places - 0.5, places + 0.5, **_CHANCE)
-    axes.set(ylim=(0, 102), ylabel=_axis_label(columns), xlim=(places[0] - 0.6, places[-1] + 0.6))
+    axes.set(ylim=(0, 102), ylabel=_axis_label(board, columns), xlim=(places[0] - 0.6, places[-1] + 0.6))
     heuristics = _heuristic_of(board) if len(columns) <= _MOST_UPRIGHT_NAMES else {}
     names = [heuristics.get(column.key, "").replace(" ", "\n") or drawable(column.heading) for column in columns]
     is_crowded = not heuristics and len(names) * max(map(len, names)) > _CHARACTERS_ACROSS
@@ -110,12 +120,12 @@ def _curves(figure: Any, board: Leaderboard, columns: Sequence[Column]) -> None:
         axes.set(title=drawable(title), xlabel="Training step", ylim=(0, 100))
         axes.locator_params("x", nbins=4, integer=True)
         axes.xaxis.set_major_formatter(lambda step, _: f"{step / 1000:g}k" if step >= 10_000 else f"{step:g}")
-    figure.axes[0].set_ylabel(_axis_label(columns))
+    figure.axes[0].set_ylabel(_axis_label(board, columns))
     if lines:
         figure.legend(lines.values(), lines, loc="outside lower center", ncols=3, handlelength=3)
 
 
-def systems_plot(board: Leaderboard, columns: Sequence[Column], title: str | None, file_format: str) -> bytes:
+def systems_plot(board: Leaderboard, columns: Sequence[Column], file_format: str) -> bytes:
     """Curves with bands, or grouped bars, each with 95% intervals."""
     labels = [for_terminal(row.name if len(row.name) <= 90 else f"{row.name[:87]}...") for row in board.rows]
     labels = [with_notes(drawable(label), {"mended": row.mended}) for label, row in zip(labels, board.rows)]
@@ -127,8 +137,6 @@ def systems_plot(board: Leaderboard, columns: Sequence[Column], title: str | Non
     height = 2.3 * ceil(len(board.sets) / _PANELS_ACROSS) if board.is_curve else 2.3 + 0.18 * ceil(len(labels) / across)
 
     def draw(figure: Any) -> None:
-        if title:
-            figure.suptitle(drawable(title), fontsize=8)
         if board.is_curve:
             _curves(figure, board, columns)
         else:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
-from hans_eval.commands.compare.leaderboard import Leaderboard, SystemRow
+from hans_eval.commands.compare.leaderboard import Leaderboard, SystemRow, TabulatedSet
 from hans_eval.commands.compare.table_columns import (
     THRESHOLD,
     Column,
@@ -18,7 +18,7 @@ from hans_eval.commands.compare.table_columns import (
 from hans_eval.commands.compare.table_plot import MAX_BARS, systems_plot
 from hans_eval.commands.score.threshold_report import unseen_cost
 from hans_eval.common.errors import counted, listed
-from hans_eval.data.result_keys import ACCURACY
+from hans_eval.data.result_keys import ACCURACY, THREE_WAY
 from hans_eval.formats.citations import citation_blocks
 from hans_eval.formats.document import Block, Cell, Document, Grid, HeatMap, Picture, Text, grouped
 from hans_eval.formats.given_options import options_clause
@@ -26,22 +26,22 @@ from hans_eval.formats.what_was_read import read_lines
 from hans_eval.formats.wording import capitalised, data_title, measure_name, points, with_notes
 from hans_eval.measures.figures import percent
 from hans_eval.measures.measure_table import MEASURES
+from hans_eval.measures.set_scores import group_key
 
 _MOST_SETS_BESIDE_DETAILS = 2
 _LONGEST_COLUMN_NAME = 36
 
 
-def _main_title(board: Leaderboard) -> str:
-    main = board.main
-    title = data_title(main.data, main.chosen_groups, main.partial)
-    if main.n is None:
+def _set_title(tabulated: TabulatedSet) -> str:
+    title = data_title(tabulated.data, tabulated.chosen_groups, tabulated.partial)
+    if tabulated.n is None:
         return f"{title}, logged by HansCallback"
-    return f"{title}, a sample of {main.n:,} pairs" if main.sampled else f"{title}, {main.n:,} pairs"
+    return f"{title}, a sample of {tabulated.n:,} pairs" if tabulated.sampled else f"{title}, {tabulated.n:,} pairs"
 
 
 def _title(board: Leaderboard) -> str:
     others = len(board.sets) - 1
-    return _main_title(board) + (f", and {counted(others, 'other set')}" if others else "")
+    return _set_title(board.main) + (f", and {counted(others, 'other set')}" if others else "")
 
 
 def _leading_columns(board: Leaderboard) -> list[Column]:
@@ -51,13 +51,10 @@ def _leading_columns(board: Leaderboard) -> list[Column]:
 
 
 def draw_leaderboard(board: Leaderboard, file_format: str) -> bytes:
-    """A plot travels without its report, so it says itself if it is not of plain official scores."""
-    is_whole = not any(shown.partial or shown.chosen_groups or shown.sampled for shown in board.sets.values())
-    title = None if is_whole and board.main.data.is_official else _title(board)
     are_panels = board.is_curve and len(board.sets) > 1
     columns = headline_columns(board) if are_panels else _leading_columns(board)
     columns += [column for column in measure_columns(board) if MEASURES[column.key].in_plots]
-    return systems_plot(board, columns, title, file_format)
+    return systems_plot(board, columns, file_format)
 
 
 def _cell(board: Leaderboard, row: SystemRow, column: Column) -> Cell:
@@ -122,27 +119,32 @@ def _grid(board: Leaderboard, title: str, columns: Sequence[Column]) -> Grid:
     return Grid(title, "System", grouped((column.group, column.heading) for column in columns), sections, notes)
 
 
-def _grids(board: Leaderboard) -> Iterator[Grid]:
+def _grids(board: Leaderboard, details: bool) -> Iterator[Grid]:
     if len(board.sets) <= _MOST_SETS_BESIDE_DETAILS:
-        yield _grid(board, "Accuracy, %", _leading_columns(board) + last_columns(board))
+        yield _grid(board, "Accuracy, %", _leading_columns(board) + last_columns(board, details))
         return
     # The notes give each set's size, but not that some of its groups are missing.
     of_sets = _grid(board, "Accuracy on each set, %", _leading_columns(board))
     yield of_sets if board.main.chosen_groups else of_sets._replace(subject="")
     title = f"Accuracy on {set_heading(board, board.main_name)}, %"
-    yield _grid(board, title, main_columns(board) + last_columns(board))._replace(subject=_main_title(board))
+    yield _grid(board, title, main_columns(board) + last_columns(board, details))._replace(
+        subject=_set_title(board.main)
+    )
 
 
-def _group_blocks(board: Leaderboard, details: bool) -> Iterator[Block]:
+def _group_blocks(board: Leaderboard, set_name: str, details: bool) -> Iterator[Block]:
     """With the systems as columns."""
-    data = board.main.data
-    rows = board.main_rows
-    groups = board.main.scores[0].groups_to_show if board.main.scores else data.grouping.groups
-    if not (columns := [Column(board.main_name, name) for name in groups if rows[0].figure(board.main_name, name)]):
+    tabulated = board.sets[set_name]
+    data = tabulated.data
+    rows = [row for row in board.rows if set_name in row.figures]
+    groups = tabulated.scores[0].groups_to_show if tabulated.scores else data.grouping.groups
+    columns = [Column(set_name, group_key(group, tabulated.headline), heading=group) for group in groups]
+    if not (columns := [column for column in columns if rows[0].figure(set_name, column.key)]):
         return
-    measure = measure_name(data, data.group_measure)
-    by_group = f"{measure} by {data.grouping.noun}, %"
-    values = [(column.key, [row.figures[board.main_name][column.key].value for row in rows]) for column in columns]
+    measure = measure_name(data, THREE_WAY if tabulated.headline == THREE_WAY else data.group_measure)
+    of_set = f" of {set_heading(board, set_name)}" if len(board.sets) > 1 else ""
+    by_group = f"{measure} by {data.grouping.noun}{of_set}, %"
+    values = [(column.heading, [row.figures[set_name][column.key].value for row in rows]) for column in columns]
     yield HeatMap(f"Heat map of {by_group}", [row.name for row in rows], values)
     if details or not data.grouping.heuristics:
         systems = []
@@ -150,10 +152,12 @@ def _group_blocks(board: Leaderboard, details: bool) -> Iterator[Block]:
             (_, cells), *changes = _lines(board, row, columns)
             name = row.name if len(row.name) <= _LONGEST_COLUMN_NAME else f"...{row.name[3 - _LONGEST_COLUMN_NAME :]}"
             systems += [(name, cells), *(("diff.", differences) for _, differences in changes)]
-        lines = list(zip((column.key for column in columns), zip(*(cells for _, cells in systems))))
+        lines = list(zip((column.heading for column in columns), zip(*(cells for _, cells in systems))))
         corner = data.grouping.noun.capitalize() if measure == "accuracy" else measure.capitalize()
         notes = list(_star_notes(board, columns, f"the number of systems and {data.grouping.noun}s"))
-        yield Grid(by_group.capitalize(), corner, [("", [name for name, _ in systems])], [("", lines)], notes)
+        headings = [("", [name for name, _ in systems])]
+        subject = _set_title(tabulated)
+        yield Grid(capitalised(by_group), corner + of_set, headings, [("", lines)], notes, subject)
 
 
 def _headline(board: Leaderboard) -> str:
@@ -181,10 +185,11 @@ def _plotted_by(board: Leaderboard) -> str:
 
 def leaderboard_document(board: Leaderboard, details: bool) -> Document:
     systems = [row.scores for row in board.rows if row.scores]
-    blocks: list[Block] = [*_grids(board), *(Text("No control", [caveat]) for caveat in unseen_cost(systems))]
+    blocks: list[Block] = [*_grids(board, details), *(Text("No control", [caveat]) for caveat in unseen_cost(systems))]
     if board.is_curve or len(board.rows) + len(board.published) <= MAX_BARS:
         blocks.append(Picture(f"Accuracy {_plotted_by(board)}, with 95% intervals", partial(draw_leaderboard, board)))
-    blocks += _group_blocks(board, details)
+    for name in board.sets if details else [board.main_name]:
+        blocks += _group_blocks(board, name, details)
     blocks += citation_blocks(shown.data for shown in board.sets.values())
     read = read_lines(systems) if systems else ["Read: the scores that HansCallback logged."]
     return Document(_title(board), _headline(board), blocks, read)

@@ -144,10 +144,18 @@ def split_own_pairs(data: PairSet, barred: Collection[int], seed: int) -> tuple[
     varied = [side for side in sentences if not has_too_few(side)]
     is_apart = ~np.any([is_held_out, *(np.isin(side, side[is_held_out]) for side in varied)], axis=0)
     pairs = [labelled[row] for row in np.flatnonzero(is_apart).tolist() if pair_key(labelled[row]) not in barred]
-    if min(len(pairs), is_held_out.sum()) < _MIN_CONTROL:
-        problem = f"{data.name} leaves {len(pairs):,} pairs to train on, and {is_held_out.sum():,} to hold out."
-        fix = f"Each needs {_MIN_CONTROL}. Give <source> more pairs, and others than those that are scored."
-        raise HansError(problem, fix=fix)
+    if len(data) < (least := round(_MIN_CONTROL / _CONTROL_SHARE)):
+        problem = f"{data.name} has {counted(len(data), 'pair')}."
+        raise HansError(problem, fix=f"<source> needs at least {least}, since a fifth is held out.")
+    if min(is_apart.sum(), is_held_out.sum()) < _MIN_CONTROL:
+        problem = (
+            f"So many pairs of {data.name} share a sentence that it divides into only {is_apart.sum():,} to train on "
+            f"and {is_held_out.sum():,} to hold out."
+        )
+        raise HansError(problem, fix=f"Each part needs {_MIN_CONTROL}. Give <source> more different sentences.")
+    if len(pairs) < _MIN_CONTROL:
+        problem = f"Only {len(pairs):,} pairs of {data.name} are left to train on, since the others are scored."
+        raise HansError(problem, fix="Give <source> other pairs than those of <data> and <control>.")
     if len({label == LABELS[ENTAILMENT] for *_, label in pairs}) < 2:
         problem = f"{data.name} does not have both gold labels, so the model would learn to give one answer."
         raise HansError(problem, fix="Give <source> entailed pairs and others.")

@@ -1,6 +1,7 @@
 """What lies behind a score: the shortcuts taken, what the two-way mapping hides, and the failures."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ _WIDEST_TELLING_INTERVAL = 0.35
 _WEAKEST_GROUPS = 5
 _GROUPS_EXPLAINED = 15
 _FAILURES_EACH = 3
+_FAILURES_OF_A_CELL = 2
 
 
 class HeuristicFinding(NamedTuple):
@@ -58,7 +60,7 @@ class Details(NamedTuple):
 
     templates: Mapping[str, float]
     template_groups: Mapping[str, str]
-    failures: Mapping[str, Sequence[Failure]]  # of the weakest groups
+    failures: Mapping[str, Sequence[Failure]]  # of the weakest groups, or of each three-way confusion
     left_out: str | None = None  # why the others are empty
     causes: Sequence[Cause] = ()
     slices: Mapping[tuple[str, str, str], Figure] = {}  # by feature, band and gold label
@@ -146,22 +148,35 @@ def _probabilities(decisions: Decisions, position: int) -> dict[str, float] | No
     return by_label
 
 
-def failures(runs: Sequence[Run], group: str, count: int) -> list[Failure]:
-    """The pairs that most runs got wrong, in the data's order."""
-    first = runs[0]
-    positions = np.flatnonzero(first.covered_by(group))
-    wrong = np.array([~run.correct[positions] for run in runs])
+def _failures(scores: Scores, is_of_interest: Array, count: int) -> list[Failure]:
+    """Of the wrong answers in a mask by run and pair, those that most runs gave, in the data's order."""
+    gold, predicted = scores.finest_labels
+    wrong = is_of_interest & (predicted != gold)
+    data, rows = scores.data, scores.sources[0].rows
     found = []
     for at in np.argsort(-wrong.sum(axis=0), kind="stable")[: min(count, int(wrong.any(axis=0).sum()))]:
-        position = positions[at]
-        decisions = runs[int(wrong[:, at].argmax())].decisions
-        pair = first.data.pairs[first.rows[position]]
-        fields = pair.pair_id, pair.subcase, pair.premise, pair.hypothesis, pair.label
-        predicted = LABELS[decisions.two_way[position]]
-        twins = first.data.twins
-        source = twins.sources[twins.sentences[first.rows[position]]] if twins else None
-        found.append(Failure(*fields, predicted, _probabilities(decisions, position), source))
+        run = int(wrong[:, at].argmax())
+        pair = data.pairs[rows[at]]
+        fields = pair.pair_id, pair.subcase, pair.premise, pair.hypothesis, LABELS[gold[at]], LABELS[predicted[run, at]]
+        source = data.twins.sources[data.twins.sentences[rows[at]]] if data.twins else None
+        found.append(Failure(*fields, _probabilities(scores.sources[run].decisions, at), source))
     return found
+
+
+def failures(scores: Scores, group: str, count: int) -> list[Failure]:
+    return _failures(scores, scores.sources[0].covered_by(group), count)
+
+
+def confusion_failures(scores: Scores, count: int) -> dict[str, list[Failure]]:
+    """From each cell of the confusion table that is off its diagonal, the fullest first."""
+    gold, predicted = scores.finest_labels
+    cells = {
+        f"{LABELS[label]}, predicted as {LABELS[said]}": (gold == label) & (predicted == said)
+        for label, said in product(np.unique(gold), np.unique(predicted))
+        if label != said
+    }
+    fullest_first = sorted(cells, key=lambda name: -cells[name].sum())
+    return {name: _failures(scores, cells[name], count) for name in fullest_first if cells[name].any()}
 
 
 def lack_of_text(run: Run) -> str | None:
@@ -178,11 +193,16 @@ def find_details(scores: Scores) -> Details:
     if why := lack_of_text(runs[0]):
         return Details({}, {}, {}, why)
     groups = {pair.template: pair.subcase for pair in runs[0].data.pairs}
-    by_label = [key for key in LABEL_KEYS if scores.metrics.get(key, 1) < 1]
+    gold, predicted = scores.finest_labels
+    has_errors = (predicted != gold).any(axis=0)
+    by_label = [key for key in LABEL_KEYS if key in scores.metrics and has_errors[runs[0].covered_by(key)].any()]
     weakest = scores.weakest_groups(_WEAKEST_GROUPS) or by_label
-    failing = {name: failures(runs, name, _FAILURES_EACH) for name in weakest}
-    overall = scores.value(scores.data.group_measure) or 0
-    below = [name for name in scores.weakest_groups(_GROUPS_EXPLAINED) if scores.metrics[name] < overall]
-    causes = find_causes(runs, dict.fromkeys(weakest + below))
+    if scores.is_three_way:
+        failing = confusion_failures(scores, _FAILURES_OF_A_CELL)
+    else:
+        failing = {name: failures(scores, name, _FAILURES_EACH) for name in weakest}
+    figures = map(scores.group_figure, scores.weakest_groups(_GROUPS_EXPLAINED))
+    below = [figure.group for figure in figures if figure.value < (scores.value(figure.measure) or 0)]
+    causes = find_causes(scores, dict.fromkeys(weakest + below))
     templates = {name: figure.value for name, figure in template_figures(scores).items()}
     return Details(templates, groups, failing, causes=causes, slices=dict(slice_figures(scores)))

@@ -8,13 +8,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from hans_eval.data.pairs import Pair
+from hans_eval.data.result_keys import LABEL_KEYS
 from hans_eval.formats.document import Block, TableBlock, Text
 from hans_eval.formats.wording import key_title
 from hans_eval.measures.figures import percent
 from hans_eval.measures.set_scores import Scores
 from hans_eval.measures.significance import ALPHA
-from hans_eval.runs.run import Run
-from hans_scoring import LABELS, Array
+from hans_scoring import ENTAILMENT, LABELS, Array
 
 _MIN_PAIRS = 5  # with a feature, and without it
 _MOST_PER_GROUP = 40
@@ -64,20 +64,21 @@ def _candidates(group: str, label: str, pairs: Sequence[Pair], accuracy: Array) 
             yield _Candidate(cause, (int(is_right[rows].sum()), len(first_rows), all_right, size))
 
 
-def find_causes(runs: Sequence[Run], groups: Iterable[str]) -> list[Cause]:
+def find_causes(scores: Scores, groups: Iterable[str]) -> list[Cause]:
     """By group, the clearest first. With several runs, a pair is right if most got it right.
 
     Each gold label is tested apart, or a word that goes with the harder label would look like a cause.
     """
     from scipy.stats import hypergeom
 
-    first = runs[0]
+    first = scores.sources[0]
     groups = list(groups)
-    accuracy = np.mean([run.correct for run in runs], axis=0)
+    gold, predicted = scores.finest_labels
+    accuracy = (predicted == gold).mean(axis=0)
     candidates: list[_Candidate] = []
     for group in groups:
-        for label in np.unique(first.gold).tolist():
-            rows = np.flatnonzero(first.covered_by(group) & (first.gold == label))
+        for label in np.unique(gold).tolist():
+            rows = np.flatnonzero(first.covered_by(group) & (gold == label))
             pairs = [first.data.pairs[row] for row in first.rows[rows].tolist()]
             candidates += _candidates(group, LABELS[label], pairs, accuracy[rows])
     if not candidates:
@@ -104,7 +105,7 @@ def cause_blocks(scores: Scores, causes: Sequence[Cause]) -> Iterator[Block]:
         for at, cause in enumerate(harmful + helpful):
             feature = f'"{cause.feature}"' if cause.kind == "word" else cause.feature
             has_both_labels = len(scores.grouping.keys[group]) > 1 and group in scores.groups
-            if has_both_labels:
+            if has_both_labels or (scores.is_three_way and group != LABEL_KEYS[ENTAILMENT]):
                 feature += f", {cause.gold_label}"
             shares = map(percent, (cause.accuracy, cause.others_accuracy))
             rows.append(["" if at else name, feature, f"{cause.n:,}", *shares])

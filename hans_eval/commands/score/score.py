@@ -24,6 +24,7 @@ from hans_eval.measures.chosen_threshold import check_rate
 from hans_eval.measures.gates import Bounds, failed_gates, read_gates
 from hans_eval.measures.system_scores import SystemScores, score_system
 from hans_eval.measures.text_slices import template_figures
+from hans_eval.measures.untrained_baselines import Baseline
 from hans_eval.predictions.read_options import ReadKeywords, ReadOptions
 from hans_eval.predictions.run_reader import HasRuns, check_has_sets, check_same_seeds, read_runs
 from hans_eval.predictions.set_files import without_reports
@@ -78,6 +79,11 @@ class Report(Result, HasRuns):
     def __repr__(self) -> str:
         return f"<Report of {self.name!r}: accuracy {self.metrics['accuracy']:.5f} on {self.n} {self.data} pairs>"
 
+    @property
+    def baselines(self) -> dict[str, Baseline]:
+        """The `auc` of `word_overlap` and of `length`. Empty for HANS, for probes, and for one gold label."""
+        return dict(self._system.main.baselines)
+
     @cached_property
     def templates(self) -> dict[str, float]:
         """Accuracy per template. Downloads the official pairs if they are not at hand."""
@@ -92,7 +98,7 @@ class Report(Result, HasRuns):
 
         Returns:
             For each pair, its `pair_id`, `subcase`, `premise`, `hypothesis`, `gold_label` and what was `predicted`.
-            With scores, also the `probabilities` by label.
+            Those labels are three-way where the headline is. With scores, also the `probabilities` by label.
 
         Raises:
             HansError: if the pairs have no such subcase.
@@ -108,7 +114,7 @@ class Report(Result, HasRuns):
             kind = "a HANS subcase" if grouping.heuristics else "a group"
             names = listed(grouping.groups or grouping.summary_keys)
             raise HansError(f"{quote(subcase)} is not {kind}. Expected one of: {names}.")
-        return diagnosis.failures(self._system.main.sources, group_name(subcase), count)
+        return diagnosis.failures(self._system.main, group_name(subcase), count)
 
     def to_pandas(self) -> Any:
         """The main set's pairs, for an analysis of one's own.
@@ -226,7 +232,8 @@ def score(
         premise_column, hypothesis_column, label_column: columns of `data` with unusual names, or dotted paths.
         gold_labels: what its labels mean: the label of each id; or its own words, for entailment and non-entailment or
             for entailment, neutral and contradiction; or a mapping from values to labels, also as "VALUE=LABEL,...".
-        group_column: the column of `data` that says which group each pair is in. The default is `subcase`.
+        group_column: the column of `data` that says which group each pair is in. The default is `subcase`, or
+            else `group`.
         label_order: the label of each id or score column, as names, `id2label` or `label2id`.
         collapse: "argmax" (the default) takes the top label. "sum" compares P(entailment) with the rest.
         threshold: call a pair entailed when P(entailment) is at least this.

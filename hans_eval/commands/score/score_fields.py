@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hans_errors import HansError
+from hans_eval.commands.score.baseline_report import baselines_json
 from hans_eval.commands.score.diagnosis import Details, Diagnosis, Failure, lack_of_text
 from hans_eval.commands.score.reply_report import replies_json
 from hans_eval.commands.score.three_way_report import three_way_json
@@ -11,11 +12,12 @@ from hans_eval.commands.score.threshold_report import control_json, controls_jso
 from hans_eval.commands.score.twin_report import twins_json
 from hans_eval.commands.score.twin_scores import twin_scores
 from hans_eval.common.terminal import for_terminal
-from hans_eval.data.result_keys import BALANCED, LABEL_KEYS, of_group
+from hans_eval.data.result_keys import BALANCED, LABEL_KEYS, THREE_WAY, of_group
 from hans_eval.formats.citations import citations
 from hans_eval.formats.what_was_read import origin_json, read_as_json
+from hans_eval.measures.calibration import reliability
 from hans_eval.measures.figures import Figure
-from hans_eval.measures.measure_table import CONSISTENCY
+from hans_eval.measures.measure_table import CONSISTENCY, ECE, beside_headline
 from hans_eval.measures.set_scores import Scores
 from hans_eval.measures.signature import sign
 from hans_eval.measures.system_scores import SetSummary, SystemScores
@@ -43,19 +45,29 @@ def _failure_json(failure: Failure) -> dict[str, Any]:
     return {name: value for name, value in failure._asdict().items() if name != "source" or value is not None}
 
 
-def _groups_json(scores: Scores) -> dict[str, Any]:
-    """Of a set without HANS's subcases."""
-    groups = {
-        name: {"n": scores.figures[name].n}
-        | {key: scores.value(of_group(name, key)) for key in (*LABEL_KEYS, BALANCED)}
+def figures_by_group(scores: Scores) -> dict[str, Any]:
+    measures = (*LABEL_KEYS, BALANCED, *([THREE_WAY] if scores.three_way else ()))
+    return {
+        name: {"n": scores.figures[name].n} | {key: scores.value(of_group(name, key)) for key in measures}
         for name in scores.groups
     }
+
+
+def _groups_json(scores: Scores) -> dict[str, Any]:
+    """Of a set without HANS's subcases."""
     consistency = {CONSISTENCY: scores.value(CONSISTENCY)} if CONSISTENCY in scores.figures else {}
-    return {BALANCED: scores.value(BALANCED), "groups": groups, **consistency}
+    return {BALANCED: scores.value(BALANCED), "groups": figures_by_group(scores), **consistency}
+
+
+def _measure_intervals(scores: Scores) -> dict[str, Any]:
+    figures = {key: scores.figures.get(key) for key in beside_headline()}
+    return {f"{key}_interval": figure.interval for key, figure in figures.items() if figure and figure.interval}
 
 
 def _set_json(scores: Scores) -> dict[str, Any]:
-    summary = SetSummary.of(scores).as_json() | three_way_json(scores)
+    summary = (
+        SetSummary.of(scores).as_json() | three_way_json(scores) | baselines_json(scores) | _measure_intervals(scores)
+    )
     del summary["difference"]
     more = {"metrics": scores.metrics, "intervals": scores.intervals, "signature": str(sign(scores.sources))}
     return (
@@ -98,6 +110,8 @@ def _seeds_json(system: SystemScores) -> dict[str, Any]:
 def _details_json(scores: Scores, details: Details) -> dict[str, Any]:
     speedups = None if scores.runs else scores.sources[0].speedups
     result: dict[str, Any] = {} if speedups is None else {"speedups": speedups}
+    if ECE in scores.figures:
+        result["reliability"] = reliability(scores.sources)
     if details.left_out:
         return result | {"warnings": [details.left_out]}
     slices = [
@@ -127,6 +141,7 @@ def score_json(system: SystemScores, diagnosis: Diagnosis, details: Details | No
         "heuristics": diagnosis.heuristics,
         "label_shares": diagnosis.label_shares,
         **three_way_json(scores),
+        **baselines_json(scores),
         **({} if scores.grouping.heuristics else _groups_json(scores)),
         **(twins_json(twins) if twins else {}),
         **scores.long_pairs,
@@ -144,6 +159,7 @@ def score_json(system: SystemScores, diagnosis: Diagnosis, details: Details | No
         "thresholds": thresholds_json(system, diagnosis.thresholds),
         "confidence": diagnosis.confidence,
         **diagnosis.beside_headline,
+        **_measure_intervals(scores),
         "standing": standing
         and {name: getattr(standing, name) for name in ("paper_models", "bert_runs_below", "bert_runs")},
     }

@@ -1,8 +1,9 @@
 """What a report on scores says."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from hans_errors import Message
+from hans_eval.commands.score.baseline_report import baseline_lines, unbeaten_blocks
 from hans_eval.commands.score.diagnosis import Details, Diagnosis, Failure
 from hans_eval.commands.score.failure_causes import cause_blocks
 from hans_eval.commands.score.published import Standing
@@ -29,12 +30,13 @@ from hans_eval.formats.wording import (
     key_title,
     measure_heading,
     measure_name,
-    measure_value,
+    percent_or_dash,
     span,
     with_interval,
 )
+from hans_eval.measures.calibration import reliability
 from hans_eval.measures.figures import Figure, percent
-from hans_eval.measures.measure_table import CONSISTENCY, MEASURES
+from hans_eval.measures.measure_table import CONSISTENCY, ECE, MEASURES, beside_headline
 from hans_eval.measures.set_scores import Scores
 from hans_eval.measures.system_scores import SystemScores
 from hans_scoring import LABELS
@@ -42,6 +44,7 @@ from hans_scoring import LABELS
 _GOLD_LEGEND = ("entailed: the shortcut is right", "not entailed: the shortcut is wrong")
 _LONG_PREMISES = {"truncated": "cut to fit the model", "chunked": "read in overlapping windows"}
 _GROUPS_SHOWN = 15
+_GROUPS_QUOTED = 4
 _MIN_PAIRS_TO_JUDGE = 10
 
 
@@ -108,7 +111,7 @@ def _by_group(scores: Scores, details: bool) -> Iterator[Block]:
     """For pairs that test no heuristic."""
     groups = shown = scores.groups
     if len(groups) > _GROUPS_SHOWN and not details:
-        shown = sorted(groups, key=lambda name: scores.metrics[name])[:_GROUPS_SHOWN]
+        shown = sorted(groups, key=lambda name: scores.group_figure(name).value)[:_GROUPS_SHOWN]
     keys = [*(key for key in LABEL_KEYS if key in scores.metrics), *shown]
     title = f"{measure_name(scores.data).capitalize()} by gold label" + (" and group" if groups else "")
     if scores.three_way and shown:
@@ -123,7 +126,7 @@ def _by_group(scores: Scores, details: bool) -> Iterator[Block]:
         yield Text("Balanced accuracy", [f"Balanced accuracy {percent(balanced)}%: {meaning}."])
     if any(of_group(name, BALANCED) in scores.figures for name in shown):
         measures = (*LABEL_KEYS, BALANCED)
-        rows = [[name, *(measure_value(key, scores.value(of_group(name, key))) for key in measures)] for name in shown]
+        rows = [[name, *(percent_or_dash(scores.value(of_group(name, key))) for key in measures)] for name in shown]
         corner = "Two-way, %" if scores.data.merges_labels else "By gold label, %"
         yield TableBlock("Groups by gold label", [corner, "Entailment", "Non-entailment", "Balanced"], rows)
     if len(shown) < len(groups):
@@ -142,6 +145,21 @@ def limit_lines(system: SystemScores) -> Iterator[str]:
             yield f"The premises of {count:,} of {scores.n:,} pairs{where} were {_LONG_PREMISES[how]}."
 
 
+def _measure_lines(scores: Scores) -> list[str]:
+    """On HANS they share a line, and leave their intervals to the details."""
+    is_brief = bool(scores.grouping.heuristics)
+    lines = []
+    for key, measure in beside_headline().items():
+        if figure := scores.figures.get(key):
+            value = percent(figure.value) if is_brief else _with_any_interval(figure)
+            lines.append(f"{capitalised(measure.title)} {value}: {measure.meaning}.")
+    return [" ".join(lines)] if is_brief and lines else lines
+
+
+def _with_any_interval(figure: Figure) -> str:
+    return with_interval(figure.value, figure.interval) if figure.interval else percent(figure.value)
+
+
 def _context_lines(scores: Scores, diagnosis: Diagnosis) -> Iterator[str]:
     if scores.is_training_data and not scores.grouping.heuristics:
         yield TRAINING_DATA.capitalize()
@@ -153,9 +171,8 @@ def _context_lines(scores: Scores, diagnosis: Diagnosis) -> Iterator[str]:
     else:
         title = "Top labels" if scores.rule.threshold is None else "Top labels, without the threshold"
     yield f"{title}: " + ", ".join(f"{percent(share)}% {label}" for label, share in shares.items()) + "."
-    for key, values in diagnosis.beside_headline.items():
-        measure = MEASURES[key]
-        yield f"{capitalised(measure.title)} {measure_value(key, values['overall'])}: {measure.meaning}."
+    yield from _measure_lines(scores)
+    yield from baseline_lines(scores)
     if standing := diagnosis.standing:
         yield "McCoy et al. 2019: " + ", ".join(f"{n} {percent(v)}" for n, v in standing.paper_models.items()) + "."
         below = standing.bert_runs_below
@@ -180,7 +197,7 @@ def _standing_chart(scores: Scores, standing: Standing) -> Chart:
     return Chart("Beside published models", sorted(bars, key=lambda bar: -bar.value), reference=("chance", 0.5))
 
 
-def _hidden_by_mapping(diagnosis: Diagnosis) -> Iterator[Block]:
+def _hidden_by_mapping(scores: Scores, diagnosis: Diagnosis) -> Iterator[Block]:
     shares = diagnosis.label_shares
     confidence = diagnosis.confidence
     header = ["Top label, %", *shares["accuracy"], *(["conf."] if confidence else [])]
@@ -190,16 +207,34 @@ def _hidden_by_mapping(diagnosis: Diagnosis) -> Iterator[Block]:
     ]
     title = "Top labels before the two-way mapping" + (", and their mean probability" if confidence else "")
     yield TableBlock(title, header, rows)
-    for key, values in diagnosis.beside_headline.items():
+    for key in diagnosis.beside_headline:
         heading = capitalised(MEASURES[key].title)
-        rows = [[name.replace("_", " "), measure_value(key, value)] for name, value in values.items()]
+        figures = (figure for figure in scores.figures.values() if figure.measure == key)
+        rows = [[figure.group.replace("_", " ") or "overall", _with_any_interval(figure)] for figure in figures]
         yield TableBlock(MEASURES[key].details_title or heading, ["Pairs", heading], rows)
+
+
+def reliability_blocks(scores: Scores) -> Iterator[Block]:
+    if ECE in scores.figures:
+        bars = [
+            Bar(f"{100 * low:.0f}-{100 * high:.0f}% sure ({n:,})", accuracy, interval, chance=confidence)
+            for low, high, n, confidence, accuracy, interval in reliability(scores.sources)
+        ]
+        name = measure_name(scores.data, THREE_WAY if scores.is_three_way else ACCURACY)
+        title = f"Reliability diagram: {name} by confidence (pairs), %"
+        yield Chart(title, bars, reference=("their mean confidence", 0))
 
 
 def _caption(failure: Failure) -> str:
     probabilities = ", ".join(f"{percent(value)}% {label}" for label, value in (failure.probabilities or {}).items())
     mistake = f"{failure.source or failure.pair_id}: {failure.gold_label}, but predicted {failure.predicted}"
     return f"{mistake} ({probabilities})" if probabilities else mistake
+
+
+def failure_blocks(scores: Scores, failures: Mapping[str, Sequence[Failure]]) -> Iterator[Block]:
+    for name, found in list(failures.items())[: None if scores.is_three_way else _GROUPS_QUOTED]:
+        title = f"Failing pairs: {name}" if scores.is_three_way else f"Failing pairs of {key_name(scores, name)}"
+        yield Quotes(title, [(_caption(failure), failure.premise, failure.hypothesis) for failure in found])
 
 
 def slice_blocks(scores: Scores, slices: Mapping[tuple[str, str, str], Figure]) -> Iterator[Block]:
@@ -225,10 +260,9 @@ def detail_blocks(scores: Scores, diagnosis: Diagnosis, details: Details) -> Ite
         yield TableBlock("Each run", ["Run", f"{measure_name(scores.data, measure).capitalize()}, %"], rows)
     if details.failures:
         yield from cause_blocks(scores, details.causes)
-    for name, failures in list(details.failures.items())[:4]:
-        quoted = [(_caption(failure), failure.premise, failure.hypothesis) for failure in failures]
-        yield Quotes(f"Failing pairs of {key_name(scores, name)}", quoted)
-    yield from _hidden_by_mapping(diagnosis)
+    yield from failure_blocks(scores, details.failures)
+    yield from _hidden_by_mapping(scores, diagnosis)
+    yield from reliability_blocks(scores)
     yield from slice_blocks(scores, details.slices)
     if scores.grouping.heuristics:
         yield _chart(scores, "Accuracy by subcase, %", scores.groups)
@@ -236,8 +270,6 @@ def detail_blocks(scores: Scores, diagnosis: Diagnosis, details: Details) -> Ite
         yield TableBlock("Accuracy by subcase", ["Subcase", _cell_meaning(scores)], rows)
     if rows := [[name, details.template_groups[name], percent(value)] for name, value in details.templates.items()]:
         yield TableBlock("Accuracy by template", ["Template", "Subcase", "Accuracy, %"], rows, text_columns=(0, 1))
-    if not scores.runs and (speedups := scores.sources[0].speedups) is not None:
-        yield Text("Speed-ups", [f"Speed-ups in use: {', '.join(speedups) or 'none'}."])
     if details.left_out:
         yield Text("Left out", [details.left_out])
 
@@ -253,7 +285,7 @@ def set_blocks(scores: Scores, diagnosis: Diagnosis, details: bool) -> Iterator[
         yield from three_way_blocks(scores)
         yield from _by_group(scores, details)
     if sets := scores.figures.get(CONSISTENCY):
-        by = measure_name(scores.data, THREE_WAY if scores.headline.measure == THREE_WAY else ACCURACY)
+        by = measure_name(scores.data, THREE_WAY if scores.is_three_way else ACCURACY)
         share = f"{percent(sets.value)}% ({span(sets.interval)})"
         yield Text("Contrast sets", [f"Of {sets.n:,} contrast sets, {share} are wholly right, by {by}."])
 
@@ -276,7 +308,7 @@ def leading_blocks(system: SystemScores) -> Iterator[Block]:
 def score_document(system: SystemScores, diagnosis: Diagnosis, details: Details | None) -> Document:
     """Of one set, with any controls."""
     scores = system.main
-    blocks = [*leading_blocks(system), *set_blocks(scores, diagnosis, bool(details))]
+    blocks = [*unbeaten_blocks(scores), *leading_blocks(system), *set_blocks(scores, diagnosis, bool(details))]
     for name, control in system.controls.items():
         blocks += three_way_blocks(control, " of " + (name if len(system.controls) > 1 else "the control"))
     if system.controls:

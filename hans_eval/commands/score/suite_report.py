@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 
 from hans_errors import Message
-from hans_eval.commands.score.diagnosis import Details, Diagnosis, diagnose
+from hans_eval.commands.score.baseline_report import baseline_lines, best_baseline, unbeaten_set_blocks
+from hans_eval.commands.score.diagnosis import Details, Diagnosis, confusion_failures, diagnose
 from hans_eval.commands.score.score_report import (
     detail_blocks,
+    failure_blocks,
     headline,
     leading_blocks,
     limit_lines,
+    reliability_blocks,
     set_blocks,
     slice_blocks,
     system_title,
@@ -24,7 +27,7 @@ from hans_eval.formats.wording import (
     chance_line,
     data_title,
     measure_heading,
-    measure_value,
+    percent_or_dash,
     span,
     with_notes,
 )
@@ -53,6 +56,10 @@ def _measure(scores: Scores) -> str:
     return f"{measure}*" if _is_two_way_instead(scores) else measure
 
 
+def _has_baselines(system: SystemScores) -> bool:
+    return any(scores.baselines for scores in system.by_set.values())
+
+
 def _overview(system: SystemScores) -> Iterator[Block]:
     sets = system.by_set
     beside = [key for key in beside_headline() if any(key in scores.figures for scores in sets.values())]
@@ -61,12 +68,14 @@ def _overview(system: SystemScores) -> Iterator[Block]:
         figure = scores.headline
         heading = _heading(name, scores)
         value = percent(figure.value) + ("" if figure.std is None else f" \u00b1{100 * figure.std:.1f}")
-        row = [with_notes(heading, {"in training": scores.is_training_data}), _measure(scores), f"{scores.n:,}"]
-        rows.append([*row, value, span(figure.interval), *(measure_value(key, scores.value(key)) for key in beside)])
+        row = [with_notes(heading, {"seen": scores.is_training_data}), _measure(scores), f"{scores.n:,}"]
+        others = [*map(scores.value, beside), *([best_baseline(scores)] if _has_baselines(system) else ())]
+        rows.append([*row, value, span(figure.interval), *map(percent_or_dash, others)])
         chance = MEASURES[figure.measure].chance
         bars.append(Bar(f"{heading}, {_measure(scores)}", figure.value, figure.interval, chance=chance))
     header = ["Set", "Accuracy", "Pairs", "Mean, %" if system.main.runs else "%", "95% interval"]
     header += [measure_heading(system.main.data, key) for key in beside]
+    header += ["Baseline"] if _has_baselines(system) else []
     yield TableBlock("Each set", header, rows, text_columns=(0, 1))
     yield Chart("Accuracy on each set, %", bars, reference=chance_line(system.main.headline.measure))
 
@@ -75,8 +84,10 @@ def _notes(system: SystemScores) -> Iterator[str]:
     sets = system.by_set
     if any(map(_is_two_way_instead, sets.values())):
         yield "* Papers report three-way accuracy, which is lower. It needs three named labels, and no threshold."
+    if _has_baselines(system):
+        yield "Baseline: the AUC of word overlap or of the hypothesis's length, whichever is higher."
     if any(scores.is_training_data for scores in sets.values()):
-        yield f"In training: {TRAINING_DATA}"
+        yield f"Seen: {TRAINING_DATA}"
     if any(scores.sampled for scores in sets.values()):
         whole = [scores.data.heading for scores in sets.values() if not scores.sampled]
         yield "The figures are on samples" + (f", except for {', '.join(whole)}." if whole else ".")
@@ -107,10 +118,13 @@ def _behind(system: SystemScores, name: str, diagnosis: Diagnosis, details: Deta
     if is_main:
         blocks += threshold_blocks(system, diagnosis.thresholds) if diagnosis.thresholds else ()
         blocks += detail_blocks(scores, diagnosis, details)
-    elif scores.data.has_text and scores.data.at_hand():
+    else:
+        blocks += reliability_blocks(scores)
+    if not is_main and scores.data.has_text and scores.data.at_hand():
+        blocks += failure_blocks(scores, confusion_failures(scores, 1)) if scores.is_three_way else ()
         blocks += slice_blocks(scores, dict(slice_figures(scores)))
     title = data_title(scores.data, scores.chosen_groups, scores.partial)
-    yield Text(title, [f"{title}: {headline(scores)}."])
+    yield Text(title, [f"{title}: {headline(scores)}.", *baseline_lines(scores)])
     yield from (block._replace(title=f"{_heading(name, scores)}: {block.title}") for block in blocks)
 
 
@@ -121,7 +135,8 @@ def _in_headline(name: str, scores: Scores) -> str:
 
 def suite_document(system: SystemScores, diagnosis: Diagnosis, details: Details | None) -> Document:
     sets = system.by_set
-    blocks = [*leading_blocks(system), *_overview(system)]
+    by_heading = {_heading(name, scores): scores for name, scores in sets.items()}
+    blocks = [*unbeaten_set_blocks(by_heading), *leading_blocks(system), *_overview(system)]
     blocks += [Text("Reading the table", notes)] if (notes := list(_notes(system))) else []
     blocks += _weakest(system)
     if details:

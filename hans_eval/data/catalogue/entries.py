@@ -26,6 +26,7 @@ class SetFile(NamedTuple):
     members: str = ""  # of a ZIP file, as a pattern
     encoding: str | None = None
     group: str = ""  # of its rows. Where a set has several files, the default is the file's name.
+    rows_per_contrast_set: int = 0  # if it has that many of each set in turn, as the set's other files do
 
 
 class HubSplit(NamedTuple):

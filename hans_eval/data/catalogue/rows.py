@@ -71,6 +71,7 @@ def _one_row_an_answer(table: RawTable) -> RawTable:
 def _whole(entry: Entry) -> dict[str, list[Any]]:
     tables = [("", hub_table(entry, entry.hub))] if entry.hub else list(file_tables(entry))
     columns: dict[str, list[Any]] = {}
+    in_turn = {file.group: file.rows_per_contrast_set for file in entry.files}
     for group, table in tables:
         if entry.layout == "rated_sentences":
             _join_rated_sentences(table)
@@ -80,6 +81,8 @@ def _whole(entry: Entry) -> dict[str, list[Any]]:
         found = {role: cells for role, names in titles.items() if (cells := _cells(table, names)) is not None}
         if len(tables) > 1:
             found["group"] = [group] * len(table)
+        if size := in_turn.get(group):
+            found["contrast_set"] = [row // size for row in range(len(table))]
         for role, cells in found.items():
             columns.setdefault(role, []).extend(map(joined_text, cells))
     ids = {name: class_id for class_id, name in enumerate(label_names(entry))}

@@ -86,7 +86,7 @@ def test_systems_must_cover_the_same_pairs_and_have_their_own_names(tmp_path):
         hans_eval.table(f"x={whole}", f"x={part}", partial=True)
     with pytest.raises(ValueError, match='No system is named "b"'):
         hans_eval.table(whole, baseline="b")
-    with pytest.raises(ValueError, match="of the official pairs"):
+    with pytest.raises(ValueError, match="lacks the predictions for some pairs"):
         hans_eval.table(part, partial=True, published=True)
 
 
@@ -101,7 +101,7 @@ def test_one_system_beside_the_baseline_gets_the_figures_of_compare():
     other = probabilities(1, 1.2)
     row = hans_eval.table({"old": SCORES, "new": other}, baseline="old").to_dict()["systems"][1]
     compared = hans_eval.compare(SCORES, other).to_dict()
-    assert row["differences"] == compared["differences"] | {"auc": compared["auc"]}
+    assert row["differences"] == compared["differences"] | {key: compared[key] for key in ("auc", "ece")}
 
 
 def test_p_values_are_corrected_for_systems_and_keys(table, methods):
@@ -111,8 +111,8 @@ def test_p_values_are_corrected_for_systems_and_keys(table, methods):
     )
     keys = others[0]["differences"]
     by_gold_label = [key for key in keys if key.endswith(("_accuracy", "_entailment"))]
-    subcases = keys.keys() - {"accuracy", "auc", *by_gold_label}
-    for names, size in ((["accuracy"], 2), (["auc"], 2), (by_gold_label, 16), (subcases, 60)):
+    subcases = keys.keys() - {"accuracy", "auc", "ece", *by_gold_label}
+    for names, size in ((["accuracy"], 2), (["auc"], 2), (["ece"], 2), (by_gold_label, 16), (subcases, 60)):
         family = [row["differences"][key] for row in others for key in names]
         corrected = multipletests([change["uncorrected_p_value"] for change in family], method="holm")[1]
         assert [change["p_value"] for change in family] == pytest.approx(corrected) and len(family) == size

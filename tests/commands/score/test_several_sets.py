@@ -177,8 +177,10 @@ def test_without_ids_a_part_is_found_through_its_whole():
         == expected["hard"]
     )
     edited = pd.read_csv("hard.csv").replace("The city has 1 bridges.", "Another premise.")
-    with pytest.raises(hans_eval.HansError, match="was made on the data"):
+    with pytest.raises(hans_eval.HansError, match=r'nearly a part of run\.csv, but 1 of its 36 .* "row1"'):
         hans_eval.score("run.csv", data=edited)
+    with pytest.raises(hans_eval.HansError, match="nearly a part of second, but 1 of its 36"):
+        hans_eval.score(pd.read_csv("second.csv")["label"].tolist(), data=["second.csv", edited])
 
 
 def test_numbered_files_are_seeds_of_their_set():

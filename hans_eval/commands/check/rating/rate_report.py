@@ -6,17 +6,13 @@ from typing import Any
 from hans_eval.commands.check.rating.corrected_rate import CorrectedRate
 from hans_eval.common.errors import counted
 from hans_eval.formats.document import Bar, Block, Chart, Document, TableBlock, Text
-from hans_eval.formats.wording import points, span, with_interval
+from hans_eval.formats.wording import percent_or_dash, points, span, with_interval
 from hans_eval.grounding.verdicts import NO_ANSWER, NO_CLAIM
 from hans_eval.measures.figures import percent
 from hans_eval.measures.intervals import Estimate
 
 _TITLE = "Supported answers"
 _SCOPE = "An interval is for these answers, not future ones. It trusts the labels."
-
-
-def _percent_or_dash(share: float | None) -> str:
-    return "-" if share is None else percent(share)
 
 
 def rate_json(rate: CorrectedRate) -> dict[str, Any]:
@@ -66,7 +62,7 @@ def _verdict_table(rate: CorrectedRate, title: str, corner: str) -> TableBlock:
     rows = []
     for verdict, (n, labelled, supported, interval, right) in rate.by_verdict.items():
         share = "-" if supported is None else with_interval(supported, interval)
-        rows.append([verdict, f"{n:,}", f"{labelled:,}", share, _percent_or_dash(right)])
+        rows.append([verdict, f"{n:,}", f"{labelled:,}", share, percent_or_dash(right)])
     return TableBlock(title, [corner, "Answers", "Labelled", "Really supported, %", "Right, %"], rows)
 
 
@@ -121,7 +117,7 @@ def comparison_document(baseline: CorrectedRate, candidate: CorrectedRate, diffe
     low, high = map(points, difference.interval)
     headline = f"The supported share changes by {points(difference.value)} points (95% interval {low} to {high})"
     rows = [
-        [rate.name, with_interval(*rate.estimate), _percent_or_dash(rate.checker_supported), percent(rate.answered)]
+        [rate.name, with_interval(*rate.estimate), percent_or_dash(rate.checker_supported), percent(rate.answered)]
         for rate in rates
     ]
     blocks: list[Block] = [
