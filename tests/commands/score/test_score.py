@@ -102,5 +102,5 @@ def test_analysis_and_rendering_follow_the_sets_own_groups():
     data = PairSet("custom", grouping, np.array([0, 0, 1, 1, 2, 2]), lambda: pairs)
     report = hans_eval.score(list("ennnee"), data=data)
     assert report.metrics == {"accuracy": 5 / 6, "news": 3 / 4, "fiction": 1.0}
-    assert "news" in report.render(details=True) and "overlap" not in report.render()
+    assert "news" in report.render(details=True) and "lexical" not in report.render()
     assert hans_eval.compare(report, list("nnnnee"), data=data).differences["news"].delta == -1 / 4
