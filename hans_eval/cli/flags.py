@@ -139,7 +139,7 @@ _AUDIT = {
     ),
     "--hans": _switch("also score each baseline on HANS"),
     "--hard-output": value("FILE", "write the eval rows that the hypothesis-only model gets wrong"),
-    "--row-output": value("FILE", "write what that model says about each train row"),
+    "--row-output": value("FILE", "write each train row's weight, cue and faults"),
     "--filter-output": value("FILE", "write the train set without the rows that give the label away"),
     "--sizes": value("N,M", "also train on this many rows each", type=_sizes),
     "--config": value("NAME", "the configuration of a Hub data set"),

@@ -158,7 +158,7 @@ COMMANDS = {
         {
             _COMMON: f"--eval --baselines {_REPORT}",
             "acting on the findings": "--hard-output --filter-output --row-output",
-            "more findings": "--hans --data --sizes --plot",
+            "more findings": "--group-column --hans --data --sizes --plot",
             "how to read the sets": f"{columns_of()} --label-order",
             "how to read an eval set that differs": columns_of("eval-"),
             "Hub data sets": "--config --train-split --eval-split",
@@ -166,6 +166,7 @@ COMMANDS = {
         },
         {
             "--data": value("DATA", "the pairs for --hans: hans (default), generated, or a file"),
+            "--group-column": value("NAME", "give the hypothesis-only figure for each source, genre or annotator"),
             "--plot": value("FILE", "plot accuracy against those sizes, as PNG, SVG or PDF"),
             "--label-order": value("A,B,C", "the name of each label id, as --gold-labels takes it too"),
         },

@@ -17,6 +17,10 @@ _TOKEN = regex.compile(
 _WORD = regex.compile(r"\w+")
 _WORD_OR_IDEOGRAPH = regex.compile(rf"(?V1){_SPACED}+|{_UNSPACED}\p{{M}}*")
 _ASCII_WORD = re.compile(r"[a-z0-9_]+")  # the same words, several times as fast
+# Any symbol, a mark between two digits, and a minus before a number or after a word, as in "-5" and "type A-".
+_WORD_OR_SIGN = regex.compile(
+    r"\w+|[\p{S}%\u2030#]|(?<=\d)\p{P}(?=\d)|(?<!\w)[-\u2013](?=[.\p{Sc}]?\d)|(?<=\w)-(?![\w-])"
+)
 _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}_]")
 _STARTS_UNSPACED = regex.compile(rf"(?V1){_UNSPACED}")
 
@@ -35,6 +39,11 @@ def lower_words(sentence: str) -> list[str]:
 def normalized(sentence: str) -> str:
     """Without case, punctuation and spacing, for telling whether two sentences are the same."""
     return " ".join(_WORD.findall(unicodedata.normalize("NFC", sentence).lower()))
+
+
+def comparable(sentence: str) -> str:
+    """As `normalized`, but with the signs that change what a sentence says."""
+    return " ".join(_WORD_OR_SIGN.findall(unicodedata.normalize("NFC", sentence).lower().replace("\u2212", "-")))
 
 
 def is_word(token: str) -> bool:

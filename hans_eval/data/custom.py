@@ -118,14 +118,17 @@ def _plain_grouping(groups: list[str], gold: Array) -> tuple[Grouping, Array]:
     return Grouping([names[at] for at in of_stratum], labels.astype(np.int8), keys, (), {}), strata
 
 
+def _check_group_count(groups: Sequence[str], name: str, title: str) -> None:
+    if (count := len(set(groups))) > MAX_GROUPS:
+        problem = f"{name} has {count:,} different values in {title}, and the limit is {MAX_GROUPS:,} groups."
+        raise HansError(problem, fix="Give <group_column> a coarser one.")
+
+
 def _plain_set(table: RawTable, data: NliData, column: int | None, groups: list[str]) -> PairSet:
     origin = _origin(table, data, table.find(ID_NAMES), column if any(groups) else None)
     if column is not None and any(groups):
         groups = [group_name(name) or NO_GROUP for name in groups]
-        title = table.title(column)
-        if (count := len(set(groups))) > MAX_GROUPS:
-            problem = f"{data.name} has {count:,} different values in {title}, and the limit is {MAX_GROUPS:,} groups."
-            raise HansError(problem, fix="Give <group_column> a coarser one.")
+        _check_group_count(groups, data.name, table.title(column))
         origin = origin._replace(warnings=(*origin.warnings, *_near_namesakes(groups, data.name)))
     grouping, strata = _plain_grouping(groups, TWO_WAY[data.labels])
     pairs = _pairs(data, origin, subcase=groups)
@@ -205,6 +208,17 @@ def groups_in(origin: Origin, title: str) -> list[str] | None:
     add_path_column(table, title)
     groups = _groups(table, table.choose(title, "group_column"))
     return [group_name(groups[row]) or NO_GROUP for row in origin.rows.tolist()]
+
+
+def groups_of(data: NliData, title: str) -> list[str]:
+    """Each pair's, by a column or a dotted path of its table."""
+    assert data.table is not None
+    table = data.table.copy()
+    add_path_column(table, title)
+    of_all_rows = _groups(table, table.choose(title, "group_column"))
+    groups = [group_name(of_all_rows[row]) or NO_GROUP for row in data.source_rows.tolist()]
+    _check_group_count(groups, data.name, title)
+    return groups
 
 
 def without_groups(data: PairSet) -> PairSet:

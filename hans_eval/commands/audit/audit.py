@@ -8,6 +8,7 @@ from hans_eval.commands.audit.audit_report import audit_document, audit_json, au
 from hans_eval.commands.audit.findings import BASELINES, Findings
 from hans_eval.common.errors import check_whole_number, require_extra
 from hans_eval.common.storage import StrPath
+from hans_eval.data.custom import groups_of
 from hans_eval.data.nli_labels import names_by_id
 from hans_eval.data.set_options import GoldLabels, SetOptions
 from hans_eval.data.sources import Data, open_one
@@ -27,13 +28,14 @@ class Audit(Findings, Result):
             its `auc` with the 99% `auc_interval`.
         skipped: baselines that could not run, with the reason and the fix.
         majority_rate: the share of the eval set's most frequent label.
+        chance: the balanced accuracy of guessing on the eval set.
         cues, premise_cues: for each label, the hypothesis words and the premise words that give it away in training.
         lengths: hypothesis length by label, in the `unit` under `read`.
         heuristics: the train examples that support and contradict each HANS heuristic. Empty for labels
             that are not NLI's.
         repeats: the share of the train set's rows whose premise, and whose hypothesis, occurs in another row.
-        leaks: a given eval set's rows whose pair, premise or hypothesis is in the train set, and pairs with
-            conflicting labels.
+        leaks: a given eval set's rows whose pair, premise or hypothesis is in the train set, or whose pair is there
+            with its sentences swapped, and the pairs that repeat or have conflicting labels.
         left_out: for each baseline, the train rows that it did without, because it is scored on their sentences.
         split: whether the eval set was "given", "held out" of the train set, or all of it in "folds". In folds,
             `rows` are those of an average one.
@@ -41,7 +43,10 @@ class Audit(Findings, Result):
         sizes: the baselines at each training size that was asked for.
         hans: each baseline's HANS result keys, if asked for, on the pairs that `hans_data` names.
         read: for `train` and `eval`, the `columns` and `labels` that were read, and the `unit` of text.
-        filtered: with `filter_output`, the `rows` kept, also per label, and what they teach about untouched rows.
+        filtered: with `filter_output`, the `rows` kept, their own audit's `verdict`, and the `untouched_auc` of a
+            hypothesis-only model that trains on them.
+        hard: with `hard_output`, its `rows` and the count of each of its `labels`.
+        groups: with `group_column`, each one's `n`, hypothesis-only `auc`, and whether it `has_artifacts`.
     """
 
     def __repr__(self) -> str:
@@ -102,6 +107,7 @@ def audit(
     hard_output: StrPath | None = None,
     row_output: StrPath | None = None,
     filter_output: StrPath | None = None,
+    group_column: str | None = None,
     sizes: Iterable[int] = (),
     seed: int = 0,
     premise_column: str | None = None,
@@ -134,8 +140,9 @@ def audit(
         spacy_model: a pipeline's name or folder. The default is the largest installed `en_core_web` one.
         hans, data: also score each baseline on HANS, or on `data` as `run` takes it.
         hard_output: a .jsonl, .csv or .tsv file for the eval rows that `hypothesis_only` gets wrong.
-        row_output: such a file for what `row_weights` gives.
+        row_output: such a file for what `row_weights` gives, with whether each row `leaks` and is `kept` by the filter.
         filter_output: such a file for the rows that `filter_rows` keeps.
+        group_column: also give the hypothesis-only figure for each value of this column of `train`.
         sizes: also train on this many rows each.
         seed: fixes the splits and the training.
         premise_column, hypothesis_column, label_column, gold_labels: how to read both sets, as in `score`. Label ids
@@ -151,7 +158,7 @@ def audit(
         An `Audit`. Its warnings are also raised as `HansWarning`.
 
     Raises:
-        HansError: for bad input, or without the `audit` extra.
+        HansError: for bad input, hard rows that would be no fair test, or without the `audit` extra.
 
     Examples:
         >>> rows = {
@@ -164,6 +171,7 @@ def audit(
     """
     require_extra("audit", "An audit")
     from hans_eval.commands.audit.cleaning.cross_validation import CrossValidator
+    from hans_eval.commands.audit.cleaning.group_artifacts import group_artifacts
     from hans_eval.commands.audit.cleaning.row_files import RowFiles
     from hans_eval.commands.audit.inspection import BaselineOptions, inspect
     from hans_eval.commands.audit.splits import HubChoice, load_splits
@@ -199,15 +207,16 @@ def audit(
         labels = ", ".join(splits.train.label_names)
         raise HansError(f"HANS is about entailment, and the labels here are {labels}.", fix="Leave out <hans>.")
     notes = splits.notes + files.check_rows_fit(splits.whole, splits.evaluation)
-    if not filter_output:
+    groups = None if group_column is None else groups_of(splits.whole, group_column)
+    if not (filter_output or row_output):
         splits = splits._replace(whole=splits.whole._replace(table=None))  # it can take gigabytes
     hans_set, notice = open_one(data, SetOptions(encoding=encoding)) if hans else (None, None)
-    validator = CrossValidator(splits.whole, seed) if row_output or filter_output else None
+    validator = CrossValidator(splits.whole, seed) if row_output or filter_output or groups else None
+    notes += [*filter(None, [notice]), *(validator.warnings if validator else ())]
 
-    findings, is_hard = inspect(splits, hans_set, options, [*notes, *filter(None, [notice])])
-    files.write_hard(splits.evaluation, is_hard)
-    if validator:
-        findings = files.write_cleaned(validator, findings, progress)
+    findings = files.write(splits, inspect(splits, hans_set, options, notes), validator, progress)
+    if validator and groups:
+        findings.groups = group_artifacts(validator, groups)
     result = Audit(**vars(findings))
     if plot is not None:
         result.save_plot(plot, overwrite=overwrite)

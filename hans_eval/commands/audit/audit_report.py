@@ -6,13 +6,13 @@ from typing import Any
 
 from hans_errors import Message
 from hans_eval.commands.audit.baseline_scores import BaselineScore
-from hans_eval.commands.audit.findings import Filtered, Findings
+from hans_eval.commands.audit.findings import Filtered, Findings, Hard
 from hans_eval.data.nli_columns import describe_columns
 from hans_eval.data.nli_labels import NOT_ABOUT_ENTAILMENT
 from hans_eval.formats.document import Bar, Block, Chart, Document, Picture, TableBlock, Text
 from hans_eval.formats.plots import draw_plot
 from hans_eval.formats.what_was_read import describe_meanings
-from hans_eval.formats.wording import KEY_HEADINGS, p_value, with_interval
+from hans_eval.formats.wording import KEY_HEADINGS, p_value, percent_or_dash, with_interval
 from hans_eval.measures.figures import percent
 from hans_eval.tables.raw_table import column_key
 
@@ -26,6 +26,8 @@ _READS = {
     "summed_vectors": "both sentences' vectors",
 }
 _CUES_SHOWN = 10
+_GROUPS_SHOWN = 15
+_FINDING = {True: "artifacts", False: "none found", None: "too few rows"}
 
 
 def _scores(audit: Findings) -> Iterator[Block]:
@@ -63,6 +65,20 @@ def _scores(audit: Findings) -> Iterator[Block]:
         yield TableBlock(f"The baselines on {pairs}", [f"On {pairs}, %", *KEY_HEADINGS.values()], rows)
 
 
+def _groups(audit: Findings, details: bool) -> Iterator[Block]:
+    shown = list(audit.groups.items())[: None if details else _GROUPS_SHOWN]
+    rows = [
+        [name, f"{n:,}", "-" if auc is None else with_interval(auc, interval), _FINDING[has_artifacts]]
+        for name, (n, auc, interval, _, has_artifacts) in shown
+    ]
+    if rows:
+        header = ["Group", "Rows", "Hypothesis-only AUC (99% interval)", ""]
+        yield TableBlock("The hypothesis alone, in each group of the train set", header, rows, (0, 3))
+    if len(shown) < len(audit.groups):
+        note = f"Those are the highest {len(shown)} of {len(audit.groups):,} groups."
+        yield Text("Groups", [Message(note, "<details=True> shows all.")])
+
+
 def _label(audit: Findings, name: str) -> str:
     """A bare 1 or True says little without its column."""
     is_bare = name.isdecimal() or name.lower() in ("true", "false", "yes", "no")
@@ -88,13 +104,14 @@ def _repeats(audit: Findings) -> Iterator[str]:
     yield f"Repeats: {premises}% of the rows share their premise with another, and {hypotheses}% their hypothesis."
     if audit.split == "given":
         yield (
-            "Eval rows also in the train set: {shared_pairs:,} by pair, {shared_premises:,} by premise, "
-            "{shared_hypotheses:,} by hypothesis."
+            "Eval rows also in the train set: {shared_pairs:,} by pair, {swapped_pairs:,} more with the sentences "
+            "swapped, {shared_premises:,} by premise, {shared_hypotheses:,} by hypothesis."
         ).format(**audit.leaks)
     if audit.split == "folds":
         yield "A fifth would be too few rows, so every row was scored, by models that never saw its sentences."
     elif most := max(audit.left_out.values(), default=0):
         yield f"So that no baseline is scored on a sentence that it saw, each skipped at most {most:,} train rows."
+    yield f"Train rows that repeat an earlier pair: {audit.leaks['repeated_pairs']:,}."
     yield f"Pairs that occur with different labels: {audit.leaks['conflicting_duplicates']:,}."
 
 
@@ -122,18 +139,27 @@ def _causes(audit: Findings) -> Iterator[Block]:
     yield Text("Repeats and leaks", list(_repeats(audit)))
 
 
+def _hard(audit: Findings, hard: Hard) -> Block:
+    labels = ", ".join(f"{count:,} {_label(audit, name)}" for name, count in hard.labels.items())
+    return Text("The hard rows", [f"Hard rows: {hard.rows:,}, of which {labels}."])
+
+
 def _filtered(audit: Findings, filtered: Filtered) -> Iterator[Block]:
     counts = {_label(audit, name): (of["rows"], of["kept"]) for name, of in filtered.labels.items()}
     totals = sum(rows for rows, _ in counts.values()), filtered.rows
     rows = [[name, f"{n:,}", f"{kept:,}", percent(kept / n)] for name, (n, kept) in [*counts.items(), ("all", totals)]]
     yield TableBlock("What filtering kept", ["Filtered", "Rows", "Kept", "%"], rows)
-    lines = [
-        "On rows that the filter never saw, hypothesis_only has a balanced accuracy of "
-        f"{percent(filtered.balanced_accuracy)}% if it trains on filtered rows, and "
-        f"{percent(filtered.unfiltered_balanced_accuracy)}% if on all. Guessing has {1 / len(counts):.1%}.",
-        f"{filtered.verdict.headline}. {filtered.verdict.explanation}",
-    ]
-    yield Text("What the kept rows still teach", lines)
+    aucs = " and ".join(f"{percent(score.auc)} for {name}" for name, score in filtered.baselines.items())
+    lines = [f"The audit of the kept rows says: {filtered.verdict.headline}." + (aucs and f" The AUC is {aucs}.")]
+    if filtered.set_apart:
+        lines.append(f"The {filtered.set_apart:,} rows that the hard ones come from were set apart first.")
+    if filtered.rounds and filtered.untouched_auc is not None:
+        lines.append(
+            f"On untouched rows, hypothesis_only still has an AUC of {percent(filtered.untouched_auc)} if it trains on "
+            f"filtered rows, and {percent_or_dash(filtered.unfiltered_auc)} if on all. So the filter makes a cleaner "
+            "set. For a better model, keep every row and use a debiasing loss."
+        )
+    yield Text("What the kept rows show", lines)
 
 
 def _read_lines(audit: Findings) -> list[str]:
@@ -168,7 +194,9 @@ def audit_document(audit: Findings, details: bool) -> Document:
         rows += " in an average fold"
     rows += ", {dropped:,} dropped for lack of a label or a sentence."
     verdict = Text("Verdict", [audit.verdict.explanation, rows.format(**audit.rows)])
-    blocks = [verdict, *_scores(audit), *_cues(audit, details), *_causes(audit)]
+    blocks = [verdict, *_scores(audit), *_groups(audit, details), *_cues(audit, details), *_causes(audit)]
+    if audit.hard:
+        blocks.append(_hard(audit, audit.hard))
     if audit.filtered:
         blocks += _filtered(audit, audit.filtered)
     title = f"Audit of {audit.train_name}, scored on {audit.eval_name}"
@@ -184,14 +212,17 @@ def audit_rows(audit: Findings) -> list[dict[str, Any]]:
             if audit.hans and size == audit.rows["train"]:
                 rows[-1][f"{audit.hans_data}_hans_accuracy"] = audit.hans[name]["accuracy"]
             rows[-1] |= {"balanced_accuracy": score.balanced_accuracy, "auc": score.auc}
+    for name, of_group in audit.groups.items():
+        figures = {"balanced_accuracy": of_group.balanced_accuracy, "auc": of_group.auc}
+        rows.append({"baseline": "hypothesis_only", "group": name, "n": of_group.n, **figures})
     return rows + [{"baseline": name, "skipped": reason} for name, reason in audit.skipped.items()]
 
 
 def audit_json(audit: Findings) -> dict[str, Any]:
     fields = ("rows", "majority_rate", "skipped", "lengths", "heuristics", "leaks", "read", "verdict", "baselines")
     result = {name: getattr(audit, name) for name in (*fields, "cues", "premise_cues", "repeats", "left_out", "split")}
-    if audit.filtered:
-        result["filtered"] = audit.filtered
+    result["chance"] = audit.chance
+    result |= {name: found for name in ("filtered", "hard", "groups") if (found := getattr(audit, name))}
     if audit.sizes:
         result["sizes"] = {str(size): scores for size, scores in audit.sizes.items()}
     return result | ({"hans": audit.hans, "hans_data": audit.hans_data} if audit.hans else {})

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from hans_eval.commands.audit.baseline_scores import MIN_ROWS_PER_LABEL, BaselineScore, judged_labels
+from hans_eval.commands.audit.baseline_scores import MIN_ROWS_PER_LABEL, BaselineScore, chance, judged_labels
 from hans_eval.formats.wording import span
 from hans_eval.measures.figures import percent
 from hans_scoring import Array
@@ -31,13 +31,14 @@ class Evidence(NamedTuple):
     cues: Sequence[str]
     strong_cues: Sequence[str]
     unfit: Mapping[str, str] = {}  # baselines that repeats kept from running, with the reason
+    leaked_share: float = 0  # of the eval pairs, that the train set has
 
 
 def _auc(score: BaselineScore) -> str:
     return f"an AUC of {percent(score.auc)} (99% interval {span(score.auc_interval)})"
 
 
-def _leads(score: BaselineScore) -> bool:
+def leads(score: BaselineScore) -> bool:
     return score.auc_interval[0] > 0.5 and score.auc >= 0.5 + _MIN_LEAD
 
 
@@ -49,7 +50,7 @@ def _found(leaders: Mapping[str, BaselineScore], labels: Array) -> Verdict:
     return Verdict(
         "artifacts",
         f"Artifacts found: the {best.removesuffix('_only')} alone gives {leaders[best].balanced_accuracy:.1%} "
-        f"balanced accuracy, and guessing {1 / len(np.unique(labels)):.1%}",
+        f"balanced accuracy, and guessing {chance(labels):.1%}",
         " ".join([*sentences, "Guessing has 50. Judge a real model against that baseline, not against chance."]),
     )
 
@@ -58,8 +59,11 @@ def _doubt(one_sided: Mapping[str, BaselineScore], evidence: Evidence) -> tuple[
     """Why a lack of findings does not show that the set is clean."""
     for name, score in one_sided.items():
         if score.auc_interval[1] < 0.5 - _MIN_LEAD:
-            why = "Words that mark one label in the train set mark another in the eval set, as after hard filtering."
+            why = "Words that mark one label in the train set mark another in the eval set, as in a set of hard rows."
             return f"{name} is far below chance", f"It has {_auc(score)}, and guessing has 50. {why}"
+    if evidence.leaked_share > 1 / 2:
+        why = f"{evidence.leaked_share:.0%} of its pairs are. Remove them from one of the sets, and audit again."
+        return "most of the eval set is in the train set", why
     for name in ONE_SIDED:
         if name in evidence.unfit:
             return f"{name} could not be tried", evidence.unfit[name]
@@ -87,7 +91,7 @@ def judge(evidence: Evidence) -> Verdict:
     one_sided = {name: evidence.scores[name] for name in ONE_SIDED if name in evidence.scores}
     if not one_sided and not set(ONE_SIDED) & set(evidence.unfit):
         return Verdict("unknown", "No verdict", "A verdict needs the hypothesis_only or premise_only baseline.")
-    if leaders := {n: s for n, s in one_sided.items() if _leads(s)}:
+    if leaders := {n: s for n, s in one_sided.items() if leads(s)}:
         return _found(leaders, evidence.labels)
     if doubt := _doubt(one_sided, evidence):
         return Verdict("unknown", f"No verdict: {doubt[0]}", doubt[1])
@@ -99,16 +103,3 @@ def judge(evidence: Evidence) -> Verdict:
         sentences.append(f"There are too few eval rows to judge {', '.join(evidence.classes[at] for at in rare)}.")
     sentences.append("A stronger model may still find artifacts that word counts miss.")
     return Verdict("clean", "Clean: no model of one sentence does much better than guessing", " ".join(sentences))
-
-
-def judge_filter(score: BaselineScore, labels: Array, is_blind: bool) -> Verdict:
-    """From a hypothesis-only model that trained on filtered rows, and was scored on untouched ones."""
-    if is_blind:
-        return Verdict("unknown", "No verdict", "There are too few different hypotheses.")
-    if _leads(score):
-        return _found({"hypothesis_only": score}, labels)
-    about = f"On untouched rows, it has {_auc(score)}."
-    if score.auc_interval[1] < 0.5 - _MIN_LEAD or score.auc_interval[1] > _MAX_CLEAN_AUC:
-        return Verdict("unknown", "No verdict: the interval does not show chance", about)
-    limit = "The premises were not filtered, and a stronger model may find what word counts miss."
-    return Verdict("clean", "Clean: the kept hypotheses' words teach a model nothing of use", f"{about} {limit}")

@@ -13,6 +13,7 @@ from hans_scoring import Array, count_beaten
 # A verdict tests two baselines in both directions, and should seldom be wrong about a clean set.
 Z_99 = 2.5758293035489004
 MIN_ROWS_PER_LABEL = 10
+_MIN_SHARE_PER_LABEL = 0.005
 # In cross-validation, two rows that happen to agree help each other. With no real cue, that doubles the variance.
 CROSS_VALIDATED_VARIANCE = 2
 
@@ -55,17 +56,25 @@ def with_prior(probabilities: Array, old: Array, new: Array) -> Array:
 
 
 def balanced_accuracy(probabilities: Array, labels: Array, prior: Array | None = None) -> float:
-    """The mean recall. A model of imbalanced data can rank well and still always name the majority, unless its
-    prior is taken out first."""
-    correct = without_prior(probabilities, prior).argmax(axis=1) == labels
-    return float(np.mean([correct[labels == label].mean() for label in np.unique(labels)]))
+    """The mean recall of the judged labels.
+
+    A model of imbalanced data can rank well and still always name the majority, unless its prior is taken out first.
+    """
+    judged = judged_labels(labels)
+    correct = judged[without_prior(probabilities, prior)[:, judged].argmax(axis=1)] == labels
+    return float(np.mean([correct[labels == label].mean() for label in judged]))
 
 
 def judged_labels(labels: Array) -> Array:
     """A very rare label would only add noise to a mean over labels."""
     present, counts = np.unique(labels, return_counts=True)
-    common = present[counts >= MIN_ROWS_PER_LABEL]
+    common = present[counts >= max(MIN_ROWS_PER_LABEL, _MIN_SHARE_PER_LABEL * len(labels))]
     return np.asarray(common if len(common) > 1 else present)
+
+
+def chance(labels: Array) -> float:
+    """The balanced accuracy of guessing."""
+    return 1 / len(judged_labels(labels))
 
 
 def mean_auc(probabilities: Array, scored: Scored, seen: list[int]) -> tuple[float, Interval]:

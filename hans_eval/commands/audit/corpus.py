@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from hans_eval.commands.audit.form import TRAIT_NAMES, traits
 from hans_eval.common.tokens import is_unspaced, is_word, tokenize
 from hans_scoring import Array
 
@@ -91,7 +92,7 @@ class Corpus:
 
     @cached_property
     def terms(self) -> Terms:
-        """The words, and in a script without spaces each run of two and three characters."""
+        """The words, the signs and the traits of form. In a script without spaces, runs of characters too."""
         parts = [self.word_counts]
         names = list(self.vocabulary)
         if self.unspaced.any():
@@ -104,7 +105,14 @@ class Corpus:
                 spans = self.words[ends[first, None] + np.arange(1 - length, 1)].tolist()
                 names += ["".join(self.vocabulary[word] for word in span) for span in spans]
                 parts.append(self.count(ngrams)[:, : len(first)])
-        return Terms(sparse.hstack(parts, "csr").sign(), names)
+        signs = [number for number, text in enumerate(self.token_texts) if not is_word(text) and text != "."]
+        shape = len(self.sentences), len(self.token_texts)
+        tokens = sparse.csr_matrix((np.ones(len(self.tokens), np.float32), self.tokens, self.token_starts), shape)
+        parts += [tokens[:, signs], traits(self.sentences)]
+        names += [*(f'"{self.token_texts[sign]}"' for sign in signs), *TRAIT_NAMES]
+        present = sparse.hstack(parts, "csr")
+        present.sum_duplicates()
+        return Terms(present.sign(), names)
 
     def word_share(self, words: Array, rows: int) -> float:
         """Of the words in the first rows, the share that a mask over the vocabulary covers."""

@@ -34,6 +34,11 @@ class WordCounts(NamedTuple):
         """What `observed` would be if no word favoured a label."""
         return np.asarray(self.totals * self.prior)
 
+    @property
+    def z(self) -> Array:
+        """By how many standard deviations it differs from that. One row of a rare word counts for at most one."""
+        return np.asarray((self.observed - self.expected) / np.sqrt(np.maximum(self.expected * (1 - self.prior), 1)))
+
 
 def count_words_by_label(has_word: Any, labels: Array) -> WordCounts:
     """`has_word` is a `bag_of_words` with a row for each of `labels`."""

@@ -7,14 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from hans_errors import HansError
-from hans_eval.commands.audit.artifact_causes import cue_words, find_leaks, heuristic_support, hypothesis_lengths
+from hans_eval.commands.audit.artifact_causes import heuristic_support, hypothesis_lengths
 from hans_eval.commands.audit.audit_verdict import ONE_SIDED, Evidence, judge
-from hans_eval.commands.audit.baseline_scores import BaselineScore, Scored, score_baseline
+from hans_eval.commands.audit.baseline_scores import BaselineScore, Scored, chance, score_baseline
 from hans_eval.commands.audit.baselines import Baselines, sides_seen
 from hans_eval.commands.audit.corpus import Corpus
+from hans_eval.commands.audit.cues import CueTests
+from hans_eval.commands.audit.duplicates import duplicates_in
+from hans_eval.commands.audit.features import bag_of_words
 from hans_eval.commands.audit.findings import Findings
-from hans_eval.commands.audit.repeats import HYPOTHESIS, PREMISE
-from hans_eval.commands.audit.splits import Splits
+from hans_eval.commands.audit.splits import Splits, make_splits
 from hans_eval.commands.audit.training_rows import Design
 from hans_eval.data.nli import NliData
 from hans_eval.data.pairs import PairSet
@@ -30,6 +32,12 @@ class BaselineOptions(NamedTuple):
     progress: bool
 
 
+class Inspection(NamedTuple):
+    findings: Findings
+    by_hypothesis: Array | None  # the hypothesis-only baseline's label for each eval row, if it ran
+    has_strong_cues: bool
+
+
 def _tag(data: NliData) -> str:
     digest = hashlib.sha256(data.labels.tobytes())
     for pair in zip(data.premises, data.hypotheses):
@@ -41,10 +49,7 @@ def _hans_scores(labels: Array, pairs: PairSet) -> dict[str, float]:
     return breakdown(TWO_WAY[labels], pairs.gold, pairs.strata, pairs.grouping.keys)
 
 
-def inspect(
-    splits: Splits, hans_set: PairSet | None, options: BaselineOptions, notes: Sequence[str]
-) -> tuple[Findings, Array]:
-    """The findings, and a mask of the eval rows that the hypothesis-only baseline gets wrong."""
+def inspect(splits: Splits, hans_set: PairSet | None, options: BaselineOptions, notes: Sequence[str]) -> Inspection:
     train_set, eval_set = splits.train, splits.evaluation
     design = Design(splits, options.names, options.sizes, options.seed)
     hans_pairs = hans_set.pairs if hans_set else []
@@ -65,21 +70,31 @@ def inspect(
         probabilities, prior = predicted[name][size]
         return score_baseline(probabilities[:n_eval], scored, sides_seen(name), prior)
 
+    def cue_tests(side: Array) -> CueTests:
+        return CueTests(bag_of_words(corpus, side[:n_train]), train_set.labels, design.train_sentences)
+
     by_size = {size: {name: score(name, size) for name in predicted} for size in design.sizes}
     top = {name: of_size[design.train_size].probabilities.argmax(axis=1) for name, of_size in predicted.items()}
-    leaks = find_leaks(splits)
+    leaks = duplicates_in(splits).counts
     warnings = [*notes, *runner.warnings]
-    if (shared := leaks["shared_pairs"]) > 0.01 * n_eval:
+    if (shared := leaks["shared_pairs"] + leaks["swapped_pairs"]) > 0.01 * n_eval:
         problem = f"{shared:,} of {n_eval:,} eval pairs are in the train set"
         warnings.append(f"{problem}, which inflates the score of a model that is trained on all of it.")
     of_premises, cues = (
-        cue_words(corpus, side, train_set.labels, design.train_sentences, train_set.classes)
-        for side in (PREMISE, HYPOTHESIS)
+        tests.cues(corpus.terms.names, train_set.classes)
+        for tests in map(cue_tests, (corpus.premises, corpus.hypotheses))
     )
     words, strong = cues.words + of_premises.words, cues.strong + of_premises.strong
     known = {name: design.known_words(name, corpus) for name in ONE_SIDED if name in predicted}
     evidence = Evidence(
-        by_size[design.train_size], eval_set.labels, eval_set.classes, known, words, strong, design.unfit
+        by_size[design.train_size],
+        eval_set.labels,
+        eval_set.classes,
+        known,
+        words,
+        strong,
+        design.unfit,
+        shared / n_eval,
     )
     unit = "characters" if corpus.unspaced.mean() > 0.5 else "words"
     signature = Signature().add(train=_tag(train_set), eval=_tag(eval_set), seed=options.seed)
@@ -90,6 +105,7 @@ def inspect(
         baselines=by_size[design.train_size],
         skipped=design.unfit | runner.skipped,
         majority_rate=float(np.bincount(eval_set.labels).max() / n_eval),
+        chance=chance(eval_set.labels),
         cues=cues.by_label,
         premise_cues=of_premises.by_label,
         lengths=hypothesis_lengths(corpus, train_set),
@@ -110,8 +126,10 @@ def inspect(
         signature=str(signature.add(spacy=runner.pipeline_name, hans=hans_set.tag if hans_set else None)),
         warnings=warnings,
     )
-    # Where too few hypotheses keep that baseline from running, it would know no more than the majority label.
-    by_hypothesis = (
-        top["hypothesis_only"][:n_eval] if "hypothesis_only" in top else np.bincount(train_set.labels).argmax()
-    )
-    return findings, by_hypothesis != eval_set.labels
+    return Inspection(findings, top["hypothesis_only"][:n_eval] if "hypothesis_only" in top else None, bool(strong))
+
+
+def inspect_one_sided(train: NliData, evaluation: NliData | None, seed: int) -> Inspection:
+    """What `audit` says of these rows, as far as its verdict goes."""
+    options = BaselineOptions(sorted(ONE_SIDED, reverse=True), None, (), seed, progress=False)
+    return inspect(make_splits(train, evaluation, seed), None, options, ())

@@ -5,7 +5,7 @@ a row of ids for the premises and one for the hypotheses, or only the rows of th
 """
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,10 +28,10 @@ class Fold(NamedTuple):
     scored: Array  # positions among the eval rows
 
 
-def sentence_ids(premises: Sequence[str], hypotheses: Sequence[str]) -> Array:
-    """Sentences that differ only in case, punctuation or spacing are one."""
+def sentence_ids(premises: Sequence[str], hypotheses: Sequence[str], key: Callable[[str], str] = normalized) -> Array:
+    """By default, sentences that differ only in case, punctuation or spacing are one."""
     ids: dict[str, int] = {}
-    id_of = {text: ids.setdefault(normalized(text), len(ids)) for text in dict.fromkeys([*premises, *hypotheses])}
+    id_of = {text: ids.setdefault(key(text), len(ids)) for text in dict.fromkeys([*premises, *hypotheses])}
     return np.array([[id_of[text] for text in side] for side in (premises, hypotheses)])
 
 

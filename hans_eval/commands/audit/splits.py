@@ -7,6 +7,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from hans_errors import HansError
+from hans_eval.commands.audit.baseline_scores import judged_labels
+from hans_eval.commands.audit.form import with_stray_spaces
 from hans_eval.commands.audit.repeats import (
     FOLDS,
     draw_ranks,
@@ -42,8 +44,12 @@ class Splits(NamedTuple):
     whole: NliData  # the train set as it was read, with any rows that became the eval set
     sentences: Array  # the `sentence_ids` of the train rows, and then of the eval rows
     repeats: dict[str, float]  # in `whole`
-    is_split_off: bool  # whether the eval set is a part of `whole`
+    fifth: Array | None  # a mask of the rows of `whole` that can be set apart, if the eval set is a part of it
     notes: list[str]
+
+    @property
+    def is_split_off(self) -> bool:
+        return self.fifth is not None
 
     @property
     def in_folds(self) -> bool:
@@ -67,10 +73,11 @@ def _pick(splits: Mapping[str, Any], wanted: str | None, usual: Sequence[str], o
 
 
 def _same_classes(train: NliData, evaluation: NliData) -> NliData | None:
-    """The eval set with the train set's codes, if it has no other labels."""
-    code = {train.classes[label].casefold(): label for label in np.unique(train.labels)}
+    """The eval set with the train set's codes, if it has no other labels, or only a few rows of such."""
+    code = {name.casefold(): label for label, name in enumerate(train.classes)}
     recoded = np.array([code.get(name.casefold(), -1) for name in evaluation.classes], np.int8)[evaluation.labels]
-    return evaluation._replace(labels=recoded, classes=train.classes) if recoded.min() >= 0 else None
+    fits = recoded.min() >= 0 and np.isin(judged_labels(recoded), train.labels).all()
+    return evaluation._replace(labels=recoded, classes=train.classes) if fits else None
 
 
 def _same_labels(train: NliData, evaluation: NliData) -> tuple[NliData, NliData, list[str]]:
@@ -88,18 +95,15 @@ def _same_labels(train: NliData, evaluation: NliData) -> tuple[NliData, NliData,
     return train, recoded, notes
 
 
-def _split_off(whole: NliData, sentences: Array, seed: int) -> tuple[Array, Array, str]:
-    """Return `(train_rows, eval_rows, eval_name)`, for a data set that has no eval set."""
-    rows = np.arange(len(whole.labels))
-    rows_as_one = label_design_effect(whole.labels, sentences)
-    has_folds = len(np.unique(draw_ranks(sentences, seed).max(axis=0))) >= FOLDS
-    if has_folds and EVAL_SHARE * len(rows) / rows_as_one < _ENOUGH_EVAL_ROWS:
-        return rows, rows, "all of it, in folds that share no sentence"
-    # By the higher rank, so that the eval rows use few sentences of either side, and most are left to train on.
-    mask = held_out(draw_ranks(sentences, seed).max(axis=0), EVAL_SHARE)
-    if not mask.any():
+def _split_off(whole: NliData, sentences: Array, seed: int) -> tuple[Array, bool]:
+    """Return `(fifth, in_folds)`, for a data set that has no eval set. In folds, all rows are scored."""
+    # By the higher rank, so that the fifth uses few sentences of either side, and most are left to train on.
+    ranks = draw_ranks(sentences, seed).max(axis=0)
+    fifth = held_out(ranks, EVAL_SHARE)
+    if not fifth.any():
         raise HansError(f"{whole.name} has too few different sentences to be split.", fix="Give <eval>.")
-    return rows[~mask], rows[mask], f"{mask.mean():.0%} of it, split by sentence"
+    is_small = EVAL_SHARE * len(ranks) / label_design_effect(whole.labels, sentences) < _ENOUGH_EVAL_ROWS
+    return fifth, is_small and len(np.unique(ranks)) >= FOLDS
 
 
 def _only_one(option: str, given: str | None, in_name: str | None) -> str | None:
@@ -133,26 +137,23 @@ def _open_sets(train_source: Any, eval_source: Any, hub: HubChoice) -> tuple[_So
 
 
 def _read(source: _Source, options: SetOptions) -> NliData:
-    data = read_nli(source.table, options, own_classes=True)
+    data = with_stray_spaces(read_nli(source.table, options, own_classes=True))
     return data._replace(name=source.name or data.name)
 
 
-def load_splits(
-    train_source: Any, eval_source: Any, hub: HubChoice, options: SetOptions, eval_options: SetOptions, seed: int
-) -> Splits:
-    """The eval set is read with `options` too, wherever its own say nothing."""
-    for_train, for_eval = _open_sets(train_source, eval_source, hub)
-    whole = train = _read(for_train, options)
-    if for_eval is None:
-        eval_options.refuse_any("There is no eval set of its own.")
+def make_splits(whole: NliData, evaluation: NliData | None, seed: int) -> Splits:
+    train, fifth = whole, None
+    if evaluation is None:
         in_whole = sentence_ids(whole.premises, whole.hypotheses)
-        train_rows, eval_rows, name = _split_off(whole, in_whole, seed)
+        fifth, in_folds = _split_off(whole, in_whole, seed)
+        train_rows, eval_rows = np.flatnonzero(~fifth | in_folds), np.flatnonzero(fifth | in_folds)
+        name = "all of it, in folds that share no sentence"
+        if not in_folds:
+            name = f"{fifth.mean():.0%} of it, split by sentence"
         train = whole.take(train_rows)
         evaluation = whole.take(eval_rows)._replace(name=name, dropped=0, notes=())
         sentences = in_whole[:, np.concatenate([train_rows, eval_rows])]
     else:
-        inherited = {name: getattr(options, name) for name in options.given if name not in eval_options.given}
-        evaluation = _read(for_eval, replace(eval_options, **inherited))
         sentences = sentence_ids(train.premises + evaluation.premises, train.hypotheses + evaluation.hypotheses)
         in_whole = sentences[:, : len(train.labels)]
     train, evaluation, notes = _same_labels(train, evaluation)
@@ -162,6 +163,19 @@ def load_splits(
         whole=whole,
         sentences=sentences,
         repeats=repeated_shares(in_whole),
-        is_split_off=for_eval is None,
+        fifth=fifth,
         notes=[*train.notes, *evaluation.notes, *notes],
     )
+
+
+def load_splits(
+    train_source: Any, eval_source: Any, hub: HubChoice, options: SetOptions, eval_options: SetOptions, seed: int
+) -> Splits:
+    """The eval set is read with `options` too, wherever its own say nothing."""
+    for_train, for_eval = _open_sets(train_source, eval_source, hub)
+    whole = _read(for_train, options)
+    if for_eval is None:
+        eval_options.refuse_any("There is no eval set of its own.")
+        return make_splits(whole, None, seed)
+    inherited = {name: getattr(options, name) for name in options.given if name not in eval_options.given}
+    return make_splits(whole, _read(for_eval, replace(eval_options, **inherited)), seed)

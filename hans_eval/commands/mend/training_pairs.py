@@ -139,7 +139,7 @@ def split_own_pairs(data: PairSet, barred: Collection[int], seed: int) -> tuple[
     The two share no premise and no hypothesis, except on a side with too few different sentences to divide.
     """
     labelled = [(*pair[:2], LABELS[label]) for pair, label in zip(data.pairs, data.finest_gold.tolist())]
-    sentences = sentence_ids(*([pair[side] for pair in labelled] for side in (0, 1)))
+    sentences = sentence_ids([pair.premise for pair in data.pairs], [pair.hypothesis for pair in data.pairs])
     is_held_out = held_out(draw_ranks(sentences, seed).max(axis=0), min(_CONTROL_SHARE, _MAX_CONTROL / len(data)))
     varied = [side for side in sentences if not has_too_few(side)]
     is_apart = ~np.any([is_held_out, *(np.isin(side, side[is_held_out]) for side in varied)], axis=0)

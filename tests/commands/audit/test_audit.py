@@ -31,12 +31,12 @@ def cross_features(premise, hypothesis, tags):
 
 def test_a_word_pair_is_one_feature():
     found = cross_features("multiple males playing", "some men sleep", "ADJ NOUN VERB DET NOUN VERB")
-    assert found == sorted(["some", "men", "sleep", "males__men", "playing__sleep"])
+    assert found == sorted(["some", "men", "sleep", "males__men", "playing__sleep", "(no capital)", "(no full stop)"])
 
 
 def test_hyphens_clitics_and_single_letters_survive():
     found = cross_features("A top.", "A T-shirt isn\u2019t.", "DET NOUN DET NOUN AUX PART")
-    assert found == sorted(["a", "t-shirt", "is", "n't", "a__a", "top__t-shirt"])
+    assert found == sorted(["a", "t-shirt", "is", "n't", "a__a", "top__t-shirt", "(a later capital)"])
 
 
 def test_bleu_by_hand():
@@ -74,8 +74,10 @@ def test_a_planted_cue_comes_first(tmp_path):
     ("name", "read"), [("hard.json", pd.read_json), ("hard.csv", pd.read_csv), ("hard.tsv", read_tsv)]
 )
 def test_hard_rows_open_in_other_tools(tmp_path, name, read):
-    evaluation = [{**row, "premise": f'"Hi, {row["premise"]}'} for row in rows(60, 1)]
-    hans_eval.audit({"train": pd.DataFrame(rows(90)), "dev": evaluation}, hard_output=tmp_path / name, **QUICK)
+    evaluation = [{**row, "premise": f'"Hi, {row["premise"]}'} for row in rows(300, 1, "zebra")]
+    hans_eval.audit(
+        {"train": pd.DataFrame(rows(600, cue="zebra")), "dev": evaluation}, hard_output=tmp_path / name, **QUICK
+    )
     hard = read(tmp_path / name).to_dict("records")
     assert hard and all(row in evaluation for row in hard)
 
@@ -84,7 +86,7 @@ def test_hard_rows_open_in_other_tools(tmp_path, name, read):
 def test_no_verdict_where_clean_would_mislead():
     train = rows(1500, cue="zebra")
     assert "too small" in hans_eval.audit(train, rows(30, 1), **QUICK).verdict.headline
-    assert "too small" in hans_eval.audit(train, train[:1], **QUICK).verdict.headline
+    assert "too small" in hans_eval.audit(train, rows(30, 1)[:1], **QUICK).verdict.headline
     told = [{**row, "hypothesis": f"{row['label']} {row['hypothesis']}"} for row in train]
     renamed = dict(zip(NAMES, np.roll(NAMES, 1)))
     rotated = [{**row, "label": renamed[row["label"]]} for row in told]
@@ -111,7 +113,14 @@ def test_heuristic_support_and_leaks():
     audit = hans_eval.audit(train, evaluation, **QUICK)
     # The two sn_past_participle hypotheses are no clauses, but they are noun phrases of their premises.
     assert [list(counts.values()) for counts in audit.heuristics.values()] == [[31, 30], [20, 20], [10, 12]]
-    assert audit.leaks == {"shared_pairs": 1, "shared_premises": 2, "shared_hypotheses": 1, "conflicting_duplicates": 1}
+    assert audit.leaks == {
+        "shared_pairs": 1,
+        "shared_premises": 2,
+        "shared_hypotheses": 1,
+        "conflicting_duplicates": 1,
+        "swapped_pairs": 0,
+        "repeated_pairs": 1,
+    }
 
 
 def test_a_split_keeps_each_premise_together():

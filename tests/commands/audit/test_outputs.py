@@ -1,12 +1,8 @@
 import pandas as pd
 import pytest
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import MultinomialNB
-from sklearn.pipeline import make_pipeline
 
 import hans_eval
-from tests.support.data_sets import NAMES, QUICK, negated, rows
+from tests.support.data_sets import NAMES, QUICK, rows
 
 
 def scored(train, path, **options):
@@ -42,32 +38,6 @@ def test_rows_say_which_heuristics_they_support(tmp_path):
     assert by_subcase.loc["cn_disjunction"].tolist() == ["contradicting"] * 3
 
 
-def test_filtering_removes_the_cue_and_keeps_all_columns(cli, tmp_path):
-    train = pd.DataFrame(rows(3000, cue="zebra")).assign(note=lambda frame: frame.index * 2)
-    train.to_json(tmp_path / "train.jsonl", orient="records", lines=True)
-    options = ["--baselines", "majority", "--filter-output", tmp_path / "kept.jsonl", "--format", "json"]
-    filtered = cli("audit", tmp_path / "train.jsonl", *options).json()["filtered"]
-    kept = pd.read_json(tmp_path / "kept.jsonl", lines=True)
-    assert kept.equals(train.loc[kept.note // 2].reset_index(drop=True)) and filtered["rows"] == len(kept) > 2200
-    assert {name: of["kept"] for name, of in filtered["labels"].items()} == kept.label.value_counts().to_dict()
-    assert kept.hypothesis.str.contains("zebra").sum() < 0.15 * train.hypothesis.str.contains("zebra").sum()
-    assert filtered["balanced_accuracy"] == pytest.approx(1 / 3, abs=0.04)
-
-
-def test_a_clean_set_is_kept_whole(tmp_path):
-    assert hans_eval.audit(rows(900), filter_output=tmp_path / "kept.csv", **QUICK).filtered.rows == 900
-
-
-@pytest.mark.may_warn("Filtering stopped")
-def test_a_set_that_cannot_be_cleaned_says_so_and_keeps_each_label(tmp_path):
-    train = pd.DataFrame(negated(), columns=["premise", "hypothesis", "label"])
-    audit = hans_eval.audit(train, filter_output=tmp_path / "kept.csv", **QUICK)
-    assert "stopped above chance" in audit.warnings[0] and audit.filtered.balanced_accuracy > 0.95
-    assert audit.filtered.verdict.status != "clean"
-    counts = pd.read_csv(tmp_path / "kept.csv").label.value_counts()
-    assert counts.sum() == 96 and counts.min() >= 40
-
-
 def test_an_output_replaces_no_input_and_no_other_output(tmp_path):
     pd.DataFrame(rows(90)).to_csv(train := tmp_path / "train.csv")
     (other := tmp_path / "other.csv").write_text("mine\n")
@@ -91,20 +61,51 @@ def test_a_cell_that_a_spreadsheet_would_run_is_guarded_only_in_the_table_of_row
     assert pd.read_csv(tmp_path / "rows.tsv", sep="\t").hypothesis[0] == """'"@SUM(1)" is it"""
 
 
-@pytest.mark.slow
-def test_filtered_snli_teaches_other_models_little_about_untouched_pairs(real_data, tmp_path):
-    path = tmp_path / "kept.jsonl"
-    audit = hans_eval.audit(real_data / "nli" / "snli_train_25k.jsonl.gz", filter_output=path, baselines="majority")
-    kept = pd.read_json(path, lines=True)
-    dev = pd.read_json(real_data / "nli" / "snli_1.0_dev.jsonl.gz", lines=True).query("gold_label != '-'")
-    assert len(kept) >= 10_000
-    # With balanced classes too, since a model that names the majority would also score low.
-    for model in (
-        LogisticRegression(max_iter=300),
-        LogisticRegression(max_iter=300, class_weight="balanced"),
-        MultinomialNB(),
+@pytest.mark.may_warn("eval pairs are in the train set")
+def test_each_count_leads_to_its_rows(tmp_path):
+    train = list({row["hypothesis"]: row for row in rows(1200, cue="zebra")}.values())
+    other_label = next(name for name in NAMES if name != train[1]["label"])
+    train += [train[0], train[1] | {"label": other_label}]
+    train = [row | {"uid": f"u{at}"} for at, row in enumerate(train)]
+    swapped = train[3] | {"premise": train[3]["hypothesis"], "hypothesis": train[3]["premise"]}
+    evaluation = [train[2], swapped, *({**row, "uid": ""} for row in rows(300, 1, "zebra"))]
+    paths = {"row_output": tmp_path / "rows.jsonl", "filter_output": tmp_path / "kept.jsonl"}
+    audit = hans_eval.audit(train, evaluation, **paths, **QUICK)
+    found, kept = (pd.read_json(path, lines=True) for path in paths.values())
+    last = len(train) - 1
+    flagged = {name: found.row[found[name]].tolist() for name in ("repeats", "conflicts", "leaks")}
+    assert flagged == {"repeats": [0, 1, last - 1, last], "conflicts": [1, last], "leaks": [2, 3]}
+    assert [audit.leaks[name] for name in ("repeated_pairs", "shared_pairs", "swapped_pairs")] == [2, 1, 1]
+    assert found.id[found.kept].tolist() == kept.uid.tolist()
+    assert ((found.cue == "zebra") == (found.hypothesis.str.contains("zebra") & (found.label == "neutral"))).all()
+
+
+@pytest.mark.parametrize("size", [1500, 6000])
+def test_no_hard_row_is_in_the_filtered_set(tmp_path, size):
+    paths = {"hard_output": tmp_path / "hard.jsonl", "filter_output": tmp_path / "kept.jsonl"}
+    audit = hans_eval.audit(rows(size, cue="zebra"), **paths, **QUICK)
+    hard, kept = (pd.read_json(path, lines=True) for path in paths.values())
+    assert len(hard) > size / 20 and hard.merge(kept, on=["premise", "hypothesis"]).empty
+    assert (
+        audit.hard == (len(hard), hard.label.value_counts().to_dict()) and f"Hard rows: {len(hard)}" in audit.render()
+    )
+
+
+@pytest.mark.may_warn("eval pairs are in the train set")
+def test_no_hard_row_is_in_a_given_train_set(tmp_path):
+    train = rows(1500, cue="zebra")
+    hans_eval.audit(train, [*train[:100], *rows(600, 1, "zebra")], hard_output=tmp_path / "hard.jsonl", **QUICK)
+    assert pd.read_json(tmp_path / "hard.jsonl", lines=True).merge(pd.DataFrame(train)).empty
+
+
+def test_hard_rows_that_are_no_fair_test_are_refused_and_nothing_is_written(tmp_path):
+    two_labels = [
+        row | {"label": row["label"].replace("contradiction", "entailment")} for row in rows(1500, cue="zebra")
+    ]
+    for train, cause in (
+        (rows(900), "not clearly better than guessing"),
+        (two_labels, r"no fair test: .* are neutral"),
     ):
-        fitted = make_pipeline(CountVectorizer(), model).fit(kept.hypothesis, kept.label)
-        accuracy = fitted.score(dev.sentence2, dev.gold_label)
-        print(len(kept), model, accuracy)
-        assert 0.30 <= accuracy <= 0.40 and audit.filtered.balanced_accuracy == pytest.approx(accuracy, abs=0.05)
+        with pytest.raises(hans_eval.HansError, match=cause):
+            hans_eval.audit(train, hard_output=tmp_path / "hard.csv", filter_output=tmp_path / "kept.csv", **QUICK)
+    assert not list(tmp_path.iterdir())

@@ -48,8 +48,8 @@ def test_sentences_that_differ_in_a_vowel_sign_are_not_the_same():
 
 def test_runs_of_characters_end_at_punctuation_words_and_sentences():
     terms = Corpus(["甲乙丙\u3001丁a戊"], ["己庚"]).terms
-    found = [{terms.names[term] for term in row.indices} for row in terms.present]
-    assert found == [{*"甲乙丙丁a戊", "甲乙", "乙丙", "甲乙丙"}, {*"己庚", "己庚"}]
+    found = [{terms.names[term] for term in row.indices} - {"(no full stop)"} for row in terms.present]
+    assert found == [{*"甲乙丙丁a戊", "甲乙", "乙丙", "甲乙丙", '"\u3001"'}, {*"己庚", "己庚"}]
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

@@ -63,7 +63,7 @@ def test_a_rare_strong_cue_is_never_beside_clean():
 
 @pytest.mark.parametrize("garble", [lambda text: text.replace(" ", "")[:-1] + "x", lambda text: "?!"])
 def test_text_that_the_baselines_cannot_read_is_never_clean(garble):
-    garbled = [{**row, "hypothesis": garble(row["hypothesis"])} for row in rows(1500)]
+    garbled = [{**row, "hypothesis": garble(row["hypothesis"])} for row in rows(1500, 2)]
     assert "hypothesis_only could not" in hans_eval.audit(garbled, **QUICK).verdict.headline
 
 

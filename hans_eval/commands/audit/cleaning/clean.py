@@ -18,10 +18,11 @@ if TYPE_CHECKING:
 def cross_validator(train: Any, options: SetOptions, seed: int) -> "CrossValidator":
     require_extra("audit", "Cleaning a data set")
     from hans_eval.commands.audit.cleaning.cross_validation import CrossValidator
+    from hans_eval.commands.audit.form import with_stray_spaces
 
     check_whole_number("The seed", seed, 0)
     source, _ = open_source(train, "train", ["train"])
-    data = read_nli(source, options, own_classes=True)
+    data = with_stray_spaces(read_nli(source, options, own_classes=True))
     validator = CrossValidator(data, seed)
     for note in (*data.notes, *validator.warnings):
         warnings.warn(HansWarning(note), stacklevel=3)
@@ -46,7 +47,8 @@ def row_weights(
 
     Returns:
         A DataFrame of the labelled rows: the position `row`, the pair, its `fold`, the out-of-fold probabilities of a
-        hypothesis-only model, the `weight`, and how the row stands to each HANS heuristic.
+        hypothesis-only model, the `weight`, how the row stands to each HANS heuristic, its `id`, its strongest `cue`,
+        and whether its pair `repeats` or `conflicts`.
 
     Raises:
         HansError: for bad input, or too few sentences for five folds.
@@ -58,9 +60,10 @@ def row_weights(
     """
     options = SetOptions(premise_column, hypothesis_column, label_column, gold_labels, encoding=encoding, role="train")
     validator = cross_validator(train, options, seed)
-    from hans_eval.commands.audit.cleaning.bias_model import weight_columns
+    from hans_eval.commands.audit.cleaning.row_table import row_columns
+    from hans_eval.commands.audit.duplicates import find_duplicates
 
-    return pd.DataFrame(weight_columns(validator))
+    return pd.DataFrame(row_columns(validator, find_duplicates(validator.data)))
 
 
 def filter_rows(
@@ -74,7 +77,7 @@ def filter_rows(
     encoding: str | None = None,
     progress: bool = True,
 ) -> list[int]:
-    """Remove the rows whose hypothesis gives the label away, until a model of the rest guesses on untouched rows.
+    """Remove the rows that one sentence gives away, until the others pass the audit. The labels keep their shares.
 
     Args:
         train, seed, premise_column, hypothesis_column, label_column, gold_labels, encoding: as in `row_weights`.
@@ -95,7 +98,7 @@ def filter_rows(
     validator = cross_validator(train, options, seed)
     from hans_eval.commands.audit.cleaning.row_filter import filter_easy_rows
 
-    kept, _, notes = filter_easy_rows(validator, progress)
-    for note in notes:
+    kept = filter_easy_rows(validator, progress)
+    for note in kept.warnings:
         warnings.warn(HansWarning(note), stacklevel=2)
-    return list(validator.data.source_rows[kept].tolist())
+    return list(validator.data.source_rows[kept.rows].tolist())

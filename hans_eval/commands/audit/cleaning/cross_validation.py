@@ -1,4 +1,4 @@
-"""Cross-validation in folds that share no hypothesis, for the bias model and the row filter."""
+"""Cross-validation in folds that share no sentence, for the bias model and the row filter."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -23,7 +23,7 @@ _SHARPEST = 5
 _MAX_COPIES = 3  # of a sentence in training. More teach nothing about other sentences, and slow the solver.
 _TOO_FEW = (
     "There are too few different hypotheses to score a model on some that it never saw. So the weights follow only the "
-    "labels' shares, and the filter removes nothing."
+    "labels' shares, and the filter cannot go by the hypotheses."
 )
 
 
@@ -32,11 +32,15 @@ class OutOfFold(NamedTuple):
     folds: Array
     priors: Array  # for each row, the mean probabilities of its fold's model
 
+    @property
+    def without_priors(self) -> Array:
+        return without_prior(self.probabilities, self.priors)
+
     def calibrated(self, labels: Array) -> "OutOfFold":
         """A regularised model is too timid, and a loss would discount too little."""
 
         def sharpened(power: float) -> Array:
-            weights = self.priors * (without_prior(self.probabilities, self.priors) + 1e-9) ** power
+            weights = self.priors * (self.without_priors + 1e-9) ** power
             return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
         def log_loss(power: float) -> float:
@@ -49,7 +53,7 @@ class CrossValidator:
     def __init__(self, data: NliData, seed: int) -> None:
         self.data = data
         self.corpus = Corpus(data.premises, data.hypotheses)
-        self._seed = seed
+        self.seed = seed
         self.sentences = sentence_ids(data.premises, data.hypotheses)
         count = len(np.unique(draw_ranks(self.sentences, seed)[HYPOTHESIS]))
         if count < FOLDS:
@@ -63,22 +67,26 @@ class CrossValidator:
         features = bag_of_words(self.corpus, self.corpus.hypotheses)
         return features[:, :0] if self.is_blind else features
 
-    def training(self, rows: Array, draw: int) -> TrainingRows:
-        """Each draw orders the sentences anew."""
-        ranks = draw_ranks(self.sentences, self._seed * _DRAWS_PER_SEED + draw)[HYPOTHESIS, rows]
-        return TrainingRows(rows, self.data.labels[rows], ranks, len(self.data.classes), self._seed)
+    def out_of_fold(
+        self, features_for: Callable[[TrainingRows], Any], c_value: float, rows: Array, side: int, draw: int
+    ) -> OutOfFold:
+        """For those rows alone, in folds that share no sentence of that side. Each draw has other folds.
 
-    def predict_out_of_fold(self, features_for: Callable[[TrainingRows], Any], c_value: float) -> OutOfFold:
-        """`features_for` returns the features of all rows, and may learn from the rows that a fold trains on."""
-        training = self.training(np.arange(len(self.data.labels)), 0)
-        folds = fold_numbers(training.ranks[None])
+        `features_for` returns the features of all rows, and may learn from the rows that a fold trains on.
+        """
+        ranks = draw_ranks(self.sentences[:, rows], self.seed * _DRAWS_PER_SEED + draw)[side]
+        training = TrainingRows(rows, self.data.labels[rows], ranks, len(self.data.classes), self.seed)
+        folds = fold_numbers(ranks[None])
         probabilities = np.zeros((len(folds), training.classes))
         priors = np.zeros_like(probabilities)
-        sentences = self.sentences[HYPOTHESIS]
-        is_needed = (draw_order(sentences, self._seed) < _MAX_COPIES) | self.is_blind
+        sentences = self.sentences[side, rows]
+        is_needed = (draw_order(sentences, self.seed) < _MAX_COPIES) | has_too_few(sentences)
         for fold in np.unique(folds):
             others = training.take(np.flatnonzero((folds != fold) & is_needed))
             predict = multinomial_regression(features_for(others), others, c_value)
-            probabilities[folds == fold] = predict(training.rows[folds == fold])
+            probabilities[folds == fold] = predict(rows[folds == fold])
             priors[folds == fold] = others.prior_of(predict)
         return OutOfFold(probabilities, folds, priors)
+
+    def predict_out_of_fold(self, features_for: Callable[[TrainingRows], Any], c_value: float) -> OutOfFold:
+        return self.out_of_fold(features_for, c_value, np.arange(len(self.data.labels)), HYPOTHESIS, 0)

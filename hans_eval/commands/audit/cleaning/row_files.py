@@ -2,10 +2,16 @@
 
 from dataclasses import dataclass, replace
 
-from hans_eval.commands.audit.cleaning.bias_model import weight_columns
+import numpy as np
+
 from hans_eval.commands.audit.cleaning.cross_validation import CrossValidator
-from hans_eval.commands.audit.cleaning.row_filter import filter_easy_rows
+from hans_eval.commands.audit.cleaning.filtered_set import filter_figures, filter_set
+from hans_eval.commands.audit.cleaning.hard_rows import hard_rows
+from hans_eval.commands.audit.cleaning.row_table import row_columns
+from hans_eval.commands.audit.duplicates import duplicates_in
 from hans_eval.commands.audit.findings import Findings
+from hans_eval.commands.audit.inspection import Inspection
+from hans_eval.commands.audit.splits import Splits
 from hans_eval.common.storage import Output, StrPath
 from hans_eval.data.nli import NliData
 from hans_eval.tables.write_rows import check_fits, file_format, guarded_lines_in, write_rows
@@ -24,6 +30,15 @@ def _check_copy(output: Output | None, data: NliData) -> list[str]:
 def _write_copy(output: Output, data: NliData, rows: Array) -> None:
     assert data.table is not None
     write_rows(output, data.table, data.source_rows[rows].tolist())
+
+
+def _write_table(output: Output, validator: CrossValidator, splits: Splits, kept_rows: Array) -> None:
+    duplicates = duplicates_in(splits)
+    columns = row_columns(validator, duplicates)
+    columns["leaks"] = duplicates.leaks.tolist()
+    columns["kept"] = np.isin(np.arange(len(duplicates.leaks)), kept_rows).tolist()
+    records = (dict(zip(columns, row)) for row in zip(*columns.values()))
+    output.write(guarded_lines_in(file_format(output.path), list(columns), records))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,19 +72,23 @@ class RowFiles:
         """Check the formats before the work starts, and return any warnings."""
         return _check_copy(self.hard, evaluation) + _check_copy(self.filtered, train)
 
-    def write_hard(self, evaluation: NliData, is_hard: Array) -> None:
+    def write(
+        self, splits: Splits, inspection: Inspection, validator: CrossValidator | None, show_progress: bool
+    ) -> Findings:
+        """Return the findings, with what the files hold. A refusal of the hard rows comes before any is written."""
+        findings = inspection.findings
+        beside_filter = self.hard is not None and self.filtered is not None
         if self.hard is not None:
-            _write_copy(self.hard, evaluation, is_hard)
-
-    def write_cleaned(self, validator: CrossValidator, findings: Findings, show_progress: bool) -> Findings:
-        """Write the weights and the filtered set, and return the findings with the filter's added."""
-        findings = replace(findings, warnings=[*findings.warnings, *validator.warnings])
-        if self.weights is not None:
-            columns = weight_columns(validator)
-            records = (dict(zip(columns, row)) for row in zip(*columns.values()))
-            self.weights.write(guarded_lines_in(file_format(self.weights.path), list(columns), records))
-        if self.filtered is None:
-            return findings
-        kept, filtered, warnings = filter_easy_rows(validator, show_progress)
-        _write_copy(self.filtered, validator.data, kept)
-        return replace(findings, filtered=filtered, warnings=[*findings.warnings, *warnings])
+            hard, counts = hard_rows(splits, inspection, beside_filter)
+            findings = replace(findings, hard=counts)
+        if validator is not None and (self.filtered or self.weights):
+            filtered = filter_set(validator, splits.fifth if beside_filter else None, show_progress)
+            if self.filtered is not None:
+                figures = filter_figures(validator, splits, filtered, show_progress)
+                findings = replace(findings, filtered=figures, warnings=[*findings.warnings, *filtered.kept.warnings])
+                _write_copy(self.filtered, validator.data, filtered.kept_rows)
+            if self.weights is not None:
+                _write_table(self.weights, validator, splits, filtered.kept_rows)
+        if self.hard is not None:
+            _write_copy(self.hard, splits.evaluation, hard)
+        return findings

@@ -1,133 +1,118 @@
-"""Remove the train rows whose hypothesis gives the label away, until a model of the rest fails on untouched rows."""
+"""Remove the train rows that one sentence gives away, until the kept ones are at chance in folds of their own."""
 
-import math
-from bisect import bisect_left
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from hans_eval.commands.audit.audit_verdict import judge_filter
-from hans_eval.commands.audit.baseline_scores import (
-    CROSS_VALIDATED_VARIANCE,
-    BaselineScore,
-    Scored,
-    score_baseline,
-    without_prior,
-)
+from hans_eval.commands.audit.baseline_scores import Scored, judged_labels, mean_auc
 from hans_eval.commands.audit.cleaning.cross_validation import CrossValidator
-from hans_eval.commands.audit.features import count_words_by_label
-from hans_eval.commands.audit.findings import Filtered
-from hans_eval.commands.audit.learners import multinomial_regression, without_solver_warnings
-from hans_eval.commands.audit.repeats import FOLDS, HYPOTHESIS, fold_numbers, label_design_effect
+from hans_eval.commands.audit.cues import CueTests
+from hans_eval.commands.audit.features import bag_of_words
+from hans_eval.commands.audit.findings import Findings
+from hans_eval.commands.audit.inspection import inspect_one_sided
+from hans_eval.commands.audit.learners import without_solver_warnings
+from hans_eval.commands.audit.repeats import HYPOTHESIS, PREMISE, has_too_few
 from hans_eval.common.terminal import progress_bar
 from hans_scoring import Array
 
-_STEPS, _MOST_ROUNDS = 100, 60  # a round takes 1% of the rows, so at least 40% stay
-_MIN_KEPT = 1 / 3  # of each label
-_SMOOTHING = 3  # rows with each word, shared among the labels
-# A weakly regularised model finds what is left. One that was tuned on the kept rows would learn to guess.
-_JUDGES_C = 1.0
+LEAST_KEPT = 1 / 3
+_LEAST_STEP, _MOST_STEP = 0.005, 0.025  # of the kept rows, in one round
+_LEAST_LEANING = 2.5  # the z-score from which a word counts for or against a row
+_AT_CHANCE = 0.51
+_C = 0.1
+_ROUNDS_FOR_THE_AUDIT = 3  # beyond chance, since more would reverse the artifact
 
 
-def _noise(labels: Array, hypotheses: Array) -> float:
-    """How far above chance the balanced accuracy of a clean set can be: two standard errors, or a point."""
-    counts = np.unique(labels, return_counts=True)[1]
-    chance = 1 / len(counts)
-    variance = chance * (1 - chance) * float((1 / counts).sum())
-    variance *= CROSS_VALIDATED_VARIANCE * label_design_effect(labels, hypotheses[None])
-    return max(0.01, 2 * chance * math.sqrt(variance))
+class Kept(NamedTuple):
+    rows: Array
+    rounds: int
+    audit: Findings  # of those rows
+    warnings: list[str]
 
 
-def _favour(has_word: Any, labels: Array) -> Array:
-    """For each row, how far its words favour its label: the sum of their smoothed PMI with it, each times its z².
+class _Filter:
+    """Each round takes the same share of every label. The rows of a very rare one are left alone."""
 
-    Without that weight, the chance leanings of many words hide the one cue, and the rows left still teach it.
-    """
-    counts = count_words_by_label(has_word, labels)
-    prior = counts.prior
-    pmi = np.log((counts.observed + _SMOOTHING * prior) / ((counts.totals + _SMOOTHING) * prior))
-    z_squared = (counts.observed - counts.expected) ** 2 / (counts.expected * (1 - prior) + 1e-9)
-    by_label = has_word @ (pmi * z_squared)
-    return np.asarray(by_label[np.arange(len(labels)), np.searchsorted(counts.labels, labels)])
+    def __init__(self, validator: CrossValidator) -> None:
+        self._validator = validator
+        self._labels = validator.data.labels
+        is_judged = np.isin(self._labels, judged_labels(self._labels))
+        self._rows, self._rare_rows = np.flatnonzero(is_judged), np.flatnonzero(~is_judged)
+        self._sizes = np.bincount(self._labels[is_judged])
+        self._random = np.random.default_rng(validator.seed)
+        corpus = validator.corpus
+        self._has_word = {
+            side: bag_of_words(corpus, sentences)
+            for side, sentences in {PREMISE: corpus.premises, HYPOTHESIS: corpus.hypotheses}.items()
+            if not has_too_few(validator.sentences[side])
+        }
+        self._share = 1.0
+        self.rounds = 0
 
+    @property
+    def kept(self) -> Array:
+        return np.union1d(self._rows, self._rare_rows)
 
-def _last_rounds(validator: CrossValidator, rows: Array) -> Array:
-    """For each of these rows, the number of rounds that it outlasts.
+    @property
+    def can_go_on(self) -> bool:
+        return bool(self._has_word) and self._share > LEAST_KEPT
 
-    The rows are ranked once. Ranked anew among those left, one label comes to fill the set, and a model of it fails
-    only because it always names that label.
-    """
-    labels = validator.data.labels[rows]
-    order = np.argsort(-_favour(validator.hypothesis_features[rows], labels), kind="stable")
-    may_go = np.zeros(len(order), bool)
-    for label in np.unique(labels):
-        of_label = np.flatnonzero(labels[order] == label)
-        may_go[of_label[: len(of_label) - math.ceil(_MIN_KEPT * len(of_label))]] = True
-    outlasts = np.full(len(rows), _MOST_ROUNDS)
-    outlasts[order[may_go]] = np.minimum(np.ceil(np.arange(1, may_go.sum() + 1) * _STEPS / len(rows)) - 1, _MOST_ROUNDS)
-    return outlasts
+    def _remove(self, easiness: Array, step: float) -> None:
+        self._share = max(LEAST_KEPT, self._share * (1 - step))
+        hardest_first = self._rows[np.argsort(easiness, kind="stable")]
+        by_label = (
+            hardest_first[self._labels[hardest_first] == label][: max(1, round(self._share * size))]
+            for label, size in enumerate(self._sizes)
+        )
+        self._rows = np.sort(np.concatenate(list(by_label)))
+        self.rounds += 1
 
+    def weaken_cues(self) -> bool:
+        """Returns whether there were any. Small steps keep a cue from turning into one for another label."""
+        labels, sentences = self._labels[self._rows], self._validator.sentences[:, self._rows]
+        sides = [CueTests(has_word[self._rows], labels, sentences) for has_word in self._has_word.values()]
+        if not any(tests.is_cue.any() for tests in sides):
+            return False
+        favour = sum(
+            tests.of_each_row(tests.z * np.abs(tests.z) * (np.abs(tests.z) > _LEAST_LEANING)) for tests in sides
+        )
+        self._remove(favour + self._random.normal(size=len(labels)), _LEAST_STEP)
+        return True
 
-class _Fold(NamedTuple):
-    untouched: Array
-    others: Array
-    outlasts: Array  # of the others
+    def _out_of_fold(self, side: int) -> tuple[float, Array]:
+        """Return `(auc, easiness)`, by models of that side and of the other folds."""
+        validator, rows = self._validator, self._rows
+        found = validator.out_of_fold(lambda _: self._has_word[side], _C, rows, side, self.rounds).without_priors
+        auc, _ = mean_auc(found, Scored(self._labels[rows], validator.sentences[:, rows]), [side])
+        return auc, np.log(found[np.arange(len(rows)), self._labels[rows]] + 1e-9)
 
-
-def _folds(validator: CrossValidator, draw: int, on_fold: Callable[[], object]) -> list[_Fold]:
-    rows = np.arange(len(validator.data.labels))
-    numbers = fold_numbers(validator.training(rows, draw).ranks[None])
-    folds = []
-    for number in np.unique(numbers):
-        others = rows[numbers != number]
-        folds.append(_Fold(rows[numbers == number], others, _last_rounds(validator, others)))
-        on_fold()
-    return folds
-
-
-def _on_untouched(validator: CrossValidator, folds: Sequence[_Fold], rounds: int) -> BaselineScore:
-    """Score hypothesis-only models that train on filtered rows, on rows that no filter or model saw."""
-    data = validator.data
-    probabilities = np.zeros((len(data.labels), len(data.classes)))
-    for untouched, others, outlasts in folds:
-        training = validator.training(others[outlasts >= rounds], 0)
-        predict = multinomial_regression(validator.hypothesis_features, training, _JUDGES_C)
-        probabilities[untouched] = without_prior(predict(untouched), training.prior_of(predict))
-    return score_baseline(probabilities, Scored(data.labels, validator.sentences, are_trained_on=True), [HYPOTHESIS])
+    def remove_easiest(self, even_at_chance: bool = False) -> bool:
+        """Returns whether it did. The noise keeps it from fitting the quirks of one model."""
+        auc, easiness = max(map(self._out_of_fold, self._has_word), key=lambda found: found[0])
+        if auc <= _AT_CHANCE and not even_at_chance:
+            return False
+        noise = easiness.std() * self._random.normal(size=len(easiness))
+        self._remove(easiness + noise, float(np.clip(auc - 0.5, _LEAST_STEP, _MOST_STEP)))
+        return True
 
 
 @without_solver_warnings()
-def filter_easy_rows(validator: CrossValidator, show_progress: bool) -> tuple[Array, Filtered, list[str]]:
-    """Return `(kept_rows, figures, warnings)`. It stops at chance, since going on would reverse the artifact."""
-    data = validator.data
-    rows = np.arange(len(data.labels))
-    chance = 1 / len(data.label_names)
-    noise = _noise(data.labels, validator.sentences[HYPOTHESIS])
-    with progress_bar("Filtering", 2 * FOLDS, "fold", show_progress) as bar:
-        choosing = _folds(validator, 1, bar.update)
-
-        def excess(rounds: int) -> float:
-            return _on_untouched(validator, choosing, rounds).balanced_accuracy - chance
-
-        is_needed = not validator.is_blind and excess(0) > noise
-        rounds = 0
-        if is_needed:
-            rounds = bisect_left(range(_MOST_ROUNDS), True, key=lambda count: excess(count) <= noise / 2)
-        judging = _folds(validator, 2, bar.update)  # not those that chose the number of rounds
-        before, after = (_on_untouched(validator, judging, count) for count in (0, rounds))
-    kept = rows[_last_rounds(validator, rows) >= rounds]
-    labels = {
-        data.classes[label]: {
-            "rows": int((data.labels == label).sum()),
-            "kept": int((data.labels[kept] == label).sum()),
-        }
-        for label in np.unique(data.labels)
-    }
-    verdict = judge_filter(after, data.labels, validator.is_blind)
-    warning = (
-        f"Filtering stopped above chance, since at least {1 - _MOST_ROUNDS / _STEPS:.0%} of the rows are kept. A "
-        f"hypothesis-only model of those still gets {after.balanced_accuracy:.1%}. This set needs new hypotheses."
-    )
-    filtered = Filtered(len(kept), after.balanced_accuracy, rounds, labels, verdict, before.balanced_accuracy)
-    return kept, filtered, [warning] if rounds == _MOST_ROUNDS and verdict.status == "artifacts" else []
+def filter_easy_rows(validator: CrossValidator, show_progress: bool) -> Kept:
+    """A set in which the audit finds neither artifacts nor strong cues is kept whole."""
+    data, state = validator.data, _Filter(validator)
+    audited = inspect_one_sided(data, None, validator.seed)
+    with progress_bar("Filtering", None, "round", show_progress) as bar:
+        for extra_rounds in range(1 + _ROUNDS_FOR_THE_AUDIT):
+            is_flawed = audited.findings.verdict.status == "artifacts" or audited.has_strong_cues
+            if not (is_flawed and state.can_go_on):
+                break
+            if extra_rounds:
+                state.remove_easiest(even_at_chance=True)
+            while state.can_go_on and (state.weaken_cues() or state.remove_easiest()):
+                bar.update()
+            audited = inspect_one_sided(data.take(state.kept), None, validator.seed)
+    warnings = []
+    if audited.findings.verdict.status == "artifacts":
+        why = "more rounds would only reverse them" if state.can_go_on else "at least a third of the rows stay"
+        warnings.append(f"The kept rows still have artifacts. Filtering stopped, since {why}. This set needs new rows.")
+    return Kept(state.kept, state.rounds, audited.findings, warnings)
