@@ -7,6 +7,7 @@ import pytest
 
 import hans_eval
 from tests.support.chat import PAIRS, oracle
+from tests.support.data_sets import rows
 from tests.support.predictions import OFFICIAL_LAYOUT, write
 
 
@@ -21,6 +22,7 @@ def folder(tmp_path, monkeypatch):
     write(tmp_path, "<html></html>", "seeds/page.html")
     hans_eval.generate(per_subcase=1, output="pairs.tsv")
     pd.DataFrame({"premise": range(50), "hypothesis": "h", "label": ["e", "c"] * 25}).to_csv("train.csv", index=False)
+    pd.DataFrame(rows(300, cue="zebra")).to_csv("cued.csv", index=False)
     return tmp_path
 
 
@@ -54,7 +56,7 @@ def test_no_output_replaces_an_input_or_a_file_of_another_kind(cli, folder, comm
         "score seed1.csv --html page.html",
         "generate --per-subcase 1 --output new.jsonl",
         "generate --per-subcase 2 --output pairs.tsv",
-        *(f"audit train.csv --baselines majority --hard-output hard.{ending}" for ending in ("csv", "json", "jsonl")),
+        *(f"audit cued.csv --baselines majority --hard-output hard.{ending}" for ending in ("csv", "json", "jsonl")),
         *(f"audit train.csv --baselines majority --sizes 20 --plot p.{ending}" for ending in ("png", "svg", "pdf")),
     ],
 )
