@@ -108,6 +108,13 @@ class Quotes(NamedTuple):
     roles: tuple[str, str] = ("Premise", "Hypothesis")
 
 
+class Folds(NamedTuple):
+    """Shown in HTML only, where each part is folded away under its title."""
+
+    title: str
+    parts: Sequence[Quotes]
+
+
 class MarkedSentence(NamedTuple):
     text: str
     verdict: str
@@ -145,7 +152,7 @@ class Marked(NamedTuple):
     answers: Sequence[MarkedAnswer]
 
 
-Block: TypeAlias = TableBlock | Grid | HeatMap | Text | Chart | Picture | Quotes | Marked
+Block: TypeAlias = TableBlock | Grid | HeatMap | Text | Chart | Picture | Quotes | Folds | Marked
 
 
 class Document(NamedTuple):

@@ -160,8 +160,10 @@ def build(_: gr.Blocks) -> None:
     inputs: list[Any] = [shown, page, *filters]
     outputs: list[Any] = [table, page, shown, download, previous, following, *below]
     new_set = name.change(_filters_of, name, [heuristic, label, subcase], **LIVE)
-    new_set.then(_current, inputs, outputs, **LIVE)
-    gr.on([field.change for field in (page, *filters[1:])], _current, inputs, outputs, **LIVE)
+    # For a moment, a filter still has a value of the earlier set, which Gradio's own check would show as an error.
+    unchecked: dict[str, Any] = LIVE | {"preprocess": False}
+    new_set.then(_current, inputs, outputs, **unchecked)
+    gr.on([field.change for field in (page, *filters[1:])], _current, inputs, outputs, **unchecked)
     for button, step in zip((previous, following, *below), (-1, 1, -1, 1)):
         button.click(None, page, page, js=f"(page) => (page || 1) + {step}")
     gr.on(

@@ -19,6 +19,7 @@ from hans_eval.web.views import LIVE, ResultView, add_route
 
 _POLL_SECONDS = 0.3
 _STOPPED = "The run was stopped."
+_CHANGED = "The run was stopped, since one of its fields changed. Start it again."
 _LOADING = "Loading the model. The first time, that includes its download."
 # Requests can overtake each other, so each carries the moment at which the browser read the fields.
 _WITH_MOMENT = "(_, ...others) => [performance.now(), ...others]"
@@ -31,6 +32,11 @@ class _Asked:
     moment: float = 0
     question: tuple[Any, ...] | None = None
     job: Job | None = None
+    was_cut_short: bool = False  # by a change of its fields
+
+    @property
+    def is_running(self) -> bool:
+        return self.job is not None and not self.job.is_over.is_set()
 
 
 def _status_html(job: Job, jobs_before: int) -> str:
@@ -63,7 +69,7 @@ class JobPanel:
 
         asked = gr.State(_Asked())
         inputs, outputs = [gr.Number(visible=False), asked, *fields], self._view.outputs
-        # Gradio's own checks would put up an error for a number that is half typed.
+        # Gradio's own checks would put up a raw error, where `make_request` gives a clear one.
         event: dict[str, Any] = LIVE | {"js": _WITH_MOMENT, "concurrency_limit": None, "preprocess": False}
         start.click(None, js="() => hansKeep('ran', true)")  # first, since a click's later listeners wait for the run
         every_click: dict[str, Any] = event | {"trigger_mode": "multiple"}
@@ -85,8 +91,9 @@ class JobPanel:
     def _withdraw_if_changed(self, moment: float, asked: _Asked, *question: Any) -> Any:
         if moment < asked.moment or question == asked.question:
             return gr.skip()
+        asked.was_cut_short |= asked.is_running
         self._withdraw(asked)
-        return self._view.show(Shown(""))
+        return self._view.show(Shown(message_html(_CHANGED, "note") if asked.was_cut_short else ""))
 
     def _updates(self, asked: _Asked, question: Sequence[Any]) -> Generator[Shown | None, None, None]:
         """None where nothing is new. Gradio closes this when the visitor has left, and that stops the job."""
@@ -106,11 +113,11 @@ class JobPanel:
         yield (job.shown or Shown(message_html(_STOPPED, "note"))) if asked.job is job else None
 
     def _start(self, moment: float, asked: _Asked, *question: Any) -> Iterator[Any]:
-        if question == asked.question and asked.job and not asked.job.is_over.is_set():  # as after a double click
+        if question == asked.question and asked.is_running:  # as after a double click
             yield gr.skip()
             return
         self._withdraw(asked)
-        asked.moment, asked.question = moment, question
+        asked.moment, asked.question, asked.was_cut_short = moment, question, False
         with closing(self._updates(asked, question)) as updates:
             for shown in updates:
                 yield gr.skip() if shown is None else self._view.show(shown)

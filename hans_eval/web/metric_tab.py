@@ -5,15 +5,15 @@ from typing import Any
 
 import gradio as gr
 
-from hans_decisions import decide
-from hans_errors import HansError, RowError
+from hans_decisions import are_probabilities, decide
+from hans_errors import HansError, Message, RowError
 from hans_eval.formats.wording import decimals_to_tell
 from hans_eval.predictions.score_columns import numbers
 from hans_eval.tables.raw_table import is_blank
 from hans_eval.web.markup import message_html, table_html
 from hans_eval.web.views import LABEL_ORDERS, LIVE, add_route
 from hans_inputs import read_label_order, read_predictions, read_references
-from hans_scoring import LABELS, Rule, ScoreKind, breakdown
+from hans_scoring import LABELS, Array, Rule, ScoreKind, breakdown
 
 MAX_ROWS = 100
 _THRESHOLD = 0.9
@@ -39,6 +39,14 @@ def _scores(row: list[float]) -> str:
     return " / ".join(f"{score:.{places}f}" for score in row)
 
 
+def _check_sums(scores: Array) -> None:
+    """The metric takes rows for probabilities only if they sum to 1, unless it is made to."""
+    for at, row in enumerate(scores):
+        if not are_probabilities(row[None]):
+            problem = f"these are not probabilities, which lie from 0 to 1 and sum to 1. Their sum is {row.sum():g}."
+            raise RowError("predictions", at, Message(problem, "Correct them, or give <scores=logits>."))
+
+
 def _steps(rows: list[list[Any]], rule_name: str, order: str, kind: ScoreKind | None) -> str:
     filled = {number: row for number, row in enumerate(rows, 1) if not all(map(is_blank, row))}
     if not 0 < len(filled) <= MAX_ROWS or any(len(row) != len(_START[0]) for row in filled.values()):
@@ -48,6 +56,8 @@ def _steps(rows: list[list[Any]], rule_name: str, order: str, kind: ScoreKind | 
     try:
         predictions = read_predictions(list(zip(*map(numbers, scores))))
         gold = read_references(references)
+        if kind == "probabilities" and predictions.scores is not None:
+            _check_sums(predictions.scores)
         decisions = decide(predictions, read_label_order(order), _RULES[rule_name], kind)
     except HansError as error:
         placed = error.problem.at(f"Row {list(filled)[error.index]}") if isinstance(error, RowError) else error.message

@@ -5,8 +5,10 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
+
+import numpy as np
 
 from hans_decisions import decide
 from hans_errors import HansError, HansWarning
@@ -28,6 +30,10 @@ from hans_scoring import LABELS, Rule
 
 MODEL_FIELDS = {"label_order": "The model's label order"}
 MAX_PROBES = 600
+_WHOLE_DOCUMENT = (
+    "These take the whole document as the premise. The verdict takes the passages that are closest to a claim, and "
+    "needs 50% for entailment."
+)
 _TRAP_COLUMNS = ("trap", "kind", "premise", "hypothesis", "p_entailment", "source")
 
 
@@ -38,23 +44,31 @@ def on_sample(model: str, order: str | None, progress: OnProgress, data: str, si
     return shown_result(report, MODEL_FIELDS)
 
 
-def _all_labels(model: str, order: str | None, pair: tuple[str, str]) -> str:
+def _probabilities(model: str, order: str | None, document: str, claims: Sequence[str]) -> str:
+    """Of each claim, with the whole document as its premise. Empty if that is too long for the model."""
     with open_predictor(model, ModelOptions(label_order=read_label_order(order))) as predictor:
-        scores = read_predictions(predict_all(predictor.predict([pair])))
+        try:
+            scores = read_predictions(predict_all(predictor.predict([(document, claim) for claim in claims])))
+        except HansError:
+            return ""
         decisions = decide(scores, predictor.order, Rule(), predictor.scores)
     assert decisions.order is not None and decisions.probabilities is not None
-    ranked = sorted(zip(decisions.probabilities[0].tolist(), decisions.order), key=lambda item: -item[0])
-    table = table_html(["Label", "Probability"], ([LABELS[label], f"{percent(share)}%"] for share, label in ranked))
-    says = "In the label order that you chose, the model says" if order else "The model says"
-    return f"<p class='hans-total'>{says}: {LABELS[ranked[0][1]]}</p>{table}"
+    columns = np.argsort(decisions.order)
+    header = ["Claim", *(LABELS[decisions.order[column]].capitalize() for column in columns)]
+    rows = (
+        [claim, *(f"{percent(share)}%" for share in row[columns])]
+        for claim, row in zip(claims, decisions.probabilities)
+    )
+    return f"<h2>The model's probabilities</h2><p>{_WHOLE_DOCUMENT}</p>{table_html(header, rows)}"
 
 
-def on_pair(model: str, order: str | None, progress: OnProgress, document: str, answer: str) -> Shown:
-    """Where the model read just these two texts, its other labels are shown too."""
-    result = check(model, document, answer, label_order=order, progress=progress, distributed=False)
-    read = [(sentence["evidence"], sentence["text"]) for sentence in result.rows[0]["sentences"]]
-    labels = _all_labels(model, order, (document, answer)) if read == [(document, answer)] else ""
-    return Shown(labels + shown_result(result, MODEL_FIELDS).html)
+def on_pair(model: str, order: str | None, progress: OnProgress, document: str, answer: str, question: str) -> Shown:
+    given = {"document": [document], "answer": [answer]} | ({"question": [question]} if question else {})
+    result = check(model, given, label_order=order, progress=progress, distributed=False)
+    preface = f"The model's outputs were read in the label order that you chose: {order}." if order else ""
+    claims = [sentence["claim"] for sentence in result.rows[0]["sentences"]]
+    probabilities = _probabilities(model, order, document, claims) if claims else ""
+    return Shown(f"{shown_result(result, MODEL_FIELDS, preface).html}<div class='hans-report'>{probabilities}</div>")
 
 
 def on_text(model: str, order: str | None, progress: OnProgress, text: str) -> Shown:

@@ -21,13 +21,27 @@ from hans_eval.web.views import LABEL_ORDERS, REPORT_FILES, ResultView, keep_ove
 
 MODELS = ("cross-encoder/nli-MiniLM2-L6-H768", "cross-encoder/nli-deberta-v3-xsmall", "google/flan-t5-small")
 MAX_SAMPLE = 3000
+_SIZES = (30, 60, 150, 300, 600, 1500, MAX_SAMPLE)  # which HANS's 30 subcases share equally
 _MAX_ANSWER = 5000
 _MAX_TEXT = 100_000
 _HUB_LINK = re.compile(
     r"(?:https?://)?(?:www\.)?(?:huggingface\.co|hf\.co)/(.+?)(?:/(?:tree|blob)/main\b.*)?/?(?:[?#].*)?"
 )
-_DOCUMENT = "If the pilot slept, the nurse laughed. The flight left at nine. Lunch was served on board."
-_ANSWER = "The nurse laughed. The flight left at ten. Lunch was served."
+_KEPT_ORDER = """(model) => {
+  const kept = hansKept("run-order");
+  return kept?.model === model ? kept.order : "";
+}"""
+_QUESTION = "Can I cancel my booking, and what does it cost?"
+_DOCUMENT = (
+    "Bookings can be cancelled free of charge up to 48 hours before arrival. A later cancellation costs a fee of "
+    "25 euros. Refunds are paid to the card that was used for the booking."
+)
+_ANSWER = """Great question! According to the policy:
+
+- You can cancel **free of charge** up to 48 hours before arrival.
+- A later cancellation costs a fee of 40 euros.
+
+Let me know if you have any other questions!"""
 
 
 def _allowed(model: Any) -> str:
@@ -59,9 +73,12 @@ def _sample_request(model: Any, order: str | None, size: float | None, name: str
     return _request("on_sample", model, order, data=data, size=int(min(max(size or 1, 1), MAX_SAMPLE)))
 
 
-def _pair_request(model: Any, order: str | None, document: str | None, answer: str | None) -> dict[str, Any]:
+def _pair_request(
+    model: Any, order: str | None, document: str | None, answer: str | None, question: str | None
+) -> dict[str, Any]:
     document, answer = _within(_MAX_TEXT, "document", document), _within(_MAX_ANSWER, "answer", answer)
-    return _request("on_pair", model, order, document=document, answer=answer)
+    question = _within(_MAX_ANSWER, "question", question) if question and question.strip() else ""
+    return _request("on_pair", model, order, document=document, answer=answer, question=question)
 
 
 def _text_request(model: Any, order: str | None, text: str | None) -> dict[str, Any]:
@@ -71,26 +88,27 @@ def _text_request(model: Any, order: str | None, text: str | None) -> dict[str, 
 def _sample_panel(page: gr.Blocks, process: ModelProcess, model: list[Any]) -> None:
     with gr.Row():
         name = set_field("Set to run", "run-set")
-        size = gr.Slider(30, MAX_SAMPLE, 300, step=30, label="Pairs in the sample", elem_id="run-size", min_width=280)
+        size = gr.Dropdown(list(_SIZES), value=300, label="Pairs in the sample", elem_id="run-size", filterable=False)
     view = partial(ResultView, "run-result")
     panel = JobPanel(process, "Run on a sample", [*model, size, name], _sample_request, view)
-    panel.add_route("run", [*model, size], 3, HANS)
+    panel.add_route("run", [*model, gr.Number(300, label=size.label, visible=False)], 3, HANS)
     keep_over_reloads(page, name, size)
 
 
-def _text_box(text: str, label: str, info: str, element_id: str) -> Any:
-    size: dict[str, Any] = {"lines": 3, "max_lines": 8, "min_width": 280}
+def _text_box(text: str, label: str, info: str, element_id: str, lines: int = 3) -> Any:
+    size: dict[str, Any] = {"lines": lines, "max_lines": 8, "min_width": 280}
     return gr.Textbox(text, label=label, info=info, elem_id=element_id, elem_classes="hans-kept", **size)
 
 
 def _pair_panel(page: gr.Blocks, process: ModelProcess, model: list[Any]) -> None:
+    question = _text_box(_QUESTION, "Question", "Optional. A short answer, such as yes, needs it.", "run-question", 1)
     with gr.Row():
         document = _text_box(_DOCUMENT, "Document", "Or a premise: what is taken as true", "run-document")
-        answer = _text_box(_ANSWER, "Answer", "Or a hypothesis: each sentence is checked", "run-answer")
+        answer = _text_box(_ANSWER, "Answer", "Or a hypothesis: each claim is checked", "run-answer")
     fields = [*model, document, answer]
     view = partial(ResultView, "pair-result", ())
-    JobPanel(process, "Ask about this pair", fields, _pair_request, view).add_route("ask", fields, 1)
-    keep_over_reloads(page, document, answer)
+    JobPanel(process, "Ask about this pair", [*fields, question], _pair_request, view).add_route("ask", fields, 1, "")
+    keep_over_reloads(page, document, answer, question)
 
 
 def _text_panel(page: gr.Blocks, process: ModelProcess, model: list[Any]) -> None:
@@ -118,10 +136,10 @@ def _model_fields(page: gr.Blocks) -> list[Any]:
         label = MODEL_FIELDS["label_order"]
         order = gr.Dropdown(orders, value="", label=label, info=info, visible=not on_space(), min_width=280)
     keep_over_reloads(page, model)
-    # A label order belongs to one model.
-    order.change(None, [model, order], js="(model, order) => hansKeep(`order of ${model}`, order)")
-    model.change(None, model, order, js="(model) => hansKept(`order of ${model}`) ?? ''")
-    page.load(None, model, order, js="(model) => hansKept(`order of ${hansKept('run-model') ?? model}`) ?? ''")
+    # A label order belongs to the model that it was chosen for, and only until another is chosen.
+    order.change(None, [model, order], js="(model, order) => hansKeep('run-order', order ? {model, order} : undefined)")
+    for event in (model.change, page.load):
+        event(None, model, order, js=_KEPT_ORDER)
     return [model, order]
 
 

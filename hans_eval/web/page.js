@@ -21,14 +21,13 @@ window.hansReveal = (element) => {
   try {
     kept = JSON.parse(sessionStorage.getItem(KEY)) ?? kept;
   } catch {}
-  const atLoad = structuredClone(kept);
   const save = () => {
     try {
       sessionStorage.setItem(KEY, JSON.stringify(kept));
     } catch {}
   };
 
-  window.hansKept = (name) => atLoad.values[name];
+  window.hansKept = (name) => kept.values[name];
   window.hansKeep = (name, value) => {
     kept.values[name] = value; // undefined forgets it
     save();
@@ -44,11 +43,11 @@ window.hansReveal = (element) => {
   });
 
   window.hansResume = async () => {
-    if (!Object.keys(atLoad.values).length) return;
+    if (!Object.keys(kept.values).length) return;
     hansKeep("ran", undefined);
     document.body.classList.add("hans-reloaded");
     addEventListener("input", () => document.body.classList.remove("hans-reloaded"), { once: true });
-    for (const title of atLoad.tabs) {
+    for (const title of kept.tabs) {
       [...document.querySelectorAll("[role=tab]")].find((tab) => tab.textContent === title)?.click();
       await new Promise((drawn) => setTimeout(drawn, 300)); // a tab's own tabs exist only once it is open
     }

@@ -14,8 +14,8 @@ from hans_eval.web.views import UPLOAD_LIMIT_MB, on_space, web_file
 _TABS = {"Score": score_tab, "Try the metric": metric_tab, "Explore": explore_tab, "Run a model": model_tab}
 _HOUR = 3600
 _RELOADED = (
-    "The page was loaded again, as it is after a network cut. Your text, files and options were kept. "
-    "If a model was running, start it again: it goes on from where it was."
+    "The page was loaded again, as it is after a network cut. Score and Run a model kept what you entered, and the "
+    "other two tabs were reset. If a model was running, start it again: it goes on from where it was."
 )
 
 _INTRODUCTION = """

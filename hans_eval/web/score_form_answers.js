@@ -68,8 +68,7 @@ function pointAtFields(answer) {
   const all = [...needed, ...named(answer.dataset.hints.split(" "))];
   for (const box of boxes) box.classList.toggle("named", all.includes(box));
   for (const box of all) box.closest("details")?.setAttribute("open", "");
-  const shown = needed.filter((box) => box.offsetParent);
-  return shown.find((box) => box.contains(lastUsed)) ?? shown[0];
+  return needed.find((box) => box.offsetParent);
 }
 
 function noteBeside(box, kind, ...content) {
@@ -93,7 +92,8 @@ function inBrief(answer) {
   return `${title}. ${finding}.${caution}`;
 }
 
-// A phone cannot show a field and the result together. So an error goes to its field, as does a typist's figure.
+// A phone cannot show a field and the result together. So an error or a figure goes to whoever types, and
+// otherwise an error goes to the field that settles it.
 function showAnswer() {
   const answer = byId("score-result")?.querySelector(`[data-answers="${requestNumber}"]`);
   if (!answer || !awaitsAnswer()) return;
@@ -104,7 +104,7 @@ function showAnswer() {
   const typingBox = isTypedIn(lastUsed) && lastUsed === document.activeElement ? boxOf(lastUsed) : null;
   const error = answer.querySelector(".hans-message.error");
   const headline = answer.querySelector(".headline");
-  const errorBox = error && (neededBox ?? typingBox);
+  const errorBox = error && (typingBox ?? neededBox);
   if (errorBox) {
     noteBeside(errorBox, "error", ...error.cloneNode(true).childNodes);
     document.body.classList.add("hans-error-moved");

@@ -17,10 +17,12 @@ async function sendFiles(chosen, room) {
   return Promise.all(chosen.map(send));
 }
 
-function receive(chosen, hold, room = () => maxFiles) {
+// `start` takes effect at once, so that options which are set during the upload belong to its files.
+function receive(chosen, start, hold, room = () => maxFiles) {
   if (!chosen.length) return;
   const clearsBefore = clears;
-  change(() => uploadsUnderWay++);
+  uploadsUnderWay++;
+  change(start);
   uploads = uploads.then(async () => {
     const outcome = await sendFiles(chosen, room()).catch((error) => error);
     change(() => {
@@ -32,10 +34,10 @@ function receive(chosen, hold, room = () => maxFiles) {
   });
 }
 
-const receiveNew = (chosen) => receive(chosen, (files) => holdFiles(files, []));
+const receiveNew = (chosen) => receive(chosen, () => startInput("files"), (files) => holdFiles(files, []));
 const receiveMore = (chosen) =>
-  receive(chosen, (files) => holdFiles(files, state.files), () => maxFiles - state.files.length);
-const receivePairs = (chosen) => receive(chosen, holdPairs);
+  receive(chosen, () => (state.input = "files"), (files) => holdFiles(files, state.files), () => maxFiles - state.files.length);
+const receivePairs = (chosen) => receive(chosen, startPairs, (files) => (state.pairs = files));
 
 function connectChooser(buttonId, inputId, take) {
   const input = byId(inputId);
@@ -61,40 +63,32 @@ connectDrop("upload", receiveNew);
 connectDrop("pairs", receivePairs);
 
 for (const button of form.querySelectorAll("[data-example]")) {
-  button.onclick = () =>
-    change(() => {
-      state.example = button.dataset.example;
-      state.options.none = {};
-      state.input = "example";
-    });
+  button.onclick = () => change(() => Object.assign(state, { example: button.dataset.example, input: "example" }));
 }
 
 const isLong = (text) => text.length > MAX_BOX_CHARACTERS || text.split("\n").length > MAX_BOX_LINES;
 
-function receiveLongPaste(text, isNew) {
-  const lines = text.trimEnd().split("\n").length.toLocaleString("en");
-  receive([new File([text], "pasted.txt")], ([file]) => {
-    holdPaste("", { ...file, name: `pasted text (${lines} ${lines === "1" ? "line" : "lines"})` }, isNew);
-  });
+// Mending a line keeps the options. Replacing most of the text, or a long paste, makes a new input.
+function receivePaste(text, isNew) {
+  const start = () => (isNew ? startInput("paste") : (state.input = "paste"));
+  if (isLong(text)) {
+    const name = `pasted text (lines: ${text.trimEnd().split("\n").length.toLocaleString("en")})`;
+    return receive([new File([text], "pasted.txt")], start, ([file]) => holdPaste("", { ...file, name }));
+  }
+  start();
+  change(() => holdPaste(text), pasteBox);
 }
 
-// Mending a line keeps the options. Replacing most of the text makes a new input.
-let replacesText = false;
 pasteBox.addEventListener("beforeinput", (event) => {
   const { value, selectionStart, selectionEnd } = pasteBox;
-  replacesText = isFreshPaste = 2 * (selectionEnd - selectionStart) >= value.trim().length;
+  isFreshPaste = 2 * (selectionEnd - selectionStart) >= value.trim().length;
   const inserted = event.data ?? event.dataTransfer?.getData("text/plain") ?? "";
   if (!isLong(inserted)) return;
   event.preventDefault();
-  receiveLongPaste(value.slice(0, selectionStart) + inserted + value.slice(selectionEnd), replacesText);
+  receivePaste(value.slice(0, selectionStart) + inserted + value.slice(selectionEnd), isFreshPaste);
 });
-pasteBox.oninput = (event) => {
-  // A script gives no notice of what it replaces. Typing does not replace a long paste.
-  const isNew = (replacesText || !event.isTrusted) && !state.longPaste;
-  replacesText = false;
-  if (isLong(pasteBox.value)) receiveLongPaste(pasteBox.value, isNew);
-  else change(() => holdPaste(pasteBox.value, state.longPaste, isNew), pasteBox);
-};
+// A script gives no notice of what it replaces.
+pasteBox.oninput = (event) => receivePaste(pasteBox.value, isFreshPaste || !event.isTrusted);
 
 for (const field of optionFields) {
   field.oninput = () =>
@@ -138,7 +132,7 @@ byId("several").onchange = (event) => change(() => (state.several = event.target
 byId("use-files").onclick = () => change(() => (state.input = "files"));
 byId("use-paste").onclick = () => change(() => (state.input = "paste"));
 byId("retry").onclick = askAgain;
-byId("remove-pairs").onclick = () => change(() => holdPairs([]));
+byId("remove-pairs").onclick = () => change(() => Object.assign(state, { pairs: [], pairOptions: {} }));
 byId("clear").onclick = () =>
   change(() => {
     clears++;

@@ -40,7 +40,6 @@ PREDICTION_FIELDS = {
     "answers": Field("Answer words", "The predictions' own, with the one for entailment first, such as A,B"),
     "answer_pattern": Field("Answer pattern", "A regular expression. Not on a public Space."),
     "partial": Field("Partial", "Score a file that lacks some pairs", is_switch=True),
-    "encoding": Field("Encoding", "Of text files that are not UTF-8, such as cp1252"),
     "checks": Field("No checks", "Skip the tests of plausibility, for a truly odd model", is_switch=True),
 }
 BUILT_IN_PAIRS = Field(
@@ -49,13 +48,14 @@ BUILT_IN_PAIRS = Field(
     "by the ids",
     ["official", "generated", *(name for name in OFFERED_SETS if name != HANS)],
 )
-# They go back to their defaults with each new file of pairs.
+# Like the set, they outlast new predictions. They go back to their defaults with each new file of pairs.
 PAIR_FIELDS = {
     "premise_column": Field("Premise column", "If its name is unusual"),
     "hypothesis_column": Field("Hypothesis column", "If its name is unusual"),
     "label_column": Field("Label column", "Where the gold labels are"),
     "gold_labels": Field("Gold labels", "What each means, such as 1=entailment,0=non-entailment"),
     "group_column": Field("Group column", "For a score in each group"),
+    "encoding": Field("Encoding", "Of all text files, if they are not UTF-8, such as cp1252"),
 }
 FIELDS = PREDICTION_FIELDS | {"data": BUILT_IN_PAIRS} | PAIR_FIELDS
 FIELD_LABELS = {name: field.label for name, field in FIELDS.items()}

@@ -8,19 +8,17 @@ const pasteBox = byId("pasted");
 const optionFields = [...form.querySelectorAll(".hans-field [name]")];
 const isTypedIn = (field) => Boolean(field?.matches("textarea, [type=text]"));
 const hasChoices = (field) => Boolean(field?.matches("select, [type=radio]"));
-const isAboutOwnPairs = (field) => byId("pair-fields").contains(field);
 
 const emptyState = () => ({
-  input: "none", // which one is scored: none, example, files or paste
+  input: "files", // which one is scored: example, files or paste
   example: "",
   files: [],
   several: "",
   pasted: "",
   longPaste: null, // a file in place of the text, since a browser can freeze on a box with thousands of lines
   pairs: [],
-  // Those of "none" were set before there was an input, and go to the first one.
-  options: { none: {}, example: {}, files: {}, paste: {} },
-  pairOptions: {},
+  options: { example: {}, files: {}, paste: {} },
+  pairOptions: {}, // which outlast any predictions
   problem: "", // that keeps a request from being sent
 });
 let state = { ...emptyState(), ...hansKept("score"), problem: "" };
@@ -35,17 +33,16 @@ let hasMovedOn = false; // to another field, which the answer must not scroll aw
 let clears = 0;
 let uploadsUnderWay = 0;
 
-const optionsOf = (field) => (isAboutOwnPairs(field) ? state.pairOptions : state.options[state.input]);
+const optionsOf = (field) => (byId("pairs").contains(field) ? state.pairOptions : state.options[state.input]);
+const has = (input) =>
+  Boolean({ example: state.example, files: state.files.length, paste: state.pasted.trim() || state.longPaste }[input]);
 
+// Options that were set while there was nothing to score go to the new input.
 function startInput(input) {
-  state.options[input] = state.input === "none" ? state.options.none : {};
-  state.options.none = {};
+  const waiting = has(state.input) ? {} : state.options[state.input];
+  if (!has(state.input)) state.options[state.input] = {};
+  state.options[input] = waiting;
   state.input = input;
-}
-
-function dropInput(input) {
-  state.options[input] = {};
-  if (state.input === input) state.input = "none";
 }
 
 function unusedName(name) {
@@ -59,29 +56,19 @@ function holdFiles(files, kept) {
   state.files = [...kept];
   for (const file of files) state.files.push({ ...file, name: unusedName(file.name) });
   state.several = "";
-  if (kept.length) state.input = "files"; // the files that were held keep their options
-  else startInput("files");
+  if (!has("files")) state.options.files = {};
 }
 
-function holdPaste(text, file, isNew) {
-  state.pasted = text;
-  state.longPaste = file;
-  if (!file && !text.trim()) dropInput("paste");
-  else if (isNew) startInput("paste");
-  else state.input = "paste";
+function holdPaste(text, file = null) {
+  [state.pasted, state.longPaste] = [text, file];
+  if (!has("paste")) state.options.paste = {};
 }
 
-function removeFile(file) {
-  state.files = state.files.filter((other) => other !== file);
-  state.several = "";
-  if (!state.files.length) dropInput("files");
-}
-
-function holdPairs(files) {
-  if (state.pairs.length) state.pairOptions = {}; // those that were set before there were pairs go to the first ones
-  state.pairs = files;
-  for (const options of Object.values(state.options)) delete options.data;
-  if (state.input === "example") state.input = "none";
+// Options that were set before there were pairs go to the first ones.
+function startPairs() {
+  if (state.pairs.length) state.pairOptions = {};
+  delete state.pairOptions.data;
+  if (state.input === "example") state.input = "files";
 }
 
 function fileItem(file, onRemove) {
@@ -98,7 +85,7 @@ function fileItem(file, onRemove) {
 
 // Different systems can have different label orders.
 function predictionFileItem(file) {
-  const item = fileItem(file, () => removeFile(file));
+  const item = fileItem(file, () => holdFiles([], state.files.filter((other) => other !== file)));
   if (state.several !== "systems" || state.input !== "files") return item;
   const order = document.createElement("select");
   order.innerHTML = byId("option-label_order").innerHTML;
@@ -118,16 +105,16 @@ function drawInputs() {
   // A field that is in use keeps its focus.
   if (!byId("file-names").contains(lastUsed)) byId("file-names").replaceChildren(...state.files.map(predictionFileItem));
   const longPastes = state.longPaste ? [state.longPaste] : [];
-  byId("long-paste").replaceChildren(...longPastes.map((file) => fileItem(file, () => holdPaste(state.pasted, null, true))));
+  byId("long-paste").replaceChildren(...longPastes.map((file) => fileItem(file, () => holdPaste(""))));
   if (pasteBox.value !== state.pasted) pasteBox.value = state.pasted;
   byId("choose-files").textContent = count ? "Choose other files" : "Choose files";
   byId("add-files").hidden = !count;
   byId("several").hidden = count < 2 || restingFiles;
   for (const radio of byId("several").elements) radio.checked = radio.value === state.several;
   byId("use-files").hidden = !restingFiles;
-  byId("use-paste").hidden = state.input === "paste" || !(state.pasted.trim() || state.longPaste);
-  byId("upload").classList.toggle("scored", state.input === "files");
-  byId("paste").classList.toggle("scored", state.input === "paste");
+  byId("use-paste").hidden = state.input === "paste" || !has("paste");
+  byId("upload").classList.toggle("scored", state.input === "files" && has("files"));
+  byId("paste").classList.toggle("scored", state.input === "paste" && has("paste"));
 }
 
 function drawOptions() {
@@ -140,7 +127,7 @@ function drawOptions() {
   const set = optionFields.filter((field) => byId("options").contains(field) && options[field.name]);
   byId("options-set").textContent = set.length ? `: ${set.length} set` : "";
   const ownPairs = state.pairs.map((file) => file.name).join(", ");
-  byId("pairs-held").textContent = ownPairs || options.data || "HANS, or your own";
+  byId("pairs-held").textContent = ownPairs || state.pairOptions.data || "HANS, or your own";
   byId("remove-pairs").hidden = !ownPairs;
   byId("built-in-pairs").hidden = Boolean(ownPairs);
   // An example takes no options, so none may be seen beside it.
@@ -148,15 +135,14 @@ function drawOptions() {
 }
 
 function holdsAnything() {
-  const options = [...Object.keys(state.options.none), ...Object.keys(state.pairOptions)];
-  const inputs = [...state.files, ...state.pairs, state.pasted, state.longPaste].filter(Boolean);
-  return state.input !== "none" || inputs.length + options.length > 0;
+  const options = Object.keys({ ...state.options[state.input], ...state.pairOptions });
+  return [state.input, "files", "paste"].some(has) || state.pairs.length + options.length > 0;
 }
 
 function drawStatus(status, isError = false) {
   byId("held").hidden = !(holdsAnything() || state.problem || uploadsUnderWay);
   byId("form-status").textContent = status;
   byId("form-status").className = isError ? "hans-message error" : "";
-  byId("retry").hidden = !isError || state.input === "none";
+  byId("retry").hidden = !isError || !has(state.input);
   if (isError) hansReveal(byId("form-status"));
 }

@@ -77,7 +77,7 @@ class ScoreRequest(BaseModel):
         if not self.pasted.strip():
             return [file.content() for file in self.files]
         if self.files:
-            raise HansError("There is both a file, or a long paste, and text in the box. Remove one of them.")
+            raise HansError("There is both a file and pasted text. Remove one of them.")
         return [Content("pasted text", self.pasted.encode(errors="replace"))]
 
 

@@ -14,7 +14,7 @@ from hans_eval.commands.score.score import Report
 from hans_eval.web import score_form_fields
 from hans_eval.web.examples import EXAMPLES, example_report
 from hans_eval.web.markup import Shown, message_html, refusal_html, shown_result
-from hans_eval.web.score_form_fields import FIELD_LABELS
+from hans_eval.web.score_form_fields import FIELD_LABELS, PAIR_FIELDS
 from hans_eval.web.score_request import MAX_FILES, ScoreRequest, Upload
 from hans_eval.web.views import LABEL_ORDERS, LIVE, UPLOAD_LIMIT_MB, ResultView, add_route, on_space, web_file
 
@@ -39,6 +39,14 @@ def _marked(
     return shown._replace(html=f"<div {attributes}>{shown.html}</div>")
 
 
+def _with_held_pairs(refusal: Message, request: ScoreRequest) -> Message:
+    """Pairs outlast the predictions that they were uploaded for."""
+    if not request.pairs or PAIR_FIELDS.keys() & refusal.options:
+        return refusal
+    note = 'Your own pairs are held. For predictions on HANS or a named set, press "Remove your pairs".'
+    return Message(f"{refusal.problem} {note}", refusal.fix, refusal.choices)
+
+
 def _answer(request: ScoreRequest) -> Shown:
     if request.example in EXAMPLES:
         explanation = EXAMPLES[request.example].explanation
@@ -52,7 +60,8 @@ def _answer(request: ScoreRequest) -> Shown:
     try:
         result = request.result()
     except HansError as error:
-        return _marked(Shown(refusal_html(error.message, FIELD_LABELS)), request, needs=error.message.options)
+        refusal = _with_held_pairs(error.message, request)
+        return _marked(Shown(refusal_html(refusal, FIELD_LABELS)), request, needs=refusal.options)
     hints = [option for warning in result.warnings for option in Message(warning).options]
     chosen = result.chosen_threshold if isinstance(result, Report) else None
     threshold = str(chosen.threshold) if chosen else ""

@@ -16,7 +16,7 @@ from tests.support.models import MINILM, from_hub
 from tests.support.named_sets import github
 from tests.support.predictions import ACCURACY, OFFICIAL_LAYOUT, write
 from tests.support.servers import free_port, serve, server_process
-from tests.web.browsing import choose, clear, downloaded, open_tab, press, type_over, upload
+from tests.web.browsing import choose, clear, downloaded, open_tab, press, upload
 
 pytestmark = [pytest.mark.slow, pytest.mark.long]
 PIPELINE = "en_core_web_lg"
@@ -92,7 +92,7 @@ def test_every_button_works(visit, space, tmp_path):
 
     open_tab(page, "Run a model")
     expect(page.get_by_text("Models that fit this Space")).to_be_visible()
-    type_over(page.get_by_label("number input for Pairs in the sample"), "30")
+    choose(page, "Pairs in the sample", "30")
     press(page, "Run on a sample")
     expect(page.locator("#run-result")).to_contain_text("Loading the model")
     press(page, "Stop")
@@ -102,7 +102,7 @@ def test_every_button_works(visit, space, tmp_path):
     assert all(MINILM in text for text in download_each(page, "run-result"))
     open_tab(page, "Your own pair")
     press(page, "Ask about this pair")
-    expect(page.locator("#pair-result mark")).to_have_text(["The flight left at ten."])
+    expect(page.locator("#pair-result mark b")).to_have_text(["40"])
     open_tab(page, "Traps in your text")
     page.get_by_role("textbox", name="Your own text").fill(" ".join(PLAIN_SENTENCES[:6]))
     press(page, "See which traps")

@@ -20,7 +20,9 @@ def test_the_metric_tab_reads_scores_and_columns_as_it_is_told(page):
     expect(steps).to_contain_text("Accuracy: 75.0%")
     page.get_by_label("Entailment against the sum").click()
     page.get_by_label("Pair 1, score 1").fill("0.95")
-    for text in ("Accuracy: 100.0%", "0.95 / 0.07 / 0.03", "0.10 / 0.70 / 0.20"):
+    expect(steps).to_contain_text(re.compile("Row 1: these are not probabilities.*sum is 1.05"))
+    page.get_by_label("Pair 1, score 2").fill("0.02")
+    for text in ("Accuracy: 100.0%", "0.95 / 0.02 / 0.03", "0.10 / 0.70 / 0.20"):
         expect(steps).to_contain_text(text)
     page.get_by_label("logits", exact=True).click()
     expect(steps).to_contain_text("0.25 / 0.46 / 0.28")
@@ -64,6 +66,22 @@ def test_exploring_keeps_the_subcase_and_the_page(page):
     assert len(rows) == 1000 and all("\tln_passive\t" in row for row in rows)
     page.get_by_label("Search").fill(rows[0].split("\t")[7])
     expect(result).to_contain_text(re.compile(r"1 \w+ pair, page 1 of 1"))
+
+
+def test_another_set_drops_the_filters_without_an_error(page, real_data):
+    open_tab(page, "Explore")
+    result = page.locator("#explore-result")
+    choose(page, "Gold label", "non-entailment")
+    choose(page, "Subcase", "ln_passive")
+    expect(result).to_contain_text("1,000 official pairs")
+    choose(page, "Set", "breaking-nli")
+    expect(result).to_contain_text("8,193 breaking-nli pairs")
+    choose(page, "Gold label", "contradiction")
+    choose(page, "Group", "colors")
+    expect(result.locator("[data-name='Group']").first).to_have_text("One colour for another")
+    choose(page, "Set", "hans")
+    expect(result).to_contain_text("30,000 official pairs")
+    expect(page.locator(".toast-body")).to_have_count(0)
 
 
 def test_a_named_set_is_explored_downloaded_and_scored(page, tmp_path, real_data):

@@ -13,7 +13,7 @@ from tests.support.models import MINILM, from_hub
 from tests.web.browsing import PHONE, choose, downloaded, open_tab, press, type_over
 
 pytestmark = pytest.mark.slow
-RUN = "Run on a sample"
+RUN, SIZE = "Run on a sample", "Pairs in the sample"
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_a_click_runs_the_name_that_was_just_typed(at_stand_in):
         run_typed(page, name)
         expect(result).to_contain_text(text)
         assert all(len(failure) < 173 for failure in result.get_by_role("alert").all_inner_texts())
-    type_over(page.get_by_label("number input for Pairs in the sample"), "60")
+    choose(page, SIZE, "60")
     page.get_by_role("button", name=RUN).dblclick()
     expect(result).to_contain_text("a sample of 60 pairs")
     expect(page.locator(".toast-body")).to_have_count(0)
@@ -101,7 +101,7 @@ def test_a_result_goes_only_with_its_own_fields(at_stand_in, large_pipeline):
     expect(result).to_contain_text("a sample of 300 pairs")
     expect(page.get_by_role("button", name="Download the figures")).to_be_visible()
 
-    type_over(page.get_by_label("number input for Pairs in the sample"), "60")
+    choose(page, SIZE, "60")
     expect(result).to_be_empty()
     expect(page.get_by_role("button", name="Download the figures")).to_be_hidden()
     open_tab(page, "Traps in your text")
@@ -122,19 +122,27 @@ def test_a_label_order_outlasts_a_reload_but_not_its_model(at_stand_in):
             expect(page.get_by_label("Model", exact=True)).to_have_value(model)
             page.wait_for_timeout(500)  # for the model's change to take effect
             expect(order).to_have_value("contradiction,neutral,entailment")
+    choose(page, "The model's label order", "from the model")
+    for model in (MINILM, "google/flan-t5-small"):
+        choose(page, "Model", model)
+        page.wait_for_timeout(500)
+        expect(order).to_have_value("from the model")
 
 
 def test_on_a_phone_a_run_shows_its_count_and_can_be_stopped_or_changed(visit, real_data):
     from_hub(MINILM)
     page = visit(PHONE)
     open_tab(page, "Run a model")
-    result, size = page.locator("#run-result"), page.get_by_label("number input for Pairs in the sample")
-    type_over(size, "3000")
+    result = page.locator("#run-result")
+    choose(page, SIZE, "3000")
     press(page, RUN)
     expect(result.get_by_text(re.compile(r"Predicting: [\d,]+ of 3,000 pairs"))).to_be_in_viewport()
     press(page, "Stop")
     expect(result).to_contain_text("The run was stopped")
-    type_over(size, "30")
+    press(page, RUN)
+    expect(result.locator("progress")).to_be_visible()
+    choose(page, SIZE, "30")
+    expect(result).to_contain_text("since one of its fields changed")
     choose(page, "Set to run", "conjnli")
     press(page, RUN)
     expect(result.locator(".headline")).to_contain_text(re.compile("Three-way accuracy.*a sample of 30 pairs"))
@@ -146,18 +154,23 @@ def test_an_answers_unsupported_sentences_are_marked_with_their_evidence(page):
     open_tab(page, "Run a model", "Your own pair")
     result = page.locator("#pair-result")
     press(page, "Ask about this pair")
-    expect(result.locator("mark")).to_have_text(["The flight left at ten."])
-    expect(result.locator("dd span")).to_have_text(["The flight left at nine."])
-    expect(result).to_contain_text("The checker's verdict: unsupported")
+    expect(result.locator(".headline")).to_have_text(["The checker's verdict: unsupported"])
+    expect(result.locator("mark b")).to_have_text(["40"])
+    expect(result.locator("dd")).to_have_text([re.compile("lacks the number 40.*a fee of 25 euros")])
+    expect(result.locator(".skipped").first).to_contain_text("Great question!")
 
-    text_box(page, "Document").fill("The pilot slept.")
+    text_box(page, "Document").fill("The pilot slept. The nurse laughed.")
     expect(result).to_be_empty()
     text_box(page, "Answer").fill("The pilot was awake.")
     press(page, "Ask about this pair")
-    expect(result).to_contain_text("The model says: contradiction")
+    expect(result.locator("[data-name=Contradiction]")).to_have_text(re.compile(r"9\d\.\d%"))
+    text_box(page, "Question").fill("Did the nurse laugh?")
+    text_box(page, "Answer").fill("Yes.")
+    press(page, "Ask about this pair")
+    expect(result.locator(".headline")).to_have_text(["The checker's verdict: supported"])
     choose(page, "The model's label order", "entailment,neutral,contradiction")
     press(page, "Ask about this pair")
-    expect(result).to_contain_text("overrides the model's own")
+    expect(result).to_contain_text("label order that you chose: entailment,neutral,contradiction")
     choose(page, "Model", "google/flan-t5-small")
     expect(page.get_by_label("The model's label order")).to_have_value("from the model")
     text_box(page, "Answer").fill("word " * 2000)
@@ -181,5 +194,8 @@ def test_the_traps_lead_in_words_and_all_can_be_downloaded(page, large_pipeline)
     expect(first.locator(".pair").first).to_contain_text(re.compile(r"(is not|assert).*Given:.*It accepts:"))
     rows = list(csv.DictReader(io.StringIO(downloaded(page, "Download every trap"))))
     assert [(row["premise"], row["hypothesis"]) for row in rows] == list(zip(accepted.premise, accepted.hypothesis))
+    assert page.locator("#probe-result .fold .pair").count() == len(accepted)
+    assert not any("_" in title for title in page.locator("#probe-result .fold summary").all_inner_texts())
+    assert page.locator("#probe-result .bars .track").count() == 1 + scored.subcase.nunique()
     titles = page.locator("#probe-result summary").all_inner_texts()
     assert len(set(titles)) == len(titles)

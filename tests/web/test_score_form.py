@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.own_pairs import counted, own_pairs, predicted
-from tests.support.predictions import ACCURACY, OFFICIAL_LAYOUT, write
+from tests.support.predictions import ACCURACY, GOLD, OFFICIAL_LAYOUT, write
 from tests.web.browsing import PHONE, clear, open_tab, option, press, upload
-from tests.web.scores import as_csv, in_view, scores_of, seed_file, share_right, top_label_accuracy
+from tests.web.scores import as_csv, as_labels, in_view, scores_of, seed_file, share_right, top_label_accuracy
 
 pytestmark = pytest.mark.slow
 
@@ -34,15 +34,62 @@ def test_a_long_paste_is_held_as_a_file(page):
     for keys in ("Control+a", "Control+v"):
         box.press(keys)
     expect(headline).to_contain_text(f"Accuracy {ACCURACY:.1%}")
-    expect(page.locator("#long-paste")).to_contain_text("pasted text (30,001 lines)")
+    expect(page.locator("#long-paste")).to_contain_text("pasted text (lines: 30,001)")
     box.press("Control+a")
     expect(box).to_have_value("")
-    box.press("x")
-    expect(page.locator("#beside-field")).to_contain_text("Remove one of them")
-    box.press("Backspace")
-    expect(headline).to_contain_text(f"Accuracy {ACCURACY:.1%}")
     page.get_by_label("Remove pasted text").click()
     expect(page.locator("#score-result")).to_have_text("")
+    box.press("Control+v")
+    expect(headline).to_contain_text(f"Accuracy {ACCURACY:.1%}")
+    box.fill(as_csv(scores_of(1)))
+    expect(headline).to_contain_text(f"Accuracy {top_label_accuracy(1)}")
+    expect(page.locator("#long-paste")).to_be_empty()
+
+
+def test_the_set_and_its_encoding_outlast_the_predictions(page, tmp_path):
+    title = page.locator("#score-result h1")
+    option(page, "Pairs").select_option("generated")
+    option(page, "Encoding").fill("cp1252")
+    for name in ("first.txt", "second.txt"):
+        upload(page, write(tmp_path, "\n".join(GOLD), name))
+        expect(title).to_contain_text(re.compile(f"not the official set.*{name}"))
+    expect(option(page, "Encoding")).to_have_value("cp1252")
+
+
+def test_options_that_are_set_during_an_upload_are_its_own(page, tmp_path):
+    headline, waiting = page.locator("#score-result .headline"), []
+    upload(page, seed_file(tmp_path, 1, as_csv))
+    option(page, "Id column").fill("pairID")
+    expect(headline).to_contain_text("with ids in pairID")
+    page.route("**/upload*", lambda route: waiting.append(route), times=1)
+    upload(page, seed_file(tmp_path, 2, as_csv))
+    expect(option(page, "Id column")).to_have_value("")
+    option(page, "Threshold").fill("0.9")
+    expect(page.locator("#form-status")).to_contain_text("Uploading")
+    waiting[0].continue_()
+    expect(headline).to_contain_text(re.compile(f"Accuracy {share_right(scores_of(2)[:, 0] >= 0.9)}.*threshold 0.9"))
+
+
+def test_whoever_mends_a_pasted_label_stays_in_the_box(visit):
+    page = visit(PHONE)
+    box, beside = page.get_by_label("Or paste them"), page.locator("#paste #beside-field")
+    box.fill(as_labels(scores_of(1)) + "xx")
+    in_view(beside, 'xx" is not an NLI label')
+    box.press("Control+End")
+    box.press("Backspace")
+    in_view(beside, re.compile('[^x]x" is not an NLI label'))
+    expect(box).to_be_in_viewport()
+    box.press("Backspace")
+    in_view(beside, f"Accuracy {top_label_accuracy(1)}")
+
+
+def test_a_refusal_names_the_pairs_that_are_still_held(page, tmp_path):
+    page.get_by_text("Pairs: HANS, or your own").click()
+    upload(page, write(tmp_path, own_pairs().to_csv(index=False), "mine.csv"), button="Upload your own pairs")
+    upload(page, seed_file(tmp_path, 1))
+    expect(page.locator("#beside-field")).to_contain_text('press "Remove your pairs"')
+    press(page, "Remove your pairs")
+    expect(page.locator("#score-result .headline")).to_contain_text(f"Accuracy {top_label_accuracy(1)}")
 
 
 def test_a_file_of_ones_own_pairs_is_led_to_its_place_and_one_click_settles_it(visit, tmp_path):
@@ -126,7 +173,7 @@ def test_a_network_cut_loses_nothing_and_is_told(page, tmp_path):
     typed = answer.input_value()
     with page.expect_navigation():
         page.context.set_offline(False)
-    expect(note).to_contain_text("Your text, files and options were kept")
+    expect(note).to_contain_text("Score and Run a model kept what you entered, and the other two tabs were reset")
     expect(answer).to_have_value(typed)
     open_tab(page, "Score")
     expect(headline).to_contain_text(f"Accuracy {share_right(scores_of(1)[:, 0] >= 0.9)}")

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from hans_eval.data.official import official_set
+from hans_eval.data.sources import open_data
 from hans_eval.web.examples import EXAMPLES
 from hans_eval.web.search import find_pairs
 
@@ -45,3 +46,11 @@ def test_each_example_is_right_on_half_as_its_explanation_says(data, name):
     assert sum(entailed == (pair.label == "entailment") for entailed, pair in said) == 15_000
     rejected = {pair.heuristic for entailed, pair in said if not entailed}
     assert rejected == ({"lexical_overlap"} if name == "Same words in a row" else set())
+
+
+def test_a_word_that_names_a_group_finds_both():
+    rows = [("He drinks tea.", "rooms"), ("He has tea.", "drinks"), ("He sleeps.", "rooms")]
+    data = open_data(
+        [{"premise": text, "hypothesis": "So.", "label": "entailment", "group": group} for text, group in rows]
+    )
+    assert {pair.premise for pair in find_pairs(data, "drinks")} == {"He drinks tea.", "He has tea."}

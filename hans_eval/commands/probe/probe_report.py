@@ -1,6 +1,5 @@
 """What `probe` says about its text, and about the traps that a model fell for."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -8,9 +7,11 @@ from hans_eval.commands.probe.fact_traps import STRAINS
 from hans_eval.commands.score.diagnosis import Failure
 from hans_eval.commands.score.twin_report import in_words
 from hans_eval.common.errors import counted
-from hans_eval.formats.document import Block, Document, Quotes, TableBlock, Text
+from hans_eval.formats.document import Block, Document, Folds, Quotes, TableBlock, Text
 
 _QUOTED, _QUOTED_IN_DETAIL = 3, 8
+_MOST_LISTED = 300  # of one kind
+_ROLES = ("Given", "It accepts")
 
 
 class TextSummary(NamedTuple):
@@ -31,24 +32,37 @@ def _about_the_text(text: TextSummary, *opening: str) -> Iterator[Block]:
         yield TableBlock("Sentences without a trap", ["Skipped", "Sentences"], reasons, in_paper=False)
     lines = [*opening, "The labels follow from how the pairs were made. Read some: each names its source."]
     if text.absent:
-        lines.append(f"The text gave no {', '.join(text.absent)}.")
+        lines.append(f"The text lacks what {counted(len(text.absent), 'other kind')} of trap would need.")
     yield Text("The text", lines)
 
 
-def _fallen_block(text: TextSummary, fallen: Sequence[Failure], details: bool) -> Block:
-    """The shortest trap of each kind, from the kind that it fell for most often."""
+def _fallen_blocks(text: TextSummary, fallen: Sequence[Failure], details: bool) -> Iterator[Block]:
+    """The shortest trap of the kinds that it fell for most often, and then all of them."""
     traps = counted(sum(text.kinds.values()), "trap")
     if not fallen:
-        return Text("The traps", [f"The model fell for none of the {traps}."])
-    longest_first = sorted(fallen, key=lambda trap: -len(trap.premise))
-    shortest = {trap.subcase: trap for trap in longest_first}
-    counts = Counter(trap.subcase for trap in fallen)
-    kinds = sorted(counts, key=lambda kind: (kind in STRAINS, -counts[kind]))
+        yield Text("The traps", [f"The model fell for none of the {traps}."])
+        return
+    by_kind: dict[str, list[Failure]] = {}
+    for trap in sorted(fallen, key=lambda trap: len(trap.premise)):
+        by_kind.setdefault(trap.subcase, []).append(trap)
+    kinds = sorted(by_kind, key=lambda kind: (kind in STRAINS, -len(by_kind[kind])))
     quoted = [
-        (f"{in_words(kind)} ({counted(counts[kind], 'time')})", shortest[kind].premise, shortest[kind].hypothesis)
+        (
+            f"{in_words(kind)} ({counted(len(by_kind[kind]), 'time')})",
+            by_kind[kind][0].premise,
+            by_kind[kind][0].hypothesis,
+        )
         for kind in kinds[: _QUOTED_IN_DETAIL if details else _QUOTED]
     ]
-    return Quotes(f"The model fell for {len(fallen):,} of {traps}, such as", quoted, ("Given", "It accepts"))
+    yield Quotes(f"The model fell for {len(fallen):,} of {traps}, such as", quoted, _ROLES)
+    yield Folds("The traps that it fell for, by kind", [_of_kind(kind, by_kind[kind], text) for kind in kinds])
+
+
+def _of_kind(kind: str, fallen: Sequence[Failure], text: TextSummary) -> Quotes:
+    title = f"{in_words(kind)}: {len(fallen):,} of {text.kinds[kind]:,}"
+    if len(fallen) > _MOST_LISTED:
+        title += f", of which these are the shortest {_MOST_LISTED}"
+    return Quotes(title, [("", trap.premise, trap.hypothesis) for trap in fallen[:_MOST_LISTED]], _ROLES)
 
 
 def probes_document(text: TextSummary) -> Document:
@@ -61,5 +75,5 @@ def probes_document(text: TextSummary) -> Document:
 def probed_model_document(text: TextSummary, scored: Document, fallen: Sequence[Failure], details: bool) -> Document:
     """`scored` is the report on the model, with its name as the title."""
     about_the_text = _about_the_text(text, f"The pairs come from {text.used}.")
-    blocks = [_fallen_block(text, fallen, details), *scored.blocks, *about_the_text]
+    blocks = [*_fallen_blocks(text, fallen, details), *scored.blocks, *about_the_text]
     return Document(f"Probes from {text.name}: {scored.title}", scored.headline, blocks, [text.read, *scored.read[:1]])

@@ -42,15 +42,18 @@ def _moved(shares: tuple[float, float]) -> str:
 
 def twin_blocks(scores: TwinScores, shown: Collection[str]) -> Iterator[Block]:
     """`shown` are the kinds that enough sentences gave."""
-    in_order = (kind for kind in (*TRAP_EXPLANATIONS, *scores.by_kind) if kind in scores.by_kind)
-    by_kind = {kind: scores.by_kind[kind] for kind in in_order if kind in shown}
+    of_all = {kind: scores.by_kind[kind] for kind in (*TRAP_EXPLANATIONS, *scores.by_kind) if kind in scores.by_kind}
+    by_kind = {kind: part for kind, part in of_all.items() if kind in shown}
     rows_of_kinds = {"all": scores.overall} | by_kind
-    bars = [Bar(in_words(kind), part.both_right, part.interval) for kind, part in rows_of_kinds.items()]
-    yield Chart("Trap and twin both right, %", bars, reference=chance_line(BOTH_RIGHT))
+    charted = {"all": scores.overall} | of_all
+    bars = [
+        Bar(f"{in_words(kind)} ({part.couples:,})", part.both_right, part.interval) for kind, part in charted.items()
+    ]
+    yield Chart("Trap and twin both right (traps), %", bars, reference=chance_line(BOTH_RIGHT))
     yield _table("Accuracy by kind", "Accuracy, %", rows_of_kinds)
     lines = ["A trap is not entailed, and its twin is. A model that always gives one answer has both right for none."]
     if few := [kind for kind in scores.by_kind if kind not in shown]:
-        lines.append(f"There are too few sentences to judge {', '.join(few)}.")
+        lines.append(f"The table leaves out {counted(len(few), 'kind')} with too few sentences to judge.")
     yield Text("Reading the table", lines)
     plain_kinds = TRAP_EXPLANATIONS.keys() - _STRAIN_NAMES
     weak = [kind for kind, shares in by_kind.items() if kind in plain_kinds and shares.trap_accuracy < 1]
