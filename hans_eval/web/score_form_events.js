@@ -79,16 +79,19 @@ function receivePaste(text, isNew) {
   change(() => holdPaste(text), pasteBox);
 }
 
+let replacesText = false; // only for the first of the events that a text of several lines can fire
 pasteBox.addEventListener("beforeinput", (event) => {
   const { value, selectionStart, selectionEnd } = pasteBox;
-  isFreshPaste = 2 * (selectionEnd - selectionStart) >= value.trim().length;
+  replacesText = isFreshPaste = 2 * (selectionEnd - selectionStart) >= value.trim().length;
   const inserted = event.data ?? event.dataTransfer?.getData("text/plain") ?? "";
   if (!isLong(inserted)) return;
   event.preventDefault();
-  receivePaste(value.slice(0, selectionStart) + inserted + value.slice(selectionEnd), isFreshPaste);
+  receivePaste(value.slice(0, selectionStart) + inserted + value.slice(selectionEnd), replacesText);
 });
-// A script gives no notice of what it replaces.
-pasteBox.oninput = (event) => receivePaste(pasteBox.value, isFreshPaste || !event.isTrusted);
+pasteBox.oninput = (event) => {
+  receivePaste(pasteBox.value, replacesText || !event.isTrusted); // a script gives no notice of what it replaces
+  replacesText = false;
+};
 
 for (const field of optionFields) {
   field.oninput = () =>
