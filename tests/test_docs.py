@@ -3,7 +3,6 @@ import re
 import pytest
 
 from hans_eval.cli import main
-from hans_eval.cli.flags import FLAGS, columns_of
 from hans_eval.cli.usage import COMMANDS
 from tests.support.environments import ROOT
 
@@ -34,11 +33,10 @@ def test_every_documented_flag_exists(command, capsys):
 
 
 def test_every_flag_is_explained_in_prose():
-    """Those of a second set are explained by their prefix."""
     text = "\n".join(page.read_text("utf-8") for page in PAGES if page.name != "CHANGELOG.md")
     explained = set(re.findall(r"--[a-z-]+", text))
-    explained |= {flag for prefix in explained if prefix.endswith("-") for flag in columns_of(prefix[2:]).split()}
-    assert set(FLAGS) - explained == set()
+    flags = {flag for command in COMMANDS.values() for group in command.groups.values() for flag in group.split()}
+    assert flags - explained == set()
 
 
 def test_the_readme_leads_to_every_guide():
