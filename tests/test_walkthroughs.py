@@ -55,7 +55,7 @@ def test_the_course_project(real_data, folder):
     write_snli(real_data, folder, 1000)
     smaller = {"num_train_epochs=3": "num_train_epochs=1", "--output": "--sample 300 --output"}
     varying = {
-        r"(Cues for \w+:) [^ ,]+(, [^ ,]+)*": r"\1",
+        r"(Cues for \w+:) ((\(.*?\)|[^ ,]+), )*(\(.*?\)|[^ ,]+)": r"\1",
         r"warning: debiased: HANS: Every prediction is .*? guess\.": "",  # the paper's test has its wording
     }
     follow("course-project.md", folder, smaller, varying)

@@ -44,7 +44,7 @@ def _check_sums(scores: Array) -> None:
     for at, row in enumerate(scores):
         if not are_probabilities(row[None]):
             problem = f"these are not probabilities, which lie from 0 to 1 and sum to 1. Their sum is {row.sum():g}."
-            raise RowError("predictions", at, Message(problem, "Correct them, or give <scores=logits>."))
+            raise RowError("predictions", at, Message(problem, 'Correct them, or choose "logits" above.'))
 
 
 def _steps(rows: list[list[Any]], rule_name: str, order: str, kind: ScoreKind | None) -> str:
