@@ -1,9 +1,7 @@
 import csv
 import json
-import math
 import random
 import re
-from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -11,32 +9,11 @@ import pytest
 
 import hans_eval
 from hans_eval.common.sentences import split_sentences
-from hans_eval.models.long_inputs import by_sentence
 from tests.support.advice import refusal
-from tests.support.chat import completion
-from tests.support.environments import ROOT
+from tests.support.checking import DOCUMENT, ROWS, check, overlap
 from tests.support.models import MINILM, from_hub
-from tests.support.servers import serve
 
 pytestmark = pytest.mark.may_warn("have an empty document")
-RELEASED = ROOT / "tests" / "released"
-
-DOCUMENT = "The shop opens at nine. Its owner is Ms. Reed.[1] Parking costs $2.50 an hour. Dogs may enter."
-ROWS = [
-    {"id": 7, "contexts": [DOCUMENT], "answer": "Dogs may enter. The shop opens at nine."},
-    {"id": 8, "contexts": [DOCUMENT], "answer": "Dogs may enter. Coffee may be free. The shop opens at 10."},
-    {"id": 9, "contexts": [], "answer": "Dogs may enter."},
-    {"id": 10, "contexts": [DOCUMENT], "answer": " "},
-]
-
-
-def overlap(premise, hypothesis):
-    words = re.findall(r"\w+", hypothesis.lower())
-    return sum(word in re.findall(r"\w+", premise.lower()) for word in words) / len(words)
-
-
-def check(data=ROWS, *more, model=overlap, **options):
-    return hans_eval.check(model, data, *more, **{"threshold": 0.9, "progress": False, **options})
 
 
 def test_each_answer_gets_a_verdict_with_its_weakest_sentence_and_the_evidence():
@@ -251,72 +228,6 @@ def test_labels_and_unexplained_scores_are_refused(returned, message):
         check(model=lambda premise, hypothesis: returned)
 
 
-@contextmanager
-def judge(gives_probabilities, reply="{}"):
-    """A chat API that goes by word overlap. Yields its address, and the prompts that it got."""
-    prompts = []
-
-    def respond(request):
-        prompts.append(json.loads(request.body())["messages"][0]["content"])
-        p_yes = 0.01 + 0.98 * overlap(*re.match(r"(?s)Premise: (.*)\nHypothesis: ([^\n]*)", prompts[-1]).groups())
-        word = "yes" if p_yes > 0.9 else "no"
-        body = completion(reply.format(word)) | {"usage": {"prompt_tokens": 50, "completion_tokens": 2}}
-        listed = [{"token": "yes", "logprob": math.log(p_yes)}, {"token": "no", "logprob": math.log(1 - p_yes)}]
-        if gives_probabilities:
-            body["choices"][0]["logprobs"] = {"content": [{"token": word, "top_logprobs": listed}]}
-        request.reply(body)
-
-    with serve(respond) as url:
-        yield url, prompts
-
-
-def test_a_language_model_gets_the_whole_document_once_for_each_claim():
-    answers = ["Hello! Dogs may enter. The shop opens at nine.", "Cats may not. It costs $7."]
-    with judge(gives_probabilities=False, reply="{}, as the text shows.") as (url, prompts):
-        result = check(DOCUMENT, answers, model="m", endpoint=url, threshold=None)
-        assert len(prompts) == 3 and all(prompt.startswith(f"Premise: {DOCUMENT}") for prompt in prompts)
-        assert "threshold" in refusal(check, DOCUMENT, answers, model="m", endpoint=url).options
-    assert [(row["verdict"], row["sentences"][0]["score"]) for row in result.rows] == [
-        ("supported", None),
-        ("unsupported", None),
-    ]
-    assert "read the whole document" in result.rows[1]["sentences"][0]["reason"]
-    assert "read 150 tokens and wrote 6" in result.render() and result.to_dict()["usage"]["prompt_tokens"] == 150
-
-
-def test_a_stopped_check_asks_a_server_nothing_twice(tmp_path, monkeypatch):
-    def stop(done, total):
-        if done:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(by_sentence, "_PAIRS_AT_ONCE", 1)
-    with judge(gives_probabilities=True) as (url, prompts):
-        arguments = (DOCUMENT, ["Dogs may enter.", "The shop opens."])
-        options = {"model": "m", "endpoint": url, "output": tmp_path / "out.jsonl"}
-        with pytest.raises(KeyboardInterrupt):
-            check(*arguments, progress=stop, **options)
-        assert check(*arguments, **options).supported == 1 and len(prompts) == 2
-
-
-def test_a_language_models_bare_verdicts_give_no_auc():
-    rows = [row | {"supported": row["id"] == 7} for row in ROWS[:2]]
-    for gives_probabilities in (True, False):
-        with judge(gives_probabilities) as (url, _):
-            report = hans_eval.run("m", endpoint=url, data=rows, by_sentence=True, progress=False)
-        assert report.headline == 1 and ("auc" in report.to_dict()) is gives_probabilities
-
-
-def test_a_prompt_may_have_the_question_and_no_other_placeholder():
-    prompt = "Premise: {premise}\nHypothesis: {hypothesis}\nIt answers: {question}\nIs it supported, yes or no?"
-    asked = [ROWS[0] | {"question": "May {premise} dogs enter?"}]
-    with judge(gives_probabilities=True) as (url, prompts):
-        options = {"model": "m", "endpoint": url, "answers": "yes,no"}
-        assert check(asked, prompt=prompt, **options).rows[0]["score"] == pytest.approx(0.99)
-        assert all("It answers: May {premise} dogs enter?" in sent for sent in prompts)
-        assert "has no questions" in refusal(check, ROWS, prompt=prompt, **options)
-        assert "{query}" in refusal(check, asked, prompt=prompt.replace("{question}", "{query}"), **options)
-
-
 def test_a_longer_document_costs_the_model_no_more():
     def words_read(sentences):
         read = []
@@ -325,55 +236,6 @@ def test_a_longer_document_costs_the_model_no_more():
         return len(" ".join(read).split())
 
     assert 0 < words_read(5000) <= 2 * words_read(50) <= 60
-
-
-def test_a_stopped_check_goes_on(tmp_path, monkeypatch):
-    monkeypatch.setattr(by_sentence, "_PAIRS_AT_ONCE", 1)
-    data = [(f"Ship {number} sailed.", f"Ship {number} sailed.") for number in range(100)]
-    asked, stops = [], [True]
-
-    def model(premise, hypothesis):
-        if stops[0] and "90" in premise:
-            raise KeyboardInterrupt
-        asked.append(premise)
-        return 1.0
-
-    with pytest.raises(KeyboardInterrupt):
-        check(data, model=model, output=tmp_path / "out.jsonl")
-    assert not (tmp_path / "out.jsonl").exists()
-    stops[0], asked[:] = False, []
-    assert check(data, model=model, output=tmp_path / "out.jsonl").supported == 1
-    assert len(asked) == 10 + 30  # with those by which a function shows that it is the same
-    assert [path.name for path in tmp_path.iterdir()] == ["out.jsonl"]
-
-
-def test_a_released_unfinished_check_goes_on(tmp_path, tiny_bert):
-    def run(**options):
-        return check(model=tiny_bert, output=tmp_path / "out.jsonl", **options)
-
-    def leave_unfinished(name):
-        header, batch = (RELEASED / name).read_text().split("\n")
-        revision = re.search(r"revision:([\w-]+)", whole.signature)[1]
-        header = json.dumps(json.loads(header) | {"model": str(tiny_bert), "revision": revision})
-        (tmp_path / "out.jsonl.partial").write_text(f"{header}\n{batch}")
-
-    whole = run()
-    leave_unfinished("unfinished_by_sentence_1.partial")
-    assert "different by_sentence" in refusal(run) and run(restart=True).rows == whole.rows
-    leave_unfinished("unfinished_by_sentence_2.partial")
-    assert "different label order" in refusal(run, label_order="e,n,c")
-    rows = run().rows
-    assert rows[0]["score"] == pytest.approx(1 / (1 + math.exp(-2))) and rows[0]["evidence"] == "Dogs may enter."
-    assert rows[1]["sentences"][0]["score"] == pytest.approx(whole.rows[1]["sentences"][0]["score"], abs=1e-5)
-
-
-def test_the_output_has_every_field_that_a_release_wrote():
-    now = check(ROWS[:1]).rows[0]
-    for version in (1, 2):
-        then = json.loads((RELEASED / f"check_format_{version}.jsonl").read_text().splitlines()[0])
-        assert then == {name: now[name] for name in then} | {
-            "sentences": [{name: sentence[name] for name in then["sentences"][0]} for sentence in now["sentences"]]
-        }
 
 
 @pytest.mark.parametrize("ending", ["jsonl", "csv", "tsv"])

@@ -37,6 +37,17 @@ def test_own_pairs_are_trained_on_and_a_part_is_held_out(tiny_bert, keep, tmp_pa
     assert "mended:pairs" in later.signature and "HANS's constructions" not in str(later)
 
 
+@pytest.mark.parametrize(
+    ("pairs", "is_control", "message"),
+    [(60, False, "has 60 pairs.*at least 100"), (150, True, "Only 0 pairs .* the others are scored")],
+)
+def test_too_few_pairs_to_train_on_are_refused_with_the_cause(tiny_bert, keep, tmp_path, pairs, is_control, message):
+    source = [row | {"label": NAMES[at % 3]} for at, row in enumerate(ordinary(pairs, seed=5))]
+    options = QUICK | {"source": source} | ({"control": [source]} if is_control else {})
+    with pytest.raises(hans_eval.HansError, match=message):
+        hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "out", **options)
+
+
 def test_the_default_is_probes(tiny_bert, keep, tmp_path, large_pipeline):
     options = {name: value for name, value in QUICK.items() if name != "source"}
     result = hans_eval.mend(tiny_bert, keep=keep, output=tmp_path / "out", text=PLAIN_SENTENCES, **options)
