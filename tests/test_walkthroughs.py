@@ -94,6 +94,7 @@ def test_the_paper(folder, multinli_is_at_hand):
     varying = {
         "too few to judge": "# to #",
         "warning: HANS:": "warning:",  # a warning that holds for every set names none
+        r"(, runs/plain/seed#\.csv)+": "",
         r"These sets clearly fell: .*?\)\.": "",
     }
     follow("paper.md", folder, {"1 2 3": "1 2", "--sample 500": "--sample 30"}, varying)

@@ -41,6 +41,11 @@ def signed_span(difference: Difference) -> str:
     return "too few to judge" if is_too_wide(difference.interval) else " to ".join(map(points, difference.interval))
 
 
+def _set_heading(comparison: Contrast, name: str) -> str:
+    scores = comparison.sides[0].by_set.get(name)
+    return scores.data.heading if scores and scores.data.name == name else name
+
+
 def set_table(
     comparison: Contrast, by_set: Mapping[str, SetDifferences], title: str, sides: Sequence[str] = ("Base", "Cand.")
 ) -> TableBlock:
@@ -49,7 +54,7 @@ def set_table(
     rows = []
     for name, overall in by_set.items():
         data = sets.get(name)
-        rows.append([f"{data.heading if data and data.name == name else name} ({overall.n:,})", "", "", "", "", ""])
+        rows.append([f"{_set_heading(comparison, name)} ({overall.n:,})", "", "", "", "", ""])
         plain = "two-way" if overall.three_way or (data and data.merges_labels) else "accuracy"
         short_names = {THREE_WAY: "three-way", ACCURACY: plain}
         other_headline = [] if overall.headline_measure in short_names else [overall.headline_measure]
@@ -78,7 +83,7 @@ def about_thresholds(comparison: Contrast) -> list[str]:
             f"Each side is at its own threshold for at most {100 * comparison.max_false_entailment:g}% false "
             f"entailments: {old} and {new}. The figures are on the pairs that did not choose them."
         ]
-    shifts = [name for name, overall in comparison.by_set.items() if _may_be_a_shift(overall)]
+    shifts = [_set_heading(comparison, name) for name, overall in comparison.by_set.items() if _may_be_a_shift(overall)]
     if not shifts:
         return []
     problem = f"On {', '.join(shifts)}, accuracy rose and the AUC did not clearly rise. A threshold may gain as much."
@@ -95,7 +100,7 @@ def about_confidence(comparison: Contrast) -> Iterator[str]:
             ece, auc = (
                 f"{percent(change.baseline)} to {percent(change.candidate)}" for change in (calibration, ranking)
             )
-            where = f"On {name}, the" if len(comparison.by_set) > 1 else "The"
+            where = f"On {_set_heading(comparison, name)}, the" if len(comparison.by_set) > 1 else "The"
             how = "hardly changed" if is_slight else "did not clearly change"
             yield f"{where} confidence changed (ECE {ece}), and the ranking {how} (AUC {auc})."
 
@@ -140,7 +145,7 @@ def _findings(comparison: Contrast) -> list[str]:
         regressions = f"The overall gain hides regressions: {'; '.join(worse)}."
     else:
         regressions = f"Regressions: {'; '.join(worse)}."
-    others = [(name, overall.headline) for name, overall in comparison.by_set.items()][1:]
+    others = [(_set_heading(comparison, name), overall.headline) for name, overall in comparison.by_set.items()][1:]
     if fallen := [f"{name} ({points(headline.delta)})" for name, headline in others if headline.is_clearly_worse()]:
         regressions += f" These sets clearly fell: {', '.join(fallen)}."
     findings = [

@@ -86,7 +86,7 @@ def test_citation_marks_join_no_sentences_and_skipped_ones_have_a_reason():
 def test_a_kind_that_only_the_sample_lacks_is_not_said_to_be_absent():
     def absent(**options):
         text = " ".join(hans_eval.probe(PLAIN_SENTENCES, **options).render().split())
-        return re.search(r"The text gave no (.*?)\.", text)[1]
+        return re.search(r"The text lacks what (\d+) other kind", text)[1]
 
     assert absent(sample=2) == absent()
 
