@@ -19,6 +19,7 @@ from debiasing import ENCODER, as_dataset
 import hans_eval
 
 WORD_OF_LABEL = ("zebra", "quartz", "tango")
+SEEDS = (0, 1, 2)
 
 
 class Accuracies(NamedTuple):
@@ -69,8 +70,11 @@ def accuracies(train_file: Path, dev_file: Path, *, train_rows: int, **schedule:
 
 
 def main(train: Path, dev: Path) -> None:
-    found = accuracies(train, dev, train_rows=5000, num_train_epochs=2, learning_rate=3e-4)
-    print_table(["Without the word", "With it", "With a product of experts"], [[f"{share:.1%}" for share in found]])
+    rows = []
+    for seed in SEEDS:
+        found = accuracies(train, dev, train_rows=5000, num_train_epochs=2, learning_rate=3e-4, seed=seed)
+        rows.append([seed, *(f"{share:.1%}" for share in found)])
+    print_table(["Seed", "Without the word", "With it", "With a product of experts"], rows)
 
 
 if __name__ == "__main__":

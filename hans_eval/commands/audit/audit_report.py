@@ -157,7 +157,7 @@ def _filtered(audit: Findings, filtered: Filtered) -> Iterator[Block]:
         lines.append(
             f"On untouched rows, hypothesis_only still has an AUC of {percent(filtered.untouched_auc)} if it trains on "
             f"filtered rows, and {percent_or_dash(filtered.unfiltered_auc)} if on all. So the filter makes a cleaner "
-            "set. For a better model, keep every row and use a debiasing loss."
+            "set. To train against the artifact, keep every row and use a debiasing loss."
         )
     yield Text("What the kept rows show", lines)
 
