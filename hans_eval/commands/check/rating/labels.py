@@ -61,8 +61,8 @@ class Pipelines:
             raise HansError(problem, fix=f"If its label is still in the right row, make its id {code}.")
         return answer
 
-    def trace(self, place: str, code: str, shown_id: str, own_pipeline: int | None) -> AnswerKey:
-        """`own_pipeline` is that of the sheet, if each has one."""
+    def trace(self, place: str, code: str, shown_id: str, sheet_pipeline: int | None) -> AnswerKey:
+        """`sheet_pipeline` is known if each pipeline has a sheet to itself."""
         having = [at for at, file in enumerate(self.files) if shown_id in file.by_id]
         if not having and not code:
             code = shown_id
@@ -73,11 +73,11 @@ class Pipelines:
             raise HansError(f"{place}: {problem}.", fix="Label only answers that have a verdict, under their ids.")
         if len(having) == 1:
             return AnswerKey(having[0], shown_id)
-        if own_pipeline is None:
+        if sheet_pipeline is None:
             problem = f"{place}: both files have the id {quote(shown_id)}, so its label could be about either answer."
             fix = "Make one sheet for both with <to_label>, or give <labels> a sheet for each file, in their order."
             raise HansError(problem, fix=fix)
-        return AnswerKey(own_pipeline, shown_id)
+        return AnswerKey(sheet_pipeline, shown_id)
 
 
 def _check_columns(table: RawTable) -> None:
