@@ -72,7 +72,8 @@ def _row_name(name: str) -> str:
 
 def _column_width(heading: str, cells: Sequence[Cell]) -> int:
     """In digits, which are narrower than most names' letters."""
-    return 1 + max(len(heading) * 5 // 4, *(len(cell.text) + len(cell.spread) for cell in cells))
+    shown = (f"{cell.text}\u00b1{cell.spread}" if cell.spread else cell.text for cell in cells)
+    return 1 + max(len(heading) * 5 // 4, *map(len, shown))
 
 
 def _grid_floats(grid: Grid, caption: str, labels: Iterator[str]) -> Iterator[str]:

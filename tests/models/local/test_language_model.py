@@ -105,7 +105,8 @@ def test_the_details_name_the_speedups_and_plain_has_none():
         hans_eval.run(model, tokenizer=tokenizer, data=hans_eval.generate(per_subcase=1), plain=p)
         for p in (False, True)
     )
-    assert "shared_prefixes" in fast.render(details=True) and plain.to_dict(details=True)["speedups"] == []
+    assert "shared_prefixes" in fast.to_dict(details=True)["speedups"]
+    assert plain.to_dict(details=True)["speedups"] == []
     assert fast.metrics == plain.metrics and model.config._attn_implementation == "sdpa"
 
 
