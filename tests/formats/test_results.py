@@ -86,7 +86,7 @@ def test_the_weights_and_the_filter_return_what_audit_writes(tmp_path):
     files = {"row_output": tmp_path / "rows.jsonl", "filter_output": tmp_path / "kept.jsonl"}
     hans_eval.audit(rows, baselines="majority", progress=False, **files)
     weights, kept = (list(map(json.loads, path.read_text().splitlines())) for path in files.values())
-    assert not any([row.pop("leaks") for row in weights])
+    assert sum(row.pop("leaks") for row in weights) == 0
     assert sum(row.pop("kept") for row in weights) == len(kept)
     assert hans_eval.row_weights(rows).to_dict("records") == weights
     assert [rows[at] for at in hans_eval.filter_rows(rows, progress=False)] == kept
